@@ -1,0 +1,212 @@
+"""The coded decision table that reducts and trees learn from: each cell is a small integer, its value's rank."""
+
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, replace
+from typing import Any, Self
+
+import numpy as np
+import pandas as pd
+
+from apps.messages import BadInput
+
+# Below this many rows, a column whose values all differ may be an ordinary attribute.
+IDENTIFIER_ROWS = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Column:
+    name: str
+    values: np.ndarray  # (values,) distinct and ascending: float64 if numeric, else objects that are str
+    codes: np.ndarray  # (rows,) unsigned positions in `values`; `missing`, one past the last, for an empty cell
+
+    @property
+    def nominal(self) -> bool:
+        return self.values.dtype == object
+
+    @property
+    def missing(self) -> int:
+        return len(self.values)
+
+    @classmethod
+    def from_codes(cls, name: str, labels: Iterable[str], codes: np.ndarray) -> Self:
+        """A nominal column whose labels keep the given order, as bands do."""
+        values = np.array(list(labels), dtype=object)
+        return cls(name, values, codes.astype(code_type(len(values)), copy=False))
+
+    @classmethod
+    def from_numbers(cls, name: str, numbers: np.ndarray) -> Self:
+        """A numeric column; NaN is missing."""
+        values, codes = _rank_numbers(np.asarray(numbers, dtype=np.float64))
+        if len(values) and np.isinf(values[[0, -1]]).any():
+            raise BadInput("The column {column} holds an infinite number.", column=name)
+        return cls(name, values, codes)
+
+    @classmethod
+    def from_labels(cls, name: str, cells: pd.Series) -> Self:
+        """A nominal column; a blank is missing. Numbers sort as numbers, and text by its characters."""
+        if isinstance(cells.dtype, pd.CategoricalDtype):
+            found, distinct = cells.cat.codes.to_numpy(), cells.cat.categories
+        else:
+            found, distinct = pd.factorize(cells)
+        texts = [label_of(value) for value in distinct.tolist()]
+        used = np.zeros(len(texts) + 1, bool)
+        used[found] = True
+        labels = _sort_labels({text for text, occurs in zip(texts, used, strict=False) if text and occurs})
+        position = {label: code for code, label in enumerate(labels)}
+        recode = np.array([position.get(text, len(labels)) for text in [*texts, ""]], code_type(len(labels)))
+        return cls.from_codes(name, labels, recode[found])
+
+    def decode(self) -> np.ndarray:
+        """Each row's value, with NaN for a missing number and None for a missing label."""
+        return np.append(self.values, np.array([None if self.nominal else np.nan]))[self.codes]
+
+    def counts(self) -> np.ndarray:
+        """How many rows have each code; the last entry counts the missing."""
+        return np.bincount(self.codes, minlength=self.missing + 1)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """A nominal column keeps all its labels. A numeric one forgets the other rows' values, so none can leak."""
+        taken = replace(self, codes=self.codes[rows])
+        if self.nominal:
+            return taken
+        used = taken.counts()[:-1] > 0
+        if used.all():
+            return taken
+        values = self.values[used]
+        recode = np.append(np.cumsum(used) - used, len(values)).astype(code_type(len(values)))
+        return replace(self, values=values, codes=recode[taken.codes])
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    columns: tuple[Column, ...]  # the attributes
+    target: Column  # nominal, and never missing
+    origin: np.ndarray  # (rows,) each row's position in the frame that it came from
+
+    @classmethod
+    def from_frame(cls, frame: pd.DataFrame, target: str | None = None, nominal: Collection[str] = ()) -> Self:
+        """Code a frame. Columns of numbers are numeric unless named in `nominal`; the target defaults to the last.
+
+        Rows with no decision teach nothing and are left out.
+        """
+        names = [str(name) for name in frame.columns]
+        _check_names(names, [*nominal] if target is None else [target, *nominal])
+        target = names[-1] if target is None else target
+        cells = {name: series for name, (_, series) in zip(names, frame.items(), strict=True)}
+        decision = Column.from_labels(target, cells.pop(target))
+        if not len(frame):
+            raise BadInput("The table has no rows.")
+        if not len(decision.values):
+            raise BadInput("The decision column {column} is empty.", column=target)
+        origin = np.arange(len(frame), dtype=np.int32)
+        decided = decision.codes != decision.missing
+        if not decided.all():
+            origin, decision = origin[decided], decision.take(decided)
+            cells = {name: series[decided] for name, series in cells.items()}
+        return cls(tuple(_code(name, series, name in nominal) for name, series in cells.items()), decision, origin)
+
+    def __len__(self) -> int:
+        return len(self.origin)
+
+    @property
+    def names(self) -> tuple[str, ...]:
+        return tuple(column.name for column in self.columns)
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return tuple(self.target.values)
+
+    @property
+    def y(self) -> np.ndarray:
+        """Each row's position in `classes`."""
+        return self.target.codes
+
+    def column(self, name: str) -> Column:
+        for column in self.columns:
+            if column.name == name:
+                return column
+        raise BadInput("The table has no column named {column}.", column=name)
+
+    def take(self, rows: np.ndarray) -> Self:
+        """The rows at these positions, or under this mask. The classes stay the same."""
+        columns = tuple(column.take(rows) for column in self.columns)
+        return replace(self, columns=columns, target=self.target.take(rows), origin=self.origin[rows])
+
+    def select(self, names: Iterable[str]) -> Self:
+        """Only these attributes, in the table's own order. Nothing is copied."""
+        wanted = {self.column(name).name for name in names}
+        return self.with_columns(column for column in self.columns if column.name in wanted)
+
+    def with_columns(self, columns: Iterable[Column]) -> Self:
+        return replace(self, columns=tuple(columns))
+
+    def identifiers(self) -> tuple[str, ...]:
+        """Columns that only name or number the rows. They fit any decision and foretell none."""
+        if len(self) < IDENTIFIER_ROWS:
+            return ()
+        varied = [column for column in self.columns if len(column.values) > 1]
+        return tuple(
+            column.name
+            for column in varied
+            if (_names_rows(column) if column.nominal else len(varied) > 1 and _numbers_rows(column))
+        )
+
+
+def code_type(values: int) -> np.dtype:
+    """The narrowest type that holds the codes of so many values, and the code for missing."""
+    return np.min_scalar_type(values)
+
+
+def label_of(value: Any) -> str:
+    """A cell as a nominal value: 2.0, which is how a column with gaps holds 2, is "2"."""
+    if isinstance(value, float) and value.is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+def _check_names(names: list[str], asked: list[str]) -> None:
+    if len(names) < 2:
+        raise BadInput("A table needs at least two columns: an attribute and the decision.")
+    name, times = Counter(names).most_common(1)[0]
+    if times > 1:
+        raise BadInput("More than one column is named {column}. Give each its own name.", column=name)
+    for name in asked:
+        if name not in names:
+            raise BadInput(
+                "The table has no column named {column}. Its columns are: {columns}.",
+                column=name,
+                columns=", ".join(names),
+            )
+
+
+def _code(name: str, cells: pd.Series, nominal: bool) -> Column:
+    if cells.dtype == object:
+        cells = cells.infer_objects()
+    if nominal or cells.dtype.kind not in "iuf":
+        return Column.from_labels(name, cells)
+    return Column.from_numbers(name, cells.to_numpy(dtype=np.float64))
+
+
+def _rank_numbers(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    found, distinct = pd.factorize(numbers)
+    order = np.argsort(distinct)
+    rank = np.full(len(order) + 1, len(order), code_type(len(order)))
+    rank[order] = np.arange(len(order))
+    return distinct[order] + 0.0, rank[found]
+
+
+def _sort_labels(labels: set[str]) -> list[str]:
+    ordered = sorted(labels)
+    if all(label.removeprefix("-").replace(".", "", 1).isdecimal() for label in ordered):
+        ordered.sort(key=float)
+    return ordered
+
+
+def _names_rows(column: Column) -> bool:
+    rows = len(column.codes)
+    return len(column.values) > 0.8 * rows and np.count_nonzero(column.counts()[:-1] == 1) > 0.8 * rows
+
+
+def _numbers_rows(column: Column) -> bool:
+    return len(column.values) == len(column.codes) > 2 * IDENTIFIER_ROWS and bool((np.diff(column.values) == 1).all())
