@@ -1,0 +1,95 @@
+"""What a search for reducts is asked and what it answers, as plain data that is stored as JSON."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, field
+from typing import Any, Literal, Self, get_args
+
+import numpy as np
+
+from apps.messages import BadInput
+from apps.mining.bands import Bands, Cuts, parse_bands, parse_cuts
+
+Kind = Literal["pairs", "positive-region"]
+# Conflicts and held-out bits (the mean surprise at a row that was not counted) fall; the positive region grows.
+Measure = Literal["conflicts", "positive-region", "held-out-bits"]
+
+
+@dataclass(frozen=True)
+class ReductOptions:
+    kind: Kind = "pairs"
+    # None is exact. A number is the share of the empty set's conflicts, or of the rows for a positive region, that
+    # may be lost beyond the full set's. "auto" keeps what helps on held-out rows, whatever the kind.
+    tolerance: float | Literal["auto"] | None = "auto"
+    bands: Bands = "default"
+    column_cuts: Mapping[str, Cuts] = field(default_factory=dict)  # for columns that do not follow `bands`
+
+    def __post_init__(self) -> None:
+        if self.kind not in get_args(Kind):
+            raise BadInput("A reduct keeps either pairs or positive-region, not {kind}.", kind=self.kind)
+        tolerance = self.tolerance
+        if tolerance not in (None, "auto") and not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
+            raise BadInput("The tolerance must be auto, or at least 0 and under 1. Found: {text}", text=str(tolerance))
+        object.__setattr__(self, "bands", parse_bands(self.bands))
+        object.__setattr__(self, "column_cuts", {name: parse_cuts(cuts) for name, cuts in self.column_cuts.items()})
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(**stored)
+
+
+@dataclass(frozen=True)
+class Step:
+    scores: dict[str, float]  # for every attribute not yet chosen, the measure if it were added
+    chosen: str | None  # None at the last step of "auto", where even the best helps too little
+
+
+@dataclass(frozen=True)
+class Reduct:
+    attributes: tuple[str, ...]  # in the table's order
+    measure: Measure
+    start: float  # the measure with no attribute
+    end: float  # the measure with `attributes`
+    steps: tuple[Step, ...]
+    dropped: tuple[str, ...]  # chosen at a step, but found unnecessary by the last pass
+    cuts: dict[str, Cuts]  # how each numeric column was banded
+    ignored: tuple[str, ...]  # columns that only name or number the rows
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        fields: dict[str, Any] = {
+            **stored,
+            **{key: tuple(stored[key]) for key in ("attributes", "dropped", "ignored")},
+            "steps": tuple(Step(**step) for step in stored["steps"]),
+            "cuts": {name: tuple(cuts) for name, cuts in stored["cuts"].items()},
+        }
+        return cls(**fields)
+
+
+@dataclass(frozen=True)
+class ReductList:
+    reducts: tuple[tuple[str, ...], ...]  # shortest first
+    complete: bool  # False if the search was cut short: other reducts, and shorter ones, may exist
+
+
+@dataclass(frozen=True, eq=False)
+class Approximation:
+    """One class seen through some attributes. Rows are positions in the table."""
+
+    lower: np.ndarray  # surely in the class: every row that looks the same is in it
+    upper: np.ndarray  # possibly in the class: some row that looks the same is in it
+
+    @property
+    def boundary(self) -> np.ndarray:
+        return np.setdiff1d(self.upper, self.lower, assume_unique=True)
+
+
+@dataclass(frozen=True, eq=False)
+class Approximations:
+    classes: dict[str, Approximation]
+    dependency: float  # the share of rows in some lower approximation
