@@ -1,0 +1,152 @@
+"""Sending rows down a stored tree."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from apps.mining.kernels import Kernel, inlined
+from apps.mining.kernels.bits import unsigned
+from apps.mining.tree import TIE, Split
+
+LEAF, THRESHOLD, VALUES, ONE_VALUE, FUZZY = map(int, Split)
+
+
+class Routes(NamedTuple):
+    """A tree's node arrays, as the walk reads them."""
+
+    split: np.ndarray
+    sharp: np.ndarray  # whether the split is a threshold with no ramp
+    feature: np.ndarray  # 0 at a leaf
+    threshold: np.ndarray  # the least value that goes to the second child
+    ramp: np.ndarray
+    first_child: np.ndarray
+    child_count: np.ndarray
+    branch: np.ndarray
+    share: np.ndarray  # of its siblings' and its own training weight
+    corners: np.ndarray  # (features, sets, 4)
+    payoff: np.ndarray  # (nodes, outputs) what a whole row collects at a leaf
+    predicted: np.ndarray  # (nodes,) the greatest of those outputs
+
+
+class Scratch(NamedTuple):
+    at: np.ndarray  # (rows,) each row's node
+    moving: np.ndarray  # (rows,)
+    nodes: np.ndarray  # (nodes,) a stack of the branches that one row has yet to follow
+    weights: np.ndarray  # (nodes,) and its weight in each
+    heaviest: np.ndarray  # (outputs,) for each output, the heaviest leaf that predicts it
+    heaviest_weight: np.ndarray  # (outputs,)
+
+
+@inlined
+def membership(value: float, corners: np.ndarray) -> float:
+    if value < corners[1]:
+        return (value - corners[0]) / (corners[1] - corners[0]) if value > corners[0] else 0.0
+    if value > corners[2]:
+        return (corners[3] - value) / (corners[3] - corners[2]) if value < corners[3] else 0.0
+    return 1.0
+
+
+@Kernel
+def walk(
+    routes: Routes,
+    x: np.ndarray,
+    scratch: Scratch,
+    totals: np.ndarray,
+    main: np.ndarray,
+    choice: np.ndarray,
+    visits: np.ndarray,
+) -> None:
+    """Add up each row's payoffs in `totals`, and note its greatest output and the heaviest leaf that predicts that.
+
+    `x` is (features, rows). If `visits` is not empty, it gets the weight that ended at each leaf.
+    """
+    _pass_sharp_thresholds(routes, x, len(main), scratch)
+    outputs = totals.shape[1]
+    for row in range(len(main)):
+        node = scratch.at[row]
+        if routes.split[node] == LEAF and not len(visits):
+            for output in range(outputs):
+                totals[row, output] = routes.payoff[unsigned(node), output]
+            main[row], choice[row] = node, routes.predicted[node]
+            continue
+        for output in range(outputs):
+            totals[row, output] = scratch.heaviest_weight[output] = 0.0
+        pending = _push(scratch, 0, node, 1.0)
+        while pending:
+            pending -= 1
+            node, weight = scratch.nodes[pending], scratch.weights[pending]
+            if routes.split[node] != LEAF:
+                pending = _follow(routes, node, x[routes.feature[node], row], weight, scratch, pending)
+                continue
+            for output in range(outputs):
+                totals[row, output] += weight * routes.payoff[unsigned(node), output]
+            said = routes.predicted[node]
+            if weight >= scratch.heaviest_weight[said]:
+                scratch.heaviest[said], scratch.heaviest_weight[said] = node, weight
+            if len(visits):
+                visits[node] += weight
+        best = heaviest = 0
+        for output in range(outputs):
+            if totals[row, output] > totals[row, best] + TIE:
+                best = output
+            if scratch.heaviest_weight[output] > scratch.heaviest_weight[heaviest]:
+                heaviest = output
+        main[row], choice[row] = scratch.heaviest[best if scratch.heaviest_weight[best] else heaviest], best
+
+
+@inlined
+def _pass_sharp_thresholds(routes: Routes, x: np.ndarray, rows: int, scratch: Scratch) -> None:
+    """Move all rows a level at a time: with no branch to mispredict, the processor overlaps their steps."""
+    for row in range(rows):
+        scratch.at[row], scratch.moving[row] = 0, row
+    while rows:
+        still = 0
+        for position in range(rows):
+            row = scratch.moving[position]
+            node = scratch.at[unsigned(row)]
+            at = unsigned(node)
+            value = x[unsigned(routes.feature[at]), unsigned(row)]
+            moves = routes.sharp[at] & (value == value)
+            child = routes.first_child[at] + (value >= routes.threshold[at])
+            scratch.at[unsigned(row)] = node + (child - node) * moves
+            scratch.moving[unsigned(still)] = row
+            still += moves
+        rows = still
+
+
+@inlined
+def _follow(routes: Routes, node: int, value: float, weight: float, scratch: Scratch, pending: int) -> int:
+    """Push the children that a value leads to; if there are none, all of them, by their training weight."""
+    split, first, before = routes.split[node], routes.first_child[node], pending
+    end = first + routes.child_count[node]
+    if value != value:
+        pass
+    elif split == THRESHOLD:
+        high = 1.0 if value >= routes.threshold[node] else 0.0
+        if routes.ramp[node] > 0:
+            high = min(max(0.5 + (value - routes.threshold[node]) / (2 * routes.ramp[node]), 0.0), 1.0)
+        pending = _push(scratch, pending, first, weight * (1 - high))
+        pending = _push(scratch, pending, first + 1, weight * high)
+    elif split == ONE_VALUE:
+        pending = _push(scratch, pending, first + (value != routes.threshold[node]), weight)
+    elif split == VALUES:
+        # Values are in order and only some may have a branch, so a value's child is at its position or before.
+        child = min(first + int(value), end - 1)
+        while child > first and routes.branch[child] > value:
+            child -= 1
+        if routes.branch[child] == value:
+            pending = _push(scratch, pending, child, weight)
+    else:
+        for child in range(first, end):
+            degree = membership(value, routes.corners[routes.feature[node], child - first])
+            pending = _push(scratch, pending, child, weight * degree)
+    if pending == before:
+        for child in range(first, end):
+            pending = _push(scratch, pending, child, weight * routes.share[child])
+    return pending
+
+
+@inlined
+def _push(scratch: Scratch, pending: int, node: int, weight: float) -> int:
+    scratch.nodes[unsigned(pending)], scratch.weights[unsigned(pending)] = node, weight
+    return pending + (weight > 0)

@@ -1,0 +1,179 @@
+"""IF-THEN rules, one for each path of a tree. Conditions are data; `str` gives them in English."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, Self, overload
+
+import numpy as np
+
+from apps.mining.features import Feature, FuzzySet
+from apps.mining.tree import TIE, Split, Tree
+
+
+@dataclass(frozen=True)
+class Bound:
+    value: float
+    inclusive: bool
+    ramp: float = 0.0  # a soft bound holds in part within value ± ramp
+
+
+@dataclass(frozen=True)
+class Interval:
+    feature: Feature
+    low: Bound | None = None
+    high: Bound | None = None
+
+    def __str__(self) -> str:
+        name = self.feature.name
+        if self.high is None:
+            return f"{name} {'>=' if self.low and self.low.inclusive else '>'} {_show(self.low)}"
+        upper = f"{name} {'<=' if self.high.inclusive else '<'} {_show(self.high)}"
+        return f"{_show(self.low)} {'<=' if self.low.inclusive else '<'} {upper}" if self.low else upper
+
+
+@dataclass(frozen=True)
+class OneOf:
+    """The feature is one of `values` or, if `negated`, none of them."""
+
+    feature: Feature
+    values: tuple[str, ...]
+    negated: bool = False
+
+    def __str__(self) -> str:
+        if len(self.values) == 1:
+            return f"{self.feature.name} {'!=' if self.negated else '='} {self.values[0]}"
+        return f"{self.feature.name} {'not in' if self.negated else 'in'} ({', '.join(self.values)})"
+
+
+@dataclass(frozen=True)
+class InSet:
+    feature: Feature
+    fuzzy_set: FuzzySet
+
+    def __str__(self) -> str:
+        return f"{self.feature.name} is {self.fuzzy_set.name}"
+
+
+Condition = Interval | OneOf | InSet
+
+
+@dataclass(frozen=True)
+class Rule:
+    leaf: int
+    conditions: tuple[Condition, ...]  # one for each feature, in the order first tested; none if the tree is one leaf
+    label: str
+    accuracy: float  # the share of its training rows that are in its class
+    coverage: float  # its share of all training rows
+    rows: float
+    probabilities: tuple[float, ...]  # what it predicts for each class
+
+    @property
+    def premise(self) -> str:
+        return " AND ".join(map(str, self.conditions)) or "always"
+
+    def __str__(self) -> str:
+        return f"IF {self.premise} THEN {self.label}"
+
+
+@dataclass(frozen=True, eq=False)
+class Rules(Sequence[Rule]):
+    """Some of a tree's rules, in some order. A rule is built only when it is read, so a page costs only its own."""
+
+    tree: Tree
+    leaves: np.ndarray
+
+    def __len__(self) -> int:
+        return len(self.leaves)
+
+    @overload
+    def __getitem__(self, at: int) -> Rule: ...
+    @overload
+    def __getitem__(self, at: slice) -> Self: ...
+    def __getitem__(self, at: int | slice) -> Rule | Self:
+        return replace(self, leaves=self.leaves[at]) if isinstance(at, slice) else rule_at(self.tree, self.leaves[at])
+
+    def __iter__(self) -> Iterator[Rule]:
+        # Rules share the tops of their paths, so each node's conditions are merged once.
+        merged: dict[int, dict[int, Condition]] = {}
+        return (_rule(self.tree, leaf, merged) for leaf in self.leaves.tolist())
+
+    @property
+    def accuracy(self) -> np.ndarray:
+        return self.tree.weights[self.leaves, self.tree.predicted[self.leaves]] / self.tree.rows[self.leaves]
+
+    @property
+    def coverage(self) -> np.ndarray:
+        return self.tree.rows[self.leaves] / self.tree.rows[0]
+
+    def sorted_by(self, key: Literal["coverage", "accuracy", "label"], *, descending: bool = True) -> Self:
+        """Rules that tie keep their order."""
+        keys = self.tree.predicted[self.leaves] if key == "label" else getattr(self, key)
+        return replace(self, leaves=self.leaves[np.argsort(-keys if descending else keys, kind="stable")])
+
+    def where(self, *, label: str | None = None, min_accuracy: float = 0.0, min_coverage: float = 0.0) -> Self:
+        wanted = (self.accuracy >= min_accuracy - TIE) & (self.coverage >= min_coverage * (1 - TIE))
+        if label is not None:
+            wanted &= np.array([one == label for one in self.tree.classes])[self.tree.predicted[self.leaves]]
+        return replace(self, leaves=self.leaves[wanted])
+
+
+def rules_of(tree: Tree) -> Rules:
+    """The rules, widest coverage first. A branch that no training row took gives none."""
+    return Rules(tree, tree.leaves[tree.rows[tree.leaves] > 0]).sorted_by("coverage")
+
+
+def rule_at(tree: Tree, node: int) -> Rule:
+    """The rule that ends at this node, which need not be a leaf."""
+    return _rule(tree, int(node), {})
+
+
+def condition_into(tree: Tree, node: int) -> Condition:
+    """The test on the branch from this node's parent to it."""
+    parent, branch = tree.parent[node], tree.branch[node]
+    feature, split = tree.features[tree.feature[parent]], int(tree.split[parent])
+    if split == Split.THRESHOLD:
+        bound = Bound(float(tree.threshold[parent]), bool(branch) != tree.equal_goes_low, float(tree.ramp[parent]))
+        return Interval(feature, low=bound) if branch else Interval(feature, high=bound)
+    if split == Split.VALUES:
+        return OneOf(feature, (feature.values[branch],))
+    if split == Split.ONE_VALUE:
+        return OneOf(feature, (feature.values[int(tree.threshold[parent])],), negated=bool(branch))
+    return InSet(feature, feature.fuzzy_sets[branch])
+
+
+def _rule(tree: Tree, node: int, merged: dict[int, dict[int, Condition]]) -> Rule:
+    unmerged, above = [], node
+    while above > 0 and above not in merged:
+        unmerged.append(above)
+        above = int(tree.parent[above])
+    conditions = merged.get(above, {})
+    for step in reversed(unmerged):
+        feature = int(tree.feature[tree.parent[step]])
+        conditions = {**conditions, feature: _merge(conditions.get(feature), condition_into(tree, step))}
+        if step != node:
+            merged[step] = conditions
+    rows, predicted = float(tree.rows[node]), tree.predicted[node]
+    return Rule(
+        leaf=node,
+        conditions=tuple(conditions.values()),
+        label=tree.classes[predicted],
+        accuracy=float(tree.weights[node, predicted]) / rows if rows else 0.0,
+        coverage=rows / float(tree.rows[0]),
+        rows=rows,
+        probabilities=tuple(tree.probabilities[node].tolist()),
+    )
+
+
+def _merge(earlier: Condition | None, later: Condition) -> Condition:
+    if isinstance(earlier, Interval) and isinstance(later, Interval):
+        low = max(filter(None, (earlier.low, later.low)), key=lambda bound: bound.value, default=None)
+        high = min(filter(None, (earlier.high, later.high)), key=lambda bound: bound.value, default=None)
+        return Interval(later.feature, low, high)
+    if isinstance(earlier, OneOf) and isinstance(later, OneOf) and later.negated:
+        return replace(later, values=earlier.values + later.values) if earlier.negated else earlier
+    return later
+
+
+def _show(bound: Bound | None) -> str:
+    assert bound is not None
+    return f"{bound.value:.12g} (±{bound.ramp:.3g})" if bound.ramp else f"{bound.value:.12g}"
