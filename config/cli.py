@@ -18,7 +18,7 @@ COMMANDS = {
     "inspect": "apps.imports.commands:inspect",
     "reducts": "apps.mining.commands.reducts:reducts",
     "tree": "apps.mining.commands.tree:tree",
-    "seats": "apps.electives.commands:seats",
+    "seats": "apps.rounds.commands:seats",
     "backup": "apps.site.backup.commands:backup",
     "restore": "apps.site.backup.commands:restore",
 }

@@ -1,0 +1,61 @@
+"""Finding jobs that a worker or the queue has lost. The web server does this, since it outlives both."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.utils import timezone
+
+from apps.jobs.kinds import CHORES, hourly
+from apps.jobs.models import Job, Lane, WorkerSighting
+from apps.jobs.queueing import send
+from apps.jobs.repeating import repeat
+from apps.messages import Message
+
+RESENT_PER_SWEEP = 20
+KEEP_ENDED_JOBS = timedelta(days=30)
+
+
+def start_sweeping() -> None:
+    repeat(sweep, settings.JOB_LEASE / 6)
+    for chore in CHORES:
+        repeat(chore, timedelta(hours=1), at_once=True)
+
+
+def sweep() -> None:
+    _recover_abandoned()
+    for lane in Lane:
+        _give_up_without_worker(lane)
+        _resend_waiting(lane)
+
+
+@hourly
+def forget_old_jobs() -> None:
+    Job.objects.filter(queued_at__lt=timezone.now() - KEEP_ENDED_JOBS).exclude(state__in=Job.ACTIVE).delete()
+
+
+def _recover_abandoned() -> None:
+    abandoned = Job.objects.filter(state=Job.State.RUNNING, lease_until__lt=timezone.now())
+    if abandoned.exists():
+        stopped = Message("The work was interrupted several times. Nothing was changed.")
+        abandoned.filter(attempts__gte=settings.JOB_MAX_ATTEMPTS).update(
+            state=Job.State.ERRORED, message=stopped.to_json()
+        )
+        abandoned.update(state=Job.State.QUEUED, progress=0, message=None, queued_at=timezone.now())
+
+
+def _give_up_without_worker(lane: Lane) -> None:
+    long_ago = timezone.now() - settings.JOB_WAIT_FOR_WORKER
+    waiting = Job.objects.filter(state=Job.State.QUEUED, lane=lane, queued_at__lt=long_ago)
+    if waiting.exists() and not WorkerSighting.objects.filter(lane=lane, at__gte=long_ago).exists():
+        no_worker = Message("The background worker is not answering. Tell the person who runs this site.")
+        waiting.update(state=Job.State.ERRORED, message=no_worker.to_json())
+
+
+def _resend_waiting(lane: Lane) -> None:
+    if not settings.REDIS_URL:
+        return
+    now = timezone.now()
+    waiting = Job.objects.filter(state=Job.State.QUEUED, lane=lane, sent_at__lt=now - settings.JOB_LEASE / 3)
+    for job in waiting.order_by("queued_at")[:RESENT_PER_SWEEP]:
+        Job.objects.filter(pk=job.pk).update(sent_at=now)
+        send(job)

@@ -1,0 +1,39 @@
+from uuid import UUID
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.views.decorators.http import require_POST
+
+from apps.jobs import queueing
+from apps.jobs.kinds import KINDS
+from apps.jobs.models import Job
+from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow
+from apps.ui.pages import go_to, render_page
+
+
+@allow(*STAFF, DEPARTMENT)
+def job(request: UserRequest, job_id: UUID) -> HttpResponse:
+    found = _own_job(request, job_id)
+    if found.state == Job.State.DONE:
+        return go_to(request, found.result_url)
+    context = {"job": found, "title": KINDS[found.kind].title}
+    return render_page(request, "jobs/job.html", context, parts=("progress",))
+
+
+@allow(*STAFF, DEPARTMENT)
+@require_POST
+def cancel(request: UserRequest, job_id: UUID) -> HttpResponse:
+    found = _own_job(request, job_id)
+    queueing.cancel(found)
+    return redirect(found)
+
+
+@allow(*STAFF, DEPARTMENT)
+@require_POST
+def retry(request: UserRequest, job_id: UUID) -> HttpResponse:
+    return redirect(queueing.retry(_own_job(request, job_id)))
+
+
+def _own_job(request: UserRequest, job_id: UUID) -> Job:
+    permitted = [kind.name for kind in KINDS.values() if request.user.role in kind.roles]
+    return get_object_or_404(Job, pk=job_id, owner=request.user, kind__in=permitted)

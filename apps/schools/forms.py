@@ -1,0 +1,54 @@
+from typing import Any
+
+from django import forms
+from django.contrib.auth.forms import AuthenticationForm
+from django.core.exceptions import ValidationError
+from django.utils.translation import gettext_lazy as _
+
+from apps.schools.models import Role, School, User
+from apps.ui.forms import NameField
+
+STAFF_ROLES = [(role.value, role.label) for role in (Role.TEACHER, Role.PRINCIPAL)]
+
+
+class SignInForm(AuthenticationForm):
+    error_messages = {**AuthenticationForm.error_messages, "invalid_login": _("The username or password is wrong.")}
+
+    def clean_username(self) -> str:
+        return User.normalize_username(self.cleaned_data["username"])
+
+
+class PersonForm(forms.ModelForm[User]):
+    class Meta:
+        model = User
+        fields = ["full_name", "username"]
+        field_classes = {"full_name": NameField}
+        help_texts = {"username": _("Typed at sign-in: letters without accents and digits, or an e-mail address.")}
+        widgets = {"username": forms.TextInput(attrs={"autocapitalize": "none", "autocomplete": "off"})}
+
+    def clean_username(self) -> str:
+        return User.normalize_username(self.cleaned_data["username"])
+
+
+class RoleForm(forms.Form):
+    role = forms.ChoiceField(
+        label=_("Role"),
+        choices=STAFF_ROLES,
+        initial=Role.TEACHER,
+        widget=forms.RadioSelect,
+        help_text=_("A teacher sees only the classes assigned to them. A principal or deputy sees the whole school."),
+    )
+
+
+class SchoolForm(forms.ModelForm[School]):
+    class Meta:
+        model = School
+        fields = ["name", "level", "kind", "code", "area"]
+        field_classes = {"name": NameField, "area": NameField}
+        help_texts = {"area": _("A ward, commune or cluster of schools. Comparisons can be filtered by it.")}
+
+    def clean_name(self) -> Any:
+        name = self.cleaned_data["name"]
+        if self.instance.department.schools.exclude(pk=self.instance.pk).filter(name=name).exists():
+            raise ValidationError(_("There is already a school of this name."))
+        return name

@@ -1,0 +1,20 @@
+from django.urls import path
+
+from apps.schools.views import account, people, schools
+
+app_name = "schools"
+urlpatterns = [
+    path("sign-in/", account.sign_in, name="sign_in"),
+    path("sign-out/", account.sign_out, name="sign_out"),
+    path("account/", account.account, name="account"),
+    path("p/password/<int:user_id>/<str:token>/", account.set_password, name="set_password"),
+    path("people/", people.people, name="people"),
+    path("people/invite/", people.invite, name="invite"),
+    path("people/<int:user_id>/", people.person, name="person"),
+    path("people/<int:user_id>/link/", people.new_link, name="new_link"),
+    path("people/<int:user_id>/switch/", people.switch_account, name="switch_account"),
+    path("schools/", schools.school_list, name="school_list"),
+    path("schools/add/", schools.add_school, name="add_school"),
+    path("schools/<int:school_id>/", schools.school, name="school"),
+    path("schools/<int:school_id>/invite/", people.invite_principal, name="invite_principal"),
+]

@@ -1,0 +1,84 @@
+"""Managing other people's accounts."""
+
+from django.conf import settings
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.messages import BadInput
+from apps.schools import accounts
+from apps.schools.access import DEPARTMENT, PRINCIPAL, UserRequest, allow
+from apps.schools.forms import PersonForm, RoleForm
+from apps.schools.models import Role, School, User
+from apps.ui.pages import full_url, say
+from apps.vietnamese import name_order
+
+
+@allow(PRINCIPAL, DEPARTMENT)
+def people(request: UserRequest) -> HttpResponse:
+    colleagues = accounts.managed_by(request.user).filter(school=request.user.school)
+    ordered = sorted(colleagues, key=lambda person: (not person.is_active, person.role, name_order(person.full_name)))
+    return render(request, "schools/people.html", {"people": ordered})
+
+
+@allow(PRINCIPAL, DEPARTMENT)
+def invite(request: UserRequest) -> HttpResponse:
+    if request.user.is_department_admin:
+        return _invite(request, User(role=Role.DEPARTMENT))
+    return _invite(request, User(school=request.user.school), RoleForm(request.POST or None))
+
+
+@allow(DEPARTMENT)
+def invite_principal(request: UserRequest, school_id: int) -> HttpResponse:
+    school = get_object_or_404(School, pk=school_id, department=request.user.department)
+    return _invite(request, User(school=school, role=Role.PRINCIPAL))
+
+
+@allow(PRINCIPAL, DEPARTMENT)
+def person(request: UserRequest, user_id: int) -> HttpResponse:
+    found = get_object_or_404(accounts.managed_by(request.user), pk=user_id)
+    form = RoleForm(request.POST or None, initial={"role": found.role}) if request.user.is_principal else None
+    if form and form.is_valid():
+        try:
+            accounts.change_role(found, form.cleaned_data["role"], request.user)
+            messages.success(request, _("The role has been saved."))
+        except BadInput as error:
+            messages.error(request, say(error))
+        return redirect("schools:person", found.pk)
+    return render(request, "schools/person.html", {"person": found, "form": form})
+
+
+@allow(PRINCIPAL, DEPARTMENT)
+@require_POST
+def new_link(request: UserRequest, user_id: int) -> HttpResponse:
+    return _hand_over_link(request, get_object_or_404(accounts.managed_by(request.user), pk=user_id, is_active=True))
+
+
+@allow(PRINCIPAL, DEPARTMENT)
+@require_POST
+def switch_account(request: UserRequest, user_id: int) -> HttpResponse:
+    found = get_object_or_404(accounts.managed_by(request.user), pk=user_id)
+    try:
+        accounts.set_active(found, request.POST.get("active") == "on", request.user)
+    except BadInput as error:
+        messages.error(request, say(error))
+    return redirect("schools:person", found.pk)
+
+
+def _invite(request: UserRequest, invited: User, role_form: RoleForm | None = None) -> HttpResponse:
+    form = PersonForm(request.POST or None, instance=invited)
+    if form.is_valid() and (role_form is None or role_form.is_valid()):
+        if role_form:
+            invited.role = role_form.cleaned_data["role"]
+        accounts.invite(invited, request.user)
+        return _hand_over_link(request, invited)
+    return render(request, "schools/invite.html", {"form": form, "role_form": role_form, "person": invited})
+
+
+def _hand_over_link(request: UserRequest, holder: User) -> HttpResponse:
+    accounts.issue_link(holder, request.user)
+    link = full_url(request, accounts.link_path(holder))
+    days = settings.PASSWORD_RESET_TIMEOUT // (24 * 3600)
+    return render(request, "schools/link.html", {"person": holder, "link": link, "days": days})

@@ -1,0 +1,75 @@
+"""The commands that run the site."""
+
+import os
+import secrets
+
+import click
+
+from config.environment import data_folder, start_django
+
+port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000, show_default=True)
+
+
+@click.command()
+@port_option
+@click.option("--no-browser", is_flag=True, help="Do not open a browser.")
+def demo(port: int, no_browser: bool) -> None:
+    """Serve invented schools on this computer."""
+    # The demo must never reach a real installation's data.
+    os.environ["NANGKHIEU_DATA"] = str(data_folder() / "demo")
+    for name in ("DATABASE_URL", "REDIS_URL", "NANGKHIEU_URL"):
+        os.environ.pop(name, None)
+    start_django()
+    from apps.site import server
+    from apps.site.demo.accounts import ACCOUNTS, set_passwords
+
+    server.migrate()
+    server.run_module("apps.site.demo")
+    password = os.environ.get("NANGKHIEU_DEMO_PASSWORD") or secrets.token_urlsafe(9)
+    set_passwords(password)
+    click.echo(f"Accounts: {', '.join(ACCOUNTS)}\nPassword: {password}")
+    server.serve("127.0.0.1", port, open_browser=not no_browser)
+
+
+@click.command()
+@port_option
+@click.option("--host", help="The address to listen on.  [default: this computer only, unless NANGKHIEU_URL is http]")
+def serve(port: int, host: str | None) -> None:
+    """Serve your own schools."""
+    start_django()
+    from apps.site import server
+
+    server.migrate()
+    server.serve(host or server.default_host(), port)
+
+
+@click.command()
+@click.option("--lane", "lanes", type=click.Choice(["quick", "long"]), multiple=True, help="[default: both]")
+@click.option("--parent", type=int, hidden=True)
+def worker(lanes: tuple[str, ...], parent: int | None) -> None:
+    """Run background jobs: a Celery worker where REDIS_URL is set."""
+    start_django()
+    from apps.jobs.models import Lane
+    from apps.jobs.workers import work
+    from apps.site.server import exit_with
+
+    if parent:
+        exit_with(parent)
+    work([Lane(lane) for lane in lanes or Lane])
+
+
+@click.command()
+@click.argument("username")
+def reset_link(username: str) -> None:
+    """Print a link with which a user sets a new password."""
+    start_django()
+    from apps.schools.accounts import issue_link, link_path
+    from apps.schools.models import User
+    from apps.site import server
+
+    server.migrate()
+    person = User.objects.filter(username=User.normalize_username(username), is_active=True).first()
+    if person is None:
+        raise click.ClickException(f"There is no active account called {username}.")
+    issue_link(person, None)
+    click.echo(server.address(8000) + link_path(person))

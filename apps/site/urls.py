@@ -1,0 +1,12 @@
+from django.urls import path
+from django.views.i18n import set_language
+
+from apps.schools.access import public
+from apps.site.views import home, setup
+
+app_name = "site"
+urlpatterns = [
+    path("", home.home, name="home"),
+    path("setup/", setup.setup, name="setup"),
+    path("language/", public(set_language), name="language"),
+]

@@ -1,0 +1,53 @@
+"""Keeping the histograms equal to the report cards."""
+
+import json
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+
+from apps.students.bulk import in_batches, insert_rows
+from apps.students.models import MarkHistogram
+from apps.students.periods import Period
+
+
+class HistogramChanges:
+    """Cards taken away and added, to be applied to one school's histograms in one go."""
+
+    def __init__(self) -> None:
+        self._removed: defaultdict[tuple[Period, int], Counter[tuple[str, float | str]]] = defaultdict(Counter)
+        self._added: defaultdict[tuple[Period, int], Counter[tuple[str, float | str]]] = defaultdict(Counter)
+
+    def remove(self, period: Period, grade: int, marks: Mapping[str, float | str]) -> None:
+        self._removed[period, grade].update(marks.items())
+
+    def add(self, period: Period, grade: int, marks: Mapping[str, float | str]) -> None:
+        self._added[period, grade].update(marks.items())
+
+    def apply(self, school_id: int) -> None:
+        differences = self._differences()
+        years = {period.year for period, _, _ in differences}
+        replaced = []
+        for histogram in MarkHistogram.objects.filter(school=school_id, year__in=years):
+            if counts := differences.get((histogram.period, histogram.grade, histogram.subject)):
+                counts.update(histogram.counts)
+                replaced.append(histogram.pk)
+        for ids in in_batches(replaced):
+            MarkHistogram.objects.filter(pk__in=ids).delete()
+        insert_rows(
+            MarkHistogram,
+            ["school_id", "year", "term", "kind", "grade", "subject", "counts"],
+            [
+                (school_id, *period, grade, subject, json.dumps(+counts))
+                for (period, grade, subject), counts in differences.items()
+                if +counts
+            ],
+        )
+
+    def _differences(self) -> dict[tuple[Period, int, str], Counter[str]]:
+        differences: defaultdict[tuple[Period, int, str], Counter[str]] = defaultdict(Counter)
+        for period, grade in self._added.keys() | self._removed.keys():
+            change = self._added[period, grade].copy()
+            change.subtract(self._removed[period, grade])
+            for (subject, mark), count in change.items():
+                if count:
+                    differences[period, grade, subject][mark if isinstance(mark, str) else repr(float(mark))] += count
+        return dict(differences)

@@ -1,0 +1,191 @@
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from apps.schools.models import SchoolRecord, User
+from apps.students.catalogue import SUBJECTS
+from apps.students.periods import Kind, Period, Term
+from apps.ui.pages import say
+from apps.vietnamese import fold, name_order, tidy
+
+
+class Subject(SchoolRecord):
+    key = models.CharField(max_length=80)
+    # Blank for a national subject, whose name is translated.
+    name = models.CharField(_("Subject's name"), max_length=100, blank=True)
+    top_mark = models.FloatField(_("Highest mark"))
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["school", "key"], name="subject_once")]
+
+    def __str__(self) -> str:
+        return self.name or say(SUBJECTS[self.key])
+
+
+class SchoolClass(SchoolRecord):
+    year = models.PositiveSmallIntegerField()
+    grade = models.PositiveSmallIntegerField(_("Grade"))
+    name = models.CharField(_("Class"), max_length=50)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["school", "year", "name"], name="class_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class Student(SchoolRecord):
+    class Gender(models.TextChoices):
+        FEMALE = "female", _("Female")
+        MALE = "male", _("Male")
+
+    class Consent(models.TextChoices):
+        UNKNOWN = "unknown", _("Not recorded")
+        GIVEN = "given", _("Given")
+        WITHDRAWN = "withdrawn", _("Withdrawn")
+
+    code = models.CharField(_("Student code"), max_length=50, blank=True)
+    # A keyed hash of the national ID, kept only where a file has no other code.
+    id_hash = models.CharField(max_length=64, blank=True)
+    full_name = models.CharField(_("Full name"), max_length=150)
+    search_name = models.TextField()
+    name_order = models.TextField()
+    birth_date = models.DateField(_("Date of birth"), null=True, blank=True)
+    gender = models.CharField(_("Gender"), max_length=10, choices=Gender, blank=True)
+    # A subject's key, or the label as it was written.
+    aptitude = models.CharField(_("Aptitude"), max_length=100, blank=True)
+    consent = models.CharField(max_length=10, choices=Consent, default=Consent.UNKNOWN)
+    left_on = models.DateField(_("Left on"), null=True, blank=True)
+
+    class Meta:
+        ordering = ["name_order", "id"]
+        constraints = [
+            models.UniqueConstraint(fields=["school", "code"], condition=~Q(code=""), name="student_code_once")
+        ]
+
+    def __str__(self) -> str:
+        return self.full_name
+
+    def save(self, **options: Any) -> None:
+        self.set_name(self.full_name)
+        super().save(**options)
+
+    def get_absolute_url(self) -> str:
+        return reverse("students:student", args=[self.pk])
+
+    def set_name(self, full_name: str) -> None:
+        """Set the name with its forms for searching and sorting. Call it before a bulk write."""
+        self.full_name = tidy(full_name)
+        self.search_name = fold(self.full_name)
+        self.name_order = name_order(self.full_name)
+
+
+class Enrolment(SchoolRecord):
+    student = models.ForeignKey(Student, models.CASCADE, related_name="enrolments", db_index=False)
+    school_class = models.ForeignKey(SchoolClass, models.CASCADE, related_name="enrolments")
+    # The class's year, repeated so that a student can have only one class in it.
+    year = models.PositiveSmallIntegerField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["student", "year"], name="one_class_a_year")]
+
+
+class AdmissionList(SchoolRecord):
+    """Students who will enter `grade` in `year`, and have no class yet."""
+
+    year = models.PositiveSmallIntegerField()
+    grade = models.PositiveSmallIntegerField(default=10)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["school", "year", "grade"], name="admission_list_once")]
+
+
+class Admission(SchoolRecord):
+    admission_list = models.ForeignKey(AdmissionList, models.CASCADE, related_name="admissions")
+    student = models.ForeignKey(Student, models.CASCADE, related_name="admissions", db_index=False)
+    candidate_number = models.CharField(_("Candidate number"), max_length=50, blank=True)
+    former_school = models.CharField(_("Former school"), max_length=200, blank=True)
+    total = models.FloatField(_("Entrance score"), null=True, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["student", "admission_list"], name="admitted_once")]
+
+
+class Assignment(SchoolRecord):
+    """A teacher's subject in a class or, with no subject, their homeroom."""
+
+    teacher = models.ForeignKey(User, models.CASCADE, related_name="assignments")
+    school_class = models.ForeignKey(SchoolClass, models.CASCADE, related_name="assignments")
+    subject = models.CharField(max_length=80, blank=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["teacher", "school_class", "subject"], name="assigned_once")]
+
+
+class LockedTerm(SchoolRecord):
+    year = models.PositiveSmallIntegerField()
+    term = models.CharField(max_length=4, choices=Term)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["school", "year", "term"], name="locked_once")]
+
+
+class Revision(SchoolRecord):
+    """One act of writing marks: an import, or an edit by hand."""
+
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    at = models.DateTimeField(auto_now_add=True)
+    # The uploaded files' names; blank for an edit by hand.
+    origin = models.CharField(max_length=255, blank=True)
+
+
+class PeriodRecord(SchoolRecord):
+    year = models.PositiveSmallIntegerField()
+    term = models.CharField(max_length=4, choices=Term)
+    kind = models.CharField(max_length=10, choices=Kind)
+
+    class Meta:
+        abstract = True
+
+    @property
+    def period(self) -> Period:
+        return Period(self.year, self.term, self.kind)
+
+
+class ReportCard(PeriodRecord):
+    """One student's marks in one period. Only `apps.students.marks` writes these."""
+
+    # Deleting a student must not bypass the histograms: remove their marks first.
+    student = models.ForeignKey(Student, models.PROTECT, related_name="cards", db_index=False)
+    grade = models.PositiveSmallIntegerField()  # 0 where the student had no class that year
+    marks = models.JSONField()  # {subject key: 7.5 | "pass" | "exempt" | "G" ...}
+    sources = models.JSONField()  # {subject key: id of the revision that last set or removed the mark}
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["student", "year", "term", "kind"], name="card_once")]
+
+
+class CardChange(PeriodRecord):
+    """What a revision replaced on one card."""
+
+    revision = models.ForeignKey(Revision, models.CASCADE, related_name="changes")
+    student = models.ForeignKey(Student, models.CASCADE, related_name="card_changes")
+    before = models.JSONField()  # {subject key: [mark or null, source or null]}
+
+
+class MarkHistogram(PeriodRecord):
+    """How many students have each mark. Histograms add up exactly, so comparisons never read report cards."""
+
+    grade = models.PositiveSmallIntegerField()
+    subject = models.CharField(max_length=80)
+    counts = models.JSONField()  # {"7.5": 12, "exempt": 1}
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["year", "term", "kind", "grade", "subject", "school"], name="histogram_once"
+            )
+        ]

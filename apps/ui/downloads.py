@@ -1,0 +1,77 @@
+"""Excel downloads."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from io import BytesIO
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils.http import content_disposition_header
+from openpyxl import Workbook
+from openpyxl.cell import WriteOnlyCell
+from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
+from openpyxl.styles import Font, PatternFill
+from openpyxl.utils import get_column_letter
+from openpyxl.workbook.child import INVALID_TITLE_REGEX
+
+from apps.vietnamese import tidy
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+LONGEST_SHEET_TITLE = 28  # Excel takes 31 characters, and openpyxl numbers repeated titles.
+_UNSAFE_IN_FILE_NAMES = dict.fromkeys([*range(32), *map(ord, '\\/:*?"<>|')], " ")
+
+
+@dataclass(frozen=True)
+class Table:
+    title: str
+    header: Sequence[str]
+    rows: Iterable[Sequence[Any]]
+
+
+def write_workbook(tables: Iterable[Table]) -> bytes:
+    """A sheet per table, in which text is never taken for a formula."""
+    book = Workbook(write_only=True)
+    for table in tables:
+        title = INVALID_TITLE_REGEX.sub(" ", ILLEGAL_CHARACTERS_RE.sub("", tidy(str(table.title))))
+        sheet = book.create_sheet(title[:LONGEST_SHEET_TITLE].strip("' ") or None)
+        header, rows = [str(heading) for heading in table.header], list(table.rows)
+        sheet.freeze_panes = "A2"
+        for number, column in enumerate(zip(header, *rows[:100], strict=False), start=1):
+            width = max(len(str(value or "")) for value in column) + 3
+            sheet.column_dimensions[get_column_letter(number)].width = min(max(width, 8), 70)
+        sheet.append([_heading(sheet, text) for text in header])
+        for row in rows:
+            sheet.append([_text(sheet, value) if isinstance(value, str) else value for value in row])
+    file = BytesIO()
+    book.save(file)
+    return file.getvalue()
+
+
+def download(content: bytes | str, file_name: str, content_type: str) -> HttpResponse:
+    name = tidy(file_name.translate(_UNSAFE_IN_FILE_NAMES))
+    return HttpResponse(
+        content, content_type=content_type, headers={"Content-Disposition": content_disposition_header(True, name)}
+    )
+
+
+def download_workbook(name: str, *tables: Table) -> HttpResponse:
+    return download(write_workbook(tables), f"{name}.xlsx", XLSX)
+
+
+def _text(sheet: Any, text: str) -> Any:
+    text = ILLEGAL_CHARACTERS_RE.sub("", text)
+    return _text_cell(sheet, text) if text.startswith(("=", "#")) else text
+
+
+def _text_cell(sheet: Any, text: str) -> Any:
+    cell = WriteOnlyCell(sheet, text)
+    cell.data_type = "s"
+    cell.quotePrefix = text.startswith("=")
+    return cell
+
+
+def _heading(sheet: Any, text: str) -> Any:
+    cell = _text_cell(sheet, ILLEGAL_CHARACTERS_RE.sub("", text))
+    cell.font = Font(name="Calibri", size=11, bold=True)
+    cell.fill = PatternFill("solid", fgColor="E3F1EF")
+    return cell

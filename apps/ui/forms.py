@@ -1,0 +1,43 @@
+from typing import Any
+
+from django import forms
+from django.forms.renderers import TemplatesSetting
+from django.utils.formats import localize
+from django.utils.translation import gettext_lazy as _
+
+from apps.vietnamese import tidy
+
+
+class Renderer(TemplatesSetting):
+    form_template_name = "ui/form.html"
+    field_template_name = "ui/field.html"
+
+
+class NumberField(forms.FloatField):
+    """Takes 8,5 and 8.5 alike, in either language."""
+
+    default_error_messages = {"invalid": _("Enter a number, such as 8.5.")}
+
+    def __init__(self, **options: Any) -> None:
+        options.setdefault("widget", forms.TextInput(attrs={"inputmode": "decimal", "class": "short"}))
+        super().__init__(**options)
+
+    def to_python(self, value: Any) -> float | None:
+        return super().to_python(value.strip().replace(",", ".") if isinstance(value, str) else value)
+
+    def prepare_value(self, value: Any) -> Any:
+        return localize(int(value) if value.is_integer() else value) if isinstance(value, float) else value
+
+
+class NameField(forms.CharField):
+    """One line of text, in composed letters."""
+
+    def to_python(self, value: Any) -> str:
+        return tidy(super().to_python(value) or "")
+
+
+class DayField(forms.DateField):
+    """A date from the browser's picker, or typed day first."""
+
+    widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
+    input_formats = ["%Y-%m-%d", "%d/%m/%Y"]

@@ -1,0 +1,35 @@
+"""Where an installation keeps its files, and how a process starts Django."""
+
+import os
+import secrets
+from pathlib import Path
+
+import django
+from platformdirs import user_data_path
+
+
+def data_folder() -> Path:
+    return Path(os.environ.get("NANGKHIEU_DATA") or user_data_path("nangkhieu", appauthor=False)).resolve()
+
+
+def stored_secret(folder: Path) -> str:
+    """The installation's secret key, generated on first use."""
+    file = folder / "secret-key"
+    if not file.exists():
+        # Web and workers may start together: a draft is linked into place, which only one of them can do.
+        draft = folder / f"secret-key.{secrets.token_hex(8)}"
+        draft.touch(mode=0o600)
+        draft.write_text(secrets.token_urlsafe(50))
+        try:
+            os.link(draft, file)
+        except FileExistsError:
+            pass
+        finally:
+            draft.unlink()
+    return file.read_text()
+
+
+def start_django() -> None:
+    os.umask(0o077)
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")
+    django.setup()

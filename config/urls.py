@@ -1,0 +1,14 @@
+from django.urls import include, path
+
+urlpatterns = [
+    path("", include("apps.site.urls")),
+    path("", include("apps.schools.urls")),
+    path("jobs/", include("apps.jobs.urls")),
+    path("", include("apps.students.urls")),
+    path("imports/", include("apps.imports.urls")),
+    path("models/", include("apps.modeling.urls")),
+    path("studies/", include("apps.studies.urls")),
+    path("advice/", include("apps.electives.urls")),
+    path("", include("apps.rounds.urls")),
+    path("compare/", include("apps.comparison.urls")),
+]

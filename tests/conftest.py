@@ -1,0 +1,144 @@
+import shutil
+
+import pytest
+from django.conf import settings as django_settings
+from django.test import Client
+from django_scopes import scope, scopes_disabled
+from playwright.sync_api import expect, sync_playwright
+
+from apps.jobs.workers import run_next
+from tests.support.browser import PATIENCE_MS, Browser
+from tests.support.cast import Cast
+from tests.support.services import Postgres, Redis
+from tests.support.sites import Site
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    server = Postgres()
+    yield server
+    server.close()
+
+
+@pytest.fixture
+def redis_server():
+    server = Redis()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(postgres):
+    django_settings.DATABASES["default"]["PORT"] = postgres.port
+
+
+@pytest.fixture(autouse=True)
+def _every_school_in_scope():
+    """For the test's own queries. Requests and jobs are scoped as in production."""
+    with scopes_disabled():
+        yield
+
+
+class ScopedClient(Client):
+    def request(self, **request):
+        with scope():
+            return super().request(**request)
+
+
+@pytest.fixture
+def client():
+    return ScopedClient()
+
+
+@pytest.fixture
+def cast(db):
+    return Cast()
+
+
+@pytest.fixture
+def sign_in():
+    """sign_in(user) gives a test client of its own, in English unless told otherwise."""
+
+    def client_of(user, language="en"):
+        client = ScopedClient()
+        client.cookies[django_settings.LANGUAGE_COOKIE_NAME] = language
+        if user:
+            client.force_login(user, "apps.schools.backend.StaffBackend")
+        return client
+
+    return client_of
+
+
+@pytest.fixture
+def run_jobs():
+    """run_jobs() runs every queued job here and now, as a worker would."""
+
+    def run():
+        with scope():
+            while run_next():
+                pass
+
+    return run
+
+
+@pytest.fixture
+def browser():
+    with sync_playwright() as playwright:
+        opened = Browser(playwright)
+        yield opened
+        opened.chromium.close()
+    assert opened.faults == []
+
+
+@pytest.fixture
+def make_site(tmp_path):
+    """make_site(**environment) gives an empty site that is not yet started, and is stopped after the test."""
+    sites = []
+
+    def make(**environment):
+        sites.append(Site(tmp_path / f"site{len(sites)}", **environment))
+        return sites[-1]
+
+    yield make
+    for site in sites:
+        site.stop()
+        print(site.log.read_text() if site.log.exists() else "")  # noqa: T201 (shown only if the test failed)
+
+
+@pytest.fixture(scope="session")
+def demo_folder(tmp_path_factory):
+    site = Site(tmp_path_factory.mktemp("demo"))
+    site.fill_with_demo()
+    return site.folder
+
+
+@pytest.fixture(scope="session")
+def demo_database(tmp_path_factory, postgres):
+    name = postgres.create_database()
+    site = Site(tmp_path_factory.mktemp("demo"), DATABASE_URL=postgres.url(name))
+    site.fill_with_demo()
+    return name, site.folder
+
+
+@pytest.fixture
+def embedded_site(make_site, demo_folder):
+    """A fresh copy of the demo on SQLite, with the embedded workers."""
+    site = make_site()
+    shutil.copytree(demo_folder, site.folder)
+    return site.start()
+
+
+@pytest.fixture
+def full_site(make_site, postgres, demo_database, redis_server):
+    """A fresh copy of the demo on PostgreSQL, with Celery workers on Redis."""
+    template, folder = demo_database
+    site = make_site(DATABASE_URL=postgres.url(postgres.create_database(template)), REDIS_URL=redis_server.url)
+    shutil.copytree(folder, site.folder)
+    return site.start()
+
+
+@pytest.fixture(params=["embedded", "full"])
+def either_site(request):
+    return request.getfixturevalue(f"{request.param}_site")

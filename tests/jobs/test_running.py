@@ -1,0 +1,126 @@
+from datetime import timedelta
+
+import pytest
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.jobs import queueing
+from apps.jobs.models import Job, Lane, WorkerSighting
+from apps.jobs.running import Withdrawn, claim, run_job
+from apps.jobs.sweeping import sweep
+from apps.messages import BadInput, Message
+from apps.students.models import SchoolClass, Student
+from tests.jobs.kinds import start
+from tests.support.cast import add_class
+
+
+def add_a_class(run):
+    with run.finishing():
+        add_class(run.school, "New", 9)
+        run.result_url = "/result/"
+
+
+def classes_added():
+    return SchoolClass.objects.filter(name="New").count()
+
+
+def state_of(job):
+    job.refresh_from_db()
+    return job.state
+
+
+def expire_leases():
+    Job.objects.update(lease_until=timezone.now() - timedelta(seconds=1))
+
+
+def test_a_job_delivered_twice_runs_once_and_its_page_leads_to_the_result(cast, sign_in):
+    job = start(cast.principal, add_a_class)
+    run_job(job.pk)
+    run_job(job.pk)
+    assert classes_added() == 1
+    assert sign_in(cast.principal).get(job.get_absolute_url()).url == "/result/"
+
+
+def test_pressing_twice_starts_one_job(cast):
+    assert start(cast.principal, number=1) == start(cast.principal, number=1) != start(cast.principal, number=2)
+
+
+def test_a_job_sees_only_its_school(cast, run_jobs):
+    seen = []
+    start(cast.other_principal, lambda run: seen.extend(Student.objects.all()))
+    run_jobs()
+    assert seen == [cast.other_student]
+
+
+@pytest.mark.parametrize(
+    ("error", "state", "shown"),
+    [(BadInput("Cell {cell} is bad.", cell="D4"), "failed", "Cell D4 is bad."), (KeyError(), "errored", "went wrong")],
+)
+def test_a_job_that_raises_stores_nothing_and_can_be_retried(cast, sign_in, run_jobs, error, state, shown):
+    errors = [error]
+
+    def fail_once(run):
+        with run.finishing():
+            add_class(run.school, "New", 9)
+            if errors:
+                raise errors.pop()
+
+    job, client = start(cast.principal, fail_once), sign_in(cast.principal)
+    run_jobs()
+    assert (state_of(job), classes_added()) == (state, 0)
+    assert shown in client.get(job.get_absolute_url(), headers={"HX-Request": "true", "HX-Target": "progress"}).text
+    client.post(reverse("jobs:retry", args=[job.pk]))
+    run_jobs()
+    assert (state_of(job), classes_added()) == ("done", 1)
+
+
+def test_a_cancelled_job_stops_at_its_next_report(cast, run_jobs):
+    reached = []
+
+    def work(run):
+        queueing.cancel(run.job)
+        run.report(0.5, Message("Working…"))
+        reached.append("the end")
+
+    job = start(cast.principal, work)
+    run_jobs()
+    assert (state_of(job), reached) == ("cancelled", [])
+
+
+def test_a_worker_that_lost_its_lease_cannot_store_a_result(cast):
+    job = start(cast.principal)
+    first = claim(job.pk)
+    expire_leases()
+    sweep()
+    second = claim(job.pk)
+    with pytest.raises(Withdrawn):
+        add_a_class(first)
+    add_a_class(second)
+    assert classes_added() == 1
+
+
+def test_a_job_that_keeps_killing_its_worker_is_given_up(cast, settings):
+    job = start(cast.principal)
+    for _ in range(settings.JOB_MAX_ATTEMPTS):
+        assert claim(job.pk)
+        expire_leases()
+        sweep()
+    assert state_of(job) == "errored"
+
+
+@pytest.mark.parametrize(("worker_is_alive", "state"), [(True, "queued"), (False, "errored")])
+def test_a_job_waits_only_while_there_is_a_worker(cast, worker_is_alive, state):
+    job = start(cast.principal)
+    Job.objects.update(queued_at=timezone.now() - timedelta(hours=1))
+    if worker_is_alive:
+        WorkerSighting.objects.create(lane=Lane.QUICK, at=timezone.now())
+    sweep()
+    assert state_of(job) == state
+
+
+def test_a_job_does_not_run_for_someone_who_lost_the_role(cast, run_jobs):
+    job = start(cast.principal, add_a_class)
+    cast.principal.role = "teacher"
+    cast.principal.save()
+    run_jobs()
+    assert (state_of(job), classes_added()) == ("failed", 0)

@@ -1,0 +1,93 @@
+from urllib.parse import urlsplit
+
+import pytest
+from django.urls import reverse
+
+from apps.schools.models import AuditEntry, User
+from tests.support.sites import PASSWORD
+
+NEW_PASSWORD = {"new_password1": "hoa-phuong-do-77", "new_password2": "hoa-phuong-do-77"}
+
+
+def attempt(client, username, password):
+    return client.post(reverse("schools:sign_in"), {"username": username, "password": password}).status_code
+
+
+def link_in(response):
+    return urlsplit(response.context["link"]).path
+
+
+def test_signed_out_the_home_page_leads_to_a_password_form_in_vietnamese(cast, client):
+    page = client.get("/", follow=True, headers={"Accept-Language": "en"})
+    assert 'type="password"' in page.text
+    assert "Đăng nhập" in page.text
+    assert "no-store" in page["Cache-Control"]
+
+
+def test_usernames_ignore_letter_case(cast, client):
+    assert attempt(client, " Teacher ", PASSWORD) == 302
+
+
+def test_lockout_holds_one_account_and_not_its_school(cast, client, settings, sign_in):
+    for number in range(settings.AXES_FAILURE_LIMIT):
+        attempt(client, "teacher" if number % 2 else "TEACHER", "wrong")
+    assert attempt(client, "teacher", PASSWORD) == 429
+    assert attempt(client, "principal", PASSWORD) == 302
+
+    link = link_in(client.post(reverse("schools:new_link", args=[cast.teacher.pk])))
+    sign_in(None).post(link, NEW_PASSWORD)
+    assert attempt(sign_in(None), "teacher", NEW_PASSWORD["new_password1"]) == 302
+
+
+def test_an_invitation_works_once(cast, sign_in):
+    form = {"full_name": "Lê Thị Mới", "username": "Moi.LT", "role": "teacher"}
+    link = link_in(sign_in(cast.principal).post(reverse("schools:invite"), form))
+    guest = sign_in(None)
+    assert "Lê Thị Mới" in guest.post(link, NEW_PASSWORD, follow=True).text
+    assert sign_in(None).post(link, NEW_PASSWORD).status_code == 404
+    invited = User.objects.get(username="moi.lt")
+    assert (invited.school, invited.role) == (cast.school, "teacher")
+
+
+def test_a_newer_link_replaces_the_older_and_the_school_can_see_who_made_it(cast, sign_in):
+    url = reverse("schools:new_link", args=[cast.principal.pk])
+    older, newer = (link_in(sign_in(cast.admin).post(url)) for _ in range(2))
+    assert [sign_in(None).get(link).status_code for link in (older, newer)] == [404, 200]
+    assert AuditEntry.objects.filter(school=cast.school, actor=cast.admin).count() == 2
+
+
+def test_a_principal_cannot_invite_a_department_admin(cast, sign_in):
+    sign_in(cast.principal).post(reverse("schools:invite"), {"full_name": "X", "username": "x", "role": "department"})
+    assert not User.objects.filter(username="x").exists()
+
+
+def test_switching_off_and_changing_a_role_take_effect_at_once(cast, sign_in):
+    principal, teacher = sign_in(cast.principal), sign_in(cast.teacher)
+    staff_page = reverse("schools:people")
+    assert teacher.get(staff_page).status_code == 403
+    principal.post(reverse("schools:person", args=[cast.teacher.pk]), {"role": "principal"})
+    assert teacher.get(staff_page).status_code == 200
+    principal.post(reverse("schools:switch_account", args=[cast.teacher.pk]), {"active": "off"})
+    assert teacher.get(staff_page).status_code == 302
+    assert teacher.get(staff_page, headers={"HX-Request": "true"}).status_code == 401
+
+
+@pytest.mark.parametrize(("view", "form"), [("person", {"role": "teacher"}), ("switch_account", {"active": "off"})])
+def test_no_one_removes_their_own_access(cast, sign_in, view, form):
+    page = sign_in(cast.principal).post(reverse(f"schools:{view}", args=[cast.principal.pk]), form, follow=True)
+    assert "cannot take away your own access" in page.text
+
+
+def test_changing_a_password_signs_out_other_browsers(cast, sign_in):
+    here, elsewhere = sign_in(cast.teacher), sign_in(cast.teacher)
+    here.post(reverse("schools:account"), {"old_password": PASSWORD, **NEW_PASSWORD})
+    assert [client.get("/").status_code for client in (here, elsewhere)] == [200, 302]
+
+
+def test_a_department_adds_a_school_once(cast, sign_in):
+    form = {"name": "Trường Hoa Ban", "level": "upper", "kind": "public"}
+    admin = sign_in(cast.admin)
+    assert "Invite a principal" in admin.post(reverse("schools:add_school"), form, follow=True).text
+    assert "already a school of this name" in admin.post(reverse("schools:add_school"), form).text
+    found = admin.get(reverse("schools:school_list"), {"q": "hoa ban"}).context["schools"]
+    assert [school.name for school in found] == ["Trường Hoa Ban"]

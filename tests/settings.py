@@ -1,0 +1,15 @@
+import atexit
+import os
+import shutil
+import tempfile
+
+os.environ["NANGKHIEU_DATA"] = tempfile.mkdtemp(prefix="nangkhieu-tests-")
+atexit.register(shutil.rmtree, os.environ["NANGKHIEU_DATA"], ignore_errors=True)
+# The port is filled in once the tests have started their own server.
+os.environ["DATABASE_URL"] = "postgresql://postgres@127.0.0.1:1/postgres"
+for name in ("REDIS_URL", "NANGKHIEU_URL"):
+    os.environ.pop(name, None)
+
+from config.settings import *  # noqa: E402, F403
+
+PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

@@ -1,0 +1,7 @@
+from tests.support.access import ANYONE, SIGNED_IN, Rule
+
+RULES = {
+    "site:home": Rule(SIGNED_IN),
+    "site:setup": Rule(ANYONE),
+    "site:language": Rule(ANYONE),
+}

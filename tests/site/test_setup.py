@@ -1,0 +1,28 @@
+import pytest
+from django.urls import reverse
+
+from apps.schools.models import User
+from apps.site.views.setup import setup_key
+
+pytestmark = pytest.mark.django_db
+
+FORM = {
+    "department": "Sở Mới",
+    "full_name": "Quản Trị",
+    "username": "quantri",
+    "new_password1": "hoa-phuong-do-77",
+    "new_password2": "hoa-phuong-do-77",
+}
+
+
+def test_a_first_run_leads_to_creating_the_first_admin_once(client, sign_in):
+    assert client.get("/", follow=True).redirect_chain[-1][0] == reverse("site:setup")
+    assert "Sở Mới" in client.post(reverse("site:setup"), FORM, follow=True).text
+    sign_in(None).post(reverse("site:setup"), {**FORM, "username": "second"})
+    assert list(User.objects.values_list("username", "role")) == [("quantri", "department")]
+
+
+def test_on_a_network_the_first_admin_needs_the_printed_key(client, settings):
+    settings.PUBLIC_URL = "https://truong.example"
+    assert client.post(reverse("site:setup") + "?key=guess", FORM).status_code == 403
+    assert client.post(reverse("site:setup") + f"?key={setup_key()}", FORM).status_code == 302
