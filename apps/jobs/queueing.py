@@ -67,6 +67,6 @@ def send(job: Job) -> None:
     from config.celery import run_job_task
 
     try:
-        run_job_task.apply_async([str(job.pk)], queue=job.lane)
+        run_job_task.apply_async((str(job.pk),), queue=job.lane)
     except OperationalError:
         logger.warning("Redis did not take job %s; it will be sent again.", job.pk)

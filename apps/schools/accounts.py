@@ -14,7 +14,7 @@ from apps.schools.models import Role, User
 class LinkTokens(PasswordResetTokenGenerator):
     """A link works once, and only until a newer one is issued."""
 
-    def _make_hash_value(self, user: User, timestamp: int) -> str:  # type: ignore[override]
+    def _make_hash_value(self, user: User, timestamp: int) -> str:
         return f"{user.pk}:{user.password}:{user.links_issued}:{user.is_active}:{timestamp}"
 
 

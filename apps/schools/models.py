@@ -1,4 +1,4 @@
-from typing import ClassVar, Self
+from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
 
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.validators import RegexValidator
@@ -54,12 +54,25 @@ class School(models.Model):
         return range(10 if self.level == self.Level.UPPER else 6, 10 if self.level == self.Level.LOWER else 13)
 
 
+Record = TypeVar("Record", bound=models.Model)
+
+# django-scopes makes its manager's class inside a function, where a type checker cannot find it.
+if TYPE_CHECKING:
+    from django.db.models import Manager as _ScopedManager
+else:
+    _ScopedManager = type(ScopedManager(school="school"))
+
+
+class InScope(_ScopedManager[Record]):
+    pass
+
+
 class SchoolRecord(models.Model):
     """A row that belongs to one school. Queries see the school in scope, and fail where there is none."""
 
     school = models.ForeignKey(School, models.CASCADE, related_name="+")
 
-    objects: ClassVar[models.Manager[Self]] = ScopedManager(school="school")
+    objects: ClassVar[InScope[Self]] = InScope()
 
     class Meta:
         abstract = True
@@ -88,7 +101,7 @@ class User(AbstractBaseUser):
     is_active = models.BooleanField(default=True)
     links_issued = models.PositiveIntegerField(default=0)
 
-    objects: ClassVar[BaseUserManager["User"]] = BaseUserManager()
+    objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
 
     USERNAME_FIELD = "username"
 

@@ -14,7 +14,7 @@ from django.conf import settings
 from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
-from waitress import create_server
+from waitress.server import create_server
 
 from apps.jobs.models import Lane
 from apps.jobs.repeating import repeat

@@ -40,7 +40,7 @@ class Group:
         return f"{self.name} · {year_label(self.year)}"
 
     def students(self, among: QuerySet[Student] | None = None) -> QuerySet[Student]:
-        members: QuerySet[Admission] | QuerySet[Enrolment]
+        members: QuerySet[Any]
         if self.school_class:
             members = Enrolment.objects.filter(school_class=self.school_class)
         elif self.is_admission_list:

@@ -63,7 +63,7 @@ def write_marks(revision: Revision, updates: Iterable[CardUpdate]) -> int:
 
     cards = load_cards(wanted)
     source = revision.pk
-    entries: dict[CardKey, dict[str, Entry]] = {}
+    entries: dict[CardKey, Mapping[str, Entry]] = {}
     history = []
     for key, marks in wanted.items():
         _, _, old, sources = cards.get(key, _NO_CARD)

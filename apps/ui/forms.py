@@ -22,7 +22,7 @@ class NumberField(forms.FloatField):
         options.setdefault("widget", forms.TextInput(attrs={"inputmode": "decimal", "class": "short"}))
         super().__init__(**options)
 
-    def to_python(self, value: Any) -> float | None:
+    def to_python(self, value: Any) -> Any:
         return super().to_python(value.strip().replace(",", ".") if isinstance(value, str) else value)
 
     def prepare_value(self, value: Any) -> Any:
