@@ -47,7 +47,7 @@ def find_separator(text: str) -> str:
 
 def sample_rows(text: str, separator: str) -> list[list[str]]:
     sample = text[:SAMPLE_CHARACTERS]
-    rows = []
+    rows: list[list[str]] = []
     try:
         rows.extend(islice(_reader(sample, separator), SAMPLE_ROWS))
     except csv.Error:

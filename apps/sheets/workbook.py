@@ -26,7 +26,7 @@ ENCRYPTED = re.compile(
 
 
 def read_workbook(data: bytes, limits: Limits) -> list[Sheet]:
-    with _refusing_damage():
+    with _refusing_damage(limits):
         if not data.startswith(b"PK") and ENCRYPTED.search(data):
             raise PasswordError
         is_ods = data.startswith(b"PK") and "content.xml" in _list_archive(data, limits)
@@ -38,7 +38,7 @@ def read_workbook(data: bytes, limits: Limits) -> list[Sheet]:
     for index, about in enumerate(workbook.sheets_metadata):
         if about.typ != SheetTypeEnum.WorkSheet:
             continue
-        with _refusing_damage():
+        with _refusing_damage(limits):
             sheet = workbook.get_sheet_by_index(index, load_merged_cells=not is_ods)
             bottom, right = sheet.end or (-1, -1)
             row_count += bottom + 1
@@ -68,14 +68,16 @@ def _list_archive(data: bytes, limits: Limits) -> list[str]:
 
 
 @contextmanager
-def _refusing_damage() -> Iterator[None]:
+def _refusing_damage(limits: Limits) -> Iterator[None]:
     try:
         yield
     except BadInput:
         raise
     except PasswordError:
         raise BadInput("The file is protected by a password. Save a copy without the password and use that.") from None
-    except BaseException:  # A panic in the parser is not an Exception.
+    except BaseException as error:  # A panic in the parser is not an Exception.
+        if too_many := re.match(r"Cell limit exceeded \((\d+)", str(error)):
+            limits.check_extent(0, 0, int(too_many[1]))
         raise BadInput(
             "The file is damaged, cut off or not a spreadsheet. Open it in Excel, save it again and use that copy."
         ) from None

@@ -98,7 +98,7 @@ def locked_ods():
         (b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR", "not a spreadsheet"),
         (archive(**{"word/document.xml": "<a/>"}), "not a spreadsheet"),
         (b"<html><table></table></html>", "web page"),
-        (with_cell_at("XFD1048576"), "memory|rows"),
+        (with_cell_at("XFD1048576"), "stray cells"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )

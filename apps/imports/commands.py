@@ -1,0 +1,108 @@
+"""`nangkhieu inspect`."""
+
+import json
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import click
+
+from apps.imports.reader import Gradebook, Problem, Record, Role, Table, read_gradebook
+from apps.imports.reader.gradebook import DEFAULT_SCALE
+from apps.messages import BadInput
+from apps.sheets import LIMITS, Sheet, column_letters, read_sheets
+
+SHOWN_RECORDS = 5
+
+
+@click.command()
+@click.argument("file", type=click.Path(path_type=Path))
+@click.option("--scale", type=click.FloatRange(1, 1000), default=DEFAULT_SCALE, help="The highest possible mark.")
+@click.option("--json", "as_json", is_flag=True, help="Print every record and problem as one JSON object.")
+def inspect(file: Path, scale: float, as_json: bool) -> None:
+    """Show what is read from a gradebook. Nothing is stored."""
+    sheets: list[Sheet] = []
+    try:
+        sheets = read_sheets(_read_file(file))
+        book = read_gradebook(sheets, {"scale": scale})
+    except BadInput as refusal:
+        book = Gradebook(problems=[Problem("error", refusal.message)])
+    if as_json:
+        click.echo(json.dumps(_describe(book, sheets), ensure_ascii=False))
+    else:
+        _print_summary(book, sheets)
+    errors = [problem for problem in book.problems if problem.severity == "error"]
+    if errors:
+        raise click.ClickException(_locate(errors[0], sheets) if len(errors) == 1 else f"{len(errors)} errors.")
+
+
+def _read_file(file: Path) -> bytes:
+    try:
+        with file.open("rb") as stream:
+            return stream.read(LIMITS.file_bytes + 1)
+    except OSError as error:
+        raise BadInput("{file} cannot be read: {reason}.", file=str(file), reason=str(error.strerror)) from error
+
+
+def _describe(book: Gradebook, sheets: Sequence[Sheet]) -> dict[str, Any]:
+    return {
+        "records": list(map(_describe_record, book.records)),
+        "problems": [
+            {
+                "sheet": None if problem.sheet is None else sheets[problem.sheet].name or None,
+                "cell": problem.cell,
+                "severity": problem.severity,
+                "message": str(problem.message),
+            }
+            for problem in book.problems
+        ],
+        "ignored_sheets": {sheets[index].name: str(reason) for index, reason in book.ignored_sheets.items()},
+    }
+
+
+def _describe_record(record: Record) -> dict[str, Any]:
+    return {
+        "name": record.name,
+        "code": record.code,
+        "candidate": record.candidate,
+        "birth_date": record.birth_date,
+        "class": record.class_name,
+        "school": record.school,
+        "former_school": record.former_school,
+        "year": record.year,
+        "term": record.term,
+        "kind": record.kind,
+        "label": record.label,
+        "total": record.total,
+        "marks": record.marks,
+    }
+
+
+def _print_summary(book: Gradebook, sheets: Sequence[Sheet]) -> None:
+    for table in book.tables:
+        _print_table(table, sheets[table.sheet])
+    for index, reason in book.ignored_sheets.items():
+        click.echo(f"Ignored sheet {sheets[index].name}: {reason}")
+    for problem in book.problems if sheets else ():
+        click.echo(f"{problem.severity}: {_locate(problem, sheets)}")
+    if sheets:
+        click.echo(f"{len(book.records)} records")
+
+
+def _print_table(table: Table, sheet: Sheet) -> None:
+    click.secho(f"{sheet.name or 'Table'}: {len(table.rows)} rows from row {table.rows[0] + 1}", bold=True)
+    for field, value in table.context.items():
+        click.echo(f"  {field.removesuffix('_name')}: {value}")
+    for column in table.columns:
+        details = [column.subject, column.part, column.year, column.term] if column.role is Role.MARK else []
+        meaning = " ".join(filter(None, [column.role, *details]))
+        click.echo(f"  {column_letters(column.index):>3}  {column.header[:36]:<36}  {meaning}")
+    for record in table.records[:SHOWN_RECORDS]:
+        marks = ", ".join(f"{subject} {mark}" for subject, mark in record.marks.items())
+        click.echo(f"  {record.name or record.code or record.number}: {marks}")
+    click.echo()
+
+
+def _locate(problem: Problem, sheets: Sequence[Sheet]) -> str:
+    place = " ".join(filter(None, [None if problem.sheet is None else sheets[problem.sheet].name, problem.cell]))
+    return f"{place}: {problem.message}" if place else str(problem.message)

@@ -1,0 +1,102 @@
+"""Marks and dates in single cells."""
+
+import datetime
+import re
+from collections.abc import Callable, Sequence
+from decimal import ROUND_HALF_UP, Decimal
+from typing import TypeVar
+
+from apps.imports.reader.model import Mark
+from apps.imports.reader.vocabulary import words
+from apps.messages import Message
+from apps.sheets import Cell, cell_text
+
+T = TypeVar("T")
+
+_SPELLINGS = {
+    "pass": "d, dat, pass, passed",
+    "fail": "cd, chua dat, kd, khong dat, fail, failed",
+    "exempt": "m, mien, mg, mien giam, mien hoc, mien thi, exempt, exempted",
+    "G": "g, gioi",
+    "K": "k, kha",
+    "TB": "tb, trung binh",
+    "Y": "y, yeu",
+}
+WORD_MARKS = {spelling: mark for mark, spellings in _SPELLINGS.items() for spelling in spellings.split(", ")}
+_NO_MARK = re.compile(r"[-–—_.…]*|n/?a|null|v|v[ắa]ng( thi)?|absent|(tuy[ểe]n th[ẳa]ng)", re.IGNORECASE)
+_NUMBER = re.compile(r"'?[-+]?(\d{1,20}([.,]\d*)?|[.,]\d+)", re.ASCII)
+_DATE = re.compile(r"'?(\d{1,4}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{1,4})(?:[ T]\d.*)?", re.ASCII)
+_EXCEL_EPOCH = datetime.date(1899, 12, 30)
+
+
+def convert(cells: Sequence[Cell], read: Callable[[Cell], T]) -> list[T]:
+    """Like `map`, but reads each distinct value once. A column of marks has about a hundred."""
+    return list(map({cell: read(cell) for cell in set(cells)}.__getitem__, cells))
+
+
+def read_number(cell: Cell) -> float | None:
+    if not isinstance(cell, str):
+        return cell
+    text = cell.strip()
+    return float(text.lstrip("'").replace(",", ".")) if _NUMBER.fullmatch(text) else None
+
+
+def round_half_up(number: float | Decimal, places: int) -> float:
+    return float(Decimal(f"{number:.9f}").quantize(Decimal(10) ** -places, ROUND_HALF_UP))
+
+
+def read_mark(cell: Cell, scale: float) -> Mark | Message | None:
+    """The mark, None for a blank, or what is wrong with the cell."""
+    number = read_number(cell)
+    if number is None:
+        text = cell_text(cell)
+        if _NO_MARK.fullmatch(text):
+            return None
+        return WORD_MARKS.get(words(text)) or Message("“{text}” is not a mark.", text=text[:40])
+    if 0 <= number <= scale + 1e-9:
+        return round_half_up(number, 2)
+    return Message("{text} is outside the scale of 0 to {scale}.", text=cell_text(cell), scale=f"{scale:g}")
+
+
+def read_marks(cell: Cell, scale: float) -> tuple[Mark, ...] | Message | None:
+    """A cell of regular marks may hold several: "7 8,5 9"."""
+    whole = read_mark(cell, scale)
+    if not isinstance(whole, Message):
+        return None if whole is None else (whole,)
+    pieces = [read_mark(piece, scale) for piece in re.split(r"[,;|]? |[;|]", cell_text(cell))]
+    if any(isinstance(piece, Message) for piece in pieces):
+        return whole
+    return tuple(piece for piece in pieces if isinstance(piece, float | str))
+
+
+def is_mark(cell: Cell) -> bool:
+    """On any scale."""
+    return read_number(cell) is not None or words(str(cell)) in WORD_MARKS
+
+
+def read_dates(cells: Sequence[Cell]) -> list[str | Message | None]:
+    """ISO dates. The day comes first unless the column shows that the month does."""
+    dates = [found for cell in set(cells) if (found := _DATE.fullmatch(cell_text(cell))) and len(found[1]) < 3]
+    month_first = any(int(date[2]) > 12 for date in dates) and all(int(date[1]) <= 12 for date in dates)
+    return convert(cells, lambda cell: _read_date(cell_text(cell), month_first))
+
+
+def _read_date(text: str, month_first: bool) -> str | Message | None:
+    if re.fullmatch(r"|(19|20)\d\d", text):
+        return None
+    if re.fullmatch("[2-5][0-9]{4}", text):
+        return str(_EXCEL_EPOCH + datetime.timedelta(int(text)))
+    unreadable = Message("“{text}” is not a date, so this birth date is left out.", text=text[:40])
+    if not (found := _DATE.fullmatch(text)):
+        return unreadable
+    day, month, year = map(int, found.groups())
+    if len(found[1]) == 4:
+        day, year = year, day
+    elif month_first:
+        day, month = month, day
+    if year < 100:
+        year += 2000 if year < 70 else 1900
+    try:
+        return str(datetime.date(year, month, day))
+    except ValueError:
+        return unreadable

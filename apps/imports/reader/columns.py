@@ -1,0 +1,189 @@
+"""What each column is, from its header, its neighbours and its cells."""
+
+import re
+from collections.abc import Callable, Mapping, Sequence
+from itertools import pairwise
+
+from apps.imports.reader.cells import is_mark, read_number
+from apps.imports.reader.headings import read_heading
+from apps.imports.reader.model import NAME_ROLES, Column, ColumnChoice, Context, Kind, Part, Role
+from apps.imports.reader.national_ids import is_national_id
+from apps.imports.reader.vocabulary import OTHER_LANGUAGE, squeeze
+from apps.vietnamese import fold
+
+COMMON_FAMILY_NAMES = frozenset(
+    "nguyen tran le pham hoang huynh phan vu vo dang bui do ho ngo duong ly dinh truong trinh lam mai cao".split()  # noqa: SIM905
+)
+Samples = Sequence[Sequence[str]]  # each column's first filled cells
+
+
+def identify_columns(stacks: list[list[str]], samples: Samples, subjects: Mapping[str, str]) -> list[Column]:
+    columns = [_read_stack(index, stack, subjects) for index, stack in enumerate(stacks)]
+    for column in columns:
+        column.is_numeric = _mostly(samples[column.index], lambda text: read_number(text) is not None)
+    _settle_lookalikes(columns, samples)
+    _settle_names(columns, samples)
+    _settle_parts(columns)
+    _settle_subjects(columns)
+    return columns
+
+
+def infer_kind(columns: Sequence[Column]) -> Kind | None:
+    roles = {column.role for column in columns}
+    parts = {column.part for column in columns if column.role is Role.MARK}
+    if Role.TOTAL in roles and Role.CLASS not in roles and roles & {Role.CANDIDATE, Role.FORMER_SCHOOL}:
+        return Kind.ADMISSION
+    if parts & {Part.AVERAGE, Part.REGULAR}:
+        return Kind.REPORT
+    if parts in ({Part.MIDTERM}, {Part.FINAL}):
+        return Kind(str(parts.pop()))
+    return None
+
+
+def fit_to_context(columns: Sequence[Column], context: Context) -> None:
+    """In an admission list, the class and school are those that the student comes from."""
+    is_admission = context.get("kind") == Kind.ADMISSION
+    roles = {column.role for column in columns}
+    for column in columns:
+        if column.role is (Role.CLASS if is_admission else Role.TOTAL):
+            column.role = Role.IGNORED
+        elif is_admission and column.role is Role.SCHOOL and Role.FORMER_SCHOOL not in roles:
+            column.role = Role.FORMER_SCHOOL
+        elif not is_admission and column.role is Role.FORMER_SCHOOL and Role.SCHOOL not in roles:
+            column.role = Role.SCHOOL if squeeze(column.header).endswith("thcs") else Role.IGNORED
+
+
+def apply_choices(columns: list[Column], choices: Mapping[str, ColumnChoice]) -> None:
+    for column in columns:
+        if choice := choices.get(str(column.index)):
+            column.role = Role(choice["role"])
+            column.subject = choice.get("subject")
+            column.part = Part(choice["part"]) if "part" in choice else None
+            column.term = choice.get("term")
+            column.years_later = choice.get("years_later", 0)
+    # Only marks come in several columns. Of two totals, the later includes the bonus points.
+    chosen_first = sorted(
+        columns,
+        key=lambda column: (str(column.index) not in choices, -column.index if column.role is Role.TOTAL else 0),
+    )
+    seen = set()
+    for column in chosen_first:
+        if column.role in seen and column.role not in (Role.MARK, Role.UNKNOWN):
+            column.role = Role.IGNORED
+        seen.add(column.role)
+
+
+def _mostly(texts: Sequence[str], test: Callable[[str], object]) -> bool:
+    return 2 * sum(bool(test(text)) for text in texts) > len(texts)
+
+
+def _read_stack(index: int, stack: list[str], subjects: Mapping[str, str]) -> Column:
+    column = Column(index, " · ".join(stack))
+    is_under_unknown = False
+    for level, text in enumerate(stack):
+        heading = read_heading(text, subjects)
+        if heading.role is Role.UNKNOWN:
+            is_under_unknown = is_under_unknown or column.role is Role.UNKNOWN
+        elif heading.role is not Role.MARK:
+            if column.role is Role.MARK and heading.role is Role.TERM:
+                column.part = Part.FINAL
+            elif not (column.subject and text.startswith("(")) and (column.role is not Role.IGNORED or not level):
+                column.role = heading.role
+        elif column.role is Role.IGNORED and not (heading.subject and squeeze(stack[0]).startswith("ketqua")):
+            break
+        elif column.role in (Role.UNKNOWN, Role.MARK, Role.SUBJECT) or heading.subject:
+            if column.subject and squeeze(text) == "cn":
+                column.term = "year"
+                continue
+            # "HK1" under an unknown subject is not a mark of the table's subject.
+            column.role = Role.UNKNOWN if is_under_unknown and not heading.subject else Role.MARK
+            column.subject = heading.subject or column.subject
+            column.part = heading.part or column.part
+            column.year = heading.year or column.year
+            column.term = heading.term or column.term
+            column.grade = heading.grade or column.grade
+    is_bare = not (column.subject or column.part or column.term)
+    if column.role is Role.MARK and is_bare and read_heading(stack[-1], subjects).role is Role.UNKNOWN:
+        column.role = Role.UNKNOWN
+    return column
+
+
+def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
+    for column, texts in zip(columns, samples, strict=True):
+        key = squeeze(column.header)
+        holds_words = _mostly(texts, lambda text: not is_mark(text))
+        if column.role is Role.UNKNOWN and _mostly(texts, is_national_id):
+            column.role = Role.NATIONAL_ID
+        elif key == "ho" and texts:
+            column.role, column.subject = (Role.FAMILY_NAME, None) if holds_words else (Role.MARK, "chemistry")
+        elif key == "sinh" and _mostly(texts, re.compile(r"\d+[-/]\d+[-/]\d+|\d{4}").fullmatch):
+            column.role, column.subject = Role.BIRTH_DATE, None
+        elif column.role is Role.NAME and column.is_numeric:
+            column.role = Role.CODE
+        elif key == "hk" and _mostly(texts, lambda text: fold(text) in ("t", "tot", "k", "kha", "tb", "d", "dat")):
+            column.role = Role.IGNORED  # hạnh kiểm
+        elif column.role is Role.MARK and not column.subject and holds_words:
+            column.role = Role.UNKNOWN
+        elif column.role is Role.LABEL and column.is_numeric and any(not text.isdigit() for text in texts):
+            column.role = Role.UNKNOWN  # the mark of an aptitude test
+
+
+def _settle_names(columns: list[Column], samples: Samples) -> None:
+    if not any(column.role in NAME_ROLES for column in columns):
+        for column in columns:
+            if column.role is Role.UNKNOWN and _mostly(samples[column.index], _is_vietnamese_name):
+                column.role = Role.NAME
+                break
+    for left, right in pairwise(columns):
+        is_spanned = left.role is Role.NAME and right.header in ("", left.header)
+        if is_spanned:
+            is_given = _mostly(samples[right.index], lambda text: text.isalpha() and text.lower() != "x")
+            right.role = Role.GIVEN_NAME if is_given else Role.IGNORED
+    by_role = {column.role: column for column in reversed(columns)}
+    if (name := by_role.get(Role.NAME)) is None:
+        return
+    # Beside whole names, a column of given names is there only for sorting.
+    if given := by_role.get(Role.GIVEN_NAME):
+        last_words = {text.split()[-1].casefold() for text in samples[name.index]}
+        repeats = sum(text.casefold() in last_words for text in samples[given.index])
+        if repeats >= 0.9 * len(samples[given.index]):
+            given.role = Role.IGNORED
+    for column in columns:
+        if column.role in (Role.FAMILY_NAME, Role.MIDDLE_NAME):
+            if _mostly(samples[name.index], lambda text: " " in text):
+                column.role = Role.IGNORED
+            else:
+                name.role = Role.GIVEN_NAME
+
+
+def _is_vietnamese_name(text: str) -> bool:
+    family, *others = fold(text).split() or [""]
+    return family in COMMON_FAMILY_NAMES and 0 < len(others) < 5 and "".join(others).isalpha()
+
+
+def _settle_parts(columns: list[Column]) -> None:
+    for left, right in pairwise(columns):
+        if left.role is not Role.MARK:
+            continue
+        if left.part is Part.REGULAR and not right.header and right.is_numeric:
+            right.role, right.subject, right.part, right.term = Role.MARK, left.subject, left.part, left.term
+        elif (
+            left.part is Part.MIDTERM and right.is_numeric and squeeze(right.header) in ("hk", "hocky", "hocki", "thi")
+        ):
+            right.role, right.subject, right.part, right.term = Role.MARK, left.subject, Part.FINAL, left.term
+        elif left.term == "2" and not left.subject and squeeze(right.header.rpartition("·")[2]) == "cn":
+            right.subject, right.term = None, "year"
+
+
+def _settle_subjects(columns: list[Column]) -> None:
+    marks = [column for column in columns if column.role is Role.MARK]
+    named = {column.subject for column in marks} - {None}
+    last_grade = max((column.grade or 0 for column in marks), default=0)
+    has_parts = any(column.part is Part.REGULAR and not column.subject for column in marks)
+    for column in marks:
+        if column.subject == OTHER_LANGUAGE:
+            column.subject = "second_language" if "foreign_language" in named else "foreign_language"
+        elif named and not column.subject and not has_parts:
+            column.role = Role.IGNORED  # an average of all subjects
+        if column.grade and not column.year:
+            column.years_later = column.grade - last_grade

@@ -1,0 +1,177 @@
+"""Reading a whole file: its sheets, their tables, and what is wrong with them."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import cast
+
+from apps.imports.reader.cells import read_number
+from apps.imports.reader.columns import apply_choices, fit_to_context, identify_columns, infer_kind
+from apps.imports.reader.headers import HeaderFinder, name_layout
+from apps.imports.reader.marks import TableCells
+from apps.imports.reader.merging import merge_records
+from apps.imports.reader.model import IDENTITY_ROLES, Column, Context, Corrections, Gradebook, Problem, Role, Table
+from apps.imports.reader.records import read_records
+from apps.imports.reader.rows import Body, RowSorter
+from apps.imports.reader.titles import read_sheet_name, read_titles
+from apps.imports.reader.vocabulary import index_subjects
+from apps.messages import Message
+from apps.sheets import Cell, Sheet, cell_text, column_letters
+
+DEFAULT_SCALE = 10
+USUAL_SCALES = (10, 20, 100, 1000)
+SAMPLED_ROWS = 40
+TITLE_ROWS = 20
+Found = tuple[Table, Body]
+
+
+def read_gradebook(
+    sheets: Sequence[Sheet], corrections: Corrections | None = None, own_subjects: Mapping[str, str] | None = None
+) -> Gradebook:
+    """`own_subjects` gives the names of a school's own subjects by key."""
+    corrections = corrections or {}
+    subjects = index_subjects(own_subjects or {})
+    sheets = _fix_cells(sheets, corrections.get("cells", {}))
+    book = Gradebook()
+    found = _choose_tables(sheets, corrections, subjects, book)
+    scale = corrections.get("scale", DEFAULT_SCALE)
+    book.tables = [table for table, _ in found]
+    book.suggested_scale = _suggest_scale(book.tables, sheets, scale)
+    if book.suggested_scale:
+        message = Message("Most marks are above {scale}. Say what the highest possible mark is.", scale=f"{scale:g}")
+        book.problems.append(Problem("error", message))
+    for table, body in found:
+        cells = TableCells(table, sheets[table.sheet].rows, book.problems)
+        table.records = read_records(cells, body.sections, book.suggested_scale or scale, subjects)
+        book.problems += _find_table_problems(table, body, sheets[table.sheet], subjects)
+    if not found:
+        book.problems.append(Problem("error", Message("No table of students was found in this file.")))
+    book.records = merge_records(book.tables, book.problems)
+    book.problems.sort(key=lambda p: (p.sheet or 0, -1 if p.row is None else p.row, p.column or 0))
+    return book
+
+
+def _fix_cells(sheets: Sequence[Sheet], fixes: Mapping[str, str]) -> Sequence[Sheet]:
+    fixed = [sheet._replace(rows=list(sheet.rows)) for sheet in sheets]
+    for address, text in fixes.items():
+        sheet, row, column = map(int, address.split(":"))
+        rows = fixed[sheet].rows
+        rows[row] = [*rows[row][:column], text, *rows[row][column + 1 :]]
+    return fixed
+
+
+def _choose_tables(
+    sheets: Sequence[Sheet], corrections: Corrections, subjects: Mapping[str, str], book: Gradebook
+) -> list[Found]:
+    """Sheets with marks of known subjects; failing those, any with students; failing those, any table."""
+    wishes = corrections.get("use_sheets", {})
+    ranked: dict[int, tuple[int, list[Found]]] = {}
+    for index, sheet in enumerate(sheets):
+        if wishes.get(str(index)) is False:
+            book.ignored_sheets[index] = Message("You chose to leave it out.")
+        elif sheet.hidden and not wishes.get(str(index)):
+            book.ignored_sheets[index] = Message("It is hidden in the file.")
+        elif tables := list(_find_tables(index, sheet, corrections, subjects)):
+            ranked[index] = (max(_rank(table) for table, _ in tables), tables)
+        else:
+            book.ignored_sheets[index] = Message("No students were found in it.")
+    best = max((rank for rank, _ in ranked.values()), default=0)
+    chosen = []
+    for index, (rank, tables) in ranked.items():
+        if rank >= min(best, 3) or wishes.get(str(index)):
+            chosen += tables
+        else:
+            book.ignored_sheets[index] = Message("No students with marks were found in it.")
+    return chosen
+
+
+def _rank(table: Table) -> int:
+    has_marks = bool(table.columns_of(Role.MARK, Role.LABEL, Role.TOTAL))
+    has_students = bool(table.columns_of(*IDENTITY_ROLES))
+    return 3 if has_marks and has_students else 2 if has_marks else 1 if has_students else 0
+
+
+def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: Mapping[str, str]) -> Iterator[Found]:
+    finder = HeaderFinder(sheet, subjects)
+    layouts = corrections.get("layouts", {})
+    main = corrections.get("header_rows", {}).get(str(index))
+    if main is None:
+        main = finder.find_main_row(layouts)
+    if main is None:
+        main = finder.guess_main_row()
+    context = read_sheet_name(sheet.name, subjects)
+    titles_start = count = 0
+    while main is not None and main < len(sheet.rows) and sheet.rows:
+        header = finder.extend(main)
+        samples = _sample(sheet.rows, header.stop)
+        columns = identify_columns(finder.stack_texts(header), samples, subjects)
+        if kind := infer_kind(columns):
+            context.setdefault("kind", kind)
+        # A later table without titles of its own goes on from the one before, as after a page break.
+        context = context | read_titles(
+            sheet.rows[max(titles_start, header.start - TITLE_ROWS) : header.start], subjects
+        )
+        key = f"{index}-{count}"
+        told = cast(Context, context | corrections.get("tables", {}).get(key, {}))
+        layout = name_layout(sheet.rows[main]) if header else f"{len(columns)} columns"
+        fit_to_context(columns, told)
+        apply_choices(columns, layouts.get(layout, {}))
+        body = RowSorter(finder, columns).sort(header.stop)
+        if body.students:
+            used = [column for column in columns if column.header or _is_used(column, sheet.rows, body.students)]
+            yield Table(key, index, header, layout, used, told, body.students), body
+            count += 1
+        titles_start = body.students[-1] + 1 if body.students else titles_start
+        main = body.next_header
+
+
+def _sample(rows: list[list[Cell]], start: int) -> list[list[str]]:
+    """Each column's cells in the first rows that are about as full as any, which leaves out footers."""
+    window = rows[start : start + SAMPLED_ROWS]
+    counts = [len(row) - row.count("") for row in window]
+    fullest = max(counts, default=0)
+    full = [row for row, count in zip(window, counts, strict=True) if 2 * count >= fullest]
+    return [[text for row in full if (text := cell_text(row[column]))] for column in range(len(rows[0]))]
+
+
+def _is_used(column: Column, rows: list[list[Cell]], students: list[int]) -> bool:
+    return any(rows[row][column.index] != "" for row in students)
+
+
+def _suggest_scale(tables: list[Table], sheets: Sequence[Sheet], scale: float) -> int | None:
+    """Another scale, if a third of the marks are too high to be slips of the hand."""
+    numbers = sorted(
+        number
+        for table in tables
+        for row in table.rows[:: len(table.rows) // 500 + 1]
+        for column in table.columns_of(Role.MARK)
+        if (number := read_number(sheets[table.sheet].rows[row][column.index])) is not None
+    )
+    if len(numbers) < 10 or numbers[len(numbers) * 2 // 3] <= scale:
+        return None
+    return next((usual for usual in USUAL_SCALES if usual >= numbers[len(numbers) * 98 // 100]), None)
+
+
+def _find_table_problems(table: Table, body: Body, sheet: Sheet, subjects: Mapping[str, str]) -> Iterator[Problem]:
+    marks = table.columns_of(Role.MARK)
+    if not marks:
+        yield Problem("warning", Message("No column was recognised as a subject."), table.sheet)
+    elif any(not column.subject for column in marks) and not (
+        table.context.get("subject") or table.columns_of(Role.SUBJECT)
+    ):
+        yield Problem("error", Message("The sheet does not say which subject these marks are for."), table.sheet)
+    for column in table.columns_of(Role.UNKNOWN):
+        if marks and column.is_numeric:
+            message = Message(
+                "Column {column} ({header}) is not a known subject, so it is left out.",
+                column=column_letters(column.index),
+                header=column.header[:60],
+            )
+            yield Problem("warning", message, table.sheet)
+    if len({column.years_later for column in marks if column.grade}) > 1:
+        yield Problem("warning", Message("Marks of lower grades are put in earlier school years."), table.sheet)
+    if read_sheet_name(sheet.name, subjects).get("term", table.context.get("term")) != table.context.get("term"):
+        yield Problem("warning", Message("The sheet's name gives another term than the one used."), table.sheet)
+    for column in table.columns_of(*IDENTITY_ROLES)[:1]:
+        for row in body.nameless:
+            yield Problem("error", Message("This row has marks but no name."), table.sheet, row, column.index)
+    for row in body.skipped:
+        yield Problem("warning", Message("Row {row} is not a student, so it is left out.", row=row + 1), table.sheet)

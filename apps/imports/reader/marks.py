@@ -1,0 +1,129 @@
+"""A table's marks, by period and subject."""
+
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, TypeVar
+
+from apps.imports.reader.averages import FEWEST_REGULAR_MARKS, average_term, average_year
+from apps.imports.reader.cells import read_mark, read_marks
+from apps.imports.reader.model import Column, Kind, Mark, Part, Problem, Role, Table
+from apps.messages import Message
+from apps.sheets import Cell, column_letters
+
+T = TypeVar("T")
+Marks = list[Mark | None]  # one for each student row
+
+
+class Period(NamedTuple):
+    """What a column says of its own period. The row or the table says the rest."""
+
+    year: str | None
+    years_later: int
+    term: str | None
+
+
+class TableCells:
+    """The cells of a table's student rows, column by column, and the problems found in them."""
+
+    def __init__(self, table: Table, rows: list[list[Cell]], problems: list[Problem]) -> None:
+        self.table = table
+        self.columns: list[Sequence[Cell]] = list(zip(*(rows[row] for row in table.rows), strict=True))
+        self.problems = problems
+
+    def read(self, column: Column, read: Callable[[Cell], T | Message | None]) -> list[T | None]:
+        """Each distinct value is read once. A Message is an error at its cell, which then counts as blank."""
+        cells = self.columns[column.index]
+        answers = {cell: read(cell) for cell in set(cells)}
+        faults = {cell: answer for cell, answer in answers.items() if isinstance(answer, Message)}
+        if faults:
+            self.problems += [
+                Problem("error", faults[cell], self.table.sheet, row, column.index)
+                for row, cell in zip(self.table.rows, cells, strict=True)
+                if cell in faults
+            ]
+        values = {cell: None if isinstance(answer, Message) else answer for cell, answer in answers.items()}
+        return list(map(values.__getitem__, cells))
+
+    def warn(self, message: Message, place: int | None = None, column: Column | None = None) -> None:
+        row = None if place is None else self.table.rows[place]
+        self.problems.append(Problem("warning", message, self.table.sheet, row, column.index if column else None))
+
+
+def period_of(column: Column, table: Table) -> Period:
+    term = None if column.term == table.context.get("term") and not table.columns_of(Role.TERM) else column.term
+    return Period(column.year, column.years_later, term)
+
+
+def read_table_marks(cells: TableCells, scale: float) -> dict[Period, dict[str | None, Marks]]:
+    """The subject is None where the row or the table names it."""
+    groups: dict[tuple[Period, str | None], list[Column]] = defaultdict(list)
+    for column in cells.table.columns_of(Role.MARK):
+        groups[period_of(column, cells.table), column.subject].append(column)
+    marks: dict[Period, dict[str | None, Marks]] = defaultdict(dict)
+    for (period, subject), columns in groups.items():
+        marks[period][subject] = _read_subject(cells, columns, scale)
+    if cells.table.context.get("kind") in (None, Kind.REPORT):
+        _complete_years(marks, cells.table.context.get("term"))
+    return marks
+
+
+def main_columns(columns: Sequence[Column], kind: str | None) -> list[Column]:
+    """Those of one subject's columns that hold the kind of mark being imported."""
+    if kind in (Kind.EXAM, Kind.ADMISSION) and len(columns) == 1:
+        return list(columns)
+    part = kind if kind in (Kind.MIDTERM, Kind.FINAL) else Part.AVERAGE
+    return [column for column in columns if column.part == part] or [column for column in columns if not column.part]
+
+
+def _read_subject(cells: TableCells, columns: list[Column], scale: float) -> Marks:
+    table = cells.table
+    kind = table.context.get("kind")
+    candidates = main_columns(columns, kind)
+    main = candidates[0] if candidates else None
+    for repeat in candidates[1:]:
+        message = Message(
+            "Column {column} has the same subject and period as an earlier one. Change or ignore one of them.",
+            column=column_letters(repeat.index),
+        )
+        cells.problems.append(Problem("error", message, table.sheet))
+    saved: Marks = cells.read(main, lambda cell: read_mark(cell, scale)) if main else [None] * len(table.rows)
+    parts = [column for column in columns if column.part not in (None, Part.AVERAGE)]
+    if not parts or kind not in (None, Kind.REPORT):
+        return saved
+
+    before = len(cells.problems)
+    found: dict[Part | None, list[list[Mark]]] = defaultdict(lambda: [[] for _ in table.rows])
+    for column in parts:
+        values = cells.read(column, lambda cell: read_marks(cell, scale))
+        for row_marks, cell_marks in zip(found[column.part], values, strict=True):
+            row_marks += cell_marks or ()
+    faulty_rows = {problem.row for problem in cells.problems[before:]}
+    fewest = min(FEWEST_REGULAR_MARKS, sum(column.part is Part.REGULAR for column in parts))
+    for place, given in enumerate(zip(found[Part.REGULAR], found[Part.MIDTERM], found[Part.FINAL], strict=True)):
+        average = None if table.rows[place] in faulty_rows else average_term(*given, fewest)
+        mark = saved[place]
+        if mark is None and average is None and any(given):
+            cells.warn(Message("Some marks are missing, so no average is worked out."), place, main or parts[-1])
+        elif mark is None:
+            saved[place] = average
+        elif isinstance(mark, float) and average is not None and abs(mark - average) > 0.051:
+            message = Message("This average is kept, though the marks give {average}.", average=f"{average:g}")
+            cells.warn(message, place, main)
+    return saved
+
+
+def _complete_years(marks: dict[Period, dict[str | None, Marks]], table_term: str | None) -> None:
+    """Fill the blanks of a whole-year column that stands beside both terms."""
+
+    def of_term(period: Period, term: str) -> dict[str | None, Marks]:
+        return marks.get(period._replace(term=None if term == table_term else term), {})
+
+    for period in marks:
+        if (period.term or table_term) != "year":
+            continue
+        first, second = of_term(period, "1"), of_term(period, "2")
+        for subject in marks[period].keys() & first.keys() & second.keys():
+            marks[period][subject] = [
+                average_year(*terms) if saved is None else saved
+                for saved, *terms in zip(marks[period][subject], first[subject], second[subject], strict=True)
+            ]
