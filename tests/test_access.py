@@ -9,11 +9,12 @@ from django.urls import URLResolver, get_resolver, reverse
 
 from tests.support.access import ANYONE, CLASS_STAFF, PRINCIPAL
 
+TESTS = Path(__file__).parent
 RULES = {
     name: rule
-    for file in sorted(Path(__file__).parent.glob("*/access.py"))
+    for file in sorted(TESTS.rglob("access.py"))
     if file.parent.name != "support"
-    for name, rule in import_module(f"tests.{file.parent.name}.access").RULES.items()
+    for name, rule in import_module(".".join(file.relative_to(TESTS.parent).with_suffix("").parts)).RULES.items()
 }
 MAY_SEE = {"student": CLASS_STAFF, "student_9b": PRINCIPAL, "other_student": {"other_principal", "other_teacher"}}
 

@@ -1,4 +1,4 @@
-from django.urls import path
+from django.urls import include, path
 from django.views.i18n import set_language
 
 from apps.schools.access import public
@@ -9,4 +9,5 @@ urlpatterns = [
     path("", home.home, name="home"),
     path("setup/", setup.setup, name="setup"),
     path("language/", public(set_language), name="language"),
+    path("", include("apps.site.records.urls")),
 ]
