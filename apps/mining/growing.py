@@ -1,0 +1,119 @@
+"""The methods id3, c45, rough and fuzzy: from a coded table to the stored tree."""
+
+from collections.abc import Callable
+from statistics import NormalDist
+
+import numpy as np
+
+from apps.mining import layout
+from apps.mining.features import Feature, Kind
+from apps.mining.fuzzy import choose_fuzzy_sets
+from apps.mining.kernels import grow as growing
+from apps.mining.kernels import prune as pruning
+from apps.mining.kernels import rows
+from apps.mining.kernels.grow import DEEPEST, NODES, PENDING, SETTLED, Growth
+from apps.mining.options import TreeOptions
+from apps.mining.table import Table
+from apps.mining.tree import Split, Tree
+
+# Called with the share of the work that is done. It may raise, to cancel.
+Progress = Callable[[float], None]
+
+
+def grow(table: Table, options: TreeOptions, progress: Progress | None = None) -> Tree:
+    fuzzy_sets = choose_fuzzy_sets(table, options) if options.method == "fuzzy" else {}
+    codes = layout.lay_codes(table)
+    counts = layout.lay_counts(codes, len(table.classes))
+    scoring = layout.lay_scoring(table, codes, options.method, fuzzy_sets)
+    settings = layout.lay_settings(options, len(table))
+    growth = layout.lay_growth(table, codes, scoring.corners.shape[1])
+    state, spare = growth.state, len(growth.bounds)
+    while state[PENDING]:
+        growth = layout.make_room(growth, state[NODES] + spare, state[PENDING] + spare)
+        growing.grow(codes, counts, scoring, settings, growth)
+        if progress:
+            progress(min(float(state[SETTLED]) / rows.UNIT / len(table), 1.0))
+    growth = growth._replace(nodes=growth.nodes[: state[NODES]], weights=growth.weights[: state[NODES]])
+
+    thresholds = _place_thresholds(
+        table, growth.nodes, codes.nominal | (scoring.set_count > 0), options.method == "c45"
+    )
+    if options.method == "c45":
+        pruning.collapse(growth.nodes, growth.weights, np.empty(len(growth.nodes)))
+        if options.prune:
+            _prune(codes, growth, len(table), options.confidence, progress)
+    return _store(table, growth, thresholds, fuzzy_sets, equal_goes_low=options.method == "c45")
+
+
+def _place_thresholds(table: Table, nodes: np.ndarray, unordered: np.ndarray, on_values: bool) -> np.ndarray:
+    """Each test's threshold: midway between its two values or, as in C4.5, on the table's last value up to there.
+
+    A node's LOW becomes the last code on the low side, and HIGH its position in the result, which survives raising.
+    """
+    thresholds = np.zeros(len(nodes))
+    tested = nodes[:, rows.COLUMN].copy()
+    for at in np.flatnonzero(np.bincount(tested + 1, minlength=len(unordered) + 1)[1:] * ~unordered):
+        own, values = np.flatnonzero(tested == at), table.columns[at].values
+        low, high = values[nodes[own, rows.LOW]], values[nodes[own, rows.HIGH]]
+        middle = low / 2 + high / 2
+        if on_values:
+            last = np.searchsorted(values, middle + (high - middle) * 1e-9, side="right") - 1
+            nodes[own, rows.LOW] = last = np.minimum(last, nodes[own, rows.HIGH] - 1)
+            thresholds[own] = values[last]
+        else:
+            with np.errstate(over="ignore"):
+                tidy = middle.round(10)  # 6.45, not 6.449999999999999
+            thresholds[own] = np.where((low < tidy) & (tidy < high), tidy, np.where(low < middle, middle, high))
+    nodes[:, rows.HIGH] = np.arange(len(nodes))
+    return thresholds
+
+
+def _prune(codes: rows.Codes, growth: Growth, count: int, confidence: float, progress: Progress | None) -> None:
+    nodes = len(growth.nodes)
+    work = pruning.Pruning(
+        confidence=float(confidence),
+        z=NormalDist().inv_cdf(1 - confidence),
+        errors=np.empty(nodes),
+        gaps=np.empty(nodes, bool),
+        ranges=np.empty((nodes, 2), np.int64),
+        totals=np.empty(growth.weights.shape[1], np.int64),
+    )
+    tasks = min(nodes, (growth.state[DEEPEST] + 1) * len(growth.bounds)) + len(growth.bounds)
+    layout.start_at_root(growth, count)
+    while growth.state[PENDING]:
+        growth = layout.make_room(growth, nodes, tasks)
+        pruning.prune(codes, growth, work)
+        if progress:
+            progress(1.0)
+
+
+def _store(
+    table: Table, growth: Growth, thresholds: np.ndarray, fuzzy_sets: layout.FuzzySets, *, equal_goes_low: bool
+) -> Tree:
+    order = np.empty(len(growth.nodes), np.int32)
+    order = order[: growing.number_by_level(growth.nodes, order)]
+    nodes = growth.nodes.take(order, axis=0)
+    features = tuple(
+        Feature(
+            Kind.COLUMN,
+            (column.name,),
+            labels=tuple(column.values) if column.nominal else (),
+            fuzzy_sets=fuzzy_sets.get(column.name, ()),
+        )
+        for column in table.columns
+    )
+    splits = [Split.VALUES if one.labels else Split.FUZZY if one.fuzzy_sets else Split.THRESHOLD for one in features]
+    tests = nodes[:, rows.CHILD_COUNT] > 0
+    feature = np.where(tests, nodes[:, rows.COLUMN], -1)
+    return Tree(
+        classes=table.classes,
+        features=features,
+        split=np.array([*splits, Split.LEAF], np.int8)[feature],
+        feature=feature,
+        threshold=np.where(tests, thresholds[nodes[:, rows.HIGH]], 0.0),
+        ramp=np.zeros(len(nodes)),
+        child_count=nodes[:, rows.CHILD_COUNT],
+        branch=nodes[:, rows.BRANCH],
+        weights=growth.weights.take(order, axis=0),
+        equal_goes_low=equal_goes_low,
+    )

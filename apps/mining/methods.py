@@ -1,0 +1,12 @@
+"""The tree methods. They are named and not imported, so that listing them loads nothing.
+
+Each is a function `grow(table, options) -> Tree`. It is also passed `progress` and `groups` if it has such parameters.
+"""
+
+METHODS = {
+    "id3": "apps.mining.growing:grow",
+    "c45": "apps.mining.growing:grow",
+    "rough": "apps.mining.growing:grow",
+    "fuzzy": "apps.mining.growing:grow",
+    "auto": "apps.mining.auto:grow",
+}
