@@ -67,11 +67,13 @@ def fit(
     return Model(tree, options, table.names, tuple(name for name in offered.names if name not in kept), ignored, reduct)
 
 
-def warm_up() -> None:
-    """Compile every kernel, or load it from the cache, so that no job waits for that."""
-    frame = pd.DataFrame({"mark": [1.5, 2.5, 7.5, 8.5], "decision": ["a", "a", "b", "b"]})
-    reducts.warm()
-    predict(fit(Table.from_frame(frame), TreeOptions("c45")).tree, frame)
+def warm_up(options: TreeOptions | None = None) -> None:
+    """Compile the kernels, or load them from the cache: all of them, or those that these options use."""
+    frame = pd.DataFrame({"mark": np.arange(24) / 3, "other": np.arange(24) % 5, "decision": ["a", "b", "b"] * 8})
+    if options is None or options.reduct:
+        reducts.warm()
+    model = fit(Table.from_frame(frame), TreeOptions(options.method if options else "c45"))
+    predict(model.tree, Table.from_frame(frame))
 
 
 def _check(table: Table, options: TreeOptions) -> None:

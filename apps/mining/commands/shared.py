@@ -1,0 +1,54 @@
+"""The arguments that the `tree` and `reducts` commands have in common."""
+
+from collections.abc import Callable
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+import click
+
+if TYPE_CHECKING:
+    from apps.mining.loading import Loaded
+    from apps.mining.reducts import ReductOptions
+
+Command = TypeVar("Command", bound=Callable[..., Any])
+FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+
+
+def table_arguments(command: Command) -> Command:
+    """Adds `path`, `target` and `nominal`, which are for `load`, and `as_json`."""
+    command = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(command)
+    command = click.option("--nominal", default="", metavar="A,B", help="Columns whose numbers are only names.")(
+        command
+    )
+    command = click.option("--target", metavar="COL", help="The decision column; by default the last.")(command)
+    return click.argument("path", metavar="TABLE", type=FILE)(command)
+
+
+def reduct_arguments(command: Command) -> Command:
+    """Adds `keep`, `tolerance` and `bands`, which are for `reduct_options`."""
+    command = click.option(
+        "--bands",
+        default="default",
+        metavar="official|quantiles|learned|CUTS",
+        help="How the reduct bands numbers; by default official for marks from 0 to 10, else quintiles.",
+    )(command)
+    command = click.option(
+        "--tolerance", metavar="X|auto", help="Find an approximate reduct, which may lose this share; else exact."
+    )(command)
+    kinds = click.Choice(["pairs", "positive-region"])
+    return click.option("--keep", type=kinds, default="pairs", help="What the reduct preserves.")(command)
+
+
+def load(path: Path, target: str | None, nominal: str) -> "Loaded":
+    """The file as a frame; its `code()` gives the table."""
+    from apps.mining.loading import load_table
+
+    return load_table(path.read_bytes(), target, [name.strip() for name in nominal.split(",") if name.strip()])
+
+
+def reduct_options(keep: Any, tolerance: Any, bands: Any) -> "ReductOptions":
+    from apps.mining.reducts import ReductOptions
+
+    if tolerance not in (None, "auto"):
+        tolerance = click.FLOAT(tolerance.replace(",", "."))
+    return ReductOptions(kind=keep, tolerance=tolerance, bands=bands)

@@ -1,0 +1,62 @@
+"""`nangkhieu tree`."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import click
+
+from apps.mining.commands.shared import FILE, load, reduct_arguments, reduct_options, table_arguments
+from apps.mining.methods import METHODS
+
+
+@click.command()
+@table_arguments
+@click.option("--method", type=click.Choice(list(METHODS), case_sensitive=False), required=True)
+@click.option("--reduct", is_flag=True, help="Find a reduct first, and test only its columns.")
+@reduct_arguments
+@click.option("--prune/--no-prune", default=True, help="Whether c45 prunes.")
+@click.option("--min-leaf", type=int, metavar="N", help="The least rows in a leaf; by default 2 for c45.")
+@click.option("--purity", type=float, metavar="X", help="Stop where one class has this share, such as 0.8.")
+@click.option("--max-depth", type=int, metavar="N", help="The most tests on a path.")
+@click.option("--min-weight", type=float, metavar="X", help="Stop at a node with fewer rows; for fuzzy, 1% of all.")
+@click.option(
+    "--peaks",
+    multiple=True,
+    metavar="COL=6,8",
+    help="Where each of a column's fuzzy sets is full; by default three sets are derived. May be repeated.",
+)
+@click.option("--folds", type=FILE, help="Cross-validate, on a file that has each row's fold on a line.")
+@click.option("--cv", type=click.IntRange(2), metavar="N", help="Cross-validate, on N stratified folds.")
+def tree(
+    path: Path,
+    target: str | None,
+    nominal: str,
+    as_json: bool,
+    reduct: bool,
+    keep: str,
+    tolerance: str | None,
+    bands: str,
+    peaks: tuple[str, ...],
+    folds: Path | None,
+    cv: int | None,
+    **choices: Any,
+) -> None:
+    """Grow a decision tree on a table and print its rules."""
+    from apps.mining.commands import tree_report
+    from apps.mining.options import TreeOptions
+
+    if folds and cv:
+        raise click.UsageError("Give --folds or --cv, not both.")
+    if not reduct and (keep, tolerance, bands) != ("pairs", None, "default"):
+        raise click.UsageError("--keep, --tolerance and --bands need --reduct.")
+    if peaks and choices["method"] != "fuzzy":
+        raise click.UsageError("--peaks needs --method fuzzy.")
+    loaded = load(path, target, nominal)
+    options = TreeOptions(
+        reduct=reduct_options(keep, tolerance, bands) if reduct else None,
+        fuzzy_sets=dict(tree_report.parse_peaks(loaded, text) for text in peaks),
+        **choices,
+    )
+    report = tree_report.build_report(loaded, options, tree_report.read_folds(folds, loaded) if folds else cv)
+    click.echo(json.dumps(report, ensure_ascii=False) if as_json else "\n".join(tree_report.describe(report)))

@@ -1,0 +1,109 @@
+"""The work of `nangkhieu tree`, kept apart so that `--help` loads no heavy library."""
+
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from apps.messages import BadInput
+from apps.mining.bands import parse_cuts
+from apps.mining.evaluation import cross_validate
+from apps.mining.features import FuzzySet
+from apps.mining.fitting import fit, warm_up
+from apps.mining.fuzzy import sets_from_peaks
+from apps.mining.loading import Loaded, find_column
+from apps.mining.options import TreeOptions
+from apps.mining.prediction import predict
+from apps.mining.rules import rules_of
+from apps.sheets.delimited import decode
+
+
+def parse_peaks(loaded: Loaded, text: str) -> tuple[str, tuple[FuzzySet, ...]]:
+    name, _, peaks = text.rpartition("=")
+    try:
+        numbers = parse_cuts(peaks)
+    except BadInput:
+        numbers = ()
+    if not name or not numbers:
+        raise BadInput("Give a column and its rising peaks, such as Math=6,8. Found: {text}", text=text)
+    return find_column(loaded.frame, name), sets_from_peaks(numbers)
+
+
+def read_folds(path: Path, loaded: Loaded) -> np.ndarray:
+    lines = decode(path.read_bytes()).split()
+    if len(lines) == len(loaded.frame) + 1 and not lines[0].isdecimal():
+        del lines[0]  # a header
+    if stray := next((line for line in lines if not (line.isdecimal() and len(line) < 10)), None):
+        raise BadInput("A file of folds has a whole number on each line, not “{value}”.", value=stray[:40])
+    if len(lines) != len(loaded.frame):
+        raise BadInput("There are {folds} fold numbers for {rows} rows.", folds=len(lines), rows=len(loaded.frame))
+    return np.array([int(line) for line in lines])
+
+
+def build_report(loaded: Loaded, options: TreeOptions, folds: np.ndarray | int | None) -> dict[str, Any]:
+    warm_up(options)
+    start = time.perf_counter()
+    table = loaded.code()
+    model = fit(table, options)
+    seconds = time.perf_counter() - start
+
+    tree, root = model.tree, model.tree.tested(0)
+    report = {
+        "method": options.method,
+        "target": loaded.target,
+        "rows": len(table),
+        "rows_without_decision": len(loaded.frame) - len(table),
+        "ignored": model.ignored,
+        **({"reduct": model.kept, "dropped": model.dropped} if model.reduct else {}),
+        "root": root and root.name,
+        "leaves": len(tree.leaves),
+        "depth": int(tree.depths[-1]),
+        "training_accuracy": float(np.mean(predict(tree, table).predicted == table.y)),
+        "rules": [
+            {
+                "if": one.premise,
+                "then": one.label,
+                "accuracy": one.accuracy,
+                "coverage": one.coverage,
+                "rows": _rows(one.rows),
+            }
+            for one in rules_of(tree)
+        ],
+        "fit_seconds": seconds,
+    }
+    if folds is not None:
+        result = cross_validate(table, options, folds if isinstance(folds, int) else folds[table.origin])
+        predictions: list[tuple[str, float] | None] = [None] * len(loaded.frame)
+        for row, label, chance in zip(table.origin.tolist(), result.predicted, result.confidence.tolist(), strict=True):
+            predictions[row] = (table.classes[label], chance)
+        report["cv"] = {**result.to_json(), "predictions": predictions}
+    return report
+
+
+def describe(report: dict[str, Any]) -> Iterator[str]:
+    for rule in report["rules"]:
+        figures = f"accuracy {rule['accuracy']:.1%}, coverage {rule['coverage']:.1%}, rows {rule['rows']:.6g}"
+        yield f"IF {rule['if']} THEN {rule['then']}  ({figures})"
+    yield ""
+    if report["rows_without_decision"]:
+        yield f"Rows left out for having no decision: {report['rows_without_decision']}"
+    if report["ignored"]:
+        yield f"Ignored, as they only name or number the rows: {', '.join(report['ignored'])}"
+    if "reduct" in report:
+        yield f"Reduct: {', '.join(report['reduct']) or 'empty'}"
+    yield f"Root: {report['root'] or 'none; no test helps to tell the decisions apart'}"
+    yield f"Leaves: {report['leaves']}"
+    yield f"Right on the training rows: {report['training_accuracy']:.1%}"
+    if cv := report.get("cv"):
+        yield f"Right on unseen rows: {cv['accuracy']:.1%} (the most common class: {cv['baseline']:.1%})"
+        for figures in cv["per_class"]:
+            precision, recall = (
+                "-" if figures[key] is None else f"{figures[key]:.1%}" for key in ("precision", "recall")
+            )
+            yield f"  {figures['label']}: rows {figures['rows']}, precision {precision}, recall {recall}"
+
+
+def _rows(weight: float) -> float:
+    return int(weight) if weight.is_integer() else weight

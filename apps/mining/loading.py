@@ -1,0 +1,65 @@
+"""A decision table in a file, as a frame that is ready to be coded."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import pandas as pd
+
+from apps.messages import BadInput
+from apps.mining.table import Table
+from apps.sheets import read_frame
+from apps.vietnamese import tidy
+
+NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
+
+
+@dataclass(frozen=True, eq=False)
+class Loaded:
+    frame: pd.DataFrame  # numeric and categorical columns; the index is each row's number in the file
+    target: str
+
+    def code(self) -> Table:
+        return Table.from_frame(self.frame, self.target)
+
+
+def load_table(data: bytes, target: str | None = None, nominal: Sequence[str] = ()) -> Loaded:
+    """Column names may be given in any letter case. The decision's and nominal columns' values stay as typed."""
+    frame = read_frame(data, text=[*nominal, *filter(None, [target])])
+    target = str(frame.columns[-1]) if target is None else find_column(frame, target)
+    as_text = {target, *(find_column(frame, name) for name in nominal)}
+    if frame[target].dtype.kind in "if":
+        frame = read_frame(data, text=as_text)
+    for name in frame.columns:
+        if frame[name].dtype.kind not in "if":
+            frame[name] = frame[name].astype("category")
+            if name not in as_text:
+                _refuse_stray_text(frame[name])
+    return Loaded(frame, target)
+
+
+def find_column(frame: pd.DataFrame, name: str) -> str:
+    if name in frame.columns:
+        return name
+    alike = [header for header in frame.columns if header.casefold() == tidy(name).casefold()]
+    if len(alike) != 1:
+        raise BadInput(
+            "The table has no column named {column}. Its columns are: {columns}.",
+            column=name,
+            columns=", ".join(frame.columns),
+        )
+    return alike[0]
+
+
+def _refuse_stray_text(cells: pd.Series) -> None:
+    """One typing slip would otherwise turn a column of marks, in silence, into a hundred unrelated categories."""
+    words = [text for text in cells.cat.categories if not NUMBER.fullmatch(text)]
+    if words and len(cells.cat.categories) > 5 * len(words):
+        strays = cells[cells.isin(words)]
+        raise BadInput(
+            "The column {column} holds numbers, but row {row} has “{value}”. "
+            "Correct or empty that cell, or mark the column as nominal.",
+            column=str(cells.name),
+            row=int(strays.index[0]),
+            value=strays.iloc[0],
+        )
