@@ -1,0 +1,57 @@
+"""Demand for each elective subject, in counts that name no student."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from django.db.models import Count, F
+
+from apps.rounds.models import Entry, Option, Round, Wish
+
+
+@dataclass
+class SchoolDemand:
+    """Over a school's rounds for one year and grade. Seats count only once they are published."""
+
+    students: int = 0
+    answered: int = 0
+    seated: int = 0
+    got_first_wish: int = 0
+    is_published: bool = True  # all of these rounds are
+    offered: set[str] = field(default_factory=set)
+    # Students by subject key: whose first wish has it; whose seat has it; whose first wish has it but whose seat does not.
+    first_wishes: Counter[str] = field(default_factory=Counter)
+    granted: Counter[str] = field(default_factory=Counter)
+    unmet: Counter[str] = field(default_factory=Counter)
+
+
+def demand_by_school(school_ids: Collection[int], year: int, grade: int) -> dict[int, SchoolDemand]:
+    """For the schools, among those in scope, that have opened a round for subjects taught in this year and grade."""
+    rounds = Round.objects.filter(school__in=school_ids, year=year, grade=grade).exclude(state=Round.State.OFFER)
+    demands: defaultdict[int, SchoolDemand] = defaultdict(SchoolDemand)
+    published = set()
+    for round_id, school_id, state in rounds.values_list("pk", "school", "state"):
+        demands[school_id].is_published &= state == Round.State.PUBLISHED
+        if state == Round.State.PUBLISHED:
+            published.add(round_id)
+    subjects: dict[int | None, set[str]] = {None: set()}
+    for option_id, school_id, keys in Option.objects.filter(round__in=rounds).values_list("pk", "school", "subjects"):
+        subjects[option_id] = set(keys)
+        demands[school_id].offered.update(keys)
+
+    entries = Entry.objects.filter(round__in=rounds, is_withdrawn=False)
+    for school_id, round_id, seat, count in entries.values_list("school", "round", "seat").annotate(Count("pk")):
+        demands[school_id].students += count
+        if seat and round_id in published:
+            demands[school_id].seated += count
+            demands[school_id].granted.update(dict.fromkeys(subjects[seat], count))
+    first_wishes = Wish.objects.filter(entry__round__in=rounds, entry__is_withdrawn=False, rank=1).order_by()
+    tallies = first_wishes.values_list("school", F("entry__round"), "option", F("entry__seat")).annotate(Count("pk"))
+    for school_id, round_id, wish, seat, count in tallies:
+        demand = demands[school_id]
+        demand.answered += count
+        demand.first_wishes.update(dict.fromkeys(subjects[wish], count))
+        if round_id in published:
+            demand.got_first_wish += count * (wish == seat)
+            demand.unmet.update(dict.fromkeys(subjects[wish] - subjects[seat], count))
+    return dict(demands)

@@ -1,0 +1,301 @@
+import secrets
+from datetime import date, timedelta
+
+from django.db import models
+from django.urls import reverse
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from apps.schools.models import SchoolRecord, User
+from apps.schools.years import year_label
+from apps.students.groups import Group
+from apps.students.models import Student
+from apps.students.periods import Period
+
+LINK_LIFE_AFTER_PUBLISHING = timedelta(days=30)
+LINK_LIFE_UNPUBLISHED = timedelta(days=365)
+
+
+class Round(SchoolRecord):
+    """One grade or admission list choosing among options, from the offer to the published classes."""
+
+    class Kind(models.TextChoices):
+        CLASSES = "classes", _("A combination of electives")
+        GROUPS = "groups", _("A single elective")
+
+    class State(models.TextChoices):
+        OFFER = "offer", _("Preparing the offer")
+        WISHES = "wishes", _("Taking wishes")
+        SEATS = "seats", _("Giving out seats")
+        PUBLISHED = "published", _("Published")
+
+    class Score(models.TextChoices):
+        ENTRANCE = "entrance", _("Entrance score")
+        MARKS = "marks", _("Average of marks")
+        LOT = "lot", _("No score: draw lots")
+
+    name = models.CharField(_("Round's name"), max_length=150)
+    kind = models.CharField(max_length=10, choices=Kind)
+    state = models.CharField(max_length=10, choices=State, default=State.OFFER)
+    # When, and in which grade, the chosen subjects are taught.
+    year = models.PositiveSmallIntegerField()
+    grade = models.PositiveSmallIntegerField()
+    # Who chooses: that year's admission list or grade, or the grade below it a year earlier.
+    is_for_admitted = models.BooleanField(default=False)
+    years_ahead = models.PositiveSmallIntegerField(default=0)
+
+    # The rule of priority. It is fixed when wishes open.
+    most_wishes = models.PositiveSmallIntegerField(default=4)
+    score = models.CharField(max_length=10, choices=Score, default=Score.LOT)
+    period_key = models.CharField(max_length=30, blank=True)
+    score_subjects = models.JSONField(default=list)  # empty for all subjects
+    tie_subjects = models.JSONField(default=list)
+
+    closes_on = models.DateField(null=True, blank=True)
+    opened_at = models.DateTimeField(null=True)
+    published_at = models.DateTimeField(null=True)
+    export_columns = models.JSONField(default=list)  # [[column key, heading]], as last downloaded
+
+    class Meta:
+        ordering = ["-year", "-id"]
+        constraints = [models.UniqueConstraint(fields=["school", "year", "name"], name="round_name_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("rounds:round", args=[self.pk])
+
+    @property
+    def group(self) -> Group:
+        return Group(self.year - self.years_ahead, self.grade - self.years_ahead, None, self.is_for_admitted)
+
+    @property
+    def period(self) -> Period | None:
+        return Period.from_key(self.period_key) if self.period_key else None
+
+    @property
+    def year_label(self) -> str:
+        return year_label(self.year)
+
+    @property
+    def forms_classes(self) -> bool:
+        return self.kind == self.Kind.CLASSES
+
+    @property
+    def is_published(self) -> bool:
+        return self.state == self.State.PUBLISHED
+
+    @property
+    def takes_family_wishes(self) -> bool:
+        return self.state == self.State.WISHES and timezone.localdate() <= (self.closes_on or date.max)
+
+    @property
+    def links_end_on(self) -> date | None:
+        if self.published_at:
+            return timezone.localdate(self.published_at + LINK_LIFE_AFTER_PUBLISHING)
+        return timezone.localdate(self.opened_at + LINK_LIFE_UNPUBLISHED) if self.opened_at else None
+
+    @property
+    def has_live_links(self) -> bool:
+        return timezone.localdate() <= (self.links_end_on or date.min)
+
+
+class Option(SchoolRecord):
+    """A combination of electives, or a single one."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="options")
+    name = models.CharField(_("Option's name"), max_length=60)
+    subjects = models.JSONField()
+    clusters = models.JSONField(default=list)
+    # The entry rule: at least this mark in the subject or, with no subject, this priority score.
+    entry_subject = models.CharField(max_length=80, blank=True)
+    entry_minimum = models.FloatField(null=True, blank=True)
+    classes = models.PositiveSmallIntegerField(_("Number of classes"))  # 0 closes the option
+    least_size = models.PositiveSmallIntegerField(_("Least class size"))
+    greatest_size = models.PositiveSmallIntegerField(_("Greatest class size"))
+
+    class Meta:
+        ordering = ["id"]
+        constraints = [models.UniqueConstraint(fields=["round", "name"], name="option_name_once")]
+
+    def __str__(self) -> str:
+        return self.name
+
+    @property
+    def seats(self) -> int:
+        return self.classes * self.greatest_size
+
+
+class Section(SchoolRecord):
+    """One of the classes, or elective groups, into which an option is split."""
+
+    option = models.ForeignKey(Option, models.CASCADE, related_name="sections")
+    name = models.CharField(_("Class"), max_length=50)
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+def new_token() -> str:
+    return secrets.token_urlsafe(16)
+
+
+class Entry(SchoolRecord):
+    """One student's part in a round."""
+
+    class Source(models.TextChoices):
+        FAMILY = "family", _("Entered by the family")
+        STAFF = "staff", _("Typed in at school")
+        FILE = "file", _("Imported from a file")
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="entries", verbose_name=_("Round"))
+    student = models.ForeignKey(Student, models.CASCADE, related_name="round_entries", db_index=False)
+    lot = models.PositiveIntegerField(_("Lot number"))
+    wished_at = models.DateTimeField(_("Wishes given at"), null=True)
+    source = models.CharField(_("Source of the wishes"), max_length=10, choices=Source, blank=True)
+
+    is_excused = models.BooleanField(_("Excused from entry rules"), default=False)
+    is_withdrawn = models.BooleanField(_("Takes no seat"), default=False)
+    seat = models.ForeignKey(Option, models.SET_NULL, null=True, related_name="holders", verbose_name=_("Seat"))
+    is_pinned = models.BooleanField(_("Pinned"), default=False)
+    may_overfill = models.BooleanField(_("Allowed above the greatest size"), default=False)
+    section = models.ForeignKey(Section, models.SET_NULL, null=True, related_name="members", verbose_name=_("Class"))
+
+    token = models.CharField(_("Private link"), max_length=30, default=new_token, editable=False)
+    is_link_on = models.BooleanField(_("The private link works"), default=True)
+
+    class Meta:
+        verbose_name = _("Place in a round")
+        constraints = [
+            models.UniqueConstraint(fields=["student", "round"], name="entered_once"),
+            models.UniqueConstraint(fields=["token"], name="token_once"),
+        ]
+
+    def get_absolute_url(self) -> str:
+        return reverse("rounds:entry", args=[self.pk])
+
+
+class LinkUse(models.Model):
+    """How often a private link has been used lately. It is in the database so that all web processes share it."""
+
+    link_hash = models.CharField(primary_key=True, max_length=64)
+    since = models.DateTimeField()
+    count = models.PositiveIntegerField(default=0)
+
+
+class Wish(SchoolRecord):
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="wishes", db_index=False)
+    rank = models.PositiveSmallIntegerField(_("Wish number"))  # from 1
+    option = models.ForeignKey(Option, models.CASCADE, related_name="wishes", verbose_name=_("Option"))
+
+    class Meta:
+        verbose_name = _("Wish")
+        ordering = ["rank"]
+        constraints = [models.UniqueConstraint(fields=["entry", "rank"], name="wish_once")]
+
+
+class Allocation(SchoolRecord):
+    """One run of a method. It changes no one's seat until the principal chooses it."""
+
+    class Method(models.TextChoices):
+        PRIORITY = "priority", _("By score")
+        BEST = "best", _("Most wishes met")
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="allocations")
+    number = models.PositiveIntegerField()
+    at = models.DateTimeField(auto_now_add=True)
+    method = models.CharField(max_length=10, choices=Method)
+    # Set where the method chose the numbers of classes.
+    total_classes = models.PositiveSmallIntegerField(null=True)
+    subject_caps = models.JSONField(default=dict)
+    note = models.JSONField(null=True)  # a message: the "what if" that this run answers
+    fingerprint = models.CharField(max_length=64)  # of all that the method was given
+    is_proven = models.BooleanField(default=True)
+    is_chosen = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["number"]
+        constraints = [models.UniqueConstraint(fields=["round", "number"], name="allocation_number_once")]
+
+    def __str__(self) -> str:
+        return _("Run %(number)s") % {"number": self.number}
+
+    def get_absolute_url(self) -> str:
+        return reverse("rounds:allocation", args=[self.pk])
+
+
+class Outcome(SchoolRecord):
+    """How an option ended in a run."""
+
+    allocation = models.ForeignKey(Allocation, models.CASCADE, related_name="outcomes")
+    option = models.ForeignKey(Option, models.CASCADE, related_name="outcomes")
+    classes = models.PositiveSmallIntegerField()
+    seats = models.PositiveIntegerField()
+    filled = models.PositiveIntegerField()
+    cut_off = models.FloatField(null=True)  # the score of the last unpinned student to get in
+
+    class Meta:
+        ordering = ["option_id"]
+
+
+class Placement(SchoolRecord):
+    """What a run gave one student, and why."""
+
+    allocation = models.ForeignKey(Allocation, models.CASCADE, related_name="placements", verbose_name=_("Run"))
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="placements")
+    option = models.ForeignKey(
+        Option, models.CASCADE, null=True, related_name="+", db_index=False, verbose_name=_("Seat")
+    )
+    rank = models.PositiveSmallIntegerField(_("Wish number"), null=True)
+    score = models.FloatField(_("Priority score"), null=True)
+    position = models.PositiveIntegerField(_("Place in the order of priority"))
+    is_pinned = models.BooleanField(_("Pinned"))
+    is_passed_over = models.BooleanField(_("Passed over for a lower score"))
+    refusals = models.JSONField(_("Why not a higher wish"))  # [[option's name, a `Refusal`, its cut-off]]
+
+    class Meta:
+        verbose_name = _("Result of a run")
+        constraints = [models.UniqueConstraint(fields=["allocation", "entry"], name="placed_once")]
+
+
+class Change(SchoolRecord):
+    """A late admission or a change of option, asked for after publishing."""
+
+    class Decision(models.TextChoices):
+        PENDING = "pending", _("Waiting for a decision")
+        APPROVED = "approved", _("Request approved")
+        REFUSED = "refused", _("Request refused")
+
+    entry = models.ForeignKey(Entry, models.CASCADE, related_name="changes")
+    asked_at = models.DateTimeField(_("Asked at"), auto_now_add=True)
+    request = models.TextField(_("The request"), max_length=1000)
+    old_option = models.ForeignKey(Option, models.CASCADE, null=True, related_name="+", verbose_name=_("Old option"))
+    new_option = models.ForeignKey(Option, models.CASCADE, related_name="+", verbose_name=_("New option"))
+    make_up = models.JSONField(_("Subjects to make up"))
+    has_commitment = models.BooleanField(_("The parent has committed to making up the subjects"), default=False)
+    decision = models.CharField(_("Decision"), max_length=10, choices=Decision, default=Decision.PENDING)
+    reason = models.TextField(_("Reason for the decision"), max_length=1000, blank=True)
+    decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", verbose_name=_("Decided by"))
+    decided_at = models.DateTimeField(_("Decided at"), null=True)
+
+    class Meta:
+        verbose_name = _("Request after publishing")
+        ordering = ["-id"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("rounds:change", args=[self.pk])
+
+
+class AdmissionGroup(SchoolRecord):
+    """Subjects on which universities admit, such as A00. They change yearly, so each school keeps its own list."""
+
+    code = models.CharField(max_length=10)
+    subjects = models.JSONField()
+
+    class Meta:
+        ordering = ["code"]
+        constraints = [models.UniqueConstraint(fields=["school", "code"], name="admission_group_once")]
