@@ -1,0 +1,28 @@
+from apps.electives.models import Basis, Batch, Recommendation
+from apps.electives.scoring import rank
+from apps.schools.models import User
+from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
+
+
+def give_advice(student, scores, *, year=2027, grade=10, electives=UPPER_SECONDARY_ELECTIVES, takes=4, **fields):
+    """Store advice with these {elective: score}, with no marks or model behind it."""
+    speakers = {elective: [elective] for elective in electives}
+    batch = Batch.objects.create(
+        school=student.school,
+        author=User.objects.filter(school=student.school).first(),
+        grade=grade,
+        basis=Basis.STRENGTHS,
+        electives=list(electives),
+        takes=takes,
+        speakers=speakers,
+    )
+    return Recommendation.objects.create(
+        school=student.school,
+        student=student,
+        year=year,
+        batch=batch,
+        marks={},
+        card_stamp=sum(student.cards.values_list("pk", flat=True)),
+        evidence={elective: 2 * score - 1 for elective, score in scores.items()},
+        **vars(rank(scores, speakers, electives, takes)) | fields,
+    )
