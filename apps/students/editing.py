@@ -1,0 +1,107 @@
+"""Changing a student or their marks by hand."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from django.db import transaction
+
+from apps.messages import BadInput, Message
+from apps.schools.audit import Topic, log, log_each
+from apps.schools.models import School, User
+from apps.schools.years import year_label
+from apps.students.marks import CardUpdate, Mark, load_cards, lock_school, regrade, write_marks
+from apps.students.models import Enrolment, Revision, SchoolClass, Student, Subject
+from apps.students.periods import Period
+from apps.students.reach import Reach
+from apps.students.spelling import show_mark
+from apps.students.subjects import subject_names, subjects_of
+
+
+@transaction.atomic
+def add_student(details: Mapping[str, Any], school_class: SchoolClass, actor: User) -> Student:
+    """Returns the student already there, if the very same details were sent before."""
+    school = school_class.school
+    lock_school(school.pk)
+    if twin := Student.objects.filter(enrolments__school_class=school_class, **details).first():
+        return twin
+    student = Student(school=school, **details)
+    _check_code(student)
+    student.save()
+    Enrolment.objects.create(school=school, student=student, school_class=school_class, year=school_class.year)
+    message = Message("Added the student to class {name}.", name=school_class.name)
+    log(school, actor, Topic.EDIT, message, student_id=student.pk)
+    return student
+
+
+@transaction.atomic
+def change_student(student: Student, details: Mapping[str, Any], actor: User) -> None:
+    lock_school(student.school_id)
+    current = _reread(student)
+    changed = [name for name, value in details.items() if getattr(current, name) != value]
+    if not changed:
+        return
+    for name in changed:
+        setattr(current, name, details[name])
+    _check_code(current)
+    current.save()
+    labels = ", ".join(str(field.verbose_name) for field in Student._meta.fields if field.name in changed)
+    message = Message("Changed the student's details: {fields}.", fields=labels)
+    log(student.school, actor, Topic.EDIT, message, student_id=student.pk)
+
+
+@transaction.atomic
+def move_student(student: Student, school_class: SchoolClass, actor: User) -> None:
+    """Put the student in this class, in place of any other of that year. Their marks go with them."""
+    lock_school(student.school_id)
+    if _reread(student).enrolments.filter(school_class=school_class).exists():
+        return
+    Enrolment.objects.update_or_create(
+        school=student.school, student=student, year=school_class.year, defaults={"school_class": school_class}
+    )
+    regrade(student.school_id, [student.pk], school_class.year)
+    message = Message(
+        "Put the student in class {name} for {year}.", name=school_class.name, year=year_label(school_class.year)
+    )
+    log(student.school, actor, Topic.EDIT, message, student_id=student.pk)
+
+
+def markable_subjects(school: School, reach: Reach, student: Student, year: int) -> list[Subject]:
+    class_id = student.enrolments.filter(year=year).values_list("school_class", flat=True).first() or 0
+    return [subject for subject in subjects_of(school) if reach.may_mark(class_id, subject.key)]
+
+
+@transaction.atomic
+def change_marks(student: Student, period: Period, marks: Mapping[str, Mark | None], actor: User) -> int:
+    school = student.school
+    lock_school(school.pk)
+    card = load_cards([(student.pk, period)]).get((student.pk, period))
+    old = card.marks if card else {}
+    changed = {subject: mark for subject, mark in marks.items() if old.get(subject) != mark}
+    if not changed:
+        return 0
+    write_marks(Revision.objects.create(school=school, author=actor), [CardUpdate(student.pk, period, changed)])
+    names = subject_names(school)
+    entries = [
+        Message(
+            "Changed {subject}, {period}, from {old} to {new}.",
+            subject=names[subject],
+            period=str(period),
+            old=show_mark(old.get(subject)),
+            new=show_mark(mark),
+        )
+        for subject, mark in changed.items()
+    ]
+    log_each(school, actor, Topic.EDIT, [(student.pk, entry) for entry in entries])
+    return len(changed)
+
+
+def _reread(student: Student) -> Student:
+    if current := Student.objects.filter(pk=student.pk).first():
+        return current
+    raise BadInput("A student was removed while you were working. Please start again.")
+
+
+def _check_code(student: Student) -> None:
+    namesakes = Student.objects.filter(school=student.school_id, code__iexact=student.code).exclude(pk=student.pk)
+    if student.code and namesakes.exists():
+        raise BadInput("Another student has this code. If they are the same person, the principal can merge them.")

@@ -1,0 +1,78 @@
+"""The list of students, and one student's page."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext as _
+
+from apps.messages import Message
+from apps.schools.access import STAFF, StaffRequest, allow
+from apps.schools.audit import Topic, log
+from apps.schools.years import year_label
+from apps.students.chart import draw_chart
+from apps.students.listing import Listing
+from apps.students.models import Admission
+from apps.students.periods import Kind
+from apps.students.reach import reach_of
+from apps.students.subjects import subject_names, subjects_of
+from apps.students.transcript import lay_out, visible_cards
+from apps.ui.downloads import Table, download_workbook
+from apps.ui.pages import paginate, render_page
+
+
+@allow(*STAFF)
+def student_list(request: StaffRequest) -> HttpResponse:
+    reach = reach_of(request.user)
+    listing = Listing(reach, request.school.year, request.GET.get("group", ""))
+    query = request.GET.get("q", "")
+    context = {
+        "listing": listing,
+        "query": query,
+        "year": year_label(listing.year),
+        "page": paginate(request, listing.students(query)),
+        "has_students": reach.students().exists(),
+        "may_add": reach.whole_school or reach.homerooms,
+    }
+    return render_page(request, "students/list.html", context, parts=("results",))
+
+
+@allow(*STAFF)
+def export(request: StaffRequest) -> HttpResponse:
+    listing = Listing(reach_of(request.user), request.school.year, request.GET.get("group", ""))
+    columns = ("code", "full_name", "birth_date", "gender", "class_name", "left_on")
+    genders = {"female": _("Female"), "male": _("Male")}
+    rows = [
+        (code, name, born, genders.get(gender), class_name, left_on)
+        for code, name, born, gender, class_name, left_on in listing.students(request.GET.get("q", "")).values_list(
+            *columns
+        )
+    ]
+    header = [_("Student code"), _("Full name"), _("Date of birth"), _("Gender"), _("Class"), _("Left on")]
+    log(request.school, request.user, Topic.EXPORT, Message("Exported a list of {count} students.", count=len(rows)))
+    title = f"{_('Students')} {year_label(listing.year)}"
+    return download_workbook(title, Table(title, header, rows))
+
+
+@allow(*STAFF)
+def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
+    reach = reach_of(request.user)
+    student = get_object_or_404(reach.students(), pk=student_id)
+    allowed = reach.subjects_of(student)
+    subjects = [subject for subject in subjects_of(request.school) if allowed is None or subject.key in allowed]
+    cards = visible_cards(student, subjects)
+    kinds = [kind for kind in Kind if any(card.kind == kind for card in cards)]
+    kind = next((each for each in kinds if each == request.GET.get("kind")), kinds[0] if kinds else Kind.AVERAGE)
+    transcript = lay_out([card for card in cards if card.kind == kind], subjects)
+    enrolments = student.enrolments.select_related("school_class").order_by("-year")
+    admissions = Admission.objects.filter(student=student).select_related("admission_list")
+    context = {
+        "student": student,
+        "sees_all": allowed is None,
+        "aptitude": subject_names(request.school)[student.aptitude],
+        "classes": [(year_label(each.year), each.school_class) for each in enrolments],
+        "admissions": [(year_label(each.admission_list.year), each) for each in admissions if allowed is None],
+        "kinds": kinds,
+        "kind": kind,
+        "transcript": transcript,
+        "chart": draw_chart(transcript),
+    }
+    return render(request, "students/student.html", context)
