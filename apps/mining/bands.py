@@ -77,12 +77,12 @@ def _band_column(column: Column, cuts: Cuts) -> Column:
 def _choose_column_cuts(column: Column, classes: np.ndarray, bands: Bands) -> Cuts:
     if not isinstance(bands, str):
         return bands
-    if bands == "official" or (bands == "default" and _holds_marks(column.values)):
+    if bands == "official" or (bands == "default" and holds_marks(column.values)):
         return OFFICIAL_CUTS
     return _learn_cuts(column, classes) if bands == "learned" else _cut_at_quantiles(column)
 
 
-def _holds_marks(values: np.ndarray) -> bool:
+def holds_marks(values: np.ndarray) -> bool:
     """Flags, shares and ratings of 1 to 5 also lie within 0 to 10, but the official cuts would flatten them."""
     return bool(len(values) and values[0] >= 0 and 5 < values[-1] <= 10)
 

@@ -1,0 +1,130 @@
+"""Choosing the tree: which columns, which kind of test and how many rules, by cross-validation within the table."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+
+from apps.mining.auto.growth import Growth, Stops, grow_soft_tree
+from apps.mining.auto.strengths import Strengths
+from apps.mining.auto.thresholds import Menu, build_menu
+from apps.mining.features import Feature, Kind
+from apps.mining.growing import Progress
+from apps.mining.table import Table
+
+# In standard errors on held-out rows: how clearly a tree must beat a single leaf, and within how much of the best
+# tree a simpler one counts as its equal.
+EVIDENCE = 3.0
+EQUAL = 0.5
+MOST_TRUST = 0.99
+
+
+@dataclass(frozen=True)
+class Style:
+    columns: tuple[str, ...]
+    kinds: frozenset[Kind]
+    soft: bool
+    effort: float  # to read one of its rules
+
+
+@dataclass(frozen=True, eq=False)
+class Choice:
+    growth: Growth
+    features: Sequence[Feature]
+    menu: Menu
+    rows: int
+    trust: float  # how far to follow the leaves away from the class shares
+
+
+def list_styles(columns: tuple[str, ...], reduct: tuple[str, ...]) -> list[Style]:
+    """From the plainest to the freest."""
+    styles = [Style(columns, frozenset({Kind.STRONGEST}), soft=False, effort=0.8)]
+    if reduct:
+        styles.append(Style(reduct, frozenset({Kind.COLUMN}), soft=False, effort=1.0))
+    if reduct and reduct != columns:
+        styles.append(Style(reduct, frozenset(Kind), soft=True, effort=1.3))
+    return [*styles, Style(columns, frozenset(Kind), soft=True, effort=1.5)]
+
+
+def choose_tree(
+    table: Table,
+    styles: Sequence[Style],
+    folds: np.ndarray,  # (rows,) ascending
+    groups: np.ndarray | None,
+    stops: Stops,
+    progress: Progress,
+) -> Choice | None:
+    """The simplest tree that does about as well as any on held-out folds; None if none beats a single leaf."""
+    classes, fold_count = table.y.astype(np.int32), int(folds[-1]) + 1
+    # One more "fold" holds nothing out, and gives the final tree.
+    learning = [np.flatnonzero(folds != fold) for fold in range(fold_count + 1)]
+    proposed = {
+        columns: _propose(table.select(columns), learning, classes)
+        for columns in dict.fromkeys(style.columns for style in styles)
+    }
+    # Binning does not look at the classes, so it is done once, for every style and fold.
+    features = list(dict.fromkeys(feature for lists in proposed.values() for one in lists for feature in one))
+    position, numbers = {feature: at for at, feature in enumerate(features)}, _read_numbers(table)
+    menu = build_menu(features, np.array([feature.evaluate(numbers) for feature in features]))
+
+    def grow(style: Style, fold: int, stops: Stops) -> Growth:
+        offered = [position[feature] for feature in proposed[style.columns][fold] if feature.kind in style.kinds]
+        rows = np.argsort(folds == fold, kind="stable").astype(np.uint32)
+        known = len(learning[fold]), classes[rows], len(table.classes)
+        return grow_soft_tree(menu, np.array(offered, np.int64), style.soft, rows, *known, stops)
+
+    agreement, boldness = np.empty((2, len(styles), stops.leaves, len(table)))
+    for at, style in enumerate(styles):
+        progress(at / len(styles))
+        trials = [grow(style, fold, stops) for fold in range(fold_count)]
+        agreement[at] = np.hstack([growth.agreement for growth in trials])
+        boldness[at] = np.hstack([growth.boldness for growth in trials])
+    if (picked := _pick(agreement, boldness, [style.effort for style in styles], groups)) is None:
+        return None
+    growth = grow(styles[picked[0]], fold_count, stops._replace(leaves=picked[1] + 1))
+    return Choice(growth, features, menu, len(table), min(agreement[picked].sum() / boldness[picked].sum(), MOST_TRUST))
+
+
+def _propose(table: Table, learning: Sequence[np.ndarray], classes: np.ndarray) -> list[list[Feature]]:
+    """For each fold, the features that it may test. They are screened on its own rows only."""
+    plain = [
+        Feature(Kind.COLUMN, (column.name,), labels=tuple(column.values) if column.nominal else ())
+        for column in table.columns
+    ]
+    strengths = Strengths(table.columns, classes, len(table.classes))
+    return [plain + strengths.propose(rows) for rows in learning]
+
+
+def _read_numbers(table: Table) -> Callable[[str], np.ndarray]:
+    @cache
+    def numbers(name: str) -> np.ndarray:
+        column = table.column(name)
+        return np.where(column.codes == column.missing, np.nan, column.codes) if column.nominal else column.decode()
+
+    return numbers
+
+
+def _pick(
+    agreement: np.ndarray, boldness: np.ndarray, efforts: Sequence[float], groups: np.ndarray | None
+) -> tuple[int, int] | None:
+    """The position of the chosen style and size, given (styles, sizes, rows) results on held-out rows."""
+
+    def standard_error(scores: np.ndarray) -> float:
+        """Of the scores' total. A student's several rows err together."""
+        centred = scores - scores.mean()
+        return float(np.sqrt(np.square(centred if groups is None else np.bincount(groups, centred)).sum()))
+
+    # How much lower each row's Brier score is than under a single leaf.
+    gains = 2 * agreement - boldness
+    totals = gains.sum(axis=2)
+    # The reduct was chosen with the held-out rows in view, so only the last style, on all columns, is a fair witness.
+    witness = int(totals[-1].argmax())
+    if agreement[-1, witness].sum() <= EVIDENCE * standard_error(agreement[-1, witness]):
+        return None
+    best = np.unravel_index(totals.argmax(), totals.shape)
+    by_effort = sorted(zip(*np.nonzero(totals > 0), strict=True), key=lambda at: efforts[at[0]] * (at[1] + 1))
+    style, size = next(
+        at for at in by_effort if totals[best] - totals[at] <= EQUAL * standard_error(gains[best] - gains[at])
+    )
+    return int(style), int(size)
