@@ -2,6 +2,7 @@
 
 from celery import Celery
 from django.conf import settings
+from kombu.exceptions import OperationalError
 
 app = Celery("nangkhieu", broker=settings.REDIS_URL)
 app.conf.update(
@@ -14,6 +15,15 @@ app.conf.update(
     worker_prefetch_multiplier=1,
     worker_hijack_root_logger=False,
 )
+
+
+def queue_answers() -> bool:
+    try:
+        with app.connection_for_read() as queue:
+            queue.ensure_connection(max_retries=0)
+    except OperationalError:
+        return False
+    return True
 
 
 @app.task(name="run_job")

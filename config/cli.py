@@ -14,6 +14,7 @@ COMMANDS = {
     "demo": "apps.site.commands:demo",
     "serve": "apps.site.commands:serve",
     "worker": "apps.site.commands:worker",
+    "health": "apps.site.commands:health",
     "reset-link": "apps.site.commands:reset_link",
     "inspect": "apps.imports.commands:inspect",
     "reducts": "apps.mining.commands.reducts:reducts",

@@ -1,6 +1,7 @@
 """Settings, from the environment. With nothing set: SQLite, local workers, this computer only."""
 
 import os
+import re
 from datetime import timedelta
 from pathlib import Path
 from typing import Any
@@ -21,7 +22,7 @@ ASSETS = PACKAGE.parent if (PACKAGE.parent / "manage.py").exists() else PACKAGE
 DATA_DIR = data_folder()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
 MEDIA_ROOT = DATA_DIR / "uploads"
-SECRET_KEY = os.environ.get("NANGKHIEU_SECRET_KEY") or stored_secret(DATA_DIR)
+SECRET_KEY = stored_secret(DATA_DIR)
 DEBUG = os.environ.get("NANGKHIEU_DEBUG") == "1"
 
 # Network
@@ -29,10 +30,14 @@ DEBUG = os.environ.get("NANGKHIEU_DEBUG") == "1"
 PUBLIC_URL = os.environ.get("NANGKHIEU_URL", "").rstrip("/")
 ALLOWED_HOSTS = ["127.0.0.1", "localhost"]
 if PUBLIC_URL:
+    if not re.fullmatch(r"https?://[^/\s]+", PUBLIC_URL):
+        raise SystemExit(f"NANGKHIEU_URL must be like https://host or http://host:8000, not {PUBLIC_URL}")
     ALLOWED_HOSTS.append(urlsplit(PUBLIC_URL).hostname or "")
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 USES_HTTPS = PUBLIC_URL.startswith("https://")
-SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = USES_HTTPS
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = USES_HTTPS
+SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = USES_HTTPS
+SECURE_HSTS_SECONDS = 365 * 24 * 3600 if USES_HTTPS else 0
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
         "default-src": [NONE],
@@ -88,6 +93,8 @@ INSTALLED_APPS = [
     "django.forms",
     "axes",
     "django_htmx",
+    "django_otp",
+    "django_otp.plugins.otp_totp",
     "template_partials.apps.SimpleAppConfig",
 ]
 MIDDLEWARE = [
@@ -159,6 +166,7 @@ AXES_RESET_ON_SUCCESS = True
 AXES_RESET_COOL_OFF_ON_FAILURE_DURING_LOCKOUT = False
 AXES_DISABLE_ACCESS_LOG = True
 AXES_LOCKOUT_TEMPLATE = "schools/locked_out.html"
+OTP_TOTP_ISSUER = "nangkhieu"
 
 # Language
 
@@ -171,7 +179,12 @@ TIME_ZONE = "Asia/Ho_Chi_Minh"
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "formatters": {
+        "plain": {
+            "class": "logging.Formatter" if DEBUG else "config.logs.PrivateFormatter",
+            "format": "%(asctime)s %(levelname)s %(name)s: %(message)s",
+        }
+    },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
     "loggers": {name: {"level": "ERROR", "handlers": []} for name in ("django", "axes", "waitress.queue")},

@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+handler500 = "apps.ui.errors.server_error"
 urlpatterns = [
     path("", include("apps.site.urls")),
     path("", include("apps.schools.urls")),

@@ -54,12 +54,11 @@ def _watch_table(lanes: Sequence[Lane]) -> None:
 def _work_for_celery(lanes: Sequence[Lane]) -> None:
     from celery.signals import worker_ready
 
-    from config.celery import app
+    from config.celery import app, queue_answers
 
     def show_alive_while_queue_answers() -> None:
-        with app.connection_for_read() as queue:
-            queue.ensure_connection(max_retries=0)
-        _show_alive(lanes)
+        if queue_answers():
+            _show_alive(lanes)
 
     def start_showing(**signal: object) -> None:
         repeat(show_alive_while_queue_answers, settings.JOB_LEASE / 3, at_once=True)

@@ -9,6 +9,7 @@ from django.urls import reverse
 from apps.messages import BadInput, Message
 from apps.schools.audit import Topic, log
 from apps.schools.models import Role, User
+from apps.schools.two_step import remove_device
 
 
 class LinkTokens(PasswordResetTokenGenerator):
@@ -74,6 +75,12 @@ def set_active(person: User, active: bool, by: User) -> None:
         _log(person, by, Message("Switched on the account {username}.", username=person.username))
     else:
         _log(person, by, Message("Switched off the account {username}.", username=person.username))
+
+
+@transaction.atomic
+def switch_off_two_step(person: User, by: User | None) -> None:
+    remove_device(person)
+    _log(person, by, Message("Switched off two-step sign-in for {username}.", username=person.username))
 
 
 def _refuse_own_account(person: User, by: User) -> None:

@@ -6,6 +6,7 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
 from apps.schools.models import Role, School, User
+from apps.schools.two_step import accept_code
 from apps.ui.forms import NameField
 
 STAFF_ROLES = [(role.value, role.label) for role in (Role.TEACHER, Role.PRINCIPAL)]
@@ -16,6 +17,22 @@ class SignInForm(AuthenticationForm):
 
     def clean_username(self) -> str:
         return User.normalize_username(self.cleaned_data["username"])
+
+
+class CodeForm(forms.Form):
+    code = forms.CharField(
+        label=_("The six digits that your authenticator app shows"),
+        max_length=10,
+        widget=forms.TextInput(attrs={"inputmode": "numeric", "autocomplete": "one-time-code", "autofocus": True}),
+    )
+
+    def __init__(self, person: User, data: Any) -> None:
+        super().__init__(data)
+        self.person = person
+
+    def clean_code(self) -> None:
+        if not accept_code(self.person, self.cleaned_data["code"]):
+            raise ValidationError(_("This code is wrong or has been used. Wait for the next one."))
 
 
 class PersonForm(forms.ModelForm[User]):

@@ -51,19 +51,34 @@ def worker(lanes: tuple[str, ...], parent: int | None) -> None:
     start_django()
     from apps.jobs.models import Lane
     from apps.jobs.workers import work
-    from apps.site.server import exit_with
+    from apps.site.server import exit_with, wait_for_migrations
 
     if parent:
         exit_with(parent)
+    wait_for_migrations()
     work([Lane(lane) for lane in lanes or Lane])
 
 
 @click.command()
+@click.argument("parts", nargs=-1, type=click.Choice(["database", "queue", "quick_worker", "long_worker"]))
+def health(parts: tuple[str, ...]) -> None:
+    """Say whether the database, queue and workers answer."""
+    start_django()
+    from apps.site.health import check_health
+
+    found = {part: is_up for part, is_up in check_health().items() if part in parts or not parts}
+    for part, is_up in found.items():
+        click.echo(f"{part}: {'up' if is_up else 'DOWN'}")
+    raise SystemExit(0 if all(found.values()) else 1)
+
+
+@click.command()
 @click.argument("username")
-def reset_link(username: str) -> None:
+@click.option("--lost-phone", is_flag=True, help="Also switch off the user's two-step sign-in.")
+def reset_link(username: str, lost_phone: bool) -> None:
     """Print a link with which a user sets a new password."""
     start_django()
-    from apps.schools.accounts import issue_link, link_path
+    from apps.schools.accounts import issue_link, link_path, switch_off_two_step
     from apps.schools.models import User
     from apps.site import server
 
@@ -71,5 +86,7 @@ def reset_link(username: str) -> None:
     person = User.objects.filter(username=User.normalize_username(username), is_active=True).first()
     if person is None:
         raise click.ClickException(f"There is no active account called {username}.")
+    if lost_phone:
+        switch_off_two_step(person, None)
     issue_link(person, None)
     click.echo(server.address(8000) + link_path(person))

@@ -1,1 +1,6 @@
-from apps.site.records import chores  # noqa: F401 (importing them registers them)
+"""Importing these registers their hourly chores."""
+
+from apps.site.backup import automatic
+from apps.site.records import chores
+
+__all__ = ["automatic", "chores"]

@@ -4,6 +4,7 @@ import os
 import subprocess
 import sys
 import threading
+import time
 import webbrowser
 from contextlib import suppress
 from datetime import timedelta
@@ -11,7 +12,6 @@ from datetime import timedelta
 import click
 import psutil
 from django.conf import settings
-from django.core.management import call_command
 from django.core.wsgi import get_wsgi_application
 from django.urls import reverse
 from waitress.server import create_server
@@ -21,14 +21,28 @@ from apps.jobs.repeating import repeat
 from apps.jobs.sweeping import start_sweeping
 from apps.messages import BadInput
 from apps.schools.models import User
+from apps.site import schema
+from apps.site.backup.automatic import back_up_before
 from apps.site.views.setup import setup_key
 
 # -P: a folder called `config` or `apps` in the working directory must not stand in for ours.
 PYTHON = [sys.executable, "-P", "-m"]
+BEHIND_PROXY = {"url_scheme": "https", "trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for"}
 
 
 def migrate() -> None:
-    call_command("migrate", interactive=False, verbosity=0)
+    """Bring the database up to this version, after backing up what it holds."""
+    schema.refuse_unknown(schema.applied_migrations())
+    if not schema.is_up_to_date():
+        if schema.holds_data():
+            click.echo(f"Backed up to {back_up_before('upgrade')}.")
+        schema.migrate()
+
+
+def wait_for_migrations() -> None:
+    """A worker may start before the web server, which migrates."""
+    while not schema.is_up_to_date():
+        time.sleep(1)
 
 
 def run_module(name: str) -> None:
@@ -54,7 +68,9 @@ def serve(host: str, port: int, *, open_browser: bool = False) -> None:
             threads=8,
             connection_limit=500,
             max_request_body_size=settings.MAX_REQUEST_BYTES,
-            url_scheme="https" if settings.USES_HTTPS else "http",
+            # Smaller bodies stay in memory, so that a full disk cannot cut off an upload without a message.
+            inbuf_overflow=16 * 2**20,
+            **(BEHIND_PROXY if settings.USES_HTTPS else {}),
         )
     except OSError as error:
         raise BadInput("Cannot listen on port {port}: {reason}.", port=port, reason=str(error.strerror)) from error

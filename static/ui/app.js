@@ -16,7 +16,8 @@ document.addEventListener("htmx:configRequest", ({ detail }) => {
 document.addEventListener("htmx:sendError", () => showFailure("offline"));
 document.addEventListener("htmx:timeout", () => showFailure("offline"));
 document.addEventListener("htmx:responseError", ({ detail }) => {
-  showFailure({ 401: "signed-out", 403: "refused", 404: "refused", 413: "too-large" }[detail.xhr.status] ?? "server");
+  const kinds = { 401: "signed-out", 403: "refused", 404: "refused", 413: "too-large", 507: "disk-full" };
+  showFailure(kinds[detail.xhr.status] ?? "server");
 });
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) toast().hidden = true;

@@ -60,6 +60,9 @@ class Site:
             )
         return self.processes[name]
 
+    def run(self, *arguments):
+        return subprocess.run([COMMAND, *arguments], env=self.environment, capture_output=True, text=True)
+
     def kill(self, name):
         """Kill a process with all its children."""
         process = self.processes.pop(name)

@@ -1,8 +1,8 @@
 """Signing in and out, and one's own password."""
 
 from django.contrib import messages
-from django.contrib.auth import login, update_session_auth_hash
-from django.contrib.auth.forms import PasswordChangeForm, SetPasswordForm
+from django.contrib.auth import update_session_auth_hash
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -13,14 +13,22 @@ from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow, public
 from apps.schools.accounts import finish_link, link_tokens
 from apps.schools.forms import SignInForm
 from apps.schools.models import User
+from apps.schools.two_step import begin_session, has_two_step
 
 sign_out = public(LogoutView.as_view())
-_sign_in = LoginView.as_view(template_name="schools/sign_in.html", authentication_form=SignInForm)
+
+
+class SignIn(LoginView):
+    template_name = "schools/sign_in.html"
+    authentication_form = SignInForm
+
+    def form_valid(self, form: AuthenticationForm) -> HttpResponse:
+        return begin_session(self.request, form.get_user(), self.get_success_url())
 
 
 @public
 def sign_in(request: HttpRequest) -> HttpResponseBase:
-    return _sign_in(request) if User.objects.exists() else redirect("site:setup")
+    return SignIn.as_view()(request) if User.objects.exists() else redirect("site:setup")
 
 
 @allow(*STAFF, DEPARTMENT)
@@ -30,7 +38,7 @@ def account(request: UserRequest) -> HttpResponse:
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password has been changed."))
         return redirect("schools:account")
-    return render(request, "schools/account.html", {"form": form})
+    return render(request, "schools/account.html", {"form": form, "has_two_step": has_two_step(request.user)})
 
 
 @public
@@ -42,10 +50,5 @@ def set_password(request: HttpRequest, user_id: int, token: str) -> HttpResponse
     if form.is_valid():
         form.save()
         finish_link(person)
-        start_session(request, person)
-        return redirect("site:home")
+        return begin_session(request, person, "site:home")
     return render(request, "schools/set_password.html", {"form": form, "person": person})
-
-
-def start_session(request: HttpRequest, person: User) -> None:
-    login(request, person, backend="apps.schools.backend.StaffBackend")

@@ -12,6 +12,7 @@ from apps.schools import accounts
 from apps.schools.access import DEPARTMENT, PRINCIPAL, UserRequest, allow
 from apps.schools.forms import PersonForm, RoleForm
 from apps.schools.models import Role, School, User
+from apps.schools.two_step import has_two_step
 from apps.ui.pages import full_url, say
 from apps.vietnamese import name_order
 
@@ -47,7 +48,7 @@ def person(request: UserRequest, user_id: int) -> HttpResponse:
         except BadInput as error:
             messages.error(request, say(error))
         return redirect("schools:person", found.pk)
-    return render(request, "schools/person.html", {"person": found, "form": form})
+    return render(request, "schools/person.html", {"person": found, "form": form, "has_two_step": has_two_step(found)})
 
 
 @allow(PRINCIPAL, DEPARTMENT)
@@ -64,6 +65,15 @@ def switch_account(request: UserRequest, user_id: int) -> HttpResponse:
         accounts.set_active(found, request.POST.get("active") == "on", request.user)
     except BadInput as error:
         messages.error(request, say(error))
+    return redirect("schools:person", found.pk)
+
+
+@allow(PRINCIPAL, DEPARTMENT)
+@require_POST
+def lost_phone(request: UserRequest, user_id: int) -> HttpResponse:
+    found = get_object_or_404(accounts.managed_by(request.user).exclude(pk=request.user.pk), pk=user_id)
+    accounts.switch_off_two_step(found, request.user)
+    messages.success(request, _("Two-step sign-in is off."))
     return redirect("schools:person", found.pk)
 
 

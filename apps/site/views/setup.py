@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.schools.access import public
 from apps.schools.forms import PersonForm
 from apps.schools.models import Department, Role, User
-from apps.schools.views.account import start_session
+from apps.schools.two_step import begin_session
 from apps.ui.forms import NameField
 
 
@@ -44,6 +44,5 @@ def setup(request: HttpRequest) -> HttpResponse:
         with transaction.atomic():
             admin.department = Department.objects.create(name=place.cleaned_data["department"])
             password.save()
-        start_session(request, admin)
-        return redirect("site:home")
+        return begin_session(request, admin, "site:home")
     return render(request, "site/setup.html", {"forms": [place, person, password]})

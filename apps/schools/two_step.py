@@ -1,0 +1,61 @@
+"""Two-step sign-in: a code from an authenticator app, after the password."""
+
+import time
+
+from django.contrib.auth import login
+from django.db import transaction
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django_otp.plugins.otp_totp.models import TOTPDevice
+
+from apps.schools.models import User
+
+SECONDS_TO_ENTER_CODE = 300
+
+
+def has_two_step(person: User) -> bool:
+    return bool(TOTPDevice.objects.filter(user=person, confirmed=True).exists())
+
+
+def begin_session(request: HttpRequest, person: User, then: str) -> HttpResponse:
+    """Sign in someone who has proved their password, or first ask for their code."""
+    if not has_two_step(person):
+        return finish_session(request, person, then)
+    request.session["awaiting_code"] = [person.pk, person.get_session_auth_hash(), time.time(), then]
+    return redirect("schools:enter_code")
+
+
+def awaited(request: HttpRequest) -> tuple[User, str] | None:
+    """Who has just given their password in this browser, and where they were going."""
+    if "awaiting_code" not in request.session:
+        return None
+    user_id, password_hash, since, then = request.session["awaiting_code"]
+    person = User.objects.filter(pk=user_id, is_active=True).first()
+    if person and person.get_session_auth_hash() == password_hash and time.time() - since < SECONDS_TO_ENTER_CODE:
+        return person, then
+    return None
+
+
+def finish_session(request: HttpRequest, person: User, then: str) -> HttpResponse:
+    request.session.pop("awaiting_code", None)
+    login(request, person, backend="apps.schools.backend.StaffBackend")
+    return redirect(then)
+
+
+def offered_device(person: User) -> TOTPDevice:
+    return TOTPDevice.objects.get_or_create(user=person, defaults={"name": "phone", "confirmed": False})[0]
+
+
+@transaction.atomic
+def accept_code(person: User, code: str) -> bool:
+    """A code works once, and each wrong one doubles the wait. The first right one switches two-step on."""
+    device = TOTPDevice.objects.select_for_update().filter(user=person).first()
+    if device is None or not device.verify_token(code.replace(" ", "")):
+        return False
+    device.confirmed = True
+    device.save(update_fields=["confirmed"])
+    return True
+
+
+def remove_device(person: User) -> None:
+    TOTPDevice.objects.filter(user=person).delete()

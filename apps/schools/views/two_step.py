@@ -1,0 +1,45 @@
+"""Switching two-step sign-in on and off, and entering a code."""
+
+from base64 import b32encode
+
+import segno
+from django.contrib import messages
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.safestring import mark_safe
+from django.utils.translation import gettext as _
+
+from apps.schools import accounts, two_step
+from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow, public
+from apps.schools.forms import CodeForm
+
+
+@public
+def enter_code(request: HttpRequest) -> HttpResponse:
+    awaited = two_step.awaited(request)
+    if awaited is None:
+        return redirect("schools:sign_in")
+    person, then = awaited
+    form = CodeForm(person, request.POST or None)
+    if form.is_valid():
+        return two_step.finish_session(request, person, then)
+    return render(request, "schools/enter_code.html", {"form": form})
+
+
+@allow(*STAFF, DEPARTMENT)
+def switch(request: UserRequest) -> HttpResponse:
+    """Either way it takes a code, so that someone at an unlocked screen cannot switch it off."""
+    device = two_step.offered_device(request.user)
+    form = CodeForm(request.user, request.POST or None)
+    if form.is_valid():
+        if device.confirmed:
+            accounts.switch_off_two_step(request.user, request.user)
+            messages.success(request, _("Two-step sign-in is off."))
+        else:
+            messages.success(request, _("Two-step sign-in is on."))
+        return redirect("schools:account")
+    context: dict[str, object] = {"form": form}
+    if not device.confirmed:
+        picture = segno.make(device.config_url).svg_inline(scale=4, title=_("QR code"))
+        context |= {"qr_code": mark_safe(picture), "key": b32encode(device.bin_key).decode()}
+    return render(request, "schools/two_step.html", context)
