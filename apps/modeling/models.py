@@ -1,0 +1,117 @@
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from apps.mining.tree import Tree
+from apps.modeling.inputs import Inputs
+from apps.modeling.recipes import MISSED, REACHED, LabelKind, Labels
+from apps.modeling.verdicts import Source, Verdict
+from apps.modeling.wording import Wording
+from apps.schools.models import SchoolRecord, User
+from apps.students.groups import Group
+from apps.students.subjects import SubjectNames, subject_names
+from apps.ui.components import number
+
+
+class Purpose(SchoolRecord):
+    """Whom a model advises, in any year: a grade, or those admitted to it."""
+
+    grade = models.PositiveSmallIntegerField()
+    for_admitted = models.BooleanField(default=False)
+
+    class Meta:
+        abstract = True
+
+    def group_in(self, year: int) -> Group:
+        return Group(year, self.grade, is_admission_list=self.for_admitted)
+
+    @property
+    def purpose_name(self) -> str:
+        return self.group_in(0).name
+
+
+class StoredModel(Purpose):
+    """One version of a school's model. It is never changed, and names no student."""
+
+    number = models.PositiveIntegerField()  # counts the school's versions from 1
+    created_at = models.DateTimeField(auto_now_add=True)
+    author = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
+    source = models.CharField(max_length=20, choices=Source)
+    method = models.CharField(max_length=20, blank=True)  # blank for relative strengths
+    students = models.PositiveIntegerField()  # how many it learned from
+    kept = models.JSONField(default=list)  # the subjects that matter, the weightiest first
+    is_shareable = models.BooleanField(default=False)  # every node of its trees holds at least 10 students
+    inputs_json = models.JSONField()
+    labels_json = models.JSONField()
+    recipe_json = models.JSONField(null=True)  # null if it was adopted from the department
+    report = models.JSONField(null=True)  # see `reports.make_report`; null for relative strengths
+    # These two can be large: defer them in lists.
+    model_json = models.JSONField(null=True)  # a mining model; null for relative strengths
+    baseline_json = models.JSONField(null=True)  # the baseline as a tree, where it is the source of advice
+
+    class Meta:
+        ordering = ["-number"]
+        verbose_name = _("Model")
+        constraints = [models.UniqueConstraint(fields=["school", "number"], name="model_number_once")]
+
+    def __str__(self) -> str:
+        return gettext("Model %(number)s") % {"number": self.number}
+
+    def save(self, **options: Any) -> None:
+        if not self._state.adding:
+            raise TypeError("A stored model is never changed: store a new version.")
+        super().save(**options)
+
+    def get_absolute_url(self) -> str:
+        return reverse("modeling:model", args=[self.pk])
+
+    @property
+    def is_adopted(self) -> bool:
+        return self.recipe_json is None
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs.from_json(self.inputs_json)
+
+    @cached_property
+    def labels(self) -> Labels:
+        return Labels.from_json(self.labels_json)
+
+    @cached_property
+    def verdict(self) -> Verdict | None:
+        return Verdict.from_json(self.report["verdict"]) if self.report else None
+
+    @cached_property
+    def tree(self) -> Tree | None:
+        """The tree that was grown, whether or not it won."""
+        return Tree.from_json(self.model_json["tree"]) if self.model_json else None
+
+    @cached_property
+    def advising_tree(self) -> Tree | None:
+        """What to predict with: the grown tree, or the baseline that won. None under STRENGTHS and NONE."""
+        if self.source == Source.TREE:
+            return self.tree
+        return Tree.from_json(self.baseline_json) if self.baseline_json else None
+
+    def wording(self, names: SubjectNames | None = None) -> Wording:
+        """In the reader's language. Without `names`, the school's subjects are read."""
+        names = subject_names(self.school) if names is None else names
+        if self.labels.kind != LabelKind.PASS_MARK:
+            return Wording(names, names)
+        values = {"subject": names[self.labels.subjects[0]], "mark": number(self.labels.pass_mark)}
+        classes = {
+            REACHED: gettext("%(subject)s at least %(mark)s") % values,
+            MISSED: gettext("%(subject)s under %(mark)s") % values,
+        }
+        return Wording(names, classes)
+
+
+class ModelInUse(Purpose):
+    model = models.OneToOneField(StoredModel, models.CASCADE, related_name="use")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["school", "grade", "for_admitted"], name="one_model_in_use")]

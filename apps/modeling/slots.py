@@ -1,0 +1,64 @@
+"""Periods counted from a student's own year, so that what was learned from one cohort fits the next."""
+
+from typing import NamedTuple, Self
+
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from apps.students.periods import Kind, Period, Term
+
+# A year in five steps: each term's mid-term and final test, and then whatever is sat once the year is over.
+STEPS_IN_A_YEAR = 5
+_SPANS: dict[tuple[str, str], tuple[int, int]] = {
+    (Term.FIRST, Kind.MIDTERM): (0, 1),
+    (Term.FIRST, Kind.FINAL): (1, 2),
+    (Term.FIRST, Kind.EXTERNAL): (1, 2),
+    (Term.FIRST, Kind.AVERAGE): (0, 2),
+    (Term.SECOND, Kind.MIDTERM): (2, 3),
+    (Term.SECOND, Kind.FINAL): (3, 4),
+    (Term.SECOND, Kind.EXTERNAL): (3, 4),
+    (Term.SECOND, Kind.AVERAGE): (2, 4),
+    (Term.YEAR, Kind.MIDTERM): (0, 3),
+    (Term.YEAR, Kind.FINAL): (4, 5),
+    (Term.YEAR, Kind.EXTERNAL): (4, 5),
+    (Term.YEAR, Kind.AVERAGE): (0, 4),
+}
+
+
+class Slot(NamedTuple):
+    offset: int  # years after the student's own: -1 is the year before
+    term: str
+    kind: str = Kind.AVERAGE.value
+
+    def period(self, year: int) -> Period:
+        return Period(year + self.offset, self.term, self.kind)
+
+    @property
+    def key(self) -> str:
+        return self.period(0).key
+
+    @classmethod
+    def from_key(cls, key: str) -> Self:
+        return cls(*Period.from_key(key))
+
+    @property
+    def start(self) -> int:
+        return STEPS_IN_A_YEAR * self.offset + _SPANS[self.term, self.kind][0]
+
+    @property
+    def end(self) -> int:
+        return STEPS_IN_A_YEAR * self.offset + _SPANS[self.term, self.kind][1]
+
+    def follows(self, other: "Slot") -> bool:
+        """Whether all that goes into these marks came after the other's. A year's average does not follow term 1."""
+        return self.start >= other.end
+
+    def __str__(self) -> str:
+        years = abs(self.offset)
+        if self.offset < 0:
+            when = ngettext("%(years)s year earlier", "%(years)s years earlier", years) % {"years": years}
+        elif self.offset > 0:
+            when = ngettext("%(years)s year later", "%(years)s years later", years) % {"years": years}
+        else:
+            when = _("the same year")
+        return f"{Kind(self.kind).label} · {Term(self.term).label} · {when}"

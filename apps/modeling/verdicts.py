@@ -1,0 +1,115 @@
+"""Whether a tree is better than the simple ways to advise, judged on the same unseen rows."""
+
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass
+from math import sqrt
+from typing import Any, Self
+
+import numpy as np
+from django.db import models
+from django.utils.translation import gettext_lazy as _
+
+INTERVAL_Z = 1.96  # 95%
+# One way is called better than another only if luck would give such a lead about once in a hundred times.
+LEAD_Z = 2.33
+
+
+class Source(models.TextChoices):
+    """Where a model's advice comes from."""
+
+    TREE = "tree", _("The decision tree")
+    BEST_MARK = "best_mark", _("Each student's best mark")
+    MOST_COMMON = "most_common", _("The most common answer")
+    STRENGTHS = "strengths", _("Relative strengths")
+    NONE = "none", _("The marks cannot tell")
+
+
+@dataclass(frozen=True)
+class Score:
+    accuracy: float
+    low: float
+    high: float
+
+
+@dataclass(frozen=True)
+class Verdict:
+    source: str
+    tree: Score
+    most_common: Score
+    best_mark: Score | None  # None where there is no best mark to pick
+    beats_most_common: bool
+    beats_best_mark: bool
+
+    @property
+    def marks_tell(self) -> bool:
+        return self.source in (Source.TREE, Source.BEST_MARK)
+
+    def to_json(self) -> dict[str, Any]:
+        return asdict(self)
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        fields: dict[str, Any] = {
+            name: Score(**value) if isinstance(value, dict) else value for name, value in stored.items()
+        }
+        return cls(**fields)
+
+
+def judge(
+    actual: np.ndarray,
+    tree: np.ndarray,
+    most_common: np.ndarray,
+    best_mark: np.ndarray | None = None,
+    units: np.ndarray | None = None,
+) -> Verdict:
+    """Each array is (rows,): the true class, each way's guess, and which rows are one student's and so err together."""
+    units = np.arange(len(actual)) if units is None else np.unique(units, return_inverse=True)[1]
+    by_tree, by_guessing = tree == actual, most_common == actual
+    by_mark = None if best_mark is None else best_mark == actual
+    beats_most_common = leads(by_tree, by_guessing, units)
+    beats_best_mark = by_mark is None or leads(by_tree, by_mark, units)
+    if beats_most_common and beats_best_mark:
+        source = Source.TREE
+    elif (
+        by_mark is not None
+        and by_mark.sum() > by_guessing.sum()
+        and (beats_most_common or leads(by_mark, by_guessing, units))
+    ):
+        source = Source.BEST_MARK
+    else:
+        source = Source.MOST_COMMON if _has_a_favourite(actual, most_common, units) else Source.NONE
+    return Verdict(
+        source.value,
+        score(by_tree, units),
+        score(by_guessing, units),
+        None if by_mark is None else score(by_mark, units),
+        beats_most_common,
+        beats_best_mark,
+    )
+
+
+def leads(right: np.ndarray, rival_right: np.ndarray, units: np.ndarray) -> bool:
+    """McNemar's paired test with its continuity correction, on each unit's net wins."""
+    wins = np.bincount(units, right.astype(float) - rival_right)
+    return bool(wins.sum() - 1 > LEAD_Z * sqrt(np.square(wins).sum()))
+
+
+def score(right: np.ndarray, units: np.ndarray) -> Score:
+    """With Wilson's interval, on as many independent rows as these are worth."""
+    share, rows = float(right.mean()), float(len(right))
+    if 0 < share < 1:
+        variance = np.square(np.bincount(units, right - share)).sum() / rows**2
+        rows = min(rows, share * (1 - share) / variance) if variance else rows
+    else:
+        rows = len(np.unique(units))
+    pull = INTERVAL_Z**2 / rows
+    centre = (share + pull / 2) / (1 + pull)
+    half = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
+    return Score(share, max(centre - half, 0.0), min(centre + half, 1.0))
+
+
+def _has_a_favourite(actual: np.ndarray, guesses: np.ndarray, units: np.ndarray) -> bool:
+    """Whether one class is everyone's guess and clearly more common than the next. If not, naming it is arbitrary."""
+    counts = np.bincount(actual, minlength=2)
+    second, first = np.argsort(counts)[-2:]
+    return bool((guesses == first).all()) and leads(actual == first, actual == second, units)

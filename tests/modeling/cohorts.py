@@ -1,0 +1,87 @@
+"""Invented cohorts whose truth is known."""
+
+from random import Random
+
+from apps.students.models import Enrolment, SchoolClass, Student
+from apps.students.periods import Period
+from tests.support.cast import YEAR, give_marks
+
+SUBJECTS = ["math", "literature", "foreign_language", "natural_science"]
+
+
+def add_cohort(school, size, *, year=YEAR, grade=8, name=None):
+    students = [
+        Student(school=school, gender=("female", "male")[number % 2], code=f"{year}-{name or grade}-{number}")
+        for number in range(size)
+    ]
+    for student in students:
+        student.set_name(f"Học sinh {student.code}")
+    return place(Student.objects.bulk_create(students), year, grade, name)
+
+
+def place(students, year, grade, name=None):
+    school = students[0].school
+    school_class, _ = SchoolClass.objects.get_or_create(school=school, year=year, grade=grade, name=name or f"{grade}X")
+    Enrolment.objects.bulk_create(
+        Enrolment(school=school, student=student, school_class=school_class, year=year) for student in students
+    )
+    return students
+
+
+def mark(value):
+    return round(min(max(value, 0), 10), 1)
+
+
+def add_labelled(school, label_of, size=300, *, year=YEAR, grade=8, seed=0):
+    """Students with unrelated marks in term 1, whose aptitude is label_of(marks, random)."""
+    random = Random(seed)
+    students = add_cohort(school, size, year=year, grade=grade)
+    marks = {student: {subject: mark(random.gauss(6.5, 1.3)) for subject in SUBJECTS} for student in students}
+    give_marks(marks, Period(year, "1"))
+    for student in students:
+        student.aptitude = label_of(marks[student], random)
+    Student.objects.bulk_update(students, ["aptitude"])
+    return marks
+
+
+def by_threshold(marks, random):
+    """A tree can learn this, and the best mark cannot."""
+    return "math" if (marks["natural_science"] >= 6.5) == (random.random() > 0.1) else "literature"
+
+
+def by_noisy_best(marks, random):
+    return max(SUBJECTS, key=lambda subject: marks[subject] + random.gauss(0, 0.6))
+
+
+def at_random(marks, random):
+    return random.choice(SUBJECTS)
+
+
+def add_placed(school, talent, size=600, seed=0):
+    """Last year's grade 9, now in three grade-10 classes by entrance score, and this year's grade 9.
+
+    With no `talent`, every mark follows the student's overall level and their teacher's strictness alone.
+    """
+    random = Random(seed)
+    roots = {"physics": "math", "chemistry": "natural_science", "geography": "literature", "music": "foreign_language"}
+    combinations = [["physics", "chemistry", "music"], ["physics", "geography", "music"], ["chemistry", "geography"]]
+    earlier = add_cohort(school, size, year=YEAR - 1, grade=9)
+    current = add_cohort(school, 40, grade=9)
+    level = {student: random.gauss(6.3, 1) for student in earlier + current}
+    gifts = {student: {subject: random.gauss(0, talent) for subject in SUBJECTS} for student in level}
+
+    def marks_of(student, subjects, strictness):
+        return {
+            subject: mark(
+                level[student] + gifts[student][roots.get(subject, subject)] + random.gauss(strictness[subject], 0.5)
+            )
+            for subject in subjects
+        }
+
+    for year, students in ((YEAR - 1, earlier), (YEAR, current)):
+        give_marks({each: marks_of(each, SUBJECTS, dict.fromkeys(SUBJECTS, 0)) for each in students}, Period(year, "1"))
+    ranked = sorted(earlier, key=lambda student: random.gauss(-level[student], 0.3))
+    for at, subjects in enumerate(combinations):
+        members = place(ranked[at * size // 3 : (at + 1) * size // 3], YEAR, 10, f"10X{at}")
+        strictness = {subject: random.gauss(0, 0.5) for subject in subjects}
+        give_marks({student: marks_of(student, subjects, strictness) for student in members}, Period(YEAR, "1"))

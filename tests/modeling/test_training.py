@@ -1,0 +1,143 @@
+import json
+from dataclasses import replace
+
+import pytest
+
+from apps.messages import BadInput
+from apps.mining.options import FOUNDING, TreeOptions
+from apps.mining.prediction import predict
+from apps.modeling.models import StoredModel
+from apps.modeling.recipes import LabelKind, Labels
+from apps.modeling.slots import Slot
+from apps.modeling.survey import suggest_recipe
+from apps.modeling.training import train
+from apps.modeling.verdicts import Source
+from apps.modeling.versions import model_for, put_in_use
+from apps.students.groups import Group
+from apps.students.models import Student
+from apps.students.periods import Period
+from tests.modeling.cohorts import SUBJECTS, add_labelled, add_placed, at_random, by_noisy_best, by_threshold, place
+from tests.support.cast import YEAR, give_marks
+
+GRADE_8, GRADE_9 = Group(YEAR, 8), Group(YEAR, 9)
+QUICK = TreeOptions("c45", min_leaf=10)
+
+
+def train_for(cast, group=GRADE_8, options=QUICK, kind=None, **changes):
+    recipe = replace(suggest_recipe(cast.school, group, kind), **changes)
+    return train(cast.school, cast.principal, recipe, options, compare=False)
+
+
+def test_a_tree_that_beats_both_baselines_advises(cast):
+    add_labelled(cast.school, by_threshold)
+    model = train_for(cast)
+    assert model.source == Source.TREE
+    assert model.kept[0] == "natural_science"
+    assert model.verdict.tree.low < 0.9 < model.verdict.tree.high
+    assert model.advising_tree is model.tree
+    assert model.is_shareable
+
+
+def test_where_aptitudes_follow_the_best_mark_it_advises_in_place_of_the_tree(cast):
+    add_labelled(cast.school, by_noisy_best)
+    model = train_for(cast)
+    assert (model.source, model.verdict.beats_most_common) == (Source.BEST_MARK, True)
+    rows = [{subject: 9.0 if subject == best else 6.0 for subject in SUBJECTS} for best in SUBJECTS]
+    assert list(predict(model.advising_tree, model.inputs.frame(rows)).labels) == SUBJECTS
+
+
+def test_aptitudes_unrelated_to_marks_give_no_advice_or_the_clear_favourite(cast):
+    add_labelled(cast.school, at_random)
+    assert (train_for(cast).source, model_for(GRADE_8).advising_tree) == (Source.NONE, None)
+    add_labelled(cast.school, lambda marks, random: random.choices(["math", "music"], [3, 1])[0], grade=7)
+    model = train_for(cast, Group(YEAR, 7))
+    assert model.source == Source.MOST_COMMON
+    assert list(predict(model.advising_tree, {"math": 2.0}).labels) == ["math"]
+
+
+@pytest.mark.parametrize("seed", range(3))
+def test_a_cohort_placed_by_entrance_score_cannot_be_told_apart(cast, seed):
+    add_placed(cast.school, talent=0, seed=seed)
+    model = train_for(cast, GRADE_9, None)
+    assert model.labels.kind == LabelKind.OUTCOME
+    assert model.source == Source.NONE
+    assert len(model.tree.leaves) == 1
+
+
+def test_real_talents_are_found_despite_the_placing(cast):
+    add_placed(cast.school, talent=0.8)
+    model = train_for(cast, GRADE_9, None)
+    assert model.verdict.marks_tell
+    assert model.tree.rows[0] == pytest.approx(model.students)
+    # The weakest class never took physics, and that says nothing against a weak student who is best at math.
+    weak = {"math": 5.8, "literature": 4.0, "foreign_language": 4.0, "natural_science": 4.0}
+    assert list(predict(model.advising_tree, weak).labels) == ["physics"]
+
+
+@pytest.mark.parametrize(
+    ("label_of", "size", "cause"),
+    [
+        (lambda marks, random: "math", 60, "All 60 students have the same aptitude"),
+        (by_threshold, 12, "Too few students to learn from: 12"),
+        (lambda marks, random: max(marks, key=marks.get), 100, "simply the subject of their best mark"),
+        (lambda marks, random: str(random.random()), 100, "100 different aptitudes"),
+    ],
+)
+def test_labels_that_teach_nothing_are_refused_and_nothing_is_stored(cast, label_of, size, cause):
+    add_labelled(cast.school, label_of, size)
+    with pytest.raises(BadInput, match=cause):
+        train_for(cast, kind=LabelKind.APTITUDE)
+    assert not StoredModel.objects.exists()
+
+
+def test_aptitudes_copied_from_the_year_average_are_refused_when_term_1_is_read(cast):
+    first = list(add_labelled(cast.school, by_noisy_best, 100))
+    year_marks = {each: {subject: 8.0 if subject == each.aptitude else 6.0 for subject in SUBJECTS} for each in first}
+    give_marks(year_marks, Period(YEAR, "year"))
+    with pytest.raises(BadInput, match="simply the subject of their best mark"):
+        train_for(cast, slots=(Slot(0, "1"),))
+
+
+@pytest.mark.parametrize("later", [Slot(0, "year"), Slot(0, "1"), Slot(0, "1", "final"), Slot(-1, "2")])
+def test_later_marks_that_overlap_or_precede_the_inputs_are_refused(cast, later):
+    add_labelled(cast.school, at_random, 40)
+    with pytest.raises(BadInput, match="wholly after"):
+        train_for(cast, labels=Labels(LabelKind.OUTCOME, later, tuple(SUBJECTS)))
+
+
+def test_only_subjects_that_the_advised_students_have_are_read(cast):
+    add_labelled(cast.school, by_threshold, year=YEAR - 1)
+    current = add_labelled(cast.school, lambda marks, random: "", 30)
+    give_marks({student: {"natural_science": "exempt", "history": 7.0} for student in current})
+    assert train_for(cast).inputs.subjects == ("math", "literature", "foreign_language")
+
+
+def test_a_student_seen_in_two_years_is_not_recognised_across_folds(cast):
+    marks = add_labelled(cast.school, at_random, 150, year=YEAR - 1, grade=7)
+    place(list(marks), YEAR, 8)
+    give_marks(marks)
+    model = train_for(cast, options=TreeOptions("id3"), learn_from=(Group(YEAR - 1, 7), GRADE_8))
+    assert (model.students, model.report["evaluation"]["rows"]) == (150, 300)
+    assert model.verdict.tree.accuracy < 0.4
+
+
+def test_withdrawn_students_are_left_out_and_no_student_is_named(cast):
+    students = list(add_labelled(cast.school, by_threshold, 80))
+    Student.objects.filter(pk__in=[student.pk for student in students[:10]]).update(consent="withdrawn")
+    model = train_for(cast, options=FOUNDING)
+    assert (model.students, model.method, model.is_shareable) == (70, "founding", False)
+    assert students[0].pk not in model.inputs.read(GRADE_8.students(), YEAR)
+    stored = json.dumps(StoredModel.objects.values().get(), default=str, ensure_ascii=False)
+    assert not any(student.code in stored for student in students)
+
+
+def test_versions_are_kept_unchanged_with_one_in_use_for_each_grade(cast):
+    add_labelled(cast.school, by_threshold, 60)
+    first, second = train_for(cast), train_for(cast, kind=LabelKind.STRENGTHS)
+    assert (first.number, second.number, second.source, second.tree) == (1, 2, Source.STRENGTHS, None)
+    assert model_for(Group(YEAR + 1, 8)) == first
+    put_in_use(second, cast.principal)
+    put_in_use(second, cast.principal)
+    assert (model_for(GRADE_8), model_for(GRADE_9)) == (second, None)
+    with pytest.raises(TypeError):
+        first.save()
