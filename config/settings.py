@@ -61,7 +61,12 @@ else:
             "ENGINE": "django.db.backends.sqlite3",
             "NAME": DATA_DIR / "nangkhieu.sqlite3",
             "CONN_MAX_AGE": 600,
-            "OPTIONS": {"transaction_mode": "IMMEDIATE", "timeout": 60, "init_command": "PRAGMA journal_mode=WAL"},
+            "OPTIONS": {
+                "transaction_mode": "IMMEDIATE",
+                "timeout": 60,
+                # secure_delete: an erased student's bytes do not linger in the file's free pages.
+                "init_command": "PRAGMA journal_mode=WAL; PRAGMA secure_delete=ON",
+            },
         }
     }
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"

@@ -65,6 +65,10 @@ class Job(models.Model):
     def is_active(self) -> bool:
         return self.state in self.ACTIVE
 
+    @property
+    def is_interrupted(self) -> bool:
+        return self.state == self.State.RUNNING and self.lease_until is not None and self.lease_until < timezone.now()
+
 
 class WorkerSighting(models.Model):
     """When a worker of each lane last showed that it was alive."""

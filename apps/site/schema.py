@@ -31,7 +31,7 @@ def refuse_unknown(migrations: Iterable[Migration]) -> None:
 def models_at(migrations: list[Migration]) -> list[type[Model]]:
     """A model for each table, as it was after these migrations."""
     refuse_unknown(migrations)
-    state = MigrationLoader(None).project_state(migrations)  # type: ignore[arg-type]
+    state = MigrationLoader(None).project_state(migrations)
     return list(state.apps.get_models(include_auto_created=True))
 
 

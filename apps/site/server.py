@@ -8,6 +8,7 @@ import time
 import webbrowser
 from contextlib import suppress
 from datetime import timedelta
+from typing import Any
 
 import click
 import psutil
@@ -27,7 +28,7 @@ from apps.site.views.setup import setup_key
 
 # -P: a folder called `config` or `apps` in the working directory must not stand in for ours.
 PYTHON = [sys.executable, "-P", "-m"]
-BEHIND_PROXY = {"url_scheme": "https", "trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for"}
+BEHIND_PROXY: dict[str, Any] = {"url_scheme": "https", "trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for"}
 
 
 def migrate() -> None:
