@@ -47,7 +47,9 @@ class Group:
             members = Admission.objects.filter(admission_list__year=self.year, admission_list__grade=self.grade)
         else:
             members = Enrolment.objects.filter(school_class__year=self.year, school_class__grade=self.grade)
-        return (Student.objects.all() if among is None else among).filter(pk__in=members.values_list("student", flat=True))
+        return (Student.objects.all() if among is None else among).filter(
+            pk__in=members.values_list("student", flat=True)
+        )
 
 
 def groups_of(reach: Reach) -> dict[str, Group]:

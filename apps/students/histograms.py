@@ -1,12 +1,24 @@
 """Keeping the histograms equal to the report cards."""
 
 import json
+import math
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
 from apps.students.bulk import in_batches, insert_rows
 from apps.students.models import MarkHistogram
 from apps.students.periods import Period
+
+
+def sum_up(counts: Mapping[str, int]) -> tuple[int, int, float, float]:
+    """A histogram's `entries`, `numbers`, `total` and `squares`."""
+    numeric = [(float(mark), count) for mark, count in counts.items() if not mark[0].isalpha()]
+    return (
+        sum(counts.values()),
+        sum(count for _, count in numeric),
+        math.fsum(mark * count for mark, count in numeric),
+        math.fsum(mark * mark * count for mark, count in numeric),
+    )
 
 
 class HistogramChanges:
@@ -34,9 +46,21 @@ class HistogramChanges:
             MarkHistogram.objects.filter(pk__in=ids).delete()
         insert_rows(
             MarkHistogram,
-            ["school_id", "year", "term", "kind", "grade", "subject", "counts"],
             [
-                (school_id, *period, grade, subject, json.dumps(+counts))
+                "school_id",
+                "year",
+                "term",
+                "kind",
+                "grade",
+                "subject",
+                "counts",
+                "entries",
+                "numbers",
+                "total",
+                "squares",
+            ],
+            [
+                (school_id, *period, grade, subject, json.dumps(+counts), *sum_up(+counts))
                 for (period, grade, subject), counts in differences.items()
                 if +counts
             ],

@@ -6,6 +6,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from apps.schools.models import SchoolRecord, User
+from apps.schools.years import year_label
 from apps.students.catalogue import SUBJECTS
 from apps.students.periods import Kind, Period, Term
 from apps.ui.pages import say
@@ -49,18 +50,19 @@ class Student(SchoolRecord):
 
     code = models.CharField(_("Student code"), max_length=50, blank=True)
     # A keyed hash of the national ID, kept only where a file has no other code.
-    id_hash = models.CharField(max_length=64, blank=True)
+    id_hash = models.CharField(_("Fingerprint of the national ID"), max_length=64, blank=True)
     full_name = models.CharField(_("Full name"), max_length=150)
-    search_name = models.TextField()
-    name_order = models.TextField()
+    search_name = models.TextField(editable=False)
+    name_order = models.TextField(editable=False)
     birth_date = models.DateField(_("Date of birth"), null=True, blank=True)
     gender = models.CharField(_("Gender"), max_length=10, choices=Gender, blank=True)
     # A subject's key, or the label as it was written.
     aptitude = models.CharField(_("Aptitude"), max_length=100, blank=True)
-    consent = models.CharField(max_length=10, choices=Consent, default=Consent.UNKNOWN)
+    consent = models.CharField(_("Family's consent"), max_length=10, choices=Consent, default=Consent.UNKNOWN)
     left_on = models.DateField(_("Left on"), null=True, blank=True)
 
     class Meta:
+        verbose_name = _("Personal details")
         ordering = ["name_order", "id"]
         constraints = [
             models.UniqueConstraint(fields=["school", "code"], condition=~Q(code=""), name="student_code_once")
@@ -85,11 +87,12 @@ class Student(SchoolRecord):
 
 class Enrolment(SchoolRecord):
     student = models.ForeignKey(Student, models.CASCADE, related_name="enrolments", db_index=False)
-    school_class = models.ForeignKey(SchoolClass, models.CASCADE, related_name="enrolments")
+    school_class = models.ForeignKey(SchoolClass, models.CASCADE, related_name="enrolments", verbose_name=_("Class"))
     # The class's year, repeated so that a student can have only one class in it.
-    year = models.PositiveSmallIntegerField()
+    year = models.PositiveSmallIntegerField(_("School year"))
 
     class Meta:
+        verbose_name = _("Class")
         constraints = [models.UniqueConstraint(fields=["student", "year"], name="one_class_a_year")]
 
 
@@ -102,15 +105,21 @@ class AdmissionList(SchoolRecord):
     class Meta:
         constraints = [models.UniqueConstraint(fields=["school", "year", "grade"], name="admission_list_once")]
 
+    def __str__(self) -> str:
+        return _("Admitted to grade %(grade)s") % {"grade": self.grade} + f" · {year_label(self.year)}"
+
 
 class Admission(SchoolRecord):
-    admission_list = models.ForeignKey(AdmissionList, models.CASCADE, related_name="admissions")
+    admission_list = models.ForeignKey(
+        AdmissionList, models.CASCADE, related_name="admissions", verbose_name=_("Admission list")
+    )
     student = models.ForeignKey(Student, models.CASCADE, related_name="admissions", db_index=False)
     candidate_number = models.CharField(_("Candidate number"), max_length=50, blank=True)
     former_school = models.CharField(_("Former school"), max_length=200, blank=True)
     total = models.FloatField(_("Entrance score"), null=True, blank=True)
 
     class Meta:
+        verbose_name = _("Admission list")
         constraints = [models.UniqueConstraint(fields=["student", "admission_list"], name="admitted_once")]
 
 
@@ -182,6 +191,11 @@ class MarkHistogram(PeriodRecord):
     grade = models.PositiveSmallIntegerField()
     subject = models.CharField(max_length=80)
     counts = models.JSONField()  # {"7.5": 12, "exempt": 1}
+    # Sums over `counts`, so that most comparisons need not parse it.
+    entries = models.PositiveIntegerField()  # marks of any sort, "pass" and "exempt" too
+    numbers = models.PositiveIntegerField()  # numeric marks
+    total = models.FloatField()
+    squares = models.FloatField()
 
     class Meta:
         constraints = [
