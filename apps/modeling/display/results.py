@@ -1,0 +1,157 @@
+"""Test results for "modeling/_verdict.html", "_confusion.html", "_methods.html" and "_genders.html"."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from apps.mining.tree import Tree
+from apps.modeling.display.shares import series_of
+from apps.modeling.importance import weigh_columns
+from apps.modeling.methods import METHODS
+from apps.modeling.verdicts import Score, Source, Verdict
+from apps.modeling.wording import Wording
+from apps.students.models import Student
+from apps.ui.components import percent
+
+HEAT_LEVELS = 4
+# Real aptitudes are never foretold this well.
+SUSPICIOUS_ACCURACY = 0.98
+
+
+class Contender(NamedTuple):
+    name: str
+    score: Score
+    is_chosen: bool = False
+    leaves: float = 0
+
+    @property
+    def spans(self) -> dict[str, str]:
+        """As SVG lengths."""
+        return {name: f"{100 * share:.1f}%" for name, share in vars(self.score).items()}
+
+
+class ConfusionRow(NamedTuple):
+    name: str
+    series: int
+    cells: list[tuple[int, int, bool]]  # the count, its heat, and whether the guess was right
+    recall: float | None
+    precision: float | None
+
+
+@dataclass(frozen=True)
+class Results:
+    report: Mapping[str, Any]  # from `reports.make_report`
+    wording: Wording
+    method: str = ""  # the one that grew this tree
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        return Verdict.from_json(self.report["verdict"])
+
+    @property
+    def sentence(self) -> str:
+        verdict = self.verdict
+        figures = {
+            "accuracy": percent(verdict.tree.accuracy),
+            "low": percent(verdict.tree.low),
+            "high": percent(verdict.tree.high),
+            "common": percent(verdict.most_common.accuracy),
+            "best": percent(verdict.best_mark and verdict.best_mark.accuracy),
+            "unseen": _("students it has not seen") if self.wording.of_students else _("cases it has not seen"),
+        }
+        if verdict.best_mark is None:
+            text = _(
+                "On %(unseen)s the tree is right %(accuracy)s of the time (likely %(low)s to %(high)s), "
+                "against %(common)s for always guessing the most common answer."
+            )
+        else:
+            text = _(
+                "On %(unseen)s the tree is right %(accuracy)s of the time (likely %(low)s to %(high)s), "
+                "against %(common)s for always guessing the most common answer "
+                "and %(best)s for picking each student's best mark."
+            )
+        return text % figures
+
+    @property
+    def headline(self) -> str:
+        if self.verdict.source == Source.TREE:
+            return _("The tree is clearly better than a simple guess")
+        if self.verdict.source == Source.BEST_MARK:
+            return _("The tree is not clearly better than picking the best mark")
+        return _("The marks cannot tell") if self.wording.of_students else _("The tree is no better than a guess")
+
+    @property
+    def is_suspicious(self) -> bool:
+        return self.verdict.marks_tell and self.verdict.tree.accuracy >= SUSPICIOUS_ACCURACY
+
+    @property
+    def contenders(self) -> list[Contender]:
+        verdict = self.verdict
+        scores = {Source.TREE: verdict.tree, Source.BEST_MARK: verdict.best_mark, Source.MOST_COMMON: verdict.most_common}
+        return [Contender(str(way.label), score, way == verdict.source) for way, score in scores.items() if score]
+
+    @property
+    def methods(self) -> list[Contender]:
+        return [
+            Contender(str(METHODS[each["method"]].name), _score(each), each["method"] == self.method, each["leaves"])
+            for each in self.report["methods"]
+        ]
+
+    @cached_property
+    def classes(self) -> list[str]:
+        return [self.wording.label(label) for label in self.report["evaluation"]["classes"]]
+
+    @property
+    def confusion(self) -> list[ConfusionRow]:
+        evaluation = self.report["evaluation"]
+        return [
+            ConfusionRow(
+                self.classes[row],
+                series_of(row),
+                [(count, round(HEAT_LEVELS * count / (sum(counts) or 1)), at == row) for at, count in enumerate(counts)],
+                figures["recall"],
+                figures["precision"],
+            )
+            for row, (counts, figures) in enumerate(zip(evaluation["confusion"], evaluation["per_class"], strict=True))
+        ]
+
+    @property
+    def genders(self) -> list[Contender]:
+        return [
+            Contender(f"{Student.Gender(each['gender']).label} · {self.wording.count(each['students'])}", _score(each))
+            for each in self.report["genders"]
+        ]
+
+    @property
+    def shares_by_gender(self) -> list[tuple[str, list[tuple[float, float]]]]:
+        """For each class and gender, the share who are in it and the share to whom the tree gave it."""
+        return [
+            (name, [(each["actual"][at], each["predicted"][at]) for each in self.report["genders"]])
+            for at, name in enumerate(self.classes)
+        ]
+
+
+class Importance(NamedTuple):
+    """For "modeling/_importance.html"."""
+
+    weighed: list[tuple[str, float, float]]  # the name, its share, and that beside the largest
+    unused: list[str]
+    dropped: list[str]  # by a reduct
+
+
+def describe_columns(tree: Tree, wording: Wording, kept: Sequence[str], dropped: Sequence[str]) -> Importance:
+    """`kept` and `dropped` are a mining model's."""
+    weights = weigh_columns(tree)
+    largest = max(weights.values(), default=1)
+    return Importance(
+        [(wording.column(column), share, share / largest) for column, share in weights.items()],
+        [wording.column(column) for column in kept if column not in weights],
+        [wording.column(column) for column in dropped],
+    )
+
+
+def _score(figures: Mapping[str, Any]) -> Score:
+    return Score(figures["accuracy"], figures["low"], figures["high"])
