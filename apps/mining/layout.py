@@ -26,10 +26,8 @@ def lay_codes(table: Table) -> rows.Codes:
         chosen = [table.columns[at].codes for at in np.flatnonzero(wanted)]
         return np.array(chosen, dtype).reshape(len(chosen), len(table))
 
-    by_column = stack(~wide, np.uint8)
     return rows.Codes(
-        by_column=by_column,
-        by_row=np.ascontiguousarray(by_column.T),
+        by_row=np.ascontiguousarray(stack(~wide, np.uint8).T),
         wide=stack(wide, np.uint32),
         slot=np.where(wide, np.cumsum(wide), np.cumsum(~wide)).astype(np.int64) - 1,
         size=size,
@@ -73,6 +71,9 @@ def lay_scoring(table: Table, codes: rows.Codes, method: str, fuzzy_sets: FuzzyS
         spent=np.zeros(columns, np.int64),
         known=np.zeros(classes, np.int64),
         passed=np.zeros(classes, np.int64),
+        below=np.zeros(counting.CHUNK, np.int64),
+        class_below=np.zeros((classes, counting.CHUNK), np.int64),
+        impurity=np.zeros(counting.CHUNK),
         set_count=set_count,
         corners=corners,
         in_set=np.zeros((corners.shape[1], classes)),

@@ -9,6 +9,8 @@ import numpy as np
 import pandas as pd
 
 from apps.messages import BadInput
+from apps.mining.kernels import worth_compiling
+from apps.mining.kernels.distinct import MOST_DISTINCT, SLOT_BITS, find_distinct
 
 # Below this many rows, a column whose values all differ may be an ordinary attribute.
 IDENTIFIER_ROWS = 10
@@ -189,11 +191,29 @@ def _code(name: str, cells: pd.Series, nominal: bool) -> Column:
 
 
 def _rank_numbers(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    found, distinct = pd.factorize(numbers)
-    order = np.argsort(distinct)
-    rank = np.full(len(order) + 1, len(order), code_type(len(order)))
-    rank[order] = np.arange(len(order))
-    return distinct[order] + 0.0, rank[found]
+    """The distinct numbers and each row's code. A long column is first reduced to its distinct bit patterns."""
+    if len(numbers) > MOST_DISTINCT and worth_compiling(len(numbers)):
+        distinct, found = np.empty(MOST_DISTINCT, np.int64), np.empty(len(numbers), np.uint16)
+        words = np.ascontiguousarray(numbers).view(np.int64)
+        words.flags.writeable = False  # as pandas gives them, so that one compiled form serves
+        count = find_distinct(words, np.zeros(1 << SLOT_BITS, np.uint16), distinct, found)
+        if count > 0:
+            values, ranks = _rank_by_sorting(distinct[1 : count + 1].view(np.float64))
+            return values, np.append(ranks[:1], ranks).take(found)
+    return _rank_by_sorting(numbers)
+
+
+def _rank_by_sorting(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    # NumPy sorts several times faster when it meets no NaN.
+    known = np.flatnonzero(numbers == numbers)
+    order = known[numbers[known].argsort()]
+    ordered = numbers[order]
+    new = np.ones(len(order), bool)
+    np.not_equal(ordered[1:], ordered[:-1], out=new[1:])
+    values = ordered[new] + 0.0  # -0.0 becomes 0.0
+    codes = np.full(len(numbers), len(values), code_type(len(values)))
+    codes[order] = new.cumsum(dtype=codes.dtype) - 1
+    return values, codes
 
 
 def _sort_labels(labels: set[str]) -> list[str]:

@@ -1,4 +1,8 @@
-"""Operations that are one instruction when compiled; `intrinsics` gives their machine forms."""
+"""Operations that have a much faster form in machine code, which `intrinsics` gives."""
+
+import math
+
+import numpy as np
 
 
 def lowest_bit(word: int) -> int:
@@ -9,3 +13,11 @@ def lowest_bit(word: int) -> int:
 def unsigned(index: int) -> int:
     """An index that is known not to be negative, which spares compiled code the test for counting from the end."""
     return index
+
+
+def prefetch(array: np.ndarray, index: int) -> None:
+    """Start fetching `array[index]` from memory, because it will be needed soon."""
+
+
+def x_log_x(x: float) -> float:
+    return x * math.log2(x) if x > 0 else 0.0

@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apps.mining.kernels import helper, inlined
-from apps.mining.kernels.bits import unsigned
+from apps.mining.kernels.bits import prefetch, unsigned
 
 WEIGHT_BITS = 28
 UNIT = 1 << WEIGHT_BITS
@@ -18,6 +18,7 @@ ROW_SHIFT = CLASS_SHIFT + 8
 WEIGHT_MASK = (1 << CLASS_SHIFT) - 1
 MAX_CLASSES = 256
 MAX_ROWS = 1 << (63 - ROW_SHIFT)
+LOOK_AHEAD = 24
 BYTE_VALUES = 255  # a column with more is "wide": its codes do not fit a byte
 
 # The fields of a node while it grows. A threshold lies between the codes LOW and HIGH.
@@ -31,8 +32,7 @@ SHARE_UNIT = float(1 << 52)
 class Codes(NamedTuple):
     """The table's attributes, laid out for the kernels."""
 
-    by_column: np.ndarray  # (narrow columns, rows) uint8
-    by_row: np.ndarray  # (rows, narrow columns) the same again, so that one fetch brings a whole row
+    by_row: np.ndarray  # (rows, narrow columns) uint8, so that one fetch brings a whole row
     wide: np.ndarray  # (wide columns, rows) uint32
     slot: np.ndarray  # (columns,) position among the narrow or the wide
     size: np.ndarray  # (columns,) the number of values, which is also the code for missing
@@ -61,10 +61,16 @@ def scaled(entry: int, share: float) -> int:
 
 
 @inlined
+def fetch_ahead(by_row: np.ndarray, entries: np.ndarray, at: int, end: int) -> None:
+    """A node's rows lie scattered over the table, so the processor cannot guess which come next."""
+    prefetch(by_row, row_of(entries[unsigned(min(at + LOOK_AHEAD, end - 1))]))
+
+
+@inlined
 def code_of(codes: Codes, column: int, entry: int) -> int:
     if codes.size[column] > BYTE_VALUES:
         return int(codes.wide[codes.slot[column], row_of(entry)])
-    return int(codes.by_column[codes.slot[column], row_of(entry)])
+    return int(codes.by_row[row_of(entry), codes.slot[column]])
 
 
 @inlined
@@ -99,13 +105,14 @@ def move_low_first(
     """Put first the entries whose code is at most `last_low`, keeping their order. Returns where the rest begin."""
     if codes.size[column] > BYTE_VALUES:
         return _partition(codes.wide[codes.slot[column]], last_low, entries, start, end, top)
-    return _partition(codes.by_column[codes.slot[column]], last_low, entries, start, end, top)
+    return _partition(codes.by_row[:, codes.slot[column]], last_low, entries, start, end, top)
 
 
 @inlined
 def _partition(column: np.ndarray, last_low: int, entries: np.ndarray, start: int, end: int, top: int) -> int:
     low, high = start, top
     for at in range(start, end):
+        fetch_ahead(column, entries, at, end)
         # Writing to both sides costs less than a branch that cannot be predicted.
         entry = entries[unsigned(at)]
         entries[unsigned(low)] = entries[unsigned(high)] = entry

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apps.mining.kernels import helper, inlined
-from apps.mining.kernels.bits import unsigned
+from apps.mining.kernels.bits import unsigned, x_log_x
 from apps.mining.kernels.counting import CHUNK, Counts, list_bins, list_sorted_bins, sort_by_code
 from apps.mining.kernels.rows import BYTE_VALUES, UNIT, WEIGHT_BITS, Codes, fill
 from apps.mining.kernels.walk import membership
@@ -18,11 +18,12 @@ from apps.mining.tree import TIE
 
 ID3, C45, ROUGH, FUZZY = range(4)
 SLACK = int(TIE * UNIT)
+BARRED = np.array([math.inf, 0.0])  # added to a threshold's impurity, by whether it is allowed
 
 # The fields of an attribute's score. GAIN is in bits a row, or for ROUGH the conflicts that the test resolves.
 USABLE, GAIN, RATIO, POSITIVE, LOW_CODE, HIGH_CODE = range(6)
 # Those that a scan carries from one chunk of values to the next.
-IMPURITY, SPREAD, CHOICES, TOO_SMALL, PASSED, LAST_CODE, SCORE_FIELDS = range(6, 13)
+IMPURITY, SPREAD, CHOICES, TOO_SMALL, LAST_CODE, SCORE_FIELDS = range(6, 12)
 
 
 class Settings(NamedTuple):
@@ -40,7 +41,10 @@ class Scoring(NamedTuple):
     averaged: np.ndarray  # (columns,) whether C4.5 counts it in the average gain
     spent: np.ndarray  # (columns,) whether its fuzzy sets were tested above this node
     known: np.ndarray  # (classes,) the weights with a value, in the order of `Counts.present`
-    passed: np.ndarray  # (classes,) those below the threshold
+    passed: np.ndarray  # (classes,) those below the values scanned so far
+    below: np.ndarray  # (CHUNK,) for each threshold, the weight below it
+    class_below: np.ndarray  # (classes, CHUNK) each class's part of that
+    impurity: np.ndarray  # (CHUNK,) of its two sides
     set_count: np.ndarray  # (columns,)
     corners: np.ndarray  # (columns, sets, 4)
     in_set: np.ndarray  # (sets, classes)
@@ -52,7 +56,7 @@ class Scoring(NamedTuple):
 def term_of(rows: float, method: int) -> float:
     if method == ROUGH:
         return rows * rows / 2
-    return rows * math.log2(rows) if rows > 0 else 0.0
+    return x_log_x(rows)
 
 
 @inlined
@@ -163,33 +167,53 @@ def _scan_thresholds(
     method: int,
     tabled: bool,
 ) -> None:
-    """Try the threshold below each listed value."""
-    histogram, terms = counts.histogram, scoring.terms
-    tie = TIE if method == ROUGH else TIE * total / UNIT
-    passed, choices, to_beat = int(score[PASSED] * UNIT), 0, score[IMPURITY] - tie
-    best, best_passed, best_low, best_high = -1, 0, 0.0, 0.0
+    """Try the threshold below each listed value. Short loops with no branch in them run fastest."""
+    terms, below, impurity = scoring.terms, scoring.below, scoring.impurity
+    _pass_class(counts, scoring, 0, bins, mask, method, tabled, True)
+    for position in range(1, classes):
+        _pass_class(counts, scoring, position, bins, mask, method, tabled, False)
+    lowest, choices = math.inf, 0
     for at in range(bins):
-        low, high = _term(passed, terms, method, tabled), _term(known - passed, terms, method, tabled)
-        allowed, before, first_cell = (passed >= least) & (known - passed >= least), passed, counts.cells[at]
-        for position in range(classes):
-            below = scoring.passed[position]
-            low -= _term(below, terms, method, tabled)
-            high -= _term(scoring.known[position] - below, terms, method, tabled)
-            cell = unsigned(first_cell + counts.present[position])
-            weight = histogram[cell]
-            histogram[cell] = weight & mask
-            scoring.passed[position] = below + weight
-            passed += weight
+        low, high = below[at], known - below[at]
+        allowed = min(low, high) >= least
+        impurity[at] += _term(low, terms, method, tabled) + _term(high, terms, method, tabled) + BARRED[int(allowed)]
+        lowest = min(lowest, impurity[at])
         choices += allowed
-        if allowed & (low + high < to_beat):
-            best, best_passed, best_low, best_high, to_beat = at, before, low, high, low + high - tie
-    if best >= 0:
-        score[IMPURITY] = best_low + best_high
-        score[SPREAD] = _term(best_passed, terms, method, tabled) + _term(known - best_passed, terms, method, tabled)
-        score[POSITIVE] = (best_passed * (best_low == 0) + (known - best_passed) * (best_high == 0)) / UNIT
+    tie = TIE if method == ROUGH else TIE * total / UNIT
+    if lowest < score[IMPURITY] - tie:
+        best = 0
+        while impurity[unsigned(best)] > lowest + tie:
+            best += 1
+        low, high = below[best], known - below[best]
+        score[IMPURITY] = impurity[best]
+        score[SPREAD] = _term(low, terms, method, tabled) + _term(high, terms, method, tabled)
         score[LOW_CODE], score[HIGH_CODE] = counts.codes[best - 1] if best else score[LAST_CODE], counts.codes[best]
+        if method == ROUGH:
+            score[POSITIVE] = 0.0
+            for position in range(classes):
+                own = scoring.class_below[position, best]
+                score[POSITIVE] += (low * (own == low) + high * (scoring.known[position] - own == high)) / UNIT
     score[CHOICES] += choices
-    score[PASSED], score[LAST_CODE] = passed / UNIT, counts.codes[bins - 1]
+    score[LAST_CODE] = counts.codes[bins - 1]
+
+
+@inlined
+def _pass_class(
+    counts: Counts, scoring: Scoring, position: int, bins: int, mask: int, method: int, tabled: bool, first: bool
+) -> None:
+    """Add one class's part to each threshold's weight below and impurity."""
+    histogram, terms, own = counts.histogram[counts.present[position] :], scoring.terms, scoring.class_below[position]
+    passed, known = scoring.passed[position], scoring.known[position]
+    for at in range(bins):
+        part = _term(passed, terms, method, tabled) + _term(known - passed, terms, method, tabled)
+        scoring.impurity[at] = -part if first else scoring.impurity[at] - part
+        scoring.below[at] = passed if first else scoring.below[at] + passed
+        if method == ROUGH:
+            own[at] = passed
+        cell = unsigned(counts.cells[at])
+        passed += histogram[cell]
+        histogram[cell] &= mask
+    scoring.passed[position] = passed
 
 
 @inlined

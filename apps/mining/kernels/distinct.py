@@ -1,0 +1,29 @@
+"""Finding a column's distinct numbers, when they are as few as marks are."""
+
+import numpy as np
+
+from apps.mining.kernels import Kernel
+
+SLOT_BITS = 16
+MOST_DISTINCT = 1 << (SLOT_BITS - 3)
+
+
+@Kernel
+def find_distinct(words: np.ndarray, slots: np.ndarray, distinct: np.ndarray, found: np.ndarray) -> int:
+    """List the distinct words from `distinct[1]` on, with each word's place there in `found`.
+
+    `slots` is a hash table of zeros. Returns how many there are, or -1 if they do not fit.
+    """
+    count = 0
+    for row in range(len(words)):
+        word = words[row]
+        slot = ((word ^ (word >> 32)) * 0x2545F4914F6CDD1D >> (64 - SLOT_BITS)) & ((1 << SLOT_BITS) - 1)
+        while slots[slot] and distinct[slots[slot]] != word:
+            slot = (slot + 1) & ((1 << SLOT_BITS) - 1)
+        if not slots[slot]:
+            count += 1
+            if count == len(distinct):
+                return -1
+            slots[slot], distinct[count] = count, word
+        found[row] = slots[slot]
+    return count
