@@ -12,7 +12,9 @@ from apps.mining.kernels.scoring import (
     C45,
     FUZZY,
     HIGH_CODE,
+    ID3,
     LOW_CODE,
+    ROUGH,
     SLACK,
     Scoring,
     Settings,
@@ -26,6 +28,7 @@ from apps.mining.tree import TIE
 # be cancelled; these let it carry on.
 PENDING, NODES, ENTRIES_NEEDED, DEEPEST, SETTLED, STATE_FIELDS = range(6)
 CELLS_BETWEEN_PAUSES = 50_000_000
+CRUMB = r.UNIT // 8
 
 
 class Growth(NamedTuple):
@@ -42,6 +45,7 @@ def grow(codes: Codes, counts: Counts, scoring: Scoring, settings: Settings, gro
     entries, tasks, nodes, state = growth.entries, growth.tasks, growth.nodes, growth.state
     # Past this many entries, it is cheaper to look at every bin than to mark those in use.
     many = max(len(counts.histogram) // (2 * max(len(counts.first_cell), 1)), 32)
+    until_pure = (settings.method == ID3) | (settings.method == ROUGH)
     inherited, whole, effort = False, False, 0
     while state[PENDING] and effort < CELLS_BETWEEN_PAUSES:
         task = tasks[state[PENDING] - 1]
@@ -65,7 +69,10 @@ def grow(codes: Codes, counts: Counts, scoring: Scoring, settings: Settings, gro
             total, most = total + counts.totals[label], max(most, counts.totals[label])
 
         column, kept = -1, inherited
-        if not _stops(settings, total, most, depth):
+        if not (
+            _stops(settings, total, most, depth)
+            or (until_pure and _only_crumbs_disagree(entries, start, end, total, most))
+        ):
             effort += (end - start) * len(codes.size)
             kept = _score(codes, counts, scoring, settings, growth, node, start, end, top, whole, inherited, many)
             column = choose_attribute(scoring, settings.method)
@@ -93,9 +100,27 @@ def score_node(codes: Codes, counts: Counts, scoring: Scoring, settings: Setting
 def _stops(settings: Settings, total: int, most: int, depth: int) -> bool:
     if depth >= settings.max_depth or total < max(2 * settings.min_leaf, settings.min_weight) - SLACK:
         return True
-    # C4.5 prunes what it grows on fractions of rows. ID3 would chase them for ever, so it needs a whole row's worth.
-    negligible = SLACK if settings.method == C45 or settings.method == FUZZY else r.UNIT - SLACK  # noqa: SIM109
-    return total - most < negligible or (settings.purity < 1 and most >= (settings.purity - TIE) * total)
+    return total - most < SLACK or (settings.purity < 1 and most >= (settings.purity - TIE) * total)
+
+
+@inlined
+def _only_crumbs_disagree(entries: np.ndarray, start: int, end: int, total: int, most: int) -> bool:
+    """Missing values scatter fractions of rows over the tree, and a method that grows until pure would chase them.
+
+    So it also stops where the other classes weigh less than a row; and where the entries are mostly crumbs, once the
+    rows that are at least half here agree.
+    """
+    if total - most < r.UNIT - SLACK:
+        return True
+    if (end - start) * CRUMB <= total:
+        return False
+    label = -1
+    for at in range(start, end):
+        if r.weight_of(entries[at]) >= r.UNIT // 2:
+            if label >= 0 and r.class_of(entries[at]) != label:
+                return False
+            label = r.class_of(entries[at])
+    return True
 
 
 @inlined

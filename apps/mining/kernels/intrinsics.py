@@ -47,20 +47,20 @@ def _unsigned(index):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
     return lambda index: np.uint64(index)
 
 
-# For each of 256 ranges of a float's mantissa: the reciprocal and the logarithm of its middle.
-_MIDDLES = 1 + (np.arange(256) + 0.5) / 256
-_LOGARITHMS = np.column_stack([1 / _MIDDLES, np.log2(_MIDDLES) - 1023])
-_LOG2_E = 1 / np.log(2)
+_MANTISSA = (1 << 52) - 1
+_ROOT_HALF = int(np.float64(0.5**0.5).view(np.int64))
+_SERIES = tuple(2 / np.log(2) / power for power in (13, 11, 9, 7, 5, 3, 1))
 
 
-@overload(bits.x_log_x, jit_options={"forceinline": True, "fastmath": {"contract"}})
+@overload(bits.x_log_x, jit_options={"forceinline": True, "fastmath": {"contract"}, "error_model": "numpy"})
 def _x_log_x(x):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-    def look_up(x):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-        """A table and three terms of a series give the logarithm to 1e-11, with no call and no branch."""
-        word = np.float64(x).view(np.int64)
-        near = (word >> 44) & 255
-        mantissa = np.int64((word & ((1 << 52) - 1)) | (1023 << 52)).view(np.float64)
-        off = mantissa * _LOGARITHMS[near, 0] - 1
-        return x * ((word >> 52) + _LOGARITHMS[near, 1] + off * (_LOG2_E + off * (off * (_LOG2_E / 3) - _LOG2_E / 2)))
+    def by_series(x):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+        """The logarithm to 1e-12, with no call and no branch, so that a loop over it works on several at once."""
+        word = np.float64(x).view(np.int64) - _ROOT_HALF
+        mantissa = np.int64((word & _MANTISSA) + _ROOT_HALF).view(np.float64)  # from √½ to √2
+        z = (mantissa - 1) / (mantissa + 1)
+        square, (a, b, c, d, e, f, g) = z * z, _SERIES
+        series = (((((a * square + b) * square + c) * square + d) * square + e) * square + f) * square + g
+        return x * ((word >> 52) + z * series)
 
-    return look_up
+    return by_series

@@ -202,18 +202,28 @@ def _pass_class(
     counts: Counts, scoring: Scoring, position: int, bins: int, mask: int, method: int, tabled: bool, first: bool
 ) -> None:
     """Add one class's part to each threshold's weight below and impurity."""
-    histogram, terms, own = counts.histogram[counts.present[position] :], scoring.terms, scoring.class_below[position]
+    histogram, own = counts.histogram[counts.present[position] :], scoring.class_below[position]
     passed, known = scoring.passed[position], scoring.known[position]
     for at in range(bins):
-        part = _term(passed, terms, method, tabled) + _term(known - passed, terms, method, tabled)
-        scoring.impurity[at] = -part if first else scoring.impurity[at] - part
-        scoring.below[at] = passed if first else scoring.below[at] + passed
-        if method == ROUGH:
+        if tabled:
+            _add_class(scoring, at, passed, known, method, tabled, first)
+        if method == ROUGH or not tabled:
             own[at] = passed
         cell = unsigned(counts.cells[at])
         passed += histogram[cell]
         histogram[cell] &= mask
     scoring.passed[position] = passed
+    if not tabled:
+        # Terms that must be computed get a loop of their own, in whole vectors; what lies past `bins` is not read.
+        for at in range((bins + 7) & ~7):
+            _add_class(scoring, at, own[at], known, method, tabled, first)
+
+
+@inlined
+def _add_class(scoring: Scoring, at: int, below: int, known: int, method: int, tabled: bool, first: bool) -> None:
+    part = _term(below, scoring.terms, method, tabled) + _term(known - below, scoring.terms, method, tabled)
+    scoring.impurity[at] = -part if first else scoring.impurity[at] - part
+    scoring.below[at] = below if first else scoring.below[at] + below
 
 
 @inlined
