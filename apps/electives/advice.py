@@ -2,16 +2,18 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass
+from functools import cache
+from statistics import fmean
 
-from django.db.models import QuerySet
+from django.db.models import Prefetch, QuerySet
 from django.utils.translation import gettext as _
 
-from apps.electives.models import Basis, Decision, Doubt, Recommendation
+from apps.electives.models import Basis, Batch, Decision, Doubt, Recommendation
 from apps.electives.scoring import CLOSE, NEUTRAL, in_order
 from apps.schools.models import School
 from apps.students.models import Student
 from apps.students.subjects import SubjectNames, subject_names
-from apps.ui.components import number, percent
+from apps.ui.components import percent
 
 
 @dataclass(frozen=True)
@@ -41,6 +43,15 @@ class Advice:
     @property
     def elective_names(self) -> list[str]:
         return [self.names[elective] for elective in self.electives]
+
+    @property
+    def confidence(self) -> float | None:
+        """The chance behind the first elective. Relative strengths predict nothing, and so have none."""
+        return self.chance(self.ranked[0])
+
+    def chance(self, elective: str) -> float | None:
+        chances = [self.recommendation.evidence[speaker] for speaker in self.speakers(elective)]
+        return fmean(chances) if chances and self.recommendation.batch.basis != Basis.STRENGTHS else None
 
     @property
     def ranked(self) -> list[str]:
@@ -73,18 +84,18 @@ class Advice:
 
     @property
     def summary(self) -> str:
-        listed = {"electives": self.listed(self.electives)}
+        values = {"electives": listed(self.names, self.electives)}
         if self.is_overridden:
-            return _("After review, the school advises: %(electives)s.") % listed
+            return _("After review, the school advises: %(electives)s.") % values
         if not self.electives:
             return _("The marks cannot tell: there are none to go by.")
         if self.recommendation.doubt == Doubt.MISSING:
-            return _("The marks cannot tell, since some are missing. The candidates are: %(electives)s.") % listed
+            return _("The marks cannot tell, since some are missing. The candidates are: %(electives)s.") % values
         if self.recommendation.doubt:
-            return _("The marks cannot tell: it is a close call between %(electives)s.") % listed
+            return _("The marks cannot tell: it is a close call between %(electives)s.") % values
         if self.recommendation.batch.basis == Basis.COMMON:
-            return _("The most common result among earlier students: %(electives)s.") % listed
-        return _("The marks point to: %(electives)s.") % listed
+            return _("The most common result among earlier students: %(electives)s.") % values
+        return _("The marks point to: %(electives)s.") % values
 
     @property
     def basis(self) -> str:
@@ -100,23 +111,20 @@ class Advice:
                 by_speakers.setdefault(speakers, []).append(elective)
         return [
             _("The marks cannot separate %(electives)s: they all rest on %(subjects)s.")
-            % {"electives": self.listed(electives), "subjects": self.listed(speakers)}
+            % {"electives": listed(self.names, electives), "subjects": listed(self.names, speakers)}
             for speakers, electives in by_speakers.items()
             if len(electives) > 1
         ]
 
-    def listed(self, keys: Iterable[str]) -> str:
-        return ", ".join(self.names[key] for key in keys)
-
     def _testimony(self, speaker: str) -> str:
         value, subject = self.recommendation.evidence[speaker], self.names[speaker]
         match self.recommendation.batch.basis:
-            case Basis.MODEL:
+            case Basis.MODEL | Basis.WEAK_MODEL:
                 sentence, shown = _("The model gives %(subject)s a chance of %(value)s."), percent(value)
             case Basis.COMMON:
                 sentence, shown = _("%(subject)s was the result for %(value)s of earlier students."), percent(value)
             case Basis.BEST_MARK:
-                sentence, shown = _("The mark in %(subject)s is %(value)s."), number(value)
+                sentence, shown = _("Going by the best mark, %(subject)s has a chance of %(value)s."), percent(value)
             case _ if abs(value) < 2 * CLOSE:
                 sentence, shown = _("%(subject)s is at the student's usual level."), ""
             case _ if value > 0:
@@ -126,12 +134,18 @@ class Advice:
         return sentence % {"subject": subject, "value": shown}
 
 
+def listed(names: SubjectNames, keys: Iterable[str]) -> str:
+    return ", ".join(names[key] for key in keys)
+
+
 def describe_basis(basis: str) -> str:
     match basis:
         case Basis.MODEL:
             return _("This is a prediction by a model that learned from earlier students' marks.")
+        case Basis.WEAK_MODEL:
+            return _("This comes from a decision tree that did no better than a simple rule. Give it little weight.")
         case Basis.BEST_MARK:
-            return _("This follows the student's best marks, since the model did no better than that simple rule.")
+            return _("This follows the student's best mark, since the model did no better than that simple rule.")
         case Basis.COMMON:
             return _(
                 "This is the most common result among earlier students, the same for everyone, since the model "
@@ -152,6 +166,22 @@ def advice_for(school: School, students: QuerySet[Student], year: int | None = N
     recommendations = current_recommendations().filter(student__in=students.values("pk"))
     if year is not None:
         recommendations = recommendations.filter(year=year)
-    names = subject_names(school)
-    in_time_order = recommendations.defer("marks").prefetch_related("batch").order_by("year")
-    return {each.student_id: Advice(each, names) for each in in_time_order}
+    found = read_advice(school, with_batches(recommendations.defer("marks").order_by("year")))
+    return {advice.recommendation.student_id: advice for advice in found}
+
+
+def with_batches(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
+    """Share each batch among its recommendations, and leave the models' trees unread until one is asked for."""
+    batches = Batch.objects.select_related("model").defer("model__model_json", "model__baseline_json")
+    return recommendations.prefetch_related(Prefetch("batch", batches))
+
+
+def read_advice(school: School, recommendations: Iterable[Recommendation]) -> list[Advice]:
+    subjects = subject_names(school)
+    names = cache(lambda batch: names_in(batch, subjects))
+    return [Advice(each, names(each.batch)) for each in recommendations]
+
+
+def names_in(batch: Batch, subjects: SubjectNames) -> SubjectNames:
+    """The school's subjects, and the labels that the model made itself."""
+    return SubjectNames({**subjects, **batch.model.wording(subjects).classes}) if batch.model else subjects

@@ -1,8 +1,14 @@
+from functools import cached_property
+
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from apps.mining.tree import Tree
+from apps.modeling.inputs import Inputs
+from apps.modeling.models import StoredModel
 from apps.schools.models import SchoolRecord, User
+from apps.students.groups import Group
 from apps.students.models import Student
 
 
@@ -29,6 +35,7 @@ class SubjectLink(SchoolRecord):
 
 class Basis(models.TextChoices):
     MODEL = "model", _("The model's prediction")
+    WEAK_MODEL = "weak_model", _("The decision tree, though it is no better than a simple rule")
     BEST_MARK = "best_mark", _("Each student's best mark")
     COMMON = "common", _("The most common result")
     STRENGTHS = "strengths", _("Relative strengths")
@@ -39,12 +46,45 @@ class Batch(SchoolRecord):
 
     author = models.ForeignKey(User, models.PROTECT, related_name="+")
     at = models.DateTimeField(auto_now_add=True)
+    # Where the students are when advised: a grade, or the list of those admitted to it.
+    cohort_year = models.PositiveSmallIntegerField()
+    cohort_grade = models.PositiveSmallIntegerField()
+    for_admitted = models.BooleanField(default=False)
     # The grade in which the electives will be taken.
     grade = models.PositiveSmallIntegerField(_("Grade"))
     basis = models.CharField(max_length=10, choices=Basis)
+    model = models.ForeignKey(StoredModel, models.RESTRICT, null=True, related_name="+")
+    inputs_json = models.JSONField()
+    heard = models.JSONField(default=list)  # the labels or subjects on which there can be evidence
     electives = models.JSONField()  # the offer, in its order
     takes = models.PositiveSmallIntegerField()
     speakers = models.JSONField()  # {elective: the subjects or labels that speak for it}
+    spreads = models.JSONField(default=dict)  # {subject: the cohort's `Spread`}
+
+    @property
+    def cohort(self) -> Group:
+        return Group(self.cohort_year, self.cohort_grade, is_admission_list=self.for_admitted)
+
+    @property
+    def year(self) -> int:
+        return self.cohort_year + self.grade - self.cohort_grade
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs.from_json(self.inputs_json)
+
+    @property
+    def tree(self) -> Tree | None:
+        """None for relative strengths. A baseline is a tree too."""
+        if self.model is None:
+            return None
+        return self.model.tree if self.basis == Basis.WEAK_MODEL else self.model.advising_tree
+
+    @property
+    def unheeded(self) -> list[str]:
+        """Those of `heard` that speak for no elective."""
+        speakers = {speaker for of_elective in self.speakers.values() for speaker in of_elective}
+        return [key for key in self.heard if key not in speakers]
 
 
 class Doubt(models.TextChoices):
@@ -66,9 +106,10 @@ class Recommendation(SchoolRecord):
     # The school year in which the electives will be taken.
     year = models.PositiveSmallIntegerField(_("School year"))
     batch = models.ForeignKey(Batch, models.RESTRICT, related_name="recommendations")
-    marks = models.JSONField(_("Marks"))  # {input column: mark}, as they were
-    card_stamp = models.BigIntegerField()  # changes whenever one of the student's report cards does
-    evidence = models.JSONField(_("Evidence"))  # {subject or label: its chance, mark or strength, by the basis}
+    marks = models.JSONField(_("Marks"))  # {subject: mark}, as they were read
+    card_stamp = models.BigIntegerField()  # changes whenever a report card that was read does
+    evidence = models.JSONField(_("Evidence"))  # {subject or label: its chance, or its strength}
+    leaf = models.PositiveIntegerField(null=True)  # where the rule that fired ends
     scores = models.JSONField(_("Scores"))  # {elective: 0 to 1}, for those with evidence
     advised = models.JSONField(_("Advised electives"))  # best first; in doubt, the candidates
     doubt = models.CharField(_("Doubt"), max_length=10, choices=Doubt, blank=True)

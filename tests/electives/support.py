@@ -1,5 +1,6 @@
 from apps.electives.models import Basis, Batch, Recommendation
 from apps.electives.scoring import rank
+from apps.modeling.inputs import Inputs
 from apps.schools.models import User
 from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
 
@@ -10,7 +11,10 @@ def give_advice(student, scores, *, year=2027, grade=10, electives=UPPER_SECONDA
     batch = Batch.objects.create(
         school=student.school,
         author=User.objects.filter(school=student.school).first(),
+        cohort_year=year - 1,
+        cohort_grade=grade - 1,
         grade=grade,
+        inputs_json=Inputs((), ()).to_json(),
         basis=Basis.STRENGTHS,
         electives=list(electives),
         takes=takes,
@@ -22,7 +26,7 @@ def give_advice(student, scores, *, year=2027, grade=10, electives=UPPER_SECONDA
         year=year,
         batch=batch,
         marks={},
-        card_stamp=sum(student.cards.values_list("pk", flat=True)),
+        card_stamp=0,
         evidence={elective: 2 * score - 1 for elective, score in scores.items()},
         **vars(rank(scores, speakers, electives, takes)) | fields,
     )

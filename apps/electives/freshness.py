@@ -1,0 +1,57 @@
+"""Telling which advice no longer matches the marks, the offer or the map."""
+
+from collections import defaultdict
+from typing import Any
+
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
+
+from apps.electives.models import Batch, Offer, Recommendation
+from apps.electives.offer import find_speakers, links_of
+from apps.modeling.inputs import Inputs
+from apps.students.models import ReportCard, Student
+
+
+def card_stamp(inputs: Inputs, year: int, student: str) -> Any:
+    """An expression that changes with a student's cards in these periods, since a rewritten card gets a higher id."""
+    periods = Q(*(Q(**period._asdict()) for period in inputs.periods(year)), Q(pk=0), _connector=Q.OR)
+    cards = ReportCard.objects.filter(periods, student=OuterRef(student)).values("student")
+    return Coalesce(Subquery(cards.annotate(stamp=Sum("pk")).values("stamp")), 0)
+
+
+def find_outdated(recommendations: QuerySet[Recommendation]) -> set[int]:
+    batches = list(Batch.objects.filter(pk__in=recommendations.values("batch")).defer("spreads"))
+    outdated = set(recommendations.filter(batch__in=with_another_offer(batches)).values_list("pk", flat=True))
+    alike = defaultdict(list)
+    for batch in batches:
+        alike[batch.inputs, batch.cohort_year].append(batch)
+    for (inputs, year), of_inputs in alike.items():
+        outdated |= _with_other_marks(recommendations.filter(batch__in=of_inputs), inputs, year)
+    return outdated
+
+
+def with_another_offer(batches: list[Batch]) -> list[Batch]:
+    """Those of one school's batches whose offer or map has been edited since."""
+    if not batches:
+        return []
+    school_id = batches[0].school_id
+    links = links_of(school_id)
+    offers = {offer.grade: (set(offer.electives), offer.takes) for offer in Offer.objects.filter(school=school_id)}
+    return [
+        batch
+        for batch in batches
+        if offers.get(batch.grade) not in (None, (set(batch.electives), batch.takes))
+        or _heeded(batch, find_speakers(batch.electives, links)) != _heeded(batch, batch.speakers)
+    ]
+
+
+def _heeded(batch: Batch, speakers: dict[str, list[str]]) -> set[tuple[str, str]]:
+    return {(elective, each) for elective in speakers for each in speakers[elective] if each in batch.heard}
+
+
+def _with_other_marks(recommendations: QuerySet[Recommendation], inputs: Inputs, year: int) -> set[int]:
+    """The stamps rule most out in the database. Only the rest have their marks compared."""
+    touched = recommendations.alias(now=card_stamp(inputs, year, "student")).exclude(card_stamp=F("now"))
+    kept = list(touched.values_list("pk", "student", "marks"))
+    rows = inputs.read(Student.objects.filter(pk__in=touched.values("student")), year) if kept else {}
+    return {pk for pk, student, marks in kept if rows.get(student, {}) != marks}

@@ -1,0 +1,106 @@
+"""Which electives a grade is offered, and which earlier subjects speak for each."""
+
+from collections.abc import Collection, Mapping, Sequence
+
+from django.db import transaction
+
+from apps.electives.advice import listed
+from apps.electives.models import Offer, SubjectLink
+from apps.messages import Message
+from apps.modeling.inputs import LEVELS
+from apps.schools.audit import Topic, log
+from apps.schools.models import School, User
+from apps.students.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
+from apps.students.marks import lock_school
+from apps.students.models import MarkHistogram, Student
+from apps.students.subjects import subject_names, subjects_of
+
+FIRST_UPPER_GRADE = 10
+UPPER_SECONDARY_TAKES = 4
+# Beside these, every subject speaks for the elective of its own name.
+USUAL_LINKS = {
+    "natural_science": ["physics", "chemistry", "biology"],
+    "history_geography": ["history", "geography"],
+    "civics": ["economics_law"],
+}
+
+Links = Mapping[str, Sequence[str]]  # electives by earlier subject
+
+
+def offer_of(school: School, grade: int, heard: Sequence[str] = ()) -> Offer:
+    """The grade's saved offer or else, unsaved, the usual one.
+
+    `heard` are the labels or subjects on which advice has evidence. Where most are the school's own and have nothing
+    to do with the usual electives, they are themselves what the school chooses among.
+    """
+    if saved := Offer.objects.filter(school=school, grade=grade).first():
+        return saved
+    if grade >= FIRST_UPPER_GRADE:
+        electives, takes = list(UPPER_SECONDARY_ELECTIVES), UPPER_SECONDARY_TAKES
+    else:
+        aptitudes = recorded_aptitudes(school)
+        electives, takes = aptitudes if len(aptitudes) > 1 else graded_subjects(school, range(FIRST_UPPER_GRADE)), 1
+    speakers = {speaker for some in find_speakers(electives, links_of(school)).values() for speaker in some}
+    if 2 * sum(key not in speakers and key not in SUBJECTS for key in heard) > len(heard):
+        electives, takes = list(heard), 1
+    return Offer(school=school, grade=grade, electives=electives, takes=takes)
+
+
+def links_of(school: School | int) -> Links:
+    return USUAL_LINKS | dict(SubjectLink.objects.filter(school=school).values_list("subject", "electives"))
+
+
+def find_speakers(electives: Sequence[str], links: Links) -> dict[str, list[str]]:
+    return {
+        elective: [elective, *sorted(subject for subject in links if elective in links[subject])]
+        for elective in electives
+    }
+
+
+def recorded_aptitudes(school: School) -> list[str]:
+    labels = Student.objects.filter(school=school).exclude(aptitude="").order_by().values_list("aptitude", flat=True)
+    return in_card_order(set(labels.distinct()))
+
+
+def graded_subjects(school: School, grades: range | None = None) -> list[str]:
+    """Those marked with numbers or levels. Pass and fail tell no student from another."""
+    histograms = MarkHistogram.objects.filter(school=school, **({"grade__in": grades} if grades else {}))
+    graded = {
+        subject
+        for subject, counts in histograms.values_list("subject", "counts")
+        if any(mark[0].isdigit() or mark in LEVELS for mark in counts)
+    }
+    return [subject.key for subject in subjects_of(school) if subject.key in graded]
+
+
+def in_card_order(keys: Collection[str]) -> list[str]:
+    """National subjects as on a report card, and then the school's own labels."""
+    return [key for key in SUBJECTS if key in keys] + sorted(key for key in keys if key not in SUBJECTS)
+
+
+@transaction.atomic
+def save_offer(school: School, editor: User, grade: int, electives: list[str], takes: int) -> None:
+    lock_school(school.pk)
+    Offer.objects.update_or_create(school=school, grade=grade, defaults={"electives": electives, "takes": takes})
+    message = Message(
+        "Set the electives of grade {grade}: {takes} of {electives}.",
+        grade=grade,
+        takes=takes,
+        electives=listed(subject_names(school), electives),
+    )
+    log(school, editor, Topic.EDIT, message)
+
+
+@transaction.atomic
+def save_links(school: School, editor: User, links: Links) -> None:
+    lock_school(school.pk)
+    before, names = links_of(school), subject_names(school)
+    for subject, electives in links.items():
+        if set(electives) != set(before.get(subject, ())):
+            SubjectLink.objects.update_or_create(school=school, subject=subject, defaults={"electives": electives})
+            message = Message(
+                "Set the electives that {subject} speaks for: {electives}.",
+                subject=names[subject],
+                electives=listed(names, electives) or "–",
+            )
+            log(school, editor, Topic.EDIT, message)

@@ -1,0 +1,91 @@
+"""Decisions on advice. Each names the token that its reviewer saw, so that none is made or undone unawares."""
+
+from collections.abc import Collection, Sequence
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from apps.electives.advice import listed, names_in, read_advice, with_batches
+from apps.electives.freshness import find_outdated
+from apps.electives.models import Comment, Decision, Recommendation
+from apps.messages import BadInput, Message
+from apps.schools.audit import Topic, log, log_each
+from apps.schools.models import School, User
+from apps.students.bulk import in_batches
+from apps.students.marks import lock_school
+from apps.students.models import Student
+from apps.students.subjects import subject_names
+
+
+@transaction.atomic
+def accept(school: School, reviewer: User, among: QuerySet[Recommendation], tokens: Collection[str] | None) -> int:
+    """Accept those that wait, name an elective and are up to date: all, or those with these tokens. Returns how many."""
+    lock_school(school.pk)
+    outdated = find_outdated(among.filter(decision=Decision.WAITING))
+    waiting = with_batches(among.filter(decision=Decision.WAITING).only("student", "batch", "version", "advised"))
+    seen = [each for each in waiting if tokens is None or each.token in tokens]
+    accepted = [each for each in seen if each.advised and each.pk not in outdated]
+    for some in in_batches([each.pk for each in accepted]):
+        _sign(Recommendation.objects.filter(pk__in=some), reviewer, Decision.ACCEPTED, F("advised"))
+    entries = (
+        (each.student_id, Message("Accepted the advice: {electives}.", electives=listed(advice.names, each.advised)))
+        for each, advice in zip(accepted, read_advice(school, accepted), strict=True)
+    )
+    log_each(school, reviewer, Topic.DECISION, entries)
+    return len(accepted)
+
+
+@transaction.atomic
+def override(reviewer: User, seen: Recommendation, token: str, chosen: Sequence[str], reason: str) -> None:
+    school = seen.school
+    held = _hold(seen, token)
+    _sign(held, reviewer, Decision.OVERRIDDEN, list(chosen), reason)
+    names = names_in(seen.batch, subject_names(school))
+    message = Message(
+        "Overrode the advice ({advised}) and chose: {chosen}.",
+        advised=listed(names, seen.advised) or "–",
+        chosen=listed(names, chosen),
+    )
+    log(school, reviewer, Topic.DECISION, message, student_id=seen.student_id)
+
+
+@transaction.atomic
+def reopen(reviewer: User, seen: Recommendation, token: str) -> None:
+    _sign(_hold(seen, token), None, Decision.WAITING, [])
+    log(seen.school, reviewer, Topic.DECISION, Message("Took back the decision on advice."), student_id=seen.student_id)
+
+
+@transaction.atomic
+def add_comment(author: User, student: Student, text: str) -> None:
+    lock_school(student.school_id)
+    if student.advice_comments.values_list("author", "text").last() != (author.pk, text):
+        Comment.objects.create(school=student.school, student=student, author=author, text=text)
+        log(student.school, author, Topic.DECISION, Message("Commented on advice."), student_id=student.pk)
+
+
+def _hold(seen: Recommendation, token: str) -> QuerySet[Recommendation]:
+    """Lock the recommendation if it is as the reviewer saw it. An earlier override's reason becomes a comment."""
+    lock_school(seen.school_id)
+    held = Recommendation.objects.filter(pk=seen.pk, version=seen.version)
+    if token != seen.token or not held.exists():
+        raise BadInput("Someone changed this advice or its decision meanwhile. Nothing was saved: please look again.")
+    if seen.reason and seen.decided_by_id:
+        kept = Comment.objects.create(
+            school_id=seen.school_id, student_id=seen.student_id, author_id=seen.decided_by_id, text=seen.reason
+        )
+        Comment.objects.filter(pk=kept.pk).update(at=seen.decided_at)
+    return held
+
+
+def _sign(
+    held: QuerySet[Recommendation], reviewer: User | None, decision: Decision, chosen: list[str] | F, reason: str = ""
+) -> None:
+    held.update(
+        decision=decision,
+        chosen=chosen,
+        reason=reason,
+        decided_by=reviewer,
+        decided_at=timezone.now() if reviewer else None,
+        version=F("version") + 1,
+    )

@@ -1,0 +1,93 @@
+"""From rows of marks to recommendations. Stored advice, typed-in marks and the search for a change all come here."""
+
+from collections.abc import Iterator, Sequence
+from typing import TYPE_CHECKING, NamedTuple
+
+from apps.electives.models import Basis, Batch, Recommendation
+from apps.electives.scoring import Ranking, rank, score_of_chance, score_of_lead
+from apps.electives.spreads import spreads_of
+from apps.mining.tree import TIE, Tree
+from apps.modeling.examples import ADVISED_SHARE
+from apps.modeling.inputs import Row
+from apps.modeling.strengths import Cohort
+
+if TYPE_CHECKING:
+    import numpy as np
+
+
+class Outcome(NamedTuple):
+    evidence: dict[str, float]
+    leaf: int | None
+    ranking: Ranking
+
+
+def weigh(batch: Batch, rows: Sequence[Row]) -> list[Outcome]:
+    return list(_by_tree(batch, batch.tree, rows) if batch.tree else _by_strengths(batch, rows))
+
+
+def recommend(batch: Batch, row: Row) -> Recommendation:
+    """For marks that are only tried out: it has no student, and is never saved."""
+    return as_recommendation(batch, row, *weigh(batch, [row]))
+
+
+def as_recommendation(batch: Batch, row: Row, outcome: Outcome) -> Recommendation:
+    return Recommendation(
+        batch=batch, year=batch.year, marks=row, evidence=outcome.evidence, leaf=outcome.leaf, **vars(outcome.ranking)
+    )
+
+
+def _by_strengths(batch: Batch, rows: Sequence[Row]) -> Iterator[Outcome]:
+    spreads = spreads_of(batch)
+    cohort = Cohort(
+        {subject: spread.mean for subject, spread in spreads.items()},
+        {subject: spread.deviation for subject, spread in spreads.items()},
+    )
+    # A subject that only some take is not missing for the rest.
+    expected = {subject for subject, spread in spreads.items() if spread.share >= ADVISED_SHARE} - set(batch.unheeded)
+    for row in rows:
+        strengths = {subject: round(strength, 4) for subject, strength in cohort.strengths(row).items()}
+        support = {subject: score_of_lead(strength) for subject, strength in strengths.items()}
+        yield Outcome(strengths, None, _rank(batch, support, lacks_marks=not expected <= row.keys()))
+
+
+def _by_tree(batch: Batch, tree: Tree, rows: Sequence[Row]) -> Iterator[Outcome]:
+    from apps.mining.prediction import predict
+
+    prediction = predict(tree, batch.inputs.frame(rows))
+    for row, probabilities, leaf in zip(rows, prediction.probabilities, prediction.leaves.tolist(), strict=True):
+        if not row:
+            yield Outcome({}, None, _rank(batch, {}, lacks_marks=True))
+            continue
+        if batch.basis == Basis.BEST_MARK:
+            probabilities = _share_among_best(tree, row, probabilities)
+        chances = {label: round(chance, 4) for label, chance in zip(tree.classes, probabilities.tolist(), strict=True)}
+        support = {label: score_of_chance(chance, len(chances)) for label, chance in chances.items()}
+        yield Outcome(chances, leaf, _rank(batch, support, lacks_marks=bool(missing_marks(tree, row))))
+
+
+def missing_marks(tree: Tree, row: Row) -> list[str]:
+    """The marks that the tree asks for on this row's way, and the row lacks."""
+    from apps.mining.explanation import explain
+
+    if not (lacking := [column for column in tree.columns if column not in row]):
+        return []
+    asked = {column for feature in explain(tree, row).values for column in feature.columns}
+    return [column for column in lacking if column in asked]
+
+
+def _share_among_best(tree: Tree, row: Row, probabilities: "np.ndarray") -> "np.ndarray":
+    """Marks that tie for best count alike. The tree by itself would take the first of them."""
+    feature = tree.features[0]
+    tops = feature.scales or [1.0] * len(feature.columns)
+    marks = {
+        leaf: float(row[column]) / top
+        for leaf, column, top in zip(tree.children(0), feature.columns, tops, strict=True)
+        if column in row
+    }
+    highest = max(marks.values(), default=0)
+    best = [leaf for leaf, mark in marks.items() if mark > highest - TIE]
+    return tree.probabilities[best].mean(axis=0) if len(best) > 1 else probabilities
+
+
+def _rank(batch: Batch, support: dict[str, float], *, lacks_marks: bool) -> Ranking:
+    return rank(support, batch.speakers, batch.electives, batch.takes, lacks_marks=lacks_marks)
