@@ -17,6 +17,7 @@ from apps.imports.reader.model import (
     Problem,
     Record,
     Role,
+    SchoolSubject,
     Table,
 )
 
@@ -32,6 +33,7 @@ __all__ = [
     "Problem",
     "Record",
     "Role",
+    "SchoolSubject",
     "Table",
     "read_gradebook",
 ]

@@ -7,12 +7,13 @@ from decimal import ROUND_HALF_UP, Decimal
 from typing import TypeVar
 
 from apps.imports.reader.model import Mark
-from apps.imports.reader.vocabulary import words
 from apps.messages import Message
 from apps.sheets import Cell, cell_text
+from apps.students.aliases import words
 
 T = TypeVar("T")
 
+USUAL_SCALES = (10, 20, 100, 300, 1000)
 _SPELLINGS = {
     "pass": "d, dat, pass, passed",
     "fail": "cd, chua dat, kd, khong dat, fail, failed",
@@ -21,6 +22,7 @@ _SPELLINGS = {
     "K": "k, kha",
     "TB": "tb, trung binh",
     "Y": "y, yeu",
+    "Kém": "kem",
 }
 WORD_MARKS = {spelling: mark for mark, spellings in _SPELLINGS.items() for spelling in spellings.split(", ")}
 _NO_MARK = re.compile(r"[-–—_.…]*|n/?a|null|v|v[ắa]ng( thi)?|absent|(tuy[ểe]n th[ẳa]ng)", re.IGNORECASE)
@@ -67,6 +69,15 @@ def read_marks(cell: Cell, scale: float) -> tuple[Mark, ...] | Message | None:
     if any(isinstance(piece, Message) for piece in pieces):
         return whole
     return tuple(piece for piece in pieces if isinstance(piece, float | str))
+
+
+def suggest_scale(cells: Sequence[Cell], scale: float) -> int | None:
+    """A wider scale, if a quarter of the marks are too high: too many to be slips of the hand."""
+    sample = cells[:: len(cells) // 1000 + 1]
+    numbers = sorted(number for number in convert(sample, read_number) if number is not None)
+    if len(numbers) < 8 or numbers[len(numbers) * 3 // 4 - 1] <= scale:
+        return None
+    return next((usual for usual in USUAL_SCALES if usual >= numbers[len(numbers) * 99 // 100]), None)
 
 
 def is_mark(cell: Cell) -> bool:

@@ -8,7 +8,7 @@ from apps.imports.reader.cells import is_mark, read_number
 from apps.imports.reader.headings import read_heading
 from apps.imports.reader.model import NAME_ROLES, Column, ColumnChoice, Context, Kind, Part, Role
 from apps.imports.reader.national_ids import is_national_id
-from apps.imports.reader.vocabulary import OTHER_LANGUAGE, squeeze
+from apps.students.aliases import OTHER_LANGUAGE, squeeze
 from apps.vietnamese import fold
 
 COMMON_FAMILY_NAMES = frozenset(
@@ -34,7 +34,7 @@ def infer_kind(columns: Sequence[Column]) -> Kind | None:
     if Role.TOTAL in roles and Role.CLASS not in roles and roles & {Role.CANDIDATE, Role.FORMER_SCHOOL}:
         return Kind.ADMISSION
     if parts & {Part.AVERAGE, Part.REGULAR}:
-        return Kind.REPORT
+        return Kind.AVERAGE
     if parts in ({Part.MIDTERM}, {Part.FINAL}):
         return Kind(str(parts.pop()))
     return None
@@ -61,6 +61,7 @@ def apply_choices(columns: list[Column], choices: Mapping[str, ColumnChoice]) ->
             column.part = Part(choice["part"]) if "part" in choice else None
             column.term = choice.get("term")
             column.years_later = choice.get("years_later", 0)
+            column.scale = choice.get("scale", 0)
     # Only marks come in several columns. Of two totals, the later includes the bonus points.
     chosen_first = sorted(
         columns,

@@ -3,44 +3,56 @@
 from collections.abc import Iterator, Mapping, Sequence
 from typing import cast
 
-from apps.imports.reader.cells import read_number
+from apps.imports.reader.cells import suggest_scale
 from apps.imports.reader.columns import apply_choices, fit_to_context, identify_columns, infer_kind
 from apps.imports.reader.headers import HeaderFinder, name_layout
 from apps.imports.reader.marks import TableCells
 from apps.imports.reader.merging import merge_records
-from apps.imports.reader.model import IDENTITY_ROLES, Column, Context, Corrections, Gradebook, Problem, Role, Table
+from apps.imports.reader.model import (
+    IDENTITY_ROLES,
+    Column,
+    Context,
+    Corrections,
+    Gradebook,
+    Problem,
+    Role,
+    SchoolSubject,
+    Table,
+)
 from apps.imports.reader.records import read_records
 from apps.imports.reader.rows import Body, RowSorter
 from apps.imports.reader.titles import read_sheet_name, read_titles
-from apps.imports.reader.vocabulary import index_subjects
 from apps.messages import Message
 from apps.sheets import Cell, Sheet, cell_text, column_letters
+from apps.students.aliases import index_subjects
 
 DEFAULT_SCALE = 10
-USUAL_SCALES = (10, 20, 100, 1000)
 SAMPLED_ROWS = 40
 TITLE_ROWS = 20
 Found = tuple[Table, Body]
 
 
 def read_gradebook(
-    sheets: Sequence[Sheet], corrections: Corrections | None = None, own_subjects: Mapping[str, str] | None = None
+    sheets: Sequence[Sheet],
+    corrections: Corrections | None = None,
+    school_subjects: Mapping[str, SchoolSubject] | None = None,
 ) -> Gradebook:
-    """`own_subjects` gives the names of a school's own subjects by key."""
-    corrections = corrections or {}
-    subjects = index_subjects(own_subjects or {})
+    """`school_subjects` are those that the school already has, by key."""
+    corrections, school_subjects = corrections or {}, school_subjects or {}
+    subjects = index_subjects({key: subject.name for key, subject in school_subjects.items()})
     sheets = _fix_cells(sheets, corrections.get("cells", {}))
     book = Gradebook()
     found = _choose_tables(sheets, corrections, subjects, book)
     scale = corrections.get("scale", DEFAULT_SCALE)
     book.tables = [table for table, _ in found]
-    book.suggested_scale = _suggest_scale(book.tables, sheets, scale)
-    if book.suggested_scale:
-        message = Message("Most marks are above {scale}. Say what the highest possible mark is.", scale=f"{scale:g}")
-        book.problems.append(Problem("error", message))
     for table, body in found:
         cells = TableCells(table, sheets[table.sheet].rows, book.problems)
-        table.records = read_records(cells, body.sections, book.suggested_scale or scale, subjects)
+        for column in table.columns_of(Role.MARK):
+            known = school_subjects.get(column.subject or table.context.get("subject", ""))
+            column.has_own_scale = bool(column.scale) and not known
+            column.scale = known.scale if known else column.scale or scale
+            column.suggested_scale = suggest_scale(cells.columns[column.index], column.scale)
+        table.records = read_records(cells, body.sections, subjects)
         book.problems += _find_table_problems(table, body, sheets[table.sheet], subjects)
     if not found:
         book.problems.append(Problem("error", Message("No table of students was found in this file.")))
@@ -117,7 +129,7 @@ def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: M
         body = RowSorter(finder, columns).sort(header.stop)
         if body.students:
             used = [column for column in columns if column.header or _is_used(column, sheet.rows, body.students)]
-            yield Table(key, index, header, layout, used, told, body.students), body
+            yield Table(key, index, header, main, layout, used, told, body.students), body
             count += 1
         titles_start = body.students[-1] + 1 if body.students else titles_start
         main = body.next_header
@@ -136,27 +148,11 @@ def _is_used(column: Column, rows: list[list[Cell]], students: list[int]) -> boo
     return any(rows[row][column.index] != "" for row in students)
 
 
-def _suggest_scale(tables: list[Table], sheets: Sequence[Sheet], scale: float) -> int | None:
-    """Another scale, if a third of the marks are too high to be slips of the hand."""
-    numbers = sorted(
-        number
-        for table in tables
-        for row in table.rows[:: len(table.rows) // 500 + 1]
-        for column in table.columns_of(Role.MARK)
-        if (number := read_number(sheets[table.sheet].rows[row][column.index])) is not None
-    )
-    if len(numbers) < 10 or numbers[len(numbers) * 2 // 3] <= scale:
-        return None
-    return next((usual for usual in USUAL_SCALES if usual >= numbers[len(numbers) * 98 // 100]), None)
-
-
 def _find_table_problems(table: Table, body: Body, sheet: Sheet, subjects: Mapping[str, str]) -> Iterator[Problem]:
     marks = table.columns_of(Role.MARK)
     if not marks:
         yield Problem("warning", Message("No column was recognised as a subject."), table.sheet)
-    elif any(not column.subject for column in marks) and not (
-        table.context.get("subject") or table.columns_of(Role.SUBJECT)
-    ):
+    elif table.lacks_subject:
         yield Problem("error", Message("The sheet does not say which subject these marks are for."), table.sheet)
     for column in table.columns_of(Role.UNKNOWN):
         if marks and column.is_numeric:

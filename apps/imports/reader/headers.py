@@ -8,8 +8,8 @@ from apps.imports.reader.cells import read_number
 from apps.imports.reader.headings import Heading, read_heading
 from apps.imports.reader.model import IDENTITY_ROLES, Role
 from apps.imports.reader.titles import read_titles
-from apps.imports.reader.vocabulary import squeeze
 from apps.sheets import Cell, Sheet, cell_text
+from apps.students.aliases import squeeze
 
 SEARCHED_ROWS = 60
 MOST_HEADER_ROWS = 4

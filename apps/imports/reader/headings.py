@@ -6,7 +6,8 @@ from typing import NamedTuple
 
 from apps.imports.reader.model import Part, Role
 from apps.imports.reader.titles import TERM, WHOLE_YEAR, YEAR, find_term, find_year
-from apps.imports.reader.vocabulary import FILLER, PART_PATTERNS, find_role, squeeze, words
+from apps.imports.reader.vocabulary import FILLER, PART_PATTERNS, find_role
+from apps.students.aliases import squeeze, words
 
 LONGEST_HEADING = 120
 _PARTS = {part: re.compile(rf"\b(?:{pattern})\b") for part, pattern in PART_PATTERNS.items()}
@@ -32,10 +33,10 @@ def read_heading(text: str, subjects: Mapping[str, str]) -> Heading:
         return Heading(Role.UNKNOWN)
     if role := _NOT_SUBJECTS.get(text.casefold()):
         return Heading(role)
-    if subject := subjects.get(squeeze(text)):
-        return Heading(Role.MARK, subject)
     if role := Role.ROW_NUMBER if text == "#" else find_role(text):
         return Heading(role)
+    if subject := subjects.get(squeeze(text)):
+        return Heading(Role.MARK, subject)
     heading = _read_mark_heading(text, subjects)
     if heading.role is Role.UNKNOWN and "(" in text:
         before = _read_mark_heading(text.partition("(")[0], subjects)

@@ -2,24 +2,17 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from typing import NamedTuple, TypeVar
+from functools import partial
+from typing import TypeVar
 
 from apps.imports.reader.averages import FEWEST_REGULAR_MARKS, average_term, average_year
 from apps.imports.reader.cells import read_mark, read_marks
-from apps.imports.reader.model import Column, Kind, Mark, Part, Problem, Role, Table
+from apps.imports.reader.model import Column, Kind, Mark, Part, Period, Problem, Record, Role, Table
 from apps.messages import Message
 from apps.sheets import Cell, column_letters
 
 T = TypeVar("T")
 Marks = list[Mark | None]  # one for each student row
-
-
-class Period(NamedTuple):
-    """What a column says of its own period. The row or the table says the rest."""
-
-    year: str | None
-    years_later: int
-    term: str | None
 
 
 class TableCells:
@@ -54,28 +47,38 @@ def period_of(column: Column, table: Table) -> Period:
     return Period(column.year, column.years_later, term)
 
 
-def read_table_marks(cells: TableCells, scale: float) -> dict[Period, dict[str | None, Marks]]:
+def read_table_marks(cells: TableCells) -> dict[Period, dict[str | None, Marks]]:
     """The subject is None where the row or the table names it."""
     groups: dict[tuple[Period, str | None], list[Column]] = defaultdict(list)
     for column in cells.table.columns_of(Role.MARK):
         groups[period_of(column, cells.table), column.subject].append(column)
     marks: dict[Period, dict[str | None, Marks]] = defaultdict(dict)
     for (period, subject), columns in groups.items():
-        marks[period][subject] = _read_subject(cells, columns, scale)
-    if cells.table.context.get("kind") in (None, Kind.REPORT):
+        marks[period][subject] = _read_subject(cells, columns)
+    if cells.table.context.get("kind") in (None, Kind.AVERAGE):
         _complete_years(marks, cells.table.context.get("term"))
     return marks
 
 
 def main_columns(columns: Sequence[Column], kind: str | None) -> list[Column]:
     """Those of one subject's columns that hold the kind of mark being imported."""
-    if kind in (Kind.EXAM, Kind.ADMISSION) and len(columns) == 1:
+    if kind in (Kind.EXTERNAL, Kind.ADMISSION) and len(columns) == 1:
         return list(columns)
     part = kind if kind in (Kind.MIDTERM, Kind.FINAL) else Part.AVERAGE
     return [column for column in columns if column.part == part] or [column for column in columns if not column.part]
 
 
-def _read_subject(cells: TableCells, columns: list[Column], scale: float) -> Marks:
+def find_source(table: Table, record: Record, subject: str) -> Column | None:
+    """The column that shows one of a record's marks. An average that was worked out may have none."""
+    columns = [
+        column
+        for column in table.columns_of(Role.MARK)
+        if column.subject in (subject, None) and period_of(column, table) == record.period
+    ]
+    return next(iter(main_columns(columns, record.kind)), None)
+
+
+def _read_subject(cells: TableCells, columns: list[Column]) -> Marks:
     table = cells.table
     kind = table.context.get("kind")
     candidates = main_columns(columns, kind)
@@ -86,15 +89,15 @@ def _read_subject(cells: TableCells, columns: list[Column], scale: float) -> Mar
             column=column_letters(repeat.index),
         )
         cells.problems.append(Problem("error", message, table.sheet))
-    saved: Marks = cells.read(main, lambda cell: read_mark(cell, scale)) if main else [None] * len(table.rows)
+    saved: Marks = cells.read(main, lambda cell: read_mark(cell, main.scale)) if main else [None] * len(table.rows)
     parts = [column for column in columns if column.part not in (None, Part.AVERAGE)]
-    if not parts or kind not in (None, Kind.REPORT):
+    if not parts or kind not in (None, Kind.AVERAGE):
         return saved
 
     before = len(cells.problems)
     found: dict[Part | None, list[list[Mark]]] = defaultdict(lambda: [[] for _ in table.rows])
     for column in parts:
-        values = cells.read(column, lambda cell: read_marks(cell, scale))
+        values = cells.read(column, partial(read_marks, scale=column.scale))
         for row_marks, cell_marks in zip(found[column.part], values, strict=True):
             row_marks += cell_marks or ()
     faulty_rows = {problem.row for problem in cells.problems[before:]}

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import replace
 
-from apps.imports.reader.marks import main_columns
+from apps.imports.reader.marks import find_source
 from apps.imports.reader.model import CODE_ROLES, Problem, Record, Role, Table
 from apps.messages import Message
 from apps.vietnamese import fold
@@ -73,15 +73,10 @@ def _identify_people(tables: list[Table]) -> None:
 def _find_conflicts(first: Record, record: Record, table: Table) -> Iterable[Problem]:
     for subject, mark in record.marks.items():
         if first.marks.get(subject, mark) != mark:
-            columns = [
-                column
-                for column in table.columns_of(Role.MARK)
-                if column.subject in (subject, None) and column.term in (record.term, None)
-            ]
             message = Message(
                 "Row {row} of this or an earlier sheet gives this student another mark: {mark}.",
                 row=first.row + 1,
                 mark=first.marks[subject],
             )
-            column = (main_columns(columns, record.kind) or columns)[0]
+            column = find_source(table, record, subject) or table.columns_of(Role.MARK)[-1]
             yield Problem("error", message, table.sheet, record.row, column.index)

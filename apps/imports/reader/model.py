@@ -3,12 +3,12 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Literal, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
 from apps.messages import Message
 from apps.sheets import cell_name
 
-# A number, "pass", "fail", "exempt", or a level: "G", "K", "TB", "Y".
+# A number, "pass", "fail", "exempt", or a level: "G", "K", "TB", "Y", "Kém".
 Mark = float | str
 
 
@@ -51,11 +51,24 @@ class Part(StrEnum):
 
 
 class Kind(StrEnum):
-    REPORT = auto()
+    AVERAGE = auto()
     MIDTERM = auto()
     FINAL = auto()
-    EXAM = auto()
+    EXTERNAL = auto()
     ADMISSION = auto()
+
+
+class SchoolSubject(NamedTuple):
+    name: str
+    scale: float
+
+
+class Period(NamedTuple):
+    """What a column says of its own period. The row or the table says the rest."""
+
+    year: str | None
+    years_later: int
+    term: str | None
 
 
 class Context(TypedDict, total=False):
@@ -75,12 +88,13 @@ class ColumnChoice(TypedDict, total=False):
     part: str
     term: str
     years_later: int  # than the table's year, so that the choice still holds for next year's file
+    scale: float
 
 
 class Corrections(TypedDict, total=False):
     """What a person says about a file, as JSON."""
 
-    scale: float  # the highest possible mark
+    scale: float  # the highest possible mark, in subjects that the school does not have yet
     use_sheets: dict[str, bool]  # by sheet
     header_rows: dict[str, int]  # by sheet; -1 if there is no header
     tables: dict[str, Context]  # by Table.key
@@ -100,6 +114,9 @@ class Column:
     years_later: int = 0
     grade: int | None = None  # as in "Toán 8"
     is_numeric: bool = False
+    scale: float = 0
+    has_own_scale: bool = False
+    suggested_scale: int | None = None  # set when many of its marks are above its scale
 
 
 @dataclass(slots=True)
@@ -119,10 +136,12 @@ class Record:
     former_school: str | None
     label: str | None
     total: float | None
+    class_year: str | None  # the year in which the student is in that class; a column may be of another
     year: str | None
     term: str | None
     kind: str | None
     marks: dict[str, Mark]
+    period: Period  # of the columns that the marks are from
     person: Hashable = None  # equal in the records that the file shows to be one student's
 
 
@@ -138,6 +157,11 @@ class Problem:
     def cell(self) -> str | None:
         return None if self.row is None or self.column is None else cell_name(self.row, self.column)
 
+    @property
+    def address(self) -> str:
+        """Its key in `Corrections.cells`."""
+        return f"{self.sheet}:{self.row}:{self.column}"
+
 
 @dataclass(slots=True)
 class Table:
@@ -146,6 +170,7 @@ class Table:
     key: str
     sheet: int
     header_rows: range
+    main_row: int  # the header row that the others were found from; -1 if there is no header
     layout: str  # equal for tables with the same header
     columns: list[Column]
     context: Context
@@ -155,6 +180,11 @@ class Table:
     def columns_of(self, *roles: Role) -> list[Column]:
         return [column for role in roles for column in self.columns if column.role is role]
 
+    @property
+    def lacks_subject(self) -> bool:
+        is_said = self.context.get("subject") or self.columns_of(Role.SUBJECT)
+        return not is_said and any(not column.subject for column in self.columns_of(Role.MARK))
+
 
 @dataclass(slots=True)
 class Gradebook:
@@ -162,4 +192,3 @@ class Gradebook:
     ignored_sheets: dict[int, Message] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
-    suggested_scale: int | None = None  # set when most marks are above the scale

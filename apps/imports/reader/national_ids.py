@@ -1,7 +1,7 @@
 """Finding national IDs, so that none is ever stored."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 
 from apps.imports.reader.model import Role
 from apps.imports.reader.vocabulary import find_role
@@ -19,25 +19,30 @@ def is_national_id(text: str) -> bool:
     return text.startswith(MASK) or bool(_NATIONAL_ID.fullmatch(text))
 
 
-def mask_national_ids(sheets: list[Sheet], digest: Callable[[str], str]) -> None:
-    """Replace each ID, known by its form or by a header above it, with MASK and its digest."""
+def mask_national_ids(sheet: Sheet, digest: Callable[[str], str], columns: Collection[int] = ()) -> None:
+    """Replace each ID with MASK and its digest. An ID is known by its form, its header, or being in `columns`."""
 
-    def mask(text: str) -> str:
-        # A spreadsheet drops the leading zeros of a number.
-        digits = re.sub(r"[' .]", "", text)
-        return MASK + digest(digits.zfill(12))
+    for index, cells in enumerate(zip(*sheet.rows, strict=True)):
+        distinct = set(cells)
+        texts = [cell for cell in distinct if isinstance(cell, str)]
+        masked: dict[Cell, Cell] = {
+            text: mask_text(text, digest) for text in filter(_NATIONAL_ID.search, texts) if MASK not in text
+        }
+        numbers = [
+            cell for cell in distinct if _ANY_ID.fullmatch(cell.strip() if isinstance(cell, str) else f"{cell:.0f}")
+        ]
+        headers = (text for text in texts if _WORD.search(text) and MASK not in text)
+        if numbers and (index in columns or any(find_role(text) is Role.NATIONAL_ID for text in headers)):
+            masked |= {cell: _mask(cell_text(cell), digest) for cell in numbers}
+        if masked:
+            for row in sheet.rows:
+                row[index] = masked.get(row[index], row[index])
 
-    for sheet in sheets:
-        for index, cells in enumerate(zip(*sheet.rows, strict=True)):
-            distinct = set(cells)
-            texts = [cell for cell in distinct if isinstance(cell, str)]
-            masked: dict[Cell, Cell] = {
-                text: _NATIONAL_ID.sub(lambda found: mask(found[0]), text.lstrip("'"))
-                for text in filter(_NATIONAL_ID.search, texts)
-            }
-            numbers = [cell for cell in distinct if _ANY_ID.fullmatch(str(cell).strip())]
-            if numbers and any(find_role(text) is Role.NATIONAL_ID for text in filter(_WORD.search, texts)):
-                masked |= {cell: mask(cell_text(cell)) for cell in numbers}
-            if masked:
-                for row in sheet.rows:
-                    row[index] = masked.get(row[index], row[index])
+
+def mask_text(text: str, digest: Callable[[str], str]) -> str:
+    return _NATIONAL_ID.sub(lambda found: _mask(found[0], digest), text.lstrip("'"))
+
+
+def _mask(number: str, digest: Callable[[str], str]) -> str:
+    # A spreadsheet drops the leading zeros of a number.
+    return MASK + digest(re.sub(r"[' .]", "", number).zfill(12))

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 from itertools import accumulate, pairwise
 
 from apps.imports.reader.cells import read_dates, read_mark
-from apps.imports.reader.marks import Period, TableCells, read_table_marks
-from apps.imports.reader.model import IDENTITY_ROLES, NAME_ROLES, Record, Role
+from apps.imports.reader.marks import TableCells, read_table_marks
+from apps.imports.reader.model import IDENTITY_ROLES, NAME_ROLES, Period, Record, Role
 from apps.imports.reader.titles import find_year, read_term_cell, tidy_class, write_year
-from apps.imports.reader.vocabulary import find_subject
 from apps.messages import Message
 from apps.sheets import Cell, cell_text
+from apps.students.aliases import find_subject
 
 HIGHEST_TOTAL = 10_000
 LONGEST = {Role.CODE: 40, Role.CANDIDATE: 40, Role.CLASS: 30, Role.LABEL: 60}
@@ -19,9 +19,7 @@ LONGEST_TEXT = 120
 Texts = list[str | None]  # one for each student row
 
 
-def read_records(
-    cells: TableCells, sections: Mapping[int, str], scale: float, subjects: Mapping[str, str]
-) -> list[Record]:
+def read_records(cells: TableCells, sections: Mapping[int, str], subjects: Mapping[str, str]) -> list[Record]:
     table, context = cells.table, cells.table.context
     fields = _Fields(cells)
     classes = fields.read_grouping(Role.CLASS, _read_class)
@@ -49,11 +47,13 @@ def read_records(
     )
     years, terms = _with_default(years, context.get("year")), _with_default(terms, context.get("term"))
     row_subjects = _with_default(row_subjects, context.get("subject"))
-    periods = read_table_marks(cells, scale) or {Period(None, 0, None): {}}
+    periods = read_table_marks(cells) or {Period(None, 0, None): {}}
     by_period = [
         (period, list(marks), list(zip(*marks.values(), strict=True)) or [()] * len(students))
         for period, marks in periods.items()
     ]
+
+    last_year = max((period.year for period in periods if period.year), default=None)
 
     records = []
     kind = context.get("kind")
@@ -68,7 +68,8 @@ def read_records(
             year = period.year or years[place]
             if year and period.years_later and not period.year:
                 year = write_year(int(year[:4]) + period.years_later)
-            own.append(Record(table.key, row, place + 1, *student, year, period.term or terms[place], kind, marks))
+            when = (years[place] or last_year, year, period.term or terms[place])
+            own.append(Record(table.key, row, place + 1, *student, *when, kind, marks, period))
         records += own if len(own) == 1 else [record for record in own if record.marks] or own[:1]
     return records
 

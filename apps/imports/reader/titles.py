@@ -4,8 +4,8 @@ import re
 from collections.abc import Mapping, Sequence
 
 from apps.imports.reader.model import Context, Kind
-from apps.imports.reader.vocabulary import find_subject, words
 from apps.sheets import Cell, cell_text
+from apps.students.aliases import find_subject, words
 from apps.vietnamese import fold
 
 # These match folded words.
@@ -21,9 +21,9 @@ _FIRST_TERM = {"1", "i", "mot", "first", "1st"}
 _KINDS = {
     Kind.ADMISSION: re.compile(r"\b(tuyen sinh|trung tuyen|xet tuyen|thi vao( lop)? 10|admissions?|entrance)\b"),
     Kind.MIDTERM: re.compile(r"\b(giua (hoc )?k[yi]|giua hk|gk|ghk|mid ?term)(\b|(?=[12i]))"),
-    Kind.EXAM: re.compile(r"\b(thi thu (lan|tn|thpt|tot)|ky thi thu|diem thi thu|tot nghiep|khao sat|kscl|mock)\b"),
+    Kind.EXTERNAL: re.compile(r"\b(thi thu (lan|tn|thpt|tot)|ky thi thu|diem thi thu|tot nghiep|khao sat|kscl|mock)\b"),
     Kind.FINAL: re.compile(r"\b((thi|kiem tra|kt) (cuoi|hoc k[yi]|hk)|ck|final exam)(\b|(?=[12i]))"),
-    Kind.REPORT: re.compile(r"\b(tong hop|tong ket|trung binh|ket qua (giao duc|hoc tap)|ca nam|report card)\b"),
+    Kind.AVERAGE: re.compile(r"\b(tong hop|tong ket|trung binh|ket qua (giao duc|hoc tap)|ca nam|report card)\b"),
 }
 _BEFORE_SUBJECT = re.compile(r"\b(?:(?<!bo )mon hoc|(?<!bo )mon|subject|bang diem|so diem) (?=(.+))")
 

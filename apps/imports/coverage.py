@@ -1,0 +1,74 @@
+"""Classes by subjects: how many students have a mark, and so what is still missing."""
+
+from collections import Counter, defaultdict
+from dataclasses import dataclass
+
+from django.db.models import Count
+
+from apps.schools.models import School
+from apps.students.groups import class_order
+from apps.students.models import Assignment, MarkHistogram, ReportCard, SchoolClass, Subject
+from apps.students.periods import Period
+from apps.students.reach import Reach
+from apps.students.subjects import subjects_of
+
+
+@dataclass
+class Square:
+    state: str  # complete, partial, missing, untaught, or hidden from this teacher
+    marked: int = 0
+    teachers: str = ""
+
+
+@dataclass
+class ClassRow:
+    school_class: SchoolClass
+    size: int
+    squares: list[Square]
+
+
+@dataclass
+class Coverage:
+    subjects: list[Subject]
+    rows: list[ClassRow]
+
+    @property
+    def counts(self) -> Counter[str]:
+        return Counter(square.state for row in self.rows for square in row.squares)
+
+
+def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
+    """A class is expected to have a subject if someone teaches it there, or if its grade has had marks in it."""
+    classes = reach.classes().filter(year=period.year).annotate(size=Count("enrolments"))
+    cards = ReportCard.objects.filter(**period._asdict()).filter(
+        student__enrolments__school_class__in=reach.classes().filter(year=period.year)
+    )
+    marked: defaultdict[int, Counter[str]] = defaultdict(Counter)
+    for class_id, marks in cards.values_list("student__enrolments__school_class", "marks"):
+        marked[class_id].update(marks.keys())
+    teachers = defaultdict(list)
+    assignments = Assignment.objects.filter(school_class__year=period.year)
+    for class_id, subject, name in assignments.values_list("school_class", "subject", "teacher__full_name"):
+        teachers[class_id, subject].append(name)
+    histograms = MarkHistogram.objects.filter(year__in=(period.year - 1, period.year), kind=period.kind)
+    in_grades = set(histograms.values_list("grade", "subject"))
+
+    def square(school_class: SchoolClass, size: int, subject: str) -> Square:
+        if not reach.may_mark(school_class.pk, subject):
+            return Square("hidden")
+        count, names = marked[school_class.pk][subject], ", ".join(teachers[school_class.pk, subject])
+        if count:
+            return Square("complete" if count >= size else "partial", count, names)
+        return Square("missing" if names or (school_class.grade, subject) in in_grades else "untaught", 0, names)
+
+    subjects = subjects_of(school)
+    rows = [
+        ClassRow(each, each.size, [square(each, each.size, subject.key) for subject in subjects])
+        for each in sorted(classes, key=lambda each: (each.grade, class_order(each.name)))
+    ]
+    shown = [
+        at for at in range(len(subjects)) if any(row.squares[at].state not in ("hidden", "untaught") for row in rows)
+    ]
+    for row in rows:
+        row.squares = [row.squares[at] for at in shown]
+    return Coverage([subjects[at] for at in shown], rows)

@@ -1,0 +1,207 @@
+"""The forms in which people say what a file does not, and correct what was read."""
+
+from collections.abc import Iterable
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+
+from apps.imports.labels import kind_labels, part_labels, role_labels
+from apps.imports.models import Draft
+from apps.imports.planning import Plan
+from apps.imports.reader import Column, ColumnChoice, Kind, Role, Table
+from apps.imports.reader.titles import tidy_class
+from apps.schools.models import School
+from apps.schools.years import year_label
+from apps.students.aliases import find_subject, index_subjects, squeeze
+from apps.students.catalogue import SUBJECTS
+from apps.students.periods import Term
+from apps.students.subjects import SubjectNames, subject_names
+from apps.ui.forms import NameField, NumberField
+
+YEARS_BACK = 12
+MOST_YEARS_APART = 6
+EVERY_ROW = "*"
+SCHOOL_LEVELS = ("truong", "thcs", "thpt")
+
+
+def subject_suggestions(school: School) -> SubjectNames:
+    """The school's subjects and the national ones, in the reader's language."""
+    names = subject_names(school)
+    return SubjectNames({key: names[key] for key in (*SUBJECTS, *names)})
+
+
+class SubjectField(NameField):
+    """A subject's name or abbreviation gives its key. Any other name makes a subject of the school's own."""
+
+    def __init__(self, names: SubjectNames, **options: Any) -> None:
+        super().__init__(max_length=80, widget=forms.TextInput({"list": "subjects", "placeholder": " "}), **options)
+        self.names = names
+
+    def prepare_value(self, value: Any) -> Any:
+        return self.names[value] if value else value
+
+    def to_python(self, value: Any) -> str:
+        name = super().to_python(value)
+        return name and (find_subject(name, index_subjects(self.names)) or name)
+
+
+class ClassField(NameField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=30, widget=forms.TextInput({"list": "classes", "placeholder": "9A1"}), **options)
+
+    def to_python(self, value: Any) -> str:
+        return tidy_class(super().to_python(value))
+
+
+def scale_field(**options: Any) -> NumberField:
+    return NumberField(label=_("Highest mark"), min_value=1, max_value=1000, **options)
+
+
+def context_fields(school: School, names: SubjectNames, also_year: str | None = None) -> dict[str, forms.Field]:
+    years = [year_label(year) for year in range(school.year + 1, school.year - YEARS_BACK, -1)]
+    return {
+        "class_name": ClassField(label=_("Class")),
+        "year": forms.ChoiceField(
+            label=_("School year"), choices=_or_none((y, y) for y in dict.fromkeys([*years, also_year or years[0]]))
+        ),
+        "term": forms.ChoiceField(label=_("Term"), choices=_or_none(Term.choices)),
+        "kind": forms.ChoiceField(label=_("Kind of marks"), choices=_or_none(kind_labels().items())),
+        "subject": SubjectField(names, label=_("Subject")),
+    }
+
+
+class QuestionsForm(forms.Form):
+    """Only what the file leaves unsaid. A class is asked for each table, and the rest once for all that lack it."""
+
+    def __init__(self, data: Any, draft: Draft, plan: Plan) -> None:
+        super().__init__(data)
+        self.draft, self.plan = draft, plan
+        school = draft.school
+        names = subject_suggestions(school)
+        if plan.own_school is None:
+            self._ask_for_school()
+        for name in ("year", "term", "kind", "subject"):
+            if name in plan.missing:
+                self.fields[name] = context_fields(school, names)[name]
+        self.initial = {"year": school.year_label, "kind": Kind.AVERAGE}
+        if "term" in self.fields and "kind" in self.fields:
+            self.fields["term"].required = False
+        tables = plan.missing.get("class_name", [])
+        for table in tables:
+            label = _("Class of “%(sheet)s”") % {"sheet": draft.sheet_labels[table.sheet]}
+            field = ClassField(label=label if len(plan.book.tables) > 1 else _("Class"), required=False)
+            self.fields[f"class-{table.key}"] = field
+        if plan.suggested_scale:
+            self.fields["scale"] = scale_field(initial=plan.suggested_scale)
+        if plan.needs_grade:
+            grades = [(grade, grade) for grade in range(1, 13)]
+            first = 10 if 10 in school.grades else school.grades[0]
+            self.fields["grade"] = forms.TypedChoiceField(label=_("Grade"), choices=grades, coerce=int, initial=first)
+
+    def save(self) -> None:
+        said, corrections = self.cleaned_data, self.draft.corrections
+        for name, tables in self.plan.missing.items():
+            for table in tables:
+                if value := said.get(f"class-{table.key}" if name == "class_name" else name):
+                    corrections.setdefault("tables", {}).setdefault(table.key, {})[name] = value
+        if "scale" in said:
+            corrections["scale"] = said["scale"]
+        if "grade" in said:
+            self.draft.answers["grade"] = said["grade"]
+        if "school" in said:
+            self.draft.answers["school"] = "" if said["school"] == EVERY_ROW else said["school"]
+
+    def _ask_for_school(self) -> None:
+        def core(name: str) -> str:
+            return squeeze(" ".join(word for word in name.split() if squeeze(word) not in SCHOOL_LEVELS))
+
+        schools = sorted(self.plan.schools.items())
+        choices = [(name, f"{name} ({count})") for name, count in schools] + [(EVERY_ROW, _("Every row is ours"))]
+        self.fields["school"] = forms.ChoiceField(
+            label=_("Which is your school?"),
+            choices=_or_none(choices),
+            initial=next((name for name, _count in schools if core(name) == core(self.draft.school.name)), None),
+        )
+
+
+class ContextForm(forms.Form):
+    """A table's class, period and kind."""
+
+    def __init__(self, data: Any, draft: Draft, table: Table, tables: list[Table], names: SubjectNames) -> None:
+        super().__init__(data, initial=dict(table.context))
+        self.draft, self.table, self.tables = draft, table, tables
+        self.fields = context_fields(draft.school, names, table.context.get("year"))
+        for name, role in (("class_name", Role.CLASS), ("year", Role.YEAR), ("term", Role.TERM)):
+            if table.columns_of(role):
+                self.fields[name].help_text = _("Used only where its column is blank.")
+        if all(column.subject for column in table.columns_of(Role.MARK)):
+            del self.fields["subject"]
+        for field in self.fields.values():
+            field.required = False
+        if len(tables) > 1:
+            label = _("Use this year, term and kind for every sheet")
+            self.fields["for_all"] = forms.BooleanField(label=label, required=False)
+
+    def save(self) -> None:
+        said = {name: value for name, value in self.cleaned_data.items() if value and name != "for_all"}
+        told = self.draft.corrections.setdefault("tables", {})
+        for table in self.tables:
+            if table is self.table:
+                told.setdefault(table.key, {}).update({name: said[name] for name in self.changed_data if name in said})
+            elif self.cleaned_data["for_all"]:
+                told.setdefault(table.key, {}).update({n: said[n] for n in ("year", "term", "kind") if n in said})
+
+
+class ColumnForm(forms.Form):
+    def __init__(self, data: Any, column: Column, names: SubjectNames) -> None:
+        is_mark = column.role is Role.MARK
+        initial: dict[str, Any] = {
+            "role": Role.IGNORED if column.role is Role.UNKNOWN else column.role,
+            "years_later": 0,
+        }
+        if is_mark:
+            initial |= {name: getattr(column, name) for name in ("subject", "part", "term", "years_later", "scale")}
+        super().__init__(data, prefix=f"column{column.index}", initial=initial)
+        self.column = column
+        apart = range(-MOST_YEARS_APART, MOST_YEARS_APART + 1)
+        self.fields = {
+            "role": forms.ChoiceField(label=_("What it is"), choices=list(role_labels().items())),
+            "subject": SubjectField(names, label=_("Subject"), required=False),
+            "part": forms.ChoiceField(label=_("Which mark"), choices=_or_none(part_labels().items()), required=False),
+            "term": forms.ChoiceField(label=_("Term"), choices=_or_none(Term.choices), required=False),
+            "years_later": forms.TypedChoiceField(
+                label=_("School year"),
+                choices=[(years, describe_years_later(years) or "—") for years in apart],
+                coerce=int,
+            ),
+            "scale": scale_field(required=False),
+        }
+        # A scale that is only the default is a hint, so that answering the question about the scale still changes it.
+        if is_mark and not column.has_own_scale:
+            self.fields["scale"].widget.attrs["placeholder"] = f"{initial.pop('scale'):g}"
+        for field in self.fields.values():
+            field.widget.attrs["aria-label"] = f"{column.header}: {field.label}"
+
+    @property
+    def choice(self) -> ColumnChoice:
+        said = self.cleaned_data
+        # Naming a subject is enough to say that a column holds marks.
+        is_mark = said["role"] == Role.MARK or ("role" not in self.changed_data and bool(said["subject"]))
+        if not is_mark:
+            return {"role": said["role"]}
+        choice: Any = {name: value for name, value in said.items() if value} | {"role": Role.MARK}
+        return choice
+
+
+def describe_years_later(years: int) -> str:
+    if years > 0:
+        return ngettext("%(count)s year later", "%(count)s years later", years) % {"count": years}
+    if years < 0:
+        return ngettext("%(count)s year earlier", "%(count)s years earlier", -years) % {"count": -years}
+    return ""
+
+
+def _or_none(choices: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:
+    return [("", "—"), *choices]

@@ -1,0 +1,52 @@
+"""What pages call the things that the reader finds."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
+from apps.imports.reader import Kind, Mark, Part, Role
+from apps.students.periods import Kind as CardKind
+from apps.ui.components import number
+
+
+def role_labels() -> dict[str, str]:
+    return {
+        Role.IGNORED: _("Left out"),
+        Role.MARK: _("Marks"),
+        Role.LABEL: _("Aptitude"),
+        Role.NAME: _("Full name"),
+        Role.FAMILY_NAME: _("Family name"),
+        Role.MIDDLE_NAME: _("Middle name"),
+        Role.GIVEN_NAME: _("Given name"),
+        Role.CODE: _("Student code"),
+        Role.NATIONAL_ID: _("National ID (not stored)"),
+        Role.BIRTH_DATE: _("Date of birth"),
+        Role.CLASS: _("Class"),
+        Role.YEAR: _("School year"),
+        Role.TERM: _("Term"),
+        Role.SUBJECT: _("Subject"),
+        Role.SCHOOL: _("School"),
+        Role.CANDIDATE: _("Candidate number"),
+        Role.FORMER_SCHOOL: _("Former school"),
+        Role.TOTAL: _("Entrance score"),
+        Role.ROW_NUMBER: _("Row number"),
+    }
+
+
+def part_labels() -> dict[str, str]:
+    return {
+        Part.REGULAR: pgettext("mark", "Regular"),
+        Part.MIDTERM: pgettext("mark", "Mid-term"),
+        Part.FINAL: pgettext("mark", "Final"),
+        Part.AVERAGE: pgettext("mark", "Average"),
+    }
+
+
+def kind_labels() -> dict[str, str]:
+    return {value: str(label) for value, label in CardKind.choices} | {Kind.ADMISSION: _("Admission list")}
+
+
+def show_mark(mark: Mark) -> str:
+    if not isinstance(mark, str):
+        return number(mark)
+    words = {"pass": pgettext("mark", "Pass"), "fail": pgettext("mark", "Fail"), "exempt": pgettext("mark", "Exempt")}
+    return words.get(mark, mark)

@@ -1,0 +1,194 @@
+"""Which of the school's students each person in a file is: by code, then by name with birth date or class.
+
+Whatever is less than that is asked, never guessed.
+"""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from apps.imports.people import NUMBERED, Known, Person, grade_of
+from apps.vietnamese import fold, name_order
+
+NEW = "new"
+MOST_CANDIDATES = 8
+
+
+@dataclass
+class Matches:
+    students: dict[Person, Known] = field(default_factory=dict)
+    # Those who had to be asked about, with whom they may be. Once answered they are in `students` too.
+    doubts: dict[Person, list[Known]] = field(default_factory=dict)
+
+    @property
+    def open_doubts(self) -> dict[Person, list[Known]]:
+        return {person: candidates for person, candidates in self.doubts.items() if person not in self.students}
+
+    @cached_property
+    def contested(self) -> set[Person]:
+        """Those who share a candidate with someone else who is not yet answered for."""
+        doubts = self.open_doubts
+        claims = Counter((person.records[0].table, student) for person in doubts for student in doubts[person])
+        return {
+            person for person in doubts if any(claims[person.records[0].table, each] > 1 for each in doubts[person])
+        }
+
+
+def match_people(people: Collection[Person], roster: Iterable[Known], answers: Mapping[str, str]) -> Matches:
+    matcher = _Matcher(people, roster)
+    matches = Matches()
+    # Sure matches go first, so that nobody is asked about a student whom another row plainly is.
+    unsure = []
+    for person in people:
+        if student := matcher.find_sure(person):
+            matches.students[person] = matcher.take(person, student)
+        else:
+            unsure.append(person)
+    for person in unsure:
+        student = matcher.find_sure(person) if matcher.has_added else None
+        candidates = [] if student else matcher.find_possible(person)
+        if candidates:
+            matches.doubts[person] = candidates
+            answer = answers.get(person.key)
+            student = next((candidate for candidate in candidates if candidate.ref == answer), None)
+            if student is None and answer != NEW:
+                continue
+        matches.students[person] = matcher.take(person, student or matcher.add(person))
+    return matches
+
+
+def code_key(code: str) -> str:
+    """Excel drops a code's leading zeros."""
+    return code.lstrip("0").casefold() or code
+
+
+class _Matcher:
+    def __init__(self, people: Collection[Person], roster: Iterable[Known]) -> None:
+        self.has_added = False
+        self.name_keys = {person: name_order(person.name) for person in people}
+        self.by_code: dict[str, Known] = {}
+        self.by_evidence: defaultdict[Hashable, list[Known]] = defaultdict(list)
+        # By name, then by what is known of them, so that whole groups of a common name are ruled out at once.
+        self.by_name: defaultdict[str, defaultdict[tuple[bool, bool, frozenset[int]], list[Known]]]
+        self.by_name = defaultdict(lambda: defaultdict(list))
+        self.taken: dict[Known, list[Person]] = {}
+        self.wanted_names = {fold(person.name) for person in people}
+        for student in roster:
+            self._index(student)
+        self.rivals = Counter(
+            (person.records[0].table, clue) for person in people for clue in self._clues(person, self.name_keys[person])
+        )
+
+    def find_sure(self, person: Person) -> Known | None:
+        if student := self._find_by_code(person):
+            names_agree = not person.is_named or fold(student.name) == fold(person.name) or _is_numbered(student)
+            return student if names_agree and self._is_free(student, person) else None
+        found = {
+            student
+            for clue in self._clues(person, self.name_keys[person])
+            if self.rivals[person.records[0].table, clue] == 1
+            for student in self.by_evidence.get(clue, ())
+            if not _differ(person, student) and not _in_other_class(person, student)
+        }
+        if len(found) > 1 and person.birth_date:
+            found = {student for student in found if student.birth_date}
+        return next((student for student in found if len(found) == 1 and self._is_free(student, person)), None)
+
+    def find_possible(self, person: Person) -> list[Known]:
+        if student := self._find_by_code(person):
+            return [student] if self._is_free(student, person) else []
+        name = fold(person.name)
+        # The same name in the same class or with the same birthday, though something else differs.
+        near = [student for clue in self._clues(person, name) for student in self.by_evidence.get(clue, ())]
+        near = [student for student in near if _differ(person, student) + _in_other_class(person, student) < 2]
+        far = [
+            student
+            for (has_code, has_birth_date, years), students in self.by_name.get(name, {}).items()
+            if person.is_named
+            and not (has_code and person.code)
+            and not (has_birth_date and person.birth_date)
+            and years.isdisjoint(person.classes)
+            for student in students
+            if student.name_key == self.name_keys[person] and _could_progress(person, student)
+        ]
+        return [student for student in dict.fromkeys(near + far) if self._is_free(student, person)][:MOST_CANDIDATES]
+
+    def add(self, person: Person) -> Known:
+        student = Known.from_person(person, self.name_keys[person])
+        if code_key(student.code) in self.by_code:
+            student.code = ""
+        if student.id_hash in self.by_code:
+            student.id_hash = person.id_hash = ""
+        self._index(student)
+        self.has_added = True
+        return student
+
+    def take(self, person: Person, student: Known) -> Known:
+        person.may_keep_code = bool(person.code) and self.by_code.setdefault(code_key(person.code), student) is student
+        self.taken.setdefault(student, []).append(person)
+        return student
+
+    def _find_by_code(self, person: Person) -> Known | None:
+        return self.by_code.get(code_key(person.code)) or self.by_code.get(person.id_hash)
+
+    def _is_free(self, student: Known, person: Person) -> bool:
+        """Two rows of one table for one period are two students."""
+        return student not in self.taken or all(
+            _slots(other).isdisjoint(_slots(person)) for other in self.taken[student]
+        )
+
+    def _index(self, student: Known) -> None:
+        for code in (code_key(student.code), student.id_hash):
+            if code:
+                self.by_code[code] = student
+        name = fold(student.name)
+        if name in self.wanted_names:
+            for clue in (*self._clues(student, student.name_key), *self._clues(student, name)):
+                self.by_evidence[clue].append(student)
+            self.by_name[name][bool(student.code), bool(student.birth_date), frozenset(student.classes)].append(student)
+
+    @staticmethod
+    def _clues(someone: Person | Known, name: str) -> Iterator[Hashable]:
+        if someone.birth_date:
+            yield name, someone.birth_date
+        for year, class_name in someone.classes.items():
+            yield name, year, class_name
+        for year, (candidate_number, _, _) in someone.entrances.items():
+            yield name, "admitted", year, code_key(candidate_number)
+
+
+def _slots(person: Person) -> set[Hashable]:
+    return {(record.table, record.year, record.term) for record in person.records}
+
+
+def _is_numbered(student: Known) -> bool:
+    return bool(student.code) and student.name == NUMBERED.format(student.code)
+
+
+def _differ(person: Person, student: Known) -> int:
+    """In how many of the code, national ID and birth date, where both have one."""
+    pairs = (
+        (code_key(person.code), code_key(student.code)),
+        (person.id_hash, student.id_hash),
+        (person.birth_date, student.birth_date),
+    )
+    return sum(bool(ours and theirs and ours != theirs) for ours, theirs in pairs)
+
+
+def _in_other_class(person: Person, student: Known) -> bool:
+    return any(student.classes.get(year, name) != name for year, name in person.classes.items())
+
+
+def _could_progress(person: Person, student: Known) -> bool:
+    """Whether their grades in different years fit one student, who may have repeated a year."""
+    if person.entrances.keys() & student.entrances.keys():
+        return False
+    return all(
+        min(0, year - other_year) <= grade - other_grade <= max(0, year - other_year)
+        and abs((year - grade) - (other_year - other_grade)) <= 1
+        for year, name in person.classes.items()
+        if (grade := grade_of(name))
+        for other_year, other_name in student.classes.items()
+        if (other_grade := grade_of(other_name))
+    )

@@ -1,0 +1,111 @@
+"""The students that a file names, and those that the school already has."""
+
+import re
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, field
+
+from apps.imports.reader import Kind, Record
+from apps.imports.reader.national_ids import MASK
+from apps.students.models import Admission, Enrolment, Student
+from apps.students.periods import Kind as CardKind
+from apps.students.periods import Period, Term
+
+NUMBERED = "HS {}"  # học sinh
+ENTRANCE_FIELDS = ("candidate_number", "former_school", "total")
+Entrance = tuple[str, str, float | None]
+
+
+@dataclass(slots=True, eq=False)
+class Person:
+    """Someone in the file."""
+
+    key: str
+    records: list[Record]
+    name: str = ""
+    is_named: bool = True
+    code: str = ""
+    may_keep_code: bool = True  # unless another student has it
+    id_hash: str = ""
+    birth_date: str | None = None
+    label: str | None = None
+    classes: dict[int, str] = field(default_factory=dict)  # by year
+    entrances: dict[int, Entrance] = field(default_factory=dict)  # by year
+
+
+@dataclass(slots=True, eq=False)
+class Known:
+    """A student of the school or, with no id, one whom this import adds."""
+
+    id: int | None
+    ref: str
+    name: str
+    name_key: str
+    code: str = ""
+    id_hash: str = ""
+    birth_date: str | None = None
+    aptitude: str = ""
+    classes: dict[int, str] = field(default_factory=dict)
+    entrances: dict[int, Entrance] = field(default_factory=dict)
+
+    @classmethod
+    def from_person(cls, person: Person, name_key: str) -> "Known":
+        details = (person.code, person.id_hash, person.birth_date, "", dict(person.classes), dict(person.entrances))
+        return cls(None, f"row-{person.key}", person.name, name_key, *details)
+
+
+def gather_people(records: Iterable[Record]) -> dict[Hashable, Person]:
+    """By `Record.person`."""
+    people: dict[Hashable, Person] = {}
+    for record in records:
+        person = people.get(record.person)
+        if person is None:
+            person = people[record.person] = Person(f"{record.table}-{record.row}", [])
+        person.records.append(record)
+        person.name = person.name or record.name or ""
+        person.birth_date = person.birth_date or record.birth_date
+        person.label = record.label or person.label
+        for code in (record.code, record.national_id, record.candidate):
+            if code and code.startswith(MASK):
+                person.id_hash = code[1:65]
+        person.code = _unless_masked(record.code) or person.code
+        if record.class_year and record.kind == Kind.ADMISSION:
+            entrance = (_unless_masked(record.candidate), record.former_school or "", record.total)
+            person.entrances[int(record.class_year[:4])] = entrance
+        elif record.class_year and record.class_name:
+            person.classes[int(record.class_year[:4])] = record.class_name
+    for person in people.values():
+        if not person.name:
+            person.name, person.is_named = NUMBERED.format(person.code or person.records[0].number), False
+    return people
+
+
+def load_roster() -> list[Known]:
+    columns = ("id", "full_name", "name_order", "code", "id_hash", "birth_date", "aptitude")
+    roster = {
+        pk: Known(pk, str(pk), name, key, code, id_hash, born and str(born), aptitude)
+        for pk, name, key, code, id_hash, born, aptitude in Student.objects.order_by("pk").values_list(*columns)
+    }
+    for pk, year, name in Enrolment.objects.values_list("student", "year", "school_class__name"):
+        if pk in roster:  # Unless the student was added since the query above.
+            roster[pk].classes[year] = name
+    admissions = Admission.objects.values_list("student", "admission_list__year", *ENTRANCE_FIELDS)
+    for pk, year, candidate, former_school, total in admissions:
+        if pk in roster:
+            roster[pk].entrances[year] = (candidate, former_school, total)
+    return list(roster.values())
+
+
+def period_of(record: Record) -> Period:
+    assert record.year
+    if record.kind == Kind.ADMISSION:
+        return Period(int(record.year[:4]), Term.FIRST.value, CardKind.EXTERNAL.value)
+    return Period(int(record.year[:4]), str(record.term), str(record.kind))
+
+
+def grade_of(class_name: str) -> int | None:
+    digits = re.match(r"(1[0-2]|[1-9])(?!\d)", class_name)
+    return int(digits[1]) if digits else None
+
+
+def _unless_masked(code: str | None) -> str:
+    return "" if not code or MASK in code else code

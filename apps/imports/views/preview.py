@@ -1,0 +1,194 @@
+from collections import Counter
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.imports import jobs
+from apps.imports.details import find_changes
+from apps.imports.doubts import describe_doubts
+from apps.imports.drafts import abandon, changing, load_sheets, read_draft
+from apps.imports.forms import QuestionsForm, subject_suggestions
+from apps.imports.grid import describe_column, describe_context, draw_rows, show_cell
+from apps.imports.labels import show_mark
+from apps.imports.models import Draft, Import
+from apps.imports.planning import Plan, make_plan
+from apps.imports.reader import Problem, Role, Table
+from apps.imports.undoing import may_undo
+from apps.imports.views.finding import find_draft, imports_of, with_draft
+from apps.jobs.queueing import start_job
+from apps.schools.access import STAFF, TEACHER, StaffRequest, allow
+from apps.schools.years import year_label
+from apps.sheets import Sheet
+from apps.students.groups import class_order
+from apps.students.periods import Period
+from apps.students.reach import reach_of
+from apps.students.subjects import SubjectNames, subject_names
+from apps.ui.pages import paginate, render_page, say
+
+MOST_LISTED = 50
+
+
+@allow(*STAFF)
+def show(request: StaffRequest, import_id: int) -> HttpResponse:
+    upload = get_object_or_404(imports_of(request.user), pk=import_id)
+    draft = find_draft(upload)
+    return _preview(request, draft) if draft else _outcome(request, upload)
+
+
+@allow(*STAFF)
+@require_POST
+@with_draft
+def confirm(request: StaffRequest, draft: Draft) -> HttpResponse:
+    if request.POST.get("version") != str(draft.version):
+        messages.warning(request, _("The preview has changed. Look at it again before you import."))
+        return redirect(draft.upload)
+    url = draft.upload.get_absolute_url()
+    return redirect(start_job(jobs.apply, request.user, back_url=url, import_id=draft.upload_id, version=draft.version))
+
+
+@allow(TEACHER)
+@require_POST
+@with_draft
+def hand_over(request: StaffRequest, draft: Draft) -> HttpResponse:
+    Import.objects.filter(pk=draft.upload_id, state=Import.State.DRAFT).update(state=Import.State.HANDED_OVER)
+    messages.success(request, _("The principal will find this file on their upload page, ready to import."))
+    return redirect("imports:upload")
+
+
+@allow(*STAFF)
+@require_POST
+@with_draft
+def discard(request: StaffRequest, draft: Draft) -> HttpResponse:
+    abandon(Import.objects.filter(pk=draft.upload_id))
+    messages.success(request, _("The file was discarded. Nothing of it is kept."))
+    return redirect("imports:upload")
+
+
+@allow(*STAFF)
+@require_POST
+def undo(request: StaffRequest, import_id: int) -> HttpResponse:
+    upload = get_object_or_404(imports_of(request.user), pk=import_id)
+    if not may_undo(request.user, upload):
+        return redirect(upload)
+    return redirect(start_job(jobs.undo, request.user, back_url=upload.get_absolute_url(), import_id=upload.pk))
+
+
+def _outcome(request: StaffRequest, upload: Import) -> HttpResponse:
+    names = subject_names(request.school)
+    context = {
+        "upload": upload,
+        "subjects": [names[key] for key in upload.summary.get("subjects", [])],
+        "periods": [Period.from_key(key) for key in upload.summary.get("periods", [])],
+        "may_undo": may_undo(request.user, upload),
+    }
+    return render_page(request, "imports/outcome.html", context)
+
+
+def _preview(request: StaffRequest, draft: Draft) -> HttpResponse:
+    sheets = load_sheets(draft)
+    plan = make_plan(draft, read_draft(draft, sheets), request.user)
+    questions = QuestionsForm(request.POST if request.method == "POST" else None, draft, plan)
+    if questions.is_valid():
+        with changing(draft):
+            questions.save()
+        return redirect(draft.upload)
+    names = subject_suggestions(request.school)
+    context = {
+        "upload": draft.upload,
+        "draft": draft,
+        "plan": plan,
+        "questions": questions,
+        "subjects": names.values(),
+        "classes": sorted(set(reach_of(request.user).classes().values_list("name", flat=True)), key=class_order),
+        "ignored_sheets": [(at, draft.sheet_labels[at], why) for at, why in sorted(plan.book.ignored_sheets.items())],
+        "doubts": describe_doubts(plan, request.user, names, MOST_LISTED),
+        **_describe_plan(plan, names),
+        **_describe_problems(plan, draft, sheets),
+        **_describe_table(request, plan, draft, sheets, names),
+    }
+    return render_page(request, "imports/preview.html", context, parts=("grid",))
+
+
+def _describe_plan(plan: Plan, names: SubjectNames) -> dict[str, Any]:
+    students = set(plan.matches.students.values())
+    changes = find_changes(plan)
+    aptitudes = [
+        (student.name, *(names[value] for value in change["fields"]["aptitude"]))
+        for student, change in changes.items()
+        if change.get("fields", {}).get("aptitude", ("",))[0]
+    ]
+    return {
+        "student_count": len(students),
+        "new_student_count": sum(student.id is None for student in students),
+        "updated_student_count": sum(student.id is not None for student in changes),
+        "has_numbered": any(not person.is_named for person in plan.matches.students),
+        "changed_marks": [
+            (change.student.name, names[change.subject], change.period, show_mark(change.old), show_mark(change.new))
+            for change in plan.changed_marks[:MOST_LISTED]
+        ],
+        "changed_aptitudes": aptitudes[:MOST_LISTED],
+        "changed_aptitude_count": len(aptitudes),
+        "new_classes": [f"{name} ({year_label(year)})" for year, name in sorted(plan.new_classes)],
+        "new_subjects": [f"{names[key]} (0–{scale:g})" for key, scale in plan.new_subjects.items()],
+        "withheld": Counter(map(say, plan.withheld.values())).most_common(10),
+        "withheld_subjects": [names[key] for key in sorted(plan.withheld_subjects)],
+        "open_doubt_count": len(plan.matches.open_doubts),
+    }
+
+
+def _describe_problems(plan: Plan, draft: Draft, sheets: list[Sheet]) -> dict[str, Any]:
+    def describe(problem: Problem) -> dict[str, Any]:
+        label = draft.sheet_labels[problem.sheet] if problem.sheet is not None else ""
+        described = {"problem": problem, "sheet": label}
+        if problem.sheet is not None and problem.row is not None and problem.column is not None:
+            described["text"] = show_cell(sheets[problem.sheet].rows[problem.row][problem.column])
+            described["name"] = student_names.get((problem.sheet, problem.row)) or ""
+        return described
+
+    errors = plan.errors
+    bad_cells = [] if plan.has_wrong_scale else [problem for problem in errors if problem.cell]
+    student_names = {(t.sheet, r.row): r.name for t in plan.book.tables for r in t.records} if bad_cells else {}
+    warnings = [problem for problem in plan.problems if problem.severity == "warning"]
+    return {
+        "obstacles": [describe(problem) for problem in errors if not problem.cell][:MOST_LISTED],
+        "bad_cells": list(map(describe, bad_cells[:MOST_LISTED])),
+        "bad_cell_count": len(bad_cells),
+        "warnings": list(map(describe, warnings[:MOST_LISTED])),
+        "warning_count": len(warnings),
+        "fixed_cell_count": len(draft.corrections.get("cells", {})),
+    }
+
+
+def _describe_table(
+    request: StaffRequest, plan: Plan, draft: Draft, sheets: list[Sheet], names: SubjectNames
+) -> dict[str, Any]:
+    tables = plan.book.tables
+    if not tables:
+        return {}
+    table = next((each for each in tables if each.key == request.GET.get("table")), tables[0])
+    page = paginate(request, table.rows)
+    error_counts = Counter(problem.sheet for problem in plan.errors)
+    tables_in_sheet = Counter(each.sheet for each in tables)
+
+    def label(each: Table) -> str:
+        sheet = draft.sheet_labels[each.sheet]
+        return (
+            f"{sheet} · {each.context.get('class_name', each.rows[0] + 1)}"
+            if tables_in_sheet[each.sheet] > 1
+            else sheet
+        )
+
+    return {
+        "table": table,
+        "table_label": label(table),
+        "tabs": [(each.key, label(each), error_counts[each.sheet]) for each in tables],
+        "facts": describe_context(table, names),
+        "has_no_marks": not table.columns_of(Role.MARK) and any(c.is_numeric for c in table.columns_of(Role.UNKNOWN)),
+        "columns": [describe_column(column, table, names, request.school.top_mark) for column in table.columns],
+        "page": page,
+        "rows": draw_rows(plan, table, sheets[table.sheet], list(page)),
+    }

@@ -1,0 +1,49 @@
+from django.http import HttpResponse
+from django.utils.translation import gettext as _
+
+from apps.imports.drafts import UnreadableFile, start_import
+from apps.imports.models import Import
+from apps.imports.views.finding import imports_of
+from apps.schools.access import STAFF, StaffRequest, allow
+from apps.sheets import LIMITS
+from apps.sheets.limits import MEGABYTE
+from apps.students.catalogue import SUBJECTS
+from apps.students.groups import class_order
+from apps.students.reach import reach_of
+from apps.students.subjects import subject_names
+from apps.ui.downloads import Table, download_workbook
+from apps.ui.pages import go_to, render_page, say
+
+
+@allow(*STAFF)
+def upload(request: StaffRequest) -> HttpResponse:
+    error = ""
+    if request.method == "POST":
+        try:
+            if files := request.FILES.getlist("files"):
+                return go_to(request, start_import(request.school, request.user, files).get_absolute_url())
+            error = _("Choose at least one file.")
+        except UnreadableFile as unreadable:
+            error = f"{unreadable.name}: {say(unreadable.refusal)}"
+    reach = reach_of(request.user)
+    names = subject_names(request.school)
+    classes = [] if reach.whole_school else sorted(reach.classes(), key=lambda each: class_order(each.name))
+    context = {
+        "error": error,
+        "megabytes": LIMITS.file_bytes // MEGABYTE,
+        "pending": imports_of(request.user).filter(state__in=Import.PENDING)[:20],
+        "assigned": [
+            (each, None if each.pk in reach.homerooms else [names[key] for key in sorted(reach.subjects[each.pk])])
+            for each in classes
+        ],
+    }
+    return render_page(request, "imports/upload.html", context, parts=("refusal",))
+
+
+@allow(*STAFF)
+def template(request: StaffRequest) -> HttpResponse:
+    """Headed in Vietnamese or English, both of which the reader knows."""
+    names = subject_names(request.school)
+    subjects = [names[key] for key in names or SUBJECTS]
+    about = [_("Student code"), _("Full name"), _("Date of birth"), _("Class"), _("School year"), _("Term")]
+    return download_workbook(_("Template for marks"), Table(_("Marks"), [*about, *subjects, _("Aptitude")], []))
