@@ -47,6 +47,9 @@ def parse_cuts(given: str | Sequence[float]) -> Cuts:
 def choose_cuts(table: Table, bands: Bands = "default", own: Mapping[str, Cuts] | None = None) -> dict[str, Cuts]:
     """The cuts of each numeric column. `own` gives some columns cuts of their own."""
     own = own or {}
+    for name in own:
+        if table.column(name).nominal:
+            raise BadInput("The column {column} does not hold numbers, so it cannot be cut into bands.", column=name)
     return {
         column.name: own.get(column.name) or _choose_column_cuts(column, table.y, bands)
         for column in table.columns

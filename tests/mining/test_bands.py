@@ -60,3 +60,8 @@ def test_cuts_as_people_type_them(typed):
 def test_unclear_cuts_are_refused(typed):
     with pytest.raises(BadInput, match="rising cuts"):
         parse_bands(typed)
+
+
+def test_words_cannot_be_cut():
+    with pytest.raises(BadInput, match="x does not hold numbers"):
+        choose_cuts(table_of(["G", "K"]), own={"x": (5.0,)})

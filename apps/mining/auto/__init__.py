@@ -21,7 +21,7 @@ from apps.mining.tree import Node, Split, Tree, assemble
 
 MOST_RULES = 16
 MIN_LEAF = 10  # a rule about fewer students says more about them than about the marks
-MOST_ROWS = 20_000  # so few rules learn nothing more from a larger table
+MOST_ROWS = 15_000  # so few rules learn nothing more from a larger table
 LEAST_GROUPS = 20  # in a sample
 FOLDS, FOLDS_IF_SMALL, SMALL_ROWS = 3, 5, 1000
 

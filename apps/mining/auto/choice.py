@@ -15,7 +15,7 @@ from apps.mining.table import Table
 
 # In standard errors on held-out rows: how clearly a tree must beat a single leaf, and within how much of the best
 # tree a simpler one counts as its equal.
-EVIDENCE = 3.0
+EVIDENCE = 3.5
 EQUAL = 0.5
 MOST_TRUST = 0.99
 
@@ -66,7 +66,8 @@ def choose_tree(
     # Binning does not look at the classes, so it is done once, for every style and fold.
     features = list(dict.fromkeys(feature for lists in proposed.values() for one in lists for feature in one))
     position, numbers = {feature: at for at, feature in enumerate(features)}, _read_numbers(table)
-    menu = build_menu(features, np.array([feature.evaluate(numbers) for feature in features]))
+    values = (feature.evaluate(numbers) for feature in features)
+    menu = build_menu(features, np.fromiter(values, (np.float64, len(table)), len(features)))
 
     def grow(style: Style, fold: int, stops: Stops) -> Growth:
         offered = [position[feature] for feature in proposed[style.columns][fold] if feature.kind in style.kinds]
@@ -74,16 +75,18 @@ def choose_tree(
         known = len(learning[fold]), classes[rows], len(table.classes)
         return grow_soft_tree(menu, np.array(offered, np.int64), style.soft, rows, *known, stops)
 
-    agreement, boldness = np.empty((2, len(styles), stops.leaves, len(table)))
+    agreement, gains = np.empty((2, len(styles), stops.leaves, len(table)), np.float32)
     for at, style in enumerate(styles):
         progress(at / len(styles))
-        trials = [grow(style, fold, stops) for fold in range(fold_count)]
-        agreement[at] = np.hstack([growth.agreement for growth in trials])
-        boldness[at] = np.hstack([growth.boldness for growth in trials])
-    if (picked := _pick(agreement, boldness, [style.effort for style in styles], groups)) is None:
+        for fold in range(fold_count):
+            growth, held_out = grow(style, fold, stops), slice(*np.searchsorted(folds, [fold, fold + 1]))
+            agreement[at, :, held_out], gains[at, :, held_out] = growth.agreement, growth.gains
+    if (picked := _pick(agreement, gains, [style.effort for style in styles], groups)) is None:
         return None
+    # A gain is 2 d·e - d·d, and scaling d by d·e / d·d would have made the most of it.
+    trust = float(1 / (2 - gains[picked].sum() / agreement[picked].sum()))
     growth = grow(styles[picked[0]], fold_count, stops._replace(leaves=picked[1] + 1))
-    return Choice(growth, features, menu, len(table), min(agreement[picked].sum() / boldness[picked].sum(), MOST_TRUST))
+    return Choice(growth, features, menu, len(table), min(trust, MOST_TRUST))
 
 
 def _propose(table: Table, learning: Sequence[np.ndarray], classes: np.ndarray) -> list[list[Feature]]:
@@ -106,7 +109,7 @@ def _read_numbers(table: Table) -> Callable[[str], np.ndarray]:
 
 
 def _pick(
-    agreement: np.ndarray, boldness: np.ndarray, efforts: Sequence[float], groups: np.ndarray | None
+    agreement: np.ndarray, gains: np.ndarray, efforts: Sequence[float], groups: np.ndarray | None
 ) -> tuple[int, int] | None:
     """The position of the chosen style and size, given (styles, sizes, rows) results on held-out rows."""
 
@@ -115,12 +118,10 @@ def _pick(
         centred = scores - scores.mean()
         return float(np.sqrt(np.square(centred if groups is None else np.bincount(groups, centred)).sum()))
 
-    # How much lower each row's Brier score is than under a single leaf.
-    gains = 2 * agreement - boldness
     totals = gains.sum(axis=2)
     # The reduct was chosen with the held-out rows in view, so only the last style, on all columns, is a fair witness.
-    witness = int(totals[-1].argmax())
-    if agreement[-1, witness].sum() <= EVIDENCE * standard_error(agreement[-1, witness]):
+    witness = -1, int(totals[-1].argmax())
+    if agreement[witness].sum() <= EVIDENCE * standard_error(agreement[witness]) or totals[witness] <= 0:
         return None
     best = np.unravel_index(totals.argmax(), totals.shape)
     by_effort = sorted(zip(*np.nonzero(totals > 0), strict=True), key=lambda at: efforts[at[0]] * (at[1] + 1))

@@ -6,20 +6,19 @@ probabilities of all leaves are fitted together. Counting rows into leaves inste
 other, and the tree would spend its few rules on undoing that.
 """
 
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
-from llvmlite import ir
-from numba import njit, types, uint64
-from numba.extending import intrinsic
+from numba import njit
+from numpy import uint64
 
 from apps.mining.auto.thresholds import COLUMN_BINS, Menu
+from apps.mining.auto.vectors import LANES, add_lanes, aligned
 
 PRIOR_ROWS = 1.5  # a leaf leans on its parent's probabilities as much as on this many rows
 SPLIT_DAMPING = 0.5
 SWEEPS = 10
-LEAST_WEIGHT = 0.01  # a row that barely reaches a leaf has no say in its split
-LANES = 8  # numbers in a vector
+LEAST_WEIGHT = 0.05  # a row that barely reaches a leaf has no say in its split
 BATCH = 4  # features whose histograms are filled together, so that one addition need not wait for the last
 TIE = 1e-6
 
@@ -40,9 +39,9 @@ class Growth(NamedTuple):
     splits: np.ndarray  # (leaves - 1, 3) the leaf, the feature and its test in the menu
     weights: np.ndarray  # (leaves, classes)
     probabilities: np.ndarray  # (leaves, classes)
-    # (sizes, held-out rows): with d the prediction less the class shares, and e the truth less them, d·e and d·d.
-    agreement: np.ndarray
-    boldness: np.ndarray
+    # Both are (sizes, held-out rows). With d the prediction less the class shares, and e the truth less them:
+    agreement: np.ndarray  # d·e, which is zero on average if the columns say nothing about the class
+    gains: np.ndarray  # 2 d·e - d·d, by which the Brier score is lower than a single leaf's
 
 
 @compiled
@@ -63,10 +62,10 @@ def grow_soft_tree(
     _weigh(0, 1, member, classes[:learning], weights, overlap)
     probabilities = weights / learning
     shares, priors = probabilities[0].copy(), probabilities.copy()
-    agreement, boldness = np.zeros((most, len(rows) - learning)), np.zeros((most, len(rows) - learning))
+    agreement, gains = np.zeros((most, len(rows) - learning)), np.zeros((most, len(rows) - learning))
     predicted = np.empty((class_count, len(rows)))
-    # Each leaf's best split, and the size of the tree when it was found.
-    gain, best, found_at = np.full(most, np.inf), np.zeros((most, 2), np.int64), np.zeros(most, np.int64)
+    # Each leaf's best split, found once, when the leaf is new and its gain still infinite.
+    gain, best = np.full(most, np.inf), np.zeros((most, 2), np.int64)
     # Where each leaf is wholly inside its tests on a feature. A further test must lie within that, so that a rule with
     # its tests merged into one interval says exactly what the tree does.
     floor, ceiling = np.full((most, len(menu.values)), -np.inf), np.full((most, len(menu.values)), np.inf)
@@ -75,24 +74,20 @@ def grow_soft_tree(
     size = 1
     while True:
         _predict(member, probabilities[:size], predicted)
-        _judge(predicted, classes, learning, shares, agreement[size - 1], boldness[size - 1])
+        _judge(predicted, classes, learning, shares, agreement[size - 1], gains[size - 1])
         if size == most:
             break
-        # Other splits seldom raise a leaf's gain, so only the leading leaf is searched again.
-        leaf = gain[:size].argmax()
-        while found_at[leaf] != size:
-            gain[leaf], found_at[leaf] = 0, size
-            held = weights[leaf].sum()
-            if (
-                depth[leaf] < stops.depth
-                and held >= stops.min_weight
-                and weights[leaf].max() < (stops.purity - TIE) * held
-            ):
-                reached, terms = _residuals(member[leaf, :learning], rows, classes, predicted)
-                gain[leaf], best[leaf, 0], best[leaf, 1] = _find_split(
-                    menu, features, soft, reached, terms, class_count, floor[leaf], ceiling[leaf], stops.min_leaf
+        for fresh in range(size):
+            if gain[fresh] < np.inf:
+                continue
+            gain[fresh], held = 0, weights[fresh].sum()
+            pure = weights[fresh].max() >= (stops.purity - TIE) * held
+            if not pure and depth[fresh] < stops.depth and held >= max(stops.min_weight, 2 * stops.min_leaf) - TIE:
+                reached, terms = _residuals(member[fresh, :learning], rows, classes, predicted)
+                gain[fresh], best[fresh, 0], best[fresh, 1] = _find_split(
+                    menu, features, soft, reached, terms, class_count, floor[fresh], ceiling[fresh], stops.min_leaf
                 )
-            leaf = gain[:size].argmax()
+        leaf = int(gain[:size].argmax())
         if gain[leaf] < TIE:
             break
 
@@ -108,14 +103,14 @@ def grow_soft_tree(
         for c in range(class_count):
             probabilities[new, c] = priors[new, c] = priors[leaf, c] = probabilities[leaf, c]
         depth[new] = depth[leaf] = depth[leaf] + 1
-        gain[leaf], found_at[leaf] = np.inf, 0
+        gain[leaf] = np.inf
         _weigh(leaf, size, member, classes[:learning], weights, overlap)
         _weigh(new, size, member, classes[:learning], weights, overlap)
         _fit_leaves(weights, overlap, priors, probabilities[:size])
 
     for larger in range(size, most):
-        _judge(predicted, classes, learning, shares, agreement[larger], boldness[larger])
-    return Growth(splits[: size - 1], weights[:size], probabilities[:size], agreement, boldness)
+        _judge(predicted, classes, learning, shares, agreement[larger], gains[larger])
+    return Growth(splits[: size - 1], weights[:size], probabilities[:size], agreement, gains)
 
 
 @compiled
@@ -130,8 +125,8 @@ def _residuals(
     for row in range(uint64(len(member))):
         inside[count] = row
         count += uint64(member[row] > LEAST_WEIGHT)
-    reached = np.empty(np.int64(count), np.uint32)
-    terms = _aligned(np.int64(count), -(-len(predicted) // LANES) * LANES)
+    reached = np.empty(int(count), np.uint32)
+    terms = aligned(int(count), -(-len(predicted) // LANES) * LANES)
     terms[:] = 0
     for c in range(len(predicted) - 1):
         for i in range(count):
@@ -159,8 +154,8 @@ def _find_split(
     """
     last, width = uint64(class_count - 1), uint64(terms.shape[1])
     height = uint64(COLUMN_BINS + 1)
-    histograms, by_x = _aligned(BATCH * (COLUMN_BINS + 1), terms.shape[1]), _aligned(COLUMN_BINS + 1, terms.shape[1])
-    by_square, totals = np.empty(COLUMN_BINS + 1), _aligned(1, terms.shape[1])[0]
+    histograms, by_x = aligned(BATCH * (COLUMN_BINS + 1), terms.shape[1]), aligned(COLUMN_BINS + 1, terms.shape[1])
+    by_square, totals = np.empty(COLUMN_BINS + 1), aligned(1, terms.shape[1])[0]
     best_gain, best_feature, best_test = 0.0, 0, 0
     for at, feature in enumerate(features):
         if at % BATCH == 0:
@@ -174,13 +169,13 @@ def _find_split(
             by_square[b] = by_square[b + uint64(1)] + x * x * sums[b, last]
             for lane in range(uint64(0), width, uint64(LANES)):
                 here = b * width + lane
-                _add_lanes(totals, lane, sums, here, 1.0)
+                add_lanes(totals, lane, sums, here, 1.0)
                 if not menu.nominal[feature]:
-                    _add_lanes(by_x, here, sums, here, x)
-                    _add_lanes(by_x, here, by_x, here + width, 1.0)
-                    _add_lanes(sums, here, sums, here + width, 1.0)
+                    add_lanes(by_x, here, sums, here, x)
+                    add_lanes(by_x, here, by_x, here + width, 1.0)
+                    add_lanes(sums, here, sums, here + width, 1.0)
 
-        for test in range(uint64(menu.test_count[feature] if soft else menu.sharp_count[feature])):
+        for test in range(menu.test_count[feature] if soft else menu.sharp_count[feature]):
             low, high = menu.low[feature, test], menu.high[feature, test]
             threshold, ramp = menu.threshold[feature, test], menu.ramp[feature, test]
             if threshold - ramp < floor[feature] or threshold + ramp > ceiling[feature]:
@@ -201,7 +196,7 @@ def _find_split(
                 explained, all_classes = explained + covariance**2, all_classes + covariance
             gain = menu.favour[feature, test] * (explained + all_classes**2) / (variance + SPLIT_DAMPING)
             if gain > best_gain * (1 + TIE):
-                best_gain, best_feature, best_test = gain, feature, np.int64(test)
+                best_gain, best_feature, best_test = gain, feature, test
     return best_gain, best_feature, best_test
 
 
@@ -217,38 +212,7 @@ def _fill_histograms(
             row = reached[i]
             for j in range(uint64(len(features))):
                 cell = j * height + bins[uint64(features[j]), row]
-                _add_lanes(histograms, cell * width + lane, terms, i * width + lane, 1.0)
-
-
-@compiled
-def _aligned(rows: int, width: int) -> np.ndarray:
-    """An empty matrix whose vectors do not straddle the processor's cache lines."""
-    flat = np.empty(rows * width + LANES)
-    start = -np.int64(flat.ctypes.data // flat.itemsize) % LANES
-    return flat[start : start + rows * width].reshape(rows, width)
-
-
-@intrinsic
-def _add_lanes(typing_context: Any, into: Any, at: Any, source: Any, start: Any, times: Any) -> Any:
-    """`into.flat[at : at + LANES] += times * source.flat[start : start + LANES]` as vector arithmetic.
-
-    Numba does not vectorise so short a loop, and this one is most of the method's time.
-    """
-
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        vector = ir.VectorType(ir.DoubleType(), LANES)
-
-        def address(which: int) -> Any:
-            data = context.make_array(signature.args[which])(context, builder, arguments[which]).data
-            return builder.bitcast(builder.gep(data, [arguments[which + 1]]), vector.as_pointer())
-
-        factor = vector(None)
-        for lane in range(LANES):
-            factor = builder.insert_element(factor, arguments[4], ir.IntType(32)(lane))
-        added = builder.fmul(builder.load(address(2), align=8), factor)
-        builder.store(builder.fadd(builder.load(address(0), align=8), added), address(0), align=8)
-
-    return types.void(into, types.uint64, source, types.uint64, types.float64), generate
+                add_lanes(histograms, cell * width + lane, terms, i * width + lane, 1.0)
 
 
 @compiled
@@ -330,11 +294,11 @@ def _judge(
     learning: int,
     shares: np.ndarray,
     agreement: np.ndarray,
-    boldness: np.ndarray,
+    gains: np.ndarray,
 ) -> None:
     truth = classes[learning:]
     for c in range(len(predicted)):
         held_out, share = predicted[c, learning:], shares[c]
         for i in range(uint64(len(truth))):
             agreement[i] += (held_out[i] - share) * ((truth[i] == c) - share)
-            boldness[i] += (held_out[i] - share) ** 2
+            gains[i] += (held_out[i] - share) * (2 * (truth[i] == c) - share - held_out[i])

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit, uint64
+from numba import njit
+from numpy import uint64
 
 from apps.mining.bands import holds_marks
 from apps.mining.features import Feature, Kind

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit, uint64
+from numba import njit
+from numpy import uint64
 
 from apps.mining.features import Feature, Kind
 
@@ -110,8 +111,9 @@ def _offer_thresholds(menu: Menu, at: int, ordered: np.ndarray, most_bins: int) 
             bins[row] = found
             means[found] += value - menu.origin[at]
             sizes[found] += 1
-    for found in range(bin_count):
-        means[found] /= sizes[found]
+    for b in range(bin_count):
+        # No ramp reaches this far, and an outlier's square would drown the other bins' in their sums.
+        means[b] = min(max(means[b] / sizes[b], -100 * spread), 100 * spread)
 
     for width in range(len(RAMPS) if distinct > 2 and spread > 0 else 0):
         ramp = _nearest_round(RAMPS[width] * spread, (1.0, 1.5, 2.0, 3.0, 5.0, 10.0))
@@ -121,9 +123,9 @@ def _offer_thresholds(menu: Menu, at: int, ordered: np.ndarray, most_bins: int) 
         for offset in range(int(min(last - first + 1, MOST_CENTRES))):
             centre = _multiply(first + offset, step)
             low = high = 0
-            for found in range(bin_count):
-                low += means[found] + menu.origin[at] < centre - ramp
-                high += means[found] + menu.origin[at] < centre + ramp
+            for b in range(bin_count):
+                low += means[b] + menu.origin[at] < centre - ramp
+                high += means[b] + menu.origin[at] < centre + ramp
             menu.low[at, count], menu.high[at, count] = low, high
             menu.threshold[at, count], menu.ramp[at, count], menu.favour[at, count] = centre, ramp, RAMP_FAVOURS[width]
             count += 1

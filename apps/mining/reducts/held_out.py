@@ -47,7 +47,7 @@ def choose_attributes(columns: Sequence[np.ndarray], classes: np.ndarray, groups
     constant = np.zeros(len(classes), np.uint8)
     search, candidates = Search(root.bits, root.bits), np.arange(len(columns))
     while len(candidates):
-        bits = np.array([_split(current, columns[candidate]).bits for candidate in candidates])
+        bits = np.array([_split(current, columns[candidate]).bits for candidate in candidates.tolist()])
         best = int(np.argmax(bits <= bits.min() + TIE))
         idle, current = _split(current, constant), _split(current, columns[candidates[best]])
         if min(idle.bits, search.end) - current.bits <= max(least_help, _standard_error(current, idle)):

@@ -5,7 +5,8 @@ which spares Numba its test for a negative index.
 """
 
 import numpy as np
-from numba import njit, uint64
+from numba import njit
+from numpy import uint64
 
 ONE = np.uint64(1)
 SMALL_BLOCK = 20  # up to this size, comparing a block's rows two by two is quicker than counting their values
@@ -171,9 +172,9 @@ def label_blocks(
             key = (key ^ words[w, row] & on[w]) * SCATTER
             key ^= key >> uint64(29)
         slot = key * SCATTER >> uint64(64 - bits)
-        first = row
+        first: int | uint64 = row
         while slots[slot]:
-            other = uint64(slots[slot]) - ONE
+            other: int | uint64 = uint64(slots[slot]) - ONE
             if not _differ(words, row, other, on):
                 first = other
                 break
@@ -196,7 +197,7 @@ def label_blocks(
 
 
 @njit(cache=True, nogil=True)
-def _differ(words: np.ndarray, first: np.uint64, second: np.uint64, bits: np.ndarray) -> bool:
+def _differ(words: np.ndarray, first: int | uint64, second: int | uint64, bits: np.ndarray) -> bool:
     difference = uint64(0)
     for w in range(uint64(len(bits))):
         difference |= (words[w, first] ^ words[w, second]) & bits[w]

@@ -5,7 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
+from apps.messages import BadInput
 from apps.mining.bands import apply_cuts, choose_cuts
+from apps.mining.kernels.rows import MAX_CLASSES
 from apps.mining.reducts import exhaustive, greedy, held_out
 from apps.mining.reducts.packing import Packed
 from apps.mining.reducts.results import Approximation, Approximations, Measure, Reduct, ReductList, ReductOptions, Step
@@ -14,10 +16,21 @@ from apps.mining.table import Table
 
 class DecisionSystem:
     def __init__(self, table: Table, options: ReductOptions) -> None:
+        if not len(table):
+            raise BadInput("The table has no rows.")
+        if len(table.classes) > MAX_CLASSES:
+            raise BadInput(
+                "The decision column {column} has {count} different values, and a reduct can tell apart at most "
+                "{limit}. Is it the right column?",
+                column=table.target.name,
+                count=len(table.classes),
+                limit=MAX_CLASSES,
+            )
         self.kind = options.kind
         self.ignored = table.identifiers()
         table = table.select(name for name in table.names if name not in self.ignored)
-        self.cuts = choose_cuts(table, options.bands, options.column_cuts)
+        own_cuts = {name: cuts for name, cuts in options.column_cuts.items() if name in table.names}
+        self.cuts = choose_cuts(table, options.bands, own_cuts)
         self.table = apply_cuts(table, self.cuts)
         self.names = table.names
         self.columns = [column.codes for column in self.table.columns]

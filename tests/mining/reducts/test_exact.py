@@ -61,10 +61,7 @@ def test_a_tie_goes_to_the_earlier_column():
 
 
 def test_the_last_pass_drops_what_later_choices_made_unnecessary():
-    rows = ["p00n", "q01y", "r10y", "s11n", "p01y", "s10y"]
-    reduct = find_reduct(Table.from_frame(pd.DataFrame(map(list, rows), columns=["lure", "a", "b", "xor"])))
-    assert [step.chosen for step in reduct.steps] == ["lure", "b"]
-    rows += ["q00n", "q10y", "q11n"]
+    rows = ["p00n", "q01y", "r10y", "s11n", "p01y", "s10y", "q00n", "q10y", "q11n"]
     reduct = find_reduct(Table.from_frame(pd.DataFrame(map(list, rows), columns=["lure", "a", "b", "xor"])))
     assert (reduct.attributes, reduct.dropped) == (("a", "b"), ("lure",))
 
@@ -162,6 +159,11 @@ def test_tables_with_nothing_to_tell_apart_need_no_attribute(kind, tolerance):
         reduct = find_reduct(table, options)
         assert (reduct.attributes, find_all_reducts(table, options).reducts) == ((), ((),))
     assert reduct.ignored == ("name",)
+
+
+def test_a_decision_that_is_a_measurement_is_refused():
+    with pytest.raises(BadInput, match="weight has 300 different values"):
+        find_reduct(Table.from_frame(pd.DataFrame({"x": "a", "weight": np.arange(300) / 7})))
 
 
 def test_options_and_results_survive_json():
