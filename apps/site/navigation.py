@@ -27,18 +27,19 @@ ADVICE = Item("electives:overview", "compass", _("Advice"))
 ROUNDS = Item("rounds:list", "layout-grid", _("Wishes and classes"))
 WARNINGS = Item("studies:warnings", "bell-ring", _("Early warning"))
 STUDIES = Item("studies:list", "flask-conical", _("Studies"))
+APTITUDES = Item("modeling:aptitudes", "sparkles", _("Aptitudes"))
 
 MENUS: dict[str, list[tuple[StrOrPromise, list[Item]]]] = {
     TEACHER: [
         ("", [HOME]),
         (_("Marks"), MARKS),
-        (_("Electives"), [ADVICE, ROUNDS]),
+        (_("Electives"), [APTITUDES, ADVICE, ROUNDS]),
         (_("Analysis"), [WARNINGS, STUDIES]),
     ],
     PRINCIPAL: [
         ("", [HOME]),
         (_("Marks"), MARKS),
-        (_("Electives"), [Item("modeling:list", "network", _("Models")), ADVICE, ROUNDS]),
+        (_("Electives"), [APTITUDES, Item("modeling:list", "network", _("Models")), ADVICE, ROUNDS]),
         (_("Analysis"), [WARNINGS, Item("comparison:own_school", "chart-column", _("Against the province")), STUDIES]),
         (
             _("School"),
