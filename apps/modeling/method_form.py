@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.messages import BadInput
 from apps.modeling.methods import DEFAULT_METHOD, FOUNDING_METHOD, METHODS
+from apps.ui.components import number, percent
 from apps.ui.forms import NumberField
 from apps.ui.pages import say
 
@@ -177,5 +178,25 @@ class MethodForm(forms.Form):
             return parse(self.cleaned_data[name])
         except BadInput as error:
             is_about_peaks = name.startswith("peaks")
-            self.add_error(name, _("Give two to five peaks from low to high, such as 5; 6.5; 8.") if is_about_peaks else say(error))
+            self.add_error(
+                name, _("Give two to five peaks from low to high, such as 5; 6.5; 8.") if is_about_peaks else say(error)
+            )
             return None
+
+
+def describe_options(stored: Mapping[str, Any]) -> list[str]:
+    """The stops and the reduct of a stored `TreeOptions`, in the form's words."""
+    fields: dict[str, Any] = MethodForm.base_fields
+    values = {name: stored[name] for name in ("max_depth", "min_leaf", "min_weight")}
+    values["purity"] = stored["purity"] and 100 * stored["purity"]
+    chosen = {name: number(value) for name, value in values.items() if value}
+    if reduct := stored["reduct"]:
+        tolerance, bands = reduct["tolerance"], reduct["bands"]
+        chosen |= {
+            "reduct_kind": dict(fields["reduct_kind"].choices)[reduct["kind"]],
+            "tolerance_kind": dict(fields["tolerance_kind"].choices).get("exact" if tolerance is None else tolerance)
+            or percent(tolerance, 1),
+            "bands": dict(fields["bands"].choices)[bands] if isinstance(bands, str) else "; ".join(map(number, bands)),
+        }
+    lines = [f"{fields[name].label}: {value}" for name, value in chosen.items()]
+    return lines if stored["prune"] else [*lines, str(fields["unpruned"].label)]

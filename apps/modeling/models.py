@@ -8,13 +8,13 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.mining.tree import Tree
 from apps.modeling.inputs import Inputs
-from apps.modeling.recipes import MISSED, REACHED, LabelKind, Labels
+from apps.modeling.methods import METHODS
+from apps.modeling.recipes import Labels
 from apps.modeling.verdicts import Source, Verdict
 from apps.modeling.wording import Wording
 from apps.schools.models import SchoolRecord, User
 from apps.students.groups import Group
 from apps.students.subjects import SubjectNames, subject_names
-from apps.ui.components import number
 
 
 class Purpose(SchoolRecord):
@@ -73,6 +73,14 @@ class StoredModel(Purpose):
     def is_adopted(self) -> bool:
         return self.recipe_json is None
 
+    def latest_group(self, year: int) -> Group:
+        """Whom it advises in this school year, or whom it was trained for if they come later."""
+        return self.group_in(max(year, self.recipe_json["advised"]["year"] if self.recipe_json else year))
+
+    @property
+    def method_name(self) -> str:
+        return str(METHODS[self.method].name) if self.method else ""
+
     @cached_property
     def inputs(self) -> Inputs:
         return Inputs.from_json(self.inputs_json)
@@ -99,15 +107,7 @@ class StoredModel(Purpose):
 
     def wording(self, names: SubjectNames | None = None) -> Wording:
         """In the reader's language. Without `names`, the school's subjects are read."""
-        names = subject_names(self.school) if names is None else names
-        if self.labels.kind != LabelKind.PASS_MARK:
-            return Wording(names, names)
-        values = {"subject": names[self.labels.subjects[0]], "mark": number(self.labels.pass_mark)}
-        classes = {
-            REACHED: gettext("%(subject)s at least %(mark)s") % values,
-            MISSED: gettext("%(subject)s under %(mark)s") % values,
-        }
-        return Wording(names, classes)
+        return self.labels.wording(subject_names(self.school) if names is None else names)
 
 
 class ModelInUse(Purpose):

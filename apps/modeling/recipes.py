@@ -8,7 +8,9 @@ from django.db import models
 from django.utils.translation import gettext_lazy as _
 
 from apps.modeling.slots import Slot
+from apps.modeling.wording import Wording
 from apps.students.groups import Group
+from apps.ui.components import number
 
 # The two classes under `LabelKind.PASS_MARK`.
 REACHED, MISSED = "reached", "missed"
@@ -27,6 +29,20 @@ class Labels:
     slot: Slot | None = None  # of the later marks
     subjects: tuple[str, ...] = ()  # those compared for an outcome, or the one that has a pass mark
     pass_mark: float | None = None
+
+    @property
+    def kind_name(self) -> str:
+        return str(LabelKind(self.kind).label)
+
+    def wording(self, names: Mapping[str, str]) -> Wording:
+        if self.kind != LabelKind.PASS_MARK:
+            return Wording(names, names)
+        values = {"subject": names[self.subjects[0]], "mark": number(self.pass_mark)}
+        classes = {
+            REACHED: _("%(subject)s at least %(mark)s") % values,
+            MISSED: _("%(subject)s under %(mark)s") % values,
+        }
+        return Wording(names, classes)
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "slot": self.slot and self.slot.key}

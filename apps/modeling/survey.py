@@ -1,6 +1,7 @@
 """What a school has to train on for one group of students, and the sensible recipe that follows from it."""
 
 from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -12,13 +13,15 @@ from apps.modeling.recipes import LabelKind, Labels, Recipe
 from apps.modeling.slots import Slot
 from apps.schools.models import School
 from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
-from apps.students.groups import Group
+from apps.students.groups import Group, groups_of
 from apps.students.models import Enrolment, MarkHistogram, ReportCard, Student
 from apps.students.periods import Kind
+from apps.students.reach import Reach
 from apps.students.subjects import subjects_of
 
 # A period is preselected only if it has this share of the students that the fullest has.
 FULL_ENOUGH = 0.8
+LAST_LOWER_GRADE = 9
 
 
 @dataclass(frozen=True)
@@ -97,14 +100,18 @@ class Survey:
         return [subject.key for subject in subjects_of(self.school) if subject.key in marked]
 
     def choose_kind(self) -> str:
-        for kind in (LabelKind.APTITUDE, LabelKind.OUTCOME):
+        for kind in (LabelKind.APTITUDE, LabelKind.OUTCOME, LabelKind.PASS_MARK):
             if self.count_for(kind) >= LEAST_STUDENTS:
                 return kind.value
         return LabelKind.STRENGTHS.value
 
     def count_for(self, kind: str) -> int:
         """Roughly how many students this way of labelling could learn from."""
-        return self._count_for(kind, self.choose_slots(kind))
+        slots = self.choose_slots(kind)
+        later = next(iter(self.later_slots(slots)), None) if kind == LabelKind.OUTCOME else None
+        if later and len(self.later_subjects(later, self.choose_groups(slots, later))) < 2:
+            return 0
+        return self._count_for(kind, slots)
 
     def choose_slots(self, kind: str) -> tuple[Slot, ...]:
         """The latest marks that most have, report averages if possible, from which there is something to learn."""
@@ -128,6 +135,24 @@ class Survey:
         return sum(groups[group] for group in self.choose_groups(slots, later))
 
 
+def advisable_groups() -> dict[str, Group]:
+    """The grades and admission lists of the school in scope, by key."""
+    return {key: group for key, group in groups_of(Reach(whole_school=True)).items() if not group.school_class}
+
+
+def choose_advised(groups: Iterable[Group]) -> Group:
+    """Of the latest groups that have marks, the one that is nearest to choosing its electives."""
+    marked = set(MarkHistogram.objects.values_list("year", "grade").distinct())
+
+    def nearness(group: Group) -> tuple[bool, int, bool, bool, int]:
+        has_marks = (group.year, group.grade) in marked
+        if group.is_admission_list and not has_marks:
+            has_marks = ReportCard.objects.filter(student__in=group.students().values("pk")).exists()
+        return has_marks, group.year, group.is_admission_list, group.grade == LAST_LOWER_GRADE, -group.grade
+
+    return max(groups, key=nearness)
+
+
 def choose_outcome_subjects(subjects: list[str]) -> tuple[str, ...]:
     """The electives among them, if there are any to compare."""
     electives = [subject for subject in subjects if subject in UPPER_SECONDARY_ELECTIVES]
@@ -146,4 +171,8 @@ def suggest_recipe(school: School, advised: Group, kind: str | None = None) -> R
     later = next(iter(survey.later_slots(slots)), None)
     groups = survey.choose_groups(slots, later) if later else ()
     subjects = survey.later_subjects(later, groups) if later else []
-    return Recipe(advised, slots, Labels(kind, later, choose_outcome_subjects(subjects)), groups)
+    if kind == LabelKind.OUTCOME:
+        return Recipe(advised, slots, Labels(kind, later, choose_outcome_subjects(subjects)), groups)
+    top_marks = {subject.key: subject.top_mark for subject in subjects_of(school)}
+    pass_mark = top_marks[subjects[0]] / 2 if subjects else None
+    return Recipe(advised, slots, Labels(kind, later, tuple(subjects[:1]), pass_mark), groups)

@@ -1,11 +1,13 @@
 """Training a school's model. It loads pandas and the kernels, so the web process imports it only inside a job."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 
 from apps.messages import Message
 from apps.mining.options import TreeOptions
 from apps.modeling.examples import check_other_periods, gather_examples, inputs_for_strengths
 from apps.modeling.importance import weigh_columns
+from apps.modeling.inputs import Inputs
 from apps.modeling.learning import Learned, Report, learn
 from apps.modeling.methods import DEFAULT_METHOD, METHODS, default_options, method_of
 from apps.modeling.models import StoredModel
@@ -48,7 +50,7 @@ def build_model(
 
     examples = gather_examples(school, recipe)
     check_other_periods(recipe, examples)
-    options = options or default_options(DEFAULT_METHOD)
+    options = _narrow(options or default_options(DEFAULT_METHOD), examples.inputs)
     rivals: Mapping[str, TreeOptions] = {}
     if compare:
         rivals = {**{name: default_options(name) for name in METHODS}, method_of(options): options}
@@ -72,3 +74,9 @@ def fill_from(stored: StoredModel, learned: Learned) -> StoredModel:
     stored.model_json = model.to_json()
     stored.baseline_json = baseline.to_json() if baseline else None
     return stored
+
+
+def _narrow(options: TreeOptions, inputs: Inputs) -> TreeOptions:
+    """The form offers fuzzy sets for all the school's subjects, of which the model may read only some."""
+    numeric = set(inputs.subjects) - set(inputs.by_level)
+    return replace(options, fuzzy_sets={name: sets for name, sets in options.fuzzy_sets.items() if name in numeric})

@@ -1,4 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from apps.modeling.views import aptitudes, models, training
 
 app_name = "modeling"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", models.model_list, name="list"),
+    path("train/", training.train, name="train"),
+    path("aptitudes/", aptitudes.aptitudes, name="aptitudes"),
+    path("<int:model_id>/", models.model_page, name="model"),
+    path("<int:model_id>/use/", models.use, name="use"),
+    path("<int:model_id>/tree.svg", models.tree_file, name="tree_file"),
+    path("<int:model_id>/rules.xlsx", models.rules_file, name="rules_file"),
+    path("<int:model_id>/nodes/<int:node>/", models.node_page, name="node"),
+]

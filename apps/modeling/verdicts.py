@@ -44,6 +44,13 @@ class Verdict:
     def marks_tell(self) -> bool:
         return self.source in (Source.TREE, Source.BEST_MARK)
 
+    @property
+    def winner(self) -> Score:
+        """The score of whatever gives the advice."""
+        if self.source == Source.TREE:
+            return self.tree
+        return self.best_mark if self.best_mark and self.source == Source.BEST_MARK else self.most_common
+
     def to_json(self) -> dict[str, Any]:
         return asdict(self)
 

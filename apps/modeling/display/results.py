@@ -90,7 +90,11 @@ class Results:
     @property
     def contenders(self) -> list[Contender]:
         verdict = self.verdict
-        scores = {Source.TREE: verdict.tree, Source.BEST_MARK: verdict.best_mark, Source.MOST_COMMON: verdict.most_common}
+        scores = {
+            Source.TREE: verdict.tree,
+            Source.BEST_MARK: verdict.best_mark,
+            Source.MOST_COMMON: verdict.most_common,
+        }
         return [Contender(str(way.label), score, way == verdict.source) for way, score in scores.items() if score]
 
     @property
@@ -111,7 +115,10 @@ class Results:
             ConfusionRow(
                 self.classes[row],
                 series_of(row),
-                [(count, round(HEAT_LEVELS * count / (sum(counts) or 1)), at == row) for at, count in enumerate(counts)],
+                [
+                    (count, round(HEAT_LEVELS * count / (sum(counts) or 1)), at == row)
+                    for at, count in enumerate(counts)
+                ],
                 figures["recall"],
                 figures["precision"],
             )

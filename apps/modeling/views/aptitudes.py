@@ -1,0 +1,82 @@
+"""The grid in which teachers mark aptitudes. It shows no marks, so that the judgement is the teacher's own."""
+
+from collections.abc import Collection, Iterable
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from apps.modeling.aptitudes import Change, aptitudes_to_offer, save_aptitudes
+from apps.modeling.inputs import consenting
+from apps.schools.access import STAFF, StaffRequest, allow
+from apps.students.catalogue import SUBJECTS
+from apps.students.groups import group_choices, groups_of
+from apps.students.reach import reach_of
+from apps.students.subjects import SubjectNames, subject_names
+from apps.ui.pages import paginate
+from apps.vietnamese import fold, tidy
+
+STUDENTS_PER_PAGE = 100
+LONGEST_LABEL = 100
+
+
+@allow(*STAFF)
+def aptitudes(request: StaffRequest) -> HttpResponse:
+    reach = reach_of(request.user)
+    classes = {key: group for key, group in groups_of(reach).items() if group.school_class}
+    if "class" in request.GET and request.GET["class"] not in classes:
+        raise Http404
+    if not classes:
+        return render(request, "modeling/aptitudes.html")
+    homerooms = [group for group in classes.values() if group.school_class and group.school_class.pk in reach.homerooms]
+    group = classes.get(request.GET.get("class", "")) or next(iter(homerooms or classes.values()))
+    assert group.school_class
+    names, students = subject_names(request.school), consenting(group.students())
+    may_mark_any = reach.whole_school or group in homerooms
+    if may_mark_any:
+        offered = aptitudes_to_offer(request.school, group.school_class)
+        offered = _with_added(offered, request.GET.getlist("add"), names)
+    else:
+        offered = sorted(reach.subjects[group.school_class.pk])
+
+    if request.method == "POST":
+        overtaken = save_aptitudes(request.school, request.user, students, _read_changes(request, offered))
+        if overtaken:
+            text = _("Someone else has just marked %(names)s, so their choice was kept. The rest is saved.")
+            messages.warning(request, text % {"names": ", ".join(map(str, overtaken))})
+        else:
+            messages.success(request, _("The aptitudes are saved."))
+        return redirect(request.get_full_path())
+
+    page = paginate(request, students, STUDENTS_PER_PAGE)
+    context = {
+        "group": group,
+        "class_choices": group_choices(classes.values()),
+        "columns": [(key, names[key]) for key in offered],
+        "page": page,
+        "rows": [(student, not student.aptitude or student.aptitude in offered) for student in page],
+        "marked": students.exclude(aptitude="").count(),
+        "may_mark_any": may_mark_any,
+        "added": request.GET.getlist("add"),
+    }
+    return render(request, "modeling/aptitudes.html", context)
+
+
+def _with_added(offered: list[str], typed: Iterable[str], names: SubjectNames) -> list[str]:
+    """A typed name that is a subject's, or an aptitude already in use, becomes that one."""
+    known = {fold(names[key]): key for key in [*SUBJECTS, *names, *offered]}
+    added = (tidy(text.replace("\0", ""))[:LONGEST_LABEL] for text in typed)
+    return list(dict.fromkeys([*offered, *(known.get(fold(text), text) for text in added if text)]))
+
+
+def _read_changes(request: StaffRequest, offered: Collection[str]) -> dict[int, Change]:
+    """A teacher can neither give nor take away an aptitude that is not among their columns."""
+    allowed = {"", *offered}
+    changes = {}
+    for name, wanted in request.POST.dict().items():
+        student = name.removeprefix("aptitude-")
+        seen = request.POST.get(f"seen-{student}")
+        if student.isdecimal() and len(student) < 18 and seen != wanted and {seen, wanted} <= allowed:
+            changes[int(student)] = Change(str(seen), str(wanted))
+    return changes

@@ -1,0 +1,26 @@
+from apps.mining.options import TreeOptions
+from apps.modeling.survey import suggest_recipe
+from apps.modeling.training import train
+from apps.students.groups import Group
+from tests.modeling.cohorts import add_labelled, by_threshold
+from tests.support.access import ALL_STAFF, PRINCIPAL, PRINCIPALS, Rule
+from tests.support.cast import YEAR
+
+
+def a_model(cast):
+    """For grade 9, so that the cast's students are at its root."""
+    add_labelled(cast.school, by_threshold, 30, grade=9)
+    recipe = suggest_recipe(cast.school, Group(YEAR, 9))
+    return [train(cast.school, cast.principal, recipe, TreeOptions("c45"), compare=False).pk]
+
+
+RULES = {
+    "modeling:list": Rule(PRINCIPALS),
+    "modeling:train": Rule(PRINCIPALS),
+    "modeling:aptitudes": Rule(ALL_STAFF),
+    "modeling:model": Rule(PRINCIPAL, a_model),
+    "modeling:use": Rule(PRINCIPAL, a_model),
+    "modeling:tree_file": Rule(PRINCIPAL, a_model),
+    "modeling:rules_file": Rule(PRINCIPAL, a_model),
+    "modeling:node": Rule(PRINCIPAL, lambda cast: [*a_model(cast), 0]),
+}
