@@ -32,6 +32,7 @@ class Drawing:
     unfolded: str  # as the URL's `open` says it
     url: str  # that draws it again
     is_soft: bool
+    has_steps: bool
     is_lit: bool
 
     @property
@@ -86,6 +87,7 @@ def draw_tree(
         unfolded=".".join(str(card.node) for card in cards if card.is_open),
         url=request.get_full_path(),
         is_soft=bool(tree.ramp.any()),
+        has_steps=any(each.standardised and not each.values for each in tree.features),
         is_lit=bool(lit),
     )
 
