@@ -86,8 +86,8 @@ def _summarise(plan: Plan, new_students: int, new_classes: list[SchoolClass], ne
         for year, name in person.classes.items():
             taught.setdefault((year, student.classes.get(year, name)), set())
     for (student, period), marks in plan.marks.items():
-        if name := student.classes.get(period.year):
-            taught[period.year, name].update(marks)
+        if period.year in student.classes:
+            taught[period.year, student.classes[period.year]].update(marks)
     return Summary(
         students=len(set(plan.matches.students.values())),
         new_students=new_students,

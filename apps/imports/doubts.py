@@ -34,7 +34,9 @@ def describe_doubts(plan: Plan, user: User, names: SubjectNames, most: int) -> l
     doubts = sorted(plan.matches.doubts.items(), key=lambda doubt: doubt[0] in plan.matches.students)[:most]
     if not doubts:
         return []
-    students = reach_of(user).homeroom_students().filter(pk__in=[each.id for _, found in doubts for each in found])
+    students = (
+        reach_of(user).homeroom_students().filter(pk__in=[each.id for _, found in doubts for each in found if each.id])
+    )
     cards = ReportCard.objects.filter(student__in=students).order_by("year", "term")
     latest_marks = dict(cards.values_list("student", "marks"))
     # Whom this import adds is known by their first row.
@@ -46,14 +48,14 @@ def describe_doubts(plan: Plan, user: User, names: SubjectNames, most: int) -> l
             someone.code,
             "/".join(reversed((someone.birth_date or "").split("-"))),
             *(f"{name} ({year_label(year)})" for year, name in sorted(someone.classes.items())),
-            *(f"{_('Admission list')} {year_label(year)}" for year in someone.entrances),
+            *(" ".join([_("Admission list"), year_label(year)]) for year in someone.entrances),
             "; ".join(shown),
         ]
         return " · ".join(filter(None, facts))
 
     def describe_row(person: Person) -> str:
         record = person.records[0]
-        return f"{_('Row')} {record.row + 1} · {describe(person, record.marks)}"
+        return _("Row %(row)s") % {"row": record.row + 1} + f" · {describe(person, record.marks)}"
 
     return [
         Doubt(

@@ -1,6 +1,6 @@
 """Putting back what an import changed."""
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from typing import Any
 
 from django.db.models import Model
@@ -97,7 +97,7 @@ def _blocked_by(revision_ids: Collection[int]) -> BadInput:
     )
 
 
-def _find_in_use(model: type[Model], ids: Collection[int], besides: Iterable[type[Model]] = ()) -> set[int]:
+def _find_in_use(model: type[Model], ids: Collection[int], besides: Collection[object] = ()) -> set[int]:
     """Those of these rows that any other row refers to."""
     relations = [
         relation
@@ -117,9 +117,9 @@ def _restore_fields(changes: StoredChanges) -> None:
     """What has been edited by hand since is left as it is."""
     restored = {}
     for ids in in_batches([pk for pk, change in changes.items() if "fields" in change]):
-        for student in Student.objects.filter(pk__in=ids).values():
-            pairs = changes[student["id"]]["fields"].items()
-            restored[student["id"]] = {name: old for name, (old, new) in pairs if str(student[name]) == new}
+        for student in Student.objects.filter(pk__in=ids):
+            pairs = changes[student.pk]["fields"].items()
+            restored[student.pk] = {name: old for name, (old, new) in pairs if str(getattr(student, name)) == new}
     set_fields({pk: fields for pk, fields in restored.items() if fields})
 
 

@@ -1,7 +1,6 @@
 """Reading a whole file: its sheets, their tables, and what is wrong with them."""
 
 from collections.abc import Iterator, Mapping, Sequence
-from typing import cast
 
 from apps.imports.reader.cells import suggest_scale
 from apps.imports.reader.columns import apply_choices, fit_to_context, identify_columns, infer_kind
@@ -122,7 +121,7 @@ def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: M
             sheet.rows[max(titles_start, header.start - TITLE_ROWS) : header.start], subjects
         )
         key = f"{index}-{count}"
-        told = cast(Context, context | corrections.get("tables", {}).get(key, {}))
+        told = context | corrections.get("tables", {}).get(key, {})
         layout = name_layout(sheet.rows[main]) if header else f"{len(columns)} columns"
         fit_to_context(columns, told)
         apply_choices(columns, layouts.get(layout, {}))

@@ -16,7 +16,9 @@ from apps.students.aliases import find_subject
 HIGHEST_TOTAL = 10_000
 LONGEST = {Role.CODE: 40, Role.CANDIDATE: 40, Role.CLASS: 30, Role.LABEL: 60}
 LONGEST_TEXT = 120
-Texts = list[str | None]  # one for each student row
+Text = str | None
+Texts = list[Text]  # one for each student row
+Details = tuple[Text, Text, Text, Text, Text, Text, Text, Text, Text, float | None]  # a record's, from name to total
 
 
 def read_records(cells: TableCells, sections: Mapping[int, str], subjects: Mapping[str, str]) -> list[Record]:
@@ -30,7 +32,7 @@ def read_records(cells: TableCells, sections: Mapping[int, str], subjects: Mappi
     years = fields.read_grouping(Role.YEAR, _read_year)
     terms = fields.read(Role.TERM, _read_term)
     row_subjects = fields.read_grouping(Role.SUBJECT, lambda text: _read_subject(text, subjects))
-    students = list(
+    students: list[Details] = list(
         zip(
             fields.read_names(),
             fields.read_personal(Role.CODE, _read_code),
@@ -68,8 +70,8 @@ def read_records(cells: TableCells, sections: Mapping[int, str], subjects: Mappi
             year = period.year or years[place]
             if year and period.years_later and not period.year:
                 year = write_year(int(year[:4]) + period.years_later)
-            when = (years[place] or last_year, year, period.term or terms[place])
-            own.append(Record(table.key, row, place + 1, *student, *when, kind, marks, period))
+            when = (years[place] or last_year, year, period.term or terms[place], kind)
+            own.append(Record(table.key, row, place + 1, *student, *when, marks, period))
         records += own if len(own) == 1 else [record for record in own if record.marks] or own[:1]
     return records
 

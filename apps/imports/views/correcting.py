@@ -13,7 +13,7 @@ from apps.imports.reader.national_ids import mask_text
 from apps.imports.suggesting import suggest_choices
 from apps.imports.views.finding import with_draft
 from apps.schools.access import STAFF, StaffRequest, allow
-from apps.sheets import column_letters
+from apps.sheets import Sheet, column_letters
 from apps.ui.pages import render_page
 from apps.vietnamese import tidy
 
@@ -69,13 +69,13 @@ def sheet(request: StaffRequest, draft: Draft, index: int) -> HttpResponse:
     if request.method == "POST":
         with changing(draft):
             draft.corrections.setdefault("use_sheets", {})[str(index)] = "leave_out" not in request.POST
-            if (chosen := request.POST.get("header")) in map(str, [-1, *shown]) and "leave_out" not in request.POST:
-                draft.corrections.setdefault("header_rows", {})[str(index)] = int(str(chosen))
+            if (chosen := request.POST.get("header", "")) in map(str, [-1, *shown]) and "leave_out" not in request.POST:
+                draft.corrections.setdefault("header_rows", {})[str(index)] = int(chosen)
                 # A layout, even with no choices, is what makes the reader take this row for the header next time.
-                for found in [each for each in read_draft(draft, sheets).tables if each.sheet == index][:1]:
+                if found := _first_table(draft, sheets, index):
                     _choose(draft, found, {})
         return redirect(draft.upload)
-    found = next((each for each in read_draft(draft, sheets).tables if each.sheet == index), None)
+    found = _first_table(draft, sheets, index)
     context = {
         "upload": draft.upload,
         "label": draft.sheet_labels[index],
@@ -125,6 +125,10 @@ def table(request: StaffRequest, draft: Draft, key: str) -> HttpResponse:
         "subjects": names.values(),
     }
     return render_page(request, "imports/table.html", context)
+
+
+def _first_table(draft: Draft, sheets: list[Sheet], index: int) -> Table | None:
+    return next((each for each in read_draft(draft, sheets).tables if each.sheet == index), None)
 
 
 def _choose(draft: Draft, found: Table, choices: dict[str, ColumnChoice]) -> None:
