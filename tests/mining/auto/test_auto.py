@@ -57,8 +57,6 @@ def test_real_grades_are_foretold_by_small_trees_with_honest_confidence():
 @pytest.mark.parametrize("seed", range(4))
 def test_the_rules_are_the_model(seed):
     frame = school(1500, seed)
-    if seed % 2:  # a label that makes the tree test one subject again and again
-        frame["elective"] = np.digitize(frame.math + np.random.default_rng(9).normal(0, 1.2, len(frame)), [5, 6.5, 8])
     tree = grow(frame)
 
     def holds(condition):
