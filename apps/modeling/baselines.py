@@ -10,6 +10,7 @@ from apps.mining.tree import TIE, Node, Split, Tree, assemble, most_likely
 
 # Those who take the same subjects get a most common class of their own, if there are at least this many.
 LEAST_ALIKE = 20
+MOSTLY = 2 / 3
 PRIOR_ROWS = 2.0  # a subject's shares lean on everyone's as much as on this many rows
 
 
@@ -31,9 +32,12 @@ def guess_most_common(actual: np.ndarray, possible: np.ndarray) -> np.ndarray:
 
 
 def best_mark_feature(table: Table, top_marks: dict[str, float]) -> Feature | None:
-    """Which mark is highest: among the classes if all of them are subjects that are read, and otherwise among all."""
+    """Which mark is highest: among the classes if those are mostly subjects that are read, and otherwise among all."""
     numeric = [column.name for column in table.columns if not column.nominal]
-    rivals = tuple(name for name in numeric if name in table.classes or not set(table.classes) <= set(numeric))
+    rivals = tuple(name for name in numeric if name in table.classes)
+    named = np.isin(table.classes, rivals)[table.y]
+    if len(rivals) < 2 or named.mean() < MOSTLY:
+        rivals = tuple(numeric)
     if len(rivals) < 2:
         return None
     tops = tuple(top_marks.get(name, 1.0) for name in rivals)
@@ -51,7 +55,7 @@ def best_mark_tree(table: Table, feature: Feature) -> Tree:
     for position, subject in enumerate(feature.columns):
         weights = np.bincount(table.y[best == position], minlength=len(classes))
         shares = (weights + PRIOR_ROWS * totals / totals.sum()) / (weights.sum() + PRIOR_ROWS)
-        if subject in classes and shares.max() > 0:
+        if subject in classes:
             own = classes.index(subject)
             if (rivals := shares >= shares[own] - TIE).sum() > 1:
                 # The counts do not bear the subject out, so it leads by a hair: a close call.

@@ -7,21 +7,21 @@ from django.utils.translation import ngettext
 
 from apps.students.periods import Kind, Period, Term
 
-# A year in five steps: each term's mid-term and final test, and then whatever is sat once the year is over.
-STEPS_IN_A_YEAR = 5
+# A year in six steps: the entrance exam, each term's mid-term and final test, and whatever is sat once it is over.
+STEPS_IN_A_YEAR = 6
 _SPANS: dict[tuple[str, str], tuple[int, int]] = {
-    (Term.FIRST, Kind.MIDTERM): (0, 1),
-    (Term.FIRST, Kind.FINAL): (1, 2),
-    (Term.FIRST, Kind.EXTERNAL): (1, 2),
-    (Term.FIRST, Kind.AVERAGE): (0, 2),
-    (Term.SECOND, Kind.MIDTERM): (2, 3),
-    (Term.SECOND, Kind.FINAL): (3, 4),
-    (Term.SECOND, Kind.EXTERNAL): (3, 4),
-    (Term.SECOND, Kind.AVERAGE): (2, 4),
-    (Term.YEAR, Kind.MIDTERM): (0, 3),
-    (Term.YEAR, Kind.FINAL): (4, 5),
-    (Term.YEAR, Kind.EXTERNAL): (4, 5),
-    (Term.YEAR, Kind.AVERAGE): (0, 4),
+    (Term.FIRST, Kind.EXTERNAL): (0, 1),
+    (Term.FIRST, Kind.MIDTERM): (1, 2),
+    (Term.FIRST, Kind.FINAL): (2, 3),
+    (Term.FIRST, Kind.AVERAGE): (1, 3),
+    (Term.SECOND, Kind.MIDTERM): (3, 4),
+    (Term.SECOND, Kind.FINAL): (4, 5),
+    (Term.SECOND, Kind.EXTERNAL): (4, 5),
+    (Term.SECOND, Kind.AVERAGE): (3, 5),
+    (Term.YEAR, Kind.MIDTERM): (1, 4),
+    (Term.YEAR, Kind.FINAL): (5, 6),
+    (Term.YEAR, Kind.EXTERNAL): (5, 6),
+    (Term.YEAR, Kind.AVERAGE): (1, 5),
 }
 
 
@@ -62,3 +62,6 @@ class Slot(NamedTuple):
         else:
             when = _("the same year")
         return f"{Kind(self.kind).label} · {Term(self.term).label} · {when}"
+
+
+ENTRANCE_EXAM = Slot(0, Term.FIRST.value, Kind.EXTERNAL.value)

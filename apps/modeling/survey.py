@@ -10,7 +10,7 @@ from django.db.models import Count, F, Q
 from apps.modeling.examples import LEAST_STUDENTS
 from apps.modeling.inputs import LEVELS, cards_in, consenting
 from apps.modeling.recipes import LabelKind, Labels, Recipe
-from apps.modeling.slots import Slot
+from apps.modeling.slots import ENTRANCE_EXAM, Slot
 from apps.schools.models import School
 from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
 from apps.students.groups import Group, groups_of
@@ -38,6 +38,9 @@ class Survey:
             Slot(then - year, term, kind): count
             for then, term, kind, count in cards.values_list("year", "term", "kind").annotate(Count("pk"))
         }
+        if self.advised.is_admission_list:
+            # An old list's students have gone on to earn marks that no new list will have.
+            counts = {slot: count for slot, count in counts.items() if not slot.follows(ENTRANCE_EXAM)}
         return {slot: counts[slot] for slot in sorted(counts, key=lambda slot: (-slot.end, slot.start, slot.kind))}
 
     @cached_property
@@ -63,7 +66,8 @@ class Survey:
         for group, cards in self._cards.items():
             count, labelled = max((cards.get(slot, (0, 0)) for slot in slots), default=(0, 0))
             found[group] = min(count, cards.get(later, (0, 0))[0]) if later else labelled
-        return {group: count for group, count in found.items() if count}
+        nearest_first = sorted(found, key=lambda group: abs(group.grade - self.advised.grade))
+        return {group: found[group] for group in nearest_first if found[group]}
 
     def choose_groups(self, slots: tuple[Slot, ...], later: Slot | None) -> tuple[Group, ...]:
         """The same grade in every year or, if that is too few, every grade."""

@@ -105,7 +105,7 @@ def score(right: np.ndarray, units: np.ndarray) -> Score:
     """With Wilson's interval, on as many independent rows as these are worth."""
     share, rows = float(right.mean()), float(len(right))
     if 0 < share < 1:
-        variance = np.square(np.bincount(units, right - share)).sum() / rows**2
+        variance = float(np.square(np.bincount(units, right - share)).sum()) / rows**2
         rows = min(rows, share * (1 - share) / variance) if variance else rows
     else:
         rows = len(np.unique(units))

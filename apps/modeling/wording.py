@@ -28,10 +28,10 @@ _BOUNDS = {
 }
 # By whether the bound is the lower one, and its sign.
 _CONTRASTS = {
-    (True, 1): gettext_lazy("%(first)s is above %(second)s by %(gap)s or more"),
+    (True, 1): gettext_lazy("%(first)s exceeds %(second)s by %(gap)s or more"),
     (True, 0): gettext_lazy("%(first)s is as high as %(second)s or higher"),
     (True, -1): gettext_lazy("%(first)s is not below %(second)s by more than %(gap)s"),
-    (False, 1): gettext_lazy("%(first)s is not above %(second)s by as much as %(gap)s"),
+    (False, 1): gettext_lazy("%(first)s does not exceed %(second)s by %(gap)s"),
     (False, 0): gettext_lazy("%(first)s is below %(second)s"),
     (False, -1): gettext_lazy("%(first)s is below %(second)s by more than %(gap)s"),
 }
@@ -131,7 +131,9 @@ class Wording:
             is_low, bound = bounds[0]
             if bound.inclusive == is_low and (bound.value or not (bound.ramp and self.shows_ramps)):
                 sign = (bound.value > 0) - (bound.value < 0)
-                gap = self._bound(Bound(abs(bound.value), bound.inclusive, bound.ramp), feature)
+                gap = self._bound(Bound(abs(bound.value), bound.inclusive, bound.ramp * self.shows_ramps), feature)
+                if self.of_students and not feature.standardised:
+                    gap = (_("%(gap)s point") if gap == "1" else _("%(gap)s points")) % {"gap": gap}
                 return _CONTRASTS[is_low, sign] % {**self._sides(feature), "gap": gap}
         limits = [_BOUNDS[is_low, bound.inclusive] % {"value": self._bound(bound, feature)} for is_low, bound in bounds]
         span = _("%(low)s but %(high)s") % {"low": limits[0], "high": limits[1]} if len(limits) == 2 else limits[0]

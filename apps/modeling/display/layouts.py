@@ -7,11 +7,11 @@ from textwrap import shorten, wrap
 from apps.modeling.display.shares import Share
 
 MARGIN, PADDING, LINE_HEIGHT = 14, 12, 17
-LETTER_WIDTH = 6.9  # generous for the card's type, since the server cannot measure text
-MOST_LINES = 5
-WIDE_CARD, COLUMN_GAP, ROW_GAP = 204, 46, 12
+LETTER_WIDTH = 6.8  # generous for the card's type, since the server cannot measure text
+MOST_LINES = 6
+WIDE_CARD, COLUMN_GAP, ROW_GAP = 186, 36, 12
 NARROW_WIDTH, INDENT, NARROWEST_CARD = 322, 16, 210
-THICKEST_EDGE = 20
+THICKEST_EDGE = 26
 
 
 @dataclass(frozen=True)
@@ -94,7 +94,7 @@ class Layout:
 
     @property
     def width(self) -> int:
-        return max(box.x + box.width for box in self.boxes) + 2 * MARGIN
+        return max(box.x + box.width for box in self.boxes) + MARGIN + 4
 
     @property
     def height(self) -> int:

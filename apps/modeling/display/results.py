@@ -59,7 +59,7 @@ class Results:
             "low": percent(verdict.tree.low),
             "high": percent(verdict.tree.high),
             "common": percent(verdict.most_common.accuracy),
-            "best": percent(verdict.best_mark and verdict.best_mark.accuracy),
+            "best": percent(verdict.best_mark.accuracy if verdict.best_mark else None),
             "unseen": _("students it has not seen") if self.wording.of_students else _("cases it has not seen"),
         }
         if verdict.best_mark is None:

@@ -61,7 +61,7 @@ class ShownRule(NamedTuple):
     conditions: list[str]
     answer: str
     series: int
-    count: str
+    size: str
     url: str
 
 
@@ -71,13 +71,14 @@ class RuleList:
     page: Page[Any]
     shown: list[ShownRule]
     total: int
+    is_soft: bool
 
 
 def list_rules(request: HttpRequest, tree: Tree, wording: Wording, *, node_url: NodeUrl | None = None) -> RuleList:
     form = RuleFilter(request, tree, wording)
     page = paginate(request, form.select(), RULES_PER_PAGE)
     shown = [show_rule(tree, rule, wording, node_url(rule.leaf) if node_url else "") for rule in page]
-    return RuleList(form, page, shown, len(rules_of(tree)))
+    return RuleList(form, page, shown, len(rules_of(tree)), bool(tree.ramp.any()))
 
 
 def show_rule(tree: Tree, rule: Rule, wording: Wording, url: str = "") -> ShownRule:

@@ -1,0 +1,57 @@
+from django.urls import reverse
+
+from apps.schools.models import AuditEntry
+from apps.students.models import Student
+
+GRID = reverse("modeling:aptitudes")
+
+
+def mark(client, student, wanted, seen="", query=""):
+    response = client.post(GRID + query, {f"aptitude-{student.pk}": wanted, f"seen-{student.pk}": seen}, follow=True)
+    student.refresh_from_db()
+    return response
+
+
+def test_a_homeroom_teacher_marks_and_clears_aptitudes_and_it_is_logged(cast, sign_in):
+    teacher = sign_in(cast.teacher)
+    assert "1 of 1 marked" in mark(teacher, cast.student, "literature").text
+    mark(teacher, cast.student, "literature")
+    assert cast.student.aptitude == "literature"
+    mark(teacher, cast.student, "", seen="literature")
+    assert cast.student.aptitude == ""
+    assert AuditEntry.objects.filter(student_id=cast.student.pk, actor=cast.teacher).count() == 2
+
+
+def test_a_typed_aptitude_becomes_the_subject_of_that_name_or_stays_as_written(cast, sign_in):
+    teacher = sign_in(cast.teacher, "vi")
+    columns = teacher.get(GRID, {"add": ["am nhac", " Bóng  đá ", "TOÁN"]}).context["columns"]
+    assert [key for key, _ in columns] == ["math", "literature", "music", "Bóng đá"]
+    mark(teacher, cast.student, "Bóng đá", query="?add=Bóng đá")
+    assert cast.student.aptitude == "Bóng đá"
+
+
+def test_a_subject_teacher_marks_only_their_subject_and_takes_no_other_away(cast, sign_in):
+    teacher = sign_in(cast.math_teacher)
+    mark(teacher, cast.student, "literature")
+    assert cast.student.aptitude == ""
+    mark(teacher, cast.student, "math")
+    assert cast.student.aptitude == "math"
+    Student.objects.filter(pk=cast.student.pk).update(aptitude="literature")
+    response = mark(teacher, cast.student, "math", seen="literature")
+    assert cast.student.aptitude == "literature"
+    assert "literature" not in response.text.lower()
+
+
+def test_no_one_marks_outside_their_classes(cast, sign_in):
+    teacher = sign_in(cast.teacher)
+    for student in (cast.student_9b, cast.other_student):
+        mark(teacher, student, "math")
+        assert student.aptitude == ""
+    assert teacher.get(GRID, {"class": f"class-{cast.class_9b.pk}"}).status_code == 404
+
+
+def test_a_colleagues_newer_choice_is_kept_and_named(cast, sign_in):
+    mark(sign_in(cast.math_teacher), cast.student, "math")
+    response = mark(sign_in(cast.teacher), cast.student, "literature")
+    assert cast.student.aptitude == "math"
+    assert f"Someone else has just marked {cast.student}" in response.text

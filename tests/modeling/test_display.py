@@ -1,0 +1,92 @@
+import re
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+import pytest
+from django.conf import settings
+from django.utils import translation
+
+from apps.mining.explanation import explain
+from apps.mining.features import Feature, Kind
+from apps.mining.fitting import fit
+from apps.mining.options import TreeOptions
+from apps.mining.rules import Bound, Interval, OneOf, Rule
+from apps.mining.table import Table
+from apps.mining.tree import Node, Split, assemble
+from apps.modeling.display.drawing import draw_tree
+from apps.modeling.display.shares import COLOURS
+from apps.modeling.wording import Wording
+from apps.students.subjects import SubjectNames
+
+WORDING = Wording(SubjectNames(), SubjectNames())
+SUBJECTS = ("math", "literature", "physics")
+MATH = Feature(Kind.COLUMN, ("math",))
+GAP = Feature(Kind.DIFFERENCE, ("math", "literature"))
+LEAN = Feature(Kind.RELATIVE, SUBJECTS, "physics")
+BEST = Feature(Kind.STRONGEST, SUBJECTS)
+ROW = {"math": 8.5, "literature": 6.0, "physics": 9.5}
+
+
+@pytest.mark.parametrize(
+    ("condition", "english", "vietnamese"),
+    [
+        (Interval(MATH, Bound(7.5, True)), "Math is at least 7.5 (8.5)", "Toán từ 7,5 trở lên (8,5)"),
+        (
+            Interval(MATH, Bound(5, False), Bound(9, True)),
+            "Math is over 5 but at most 9 (8.5)",
+            "Toán trên 5 nhưng không quá 9 (8,5)",
+        ),
+        (Interval(MATH, None, Bound(9, False, 1)), "Math is under about 9 (8.5)", "Toán dưới khoảng 9 (8,5)"),
+        (
+            Interval(GAP, Bound(-1, True)),
+            "Math is not below Literature by more than 1 point (8.5 against 6)",
+            "Toán không kém Ngữ văn quá 1 điểm (8,5 so với 6)",
+        ),
+        (
+            Interval(LEAN, Bound(0.5, True)),
+            "Physics exceeds own average by 0.5 points or more (9.5 against 8)",
+            "Vật lí vượt trung bình các môn từ 0,5 điểm (9,5 so với 8)",
+        ),
+        (
+            OneOf(BEST, ("math", "literature"), negated=True),
+            "the strongest subject is not Math or Literature (Physics 9.5)",
+            "môn mạnh nhất không phải Toán hoặc Ngữ văn (Vật lí 9,5)",
+        ),
+    ],
+)
+def test_a_condition_reads_plainly_with_the_students_own_marks(condition, english, vietnamese):
+    rule = Rule(1, (condition,), "math", 1, 1, 1, (1,))
+    for language, expected in (("en", english), ("vi", vietnamese)):
+        with translation.override(language):
+            assert WORDING.reasons(rule, ROW) == [expected]
+
+
+def test_a_missing_mark_is_said_to_be_missing():
+    with translation.override("en"):
+        assert [WORDING.own_value(each, {"math": 5.0}) for each in (GAP, LEAN)] == ["no mark", "no mark"]
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_cards_never_overlap_however_the_tree_is_unfolded(rf, seed):
+    random = np.random.default_rng(seed)
+    frame = pd.DataFrame({"a long name " * 6: random.random(150), "b": random.choice(list("wxyz"), 150)})
+    tree = fit(Table.from_frame(frame.assign(y=random.integers(3, size=150))), TreeOptions("id3")).tree
+    unfolded = [0, *np.flatnonzero(random.random(len(tree)) < 0.85)]
+    drawing = draw_tree(rf.get("/", {"open": ".".join(map(str, unfolded))}), tree, Wording())
+    for layout in drawing.layouts:
+        assert len(layout.boxes) > 2
+        for one, other in combinations(layout.boxes, 2):
+            apart_across = one.x + one.width <= other.x or other.x + other.width <= one.x
+            assert apart_across or one.y + one.height <= other.y or other.y + other.height <= one.y
+
+
+def test_a_student_near_a_soft_limit_lights_both_branches_by_their_share(rf):
+    tree = assemble(("a", "b"), Node([5, 5], Split.THRESHOLD, MATH, 7, 1, [Node([4, 1]), Node([1, 4])]))
+    drawing = draw_tree(rf.get("/"), tree, WORDING, lit=explain(tree, {"math": 7.5}).node_weights)
+    assert [box.card.light for box in drawing.wide.boxes] == [1, 0.25, 0.75]
+
+
+def test_the_drawings_colours_are_the_pages():
+    stylesheet = (settings.ASSETS / "static/ui/base.css").read_text(encoding="utf-8")
+    assert tuple(re.findall(r"--series: (#\w+)", stylesheet)) == COLOURS

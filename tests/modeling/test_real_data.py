@@ -1,0 +1,55 @@
+"""Other countries' marks, on their own scales and with their own subjects."""
+
+import pandas as pd
+from django.urls import reverse
+
+from apps.modeling.models import StoredModel
+from apps.modeling.verdicts import Source
+from apps.students.models import Student
+from apps.students.periods import Period
+from apps.students.subjects import add_subjects
+from tests.modeling.cohorts import add_cohort
+from tests.shared_data import SHARED, needs_shared_data
+from tests.support.cast import YEAR, give_marks
+
+pytestmark = needs_shared_data
+
+
+def add_marks(students, frame, period, top_mark):
+    add_subjects(students[0].school, frame.columns, top_mark)
+    give_marks(dict(zip(students, frame.astype(float).to_dict("records"), strict=True)), period)
+
+
+def train(client, run_jobs, **choices):
+    assert client.post(reverse("modeling:train"), {"advised": f"grade-{YEAR}-11", **choices}).status_code == 302
+    run_jobs()
+    return StoredModel.objects.first()
+
+
+def test_saber_by_outcomes_and_by_its_best_module(cast, sign_in, run_jobs):
+    frame = pd.read_csv(SHARED / "data/longitudinal/saber.csv")
+    best = pd.read_csv(SHARED / "data/tables/saber-best.csv")["best_module"]
+    students, client = add_cohort(cast.school, len(frame), grade=11), sign_in(cast.principal)
+    add_marks(students, frame.filter(like="_S11"), Period(YEAR, "1"), 100)
+    add_marks(students, frame[sorted(set(best))], Period(YEAR + 1, "1", "external"), 100)
+
+    model = train(client, run_jobs)
+    assert (model.labels.kind, model.students, model.source) == ("outcome", 12_411, Source.TREE)
+    assert len(model.tree.leaves) <= 16
+    assert model.tree.weights[0].round().tolist() == best.value_counts().sort_index().tolist()
+
+    for label, of_label in best.groupby(best):
+        Student.objects.filter(pk__in=[students[at].pk for at in of_label.index]).update(aptitude=label)
+    model = train(client, run_jobs, method="founding")
+    assert (model.labels.kind, len(model.tree.leaves) > 3000) == ("aptitude", True)
+    assert len(client.get(model.get_absolute_url()).content) < 200_000
+
+
+def test_portuguese_students_by_a_later_mark_of_ten(cast, sign_in, run_jobs):
+    frame = pd.read_csv(SHARED / "data/longitudinal/student-por-original.csv", sep=";")
+    students = add_cohort(cast.school, len(frame), grade=11)
+    add_marks(students, frame[["G1", "G2"]], Period(YEAR, "1"), 20)
+    add_marks(students, frame[["G3"]], Period(YEAR, "2"), 20)
+    model = train(sign_in(cast.principal), run_jobs)
+    assert (model.labels.subjects, model.labels.pass_mark, model.students) == (("G3",), 10, 649)
+    assert (model.source, model.kept[0]) == (Source.TREE, "G2")

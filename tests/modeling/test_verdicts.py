@@ -1,0 +1,58 @@
+import numpy as np
+import pytest
+from scipy.stats import binomtest
+
+from apps.modeling.baselines import guess_most_common
+from apps.modeling.verdicts import Source, judge, leads, score
+
+
+def test_the_interval_is_wilsons():
+    right = np.arange(80) < 52
+    expected = binomtest(52, 80).proportion_ci(method="wilson")
+    found = score(right, np.arange(80))
+    assert (found.low, found.high) == pytest.approx((expected.low, expected.high), abs=1e-4)
+
+
+def test_repeating_a_students_rows_adds_no_certainty():
+    right, rival, units = np.arange(40) < 26, np.arange(40) < 22, np.arange(40)
+    assert vars(score(right.repeat(4), units.repeat(4))) == pytest.approx(vars(score(right, units)))
+    assert not leads(right.repeat(4), rival.repeat(4), units.repeat(4))
+    assert leads(right.repeat(4), rival.repeat(4), np.arange(160))
+
+
+def test_a_lead_is_judged_on_the_rows_where_the_two_disagree():
+    rows = np.arange(1000)
+    rival = rows < 500
+    assert leads(rows < 515, rival, rows)
+    assert not leads(rows >= 485, rival, rows)
+
+
+@pytest.mark.parametrize("losses", range(0, 60, 7))
+def test_no_lead_is_claimed_that_the_exact_sign_test_would_deny(losses):
+    def is_claimed(wins):
+        right = np.arange(wins + losses) < wins
+        return leads(right, ~right, np.arange(wins + losses))
+
+    least = next(wins for wins in range(1, 200) if is_claimed(wins))
+    assert 0.002 < binomtest(least, least + losses, alternative="greater").pvalue < 0.011
+
+
+def test_guesses_that_know_nothing_seldom_win():
+    random = np.random.default_rng(0)
+    told = 0
+    for _ in range(300):
+        actual, tree, best = random.integers(3, size=(3, 150))
+        told += judge(actual, tree, guess_most_common(actual, np.ones((150, 3), bool)), best).marks_tell
+    assert told <= 3
+
+
+def test_a_tree_that_is_ahead_of_the_best_mark_only_by_a_little_does_not_advise():
+    actual = np.arange(300) % 3
+    tree, best = (np.where(np.arange(300) < right, actual, (actual + 1) % 3) for right in (203, 200))
+    assert judge(actual, tree, np.zeros(300, int), best).source == Source.BEST_MARK
+
+
+def test_the_most_common_class_is_that_of_students_who_took_the_same_subjects():
+    possible = np.array([[True, True, False]] * 30 + [[False, True, True]] * 30)
+    actual = np.array([0] * 20 + [1] * 22 + [2] * 18)
+    assert guess_most_common(actual, possible).tolist() == [0] * 30 + [2] * 30
