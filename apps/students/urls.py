@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.students.views import editing, students
+from apps.students.views import assignments, editing, new_year, school, students
 
 app_name = "students"
 urlpatterns = [
@@ -10,4 +10,15 @@ urlpatterns = [
     path("students/<int:student_id>/", students.student_page, name="student"),
     path("students/<int:student_id>/edit/", editing.edit_student, name="edit"),
     path("students/<int:student_id>/marks/", editing.edit_marks, name="edit_marks"),
+    path("school/", school.class_list, name="classes"),
+    path("school/classes/<int:class_id>/", school.edit_class, name="class"),
+    path("school/lock/", school.lock_term, name="lock_term"),
+    path("school/subjects/", school.subject_list, name="subjects"),
+    path("school/subjects/<int:subject_id>/", school.edit_subject, name="subject"),
+    path("school/teaching/", assignments.assignment_list, name="assignments"),
+    path("school/teaching/<int:user_id>/", assignments.teacher_assignments, name="teacher_assignments"),
+    path("school/teaching/export/", assignments.export, name="export_assignments"),
+    path("school/teaching/import/", assignments.preview_file, name="import_assignments"),
+    path("school/teaching/apply/", assignments.apply_file, name="apply_assignments"),
+    path("school/new-year/", new_year.new_year, name="new_year"),
 ]

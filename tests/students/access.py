@@ -1,4 +1,5 @@
-from tests.support.access import ALL_STAFF, CLASS_STAFF, HOMEROOM, PRINCIPALS, Rule
+from apps.students.models import Subject
+from tests.support.access import ALL_STAFF, CLASS_STAFF, HOMEROOM, PRINCIPAL, PRINCIPALS, Rule
 
 
 def student(cast):
@@ -12,4 +13,15 @@ RULES = {
     "students:student": Rule(CLASS_STAFF, student),
     "students:edit": Rule(HOMEROOM, student),
     "students:edit_marks": Rule(CLASS_STAFF, student),
+    "students:classes": Rule(PRINCIPALS),
+    "students:class": Rule(PRINCIPAL, lambda cast: [cast.class_9a.pk]),
+    "students:lock_term": Rule(PRINCIPALS),
+    "students:subjects": Rule(PRINCIPALS),
+    "students:subject": Rule(PRINCIPAL, lambda cast: [Subject.objects.get(school=cast.school, key="math").pk]),
+    "students:assignments": Rule(PRINCIPALS),
+    "students:teacher_assignments": Rule(PRINCIPAL, lambda cast: [cast.teacher.pk]),
+    "students:export_assignments": Rule(PRINCIPALS),
+    "students:import_assignments": Rule(PRINCIPALS),
+    "students:apply_assignments": Rule(PRINCIPALS),
+    "students:new_year": Rule(PRINCIPALS),
 }

@@ -1,0 +1,149 @@
+"""Teaching assignments, by hand and from a spreadsheet."""
+
+from itertools import groupby
+from typing import Any
+
+from django.contrib import messages
+from django.core import signing
+from django.http import Http404, HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.messages import BadInput
+from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.students.assignment_files import LIMITS, Reading
+from apps.students.assignments import HOMEROOM, Duty, Roster, assign
+from apps.students.school_forms import by_id
+from apps.students.views.school import chosen_year, in_year
+from apps.ui.downloads import Table, download_workbook
+from apps.ui.pages import say
+
+PREVIEW_SALT = "teaching assignments"
+MOST_PROBLEMS_SHOWN = 200
+
+
+@allow(PRINCIPAL)
+def assignment_list(request: StaffRequest) -> HttpResponse:
+    year, context = chosen_year(request)
+    roster = Roster(request.school, year)
+    duties = roster.by_teacher(roster.duties)
+    with_homeroom = {duty.class_id for duty in roster.duties if duty.subject == HOMEROOM}
+    context |= {
+        "teachers": [
+            (person, roster.describe(duties[pk])) for pk, person in roster.staff.items() if person.is_teacher or duties[pk]
+        ],
+        "has_classes": bool(roster.classes),
+        "without_homeroom": [each for pk, each in roster.classes.items() if pk not in with_homeroom],
+    }
+    return render(request, "students/assignments.html", context)
+
+
+@allow(PRINCIPAL)
+def teacher_assignments(request: StaffRequest, user_id: int) -> HttpResponse:
+    teacher = get_object_or_404(request.school.staff, pk=user_id, is_active=True)
+    year, context = chosen_year(request)
+    roster = Roster(request.school, year)
+    blocks = [
+        (subject, {each.pk for each in classes})
+        for subject, classes in ({HOMEROOM: []} | roster.by_teacher(roster.duties)[teacher.pk]).items()
+    ]
+    if "subject-0" in request.POST:
+        typed = _typed_blocks(request.POST)
+        if any(subject is None and class_ids for subject, class_ids in typed):
+            messages.error(request, _("Choose the subject for the classes that you ticked."))
+            return _teacher_page(request, roster, typed, context | {"teacher": teacher})
+        duties = {Duty(teacher.pk, class_id, subject or HOMEROOM) for subject, ids in typed for class_id in ids}
+        _assign(request, year, duties, {teacher.pk})
+        stays = "another" in request.POST
+        return redirect(request.get_full_path() if stays else in_year("students:assignments", year))
+    return _teacher_page(request, roster, [*blocks, (None, set())], context | {"teacher": teacher})
+
+
+@allow(PRINCIPAL)
+def export(request: StaffRequest) -> HttpResponse:
+    year, context = chosen_year(request)
+    roster = Roster(request.school, year)
+    duties = roster.by_teacher(roster.duties)
+    rows = []
+    for pk, person in roster.staff.items():
+        lists = {subject: ", ".join(map(str, classes)) for subject, classes in duties[pk].items()}
+        homeroom = lists.pop(HOMEROOM, "")
+        if person.is_teacher or duties[pk]:
+            for index, (subject, classes) in enumerate(lists.items() or [("", "")]):
+                rows.append((person.full_name, person.username, roster.names[subject], classes, "" if index else homeroom))
+    title = _("Teaching assignments")
+    header = [_("Teacher"), _("Username"), _("Subject"), _("Classes"), _("Homeroom")]
+    return download_workbook(f"{title} {context['year_label']}", Table(title, header, rows))
+
+
+@allow(PRINCIPAL)
+def preview_file(request: StaffRequest) -> HttpResponse:
+    year, context = chosen_year(request)
+    if file := request.FILES.get("file"):
+        roster = Roster(request.school, year)
+        try:
+            reading = Reading(roster, file.read(LIMITS.file_bytes + 1))
+        except BadInput as error:
+            messages.error(request, say(error))
+        else:
+            return render(request, "students/assignments_preview.html", context | _preview(roster, reading))
+    return render(request, "students/assignments_upload.html", context)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def apply_file(request: StaffRequest) -> HttpResponse:
+    year, _context = chosen_year(request)
+    if "duties" in request.POST:
+        try:
+            duties = {Duty(*duty) for duty in signing.loads(request.POST["duties"], salt=PREVIEW_SALT)}
+        except signing.BadSignature:
+            raise Http404 from None
+        _assign(request, year, duties, {duty.teacher_id for duty in duties if "replace" in request.POST})
+    return redirect(in_year("students:assignments", year))
+
+
+def _assign(request: StaffRequest, year: int, duties: set[Duty], replacing: set[int]) -> None:
+    try:
+        assign(request.school, year, duties, replacing, request.user)
+        messages.success(request, _("The assignments have been saved."))
+    except BadInput as error:
+        messages.error(request, say(error))
+
+
+Block = tuple[str | None, set[int]]  # a subject, or None if it is yet to be chosen, and its classes
+
+
+def _typed_blocks(data: QueryDict) -> list[Block]:
+    """The first block of the form is the homeroom."""
+    return [
+        (subject or (None if index else HOMEROOM), {int(pk) for pk in data.getlist(f"classes-{index}") if pk.isdecimal()})
+        for index, subject in sorted(by_id(data, "subject").items())
+    ]
+
+
+def _teacher_page(request: StaffRequest, roster: Roster, blocks: list[Any], context: dict[str, Any]) -> HttpResponse:
+    context |= {
+        "blocks": blocks,
+        "subjects": [(key, roster.names[key]) for key in roster.subject_keys],
+        "grades": [list(classes) for _grade, classes in groupby(roster.classes.values(), lambda each: each.grade)],
+    }
+    return render(request, "students/teacher_assignments.html", context)
+
+
+def _preview(roster: Roster, reading: Reading) -> dict[str, Any]:
+    parts = (reading.duties - roster.duties, reading.duties & roster.duties, roster.dropped_by(reading.duties))
+    grouped = [roster.by_teacher(duties) for duties in parts]
+    named = {duty.teacher_id for duty in reading.duties}
+    return {
+        "rows": [
+            (person, [roster.describe(part[pk]) for part in grouped])
+            for pk, person in roster.staff.items()
+            if pk in named
+        ],
+        **dict(zip(("new", "unchanged", "absent"), map(len, parts), strict=True)),
+        "problems": list(reading.problems.values())[:MOST_PROBLEMS_SHOWN],
+        "problem_count": len(reading.problems),
+        "duties": signing.dumps(sorted(reading.duties), salt=PREVIEW_SALT, compress=True),
+    }

@@ -1,0 +1,41 @@
+"""Starting the new year: choose, check, confirm."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from apps.messages import BadInput
+from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.schools.years import year_label, year_of_today
+from apps.students.models import Student
+from apps.students.new_year import Choices, plan_classes, plan_new_year, start_new_year, unplaced_students
+from apps.students.school_forms import read_choices
+from apps.ui.pages import say
+
+
+@allow(PRINCIPAL)
+def new_year(request: StaffRequest) -> HttpResponse:
+    school, step = request.school, request.POST.get("step")
+    year = school.year + 1
+    if step and request.POST.get("year") != str(year):
+        messages.info(request, _("That school year has already been started. Nothing more was changed."))
+        return redirect("students:classes")
+    choices = read_choices(request.POST) if step else Choices()
+    context = {"choices": choices, "year": str(year), "label": year_label(year), "is_early": year > year_of_today()}
+    try:
+        if step == "start":
+            start_new_year(school, year, choices, request.user)
+            messages.success(request, _("The new school year has started. Next, assign this year's teachers."))
+            return redirect("students:assignments")
+        if step == "preview":
+            admitted = Student.objects.filter(admissions__admission_list__year=year, left_on=None)
+            context |= {
+                "plan": plan_new_year(school, choices),
+                "waiting": admitted.exclude(enrolments__year__gte=school.year).count(),
+            }
+            return render(request, "students/new_year_preview.html", context)
+    except BadInput as error:
+        messages.error(request, say(error))
+    context |= {"classes": plan_classes(school, choices), "unplaced": unplaced_students(school).count()}
+    return render(request, "students/new_year.html", context)
