@@ -50,6 +50,24 @@ def change_student(student: Student, details: Mapping[str, Any], actor: User) ->
 
 
 @transaction.atomic
+def give_codes(school: School, codes: Mapping[int, str], actor: User) -> int:
+    """By student id, to those who have none. Returns how many they were."""
+    lock_school(school.pk)
+    everyone = Student.objects.filter(school=school)
+    taken = {code.casefold() for code in everyone.values_list("code", flat=True)}
+    students = list(everyone.filter(pk__in=codes, code=""))
+    for student in students:
+        student.code = codes[student.pk]
+        if student.code.casefold() in taken:
+            raise BadInput("The code {code} belongs to another student, or was typed twice.", code=student.code)
+        taken.add(student.code.casefold())
+    Student.objects.bulk_update(students, ["code"], 500)
+    message = Message("Gave the student their code.")
+    log_each(school, actor, Topic.EDIT, [(student.pk, message) for student in students])
+    return len(students)
+
+
+@transaction.atomic
 def move_student(student: Student, school_class: SchoolClass, actor: User) -> None:
     """Put the student in this class, in place of any other of that year. Their marks go with them."""
     lock_school(student.school_id)

@@ -1,5 +1,6 @@
 """The list of students: which of them a choice in its filter stands for."""
 
+from functools import cached_property
 from typing import Any
 
 from django.db.models import QuerySet
@@ -7,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from apps.schools.years import year_label
 from apps.students.groups import group_choices, groups_of, search, with_class_name
+from apps.students.models import AdmissionList
 from apps.students.reach import Reach
 
 
@@ -18,6 +20,13 @@ class Listing:
         self.groups = groups_of(reach)
         self.years = {f"year-{group.year}": group.year for group in self.groups.values()}
         self.year = self.groups[key].year if key in self.groups else self.years.get(key, current_year)
+
+    @cached_property
+    def admission_list(self) -> AdmissionList | None:
+        group = self.groups.get(self.key)
+        if group and group.is_admission_list:
+            return AdmissionList.objects.filter(year=group.year, grade=group.grade).first()
+        return None
 
     def choices(self) -> list[tuple[str, list[tuple[str, str]]]]:
         general = [("", _("At the school now")), ("left", _("Left the school")), ("all", _("Everyone"))]

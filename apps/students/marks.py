@@ -43,6 +43,7 @@ class Superseded(Exception):
 
 
 _NO_CARD = Card(None, 0, {}, {})
+_CHANGE_COLUMNS = ["school_id", "revision_id", "student_id", "year", "term", "kind", "before"]
 
 
 def lock_school(school_id: int) -> None:
@@ -73,7 +74,7 @@ def write_marks(revision: Revision, updates: Iterable[CardUpdate]) -> int:
             history.append((school_id, source, key[0], *key[1], json.dumps(before)))
     _check_unlocked(school_id, entries)
     _store(school_id, cards, entries)
-    insert_rows(CardChange, ["school_id", "revision_id", "student_id", "year", "term", "kind", "before"], history)
+    insert_rows(CardChange, _CHANGE_COLUMNS, history)
     return sum(map(len, entries.values()))
 
 
@@ -112,6 +113,28 @@ def regrade(school_id: int, student_ids: Collection[int], year: int) -> None:
     _store(school_id, cards, {key: {} for key in moved})
 
 
+@transaction.atomic
+def merge_marks(school_id: int, kept_by_duplicate: Mapping[int, int]) -> None:
+    """Give each kept student their duplicate's marks, with source and history. Where both have one, theirs stands.
+
+    No student may be in two pairs. Call it once the kept students have their duplicates' classes.
+    """
+    lock_school(school_id)
+    cards = _cards_of([*kept_by_duplicate, *kept_by_duplicate.values()])
+    entries: dict[CardKey, dict[str, Entry]] = {key: {} for key in cards if key[0] not in kept_by_duplicate}
+    for (student_id, period), card in cards.items():
+        if kept_id := kept_by_duplicate.get(student_id):
+            kept = cards.get((kept_id, period), _NO_CARD)
+            entries[student_id, period] = dict.fromkeys(card.sources, (None, None))
+            entries[kept_id, period] = {
+                subject: (card.marks.get(subject), source)
+                for subject, source in card.sources.items()
+                if subject not in kept.sources or (subject in card.marks and subject not in kept.marks)
+            }
+    _store(school_id, cards, entries)
+    _merge_history(school_id, kept_by_duplicate, entries)
+
+
 def load_cards(keys: Collection[CardKey]) -> dict[CardKey, Card]:
     """The stored cards of these students in these periods' years."""
     return _cards_of({student_id for student_id, _ in keys}, {period.year for _, period in keys})
@@ -125,6 +148,23 @@ def _cards_of(student_ids: Collection[int], years: Collection[int] | None = None
         for ids in in_batches(list(student_ids))
         for row in cards.filter(student__in=ids).values_list(*columns)
     }
+
+
+def _merge_history(
+    school_id: int, kept_by_duplicate: Mapping[int, int], taken: Mapping[CardKey, Collection[str]]
+) -> None:
+    """Keep the history of each mark that stands, so that an undo touches only what its revision set."""
+    merged: defaultdict[tuple[int, int, Period], dict[str, Entry]] = defaultdict(dict)
+    for ids in in_batches([*kept_by_duplicate, *kept_by_duplicate.values()]):
+        changes = CardChange.objects.filter(student__in=ids)
+        for change in changes:
+            kept_id = kept_by_duplicate.get(change.student_id, change.student_id)
+            for subject, entry in change.before.items():
+                if (subject in taken.get((kept_id, change.period), ())) == (kept_id != change.student_id):
+                    merged[change.revision_id, kept_id, change.period][subject] = entry
+        changes.delete()
+    rows = [(school_id, *key[:2], *key[2], json.dumps(before)) for key, before in merged.items()]
+    insert_rows(CardChange, _CHANGE_COLUMNS, rows)
 
 
 def _store(school_id: int, cards: Mapping[CardKey, Card], entries: Mapping[CardKey, Mapping[str, Entry]]) -> None:
