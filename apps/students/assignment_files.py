@@ -1,7 +1,7 @@
 """Reading teaching assignments from a spreadsheet.
 
 Two layouts are usual. One has a row per teacher, with their subject, classes and homeroom, or with all of it in a cell
-such as "Toán (9A1, 9A2); Tin (6A1)". The other has a row per class and a column per subject, with teachers in the cells.
+such as "Toán (9A1, 9A2); Tin (6A1)". The other is a grid of teachers: a row per class and a column per subject.
 """
 
 import re
@@ -164,7 +164,11 @@ class Reading:
 
 def _spots(sheet: Sheet) -> Iterator[list[Spot]]:
     """The rows, with a cell that is merged downwards repeated in each of its rows."""
-    above = {(row, left): top for top, left, bottom, _ in sheet.merged for row in range(top, min(bottom + 1, len(sheet.rows)))}
+    above = {
+        (row, left): top
+        for top, left, bottom, _ in sheet.merged
+        for row in range(top, min(bottom + 1, len(sheet.rows)))
+    }
     prefix = f"{sheet.name}!" if sheet.name else ""
     for number, row in enumerate(sheet.rows):
         spots = []

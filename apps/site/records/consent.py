@@ -26,7 +26,9 @@ def record_consent(school: School, answers: Mapping[int, str], actor: User) -> N
     lock_school(school.pk)
     for consent, message in LOGGED.items():
         wanted = [student_id for student_id, answer in answers.items() if answer == consent]
-        ids = list(Student.objects.filter(school=school, pk__in=wanted).exclude(consent=consent).values_list("pk", flat=True))
+        ids = list(
+            Student.objects.filter(school=school, pk__in=wanted).exclude(consent=consent).values_list("pk", flat=True)
+        )
         Student.objects.filter(pk__in=ids).update(consent=consent)
         log_each(school, actor, Topic.PRIVACY, [(student_id, message) for student_id in ids])
         if consent == Consent.WITHDRAWN:

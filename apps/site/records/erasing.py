@@ -8,7 +8,7 @@ from urllib.parse import unquote_plus
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from apps.imports.drafts import discard
+from apps.imports.drafts import abandon_pending
 from apps.imports.models import Import
 from apps.jobs.models import Job
 from apps.messages import Message
@@ -65,7 +65,7 @@ def erase_students(school: School, students: QuerySet[Student], actor: User | No
         AuditEntry.objects.filter(school=school, student_id__in=batch).update(student_id=None, message=erased)
         Student.objects.filter(pk__in=batch).delete()
     # An unconfirmed upload may spell a student in any way, so none is kept.
-    discard(Import.objects.filter(school=school))
+    abandon_pending(school.pk)
     _blank_mentions(school, Mentions(text for _pk, *texts in found for text in texts))
     if actor:
         message = Message("Erased a student.")

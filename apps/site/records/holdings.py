@@ -98,5 +98,7 @@ def _lines(holding: Holding, row: models.Model, names: SubjectNames) -> Iterator
 def _line(holding: Holding, row: models.Model, names: SubjectNames) -> str:
     values = [(field, read_field(row, field, names)) for field in holding.fields if field.name != holding.path]
     return "; ".join(
-        f"{capfirst(field.verbose_name)}: {in_words(value, names)}" for field, value in values if value not in (None, "")
+        f"{capfirst(field.verbose_name)}: {in_words(value, names)}"
+        for field, value in values
+        if value not in (None, "")
     )

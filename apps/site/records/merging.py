@@ -50,7 +50,10 @@ class Merge:
         shown = Student(**self.details)
         fields = [each for each in Student._meta.fields if each.name in self.details]
         return [
-            *((str(each.verbose_name), in_words(read_field(shown, each, SubjectNames()), SubjectNames())) for each in fields),
+            *(
+                (str(each.verbose_name), in_words(read_field(shown, each, SubjectNames()), SubjectNames()))
+                for each in fields
+            ),
             *([(_("Marks"), self.marks_gained)] if self.marks_gained else []),
             *((holding.title, len(rows)) for holding, rows in self.rows_gained.items()),
         ]

@@ -31,7 +31,9 @@ def assignment_list(request: StaffRequest) -> HttpResponse:
     with_homeroom = {duty.class_id for duty in roster.duties if duty.subject == HOMEROOM}
     context |= {
         "teachers": [
-            (person, roster.describe(duties[pk])) for pk, person in roster.staff.items() if person.is_teacher or duties[pk]
+            (person, roster.describe(duties[pk]))
+            for pk, person in roster.staff.items()
+            if person.is_teacher or duties[pk]
         ],
         "has_classes": bool(roster.classes),
         "without_homeroom": [each for pk, each in roster.classes.items() if pk not in with_homeroom],
@@ -71,7 +73,9 @@ def export(request: StaffRequest) -> HttpResponse:
         homeroom = lists.pop(HOMEROOM, "")
         if person.is_teacher or duties[pk]:
             for index, (subject, classes) in enumerate(lists.items() or [("", "")]):
-                rows.append((person.full_name, person.username, roster.names[subject], classes, "" if index else homeroom))
+                rows.append(
+                    (person.full_name, person.username, roster.names[subject], classes, "" if index else homeroom)
+                )
     title = _("Teaching assignments")
     header = [_("Teacher"), _("Username"), _("Subject"), _("Classes"), _("Homeroom")]
     return download_workbook(f"{title} {context['year_label']}", Table(title, header, rows))
@@ -118,7 +122,10 @@ Block = tuple[str | None, set[int]]  # a subject, or None if it is yet to be cho
 def _typed_blocks(data: QueryDict) -> list[Block]:
     """The first block of the form is the homeroom."""
     return [
-        (subject or (None if index else HOMEROOM), {int(pk) for pk in data.getlist(f"classes-{index}") if pk.isdecimal()})
+        (
+            subject or (None if index else HOMEROOM),
+            {int(pk) for pk in data.getlist(f"classes-{index}") if pk.isdecimal()},
+        )
         for index, subject in sorted(by_id(data, "subject").items())
     ]
 
