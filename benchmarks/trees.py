@@ -74,7 +74,11 @@ def size() -> None:
             plain["elective"] = frame["elective"].cat.codes.to_numpy(np.int32)
             cart = partial(ydf.CartLearner(label="elective", num_threads=1).train, plain, verbose=0)
             ours = best_seconds(partial(grow, frame))
-            yield [f"{count:,}", duration(ours), *(ratio(best_seconds(peer), ours) for peer in (scikit_learn(frame), cart))]
+            yield [
+                f"{count:,}",
+                duration(ours),
+                *(ratio(best_seconds(peer), ours) for peer in (scikit_learn(frame), cart)),
+            ]
 
     print_table("c45 with pruning", ["Rows", "c45", "scikit-learn", "YDF CART"], rows())
 
@@ -109,7 +113,9 @@ def shapes() -> None:
             times = [best_seconds(partial(grow, frame, method), repeats=20, budget=2) for method in METHODS]
             yield [name, duration(theirs), *(f"{duration(ours)} ({theirs / ours:.1f}×)" for ours in times)]
 
-    print_table("Other shapes, and how many times faster than scikit-learn", ["Table", "scikit-learn", *METHODS], rows())
+    print_table(
+        "Other shapes, and how many times faster than scikit-learn", ["Table", "scikit-learn", *METHODS], rows()
+    )
 
 
 def prediction() -> None:

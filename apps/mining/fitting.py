@@ -2,7 +2,7 @@
 
 import inspect
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any, Self
 
@@ -12,12 +12,13 @@ import pandas as pd
 from apps.messages import BadInput
 from apps.mining import reducts
 from apps.mining.growing import Progress
+from apps.mining.kernels.distinct import MOST_DISTINCT
 from apps.mining.kernels.rows import MAX_CLASSES
 from apps.mining.methods import METHODS
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict
-from apps.mining.reducts import Reduct
-from apps.mining.table import Table
+from apps.mining.reducts import Reduct, ReductOptions
+from apps.mining.table import Column, Table
 from apps.mining.tree import Tree
 
 
@@ -69,11 +70,13 @@ def fit(
 
 def warm_up(options: TreeOptions | None = None) -> None:
     """Compile the kernels, or load them from the cache: all of them, or those that these options use."""
-    frame = pd.DataFrame({"mark": np.arange(24) / 3, "other": np.arange(24) % 5, "decision": ["a", "b", "b"] * 8})
-    if options is None or options.reduct:
-        reducts.warm()
-    model = fit(Table.from_frame(frame), TreeOptions(options.method if options else "c45"))
-    predict(model.tree, Table.from_frame(frame))
+    marks = pd.DataFrame(np.random.default_rng(0).uniform(0, 10, (60, 3)).round(1))
+    table = Table.from_frame(marks.assign(best=marks.idxmax(axis=1)))
+    for method in [options.method] if options else METHODS:
+        reduct = options.reduct if options else ReductOptions(tolerance=None)
+        predict(fit(table, TreeOptions(method, reduct and replace(reduct, column_cuts={}))).tree, table)
+    # Only long columns are coded by a kernel.
+    Column.from_numbers("marks", np.zeros(2 * MOST_DISTINCT))
 
 
 def _check(table: Table, options: TreeOptions) -> None:

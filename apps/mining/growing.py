@@ -45,25 +45,32 @@ def grow(table: Table, options: TreeOptions, progress: Progress | None = None) -
     return _store(table, growth, thresholds, fuzzy_sets, equal_goes_low=options.method == "c45")
 
 
-def _place_thresholds(table: Table, nodes: np.ndarray, unordered: np.ndarray, on_values: bool) -> np.ndarray:
-    """Each test's threshold: midway between its two values or, as in C4.5, on the table's last value up to there.
+def place_between(
+    values: np.ndarray, low_codes: np.ndarray, high_codes: np.ndarray, on_values: bool
+) -> tuple[np.ndarray, np.ndarray]:
+    """Thresholds midway between pairs of values or, as in C4.5, on the column's last value up to there.
 
-    A node's LOW becomes the last code on the low side, and HIGH its position in the result, which survives raising.
+    Also returns the last code that a training row may have on the low side.
     """
+    low, high = values[low_codes], values[high_codes]
+    middle = low / 2 + high / 2
+    if on_values:
+        last = np.searchsorted(values, middle + (high - middle) * 1e-9, side="right") - 1
+        last = np.maximum(np.minimum(last, high_codes - 1), low_codes)
+        return values[last], last
+    with np.errstate(over="ignore"):
+        tidy = middle.round(10)  # 6.45, not 6.449999999999999
+    return np.where((low < tidy) & (tidy < high), tidy, np.where(low < middle, middle, high)), low_codes
+
+
+def _place_thresholds(table: Table, nodes: np.ndarray, unordered: np.ndarray, on_values: bool) -> np.ndarray:
+    """Each node's threshold. Its LOW becomes the low side's last code, and HIGH its place in the result."""
     thresholds = np.zeros(len(nodes))
     tested = nodes[:, rows.COLUMN].copy()
     for at in np.flatnonzero(np.bincount(tested + 1, minlength=len(unordered) + 1)[1:] * ~unordered):
         own, values = np.flatnonzero(tested == at), table.columns[at].values
-        low, high = values[nodes[own, rows.LOW]], values[nodes[own, rows.HIGH]]
-        middle = low / 2 + high / 2
-        if on_values:
-            last = np.searchsorted(values, middle + (high - middle) * 1e-9, side="right") - 1
-            nodes[own, rows.LOW] = last = np.minimum(last, nodes[own, rows.HIGH] - 1)
-            thresholds[own] = values[last]
-        else:
-            with np.errstate(over="ignore"):
-                tidy = middle.round(10)  # 6.45, not 6.449999999999999
-            thresholds[own] = np.where((low < tidy) & (tidy < high), tidy, np.where(low < middle, middle, high))
+        thresholds[own], last_low = place_between(values, nodes[own, rows.LOW], nodes[own, rows.HIGH], on_values)
+        nodes[own, rows.LOW] = last_low
     nodes[:, rows.HIGH] = np.arange(len(nodes))
     return thresholds
 

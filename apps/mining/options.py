@@ -10,7 +10,6 @@ from apps.mining.methods import METHODS
 from apps.mining.reducts import ReductOptions
 
 FUZZY_PURITY = 0.85
-FUZZY_WEIGHT_SHARE = 0.01
 
 
 @dataclass(frozen=True)
@@ -63,7 +62,8 @@ class TreeOptions:
     def least_weight(self, rows: int) -> float:
         if self.min_weight is not None:
             return self.min_weight
-        return max(1.0, FUZZY_WEIGHT_SHARE * rows) if self.method == "fuzzy" else 0.0
+        # Unpruned, a fuzzy tree stays readable if it stops at a twentieth of the rows; a large table supports more.
+        return max(1.0, min(rows / 20, 2 * rows**0.5)) if self.method == "fuzzy" else 0.0
 
     def to_json(self) -> dict[str, Any]:
         return {

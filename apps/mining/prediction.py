@@ -11,7 +11,7 @@ from apps.mining.tree import Split, Tree
 
 # Rows are walked this many at a time, so that their values stay in the processor's cache. A power of two would put
 # a row's values in one set of that cache.
-BLOCK = 1000
+BLOCK = 6000
 
 _routes: WeakKeyDictionary[Tree, Routes] = WeakKeyDictionary()
 

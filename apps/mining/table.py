@@ -225,7 +225,7 @@ def _sort_labels(labels: set[str]) -> list[str]:
 
 def _names_rows(column: Column) -> bool:
     rows = len(column.codes)
-    return len(column.values) > 0.8 * rows and np.count_nonzero(column.counts()[:-1] == 1) > 0.8 * rows
+    return len(column.values) > 0.8 * rows and int(np.count_nonzero(column.counts()[:-1] == 1)) > 0.8 * rows
 
 
 def _numbers_rows(column: Column) -> bool:

@@ -19,7 +19,7 @@ from apps.mining.methods import METHODS
 @click.option("--min-leaf", type=int, metavar="N", help="The least rows in a leaf; by default 2 for c45.")
 @click.option("--purity", type=float, metavar="X", help="Stop where one class has this share, such as 0.8.")
 @click.option("--max-depth", type=int, metavar="N", help="The most tests on a path.")
-@click.option("--min-weight", type=float, metavar="X", help="Stop at a node with fewer rows; for fuzzy, 1% of all.")
+@click.option("--min-weight", type=float, metavar="X", help="Stop at a node with fewer rows.")
 @click.option(
     "--peaks",
     multiple=True,

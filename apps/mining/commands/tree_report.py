@@ -50,7 +50,7 @@ def build_report(loaded: Loaded, options: TreeOptions, folds: np.ndarray | int |
     seconds = time.perf_counter() - start
 
     tree, root = model.tree, model.tree.tested(0)
-    report = {
+    report: dict[str, Any] = {
         "method": options.method,
         "target": loaded.target,
         "rows": len(table),

@@ -64,7 +64,7 @@ def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
     from numba.extending import register_jitable
 
     resolve_name("apps.mining.kernels.intrinsics")
-    options = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
     while _unregistered:
         callee, inline = _unregistered.pop()
         register_jitable(forceinline=inline, **options)(callee)

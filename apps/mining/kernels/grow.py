@@ -142,7 +142,7 @@ def _score(
     if settings.method == FUZZY and node:
         r.fill(scoring.spent, 0)
         while node:
-            node = np.int64(growth.nodes[node, r.PARENT])
+            node = growth.nodes[node, r.PARENT]
             scoring.spent[growth.nodes[node, r.COLUMN]] = 1
     keep = end - start >= many
     if not keep:

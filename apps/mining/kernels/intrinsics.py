@@ -32,7 +32,7 @@ def _prefetch_address(typing_context: Any, address: Any) -> Any:
     return types.none(types.uintp), generate
 
 
-@overload(bits.prefetch, jit_options={"forceinline": True, "_nrt": False})
+@overload(bits.prefetch, jit_options={"forceinline": True})
 def _prefetch(array, index):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
     return lambda array, index: _prefetch_address(array.ctypes.data + np.uintp(index) * np.uintp(array.strides[0]))
 
