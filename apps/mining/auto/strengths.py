@@ -60,8 +60,7 @@ class Strengths:
         """How the subjects vary with each other, and with each class. Any contrast's score follows from these."""
         marks = self.centred.take(rows, axis=1)
         marks -= marks.mean(axis=1, keepdims=True)
-        by_class = [np.bincount(self.classes[rows], subject, self.class_count) for subject in marks]
-        return np.einsum("ar,br->ab", marks, marks), np.array(by_class).reshape(len(marks), self.class_count)
+        return marks @ marks.T, marks @ np.eye(self.class_count).take(self.classes[rows], axis=0)
 
     def _score(
         self, covariance: np.ndarray, by_class: np.ndarray, standardised: bool
@@ -71,7 +70,7 @@ class Strengths:
             covariance, by_class = covariance / np.outer(self.scales, self.scales), by_class / self.scales[:, None]
         first, second = np.nonzero(np.triu(self.alike, 1))
         if len(self.family) > 2:
-            with_average = np.vstack([np.eye(len(covariance)), np.isin(range(len(covariance)), self.family)])
+            with_average = np.vstack([np.eye(len(covariance)), np.bincount(self.family, minlength=len(covariance))])
             with_average[-1] /= len(self.family)
             covariance, by_class = with_average @ covariance @ with_average.T, with_average @ by_class
             first, second = np.append(self.family, first), np.append(np.full(len(self.family), -1), second)

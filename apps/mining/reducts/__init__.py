@@ -65,7 +65,9 @@ def approximate_classes(
 
 def warm() -> None:
     """Compile the kernels, or load them from the cache."""
-    find_reduct(Table.from_frame(pd.DataFrame({"attribute": ["a", "b"], "decision": ["a", "b"]})))
+    table = Table.from_frame(pd.DataFrame({"attribute": ["a", "b"], "decision": ["a", "b"]}))
+    find_core(table)
+    find_reduct(table, ReductOptions())
 
 
 def _prepare(table: Table, options: ReductOptions) -> "DecisionSystem":

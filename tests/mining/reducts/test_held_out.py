@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from apps.mining.reducts import ReductOptions, find_reduct
+from apps.mining.reducts.held_out import PRIOR_ROWS_PER_CLASS
 from apps.mining.table import Table
 from tests.shared_data import SHARED, needs_shared_data
 
@@ -32,9 +33,31 @@ def test_noise_and_copies_are_left_out_in_any_row_order(seed):
     assert find_reduct(Table.from_frame(frame.sample(frac=1, random_state=0)), ReductOptions()) == reduct
 
 
-def test_the_first_score_is_the_surprise_at_each_row_given_the_others():
-    table = Table.from_frame(pd.DataFrame({"x": ["k"] * 4, "decision": list("aaab")}))
-    assert find_reduct(table, ReductOptions()).start == pytest.approx(-np.log2([3 / 5] * 3 + [1 / 5]).mean())
+@pytest.mark.parametrize("grouped", [False, True])
+@pytest.mark.parametrize("seed", range(3))
+def test_every_score_is_the_surprise_at_each_row_given_the_others(seed, grouped):
+    rng = np.random.default_rng(seed)
+    frame = pd.DataFrame(rng.integers(3, size=(200, 4)), columns=list("abcd"))
+    decision = ((frame.a + frame.b + rng.integers(2, size=200)) // 2).to_numpy()
+    groups = rng.integers(60, size=200) if grouped else np.arange(200)
+
+    def foretell(others, before):
+        alike = (others & (decision[:, None] == decision)).sum(axis=1)
+        chances = [(alike + 3 * prior * before) / (others.sum(axis=1) + 3 * prior) for prior in PRIOR_ROWS_PER_CLASS]
+        return min(chances, key=bits)
+
+    def bits(chance):
+        return -np.log2(chance).mean()
+
+    table = Table.from_frame(frame.astype(str).assign(decision=decision))
+    reduct, others = find_reduct(table, ReductOptions(), groups if grouped else None), groups[:, None] != groups
+    chance, same = foretell(others, 1 / 3), {name: np.equal.outer(*[frame[name].to_numpy()] * 2) for name in frame}
+    assert (reduct.attributes, reduct.start) == (("a", "b"), pytest.approx(bits(chance)))
+    for step in reduct.steps:
+        expected = {name: bits(foretell(others & same[name], chance)) for name in step.scores}
+        assert step.scores == pytest.approx(expected, abs=1e-5)
+        others &= same.get(step.chosen, True)
+        chance = foretell(others, chance)
 
 
 def test_a_students_other_terms_do_not_vouch_for_them():
