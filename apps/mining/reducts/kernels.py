@@ -56,11 +56,15 @@ def score_fields(
                     differences[waiting] = difference
                     waiting += uint64(difference & class_mask != 0)
         elif (end - start) * fields * uint64(8) >= values * k:
-            for row in range(start, end):
-                packed = word[row]
-                base = (packed & class_mask) * values
+            # Two rows at a time share the cost of reading each field's layout.
+            half = (end - start + ONE) >> ONE
+            for row in range(start, start + half):
+                left, right, twice = word[row], word[min(row + half, end - ONE)], np.uint32(row + half < end)
+                left_class, right_class = (left & class_mask) * values, (right & class_mask) * values
                 for j in range(fields):
-                    cells[base + offsets[j] + (packed >> shifts[j] & masks[j])] += np.uint32(1)
+                    offset, shift, mask = offsets[j], shifts[j], masks[j]
+                    cells[left_class + offset + (left >> shift & mask)] += np.uint32(1)
+                    cells[right_class + offset + (right >> shift & mask)] += twice
             for y in range(k):
                 for value in range(values):
                     count = cells[y * values + value]
