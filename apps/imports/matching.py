@@ -76,8 +76,9 @@ class _Matcher:
         self.wanted_names = {fold(person.name) for person in people}
         for student in roster:
             self._index(student)
+        # A clue that fits two rows of one list for one year tells nothing.
         self.rivals = Counter(
-            (person.records[0].table, clue) for person in people for clue in self._clues(person, self.name_keys[person])
+            (_list_of(person), clue) for person in people for clue in self._clues(person, self.name_keys[person])
         )
 
     def find_sure(self, person: Person) -> Known | None:
@@ -87,7 +88,7 @@ class _Matcher:
         found = {
             student
             for clue in self._clues(person, self.name_keys[person])
-            if self.rivals[person.records[0].table, clue] == 1
+            if self.rivals[_list_of(person), clue] == 1
             for student in self.by_evidence.get(clue, ())
             if not _differ(person, student) and not _in_other_class(person, student)
         }
@@ -156,6 +157,10 @@ class _Matcher:
             yield name, year, class_name
         for year, (candidate_number, _, _) in someone.entrances.items():
             yield name, "admitted", year, code_key(candidate_number)
+
+
+def _list_of(person: Person) -> Hashable:
+    return person.records[0].table, person.records[0].class_year
 
 
 def _slots(person: Person) -> set[Hashable]:

@@ -182,7 +182,7 @@ def _match(plan: Plan, permit: Permit) -> None:
     classless = {
         person.records[0].table
         for person in people
-        if not person.classes and not person.entrances
+        if not person.classes and not person.entrances and not (person.code and person in plan.withheld)
         if (student := plan.matches.students.get(person)) is None or student.id is None
     }
     if tables := [table for table in plan.missing.pop("class_name", []) if table.key in classless]:

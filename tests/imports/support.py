@@ -9,8 +9,8 @@ from lxml import html
 
 from apps.imports.models import Import
 from apps.jobs.models import Job
+from apps.messages import Message
 from apps.students.models import ReportCard
-from apps.ui.pages import say
 from tests.sheets.files import xlsx
 
 GRADEBOOKS = Path(__file__).parents[1] / "data/gradebooks"
@@ -72,7 +72,7 @@ class Visit:
         self.run_jobs()
         job.refresh_from_db()
         assert job.state in ("done", "failed")
-        self.failure = job.message and say(job.message)
+        self.failure = job.message and str(Message.from_json(job.message))
         self.upload.refresh_from_db()
         return self.open()
 

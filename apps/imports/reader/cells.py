@@ -9,7 +9,7 @@ from typing import TypeVar
 from apps.imports.reader.model import Mark
 from apps.messages import Message
 from apps.sheets import Cell, cell_text
-from apps.students.aliases import words
+from apps.vietnamese import fold
 
 T = TypeVar("T")
 
@@ -54,7 +54,7 @@ def read_mark(cell: Cell, scale: float) -> Mark | Message | None:
         text = cell_text(cell)
         if _NO_MARK.fullmatch(text):
             return None
-        return WORD_MARKS.get(words(text)) or Message("“{text}” is not a mark.", text=text[:40])
+        return WORD_MARKS.get(fold(text)) or Message("“{text}” is not a mark.", text=text[:40])
     if 0 <= number <= scale + 1e-9:
         return round_half_up(number, 2)
     return Message("{text} is outside the scale of 0 to {scale}.", text=cell_text(cell), scale=f"{scale:g}")
@@ -82,7 +82,7 @@ def suggest_scale(cells: Sequence[Cell], scale: float) -> int | None:
 
 def is_mark(cell: Cell) -> bool:
     """On any scale."""
-    return read_number(cell) is not None or words(str(cell)) in WORD_MARKS
+    return read_number(cell) is not None or fold(str(cell)) in WORD_MARKS
 
 
 def read_dates(cells: Sequence[Cell]) -> list[str | Message | None]:

@@ -8,12 +8,16 @@ from apps.imports.reader.cells import is_mark, read_number
 from apps.imports.reader.headings import read_heading
 from apps.imports.reader.model import NAME_ROLES, Column, ColumnChoice, Context, Kind, Part, Role
 from apps.imports.reader.national_ids import is_national_id
+from apps.imports.reader.titles import find_term
 from apps.students.aliases import OTHER_LANGUAGE, squeeze
 from apps.vietnamese import fold
 
-COMMON_FAMILY_NAMES = frozenset(
-    "nguyen tran le pham hoang huynh phan vu vo dang bui do ho ngo duong ly dinh truong trinh lam mai cao".split()  # noqa: SIM905
+_FAMILY_NAME = re.compile(
+    "nguyen|tran|le|pham|hoang|huynh|phan|vu|vo|dang|bui|do|ho|ngo|duong|ly|dinh|truong|trinh|lam|mai|cao|dao|doan|ha"
+    "|luong|luu|ta|tong|phung|vuong|chu|to|thai|quach|nong|lo|vi"
 )
+# Left out by themselves, but also used as the heading above a run of subjects.
+_OVER_SUBJECTS = ("ketqua", "diem", "dtb", "tb", "trungbinh")
 Samples = Sequence[Sequence[str]]  # each column's first filled cells
 
 
@@ -90,7 +94,7 @@ def _read_stack(index: int, stack: list[str], subjects: Mapping[str, str]) -> Co
                 column.part = Part.FINAL
             elif not (column.subject and text.startswith("(")) and (column.role is not Role.IGNORED or not level):
                 column.role = heading.role
-        elif column.role is Role.IGNORED and not (heading.subject and squeeze(stack[0]).startswith("ketqua")):
+        elif column.role is Role.IGNORED and not (heading.subject and squeeze(stack[0]).startswith(_OVER_SUBJECTS)):
             break
         elif column.role in (Role.UNKNOWN, Role.MARK, Role.SUBJECT) or heading.subject:
             if column.subject and squeeze(text) == "cn":
@@ -119,6 +123,8 @@ def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
             column.role, column.subject = (Role.FAMILY_NAME, None) if holds_words else (Role.MARK, "chemistry")
         elif key == "sinh" and _mostly(texts, re.compile(r"\d+[-/]\d+[-/]\d+|\d{4}").fullmatch):
             column.role, column.subject = Role.BIRTH_DATE, None
+        elif column.role is Role.BIRTH_DATE and _mostly(texts, re.compile(r"\d\d?").fullmatch):
+            column.role = Role.IGNORED  # the day or the month alone
         elif column.role is Role.NAME and column.is_numeric:
             column.role = Role.CODE
         elif key == "hk" and _mostly(texts, lambda text: fold(text) in ("t", "tot", "k", "kha", "tb", "d", "dat")):
@@ -159,21 +165,20 @@ def _settle_names(columns: list[Column], samples: Samples) -> None:
 
 def _is_vietnamese_name(text: str) -> bool:
     family, *others = fold(text).split() or [""]
-    return family in COMMON_FAMILY_NAMES and 0 < len(others) < 5 and "".join(others).isalpha()
+    return bool(_FAMILY_NAME.fullmatch(family)) and 0 < len(others) < 5 and "".join(others).isalpha()
 
 
 def _settle_parts(columns: list[Column]) -> None:
     for left, right in pairwise(columns):
-        if left.role is not Role.MARK:
-            continue
-        if left.part is Part.REGULAR and not right.header and right.is_numeric:
-            right.role, right.subject, right.part, right.term = Role.MARK, left.subject, left.part, left.term
-        elif (
-            left.part is Part.MIDTERM and right.is_numeric and squeeze(right.header) in ("hk", "hocky", "hocki", "thi")
-        ):
-            right.role, right.subject, right.part, right.term = Role.MARK, left.subject, Part.FINAL, left.term
-        elif left.term == "2" and not left.subject and squeeze(right.header.rpartition("·")[2]) == "cn":
-            right.subject, right.term = None, "year"
+        lowest, left_lowest = (column.header.rpartition("·")[2] for column in (right, left))
+        holds_marks = left.role is Role.MARK
+        if squeeze(lowest) == "cn" and not left.subject and find_term(left_lowest) == "2":
+            right.role, right.subject, right.term = left.role, None, "year"
+        elif holds_marks and left.part in (Part.REGULAR, Part.MIDTERM) and right.is_numeric:
+            if not lowest:
+                right.role, right.subject, right.part, right.term = Role.MARK, left.subject, left.part, left.term
+            elif squeeze(lowest) in ("hk", "hocky", "hocki", "thi", "diemthi"):
+                right.role, right.subject, right.part, right.term = Role.MARK, left.subject, Part.FINAL, left.term
 
 
 def _settle_subjects(columns: list[Column]) -> None:

@@ -10,7 +10,6 @@ from apps.imports.reader.merging import merge_records
 from apps.imports.reader.model import (
     IDENTITY_ROLES,
     Column,
-    Context,
     Corrections,
     Gradebook,
     Problem,
@@ -125,7 +124,7 @@ def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: M
         layout = name_layout(sheet.rows[main]) if header else f"{len(columns)} columns"
         fit_to_context(columns, told)
         apply_choices(columns, layouts.get(layout, {}))
-        body = RowSorter(finder, columns).sort(header.stop)
+        body = RowSorter(finder, columns).sort(header)
         if body.students:
             used = [column for column in columns if column.header or _is_used(column, sheet.rows, body.students)]
             yield Table(key, index, header, main, layout, used, told, body.students), body

@@ -140,7 +140,8 @@ class HeaderFinder:
     def _numbers_columns(self, row: int) -> bool:
         """Official forms number their columns (1), (2), (3) below the header."""
         texts = [text.strip("()-") for text in self._texts(row).values()]
+        is_wide = len(texts) > 2
         while texts and texts[0] in ("A", "B", "C", "D"):
             texts.pop(0)
-        counts_up = len(texts) > 2 and texts == [str(number + 1) for number in range(len(texts))]
+        counts_up = is_wide and len(texts) > 1 and texts == [str(number + 1) for number in range(len(texts))]
         return counts_up and row > 0 and self._texts(row).keys() >= self._texts(row - 1).keys()

@@ -103,8 +103,9 @@ def _read_subject(cells: TableCells, columns: list[Column]) -> Marks:
     faulty_rows = {problem.row for problem in cells.problems[before:]}
     fewest = min(FEWEST_REGULAR_MARKS, sum(column.part is Part.REGULAR for column in parts))
     for place, given in enumerate(zip(found[Part.REGULAR], found[Part.MIDTERM], found[Part.FINAL], strict=True)):
-        average = None if table.rows[place] in faulty_rows else average_term(*given, fewest)
-        mark = saved[place]
+        if table.rows[place] in faulty_rows:
+            continue
+        mark, average = saved[place], average_term(*given, fewest)
         if mark is None and average is None and any(given):
             cells.warn(Message("Some marks are missing, so no average is worked out."), place, main or parts[-1])
         elif mark is None:

@@ -3,32 +3,40 @@
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from enum import IntEnum
 
 from apps.imports.reader.cells import is_mark, read_number
 from apps.imports.reader.headers import HeaderFinder
 from apps.imports.reader.model import CODE_ROLES, NAME_ROLES, Column, Role
 from apps.imports.reader.titles import read_titles
 from apps.sheets import Cell, cell_text
-from apps.vietnamese import tidy
 
 # With accents, since "Tổng cộng" is a total and "Tống Công" a name.
 _SUMMARY = re.compile(
     r"(tổng|cộng|thống kê|danh sách|điểm|đtb|tb|tỉ lệ|tỷ lệ|số (lượng|học sinh|hs|bài)|sĩ số|xếp loại|loại"
-    r"|trên|dưới|từ \d"
-    r"|giáo viên|gvcn|gvbm|gv|(phó )?hiệu trưởng|người (lập|nhập)|ban giám hiệu|xác nhận|ghi chú|lưu ý|ngày|lớp|khối"
-    r"|trung bình (môn|lớp|chung|cộng)|học sinh (giỏi|khá|yếu)|hs (giỏi|khá|yếu)"
+    r"|trên|dưới|từ \d|giáo viên|gvcn|gvbm|gv|(phó )?hiệu trưởng|người (lập|nhập)|ban giám hiệu|xác nhận"
+    r"|ghi chú|lưu ý|ngày|lớp|khối|trung bình (môn|lớp|chung|cộng)|(học sinh|hs) (giỏi|khá|yếu)"
     r"|total|average|class|signature|notes?)\b.*"
     r"|trung bình|trung binh|tong( cong| so)?|diem tb|giỏi|khá|yếu|kém|tốt|(chưa )?đạt|xuất sắc|(cao|thấp) nhất|sl"
-    r"|max|min|mean|sum|count|(homeroom )?teacher|principal|.*(:|%|[<>≥≤]\s*=?\s*\d|, ngày |\bký\b.*tên).*|[\W\d]+"
+    r"|max|min|mean|sum|count|(homeroom )?teacher|principal|[\W\d]+"
 )
-_DIGIT = re.compile(r"\d|^•")
+_SUMMARY_SIGNS = re.compile(r"[:%<>≥≤]|, ngày |\bk[ýí]\b.*tên")
+_CODE = re.compile(r"\d|^•")
+
+
+class _Place(IntEnum):
+    """Where a row stands. The further from the last student, the more it must show to be one."""
+
+    AMONG_STUDENTS = 0
+    AFTER_GAP = 1
+    IN_FOOTER = 2
 
 
 @dataclass
 class Body:
     students: list[int] = field(default_factory=list)
     nameless: list[int] = field(default_factory=list)  # rows among the students that have marks and no one's name
-    skipped: list[int] = field(default_factory=list)  # other rows among the students that have marks
+    skipped: list[int] = field(default_factory=list)  # other rows that have marks and could be taken for students
     sections: dict[int, str] = field(default_factory=dict)  # a class named in a row of its own, by that row
     next_header: int | None = None
 
@@ -39,92 +47,131 @@ class RowSorter:
             return [column.index for role in roles for column in columns if column.role is role]
 
         self.finder = finder
+        self.rows = finder.rows
         self.names = indexes(*NAME_ROLES)
         self.codes = indexes(*CODE_ROLES)
         self.numbers = indexes(Role.ROW_NUMBER)
         self.periods = indexes(Role.TERM, Role.YEAR, Role.SUBJECT)
-        self.details = indexes(Role.BIRTH_DATE, Role.CLASS, Role.LABEL)
-        self.marks = indexes(Role.MARK) or [
-            column.index for column in columns if column.role is Role.UNKNOWN and column.is_numeric
-        ]
+        self.details = indexes(Role.BIRTH_DATE, Role.CLASS)
+        numeric = [column.index for column in columns if column.role is Role.UNKNOWN and column.is_numeric]
+        self.marks = indexes(Role.MARK) or numeric
 
-    def sort(self, start: int) -> Body:
+    def sort(self, header: range) -> Body:
         body = Body()
-        rows = self.finder.rows
-        is_after_break = is_in_footer = False
-        pending: list[int] = []
-        for row in range(start, len(rows)):
-            cells = rows[row]
-            if self._is_student(cells, is_after_break, is_in_footer):
-                if self._may_be_header(cells) and self.finder.heads_students(row):
-                    body.next_header = row
-                    break
-                body.students.append(row)
-                if pending:
-                    self._place(pending, body)
-                is_after_break = is_in_footer = False
-            elif not any(map(cell_text, cells)):
-                is_after_break = True
-            elif self.finder.heads_students(row):
+        place = _Place.AFTER_GAP if self.marks else _Place.AMONG_STUDENTS
+        others: list[int] = []  # the filled rows since the last student
+        for row in range(header.stop, len(self.rows)):
+            cells = self.rows[row]
+            is_student = self._is_student(cells, place)
+            if (not is_student or self._may_be_header(cells, header)) and self.finder.heads_students(row):
                 body.next_header = row
                 break
+            if is_student:
+                if others:
+                    self._sort_between(others, row, body)
+                    others = []
+                body.students.append(row)
+                place = _Place.AMONG_STUDENTS
+            elif not any(map(cell_text, cells)):
+                place = max(place, _Place.AFTER_GAP)
             elif class_name := self._read_section(cells):
                 body.sections[row] = class_name
-                is_after_break = is_in_footer = False
-            elif not is_in_footer and self._is_nameless(cells) and self._has_row_number(cells):
+                place = _Place.AMONG_STUDENTS
+            elif self._is_nameless(cells) and self._has_row_number(cells) and place < _Place.IN_FOOTER:
                 body.nameless.append(row)
             else:
-                pending += [row] if self._count_marks(cells) else []
-                is_in_footer = is_in_footer or (bool(body.students) and not self._is_nameless(cells))
-        last = body.students[-1] if body.students else start
-        body.skipped += [row for row in pending if row == last + 1]
+                others.append(row)
+                if body.students and not self._is_nameless(cells) and not _looks_like_name(self._name(cells)):
+                    place = _Place.IN_FOOTER
+        after_last = body.students[-1] + 1 if body.students else None
+        body.skipped += [
+            row
+            for row in others
+            if self._count_marks(self.rows[row]) and (row == after_last or _looks_like_name(self._name(self.rows[row])))
+        ]
         return body
 
-    def _is_student(self, cells: list[Cell], is_after_break: bool, is_in_footer: bool) -> bool:
-        name = " ".join([cell_text(cells[index]) for index in self.names]).strip()
-        if name and not _SUMMARY.fullmatch(name.lower()):
-            if not (is_after_break or is_in_footer) or self._has_code(cells) or self._has_row_number(cells):
+    def _sort_between(self, others: list[int], next_student: int, body: Body) -> None:
+        """A name with nothing beside it is a student if students follow at once, and otherwise a signature."""
+        first = next_student
+        while others and others[-1] == first - 1 and _looks_like_name(self._name(self.rows[first - 1])):
+            first = others.pop()
+        for row in others:
+            if self._count_marks(self.rows[row]):
+                is_fault = body.students and self._is_nameless(self.rows[row])
+                (body.nameless if is_fault else body.skipped).append(row)
+        body.students += range(first, next_student)
+
+    def _is_student(self, cells: list[Cell], place: _Place) -> bool:
+        if not self.names and not self.codes:
+            return self._is_unnamed_student(cells, place)
+        name = self._name(cells)
+        if name and not _is_summary(name):
+            is_alone = cells.count("") >= len(cells) - len(self.names)
+            if place is _Place.AMONG_STUDENTS and (not is_alone or _looks_like_name(name)):
+                return True
+            if self._has_code(cells) or self._has_row_number(cells):
                 return True
             marks = self._count_marks(cells)
-            has_details = any(_DIGIT.search(str(cells[index])) for index in self.details)
-            return (marks > 0 and 2 * marks >= len(self.marks)) if is_in_footer else (marks > 0 or has_details)
-        if self._has_code(cells) and not self._is_summary(cells[index] for index in self.codes):
-            return not is_in_footer or (not name and self._count_marks(cells) > 0 and not self.names)
+            if any(_CODE.search(str(cells[index])) for index in self.details):
+                return marks > 0 or place < _Place.IN_FOOTER
+            return marks > 0 and (place < _Place.IN_FOOTER or 2 * marks >= len(self.marks))
+        if self._has_code(cells) and not _has_summary(cells[index] for index in self.codes):
+            is_in_list = place < _Place.IN_FOOTER or not self.names
+            return place is _Place.AMONG_STUDENTS or (is_in_list and not name and self._count_marks(cells) > 0)
+        if place is not _Place.AMONG_STUDENTS:
+            return False
         if name:
-            return self._has_row_number(cells) and not is_in_footer and not is_after_break
-        if not self.names and not self.codes:
-            first = next((cell for cell in cells if cell != ""), "")
-            return not is_in_footer and self._count_marks(cells) > 0 and not self._is_summary([first])
+            return self._has_row_number(cells)
         # One student's further terms or subjects, under a name that is written once.
-        continues = not is_in_footer and not is_after_break and any(cells[index] != "" for index in self.periods)
-        return continues and not self._is_summary(cells[: self.periods[0]])
+        return any(cells[index] != "" for index in self.periods) and not _has_summary(cells[: min(self.periods)])
 
-    def _may_be_header(self, cells: list[Cell]) -> bool:
-        return all(isinstance(cells[index], str) and not _DIGIT.match(str(cells[index])) for index in self.marks[:3])
+    def _is_unnamed_student(self, cells: list[Cell], place: _Place) -> bool:
+        first = next((index for index, cell in enumerate(cells) if cell != ""), None)
+        if first is None:
+            return False
+        is_class = first in self.details and _CODE.search(str(cells[first]))
+        if not is_class and _has_summary([cells[first]]):
+            return False
+        if place is _Place.IN_FOOTER:
+            return 2 * self._count_marks(cells) > len(self.marks)
+        has_cells = place is _Place.AMONG_STUDENTS and len(cells) - cells.count("") > 1
+        return has_cells or any(is_mark(cells[index]) for index in self.marks)
+
+    def _may_be_header(self, cells: list[Cell], header: range) -> bool:
+        repeats = any(cells[index] == self.rows[row][index] != "" for index in self.names for row in header)
+        return repeats or all(isinstance(cell, str) and not cell[:1].isdigit() for cell in cells)
 
     def _read_section(self, cells: list[Cell]) -> str | None:
         return None if self._count_marks(cells) else read_titles([cells], {}).get("class_name")
 
-    def _place(self, pending: list[int], body: Body) -> None:
-        for row in pending:
-            (body.nameless if self._is_nameless(self.finder.rows[row]) else body.skipped).append(row)
-        pending.clear()
-
     def _is_nameless(self, cells: list[Cell]) -> bool:
-        has_name = any(cell_text(cells[index]) for index in self.names)
-        return not has_name and self._count_marks(cells) > 0 and not self._is_summary(cells[: min(self.marks)])
+        return not self._name(cells) and self._count_marks(cells) > 0 and not _has_summary(cells[: min(self.marks)])
 
-    def _is_summary(self, cells: Iterable[Cell]) -> bool:
-        texts = [tidy(cell).lower() for cell in cells if isinstance(cell, str)]
-        return any(_SUMMARY.fullmatch(text) for text in texts if any(map(str.isalpha, text)))
+    def _name(self, cells: list[Cell]) -> str:
+        return " ".join([cell_text(cells[index]) for index in self.names]).strip()
 
     def _has_code(self, cells: list[Cell]) -> bool:
-        return any(_DIGIT.search(str(cells[index])) for index in self.codes) or (
-            not self.names and any(cell_text(cells[index]) for index in self.codes)
-        )
+        texts = [cell_text(cells[index]) for index in self.codes]
+        return any(map(_CODE.search, texts)) if self.names else any(texts)
 
     def _has_row_number(self, cells: list[Cell]) -> bool:
         return any(read_number(cells[index]) is not None for index in self.numbers)
 
     def _count_marks(self, cells: list[Cell]) -> int:
         return sum(cells[index] != "" and is_mark(cells[index]) for index in self.marks)
+
+
+def _is_summary(text: str) -> bool:
+    text = text[:200].lower()
+    return bool(_SUMMARY.fullmatch(text) or _SUMMARY_SIGNS.search(text))
+
+
+def _has_summary(cells: Iterable[Cell]) -> bool:
+    return any(_is_summary(cell_text(cell)) for cell in cells if isinstance(cell, str) and any(map(str.isalpha, cell)))
+
+
+def _looks_like_name(text: str) -> bool:
+    words = text.split()
+    is_cased_alike = text.islower() or all(word[0].isupper() or word.isdigit() for word in words)
+    return 0 < len(words) < 7 and is_cased_alike and not _is_summary(text)

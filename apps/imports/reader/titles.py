@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from apps.imports.reader.model import Context, Kind
 from apps.sheets import Cell, cell_text
 from apps.students.aliases import find_subject, words
-from apps.vietnamese import fold
+from apps.vietnamese import fold, tidy
 
 # These match folded words.
 YEAR = re.compile(
@@ -29,11 +29,16 @@ _BEFORE_SUBJECT = re.compile(r"\b(?:(?<!bo )mon hoc|(?<!bo )mon|subject|bang die
 
 # These match text as typed.
 _GRADE = r"(?:1[0-2]|[1-9])"
-_SHORT_CLASS = rf"{_GRADE}(?: ?(?!hk|nh\b|k[yiìỳ])[a-zđ]{{1,4}}\d{{0,2}}(?:\.\d)?|[/.]\d{{1,2}}|-\d)(?![^\W_])"
+_SHORT_CLASS = (
+    rf"{_GRADE}(?:(?!\s?(?:hk|[gc]k))(?:[a-zđ]{{1,4}}\d{{0,2}}| [a-zđ]{{1,3}}\d\d?| [a-zđ])(?:[./]\d)?|[/.]\d\d?|-\d)"
+    r"(?![^\W_])"
+)
+_SPECIALISED_CLASS = (
+    rf"{_GRADE} ?(?:chuyên )?(?:to[áa]n|v[ăa]n|anh|l[ýíyi]|h[óo][aá]|sinh|tin|s[ửu]|[đd][ịi]a|ph[áa]p|nga|trung|nh[ậa]t)"
+    r"(?: ?\d)?(?![^\W_]| bình)"
+)
 _CLASS_IN_TITLE = re.compile(
-    rf"\b(?:l[ớo]p(?: h[ọo]c)?|class)\s*:?\s*(?!{_GRADE} (?:n[ăa]m|h[ọo]c|m[ôo]n|thpt|thcs|term|n[ăa]ng)\b)"
-    rf"({_GRADE} (?:chuyên )?[^\W\d_]{{3,}}(?: \d\b)?(?![^\W_])|{_SHORT_CLASS})",
-    re.IGNORECASE,
+    rf"\b(?:l[ớo]p(?: h[ọo]c)?|class)\s*:?\s*({_SPECIALISED_CLASS}|{_SHORT_CLASS})", re.IGNORECASE
 )
 _BARE_CLASS = re.compile(
     rf"(?:(?<![^\W_])|(?<=lop))(?<![/.])(?!\d+ ?(?:st|nd|rd|th|p)\b)({_SHORT_CLASS})", re.IGNORECASE
@@ -102,6 +107,7 @@ def read_titles(rows: Sequence[Sequence[Cell]], subjects: Mapping[str, str]) -> 
 
 def read_sheet_name(name: str, subjects: Mapping[str, str]) -> Context:
     context: Context = {}
+    name = tidy(name)
     rest = fold(name)
     if year := find_year(name):
         context["year"] = year

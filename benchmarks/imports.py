@@ -1,0 +1,145 @@
+"""Importing a gradebook, beside pandas' bare load of the same file: python -m benchmarks.imports
+
+It starts the product as the tests do, with PostgreSQL, Redis and Celery, and goes through its pages over HTTP.
+"""
+
+import io
+import random
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
+from openpyxl import Workbook
+
+from apps.imports.reader import read_gradebook
+from apps.sheets import read_sheets
+from benchmarks.timing import best_seconds, duration, print_table
+from tests.support.services import Postgres, Redis
+from tests.support.sites import PASSWORD, Site
+
+SUBJECTS = "Toán,Văn,Anh,Lí,Hóa,Sinh,Sử,Địa,GDCD,Tin,C.nghệ,GDQP,Nhạc,Mĩ thuật"
+NAME_PARTS = ("Nguyễn Trần Lê Phạm Hoàng Vũ Đỗ", "Văn Thị Minh Ngọc Gia Đức Bảo", "An Bình Châu Dũng Hà Khoa Yến Đạt")
+STUDENTS = 20_000
+CLASS_SIZE = 45
+wall_seconds = partial(best_seconds, repeats=3, clock=time.perf_counter)
+
+ADD_SCHOOL = """
+from django.contrib.auth.hashers import make_password
+from apps.schools.models import Department, User
+department, _ = Department.objects.get_or_create(name="Sở")
+school = department.schools.create(name={name!r}, year=2026)
+User.objects.create(username={name!r}, role="principal", school=school, department=department,
+                    password=make_password({password!r}))
+"""
+PEAK_MEMORY = """
+import pathlib, resource, sys
+from apps.imports.reader import read_gradebook
+from apps.sheets import read_sheets
+read_gradebook(read_sheets(pathlib.Path(sys.argv[1]).read_bytes()))
+# The parent's own peak is read from /proc, since getrusage would count what it inherited.
+own = int(next(line for line in open("/proc/self/status") if "VmHWM" in line).split()[1])
+print(max(own, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss) // 1024)
+"""
+
+
+@cache
+def make_gradebook(students: int) -> bytes:
+    chance = random.Random(students)
+    subjects = SUBJECTS.split(",")
+    book = Workbook(write_only=True)
+    sheet = book.create_sheet()
+    sheet.append(["BẢNG TỔNG HỢP KẾT QUẢ HỌC KỲ 1, NĂM HỌC 2026-2027"])
+    sheet.append(["Mã học sinh", "Họ và tên", "Lớp", *subjects])
+    for number in range(students):
+        name = " ".join(chance.choice(part.split()) for part in NAME_PARTS)
+        marks = [chance.randint(30, 100) / 10 for _ in subjects]
+        sheet.append([f"HS{number:06}", name, f"10A{number // CLASS_SIZE + 1}", *marks])
+    book.save(file := io.BytesIO())
+    return file.getvalue()
+
+
+def load_with_pandas(students: int) -> float:
+    data = make_gradebook(students)
+    return wall_seconds(lambda: pd.read_excel(io.BytesIO(data), engine="openpyxl", header=1))
+
+
+def understand(students: int) -> float:
+    data = make_gradebook(students)
+    return wall_seconds(lambda: read_gradebook(read_sheets(data)))
+
+
+def peak_megabytes(students: int, folder: Path) -> int:
+    (file := folder / "marks.xlsx").write_bytes(make_gradebook(students))
+    return int(subprocess.check_output([sys.executable, "-c", PEAK_MEMORY, file]))
+
+
+@contextmanager
+def running_site(folder: Path, *, full: bool) -> Iterator[Site]:
+    with ExitStack() as stack:
+        environment = {}
+        if full:
+            stack.callback((postgres := Postgres(durable=True)).close)
+            stack.callback((redis := Redis()).stop)
+            environment = {"DATABASE_URL": postgres.url(postgres.create_database()), "REDIS_URL": redis.url}
+        site = Site(folder / ("full" if full else "embedded"), **environment)
+        stack.callback(site.stop)
+        site.start()
+        import_through_pages(site, CLASS_SIZE)  # Waits for the workers, and fills the server's caches.
+        yield site
+
+
+def import_through_pages(site: Site, students: int) -> tuple[float, float]:
+    """Into a new school: the seconds from sending the file to its preview, and to the stored marks."""
+    data, name = make_gradebook(students), f"school{time.monotonic_ns()}"
+    site.python(ADD_SCHOOL.format(name=name, password=PASSWORD))
+    session: Any = site.session(name)
+    start = time.perf_counter()
+    preview = session.post(f"{site.url}/imports/", files={"files": ("marks.xlsx", data)})
+    previewed = time.perf_counter()
+    page = session.post(f"{preview.url}confirm/", {"version": 0})
+    while 'id="outcome"' not in page.text:
+        assert "<progress" in page.text, page.text
+        time.sleep(0.1)
+        page = session.get(page.url)
+    stored = time.perf_counter()
+    assert str(students * len(SUBJECTS.split(","))) in re.sub(r"[.,]", "", page.text)
+    return previewed - start, stored - start
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        with running_site(folder, full=False) as site:
+            embedded_class = min(import_through_pages(site, CLASS_SIZE)[0] for _ in range(3))
+        with running_site(folder, full=True) as site:
+            full_class = min(import_through_pages(site, CLASS_SIZE)[0] for _ in range(3))
+            sizes = (STUDENTS // 10, STUDENTS // 2, STUDENTS, STUDENTS * 5)
+            whole_way = {size: min(import_through_pages(site, size)[1] for _ in range(2)) for size in sizes}
+            bare = {size: load_with_pandas(size) for size in sizes}
+
+        def measure(size: int) -> list[str]:
+            reading = understand(size)
+            return [
+                f"{size:,}",
+                duration(bare[size]),
+                f"{duration(reading)} ({bare[size] / reading:.1f}× as fast)",
+                f"{peak_megabytes(size, folder)} MB",
+                f"{duration(whole_way[size])} ({whole_way[size] / bare[size]:.2f}× the bare load)",
+            ]
+
+        header = ["Students", "pandas.read_excel", "Read and understood", "Peak memory", "Upload to PostgreSQL"]
+        print_table("Importing 14 subjects from .xlsx (wall time)", header, map(measure, sizes))
+        rows = [("Embedded", duration(embedded_class)), ("PostgreSQL and Celery", duration(full_class))]
+        print_table(f"From the upload of {CLASS_SIZE} students to their preview", ["Mode", "Time"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,285 @@
+"""Previewing, correcting, applying and undoing."""
+
+import threading
+import zlib
+from datetime import timedelta
+
+import pytest
+from django.core import serializers
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
+from django_scopes import scope
+
+from apps.imports import applying, jobs
+from apps.imports.drafts import abandon_pending, offer_import
+from apps.imports.models import Draft, Import, StudentChange
+from apps.jobs.models import Job
+from apps.jobs.running import run_job
+from apps.messages import BadInput
+from apps.schools.models import AuditEntry
+from apps.sheets import read_sheets
+from apps.students.marks import remove_marks
+from apps.students.models import (
+    Admission,
+    AdmissionList,
+    Enrolment,
+    LockedTerm,
+    MarkHistogram,
+    ReportCard,
+    SchoolClass,
+    Student,
+    Subject,
+)
+from tests.imports.support import TITLE, gradebook, marks_of
+from tests.sheets.files import delimited, xlsx
+from tests.support.cast import assign, give_marks
+
+HEADER = "Mã HS,Họ tên,Lớp,Toán,Văn,Anh"
+
+
+def snapshot():
+    models = (Student, Enrolment, SchoolClass, Subject, Admission, AdmissionList)
+    cards = ReportCard.objects.order_by("student", "year", "term", "kind").values_list("student", "grade", "marks")
+    histograms = MarkHistogram.objects.order_by("school", "year", "subject").values_list("subject", "counts")
+    return [list(rows) for rows in (*(model.objects.order_by("pk").values() for model in models), cards, histograms)]
+
+
+@pytest.fixture
+def own_row(cast):
+    return ["HS001", cast.student.full_name, "9A"]
+
+
+def test_the_preview_shows_what_will_change_and_a_blank_erases_nothing(upload, cast, own_row):
+    before = snapshot()
+    visit = upload(gradebook(HEADER, [*own_row, 9, "", 7], ["N1", "Lê An", "9A", 5]))
+    assert "2 students, 1 of them new 2 new marks 1 changed marks" in visit.text
+    assert "8.5 → 9" in visit.text
+    assert snapshot() == before
+    visit.confirm()
+    assert marks_of(cast.student) == [{"math": 9, "literature": 6.1, "foreign_language": 7}]
+    assert "diem.xlsx" in visit.open("/imports/history/").text
+    assert AuditEntry.objects.filter(topic="import").count() == 1
+
+
+def test_kinds_do_not_overwrite_each_other(upload, cast, own_row):
+    visit = upload(gradebook(HEADER, [*own_row, 2], title=["Học kỳ 1 năm học 2026-2027"]))
+    assert visit.questions == {"kind"}
+    visit.press("Continue", kind="midterm").confirm()
+    assert marks_of(cast.student) == [{"math": 8.5, "literature": 6.1}, {"math": 2}]
+
+
+def test_what_the_file_does_not_say_is_asked_until_it_is_answered(upload):
+    visit = upload(delimited([["Họ tên", "ĐTB"], ["Lê An", 7]]))
+    assert visit.questions == {"year", "term", "subject", "class-0-0"}
+    visit.press("Continue", term="2", subject="hoá")
+    assert visit.questions == {"class-0-0"}
+    visit.press("Continue", {"class-0-0": "Hoa Sen"}).press("Continue", grade="7").confirm()
+    card = Student.objects.get(full_name="Lê An").cards.get()
+    assert (card.year, card.term, card.grade, card.marks) == (2026, "2", 7, {"chemistry": 7})
+
+
+def test_bad_cells_hold_the_import_until_fixed_or_skipped(upload, cast, own_row):
+    visit = upload(gradebook(HEADER, [*own_row, 84, "abc", 5]))
+    assert "D3 diem.xlsx Tôn Nữ Quỳnh Dao 84 is outside the scale" in visit.text
+    assert not visit.press("Save the fixes", {"0:2:3": "8,4"}).is_ready
+    assert visit.press("Skip all").is_ready
+    assert not visit.press("Put them back").is_ready
+    visit.press("Skip all", {"0:2:3": "8,4"}).confirm()
+    assert marks_of(cast.student) == [{"math": 8.4, "literature": 6.1, "foreign_language": 5}]
+
+
+def test_marks_on_another_scale_cannot_be_skipped_into_a_subject(upload):
+    visit = upload(gradebook(HEADER, *([f"N{mark}", "Lê An", "9A", mark] for mark in range(5, 20))))
+    assert "Many marks under “Toán” are above 10" in visit.text
+    assert "Skip all" not in visit.text
+    assert not visit.is_ready
+
+
+def test_corrections_are_remembered_by_the_school_alone(upload, cast):
+    def content(mark):
+        return delimited([TITLE, ["Họ tên", "Lớp", "x"], ["Bạn", "Phòng", "M1"], ["Z'Ren", "9A", mark]])
+
+    visit = upload(content(5)).follow("Header row").press("Read the sheet", header="2").follow("Correct class")
+    visit.press("Save", {"column0-role": "name", "column1-role": "class", "column2-subject": "Toán"}).confirm()
+    upload(content(6)).confirm()
+    assert marks_of(Student.objects.get(full_name="Z'Ren")) == [{"math": 6}]
+    assert "No column was recognised" in upload(content(6), by=cast.other_principal).text
+
+
+def test_a_sheet_can_be_left_out_and_a_hidden_one_taken_in(upload):
+    rows = {name: [TITLE, ["Họ tên", "Toán"], [f"Lê {name}", 5]] for name in ("6A", "6B")}
+    visit = upload(xlsx(rows, hidden=["6B"]))
+    assert "It is hidden" in visit.text
+    visit.follow("Look at it").press("Read the sheet").follow("Header row").press("Leave this sheet out").confirm()
+    assert list(SchoolClass.objects.filter(grade=6).values_list("name", flat=True)) == ["6B"]
+
+
+def test_a_wrong_year_is_corrected_for_every_file_at_once(upload):
+    visit = upload(*(gradebook(HEADER, [name, "Lê An", name, 5]) for name in ("6A", "6B")))
+    visit.follow("Correct class").press("Save", year="2024-2025", for_all="on").confirm()
+    assert ReportCard.objects.filter(year=2024).count() == 2
+
+
+def test_one_unreadable_file_refuses_the_upload_by_name(upload, own_row):
+    assert "diem.xlsx: This is not a spreadsheet" in upload(gradebook(HEADER, own_row), b"%PDF-1.7").text
+    assert not Import.objects.exists()
+
+
+@pytest.mark.parametrize("language", ["vi", "en"])
+def test_the_template_reads_back(language, upload, cast, sign_in):
+    (sheet,) = read_sheets(sign_in(cast.principal, language).get("/imports/template/").content)
+    row = ["N1", "Lê An", "1/2/2012", "9A", "2026-2027", 1, 7, 8, "Vẽ"]
+    upload(xlsx([*sheet.rows, row])).press("Continue").confirm()
+    student = Student.objects.get(code="N1")
+    assert (marks_of(student), student.aptitude) == ([{"math": 7, "literature": 8}], "Vẽ")
+
+
+@pytest.mark.parametrize(
+    ("header", "cell"),
+    [("Số định danh", "001212034567"), ("CCCD", 1212034567), ("Mã học sinh", "001212034567"), ("?", "001212034567")],
+)
+def test_a_national_id_is_stored_nowhere_yet_finds_the_student_again(header, cell, upload):
+    visit = upload(gradebook(f"{header},Họ tên,Lớp,Toán", [cell, "Lê An", "9A", 5]))
+    seen = [visit.text, zlib.decompress(Draft.objects.get().cells).decode(), visit.follow("Correct class").text]
+    visit.open().confirm()
+    seen += [serializers.serialize("json", model.objects.all()) for model in (Student, StudentChange, Import)]
+    assert not any("1212034567" in text for text in seen)
+
+    title = ["Tổng kết học kỳ 1 năm học 2027-2028"]
+    upload(gradebook("Số CCCD,Họ tên,Lớp,Toán", ["001212034567", "Lê An", "10A", 5], title=title)).confirm()
+    assert Student.objects.get(full_name="Lê An").cards.count() == 2
+
+
+def test_an_id_is_hashed_once_its_column_is_named_and_not_kept_beside_a_code(upload):
+    visit = upload(gradebook("Mã HS,Giấy tờ,Họ tên,Lớp,Toán", ["N1", "123456789", "Lê An", "9A", 5]))
+    visit.follow("Correct class").press("Save", {"column1-role": "national_id"})
+    assert b"123456789" not in zlib.decompress(Draft.objects.get().cells)
+    visit.confirm()
+    assert Student.objects.get(code="N1").id_hash == ""
+
+
+def test_cells_are_deleted_when_discarded_forgotten_or_a_student_is_erased(upload, cast, own_row):
+    upload(gradebook(HEADER, own_row)).press("Discard")
+    old, _recent = (upload(gradebook(HEADER, own_row)).upload for _ in range(2))
+    Import.objects.filter(pk=old.pk).update(uploaded_at=timezone.now() - timedelta(days=8))
+    jobs.abandon_forgotten_imports()
+    assert Draft.objects.count() == 1
+    assert (abandon_pending(cast.other_school.pk), abandon_pending(cast.school.pk), Draft.objects.count()) == (0, 1, 0)
+
+
+def test_a_departments_list_waits_for_the_principal(upload, cast, own_row):
+    visit = upload(gradebook(HEADER, own_row))
+    with scope(school=cast.school.pk):
+        sheets = read_sheets(gradebook(HEADER, [*own_row, 3]))
+        visit.upload = offer_import(
+            cast.school, cast.admin, "thi-thu.xlsx", sheets, {"tables": {"0-0": {"kind": "external"}}}
+        )
+    visit.open("/imports/").follow("thi-thu.xlsx").confirm()
+    assert marks_of(cast.student, kind="external") == [{"math": 3}]
+
+
+def test_a_locked_term_is_refused_in_the_preview_and_again_in_the_worker(upload, cast, own_row):
+    visit = upload(gradebook(HEADER, [*own_row, 1])).press("Confirm and import")
+    LockedTerm.objects.create(school=cast.school, year=2026, term="1")
+    assert "changed since the preview" in visit.finish().failure
+    assert "locked term" in visit.text
+    assert marks_of(cast.student)[0]["math"] == 8.5
+
+
+def test_a_failure_at_the_last_step_stores_nothing(upload, monkeypatch):
+    def refuse(*_):
+        raise BadInput("The file is empty.")
+
+    before = snapshot()
+    monkeypatch.setattr(applying, "log", refuse)
+    visit = upload(gradebook(HEADER, ["N1", "Lê An", "6A", 5, 6, 7])).confirm()
+    assert (visit.failure, snapshot(), visit.is_ready) == ("The file is empty.", before, True)
+
+
+def test_confirming_twice_or_from_a_stale_page_does_no_harm(upload, cast, own_row):
+    visit = upload(gradebook(HEADER, [*own_row, 1]))
+    stale = visit.page
+    fresh = visit.follow("Correct class").press("Save", term="2").page
+    visit.page = stale
+    assert "The preview has changed" in visit.press("Confirm and import").text
+    visit.confirm().page = fresh
+    assert "The marks are imported" in visit.press("Confirm and import").text
+    assert Job.objects.count() == 1
+
+
+def test_queries_do_not_grow_with_rows(upload):
+    def count_queries(prefix, size):
+        rows = [[f"{prefix}{at}", f"Lê {prefix} {at}", "9A", 5, 6, "Toán"] for at in range(size)]
+        with CaptureQueriesContext(connection) as queries:
+            upload(gradebook("Mã HS,Họ tên,Lớp,Toán,Văn,NangKhieu", *rows)).confirm()
+        return len(queries)
+
+    assert count_queries("A", 2) == count_queries("B", 40)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_two_teachers_at_once_add_each_student_once_and_keep_both_subjects(upload, cast, monkeypatch):
+    assign(cast.idle_teacher, cast.class_9a, "literature")
+    for teacher, subject, mark in ((cast.math_teacher, "Toán", 5), (cast.idle_teacher, "Văn", 6)):
+        upload(gradebook(f"Họ tên,Lớp,{subject}", ["Lê An", "9A", mark]), by=teacher).press("Confirm and import")
+    both_have_planned, lock = threading.Barrier(2), jobs.lock_school
+    monkeypatch.setattr(jobs, "lock_school", lambda school_id: (both_have_planned.wait(60), lock(school_id)))
+
+    def work(job):
+        run_job(job.pk)
+        connection.close()
+
+    workers = [threading.Thread(target=work, args=[job]) for job in Job.objects.all()]
+    for worker in workers:
+        worker.start()
+    for worker in workers:
+        worker.join()
+    assert marks_of(Student.objects.get(full_name="Lê An")) == [{"math": 5, "literature": 6}]
+
+
+def test_undo_restores_everything(upload, cast, own_row):
+    Student.objects.filter(pk=cast.student.pk).update(aptitude="music")
+    before = snapshot()
+    rows = [[*own_row, 1, 2, "Toán", "2026-2027", ""], ["N1", "Lê An", "6A", 5, 6, "", "2026-2027", ""]]
+    rows.append(["HS002", cast.student_9b.full_name, "10A", 5, 6, "", "2027-2028", "1/2/2012"])
+    visit = upload(gradebook("Mã HS,Họ tên,Lớp,Toán,Anh,NangKhieu,Năm học,Ngày sinh", *rows))
+    assert "Aptitude Music Math" in visit.text
+    assert visit.confirm().failure is None
+    assert "This import was undone" in visit.undo().text
+    assert snapshot() == before
+
+
+def test_admission_lists_are_undone_in_turn(upload):
+    def admit(total):
+        title = ["Trúng tuyển năm học 2027-2028"]
+        return upload(gradebook("SBD,Họ tên,Tổng điểm", ["1", "Lê An", total], title=title)).press("Continue").confirm()
+
+    before = snapshot()
+    first, second = admit(20), admit(21)
+    assert "Undo that one first" in first.undo().failure
+    second.undo()
+    assert Admission.objects.get().total == 20
+    first.undo()
+    assert snapshot() == before
+
+
+def test_undo_names_what_stands_in_its_way(upload, cast, own_row):
+    first = upload(gradebook(HEADER, [*own_row, 1])).confirm()
+    second = upload(gradebook(HEADER, [*own_row, 2]), name="sau.xlsx").confirm()
+    assert "sau.xlsx, by Principal" in first.undo().failure
+    second.undo()
+    give_marks({cast.student: {"math": 3}})
+    assert "edited its marks" in first.undo().failure
+
+
+def test_undo_keeps_students_with_other_marks_and_brings_back_no_erased_one(upload, cast):
+    rows = [[code, name, "6A", 5] for code, name in (("N1", "Lê An"), ("N2", "Vũ Hà"), ("N3", "Đỗ Nam"))]
+    visit = upload(gradebook(HEADER, *rows)).confirm()
+    kept, erased, _ = Student.objects.filter(code__startswith="N").order_by("code")
+    give_marks({kept: {"literature": 7}})
+    remove_marks(cast.school.pk, [erased.pk])
+    erased.delete()
+    visit.undo()
+    assert list(Student.objects.filter(enrolments__school_class__name="6A")) == [kept]
+    assert (marks_of(kept), Student.objects.filter(code__startswith="N").count()) == ([{"literature": 7}], 1)

@@ -1,0 +1,112 @@
+"""Who is who."""
+
+from datetime import date
+
+from apps.students.models import Admission, Student
+from tests.imports.support import gradebook, marks_of
+from tests.support.cast import add_class, add_student, give_marks
+
+NEXT_YEAR = ["Tổng kết học kỳ 1 năm học 2027-2028"]
+
+
+def count(name):
+    return Student.objects.filter(full_name=name).count()
+
+
+def test_a_code_follows_a_student_into_the_next_year_even_without_its_zeros(upload, cast):
+    student = add_student(cast.class_9a, "Lê Văn An", code="007")
+    upload(gradebook("Mã HS,Họ tên,Lớp,Toán", [7, "LÊ VĂN AN", "10c", 5], title=NEXT_YEAR)).confirm()
+    assert [each.school_class.name for each in student.enrolments.order_by("year")] == ["9A", "10C"]
+    assert student.cards.get().grade == 10
+
+
+def test_a_name_is_enough_with_a_class_or_a_birth_date(upload, cast):
+    by_class = add_student(cast.class_9a, "Lê Thị Hòa")
+    by_birth = add_student(cast.class_9a, "Vũ An", birth_date=date(2012, 1, 2))
+    upload(gradebook("Mã HS,Họ tên,Lớp,Toán", ["X1", "Lê Thị Hoà", "9a", 5], ["", "Vũ An", "9B", 6])).confirm()
+    upload(gradebook("Họ tên,Ngày sinh,Lớp,Toán", ["Vũ An", "2/1/2012", "10A", 7], title=NEXT_YEAR)).confirm()
+    by_class.refresh_from_db()
+    assert (by_class.code, marks_of(by_class), marks_of(by_birth)) == ("X1", [{"math": 5}], [{"math": 7}])
+    assert count("Vũ An") == 2
+
+
+def test_namesakes_in_a_class_are_asked_about_and_cannot_both_be_one_student(upload, cast):
+    first, second = (add_student(cast.class_9a, "Lê Văn An") for _ in range(2))
+    give_marks({first: {"math": 3}, second: {"math": 9}})
+    visit = upload(gradebook("Họ tên,Lớp,Văn", ["Lê Văn An", "9A", 6], ["Lê Văn An", "9A", 7]))
+    assert "Math 9" in visit.text
+    assert not visit.is_ready
+    assert not visit.press("Where only one student fits").is_ready
+    assert not visit.press("Save the answers", {"0-0-2": str(second.pk), "0-0-3": str(second.pk)}).is_ready
+    visit.press("Save the answers", {"0-0-3": str(first.pk)}).confirm()
+    assert (marks_of(first), marks_of(second)) == ([{"math": 3, "literature": 7}], [{"math": 9, "literature": 6}])
+
+
+def test_two_rows_never_both_take_the_one_student_of_their_name(upload, cast):
+    add_student(cast.class_9a, "Lê Văn An")
+    visit = upload(gradebook("Họ tên,Lớp,Văn", ["Lê Văn An", "9A", 6], ["Lê Văn An", "9A", 7]))
+    assert not visit.press("Where only one student fits").is_ready
+    visit.press("The rest are new").confirm()
+    assert count("Lê Văn An") == 3
+
+
+def test_a_name_alone_in_another_year_is_asked_about_only_if_the_grades_fit(upload, cast):
+    fits = add_student(cast.class_9a, "Lê Văn An")
+    add_student(add_class(cast.school, "6A", 6), "Vũ Hà")
+    also = add_student(cast.class_9a, "Đỗ Nam")
+    rows = [[name, "10A", 6] for name in ("Lê Văn An", "Vũ Hà", "Đỗ Nam")]
+    visit = upload(gradebook("Họ tên,Lớp,Văn", *rows, title=NEXT_YEAR))
+    assert not visit.is_ready
+    visit.press("Where only one student fits").confirm()
+    assert (fits.cards.count(), also.cards.count(), count("Vũ Hà")) == (1, 1, 2)
+
+
+def test_a_code_under_another_name_is_asked_about(upload, cast):
+    visit = upload(gradebook("Mã HS,Họ tên,Lớp,Toán", ["HS001", "Lê Văn An", "9A", 1]))
+    assert not visit.is_ready
+    visit.press("Save the answers", {"0-0-2": "new"}).confirm()
+    assert marks_of(cast.student)[0]["math"] == 8.5
+    assert Student.objects.get(full_name="Lê Văn An").code == ""
+
+
+def test_different_birth_dates_and_codes_are_different_students(upload, cast):
+    rows = [["HS900", cast.student.full_name, "5/6/2012", "9A", 1]]
+    upload(gradebook("Mã HS,Họ tên,Ngày sinh,Lớp,Toán", *rows)).confirm()
+    assert count(cast.student.full_name) == 2
+
+
+def test_one_file_links_its_own_years_by_birth_date(upload, cast):
+    rows = [["Lê An", "1/2/2012", year, name, 5] for year, name in (("2025-2026", "8A"), ("2026-2027", "9A"))]
+    upload(gradebook("Họ tên,Ngày sinh,Năm học,Lớp,Toán", *rows)).confirm()
+    assert Student.objects.get(full_name="Lê An").enrolments.count() == 2
+
+
+def test_known_codes_need_no_class_and_a_student_is_never_moved(upload, cast):
+    upload(gradebook("Mã HS,Anh", ["HS001", 4])).confirm()
+    visit = upload(gradebook("Mã HS,Lớp,Sử", ["HS001", "9Z", 5]))
+    assert "keep their class" in visit.text
+    visit.confirm()
+    assert cast.student.enrolments.get().school_class == cast.class_9a
+    assert marks_of(cast.student)[0].keys() == {"math", "literature", "foreign_language", "history"}
+
+
+def test_an_admission_list_has_no_class_and_its_students_get_their_codes_later(upload, cast):
+    title = ["Danh sách trúng tuyển năm học 2027-2028"]
+    header = "SBD,Họ tên,Ngày sinh,Trường THCS,Toán,Tổng điểm"
+    content = gradebook(
+        header, ["01", "Lê An", "1/2/2012", "Hoa Mai", 8.25, 24.75], ["", "Vũ Hà", "3/4/2012"], title=title
+    )
+    upload(content).press("Continue", grade="10").confirm()
+    assert "changes nothing" in upload(content).press("Continue").text
+
+    admission, without_score = Admission.objects.order_by("pk")
+    card = admission.student.cards.get()
+    assert (admission.total, admission.candidate_number, admission.former_school) == (24.75, "01", "Hoa Mai")
+    assert (card.marks, card.kind, card.grade, without_score.total) == ({"math": 8.25}, "external", 10, None)
+    assert not admission.student.enrolments.exists()
+
+    upload(
+        gradebook("Mã HS,Họ tên,Ngày sinh,Lớp,Toán", ["A1", "Lê An", "1/2/2012", "10A", 6], title=NEXT_YEAR)
+    ).confirm()
+    assert Student.objects.get(code="A1") == admission.student
+    assert marks_of(admission.student) == [{"math": 6}, {"math": 8.25}]

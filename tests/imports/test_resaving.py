@@ -1,0 +1,119 @@
+"""The look-alike gradebooks: through the command, saved other ways, and damaged at random."""
+
+import json
+import os
+import random
+import unicodedata
+from contextlib import suppress
+from functools import cache
+
+import pytest
+from click.testing import CliRunner
+
+from apps.imports.commands import inspect
+from apps.imports.reader import read_gradebook
+from apps.messages import BadInput
+from apps.sheets import Sheet, cell_text, read_frame, read_sheets
+from tests.imports.support import GRADEBOOK_NAMES, GRADEBOOKS, expected
+from tests.sheets.files import delimited, ods
+
+FUZZ_ROUNDS = int(os.environ.get("FUZZ_ROUNDS", "1"))
+ODD_CELLS = [
+    *("", " ", "\0", "Họ và tên", "Tên", "Mã HS", "CN", "HK1", "Học kỳ", "Năm học", "Lớp", "Lớp 6A", "Môn", "Trường"),
+    *("ĐĐGtx", "GK", "ĐTBmcn", "Toán 8", "Tổng", "SBD", "Tuyển sinh", "NangKhieu", "Ngày sinh", "99/99/9999", "²", "٣"),
+    *("9" * 400, "a " * 3000, "=1+1", "(", "•", 0, -0.0, 1e308, 5e-324, float("nan"), float("inf")),
+]
+
+
+@cache
+def sheets_of(name):
+    return read_sheets((GRADEBOOKS / name).read_bytes())
+
+
+def outcome(sheets):
+    book = read_gradebook(sheets)
+    records = [(r.name, r.code, r.birth_date, r.class_name, r.year, r.term, r.label, r.marks) for r in book.records]
+    return records, [problem.cell for problem in book.problems]
+
+
+@pytest.mark.parametrize("name", GRADEBOOK_NAMES)
+def test_inspect_prints_the_expected_records_and_errors(name):
+    result = CliRunner().invoke(inspect, [str(GRADEBOOKS / name), "--json"])
+    printed, wanted = json.loads(result.stdout), expected(name)
+    assert [{field: record[field] for field in wanted["records"][0]} for record in printed["records"]] == wanted[
+        "records"
+    ]
+    errors = [problem["cell"] for problem in printed["problems"] if problem["severity"] == "error"]
+    assert (errors, result.exit_code) == (wanted["error_cells"], bool(errors))
+
+
+def test_inspect_prints_a_summary_and_refuses_in_json_too(tmp_path):
+    summary = CliRunner().invoke(inspect, [str(GRADEBOOKS / "five-bad-cells.xlsx")]).stdout
+    assert "6C D4: 85 is outside the scale" in summary
+    result = CliRunner().invoke(inspect, [str(tmp_path / "absent.xlsx"), "--json"])
+    assert result.exit_code == 1
+    assert "cannot be read" in json.loads(result.stdout)["problems"][0]["message"]
+
+
+@pytest.mark.parametrize("name", GRADEBOOK_NAMES)
+def test_saving_another_way_gives_the_same_result(name):
+    sheets = sheets_of(name)
+
+    def as_text(separator, encoding, spell):
+        files = [delimited([list(map(spell, row)) for row in sheet.rows], separator, encoding) for sheet in sheets]
+        return [read_sheets(file)[0]._replace(name=sheet.name) for file, sheet in zip(files, sheets, strict=True)]
+
+    def with_commas(cell):
+        return cell if isinstance(cell, str) else cell_text(cell).replace(".", ",")
+
+    wanted = outcome(sheets)
+    assert outcome(read_sheets(ods({sheet.name: sheet.rows for sheet in sheets}))) == wanted
+    assert outcome(as_text(",", "utf-8", cell_text)) == wanted
+    assert outcome(as_text(";", "utf-8-sig", with_commas)) == wanted
+    assert outcome(as_text("\t", "utf-16", lambda cell: unicodedata.normalize("NFD", cell_text(cell)))) == wanted
+
+
+def damage_cells(sheet, chance):
+    rows = [list(row) for row in sheet.rows[: chance.randrange(1, 20)] + sheet.rows[-chance.randrange(1, 9) :]]
+    for _ in range(chance.randrange(1, 25)):
+        row, column = chance.randrange(len(rows)), chance.randrange(len(rows[0]))
+        match chance.randrange(8):
+            case 0:
+                rows.insert(row, list(chance.choice(rows)))
+            case 1:
+                rows[row] = [""] * len(rows[0])
+            case 2 if len(rows[0]) > 1:
+                rows = [cells[:column] + cells[column + 1 :] for cells in rows]
+            case 3:
+                rows[row][column] = chance.choice(chance.choice(rows))
+            case _:
+                rows[chance.choice([0, min(5, row), row])][column] = chance.choice(ODD_CELLS)
+    return Sheet(chance.choice([sheet.name, "", "CN", "Toán HK2"]), rows, chance.choice([(), sheet.merged]))
+
+
+@pytest.mark.parametrize("name", GRADEBOOK_NAMES)
+def test_any_cells_give_sound_records(name):
+    for seed in range(30 * FUZZ_ROUNDS):
+        chance = random.Random(f"{name} {seed}")
+        sheets = [damage_cells(sheets_of(name)[0], chance) for _ in range(2)]
+        book = read_gradebook(sheets, {"header_rows": {"0": chance.randrange(-1, 8)} if seed % 5 == 0 else {}})
+        marks = [mark for record in book.records for mark in record.marks.values()]
+        assert all(isinstance(mark, str) or 0 <= mark <= 10 for mark in marks), seed
+        assert all(str(problem.message) for problem in book.problems)
+        assert book.records or any(problem.severity == "error" for problem in book.problems), seed
+
+
+@pytest.mark.parametrize("name", ["five-bad-cells.xlsx", "summary-one-class-on-three-sheets.xls", "ods", "csv"])
+def test_any_bytes_give_records_or_a_refusal(name):
+    rows = sheets_of("five-bad-cells.xlsx")[0].rows
+    whole = ods(rows) if name == "ods" else delimited(rows) if name == "csv" else (GRADEBOOKS / name).read_bytes()
+    for seed in range((60 if name == "csv" else 4) * FUZZ_ROUNDS):
+        chance = random.Random(f"{name} {seed}")
+        data = bytearray(whole[: chance.choice([None, None, chance.randrange(1, len(whole))])])
+        for _ in range(chance.randrange(1, 8)):
+            data[chance.randrange(len(data))] = chance.choice([chance.randrange(256), *b'",;\n\r\xff'])
+        with suppress(BadInput):
+            book = read_gradebook(read_sheets(bytes(data)))
+            assert book.records or book.problems, seed
+        with suppress(BadInput):
+            assert len(read_frame(bytes(data))), seed
