@@ -19,7 +19,7 @@ class SchoolDemand:
     got_first_wish: int = 0
     is_published: bool = True  # all of these rounds are
     offered: set[str] = field(default_factory=set)
-    # Students by subject key: whose first wish has it; whose seat has it; whose first wish has it but whose seat does not.
+    # Students by subject key: it is in their first wish; in their seat; in their first wish but not in their seat.
     first_wishes: Counter[str] = field(default_factory=Counter)
     granted: Counter[str] = field(default_factory=Counter)
     unmet: Counter[str] = field(default_factory=Counter)

@@ -66,6 +66,10 @@ class Round(SchoolRecord):
     def get_absolute_url(self) -> str:
         return reverse("rounds:round", args=[self.pk])
 
+    def count_holders(self) -> dict[int | None, int]:
+        """Students by the id of their seat's option. None counts those who still need one."""
+        return dict(self.entries.filter(is_withdrawn=False).values_list("seat").annotate(models.Count("pk")))
+
     @property
     def group(self) -> Group:
         return Group(self.year - self.years_ahead, self.grade - self.years_ahead, None, self.is_for_admitted)

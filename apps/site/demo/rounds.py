@@ -1,5 +1,112 @@
-from apps.schools.models import User
+"""A round under way in the first school, and a published one in each of the others."""
+
+from datetime import date, timedelta
+from random import Random
+
+from django.utils import timezone
+
+from apps.rounds.allocating import Inputs, Plan, choose_run, solve, store_run
+from apps.rounds.decisions import accept_suggestions, suggestions_for
+from apps.rounds.models import Entry, Option, Round
+from apps.rounds.offer import USUAL_COMBINATIONS
+from apps.rounds.publishing import publish, split_into_classes
+from apps.rounds.roster import Roster
+from apps.rounds.stages import open_wishes, start_round
+from apps.rounds.wishes import Answer, save_wishes
+from apps.schools.models import School, User
+from apps.schools.years import year_label
+from apps.site.demo.names import invent_name
+from apps.students.models import Admission, AdmissionList, Student
+
+APTITUDES = {"math": "Toán", "literature": "Ngữ văn", "foreign_language": "Ngoại ngữ", "informatics": "Tin học"}
+ADMITTED = 130
 
 
 def add_round(principal: User) -> None:
-    pass
+    school = principal.school
+    assert school is not None
+    random = Random(school.code)
+    is_under_way = school.level == School.Level.BOTH
+    round = _start(school, principal, random)
+    open_wishes(round, principal, timezone.localdate() + timedelta(days=14) if is_under_way else None)
+    _invent_wishes(round, principal, random, share=0.85 if is_under_way else 0.98)
+    if not is_under_way:
+        _finish(round, principal)
+
+
+def _start(school: School, principal: User, random: Random) -> Round:
+    year, is_lower = school.year + 1, school.level == School.Level.LOWER
+    round = Round(school=school, year=year, grade=10, years_ahead=1, kind=Round.Kind.CLASSES, most_wishes=3)
+    round.name = f"Chọn tổ hợp lớp 10 năm học {year_label(year)}"
+    if is_lower:
+        round.grade, round.kind, round.name = (
+            9,
+            Round.Kind.GROUPS,
+            f"Chọn môn năng khiếu khối 9 năm học {year_label(year)}",
+        )
+    elif school.level == School.Level.UPPER:
+        round.years_ahead, round.is_for_admitted = 0, True
+        _admit(school, year, random)
+    else:
+        round.tie_subjects = ["math", "literature"]
+    start_round(round, principal)
+
+    students = round.entries.count()
+    if is_lower:
+        options = [Option(name=name, subjects=[key], classes=1) for key, name in APTITUDES.items()]
+    else:
+        options = [
+            Option(name=f"TH{number}", subjects=subjects, clusters=clusters, classes=2 if number == 1 else 1)
+            for number, (subjects, clusters) in enumerate(USUAL_COMBINATIONS, start=1)
+        ]
+    if school.level == School.Level.BOTH:
+        options[2].entry_subject, options[2].entry_minimum = "natural_science", 6.5
+    size = students // sum(option.classes for option in options) + 3
+    for option in options:
+        option.school, option.round, option.least_size, option.greatest_size = school, round, size * 2 // 3, size
+    Option.objects.bulk_create(options)
+    return round
+
+
+def _admit(school: School, year: int, random: Random) -> None:
+    students = []
+    for _ in range(ADMITTED + random.randrange(-20, 20)):
+        born = date(year - 15, 1, 1) + timedelta(random.randrange(365))
+        students.append(Student(school=school, gender=random.choice(Student.Gender.values), birth_date=born))
+        students[-1].set_name(invent_name(random, students[-1].gender))
+    admitted = AdmissionList.objects.create(school=school, year=year)
+    Admission.objects.bulk_create(
+        Admission(
+            school=school,
+            admission_list=admitted,
+            student=student,
+            candidate_number=f"{school.code[-2:]}{number:04}",
+            former_school=random.choice(["Trường THCS Tre Ngà", "Trường THCS Suối Mơ"]),
+            total=None if number % 50 == 0 else min(random.gauss(21, 2.5) // 0.25 * 0.25, 30),
+        )
+        for number, student in enumerate(Student.objects.bulk_create(students), start=1)
+    )
+
+
+def _invent_wishes(round: Round, principal: User, random: Random, share: float) -> None:
+    """Families lean towards what fits, and towards what is in fashion at their school."""
+    roster = Roster(round)
+    fashion = [random.gauss(0, 5) + 4 * option.classes for option in roster.options]
+    answers = []
+    for member in roster.members:
+        if random.random() < share:
+            fit = roster.fit(member) or [0] * len(fashion)
+            appeal = {each.pk: random.gauss(fit[at] + fashion[at], 9) for at, each in enumerate(roster.options)}
+            wishes = sorted(appeal, key=appeal.__getitem__, reverse=True)
+            answers.append(Answer(member.pk, wishes[: random.choice([2, 3, 3, 3])]))
+    save_wishes(round, answers[::3], Entry.Source.STAFF, principal)
+    save_wishes(round, answers, Entry.Source.FAMILY, None)
+
+
+def _finish(round: Round, principal: User) -> None:
+    inputs, plan = Inputs(round), Plan()
+    choose_run(store_run(inputs, plan, solve(inputs, plan), principal), principal)
+    suggestions = suggestions_for(Roster(round))
+    accept_suggestions(round, principal, {pk: option.pk for pk, option in suggestions.items() if option})
+    split_into_classes(round, principal)
+    publish(round, principal)

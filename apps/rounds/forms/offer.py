@@ -1,0 +1,259 @@
+"""The forms that set a round up."""
+
+from collections.abc import Iterable
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from apps.electives.models import Batch
+from apps.rounds.admission_groups import COMPULSORY
+from apps.rounds.models import Option, Round
+from apps.rounds.stages import periods_with_marks
+from apps.schools.models import User
+from apps.schools.years import year_label
+from apps.students.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
+from apps.students.groups import group_choices, groups_of
+from apps.students.periods import Period, Term
+from apps.students.reach import reach_of
+from apps.students.subjects import SubjectNames, subject_names
+from apps.ui.forms import DayField, NameField, NumberField
+
+MOST_WISHES = 10
+CLUSTERS_TAKEN = 3
+TIE_FIELDS = ("tie_1", "tie_2", "tie_3")
+NOTHING = [("", "–")]
+
+
+def subject_choices(keys: Iterable[str], names: SubjectNames) -> list[tuple[str, str]]:
+    return [(key, names[key]) for key in dict.fromkeys(keys)]
+
+
+def set_choices(form: forms.BaseForm, **choices: Iterable[tuple[Any, Any]]) -> None:
+    for name, listed in choices.items():
+        field = form.fields[name]
+        assert isinstance(field, forms.ChoiceField)
+        field.choices = list(listed)
+
+
+class RoundForm(forms.Form):
+    group = forms.ChoiceField(label=_("Who chooses"))
+    kind = forms.ChoiceField(choices=Round.Kind, initial=Round.Kind.CLASSES)
+    years_ahead = forms.TypedChoiceField(
+        label=_("When the lessons begin"),
+        help_text=_("An admission list always chooses for the year of its admission."),
+        choices=[(1, _("The next school year, in the grade above")), (0, _("That same school year"))],
+        coerce=int,
+        initial=1,
+        widget=forms.RadioSelect,
+    )
+    name = NameField(
+        label=_("Round's name"),
+        help_text=_("Leave it empty to name it by grade and year."),
+        max_length=150,
+        required=False,
+    )
+
+    def __init__(self, user: User, data: Any = None) -> None:
+        super().__init__(data)
+        assert user.school is not None
+        self.school = user.school
+        self.groups = {
+            key: group
+            for key, group in groups_of(reach_of(user)).items()
+            if not group.school_class and group.year >= self.school.year
+        }
+        set_choices(self, group=group_choices(self.groups.values()))
+        entering = (key for key, group in self.groups.items() if group.is_admission_list or group.grade == 9)
+        if self.school.level == self.school.Level.LOWER:
+            self.initial["kind"] = Round.Kind.GROUPS
+        else:
+            self.initial["group"] = next(entering, None)
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        group = self.groups[self.cleaned_data["group"]]
+        ahead = 0 if group.is_admission_list else self.cleaned_data["years_ahead"]
+        year, grade = group.year + ahead, group.grade + ahead
+        if ahead and grade > self.school.grades[-1]:
+            raise forms.ValidationError(gettext("This school has no grade %(grade)s.") % {"grade": grade})
+        name = self.cleaned_data["name"] or gettext("Electives for grade %(grade)s, %(year)s") % {
+            "grade": grade,
+            "year": year_label(year),
+        }
+        if Round.objects.filter(year=year, name=name).exists():
+            raise forms.ValidationError(gettext("There is already a round called “%(name)s”.") % {"name": name})
+        self.round = Round(
+            school=self.school,
+            name=name,
+            kind=self.cleaned_data["kind"],
+            year=year,
+            grade=grade,
+            years_ahead=ahead,
+            is_for_admitted=group.is_admission_list,
+        )
+
+
+class RuleForm(forms.Form):
+    most_wishes = forms.IntegerField(label=_("Wishes a student may give"), min_value=1, max_value=MOST_WISHES)
+    score = forms.ChoiceField(label=_("Who goes first"), widget=forms.RadioSelect)
+    period_key = forms.ChoiceField(
+        label=_("Marks to use"), help_text=_("For the average, for ties and for entry rules."), required=False
+    )
+    score_subjects = forms.MultipleChoiceField(
+        label=_("Subjects in the average"),
+        help_text=_("Tick none to use them all."),
+        required=False,
+        widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"}),
+    )
+    tie_1 = forms.ChoiceField(label=_("First compare"), required=False)
+    tie_2 = forms.ChoiceField(label=_("Then compare"), required=False)
+    tie_3 = forms.ChoiceField(label=_("Last compare"), required=False)
+
+    def __init__(self, round: Round, data: Any = None) -> None:
+        super().__init__(data, initial=vars(round) | dict(zip(TIE_FIELDS, round.tie_subjects, strict=False)))
+        names = subject_names(round.school)
+        subjects = subject_choices(names or SUBJECTS, names)
+        # Marks that are yet to be uploaded can be named too.
+        periods = [*periods_with_marks(round), *(Period(round.group.year, term) for term in Term.values)]
+        set_choices(
+            self,
+            score=[choice for choice in Round.Score.choices if round.is_for_admitted or choice[0] != "entrance"],
+            period_key=[*NOTHING, *{period.key: str(period) for period in periods}.items()],
+            score_subjects=subjects,
+            **dict.fromkeys(TIE_FIELDS, NOTHING + subjects),
+        )
+
+    def clean(self) -> None:
+        ties = [self.cleaned_data.pop(name, "") for name in TIE_FIELDS]
+        by_lot = self.cleaned_data.get("score") == Round.Score.LOT
+        self.cleaned_data["tie_subjects"] = [] if by_lot else list(dict.fromkeys(filter(None, ties)))
+        needs_marks = self.cleaned_data["tie_subjects"] or self.cleaned_data.get("score") == Round.Score.MARKS
+        if needs_marks and not self.cleaned_data.get("period_key"):
+            self.add_error("period_key", gettext("Choose which marks to use."))
+
+
+class OptionForm(forms.ModelForm[Option]):
+    BY_SCORE = "*"
+
+    name = NameField(label=_("Option's name"), help_text=_("Short, as families will write it: TH1."), max_length=60)
+    subjects = forms.MultipleChoiceField(
+        label=_("Electives"), widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"})
+    )
+    clusters = forms.MultipleChoiceField(
+        label=_("Topic clusters"), required=False, widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"})
+    )
+    classes = forms.IntegerField(label=_("Number of classes"), help_text=_("0 closes it."), min_value=0, max_value=200)
+    least_size = forms.IntegerField(label=_("Least class size"), min_value=1, max_value=500)
+    greatest_size = forms.IntegerField(label=_("Greatest class size"), min_value=1, max_value=500)
+    entry_subject = forms.ChoiceField(label=_("Judged by"), required=False)
+    entry_minimum = NumberField(label=_("At least"), required=False, min_value=0, max_value=10_000)
+
+    class Meta:
+        model = Option
+        fields = [
+            "name",
+            "subjects",
+            "clusters",
+            "classes",
+            "least_size",
+            "greatest_size",
+            "entry_subject",
+            "entry_minimum",
+        ]
+
+    def __init__(self, data: Any, *, instance: Option) -> None:
+        super().__init__(data, instance=instance)
+        round, names = instance.round, subject_names(instance.round.school)
+        advised = (
+            Batch.objects.filter(grade=round.grade).order_by("pk").values_list("electives", flat=True).last() or []
+        )
+        own = [key for key in names if key not in SUBJECTS]
+        usual = [*UPPER_SECONDARY_ELECTIVES, "second_language", *own] if round.forms_classes else [*names, *SUBJECTS]
+        electives = [*usual, *advised, *(instance.subjects or ())]
+        by_score = [] if round.score == Round.Score.LOT else [(self.BY_SCORE, gettext("Priority score"))]
+        by_mark = subject_choices(names or SUBJECTS, names) if round.period else []
+        set_choices(
+            self,
+            subjects=subject_choices(electives, names),
+            clusters=subject_choices(
+                [*(key for key in SUBJECTS if key in COMPULSORY), *UPPER_SECONDARY_ELECTIVES], names
+            ),
+            entry_subject=[("", gettext("No entry rule")), *by_score, *by_mark],
+        )
+        if instance.entry_minimum is not None and not instance.entry_subject:
+            self.initial["entry_subject"] = self.BY_SCORE
+        if not round.forms_classes:
+            del self.fields["clusters"]
+            self.fields["name"].required = False
+            self.fields["name"].help_text = gettext("Leave it empty to use the subject's name.")
+        self.names = names
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        given = self.cleaned_data
+        given["name"] = given["name"] or self.names[given["subjects"][0]][:60]
+        if not self.instance.round.forms_classes and len(given["subjects"]) > 1:
+            self.add_error("subjects", gettext("Tick one subject. Add another option for the next."))
+        elif untaught := set(given.get("clusters", ())) - COMPULSORY - set(given["subjects"]):
+            self.add_error(
+                "clusters", gettext("This option does not teach %(subject)s.") % {"subject": self.names[min(untaught)]}
+            )
+        elif len(given.get("clusters", ())) > CLUSTERS_TAKEN:
+            self.add_error("clusters", gettext("A student takes three topic clusters."))
+        if given["least_size"] > given["greatest_size"]:
+            self.add_error("least_size", gettext("The least size cannot be above the greatest size."))
+        if bool(given["entry_subject"]) != (given["entry_minimum"] is not None):
+            self.add_error("entry_minimum", gettext("Fill in both parts of the entry rule, or neither."))
+        if given["entry_subject"] == self.BY_SCORE:
+            given["entry_subject"] = ""
+
+
+class OpeningForm(forms.Form):
+    closes_on = DayField(label=_("Last day for families (optional)"), required=False)
+
+    def clean_closes_on(self) -> date | None:
+        day = self.cleaned_data["closes_on"]
+        if day and day < timezone.localdate():
+            raise forms.ValidationError(gettext("That day has passed."))
+        return day
+
+
+class AdmissionGroupForm(forms.Form):
+    code = NameField(max_length=10, required=False, widget=forms.TextInput(attrs={"class": "short"}))
+
+    def __init__(self, *, names: SubjectNames, **options: Any) -> None:
+        super().__init__(**options)
+        self.fields["code"].widget.attrs["aria-label"] = gettext("Group code")
+        for number in (1, 2, 3):
+            self.fields[f"subject_{number}"] = forms.ChoiceField(
+                choices=NOTHING + subject_choices(SUBJECTS, names),
+                required=False,
+                widget=forms.Select(attrs={"aria-label": gettext("Subject")}),
+            )
+
+    @property
+    def subjects(self) -> list[str]:
+        return [value for name, value in self.cleaned_data.items() if name != "code" and value]
+
+    def clean(self) -> None:
+        if self.cleaned_data.get("code") and not self.subjects:
+            self.add_error("code", gettext("Choose this group's subjects."))
+
+
+class BaseAdmissionGroupFormSet(forms.BaseFormSet[AdmissionGroupForm]):
+    def clean(self) -> None:
+        self.subjects_by_code: dict[str, list[str]] = {}
+        for form in self.forms:
+            if code := form.cleaned_data.get("code", "").upper():
+                if code in self.subjects_by_code:
+                    raise forms.ValidationError(gettext("%(code)s is listed twice.") % {"code": code})
+                self.subjects_by_code[code] = form.subjects
+
+
+AdmissionGroupFormSet = forms.formset_factory(AdmissionGroupForm, BaseAdmissionGroupFormSet, extra=3, max_num=300)

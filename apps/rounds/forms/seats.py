@@ -1,0 +1,98 @@
+"""The forms for a run, the classes' names and the export."""
+
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+
+from apps.rounds.exports import COLUMNS, USUAL_COLUMNS
+from apps.rounds.models import Allocation, Round, Section
+from apps.rounds.roster import Roster
+from apps.ui.forms import NameField
+
+
+class RunForm(forms.Form):
+    method = forms.ChoiceField(choices=Allocation.Method, initial=Allocation.Method.PRIORITY)
+    chooses_classes = forms.BooleanField(label=_("Also choose how many classes of each option to open"), required=False)
+    total_classes = forms.IntegerField(label=_("Classes in all, at most"), min_value=1, max_value=1000, required=False)
+
+    def __init__(self, roster: Roster, data: Any = None) -> None:
+        super().__init__(data)
+        last = roster.round.allocations.exclude(total_classes=None).last()
+        self.initial["total_classes"] = last.total_classes if last else sum(each.classes for each in roster.options)
+        self.subjects = list(dict.fromkeys(subject for option in roster.options for subject in option.subjects))
+        for position, subject in enumerate(self.subjects):
+            self.fields[f"cap_{position}"] = forms.IntegerField(
+                label=roster.names[subject],
+                min_value=0,
+                max_value=1000,
+                required=False,
+                initial=last.subject_caps.get(subject) if last else None,
+            )
+
+    def cap_fields(self) -> list[forms.BoundField]:
+        return [self[f"cap_{position}"] for position in range(len(self.subjects))]
+
+    def clean(self) -> None:
+        given = self.cleaned_data
+        given["chooses_classes"] = given.get("chooses_classes") and given.get("method") == Allocation.Method.BEST
+        if given["chooses_classes"] and not self.errors and given["total_classes"] is None:
+            self.add_error("total_classes", gettext("Say how many classes the school can open."))
+        caps = {subject: given.get(f"cap_{position}") for position, subject in enumerate(self.subjects)}
+        self.subject_caps = {subject: cap for subject, cap in caps.items() if cap is not None}
+
+
+class ClassNamesForm(forms.Form):
+    def __init__(self, sections: Iterable[Section], data: Any = None) -> None:
+        super().__init__(data)
+        for section in sections:
+            self.fields[f"name_{section.pk}"] = NameField(
+                max_length=50,
+                initial=section.name,
+                widget=forms.TextInput(attrs={"aria-label": gettext("Class"), "size": 14}),
+            )
+
+    def names(self) -> dict[int, str]:
+        return {int(field.removeprefix("name_")): name for field, name in self.cleaned_data.items()}
+
+
+class ExportForm(forms.Form):
+    """For each column: its place in the file, or none to leave it out, and its heading."""
+
+    in_one_sheet = forms.BooleanField(label=_("All classes on one sheet"), required=False)
+
+    def __init__(self, round: Round, data: Any = None) -> None:
+        super().__init__(data)
+        earlier = (each.export_columns for each in Round.objects.all() if each.export_columns)
+        saved = dict(round.export_columns or next(earlier, []))
+        order = list(saved) or USUAL_COLUMNS
+        self.keys = list(dict.fromkeys([*order, *COLUMNS]))
+        for key in self.keys:
+            label = str(COLUMNS[key].heading)
+            self.fields[f"place_{key}"] = forms.IntegerField(
+                label=label,
+                min_value=1,
+                max_value=99,
+                required=False,
+                initial=order.index(key) + 1 if key in order else None,
+            )
+            self.fields[f"heading_{key}"] = NameField(
+                max_length=100,
+                required=False,
+                initial=saved.get(key, label),
+                widget=forms.TextInput(attrs={"aria-label": f"{gettext('Heading in the file')}: {label}"}),
+            )
+
+    def rows(self) -> Iterator[tuple[forms.BoundField, forms.BoundField]]:
+        return ((self[f"place_{key}"], self[f"heading_{key}"]) for key in self.keys)
+
+    def clean(self) -> None:
+        places = {key: place for key in self.keys if (place := self.cleaned_data.get(f"place_{key}"))}
+        if not places:
+            raise forms.ValidationError(gettext("Give at least one column a place."))
+        self.columns = [
+            [key, self.cleaned_data.get(f"heading_{key}") or str(COLUMNS[key].heading)]
+            for key in sorted(places, key=places.__getitem__)
+        ]

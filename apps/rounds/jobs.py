@@ -1,0 +1,63 @@
+from importlib import import_module
+
+from django.urls import reverse
+
+from apps.jobs.kinds import hourly, job_kind
+from apps.jobs.models import Lane
+from apps.jobs.running import Run
+from apps.messages import BadInput, Message
+from apps.rounds.allocating import Inputs, Plan, solve, store_run
+from apps.rounds.links import forget_old_uses
+from apps.rounds.models import Outcome, Round
+from apps.rounds.stages import update_entries
+from apps.schools.access import PRINCIPAL
+
+TITLE = Message("Giving out seats")
+
+hourly(forget_old_uses)
+
+
+def load_solver() -> None:
+    import_module("apps.rounds.seating.best")
+
+
+@job_kind("rounds.allocate", title=TITLE, roles=(PRINCIPAL,), lane=Lane.QUICK, warm_up=load_solver)
+def allocate(run: Run) -> None:
+    _carry_out(run, Plan(run.arguments["method"]))
+
+
+@job_kind("rounds.choose_classes", title=TITLE, roles=(PRINCIPAL,), lane=Lane.LONG, warm_up=load_solver)
+def choose_classes(run: Run) -> None:
+    _carry_out(run, Plan(run.arguments["method"], run.arguments["total_classes"], run.arguments["subject_caps"]))
+
+
+@job_kind("rounds.what_if", title=TITLE, roles=(PRINCIPAL,), lane=Lane.QUICK, warm_up=load_solver)
+def what_if(run: Run) -> None:
+    """An earlier run again, with another number of classes for one option."""
+    outcome = Outcome.objects.filter(pk=run.arguments["outcome_id"]).first()
+    if outcome is None:
+        raise BadInput("The round changed while you were working. Please start again.")
+    base, name, wanted = outcome.allocation, outcome.option.name, run.arguments["classes"]
+    if wanted > outcome.classes:
+        note = Message("Run {number} with one more class of {option}", number=base.number, option=name)
+    elif wanted:
+        note = Message("Run {number} with fewer classes of {option}", number=base.number, option=name)
+    else:
+        note = Message("Run {number} with {option} closed", number=base.number, option=name)
+    classes = dict(base.outcomes.values_list("option", "classes")) | {outcome.option_id: wanted}
+    _carry_out(run, Plan(base.method, classes=classes, note=note))
+
+
+def _carry_out(run: Run, plan: Plan) -> None:
+    round = Round.objects.filter(pk=run.arguments["round_id"]).first()
+    if round is None:
+        raise BadInput("This round has been deleted.")
+    run.report(0.1, Message("Reading wishes and marks…"))
+    update_entries(round)
+    inputs = Inputs(round)
+    run.report(0.4, Message("Finding each student's seat…"))
+    verdicts = solve(inputs, plan)
+    with run.finishing():
+        stored = store_run(inputs, plan, verdicts, run.owner)
+        # The answer to "what if" is read beside the run that it began from.
+        run.result_url = reverse("rounds:seats", args=[round.pk]) + "#runs" if plan.note else stored.get_absolute_url()

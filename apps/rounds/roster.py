@@ -1,0 +1,216 @@
+"""A round's students with their wishes, scores and fit, read in a fixed number of queries."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass, field, fields
+from datetime import date, datetime
+from functools import cached_property
+from statistics import fmean
+from typing import NamedTuple, Self
+
+from django.db.models import QuerySet
+
+from apps.electives.advice import Advice, advice_for
+from apps.imports.reader.cells import round_half_up
+from apps.rounds.models import Entry, Option, Round, Wish
+from apps.rounds.seating.priority import priority_key
+from apps.rounds.seating.problem import FULL_FIT, Candidate, Offer
+from apps.students.models import Admission, Enrolment, ReportCard, Student, Subject
+from apps.students.subjects import SubjectNames, subject_names
+
+# A first wish goes against the marks when another option within reach fits better by this many points.
+CLEARLY_BETTER_FIT = 12
+
+
+@dataclass(slots=True)
+class Member:
+    """An entry with its student. Thousands are read for one page, which model instances would make slow."""
+
+    pk: int
+    student_id: int
+    lot: int
+    wished_at: datetime | None
+    is_excused: bool
+    is_withdrawn: bool
+    seat_id: int | None
+    is_pinned: bool
+    may_overfill: bool
+    section_id: int | None
+    token: str
+    is_link_on: bool
+    full_name: str
+    search_name: str
+    code: str
+    birth_date: date | None
+    gender: str
+    wishes: list[int] = field(default_factory=list)  # option ids
+
+
+class Admitted(NamedTuple):
+    candidate_number: str = ""
+    former_school: str = ""
+    total: float | None = None
+
+
+_OF_STUDENT = {"full_name", "search_name", "code", "birth_date", "gender"}
+_COLUMNS = [f"student__{each.name}" if each.name in _OF_STUDENT else each.name for each in fields(Member)[:-1]]
+
+
+class Roster:
+    """The round's students in the order of their names, or those of them who are `among` these."""
+
+    def __init__(self, round: Round, among: QuerySet[Student] | None = None) -> None:
+        self.round = round
+        self.entries = round.entries.all() if among is None else round.entries.filter(student__in=among.values("pk"))
+        self.students = Student.objects.filter(pk__in=self.entries.values("student"))
+        self.options = list(round.options.all())
+        self.option_by_id = {option.pk: option for option in self.options}
+        self.positions = {option.pk: position for position, option in enumerate(self.options)}
+        self._scores: dict[int, float | None] = {}
+
+    @classmethod
+    def of_entry(cls, entry: Entry) -> Self:
+        return cls(entry.round, Student.objects.filter(pk=entry.student_id))
+
+    @cached_property
+    def everyone(self) -> list[Member]:
+        wishes = defaultdict(list)
+        given = Wish.objects.filter(entry__in=self.entries, option__in=self.option_by_id)
+        for entry_id, option_id in given.values_list("entry", "option"):
+            wishes[entry_id].append(option_id)
+        rows = self.entries.order_by("student__name_order", "student_id").values_list(*_COLUMNS)
+        return [Member(*row, wishes=wishes[row[0]]) for row in rows]  # type: ignore[misc]
+
+    @cached_property
+    def members(self) -> list[Member]:
+        """Those who need a seat."""
+        return [member for member in self.everyone if not member.is_withdrawn]
+
+    @cached_property
+    def names(self) -> SubjectNames:
+        return subject_names(self.round.school)
+
+    @cached_property
+    def advice(self) -> dict[int, Advice]:
+        return advice_for(self.round.school, self.students, self.round.year)
+
+    @cached_property
+    def class_names(self) -> dict[int, str]:
+        """By student id: their class at the time of choosing."""
+        if self.round.is_for_admitted:
+            return {}
+        enrolments = Enrolment.objects.filter(student__in=self.students, year=self.round.group.year)
+        return dict(enrolments.values_list("student", "school_class__name"))
+
+    def admitted(self, member: Member) -> Admitted:
+        return self._admissions.get(member.student_id, Admitted())
+
+    def marks(self, member: Member) -> dict[str, float]:
+        return self._marks.get(member.student_id, {})
+
+    def average(self, member: Member, subjects: Sequence[str] = ()) -> float | None:
+        """Over these subjects, or all, on the school's scale. One that has no number for a mark is left out."""
+        marks, scales = self.marks(member), self._scales
+        counted = [marks[subject] * scales[subject] for subject in subjects or marks if subject in marks]
+        return round_half_up(fmean(counted), 2) if counted else None
+
+    def score(self, member: Member) -> float | None:
+        if member.pk not in self._scores:
+            self._scores[member.pk] = self._find_score(member)
+        return self._scores[member.pk]
+
+    def by_priority(self, members: Sequence[Member]) -> list[Member]:
+        def key(member: Member) -> tuple[list[tuple[bool, float]], int, int]:
+            ties = map(self.marks(member).get, self.round.tie_subjects)
+            return priority_key([self.score(member), *ties]), member.lot, member.pk
+
+        return sorted(members, key=key)
+
+    def meets_rule(self, member: Member, option: Option) -> bool:
+        if option.entry_minimum is None or member.is_excused:
+            return True
+        mark = self.marks(member).get(option.entry_subject) if option.entry_subject else self.score(member)
+        return mark is not None and mark >= option.entry_minimum
+
+    def fit(self, member: Member) -> list[int]:
+        """For each option, the mean of the advice's scores over all its subjects. Empty without advice."""
+        if (advice := self.advice.get(member.student_id)) is None:
+            return []
+        scores = {subject: advice.score(subject) for subject in self._offered}
+        return [
+            round(FULL_FIT * sum(map(scores.__getitem__, option.subjects)) / len(option.subjects))
+            for option in self.options
+        ]
+
+    def best_fits(self, member: Member) -> list[Option]:
+        """The open options that fit best, among those whose rule the student meets."""
+        fits = [
+            (fit, option)
+            for fit, option in zip(self.fit(member), self.options, strict=False)
+            if option.classes and self.meets_rule(member, option)
+        ]
+        top = max((fit for fit, _ in fits), default=0)
+        return [option for fit, option in fits if fit == top]
+
+    def better_than_first_wish(self, member: Member) -> Option | None:
+        """The option that the marks clearly favour over the student's first wish."""
+        if not member.wishes or not (best := self.best_fits(member)):
+            return None
+        fit = self.fit(member)
+        gap = fit[self.positions[best[0].pk]] - fit[self.positions[member.wishes[0]]]
+        return best[0] if gap >= CLEARLY_BETTER_FIT else None
+
+    def wished(self, member: Member) -> list[Option]:
+        return [self.option_by_id[wish] for wish in member.wishes]
+
+    def barred_wishes(self, member: Member) -> list[Option]:
+        return [option for option in self.wished(member) if not self.meets_rule(member, option)]
+
+    def candidate(self, member: Member) -> Candidate:
+        return Candidate(
+            wishes=[self.positions[wish] for wish in member.wishes],
+            score=self.score(member),
+            barred=[position for position, option in enumerate(self.options) if not self.meets_rule(member, option)],
+            pin=self.positions[member.seat_id] if member.is_pinned and member.seat_id else None,
+            fit=self.fit(member),
+        )
+
+    @cached_property
+    def taken(self) -> Counter[int | None]:
+        """Seats held, by option id."""
+        return Counter(member.seat_id for member in self.members)
+
+    def _find_score(self, member: Member) -> float | None:
+        if self.round.score == Round.Score.MARKS:
+            return self.average(member, self.round.score_subjects)
+        return self.admitted(member).total if self.round.score == Round.Score.ENTRANCE else None
+
+    @cached_property
+    def _offered(self) -> set[str]:
+        return {subject for option in self.options for subject in option.subjects}
+
+    @cached_property
+    def _admissions(self) -> dict[int, Admitted]:
+        admissions = Admission.objects.filter(
+            student__in=self.students, admission_list__year=self.round.year, admission_list__grade=self.round.grade
+        )
+        return {row[0]: Admitted(*row[1:]) for row in admissions.values_list("student", *Admitted._fields)}
+
+    @cached_property
+    def _marks(self) -> dict[int, dict[str, float]]:
+        if self.round.period is None:
+            return {}
+        cards = ReportCard.objects.filter(student__in=self.students, **self.round.period._asdict())
+        return {
+            student_id: {subject: mark for subject, mark in marks.items() if not isinstance(mark, str)}
+            for student_id, marks in cards.values_list("student", "marks")
+        }
+
+    @cached_property
+    def _scales(self) -> dict[str, float]:
+        top_marks = Subject.objects.filter(school=self.round.school_id).values_list("key", "top_mark")
+        return {subject: self.round.school.top_mark / top for subject, top in top_marks}
+
+
+def offer_of(option: Option) -> Offer:
+    return Offer(option.name, option.classes, option.greatest_size, option.least_size, option.subjects)

@@ -1,0 +1,46 @@
+import re
+
+import segno
+from django import template
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
+
+from apps.rounds.links import link_url
+from apps.rounds.models import Entry, Round
+from apps.students.models import Student
+
+register = template.Library()
+
+QUIET_ZONE = 4  # modules of white around a QR code
+
+
+@register.simple_tag(takes_context=True)
+def links_of(context: template.RequestContext, student: Student) -> list[dict[str, str]]:
+    """The student's working links. The school's are read once, however many slips the page has."""
+    request = context.request
+    if (tokens := vars(request).get("family_tokens")) is None:
+        tokens = vars(request)["family_tokens"] = {}
+        live = {round.pk: round.name for round in Round.objects.exclude(opened_at=None) if round.has_live_links}
+        entries = Entry.objects.filter(round__in=live, is_link_on=True, is_withdrawn=False).order_by("round")
+        for student_id, round_id, token in entries.values_list("student", "round", "token"):
+            tokens.setdefault(student_id, []).append((live[round_id], token))
+    return [{"round": name, "url": link_url(request, token)} for name, token in tokens.get(student.pk, ())]
+
+
+@register.simple_tag
+def qr_code(url: str) -> SafeString:
+    # Any mask gives a valid code, and trying all eight is most of the work when a whole grade is printed.
+    matrix = segno.make_qr(url, error="m", mask=2).matrix
+    path = "".join(
+        f"M{run.start() + QUIET_ZONE} {row + QUIET_ZONE}.5h{len(run[0])}"
+        for row, modules in enumerate(matrix)
+        for run in re.finditer(b"\x01+", modules)
+    )
+    return format_html(
+        '<svg class="qr" role="img" aria-label="{0}" width="128" height="128" viewBox="0 0 {1} {1}" '
+        'shape-rendering="crispEdges"><rect width="{1}" height="{1}" fill="#fff"/><path stroke="#000" d="{2}"/></svg>',
+        _("QR code of the private link"),
+        len(matrix) + 2 * QUIET_ZONE,
+        path,
+    )

@@ -1,0 +1,102 @@
+"""Deciding on the students whom a run left without a seat, and moving others."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import F
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.messages import BadInput
+from apps.rounds.decisions import accept_suggestions, decide, suggestions_for
+from apps.rounds.forms.students import MoveForm
+from apps.rounds.models import Option, Placement, Round
+from apps.rounds.roster import Roster
+from apps.rounds.views.common import class_names, get_entry, get_round, narrow, render_step, reporting
+from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.ui.pages import paginate
+
+
+@allow(PRINCIPAL)
+def decisions_page(request: StaffRequest, round_id: int) -> HttpResponse:
+    return _render(request, get_round(round_id))
+
+
+@allow(PRINCIPAL)
+@require_POST
+def move(request: StaffRequest, entry_id: int) -> HttpResponse:
+    """Answers htmx with the list and the seat counts as they now stand."""
+    entry = get_entry(request, entry_id)
+    form, outcome = MoveForm(entry, request.POST), {}
+    if form.is_valid():
+        try:
+            decide(entry, request.user, **form.cleaned_data)
+        except BadInput as refusal:
+            option = form.cleaned_data["option"]
+            is_full = option and option.classes and option.holders.count() >= option.seats
+            outcome = {
+                "refusal": refusal,
+                "overfill": option if is_full and "may_overfill" not in request.POST else None,
+            }
+    if not request.htmx:
+        return redirect("rounds:decisions", entry.round_id)
+    return _render(request, entry.round, moved=entry, **outcome)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def accept_all(request: StaffRequest, round_id: int) -> HttpResponse:
+    round = get_round(round_id)
+    pairs = (pair.partition(":") for pair in request.POST.get("shown", "").split())
+    shown = {int(entry): int(option) for entry, _colon, option in pairs if entry.isdecimal() and option.isdecimal()}
+    with reporting(request):
+        count = accept_suggestions(round, request.user, shown)
+        messages.success(request, _("Students given the suggested seat: %(count)s.") % {"count": count})
+    return redirect("rounds:decisions", round.pk)
+
+
+def _render(request: StaffRequest, round: Round, **outcome: Any) -> HttpResponse:
+    roster = Roster(round)
+    suggestions = suggestions_for(roster)
+    by_id = {member.pk: member for member in roster.members}
+    waiting = [by_id[pk] for pk in suggestions]
+    seat = request.GET.get("seat", "")
+    seated = [each for each in roster.members if each.seat_id and seat in ("", str(each.seat_id))]
+    # Those who wait come first, in the order of priority.
+    page = paginate(request, narrow(request, roster, seated if seat else waiting + seated))
+    chosen = round.allocations.filter(is_chosen=True)
+    context = {
+        "url": reverse("rounds:decisions", args=[round.pk]),
+        "page": page,
+        "rows": [
+            {
+                "member": member,
+                "score": roster.score(member),
+                "wishes": roster.wished(member),
+                "suggestion": suggestions.get(member.pk),
+            }
+            for member in page
+        ],
+        "options": [
+            _seat_count(option, roster.taken[option.pk])
+            for option in roster.options
+            if option.classes or roster.taken[option.pk]
+        ],
+        "has_classes": any(member.section_id for member in roster.members),
+        "waiting": len(waiting),
+        "without_room": sum(option is None for option in suggestions.values()),
+        "shown": " ".join(f"{pk}:{option.pk}" for pk, option in suggestions.items() if option),
+        "late": Placement.objects.filter(allocation__in=chosen, entry__wished_at__gt=F("allocation__at")).count(),
+        "class_names": class_names(roster),
+        **outcome,
+    }
+    return render_step(request, round, "decisions", "rounds/decisions.html", context, parts=("board",))
+
+
+def _seat_count(option: Option, taken: int) -> dict[str, Any]:
+    free = max(option.seats - taken, 0)
+    label = _("%(option)s (%(free)s free)") % {"option": option.name, "free": free}
+    return {"option": option, "taken": taken, "free": free, "share": taken / (option.seats or 1), "label": label}

@@ -1,0 +1,124 @@
+"""One student in a round, as staff see them."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.rounds import links
+from apps.rounds.changes import request_change
+from apps.rounds.decisions import decide
+from apps.rounds.explaining import explain_seat, rank_options
+from apps.rounds.forms.students import RequestForm, SeatForm, WishesForm
+from apps.rounds.models import Entry, Round
+from apps.rounds.roster import Roster
+from apps.rounds.views.common import get_entry, reporting
+from apps.rounds.wishes import Answer, save_wishes
+from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
+from apps.students.models import Enrolment
+from apps.students.reach import reach_of
+
+
+@allow(*STAFF)
+def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
+    """The student's latest round."""
+    student = get_object_or_404(reach_of(request.user).homeroom_students(), pk=student_id)
+    entry = student.round_entries.order_by("round__year", "round").last()
+    return _render(request, entry) if entry else render(request, "rounds/no_entry.html", {"student": student})
+
+
+@allow(*STAFF)
+def entry_page(request: StaffRequest, entry_id: int) -> HttpResponse:
+    entry = get_entry(request, entry_id)
+    if request.method != "POST":
+        return _render(request, entry)
+    roster = Roster.of_entry(entry)
+    form = WishesForm(roster, roster.everyone[0].wishes, request.POST)
+    if form.is_valid():
+        with reporting(request):
+            save_wishes(entry.round, [Answer(entry.pk, form.option_ids)], Entry.Source.STAFF, request.user)
+            messages.success(request, _("The wishes of %(name)s have been saved.") % {"name": entry.student})
+            if "next" not in request.POST:
+                return redirect(entry)
+            following = _next_without_wishes(request, entry)
+            return redirect(following) if following else redirect("rounds:wishes", entry.round_id)
+    return _render(request, entry, wishes_form=form)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def decide_seat(request: StaffRequest, entry_id: int) -> HttpResponse:
+    entry = get_entry(request, entry_id)
+    form = SeatForm(entry, request.POST)
+    if form.is_valid():
+        with reporting(request):
+            decide(entry, request.user, **form.cleaned_data)
+            messages.success(request, _("The changes have been saved."))
+            return redirect(entry)
+    return _render(request, get_entry(request, entry_id), seat_form=form)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def ask_for_change(request: StaffRequest, entry_id: int) -> HttpResponse:
+    entry = get_entry(request, entry_id)
+    form = RequestForm(entry.round, request.POST)
+    if form.is_valid():
+        with reporting(request):
+            return redirect(request_change(entry, actor=request.user, **form.cleaned_data))
+    return _render(request, entry, request_form=form)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def switch_link(request: StaffRequest, entry_id: int) -> HttpResponse:
+    entry = get_entry(request, entry_id)
+    (links.renew_link if "renew" in request.POST else links.revoke_link)(entry, request.user)
+    return redirect(entry)
+
+
+def _next_without_wishes(request: StaffRequest, entry: Entry) -> Entry | None:
+    """Forms come back class by class, so a classmate is looked for first."""
+    own = reach_of(request.user).homeroom_students()
+    waiting = entry.round.entries.filter(student__in=own, wishes=None, is_withdrawn=False).exclude(pk=entry.pk)
+    waiting = waiting.order_by("student__name_order")
+    homeroom = Enrolment.objects.filter(student=entry.student_id, year=entry.round.group.year).values("school_class")
+    classmates = waiting.filter(student__enrolments__school_class__in=homeroom)
+    after = {"student__name_order__gte": entry.student.name_order}
+    return (
+        classmates.filter(**after).first() or classmates.first() or waiting.filter(**after).first() or waiting.first()
+    )
+
+
+def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResponse:
+    round, roster = entry.round, Roster.of_entry(entry)
+    member = roster.everyone[0]
+    sees_seat = request.user.is_principal or round.is_published
+    context: dict[str, Any] = {
+        "entry": entry,
+        "round": round,
+        "student": entry.student,
+        "class_name": roster.class_names.get(member.student_id),
+        "score": roster.score(member),
+        "wishes": roster.wished(member),
+        "better": roster.better_than_first_wish(member),
+        "barred": roster.barred_wishes(member),
+        "fits": rank_options(roster, member),
+        "advice": roster.advice.get(member.student_id),
+        "sees_seat": sees_seat,
+        "reasons": explain_seat(entry) if sees_seat else [],
+        "changes": entry.changes.select_related("old_option", "new_option") if request.user.is_principal else [],
+        "link": links.link_url(request, entry.token) if entry.is_link_on and round.has_live_links else None,
+        "other_entries": entry.student.round_entries.exclude(pk=entry.pk).select_related("round"),
+    }
+    if round.state in (Round.State.WISHES, Round.State.SEATS):
+        context["wishes_form"] = WishesForm(roster, member.wishes)
+    if request.user.is_principal and round.is_published:
+        context["request_form"] = RequestForm(round)
+    elif request.user.is_principal:
+        context["seat_form"] = SeatForm(entry)
+        context["other_sections"] = entry.seat.sections.exclude(members=entry) if entry.seat else []
+    return render(request, "rounds/entry.html", context | bound_forms)

@@ -1,0 +1,110 @@
+"""The offer: options, the rule of priority, and university admission groups."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.rounds import offer
+from apps.rounds.admission_groups import replace_groups
+from apps.rounds.explaining import describe_rule
+from apps.rounds.forms.offer import AdmissionGroupFormSet, OpeningForm, OptionForm, RuleForm
+from apps.rounds.models import AdmissionGroup, Option
+from apps.rounds.roster import Roster
+from apps.rounds.views.common import get_round, render_step, reporting
+from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.students.subjects import SubjectNames
+
+
+@allow(PRINCIPAL)
+def offer_page(request: StaffRequest, round_id: int) -> HttpResponse:
+    roster = Roster(get_round(round_id))
+    members = roster.members
+    context = {
+        "rows": [
+            {"listing": listing, "forecast": forecast, "share": forecast.expected / (listing.option.seats or 1)}
+            for listing, forecast in zip(offer.list_options(roster), offer.forecast(roster), strict=True)
+        ],
+        "students": len(members),
+        "seats": sum(option.seats for option in roster.options),
+        "classes": sum(option.classes for option in roster.options),
+        "advised": sum(member.student_id in roster.advice for member in members),
+        "answered": sum(bool(member.wishes) for member in members),
+        "unscored": sum(roster.score(member) is None for member in members),
+        "rule": describe_rule(roster.round, roster.names),
+        "opening": OpeningForm(),
+    }
+    return render_step(request, roster.round, "offer", "rounds/offer.html", context)
+
+
+@allow(PRINCIPAL)
+def add_option(request: StaffRequest, round_id: int) -> HttpResponse:
+    round = get_round(round_id)
+    last = round.options.last()
+    option = Option(
+        school=request.school,
+        round=round,
+        name=f"TH{round.options.count() + 1}" if round.forms_classes else "",
+        classes=1,
+        least_size=last.least_size if last else offer.USUAL_LEAST_SIZE,
+        greatest_size=last.greatest_size if last else offer.USUAL_GREATEST_SIZE,
+    )
+    return _edit(request, option)
+
+
+@allow(PRINCIPAL)
+def edit_option(request: StaffRequest, option_id: int) -> HttpResponse:
+    return _edit(request, get_object_or_404(Option, pk=option_id))
+
+
+@allow(PRINCIPAL)
+@require_POST
+def delete_option(request: StaffRequest, option_id: int) -> HttpResponse:
+    option = get_object_or_404(Option, pk=option_id)
+    with reporting(request):
+        offer.delete_option(option, request.user)
+    return redirect("rounds:offer", option.round_id)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def add_usual_options(request: StaffRequest, round_id: int) -> HttpResponse:
+    with reporting(request, _("These are only a start. Change them to what the school can teach.")):
+        offer.add_usual_combinations(get_round(round_id))
+    return redirect("rounds:offer", round_id)
+
+
+@allow(PRINCIPAL)
+def edit_rule(request: StaffRequest, round_id: int) -> HttpResponse:
+    round = get_round(round_id)
+    form = RuleForm(round, request.POST or None)
+    if form.is_valid():
+        with reporting(request):
+            offer.save_rule(round, request.user, **form.cleaned_data)
+            return redirect("rounds:offer", round.pk)
+    return render_step(request, round, "offer", "rounds/rule.html", {"form": form})
+
+
+@allow(PRINCIPAL)
+def admission_groups(request: StaffRequest, round_id: int) -> HttpResponse:
+    round = get_round(round_id)
+    stored = [
+        {"code": group.code, **{f"subject_{number}": key for number, key in enumerate(group.subjects, start=1)}}
+        for group in AdmissionGroup.objects.all()
+    ]
+    formset = AdmissionGroupFormSet(request.POST or None, initial=stored, form_kwargs={"names": SubjectNames()})
+    if formset.is_valid():
+        replace_groups(request.school, formset.subjects_by_code)
+        messages.success(request, _("The changes have been saved."))
+        return redirect("rounds:offer", round.pk)
+    return render(request, "rounds/admission_groups.html", {"round": round, "formset": formset})
+
+
+def _edit(request: StaffRequest, option: Option) -> HttpResponse:
+    form = OptionForm(request.POST or None, instance=option)
+    if form.is_valid():
+        with reporting(request):
+            offer.save_option(option, request.user)
+            return redirect("rounds:add_option" if "another" in request.POST else "rounds:offer", option.round_id)
+    return render_step(request, option.round, "offer", "rounds/option.html", {"form": form, "option": option})

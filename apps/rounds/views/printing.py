@@ -1,0 +1,78 @@
+"""Pages for paper: the notice, wish forms and class lists."""
+
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from apps.messages import Message
+from apps.rounds.explaining import describe_rule
+from apps.rounds.links import link_url
+from apps.rounds.offer import list_options
+from apps.rounds.publishing import class_lists
+from apps.rounds.roster import Roster
+from apps.rounds.views.common import class_names, get_roster, get_round, narrow
+from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
+from apps.schools.audit import Topic, log
+from apps.students.groups import class_order
+from apps.ui.pages import paginate
+
+FORMS_AT_ONCE = 200
+
+
+@allow(*STAFF)
+def notice(request: StaffRequest, round_id: int) -> HttpResponse:
+    roster = get_roster(request, round_id)
+    context = {
+        "round": roster.round,
+        "listings": [each for each in list_options(roster) if each.option.classes],
+        "rule": describe_rule(roster.round, roster.names),
+    }
+    return render(request, "rounds/print_notice.html", context)
+
+
+@allow(*STAFF)
+def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
+    roster = get_roster(request, round_id)
+    round, only = roster.round, request.GET.get("entry")
+    members = [
+        member
+        for member in narrow(request, roster, roster.members)
+        if only in (None, str(member.pk)) and not (member.wishes and request.GET.get("show") == "missing")
+    ]
+    members.sort(key=lambda member: class_order(roster.class_names.get(member.student_id, "")))
+    page = paginate(request, members, FORMS_AT_ONCE)
+    listings = [each for each in list_options(roster) if each.option.classes]
+    forms = [
+        {
+            "member": member,
+            "class_name": roster.class_names.get(member.student_id),
+            "candidate_number": roster.admitted(member).candidate_number,
+            "url": link_url(request, member.token) if member.is_link_on and round.has_live_links else None,
+            "options": [(each, ranks.get(each.option.pk, "")) for each in listings],
+        }
+        for member in page
+        for ranks in [{wish: rank for rank, wish in enumerate(member.wishes, start=1)}]
+    ]
+    message = Message("Opened {count} wish forms of “{round}” for printing.", count=len(forms), round=round.name)
+    log(request.school, request.user, Topic.EXPORT, message)
+    context = {
+        "round": round,
+        "page": page,
+        "forms": forms,
+        "rule": describe_rule(round, roster.names),
+        "class_names": class_names(roster),
+    }
+    return render(request, "rounds/print_forms.html", context)
+
+
+@allow(PRINCIPAL)
+def print_lists(request: StaffRequest, round_id: int) -> HttpResponse:
+    roster = Roster(get_round(round_id))
+    listings = {each.option.pk: each for each in list_options(roster)}
+    lists = [
+        (each, listings[each.section.option_id])
+        for each in class_lists(roster)
+        if request.GET.get("class") in (None, str(each.section.pk))
+    ]
+    message = Message("Opened the class lists of “{round}” for printing.", round=roster.round.name)
+    log(request.school, request.user, Topic.EXPORT, message)
+    return render(request, "rounds/print_lists.html", {"round": roster.round, "lists": lists})

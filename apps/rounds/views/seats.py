@@ -1,0 +1,91 @@
+"""Running the methods, and comparing and choosing runs."""
+
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.jobs.queueing import start_job
+from apps.rounds import jobs
+from apps.rounds.allocating import Inputs, choose_run
+from apps.rounds.forms.seats import RunForm
+from apps.rounds.models import Allocation, Outcome
+from apps.rounds.results import outcomes_side_by_side, summarise, too_small
+from apps.rounds.roster import Roster
+from apps.rounds.seating.verdicts import Refusal
+from apps.rounds.views.common import get_round, render_step, reporting
+from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.ui.pages import paginate
+
+
+@allow(PRINCIPAL)
+def seats_page(request: StaffRequest, round_id: int) -> HttpResponse:
+    round = get_round(round_id)
+    roster = Roster(round)
+    form = RunForm(roster, request.POST or None)
+    if form.is_valid():
+        kind, arguments = jobs.allocate, {"round_id": round.pk, "method": form.cleaned_data["method"]}
+        if form.cleaned_data["chooses_classes"]:
+            kind = jobs.choose_classes
+            arguments |= {"total_classes": form.cleaned_data["total_classes"], "subject_caps": form.subject_caps}
+        return redirect(start_job(kind, request.user, back_url=request.path, **arguments))
+    summaries = summarise(list(round.allocations.reverse()))
+    context = {
+        "form": form,
+        "summaries": summaries,
+        "by_wish": zip(_share_labels(), zip(*(summary.shares for summary in summaries), strict=True), strict=False),
+        "has_chosen": any(summary.run.is_chosen for summary in summaries),
+        "by_option": outcomes_side_by_side(roster.options, summaries),
+        "fingerprint": Inputs(round).fingerprint if summaries and not round.is_published else None,
+        "students": sum(round.count_holders().values()),
+        "seats": sum(option.seats for option in roster.options),
+        "pinned": round.entries.filter(is_pinned=True).count(),
+    }
+    return render_step(request, round, "seats", "rounds/seats.html", context)
+
+
+@allow(PRINCIPAL)
+def allocation_page(request: StaffRequest, allocation_id: int) -> HttpResponse:
+    run = get_object_or_404(Allocation.objects.select_related("round__school"), pk=allocation_id)
+    round, (summary,) = run.round, summarise([run])
+    placements = run.placements.select_related("entry__student", "option").order_by("position")
+    page = paginate(request, placements.filter(is_passed_over=True))
+    context = {
+        "run": run,
+        "summary": summary,
+        "shares": list(zip(_share_labels(), summary.shares, strict=True)),
+        "outcomes": [(outcome, outcome.filled / (outcome.seats or 1)) for outcome in summary.outcomes.values()],
+        "too_small": too_small(summary),
+        "page": page,
+        "passed_over": [
+            (each, [(name, cut_off) for name, refusal, cut_off in each.refusals if refusal == Refusal.OTHERS])
+            for each in page
+        ],
+        "unanswered": placements.filter(option=None, refusals=[]).count(),
+        "has_chosen": round.allocations.filter(is_chosen=True).exists(),
+        "has_others": round.allocations.exclude(pk=run.pk).exists(),
+    }
+    return render_step(request, round, "seats", "rounds/allocation.html", context)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def what_if(request: StaffRequest, outcome_id: int, classes: int) -> HttpResponse:
+    outcome = get_object_or_404(Outcome, pk=outcome_id, classes__gte=classes - 1)
+    run = outcome.allocation
+    arguments = {"round_id": run.round_id, "outcome_id": outcome.pk, "classes": classes}
+    return redirect(start_job(jobs.what_if, request.user, back_url=run.get_absolute_url(), **arguments))
+
+
+@allow(PRINCIPAL)
+@require_POST
+def choose(request: StaffRequest, allocation_id: int) -> HttpResponse:
+    run = get_object_or_404(Allocation, pk=allocation_id)
+    with reporting(request):
+        choose_run(run, request.user)
+        return redirect("rounds:decisions", run.round_id)
+    return redirect("rounds:seats", run.round_id)
+
+
+def _share_labels() -> list[str]:
+    return [_("First wish"), _("Second wish"), _("Third wish"), _("Later wish or pinned"), _("No seat yet")]

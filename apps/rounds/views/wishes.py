@@ -1,0 +1,114 @@
+"""The wishes of a round: who has answered, and importing them."""
+
+from datetime import datetime
+
+from django.contrib import messages
+from django.core import signing
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.messages import BadInput, Message
+from apps.rounds.exports import wish_table
+from apps.rounds.forms.offer import OpeningForm
+from apps.rounds.models import Entry, Round
+from apps.rounds.publishing import sections_of
+from apps.rounds.roster import Roster
+from apps.rounds.views.common import class_names, get_roster, get_round, narrow, render_step, reporting
+from apps.rounds.wish_files.preview import LIMITS, preview_file
+from apps.rounds.wishes import Answer, save_wishes
+from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
+from apps.schools.audit import Topic, log
+from apps.ui.downloads import download_workbook
+from apps.ui.pages import paginate
+
+PREVIEW_SECONDS = 3600
+PROBLEMS_SHOWN = 500
+
+
+@allow(*STAFF)
+def wishes_page(request: StaffRequest, round_id: int) -> HttpResponse:
+    roster = get_roster(request, round_id)
+    round, members = roster.round, roster.members
+    missing = [member for member in members if not member.wishes]
+    doubtful = [each for each in members if roster.better_than_first_wish(each) or roster.barred_wishes(each)]
+    shown = {"missing": missing, "against": doubtful}.get(request.GET.get("show", ""), roster.everyone)
+    page = paginate(request, narrow(request, roster, shown))
+    sections = sections_of(round).in_bulk() if round.is_published else {}
+    context = {
+        "page": page,
+        "rows": [
+            {
+                "member": member,
+                "class_name": roster.class_names.get(member.student_id) or roster.admitted(member).candidate_number,
+                "wishes": roster.wished(member),
+                "best": roster.best_fits(member)[:3],
+                "better": roster.better_than_first_wish(member),
+                "barred": roster.barred_wishes(member),
+                "section": sections.get(member.section_id),
+            }
+            for member in page
+        ],
+        "students": len(members),
+        "answered": len(members) - len(missing),
+        "missing": len(missing),
+        "against": len(doubtful),
+        "has_advice": bool(roster.advice),
+        "class_names": class_names(roster),
+        "opening": OpeningForm(initial={"closes_on": round.closes_on}),
+    }
+    return render_step(request, round, "wishes", "rounds/wishes.html", context, parts=("results",))
+
+
+@allow(*STAFF)
+def download_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
+    roster = get_roster(request, round_id)
+    log(
+        request.school,
+        request.user,
+        Topic.EXPORT,
+        Message("Downloaded the wishes of “{round}”.", round=roster.round.name),
+    )
+    return download_workbook(f"{_('Wishes')} - {roster.round}", wish_table(roster))
+
+
+@allow(PRINCIPAL)
+def import_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
+    """The preview is not stored: the page carries its answers, signed, to `apply_wishes`."""
+    roster = Roster(get_round(round_id))
+    context = {}
+    if file := request.FILES.get("file"):
+        with reporting(request):
+            LIMITS.check_file_size(file.size or 0)
+            preview = preview_file(roster, file.read())
+            answers = [(pk, option_ids, at and at.isoformat()) for pk, option_ids, at in preview.answers]
+            context = {
+                "preview": preview,
+                "problems": preview.problems[:PROBLEMS_SHOWN],
+                "replaced": [
+                    (member, roster.wished(member), [roster.option_by_id[pk] for pk in option_ids])
+                    for member, option_ids in preview.replaced
+                ],
+                "answers": signing.dumps(answers, salt=_salt(roster.round), compress=True),
+            }
+    return render_step(request, roster.round, "wishes", "rounds/import.html", context)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def apply_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
+    round = get_round(round_id)
+    with reporting(request):
+        try:
+            signed = signing.loads(request.POST.get("answers", ""), salt=_salt(round), max_age=PREVIEW_SECONDS)
+        except signing.BadSignature:
+            raise BadInput("This preview is too old. Choose the file again.") from None
+        answers = [Answer(pk, option_ids, at and datetime.fromisoformat(at)) for pk, option_ids, at in signed]
+        count = save_wishes(round, answers, Entry.Source.FILE, request.user)
+        messages.success(request, _("Students whose wishes were imported: %(count)s.") % {"count": count})
+    return redirect("rounds:wishes", round.pk)
+
+
+def _salt(round: Round) -> str:
+    return f"rounds.wishes.{round.pk}"
