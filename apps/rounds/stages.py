@@ -65,7 +65,7 @@ def start_round(round: Round, actor: User) -> Round:
 
 def periods_with_marks(round: Round) -> list[Period]:
     """The latest first, and report averages before tests. One that most of the students lack comes last."""
-    cards = ReportCard.objects.filter(student__in=round.group.students())
+    cards = ReportCard.objects.filter(school=round.school_id, student__in=round.group.students())
     counts = {Period(*row[:3]): row[3] for row in cards.values_list("year", "term", "kind").annotate(Count("pk"))}
     half = max(counts.values(), default=0) / 2
     return sorted(counts, key=lambda at: (counts[at] > half, at.year, at.term, at.kind == Kind.AVERAGE), reverse=True)
@@ -73,7 +73,11 @@ def periods_with_marks(round: Round) -> list[Period]:
 
 def newcomers(round: Round) -> QuerySet[Student]:
     """Those who have joined the grade or the admission list since the round last looked."""
-    return round.group.students().filter(left_on=None).exclude(pk__in=round.entries.values("student"))
+    return (
+        round.group.students()
+        .filter(school=round.school_id, left_on=None)
+        .exclude(pk__in=round.entries.values("student"))
+    )
 
 
 def leavers(round: Round) -> QuerySet[Entry]:
