@@ -1,4 +1,31 @@
-from django.urls import URLPattern
+from django.urls import path
+
+from apps.comparison.views import data, electives, exam_lists, marks, models
 
 app_name = "comparison"
-urlpatterns: list[URLPattern] = []
+urlpatterns = [
+    path("", marks.compare, {"tab": "marks"}, name="marks"),
+    path("heat-map/", marks.compare, {"tab": "heat_map"}, name="heat_map"),
+    path("distribution/", marks.compare, {"tab": "distribution"}, name="distribution"),
+    path("trends/", marks.compare, {"tab": "trends"}, name="trends"),
+    path("strictness/", marks.compare, {"tab": "strictness"}, name="strictness"),
+    path("side-by-side/", marks.compare, {"tab": "side_by_side"}, name="side_by_side"),
+    path("own-school/", marks.own_school, name="own_school"),
+    path("own-school/aggregates/", marks.aggregates, name="aggregates"),
+    path("electives/", electives.electives, name="electives"),
+    path("models/", models.models, name="models"),
+    path("models/grade/<int:grade>/test/", models.start_cross_test, name="start_cross_test"),
+    path("models/tests/<int:test_id>/", models.cross_test, name="cross_test"),
+    path("models/pool/", models.pool, name="pool"),
+    path("models/pooled/<int:pooled_id>/", models.pooled_model, name="pooled_model"),
+    path("models/pooled/<int:pooled_id>/offer/", models.offer_model, name="offer_model"),
+    path("models/pooled/<int:pooled_id>/adopt/", models.adopt_model, name="adopt_model"),
+    path("data/", data.data, name="data"),
+    path("data/schools/", data.import_schools, name="import_schools"),
+    path("data/schools/confirm/", data.confirm_schools, name="confirm_schools"),
+    path("data/aggregates/", data.import_aggregates, name="import_aggregates"),
+    path("data/aggregates/<int:school_id>/remove/", data.drop_aggregates, name="drop_aggregates"),
+    path("data/exams/", exam_lists.upload, name="upload_exam_list"),
+    path("data/exams/<int:list_id>/", exam_lists.exam_list, name="exam_list"),
+    path("data/exams/<int:list_id>/discard/", exam_lists.discard, name="discard_exam_list"),
+]

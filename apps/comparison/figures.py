@@ -1,0 +1,85 @@
+"""What is known of a group's marks, on a scale of 0 to 10, and what follows from it."""
+
+import math
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import NamedTuple
+
+TOP_MARK = 10
+# The official levels: poor, weak, average, good, very good. A band includes its lower edge.
+EDGES = (0, 3.5, 5, 6.5, 8, TOP_MARK)
+COMPLETE = 100
+_Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
+
+
+class Band(NamedTuple):
+    """The students from EDGES[start] up to EDGES[stop]."""
+
+    start: int
+    stop: int
+    students: int
+
+
+@dataclass(slots=True)
+class Figure:
+    students: int
+    total: float
+    squares: float
+    upload: int = COMPLETE  # in percent; 0 is partial, with no figure
+    bands: tuple[Band, ...] = ()
+
+    @property
+    def mean(self) -> float:
+        return self.total / self.students
+
+    @property
+    def deviation(self) -> float:
+        return math.sqrt(max(self.squares - self.total * self.mean, 0) / (self.students - 1))
+
+    @property
+    def margin(self) -> float:
+        """Half the width of the mean's 95% interval."""
+        return _student_t(self.students - 1) * self.deviation / math.sqrt(self.students)
+
+    @property
+    def interval(self) -> tuple[float, float]:
+        mean, margin = self.mean, self.margin
+        return max(mean - margin, 0), min(mean + margin, TOP_MARK)
+
+    @property
+    def is_complete(self) -> bool:
+        return self.upload == COMPLETE
+
+    def sure_lead(self, mean: float) -> float:
+        """How far the whole interval lies above (+) or below (-) a mean: 0 if chance could explain the difference."""
+        difference = self.mean - mean
+        return math.copysign(max(abs(difference) - self.margin, 0), round(difference, 9)) if round(difference, 9) else 0
+
+
+def pool(figures: Collection[Figure]) -> Figure | None:
+    """All these students as one group."""
+    if not figures:
+        return None
+    return Figure(
+        sum(figure.students for figure in figures),
+        math.fsum(figure.total for figure in figures),
+        math.fsum(figure.squares for figure in figures),
+    )
+
+
+def rank(figures: Mapping[int, Figure], mean: float) -> dict[int, int]:
+    """Each complete school's place, from 1, by its sure lead and then its mean. Equal schools share a place."""
+    scores = {
+        school: (round(figure.sure_lead(mean), 9), round(figure.mean, 9))
+        for school, figure in figures.items()
+        if figure.is_complete
+    }
+    places: dict[tuple[float, float], int] = {}
+    for place, score in enumerate(sorted(scores.values(), reverse=True), start=1):
+        places.setdefault(score, place)
+    return {school: places[score] for school, score in scores.items()}
+
+
+def _student_t(freedom: int) -> float:
+    """The 97.5% point, by the Cornish-Fisher series, which spares the web process SciPy."""
+    return _Z + (2.372272 + (2.822499 + 2.555850 / freedom) / freedom) / freedom

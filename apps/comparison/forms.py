@@ -1,0 +1,63 @@
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from apps.comparison.selection import grade_name
+from apps.imports.labels import kind_labels
+from apps.imports.reader import Kind
+from apps.modeling.recipes import LabelKind
+from apps.schools.models import Department
+from apps.schools.years import year_label, year_of_today
+from apps.students.periods import Term
+
+SPREADSHEETS = ".xlsx,.xls,.ods,.csv"
+YEARS_BACK = 10
+# Never report averages, which only the school itself may set.
+EXAM_KINDS = [kind.value for kind in (Kind.EXTERNAL, Kind.FINAL, Kind.MIDTERM, Kind.ADMISSION)]
+
+
+class SpreadsheetForm(forms.Form):
+    file = forms.FileField(label=_("Spreadsheet"), widget=forms.FileInput(attrs={"accept": SPREADSHEETS}))
+
+
+class AggregatesForm(forms.Form):
+    file = forms.FileField(label=_("Aggregates file"), widget=forms.FileInput(attrs={"accept": ".json"}))
+    school = forms.ModelChoiceField(
+        None, label=_("School"), required=False, empty_label=_("The one that the file names")
+    )
+
+    def __init__(self, department: Department, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        self.fields["school"].queryset = department.schools.order_by("name")  # type: ignore[attr-defined]
+
+
+class PoolForm(forms.Form):
+    grade = forms.TypedChoiceField(
+        label=_("Students to advise"),
+        choices=lambda: [(grade, grade_name(grade)) for grade in range(6, 13)],
+        coerce=int,
+        initial=9,
+    )
+    term = forms.ChoiceField(label=_("Report averages to read"), choices=Term.choices)
+    kind = forms.ChoiceField(
+        label=_("Answer to learn"),
+        choices=[(kind.value, kind.label) for kind in (LabelKind.APTITUDE, LabelKind.OUTCOME)],
+        initial=LabelKind.APTITUDE,
+        widget=forms.RadioSelect,
+        help_text=_("Later strength is read from the same term of the next year, at the same school."),
+    )
+
+
+class ExamForm(forms.Form):
+    year = forms.ChoiceField(label=_("School year"))
+    term = forms.ChoiceField(label=_("Term"), choices=[("", "–"), *Term.choices])
+    kind = forms.ChoiceField(
+        label=_("Kind of marks"),
+        choices=lambda: [(kind, kind_labels()[kind]) for kind in EXAM_KINDS],
+    )
+
+    def __init__(self, *arguments: Any, **options: Any) -> None:
+        super().__init__(*arguments, **options)
+        years = map(year_label, range(year_of_today() + 1, year_of_today() - YEARS_BACK, -1))
+        self.fields["year"].choices = [("", "–"), *((year, year) for year in years)]  # type: ignore[attr-defined]

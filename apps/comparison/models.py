@@ -1,0 +1,101 @@
+from functools import cached_property
+
+from django.db import models
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from apps.modeling.models import StoredModel
+from apps.modeling.recipes import LabelKind
+from apps.schools.models import Department, SchoolRecord, User
+from apps.students.models import PeriodRecord
+from apps.students.periods import Term
+
+
+class SentFile(SchoolRecord):
+    """The latest aggregates file of a school that runs its own installation."""
+
+    received_at = models.DateTimeField(auto_now_add=True)
+    electives = models.JSONField()  # see docs/methods/comparison.md for both
+    summaries = models.JSONField()
+
+    class Meta:
+        verbose_name = _("Aggregates file")
+        constraints = [models.UniqueConstraint(fields=["school"], name="one_sent_file")]
+
+
+class SentFigure(PeriodRecord):
+    """One figure of such a file, on the scale of 0 to 10. Its columns are named as a histogram's are."""
+
+    grade = models.PositiveSmallIntegerField()
+    subject = models.CharField(max_length=80)
+    numbers = models.PositiveIntegerField()
+    total = models.FloatField()
+    squares = models.FloatField()
+    upload = models.PositiveSmallIntegerField()
+    bands = models.JSONField()
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["year", "term", "kind", "grade", "subject", "school"], name="sent_figure_once"
+            )
+        ]
+
+
+class DepartmentRecord(models.Model):
+    department = models.ForeignKey(Department, models.CASCADE, related_name="+")
+    author = models.ForeignKey(User, models.PROTECT, related_name="+")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        abstract = True
+        ordering = ["-id"]
+
+
+class CrossTest(DepartmentRecord):
+    """How a few schools' models did on every school's students."""
+
+    grade = models.PositiveSmallIntegerField()
+    sources = models.JSONField()  # ids of the schools whose models were tested
+    scores = models.JSONField()  # [[source's id, tested school's id, `crossing.Trial`]]
+
+    def get_absolute_url(self) -> str:
+        return reverse("comparison:cross_test", args=[self.pk])
+
+
+class PooledModel(DepartmentRecord):
+    """A model learned from several schools' students, with its counts blurred."""
+
+    schools = models.PositiveIntegerField()
+    drawn_from = models.PositiveIntegerField(null=True)  # how many students there were, if it learned from a sample
+    is_offered = models.BooleanField(default=False)
+    version = models.JSONField()  # the fields of the stored model that a school gets by adopting it
+
+    def get_absolute_url(self) -> str:
+        return reverse("comparison:pooled_model", args=[self.pk])
+
+    @cached_property
+    def model(self) -> StoredModel:
+        """Unsaved, and of no school."""
+        return StoredModel(**self.version)
+
+    @property
+    def kind_name(self) -> str:
+        return str(LabelKind(self.model.labels.kind).label)
+
+    @property
+    def term_name(self) -> str:
+        return str(Term(self.model.inputs.slots[0].term).label)
+
+
+class ExamList(DepartmentRecord):
+    """A province-wide list. Its cells are kept only until it is sent to the schools or discarded."""
+
+    file_name = models.CharField(max_length=200)
+    cells = models.BinaryField(null=True)
+    outline = models.JSONField(null=True)  # see `exam_lists.Outline`; null until the file has been read
+    sent_at = models.DateTimeField(null=True)
+    import_ids = models.JSONField(default=list)
+
+    def get_absolute_url(self) -> str:
+        return reverse("comparison:exam_list", args=[self.pk])

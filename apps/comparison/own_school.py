@@ -1,0 +1,77 @@
+"""One school against its province. Nothing here is narrowed by type or area, which could single out another school."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+
+from django.utils.translation import gettext as _
+
+from apps.comparison.charts import Axis, plot_trend
+from apps.comparison.columns import Columns, Line
+from apps.comparison.figures import Figure, pool
+from apps.comparison.hiding import pool_bands
+from apps.comparison.listing import Listing
+from apps.comparison.reports import Report
+from apps.comparison.selection import NAMES, SchoolInfo, Selection
+from apps.schools.models import School
+from apps.schools.years import year_label
+
+# With fewer, a principal could take their own students from the total and be left with a neighbour's figures.
+FEWEST_OTHER_SCHOOLS = 3
+
+
+def compare_own(chosen: Selection, school: School) -> Report:
+    info = SchoolInfo(school.pk, school.name, school.kind, school.area)
+    year, subject = chosen.period.year, NAMES[chosen.subject]
+
+    def both(name: str, figures: Mapping[object, Mapping[int, Figure]]) -> tuple[Line, Line]:
+        own = {which: by_school[school.pk] for which, by_school in figures.items() if school.pk in by_school}
+        totals = {which: total for which, by_school in figures.items() if (total := _province(by_school, school))}
+        return Line(name, own, info, totals), Line(_("Whole province"), totals)
+
+    means = chosen.read(list(chosen.subject_names))
+    subjects = [both(name, {None: means[year, key]})[0] for key, name in chosen.subject_names.items()]
+    subjects = [line for line in subjects if line.figures]
+    spread = both(school.name, {None: chosen.read([chosen.subject], bands=True)[year, chosen.subject]})
+    by_year = chosen.read([chosen.subject], years=chosen.years)
+    own, province = both(school.name, {each: by_year[each, chosen.subject] for each in chosen.years})
+
+    make = Columns()
+    axis = Axis.around(figure for line in subjects for figure in (*line.figures.values(), *line.province.values()))
+    overview = [
+        make.names(_("Subject")),
+        make.students(),
+        make.upload(),
+        make.mean(),
+        make.number(_("Whole province"), lambda line: line.province[None].mean if line.province else None, "province"),
+        *make.interval(axis),
+        make.verdict(),
+    ]
+    years = [column for each in chosen.years for column in make.shaded(each, year_label(each))]
+    listings = [
+        Listing(_("Each subject"), overview, subjects),
+        Listing(
+            f"{subject} · {_('Distribution')}",
+            [make.names(_("School")), replace(make.students(), key=""), *make.bands()],
+            [line for line in spread if line.figures],
+        ),
+        Listing(
+            f"{subject} · {_('Over the years')}",
+            [make.names(_("School")), *(replace(column, key="") for column in years)],
+            [line for line in (own, province) if line.figures],
+        ),
+    ]
+    context = {
+        "trend": plot_trend(chosen.years, [(line.name, line.figures) for line in (province, own)]),
+        "lacks_province": not all(line.province for line in subjects),
+        "fewest_others": FEWEST_OTHER_SCHOOLS,
+    }
+    return Report(listings, context=context)
+
+
+def _province(figures: Mapping[int, Figure], school: School) -> Figure | None:
+    total = pool(list(figures.values()))
+    if not total or len(figures.keys() - {school.pk}) < FEWEST_OTHER_SCHOOLS:
+        return None
+    if all(figure.bands for figure in figures.values()):
+        total.bands = pool_bands(list(figures.values()))
+    return total

@@ -1,0 +1,127 @@
+"""Schools' models side by side, tested on each other, and pooled."""
+
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.comparison import jobs
+from apps.comparison.adopting import adopt
+from apps.comparison.crossing import find_testable, list_trials
+from apps.comparison.forms import PoolForm
+from apps.comparison.models import CrossTest, PooledModel
+from apps.comparison.selection import MOST_SIDE_BY_SIDE, NAMES, SchoolFilter, grade_name
+from apps.comparison.summaries import list_models, read_summaries
+from apps.comparison.views.answers import answer
+from apps.jobs.queueing import start_job
+from apps.messages import BadInput
+from apps.modeling.display.drawing import draw_tree
+from apps.modeling.display.results import Results
+from apps.modeling.display.rule_list import download_rules, list_rules
+from apps.schools.access import DEPARTMENT, PRINCIPAL, StaffRequest, UserRequest, allow
+from apps.students.groups import Group
+from apps.ui.pages import say
+
+RECENT = 10
+
+
+@allow(DEPARTMENT)
+def models(request: UserRequest) -> HttpResponse:
+    department, query = request.user.department_id, request.GET.copy()
+    schools = SchoolFilter(department, query)
+    found = [(school, each) for school, summaries in read_summaries(list(schools.all)).items() for each in summaries]
+    groups = sorted((each["for_admitted"], each["grade"]) for _school, each in found)
+    purposes = {f"{'admitted-' * admitted}{grade}": (admitted, grade) for admitted, grade in groups}
+    context = {
+        "pooled_models": PooledModel.objects.filter(department=department)[:RECENT],
+        "cross_tests": CrossTest.objects.filter(department=department).defer("scores")[:RECENT],
+    }
+    if not purposes:
+        return answer(request, "comparison/models.html", [], query, [], context)
+    if query.get("purpose") not in purposes:
+        query["purpose"] = max(purposes, key=lambda key: groups.count(purposes[key]))
+    admitted, grade = purposes[str(query["purpose"])]
+    summaries = {school: each for school, each in found if (each["for_admitted"], each["grade"]) == (admitted, grade)}
+    names = {key: Group(0, purpose[1], is_admission_list=purpose[0]).name for key, purpose in purposes.items()}
+    caption = [_("Models"), names[str(query["purpose"])], *schools.caption]
+    context |= {"schools": schools, "purposes": names, "grade": None if admitted else grade}
+    return answer(request, "comparison/models.html", list_models(summaries, schools), query, caption, context)
+
+
+@allow(DEPARTMENT)
+@require_POST
+def start_cross_test(request: UserRequest, grade: int) -> HttpResponse:
+    schools = SchoolFilter(request.user.department_id, request.GET)
+    back_url = f"{reverse('comparison:models')}?{request.GET.urlencode()}"
+    testable = find_testable([school.id for school in schools.picked] or list(schools.matching), grade)
+    largest = sorted(testable, key=lambda model: -model.students)[:MOST_SIDE_BY_SIDE]
+    if not largest:
+        messages.warning(request, _("None of these schools has a model of its own that predicts from marks."))
+        return redirect(back_url)
+    school_ids = [model.school_id for model in largest]
+    return redirect(start_job(jobs.cross, request.user, back_url=back_url, grade=grade, school_ids=school_ids))
+
+
+@allow(DEPARTMENT)
+def cross_test(request: UserRequest, test_id: int) -> HttpResponse:
+    test = get_object_or_404(CrossTest, pk=test_id, department=request.user.department_id)
+    schools = SchoolFilter(request.user.department_id, request.GET)
+    listing = list_trials(test, schools)
+    caption = [listing.title, grade_name(test.grade), *schools.caption]
+    context = {"test": test, "schools": schools}
+    return answer(request, "comparison/cross_test.html", [listing], request.GET, caption, context)
+
+
+@allow(DEPARTMENT)
+def pool(request: UserRequest) -> HttpResponse:
+    form = PoolForm(request.POST or None)
+    if form.is_valid():
+        return redirect(start_job(jobs.pool, request.user, back_url=request.path, **form.cleaned_data))
+    return render(request, "comparison/pool.html", {"form": form})
+
+
+@allow(DEPARTMENT, PRINCIPAL)
+def pooled_model(request: UserRequest, pooled_id: int) -> HttpResponse:
+    pooled = _visible(request, pooled_id)
+    model = pooled.model
+    tree, wording = model.advising_tree or model.tree, model.wording(NAMES)
+    assert tree is not None
+    if request.GET.get("format") == "xlsx":
+        return download_rules(request, tree, wording, _("Pooled model"))
+    context = {
+        "pooled": pooled,
+        "results": Results(model.report or {}, wording),
+        "drawing": draw_tree(request, tree, wording),
+        "rules": list_rules(request, tree, wording),
+        "reads": [NAMES[subject] for subject in model.inputs.subjects],
+    }
+    return render(request, "comparison/pooled_model.html", context)
+
+
+@allow(DEPARTMENT)
+@require_POST
+def offer_model(request: UserRequest, pooled_id: int) -> HttpResponse:
+    pooled = _visible(request, pooled_id)
+    pooled.is_offered = "offer" in request.POST
+    pooled.save(update_fields=["is_offered"])
+    return redirect(pooled)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def adopt_model(request: StaffRequest, pooled_id: int) -> HttpResponse:
+    pooled = _visible(request, pooled_id)
+    try:
+        model = adopt(pooled, request.school, request.user)
+    except BadInput as error:
+        messages.error(request, say(error))
+        return redirect(pooled)
+    messages.success(request, _("The department's model is now in use at your school."))
+    return redirect(model)
+
+
+def _visible(request: UserRequest, pooled_id: int) -> PooledModel:
+    pooled = PooledModel.objects.filter(department=request.user.department_id)
+    return get_object_or_404(pooled.filter(is_offered=True) if request.user.is_principal else pooled, pk=pooled_id)

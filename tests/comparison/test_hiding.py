@@ -1,0 +1,100 @@
+"""Planted students, about whom nothing that leaves the school may say anything."""
+
+from itertools import product
+from random import Random
+
+from django.urls import reverse
+from lxml import html
+
+from apps.comparison.hiding import merge_bands
+from apps.students.periods import Period
+from tests.comparison.support import (
+    MARK_PAGES,
+    add_school,
+    add_students,
+    bell,
+    main_of,
+    mark_each,
+    plant,
+    rows_of,
+    sheets_of,
+)
+from tests.support.cast import YEAR
+
+FILTERS = [{}, {"area": "Hills"}, {"area": "Hills", "type": "private"}, {"grade": 11}, {"subject": "physics"}]
+
+
+def everything_shown(cast, sign_in):
+    """Every mark page and export, under filters that could be subtracted from each other, and the aggregates file."""
+    admin, principal = sign_in(cast.admin), sign_in(cast.principal)
+    picked = list(cast.department.schools.order_by("pk").values_list("pk", flat=True)[:5])
+    shown = {"file": principal.get(reverse("comparison:aggregates")).content}
+    for page, query in product([*MARK_PAGES, "own_school"], FILTERS):
+        client, query = principal if page == "own_school" else admin, {**query, "school": picked}
+        response = client.get(reverse(f"comparison:{page}"), query)
+        shown[page, str(query)] = html.tostring(main_of(response)), sheets_of(client, page, **query)
+    return shown
+
+
+def add_province(cast):
+    students = []
+    for number in range(3):
+        school = add_school(cast.department, f"S{number}", area="Hills" if number else "Coast")
+        students.append(plant(school, bell(40, 5 + number)))
+        mark_each(students[-1], bell(40, 5), period=Period(YEAR, "1", "final"))
+    return students
+
+
+def test_fewer_than_ten_students_change_nothing_that_is_shown(cast, sign_in):
+    students = add_province(cast)
+    own = plant(cast.school, bell(30, 6))
+    tiny = add_school(cast.department, "Tiny", area="Hills", kind="private")
+    before = everything_shown(cast, sign_in)
+
+    few = plant(tiny, [0.1] * 9)
+    plant(cast.school, [9.9] * 9, grade=11)
+    plant(cast.school, [9.9] * 9, period=Period(YEAR - 1, "1"))
+    for group in (own, students[1]):
+        mark_each(group, [0.3] * 9 + ["exempt"] * 5, "physics")
+    assert everything_shown(cast, sign_in) == before
+
+    plant(tiny, [0.1])
+    assert rows_of(sign_in(cast.admin))["Tiny"]["Students"] == len(few) + 1
+
+
+def test_the_size_of_a_small_band_changes_nothing_that_is_shown(cast, sign_in):
+    add_province(cast)
+    # Both sets have the same sum and sum of squares, with one student under 3.5 or two.
+    students = plant(cast.school, [2.5, 4, 4] + [4.5] * 9 + [5.5] * 15 + [7] * 20 + [9] * 10)
+    before = everything_shown(cast, sign_in)
+    mark_each(students, [3, 3, 4.5])
+    assert everything_shown(cast, sign_in) == before
+
+
+def test_bands_hold_ten_each_and_lose_no_one():
+    random = Random(0)
+    for _ in range(2000):
+        counts = [random.choice([0, 1, 5, 9, 10, 40]) for _ in range(5)]
+        if sum(counts) >= 10:
+            bands = merge_bands(counts)
+            assert [at for start, stop, _ in bands for at in range(start, stop)] == [0, 1, 2, 3, 4]
+            assert all(students == sum(counts[start:stop]) >= 10 for start, stop, students in bands)
+            assert len(bands) == 5 or min(counts) < 10
+
+
+def test_a_leavers_mark_cannot_be_had_from_the_terms_and_the_year(cast, admin):
+    for school, size in ((cast.school, 20), (cast.other_school, 60)):
+        first, second = [*bell(size, 6), 0.7], bell(size, 7)
+        students = plant(school, first)
+        mark_each(students, second, period=Period(YEAR, "2"))
+        year = [(one + 2 * two) / 3 for one, two in zip(first, second, strict=False)]
+        mark_each(students, year, period=Period(YEAR, "year"))
+    rows = rows_of(admin, period=f"{YEAR}:year:average")
+    assert cast.school.name not in rows
+    assert round(sum(year) / 60, 2) != round(sum(year) / 60, 1)
+    assert [row["Mean"] for row in rows.values()] == [round(sum(year) / 60, 1)] * 2
+
+
+def test_completeness_does_not_count_a_few_missing_students(cast, admin):
+    mark_each(add_students(cast.school, 20), bell(14, 6))
+    assert rows_of(admin)[cast.school.name]["Completeness"] == "Partial"

@@ -1,0 +1,175 @@
+from statistics import mean, stdev
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from scipy import stats
+
+from apps.comparison.figures import Figure
+from apps.students.marks import undo_marks
+from apps.students.models import ReportCard
+from apps.students.periods import Period
+from tests.comparison.support import (
+    MARK_PAGES,
+    TERM,
+    add_school,
+    add_students,
+    bell,
+    main_of,
+    mark_each,
+    plant,
+    rows_of,
+    sheets_of,
+    text_of,
+)
+from tests.support.cast import YEAR
+
+PROVINCE = "Whole province"
+
+
+def near(value):
+    return pytest.approx(value, abs=0.00501)
+
+
+@pytest.mark.parametrize("size", [10, 11, 30, 500])
+def test_the_interval_is_students_t(size):
+    marks = bell(size, 6)
+    figure = Figure(size, sum(marks), sum(mark**2 for mark in marks))
+    assert figure.interval == pytest.approx(stats.t.interval(0.95, size - 1, mean(marks), stats.sem(marks)), abs=2e-4)
+
+
+def test_figures_equal_the_report_cards_after_an_edit_and_an_undo(cast, admin):
+    schools = [add_school(cast.department, f"S{number}") for number in range(3)]
+    students = [plant(school, bell(20 + 15 * at, 5 + at)) for at, school in enumerate(schools)]
+
+    def check():
+        rows = rows_of(admin, "distribution")
+        everyone = []
+        for school in schools:
+            found = [card.marks["math"] for card in ReportCard.objects.filter(school=school)]
+            marks = [mark for mark in found if not isinstance(mark, str)]
+            everyone += marks
+            row = rows[school.name]
+            assert (row["Students"], row["Mean"]) == (len(marks), near(mean(marks)))
+            assert row["Standard deviation"] == near(stdev(marks))
+        assert (rows[PROVINCE]["Students"], rows[PROVINCE]["Mean"]) == (len(everyone), near(mean(everyone)))
+        return rows
+
+    first = check()
+    revision = mark_each(students[0], [0, 0.25, "exempt", 10])
+    assert check() != first
+    undo_marks(revision)
+    assert check() == first
+
+
+def test_a_small_school_does_not_come_first_or_last_by_chance(cast, admin):
+    for name, marks in {
+        "Lucky": [10] * 7 + [3, 2, 3],
+        "Strong": bell(200, 7.3),
+        "Weak": bell(200, 5.7),
+        "Unlucky": [2] * 6 + [9, 10, 9, 10],
+    }.items():
+        plant(add_school(cast.department, name), marks)
+    rows = rows_of(admin)
+    assert rows["Lucky"]["Mean"] > rows["Strong"]["Mean"] and rows["Unlucky"]["Mean"] < rows["Weak"]["Mean"]
+    assert list(rows) == [PROVINCE, "Strong", "Lucky", "Unlucky", "Weak"]
+    assert rows["Lucky"]["Against the overall mean"] == "No clear difference"
+    paragraph = main_of(admin.get(reverse("comparison:marks"))).get_element_by_id("paragraph").text
+    assert paragraph.index("Weak (mean") < paragraph.index("Unlucky (mean") and "Strong" not in paragraph
+    assert list(rows_of(admin, sort="-mean"))[1:] == ["Lucky", "Strong", "Weak", "Unlucky"]
+
+
+def test_a_partial_upload_is_shown_but_not_ranked(cast, admin):
+    plant(cast.school, bell(40, 6))
+    mark_each(add_students(cast.other_school, 60), bell(27, 9))
+    for sort in ("rank", "-rank"):
+        rows = rows_of(admin, sort=sort)
+        assert list(rows)[-1] == cast.other_school.name
+    partial = rows[cast.other_school.name]
+    assert (partial["Rank"], partial["Students"], partial["Completeness"]) == (None, 27, "About 40%")
+    assert (rows[cast.school.name]["Rank"], rows[cast.school.name]["Completeness"]) == (1, "Complete")
+
+
+def test_an_elective_is_complete_when_all_who_take_it_have_a_mark(cast, admin):
+    students = plant(cast.school, bell(90, 6))
+    mark_each(students, bell(30, 7), "physics")
+
+    def completeness():
+        return rows_of(admin, subject="physics", period=TERM.key)[cast.school.name]["Completeness"]
+
+    assert completeness() == "Complete"
+    mark_each(students, bell(60, 7), "physics", Period(YEAR, "1", "final"))
+    assert completeness() == "About 50%"
+    add_students(cast.school, 90)
+    assert completeness() == "About 20%"
+
+
+def test_exempt_students_are_uploaded_but_in_no_mean(cast, admin):
+    plant(cast.school, [6] * 12 + ["exempt"] * 12)
+    row = rows_of(admin)[cast.school.name]
+    assert (row["Students"], row["Mean"], row["Completeness"]) == (12, 6, "Complete")
+
+
+def test_other_scales_are_converted_and_kinds_never_pool(cast, admin):
+    students = plant(add_school(cast.department, "Twenty", top_mark=20), [9.9] * 10 + [13] * 10 + [16] * 10)
+    mark_each(students, [4] * 30, period=Period(YEAR, "1", "final"))
+    mark_each(students, [8] * 30, period=Period(YEAR, "1", "external"))
+    row = rows_of(admin, "distribution")["Twenty"]
+    assert (row["Mean"], row["0–<3.5"], row["5–<6.5"], row["8–10"]) == (near(6.483), "10 (0–<5)", "10 (5–<8)", 10)
+    assert rows_of(admin, "strictness")["Twenty"]["Report minus exam"] == near(6.483 - 4)
+    assert rows_of(admin, "strictness", exam=f"{YEAR}:1:final")["Twenty"]["Report minus exam"] == near(6.483 - 2)
+
+
+def test_filters_years_and_schools_side_by_side(cast, admin):
+    north = add_school(cast.department, "North", area="Hills", kind="private")
+    south = add_school(cast.department, "South", area="Coast")
+    elsewhere = add_school(cast.other_admin.department, "Elsewhere")
+    for school, now, before in ((north, 7, 5), (south, 6, 6.5), (elsewhere, 1, 1)):
+        mark_each(plant(school, [now] * 10), [now + 1] * 10, "physics")
+        plant(school, [before] * 10, period=Period(YEAR - 1, "1"))
+    assert (
+        list(rows_of(admin, area="Hills")) == list(rows_of(admin, type="private")) == ["All matching schools", "North"]
+    )
+    assert rows_of(admin, area="Hills", type="public") == {}
+    trends = rows_of(admin, "trends")
+    assert [row["Change in the last year"] for row in trends.values()] == [0.75, 2, -0.5]
+    assert [(row["Math"], row["Physics"]) for row in rows_of(admin, "heat_map").values()] == [
+        (6.5, 7.5),
+        (7, 8),
+        (6, 7),
+    ]
+    assert "Math" not in rows_of(admin, "heat_map", subjects="physics")["North"]
+    beside = rows_of(admin, "side_by_side", school=[south.pk, elsewhere.pk, north.pk], subjects="physics")
+    assert [(name, row["Mean"]) for name, row in beside.items()] == [(PROVINCE, 7.5), ("South", 7), ("North", 8)]
+
+
+def test_a_principal_sees_the_province_but_no_other_school(cast, sign_in):
+    principal = sign_in(cast.principal)
+    plant(cast.school, [5] * 10)
+    for number in range(3):
+        assert rows_of(principal, "own_school")["Math"][PROVINCE] is None
+        plant(add_school(cast.department, f"Neighbour {number}", area=f"Area {number}"), [7 + number] * 10)
+    for query in ({}, {"area": "Area 1", "type": "public"}):
+        sheets = sheets_of(principal, "own_school", **query)
+        assert (sheets[0]["Math"]["Mean"], sheets[0]["Math"][PROVINCE]) == (5, 7.25)
+        assert "Neighbour" not in str(sheets) + text_of(principal.get(reverse("comparison:own_school"), query))
+
+
+@pytest.mark.parametrize("page", [*MARK_PAGES, "electives", "models"])
+def test_odd_urls_and_names_do_no_harm_and_queries_do_not_grow(page, cast, admin):
+    url = reverse(f"comparison:{page}")
+    assert admin.get(url).status_code == 200
+    counts, ids = [], []
+    for number in range(4):
+        school = add_school(cast.department, f"=<script>{number}")
+        mark_each(plant(school, bell(12, 6)), bell(12, 5), period=Period(YEAR, "1", "final"))
+        ids.append(school.pk)
+        with CaptureQueriesContext(connection) as queries:
+            assert b"<script>" not in admin.get(url, {"school": ids[:2]}).content
+        counts.append(len(queries))
+    assert counts[1] == counts[3]
+    keys = ["period", "grade", "subject", "subjects", "school", "sort", "page", "exam", "intake", "purpose"]
+    for query in (dict.fromkeys(keys, "-\0'x"), {"area": "\0nowhere", "school": ids}):
+        for more in ({}, {"format": "xlsx"}):
+            assert admin.get(url, query | more).status_code == 200
