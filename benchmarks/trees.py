@@ -122,11 +122,12 @@ def prediction() -> None:
     def rows() -> Rows:
         fresh = grades(1_000_000, seed=1)
         for count in (2_000, 100_000):
-            ours = best_seconds(partial(predict, grow(grades(count)), fresh))
             theirs = best_seconds(partial(scikit_learn(grades(count))().predict_proba, as_matrix(fresh)))
-            yield [f"{count:,}", duration(ours), ratio(theirs, ours)]
+            for method in ("c45", "auto"):
+                ours = best_seconds(partial(predict, grow(grades(count), method), fresh))
+                yield [f"{count:,}", method, duration(ours), ratio(theirs, ours)]
 
-    print_table("Class probabilities of 1,000,000 rows", ["Trained on", "c45", "scikit-learn"], rows())
+    print_table("Class probabilities of 1,000,000 rows", ["Trained on", "Method", "Time", "scikit-learn"], rows())
 
 
 def memory() -> None:
@@ -138,8 +139,10 @@ def memory() -> None:
         tracemalloc.stop()
         return f"{most / 1e6:.0f} MB ({most / (4 * frame.size):.1f}×)"
 
-    rows = ([f"{count:,}", *(peak(grades(count), method) for method in METHODS)] for count in SIZES)
-    print_table("Peak memory of a fit, and as a multiple of the table in float32", ["Rows", *METHODS], rows)
+    frames = {f"{count:,} rows": grades(count) for count in SIZES}
+    frames |= {name: frame for name, frame in other_shapes() if name.endswith("100,000 rows")}
+    rows = ([name, *(peak(frame, method) for method in METHODS)] for name, frame in frames.items())
+    print_table("Peak memory of a fit, and as a multiple of the table in float32", ["Table", *METHODS], rows)
 
 
 def folds() -> None:

@@ -106,7 +106,7 @@ def cross_validate(
     """
     groups = None if groups is None else np.asarray(groups)
     fold_of = deal_folds(table, folds, groups) if isinstance(folds, int) else _check_folds(table, folds, groups)
-    # A fold's part of a column that numbers the rows has gaps, and would pass for an attribute.
+    # A fold may be too small to show that a column only names the rows.
     table = table.select(set(table.names) - set(table.identifiers()))
     probabilities = np.empty((len(table), len(table.classes)))
     done = np.zeros(fold_of.max() + 1)

@@ -6,11 +6,11 @@ import numpy as np
 
 from apps.messages import BadInput
 from apps.mining.features import FuzzySet
-from apps.mining.kernels import counting, grow, rows, scoring
+from apps.mining.kernels import counting, grow, rows, scans, scoring
 from apps.mining.options import TreeOptions
 from apps.mining.table import Table
 
-METHOD_CODES = {"id3": scoring.ID3, "c45": scoring.C45, "rough": scoring.ROUGH, "fuzzy": scoring.FUZZY}
+METHOD_CODES = {"id3": scans.ID3, "c45": scans.C45, "rough": scans.ROUGH, "fuzzy": scans.FUZZY}
 TABLED_ROWS = 1 << 16
 
 FuzzySets = Mapping[str, tuple[FuzzySet, ...]]
@@ -53,7 +53,7 @@ def lay_counts(codes: rows.Codes, classes: int) -> counting.Counts:
     )
 
 
-def lay_scoring(table: Table, codes: rows.Codes, method: str, fuzzy_sets: FuzzySets) -> scoring.Scoring:
+def lay_scoring(table: Table, codes: rows.Codes, method: str, fuzzy_sets: FuzzySets) -> scans.Scoring:
     classes, columns = len(table.classes), len(table.columns)
     whole = np.arange(min(len(table), TABLED_ROWS) + 1.0)
     sets = [fuzzy_sets.get(column.name, ()) for column in table.columns]
@@ -64,9 +64,9 @@ def lay_scoring(table: Table, codes: rows.Codes, method: str, fuzzy_sets: FuzzyS
     value_count = codes.size * (set_count > 0)
     # C4.5 leaves attributes with very many values out of the average gain, unless there are no others.
     averaged = ~codes.nominal | (codes.size < 0.3 * len(table) - 1e-6)
-    return scoring.Scoring(
+    return scans.Scoring(
         terms=whole * whole / 2 if method == "rough" else whole * np.log2(np.maximum(whole, 1)),
-        scores=np.zeros((columns, scoring.SCORE_FIELDS)),
+        scores=np.zeros((columns, scans.SCORE_FIELDS)),
         averaged=averaged if averaged.any() else ~averaged,
         spent=np.zeros(columns, np.int64),
         known=np.zeros(classes, np.int64),

@@ -12,6 +12,9 @@ from apps.sheets import read_frame
 from apps.vietnamese import tidy
 
 NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
+# Neither a code such as 007, nor 1,234, which may be thousands.
+PLAIN_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d*)(?:\.\d+|,\d\d?)?")
+NO_VALUE = {"?", "-", "na", "n/a", "#n/a", "nan", "null"}
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,7 @@ class Loaded:
 
 
 def load_table(data: bytes, target: str | None = None, nominal: Sequence[str] = ()) -> Loaded:
-    """Column names may be given in any letter case. The decision's and nominal columns' values stay as typed."""
+    """Column names may be given in any letter case. The decision and the nominal columns stay text."""
     frame = read_frame(data, text=[*nominal, *filter(None, [target])])
     target = str(frame.columns[-1]) if target is None else find_column(frame, target)
     as_text = {target, *(find_column(frame, name) for name in nominal)}
@@ -32,9 +35,8 @@ def load_table(data: bytes, target: str | None = None, nominal: Sequence[str] = 
         frame = read_frame(data, text=as_text)
     for name in frame.columns:
         if frame[name].dtype.kind not in "if":
-            frame[name] = frame[name].astype("category")
-            if name not in as_text:
-                _refuse_stray_text(frame[name])
+            cells = _unify_case(frame[name].astype("category"))
+            frame[name] = cells if name in as_text else _numbers_if_meant(cells)
     return Loaded(frame, target)
 
 
@@ -51,8 +53,22 @@ def find_column(frame: pd.DataFrame, name: str) -> str:
     return alike[0]
 
 
-def _refuse_stray_text(cells: pd.Series) -> None:
-    """One typing slip would otherwise turn a column of marks, in silence, into a hundred unrelated categories."""
+def _unify_case(cells: pd.Series) -> pd.Series:
+    """Give each value its commonest spelling. A letter or two that is common in both cases may mean two things."""
+    if cells.cat.categories.str.casefold().is_unique:
+        return cells
+    counts, usual, spelling = cells.value_counts(sort=False).to_dict(), dict[str, str](), {}
+    for text in sorted(counts, key=lambda text: (-counts[text], text)):
+        common = usual.setdefault(text.casefold(), text)
+        spelling[text] = common if len(text) > 2 or 3 * counts[text] <= counts[common] else text
+    return cells.astype(object).map(spelling).astype("category")
+
+
+def _numbers_if_meant(cells: pd.Series) -> pd.Series:
+    """One "NA" or typing slip would otherwise turn a column of marks, in silence, into a hundred categories."""
+    values = [text for text in cells.cat.categories if text.casefold() not in NO_VALUE]
+    if values and all(map(PLAIN_NUMBER.fullmatch, values)):
+        return cells.astype(object).map({text: float(text.replace(",", ".")) for text in values}).astype(float)
     words = [text for text in cells.cat.categories if not NUMBER.fullmatch(text)]
     if words and len(cells.cat.categories) > 5 * len(words):
         strays = cells[cells.isin(words)]
@@ -63,3 +79,4 @@ def _refuse_stray_text(cells: pd.Series) -> None:
             row=int(strays.index[0]),
             value=strays.iloc[0],
         )
+    return cells

@@ -1,5 +1,6 @@
 """The coded decision table that reducts and trees learn from: each cell is a small integer, its value's rank."""
 
+import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -11,9 +12,14 @@ import pandas as pd
 from apps.messages import BadInput
 from apps.mining.kernels import worth_compiling
 from apps.mining.kernels.distinct import MOST_DISTINCT, SLOT_BITS, find_distinct
+from apps.vietnamese import fold
 
 # Below this many rows, a column whose values all differ may be an ordinary attribute.
 IDENTIFIER_ROWS = 10
+IDENTIFIER_HEADER = re.compile(
+    r"^(#|ma\b|id\b|unnamed)"
+    r"|\b((student|row|user)?id|no|number|code|index|row|stt|tt|so thu tu|sbd|so bao danh|m[as]s?(hs|sv))\W*$"
+)
 
 
 @dataclass(frozen=True, eq=False)
@@ -147,11 +153,8 @@ class Table:
         """Columns that only name or number the rows. They fit any decision and foretell none."""
         if len(self) < IDENTIFIER_ROWS:
             return ()
-        varied = [column for column in self.columns if len(column.values) > 1]
         return tuple(
-            column.name
-            for column in varied
-            if (_names_rows(column) if column.nominal else len(varied) > 1 and _numbers_rows(column))
+            column.name for column in self.columns if (_names_rows if column.nominal else _numbers_rows)(column)
         )
 
 
@@ -229,4 +232,7 @@ def _names_rows(column: Column) -> bool:
 
 
 def _numbers_rows(column: Column) -> bool:
-    return len(column.values) == len(column.codes) > 2 * IDENTIFIER_ROWS and bool((np.diff(column.values) == 1).all())
+    """Distinct whole numbers may well be a measurement, so the header must say otherwise."""
+    if len(column.values) < len(column.codes) or not IDENTIFIER_HEADER.search(fold(column.name).replace("_", " ")):
+        return False
+    return bool((column.values % 1 == 0).all())

@@ -9,7 +9,7 @@ from apps.mining.fitting import Model
 from apps.mining.growing import place_between
 from apps.mining.kernels import INTERPRETED_ROWS
 from apps.mining.kernels import rows as entry
-from apps.mining.kernels import scoring as field
+from apps.mining.kernels import scans as field
 from apps.mining.kernels.grow import score_node
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import reach

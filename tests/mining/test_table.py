@@ -32,7 +32,7 @@ def test_taking_rows_forgets_other_rows_numbers_but_keeps_labels():
 
 def test_identifiers_are_names_and_row_numbers():
     rows = np.arange(30)
-    frame = pd.DataFrame({"no": rows + 1, "name": [f"s{i}" for i in rows], "mark": rows / 3, "y": rows % 2})
+    frame = pd.DataFrame({"no": rows + 1, "name": [f"s{i}" for i in rows], "score": rows, "y": rows % 2})
     assert Table.from_frame(frame).identifiers() == ("no", "name")
 
 

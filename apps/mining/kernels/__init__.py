@@ -14,7 +14,7 @@ from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
-# Loading Numba takes about as long as Python takes over this many rows, and pages never ask for more at once.
+# Loading Numba takes about as long as Python takes over this many rows.
 INTERPRETED_ROWS = 20_000
 
 _unregistered: list[tuple[Callable[..., Any], bool]] = []

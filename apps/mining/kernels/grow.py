@@ -8,19 +8,8 @@ from apps.mining.kernels import Kernel, helper, inlined
 from apps.mining.kernels import rows as r
 from apps.mining.kernels.counting import Counts, count_few, count_many
 from apps.mining.kernels.rows import Codes
-from apps.mining.kernels.scoring import (
-    C45,
-    FUZZY,
-    HIGH_CODE,
-    ID3,
-    LOW_CODE,
-    ROUGH,
-    SLACK,
-    Scoring,
-    Settings,
-    choose_attribute,
-    score_attributes,
-)
+from apps.mining.kernels.scans import C45, FUZZY, HIGH_CODE, ID3, LOW_CODE, ROUGH, Scoring
+from apps.mining.kernels.scoring import SLACK, Settings, choose_attribute, score_attributes
 from apps.mining.kernels.walk import membership
 from apps.mining.tree import TIE
 
