@@ -40,7 +40,7 @@ class PoolForm(forms.Form):
         initial=9,
     )
     term = forms.ChoiceField(label=_("Report averages to read"), choices=Term.choices)
-    kind = forms.ChoiceField(
+    answer = forms.ChoiceField(
         label=_("Answer to learn"),
         choices=[(kind.value, kind.label) for kind in (LabelKind.APTITUDE, LabelKind.OUTCOME)],
         initial=LabelKind.APTITUDE,

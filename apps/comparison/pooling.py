@@ -33,11 +33,11 @@ COMMON_SCALE = dict.fromkeys(SUBJECTS, float(TOP_MARK))
 OWN_FIELDS = ("id", "school_id", "number", "created_at", "author_id", "recipe_json")
 
 
-def train_pooled(admin: User, grade: int, kind: str, term: str, report: Report) -> PooledModel:
+def train_pooled(admin: User, grade: int, answer: str, term: str, report: Report) -> PooledModel:
     """Not yet saved. It reads the term's report averages, and an outcome from the same term a year later."""
-    slots, labels = (Slot(0, term),), Labels(kind)
-    if kind == LabelKind.OUTCOME:
-        labels = Labels(kind, Slot(1, term), UPPER_SECONDARY_ELECTIVES if grade >= 9 else tuple(SUBJECTS))
+    slots, labels = (Slot(0, term),), Labels(answer)
+    if answer == LabelKind.OUTCOME:
+        labels = Labels(answer, Slot(1, term), UPPER_SECONDARY_ELECTIVES if grade >= 9 else tuple(SUBJECTS))
     sizes: list[int] = []
 
     def stream(schools: Sequence[School]) -> Iterator[Example]:

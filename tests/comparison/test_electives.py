@@ -1,0 +1,56 @@
+from apps.rounds.models import Entry, Option, Round, Wish
+from tests.comparison.support import add_students, sheets_of
+from tests.electives.support import give_advice
+from tests.support.cast import YEAR
+
+SCIENCE, HUMANITIES = ["physics", "chemistry"], ["geography", "chemistry"]
+
+
+def add_round(school, students_by_outcome, state="published"):
+    """{(subjects of the first wish, subjects of the seat): how many students}"""
+    added = Round.objects.create(school=school, name="R", kind="classes", state=state, year=YEAR + 1, grade=10)
+    options = {
+        name: Option.objects.create(
+            school=school, round=added, name=name, subjects=subjects, classes=1, least_size=1, greatest_size=99
+        )
+        for name, subjects in {"science": SCIENCE, "humanities": HUMANITIES}.items()
+    }
+    for (wish, seat), size in students_by_outcome.items():
+        for student in add_students(school, size, grade=9) if size else ():
+            entry = Entry.objects.create(school=school, round=added, student=student, lot=0, seat=options[seat])
+            Wish.objects.create(school=school, entry=entry, option=options[wish], rank=1)
+
+
+def advise(school, accepted, overridden):
+    for number, student in enumerate(add_students(school, accepted + overridden, grade=9)):
+        decision = {"decision": "accepted", "chosen": ["physics"]}
+        if number >= accepted:
+            decision = {"decision": "overridden", "chosen": ["music"]}
+        give_advice(student, {"physics": 0.9, "music": 0.1}, electives=["physics", "music"], takes=1, **decision)
+
+
+def figures(row):
+    return [row[heading] for heading in ("Recommended", "In the first wish", "Granted", "Unmet")]
+
+
+def test_advice_wishes_seats_and_overrides_are_counted_to_the_nearest_ten(cast, admin):
+    add_round(cast.school, {("science", "science"): 31, ("science", "humanities"): 18})
+    add_round(cast.other_school, {("science", "science"): 22}, state="wishes")
+    advise(cast.school, accepted=29, overridden=11)
+    subjects, schools, decisions, _ = sheets_of(admin, "electives", subject="physics")
+    assert figures(schools[cast.school.name]) == [40, 50, 30, 20]
+    assert figures(schools[cast.other_school.name]) == [None, 20, None, None]
+    assert figures(schools["Whole province"]) == figures(subjects["Physics"]) == [40, 70, 30, 20]
+    row = decisions[cast.school.name]
+    assert (row["Overridden"], row["Share overridden (%)"], row["Got their first wish (%)"]) == (10, 25, 60)
+
+
+def test_a_few_unmet_wishes_cannot_be_counted_by_subtraction(cast, admin):
+    shown = []
+    for unmet in (0, 1, 4):
+        Round.objects.all().delete()
+        add_round(cast.school, {("science", "science"): 32 - unmet, ("science", "humanities"): unmet})
+        add_round(cast.other_school, {("humanities", "science"): 2 * unmet})
+        shown.append(sheets_of(admin, "electives", subject="physics"))
+    assert shown[0] == shown[1] == shown[2]
+    assert figures(shown[0][1][cast.school.name]) == [None, 30, 30, "< 10"]
