@@ -1,0 +1,127 @@
+import logging
+import re
+from datetime import timedelta
+
+import pytest
+import segno
+from django.db import connection
+from django.template import Context, Template
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import timezone
+
+from apps.rounds import links
+from apps.rounds.models import LinkUse, Round
+from apps.rounds.templatetags.family_links import QUIET_ZONE, qr_code
+from apps.rounds.views import family as family_views
+from tests.electives.support import give_advice
+
+
+@pytest.fixture
+def family(sign_in):
+    client = sign_in(None)
+    client.handler.enforce_csrf_checks = True
+    return client
+
+
+def link(scene, student):
+    return reverse("rounds:family", args=[scene.entry(student).token])
+
+
+def form(scene, *names):
+    return {f"wish_{rank}": scene.options[name].pk for rank, name in enumerate(names, start=1)}
+
+
+def test_a_family_sees_its_own_child_and_gives_wishes(cast, scene, pupils, family):
+    give_advice(cast.student, {"physics": 0.9, "chemistry": 0.8})
+    assert family.get(link(scene, cast.student)).status_code == 404
+    scene.open()
+    page = family.post(link(scene, cast.student), form(scene, "TH2", "TH1"), follow=True)
+    assert "has received" in page.text and "Best fit" in page.text
+    assert [student for student in pupils if student.full_name in page.text] == [cast.student]
+    assert scene.wishes(cast.student) == ["TH2", "TH1"]
+    assert page["Referrer-Policy"] == "strict-origin" and "no-store" in page["Cache-Control"]
+
+
+@pytest.mark.parametrize(("names", "words"), [(["TH1", "TH1"], "already a higher wish"), ([], "at least one")])
+def test_a_bad_answer_keeps_the_earlier_one(cast, scene, family, names, words):
+    scene.open({cast.student: "TH3"})
+    assert words in family.post(link(scene, cast.student), form(scene, *names)).text
+    assert scene.wishes(cast.student) == ["TH3"]
+
+
+def test_after_the_last_day_only_staff_can_enter_wishes(cast, scene, family, sign_in):
+    scene.open()
+    Round.objects.update(closes_on=timezone.localdate() - timedelta(days=1))
+    assert "Wishes have closed" in family.post(link(scene, cast.student), form(scene, "TH1")).text
+    assert scene.wishes(cast.student) == []
+    sign_in(cast.teacher).post(scene.entry(cast.student).get_absolute_url(), form(scene, "TH2"))
+    assert scene.wishes(cast.student) == ["TH2"]
+
+
+def test_the_seat_shows_only_once_published_and_then_the_link_expires(cast, scene, family, sign_in):
+    scene.open({cast.student: "TH2"}).seat().split()
+    section, own_page = scene.entry(cast.student).section.name, scene.entry(cast.student).get_absolute_url()
+    for text in (family.get(link(scene, cast.student)).text, sign_in(cast.teacher).get(own_page).text):
+        assert f"{section} " not in text and "This is wish 1" not in text
+    scene.publish()
+    page = family.get(link(scene, cast.student)).text
+    assert f"{section} · TH2" in page and "This is wish 1" in page
+    Round.objects.update(published_at=timezone.now() - timedelta(days=31))
+    assert family.get(link(scene, cast.student)).status_code == 404
+
+
+def test_a_link_is_the_same_when_reprinted_and_dead_once_revoked(cast, scene, family, principal):
+    old = link(scene.open(), cast.student)
+    for _ in range(2):
+        assert old in principal.get(reverse("rounds:wish_forms", args=[scene.round.pk])).text
+    switch = reverse("rounds:switch_link", args=[scene.entry(cast.student).pk])
+    principal.post(switch)
+    assert family.get(old).status_code == 404
+    assert old not in principal.get(reverse("rounds:wish_forms", args=[scene.round.pk])).text
+    principal.post(switch, {"renew": ""})
+    assert (family.get(old).status_code, family.get(link(scene, cast.student)).status_code) == (404, 200)
+
+
+def test_one_busy_link_does_not_lock_out_others_at_the_same_address(cast, scene, family, monkeypatch):
+    monkeypatch.setattr(links, "USES_ALLOWED", 3)
+    busy, other = link(scene.open(), cast.student), link(scene, cast.student_9b)
+    assert [family.get(busy).status_code for _ in range(5)] == [200, 200, 200, 429, 429]
+    assert family.post(busy, form(scene, "TH1")).status_code == 429
+    assert {family.get(f"/p/w/mistyped{number}/").status_code for number in range(5)} == {404}
+    assert family.get(other).status_code == 200
+    LinkUse.objects.update(since=timezone.now() - links.WINDOW)
+    assert [family.get(busy).status_code for _ in range(4)] == [200, 200, 200, 429]
+
+
+def test_a_failure_is_logged_without_the_token(cast, scene, family, monkeypatch, caplog):
+    monkeypatch.setattr(family_views, "rank_options", None)
+    family.raise_request_exception = False
+    with caplog.at_level(logging.WARNING):
+        assert family.get(link(scene.open(), cast.student)).status_code == 500
+    assert "/p/w/…" in caplog.text and scene.entry(cast.student).token not in caplog.text
+
+
+def test_slips_get_their_links_without_a_query_for_each(cast, scene, pupils, rf):
+    template = Template('{% for student in students %}{% include "rounds/_slip_link.html" %}{% endfor %}')
+
+    def slips():
+        context = Context({"students": pupils})
+        context.request = rf.get("/")
+        with CaptureQueriesContext(connection) as queries:
+            return template.render(context), len(queries)
+
+    assert slips()[0].strip() == ""
+    scene.open()
+    text, queries = slips()
+    assert all(link(scene, student) in text for student in pupils) and queries == 2
+
+
+def test_the_drawn_code_has_exactly_the_dark_modules_of_the_link():
+    url = "https://truong.example/p/w/abcdefghijklmnopqrstuv/"
+    strokes = re.findall(r"M(\d+) (\d+)\.5h(\d+)", qr_code(url))
+    drawn = {
+        (int(y) - QUIET_ZONE, int(x) + step - QUIET_ZONE) for x, y, length in strokes for step in range(int(length))
+    }
+    matrix = segno.make_qr(url, error="m", mask=2).matrix
+    assert drawn == {(y, x) for y, row in enumerate(matrix) for x, is_dark in enumerate(row) if is_dark}

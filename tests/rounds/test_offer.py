@@ -1,0 +1,106 @@
+import pytest
+from django.urls import reverse
+
+from apps.messages import BadInput
+from apps.rounds.explaining import rank_options
+from apps.rounds.models import Round
+from apps.rounds.offer import forecast, save_rule
+from apps.rounds.roster import Roster
+from apps.rounds.stages import return_to_offer
+from apps.students.models import Admission, AdmissionList, Student
+from tests.electives.support import give_advice
+from tests.rounds.support import Scene
+
+SCIENCES = {
+    "physics": 0.9,
+    "chemistry": 0.9,
+    "biology": 0.8,
+    "informatics": 0.6,
+    "geography": 0.1,
+    "economics_law": 0.1,
+}
+OPTION = {"name": "TH9", "subjects": ["physics", "music"], "classes": 2, "least_size": 30, "greatest_size": 45}
+
+
+def test_fit_counts_every_subject_of_an_option_and_gives_reasons(cast, scene):
+    give_advice(cast.student, SCIENCES)
+    roster = Roster.of_entry(scene.entry(cast.student))
+    fits = rank_options(roster, roster.members[0])
+    assert [(fit.listing.option.name, fit.points, fit.is_best) for fit in fits] == [
+        ("TH1", 80, True),
+        ("TH2", 40, False),
+        ("TH3", 30, False),
+    ]
+    assert all(len(fit.reasons) == 4 for fit in fits)
+
+
+def test_demand_is_forecast_from_advice_and_then_from_wishes(scene, pupils):
+    for student in pupils[:3]:
+        give_advice(student, SCIENCES)
+    assert [each.expected for each in forecast(Roster(scene.round))] == [3, 0, 0]
+    scene.open({pupils[0]: "TH3 TH1", pupils[4]: "TH2"})
+    assert [(each.advised, each.expected) for each in forecast(Roster(scene.round))] == [(3, 2), (0, 1), (0, 1)]
+
+
+def test_admission_groups_follow_the_schools_own_list(scene, principal):
+    def kept_open():
+        rows = principal.get(reverse("rounds:offer", args=[scene.round.pk])).context["rows"]
+        return [" ".join(row["listing"].admission_groups) for row in rows]
+
+    assert kept_open() == ["A00 A01 B00 C01 D01 D07", "A01 C00 C01 D01", "C00 D01"]
+    form = {"form-TOTAL_FORMS": 1, "form-INITIAL_FORMS": 0, "form-0-code": "n00", "form-0-subject_1": "music"}
+    principal.post(reverse("rounds:admission_groups", args=[scene.round.pk]), form)
+    assert kept_open() == ["", "", "N00"]
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"least_size": 46}, "cannot be above the greatest"),
+        ({"name": "th1"}, "already called"),
+        ({"clusters": ["biology"]}, "does not teach Biology"),
+        ({"entry_subject": "math"}, "both parts of the entry rule"),
+        ({"subjects": []}, "required"),
+    ],
+)
+def test_an_impossible_option_is_refused(scene, principal, fields, words):
+    assert words in principal.post(reverse("rounds:add_option", args=[scene.round.pk]), OPTION | fields).text
+    assert scene.round.options.count() == 3
+
+
+def test_an_entry_rule_takes_a_decimal_comma(scene, principal):
+    principal.post(
+        reverse("rounds:add_option", args=[scene.round.pk]), OPTION | {"entry_subject": "math", "entry_minimum": "8,5"}
+    )
+    assert [each.eligible for each in forecast(Roster(scene.round))] == [5, 5, 5, 2]
+
+
+def test_what_families_answered_to_cannot_change(cast, scene, principal):
+    scene.open({cast.student: "TH1"})
+    with pytest.raises(BadInput):
+        save_rule(scene.round, cast.principal, score="lot")
+    with pytest.raises(BadInput, match="printed rule"):
+        return_to_offer(scene.round, cast.principal)
+    option = scene.options["TH1"]
+    assert "cannot change" in principal.post(reverse("rounds:option", args=[option.pk]), OPTION).text
+    assert "in use" in principal.post(reverse("rounds:delete_option", args=[option.pk]), follow=True).text
+
+
+def test_the_printed_rule_is_the_one_that_orders_students(scene, pupils, principal):
+    form = {"most_wishes": 2, "score": "marks", "period_key": "2026:1:average", "tie_1": "literature"}
+    principal.post(reverse("rounds:rule", args=[scene.round.pk]), form)
+    roster = Roster(Round.objects.get())
+    assert [each.student_id for each in roster.by_priority(roster.members)] == [pupils[at].pk for at in (0, 2, 1, 3, 4)]
+    notice = principal.get(reverse("rounds:notice", args=[scene.round.pk])).text
+    assert "subject by subject: Literature" in notice and "no score come after" in notice
+
+
+def test_an_admission_list_goes_by_entrance_score_and_then_by_lot(cast):
+    admitted = AdmissionList.objects.create(school=cast.school, year=2027)
+    for total in (None, 20, 24.75, 20, 0):
+        student = Student.objects.create(school=cast.school, full_name="Đỗ An")
+        Admission.objects.create(school=cast.school, admission_list=admitted, student=student, total=total)
+    roster = Roster(Scene(cast, years_ahead=0, is_for_admitted=True).round)
+    order = roster.by_priority(roster.members)
+    assert list(map(roster.score, order)) == [24.75, 20, 20, 0, None]
+    assert order[1].lot < order[2].lot

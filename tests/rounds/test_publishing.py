@@ -1,0 +1,151 @@
+from datetime import date
+from io import BytesIO
+
+import pytest
+from django.urls import reverse
+from openpyxl import load_workbook
+
+from apps.messages import BadInput
+from apps.rounds.changes import approve, refuse, request_change
+from apps.rounds.decisions import decide
+from apps.rounds.demand import demand_by_school
+from apps.rounds.models import Change
+from apps.rounds.publishing import publish, rename_classes, sections_of
+from apps.schools.models import AuditEntry
+from apps.students.models import Enrolment, Student
+from apps.students.periods import Period
+from tests.rounds.support import Scene
+from tests.support.cast import add_class, add_student, enrol, give_marks
+
+APPROVAL = {"reason": "Đồng ý", "make_up": [], "has_commitment": False}
+
+
+@pytest.fixture
+def seated(scene, pupils):
+    return scene.open(dict(zip(pupils, ["TH1", "TH1", "TH1 TH2", "TH3", "TH3"], strict=True))).seat()
+
+
+def classes_in(year):
+    return dict(Enrolment.objects.filter(year=year).values_list("student", "school_class__name"))
+
+
+def test_publishing_enrols_students_for_next_year_and_locks_the_round(seated, pupils):
+    give_marks({pupils[0]: {"math": 7}}, Period(2027, "1"))
+    before = classes_in(2026)
+    publish(seated.publish().round, seated.principal)
+    assert [classes_in(2027)[student.pk] for student in pupils] == ["10A1", "10A1", "10A2", "10A3", "10A3"]
+    assert classes_in(2026) == before and pupils[0].cards.get(year=2027).grade == 10
+    with pytest.raises(BadInput, match="published and locked"):
+        decide(seated.entry(pupils[0]), seated.principal, seated.options["TH2"])
+    with pytest.raises(BadInput, match="published and locked"):
+        seated.open()
+
+
+def test_elective_groups_leave_homerooms_alone(cast):
+    before = classes_in(2026)
+    scene = Scene(cast, kind="groups", year=2026, grade=9, years_ahead=0).open({cast.student: "TH2"}).seat().publish()
+    assert scene.entry(cast.student).section.name == "TH2 1"
+    assert classes_in(2026) == before
+
+
+def test_students_who_were_already_promoted_are_moved_to_their_new_classes(cast, seated, pupils):
+    promoted = add_class(cast.school, "10A1", 10, 2027)
+    for student in pupils:
+        enrol(student, promoted)
+    seated.publish()
+    assert promoted.enrolments.count() == 2
+
+
+def test_another_class_of_the_school_is_never_joined_by_name(cast, seated):
+    add_student(add_class(cast.school, "10A1", 10, 2027), "Người Ngoài")
+    sections = list(sections_of(seated.split().round))
+    assert [section.name for section in sections] == ["10A2", "10A3", "10A4"]
+    rename_classes(seated.round, {sections[0].pk: "10a1"})
+    with pytest.raises(BadInput, match="another class called 10a1"):
+        publish(seated.round, seated.principal)
+
+
+def test_a_newcomer_is_not_dropped_and_a_leaver_frees_their_seat(cast, seated, pupils):
+    seated.split()
+    newcomer = add_student(cast.class_9a, "Hồ Mới Đến")
+    Student.objects.filter(pk=pupils[0].pk).update(left_on=date(2027, 1, 1))
+    with pytest.raises(BadInput, match="joined or left"):
+        publish(seated.round, seated.principal)
+    with pytest.raises(BadInput, match="waiting for your decision: 1"):
+        seated.split()
+    seated.publish()
+    assert newcomer.pk in classes_in(2027) and pupils[0].pk not in classes_in(2027)
+
+
+def test_a_size_lowered_after_the_run_stops_publishing(seated):
+    seated.split().change_option("TH1", greatest_size=1)
+    with pytest.raises(BadInput, match="TH1 has more students than seats"):
+        publish(seated.round, seated.principal)
+
+
+def test_the_export_has_the_schools_columns_and_is_logged(seated, pupils, principal):
+    url = reverse("rounds:export", args=[seated.publish().round.pk])
+    form = {
+        "place_code": 2,
+        "heading_code": "MaHS",
+        "place_given_name": 1,
+        "heading_given_name": "=Ten",
+        "place_wish": 7,
+    }
+    book = load_workbook(BytesIO(principal.post(url, form).content))
+    assert book.sheetnames == ["10A1", "10A2", "10A3"]
+    assert list(book["10A1"].values) == [("=Ten", "MaHS", "Wish number"), ("An", "0071", 1), ("Dao", "HS001", 1)]
+    assert book["10A1"]["A1"].data_type == "s" and AuditEntry.objects.first().topic == "export"
+    assert 'value="MaHS"' in principal.get(url).text
+
+
+def test_a_change_moves_no_one_else_and_records_what_must_be_made_up(seated, pupils):
+    seated.publish()
+    before = classes_in(2027)
+    change = request_change(seated.entry(pupils[0]), seated.options["TH2"], "Gia đình xin chuyển", seated.principal)
+    assert change.make_up == ["geography", "economics_law", "technology"] and classes_in(2027) == before
+    with pytest.raises(BadInput, match="commit"):
+        approve(change, seated.principal, **APPROVAL | {"make_up": change.make_up})
+    approve(change, seated.principal, **APPROVAL | {"make_up": change.make_up, "has_commitment": True})
+    refuse(change, seated.principal, reason="Bấm nhầm")
+    assert classes_in(2027) == before | {pupils[0].pk: "10A2"}
+    assert Change.objects.values_list("decision", "reason", "decided_by").get() == (
+        "approved",
+        "Đồng ý",
+        seated.principal.pk,
+    )
+
+
+def test_a_late_admission_overfills_only_when_the_principal_says_so(seated, principal):
+    seated.publish()
+    before = classes_in(2027)
+    form = {
+        "full_name": "Mai Đến Muộn",
+        "birth_date": "2012-05-06",
+        "option": seated.options["TH1"].pk,
+        "request": "Chuyển trường",
+    }
+    for _ in range(2):
+        url = principal.post(reverse("rounds:late_admission", args=[seated.round.pk]), form).url
+    late = Student.objects.get(full_name="Mai Đến Muộn")
+    assert "TH1 is full" in principal.post(url, {"approve": "", "reason": "Nhận"}).text
+    assert classes_in(2027) == before
+    principal.post(url, {"approve": "", "reason": "Nhận", "may_overfill": "on"})
+    assert classes_in(2027) == before | {late.pk: "10A1"}
+
+
+def test_demand_counts_seats_only_once_they_are_published(cast, seated):
+    def demand():
+        return demand_by_school([cast.school.pk, cast.other_school.pk], 2027, 10)[cast.school.pk]
+
+    assert (demand().first_wishes["chemistry"], demand().granted, demand().is_published) == (3, {}, False)
+    seated.publish()
+    assert (demand().students, demand().got_first_wish, demand().granted["physics"]) == (5, 4, 3)
+    assert demand().unmet == {"chemistry": 1, "biology": 1, "informatics": 1}
+
+
+def test_erasing_a_student_leaves_nothing_of_theirs_in_the_round(seated, pupils):
+    request_change(seated.publish().entry(pupils[4]), seated.options["TH2"], "Lí do riêng", seated.principal)
+    pupils[4].delete()
+    assert seated.round.entries.count() == seated.round.allocations.get().placements.count() == 4
+    assert not Change.objects.exists()

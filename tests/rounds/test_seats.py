@@ -1,0 +1,155 @@
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import translation
+
+from apps.jobs.models import Job
+from apps.messages import BadInput
+from apps.rounds.allocating import choose_run
+from apps.rounds.decisions import decide
+from apps.rounds.explaining import explain_seat
+from apps.rounds.publishing import split_into_classes
+from apps.students.models import Student
+from tests.electives.support import give_advice
+from tests.support.cast import add_student
+
+
+@pytest.fixture
+def crowded(scene, pupils):
+    """Four want the two seats of TH1, and the last gives no wishes."""
+    return scene.open({pupils[0]: "TH1 TH2", pupils[1]: "TH1", pupils[2]: "TH1 TH2", pupils[3]: "TH1"})
+
+
+@pytest.fixture
+def press(principal, run_jobs):
+    """press(url, form) starts a job, runs it, and returns the page that its button ends on."""
+
+    def post(url, form=None):
+        job_url = principal.post(url, form).url
+        run_jobs()
+        return principal.get(job_url, follow=True)
+
+    return post
+
+
+def seats_of(scene, pupils):
+    return [scene.seats()[student.pk] for student in pupils]
+
+
+def test_priority_seats_by_score_and_tells_each_student_why(crowded, pupils):
+    assert seats_of(crowded.seat(), pupils) == ["TH1", "TH1", "TH2", None, None]
+    with translation.override("en"):
+        reasons = [" ".join(explain_seat(crowded.entry(student))) for student in pupils]
+    assert "This is wish 2" in reasons[2] and "own score, 7.3, and the printed rule for ties" in reasons[2]
+    assert "cut-off of 7.3, and the student's score is 5.5" in reasons[3]
+    assert "No wishes had been given" in reasons[4]
+
+
+def test_a_run_changes_nothing_and_a_second_press_makes_no_second_run(crowded, pupils, press):
+    for _ in range(2):
+        page = press(reverse("rounds:seats", args=[crowded.round.pk]), {"method": "priority"})
+    assert page.context["run"].number == 1
+    assert [part.students for part in page.context["summary"].shares] == [2, 1, 0, 0, 2]
+    assert set(crowded.seats().values()) == {None}
+
+
+def test_best_lists_those_passed_over_for_a_lower_score(crowded, pupils, press):
+    page = press(reverse("rounds:seats", args=[crowded.round.pk]), {"method": "best"})
+    assert [placement.entry.student for placement, _ in page.context["passed_over"]] == [pupils[0], pupils[2]]
+    assert "ignores scores and favours short wish lists" in page.text
+
+
+def test_best_can_choose_the_classes_within_a_cap(crowded, pupils, press):
+    form = {"method": "best", "chooses_classes": "on", "total_classes": 3}
+    url = reverse("rounds:seats", args=[crowded.round.pk])
+    assert [each.filled for each in press(url, form).context["run"].outcomes.all()] == [4, 0, 0]
+    assert [each.filled for each in press(url, form | {"cap_1": 1}).context["run"].outcomes.all()] == [2, 2, 0]
+    decide(crowded.entry(pupils[0]), crowded.principal, crowded.options["TH1"])
+    assert "classes with Vật lí, but its cap is 0" in press(url, form | {"cap_0": 0}).text
+    assert Job.objects.latest("queued_at").state == "failed"
+
+
+def test_what_if_shows_one_more_class_beside_the_run_and_closing_is_proposed(crowded, pupils, press, principal):
+    run = crowded.run()
+    ((empty, classes),) = principal.get(run.get_absolute_url()).context["too_small"]
+    assert (empty.option.name, classes) == ("TH3", 0)
+    page = press(reverse("rounds:what_if", args=[run.outcomes.first().pk, 2]))
+    assert [summary.shares[0].students for summary in page.context["summaries"]] == [4, 2]
+    assert [option.classes for option in crowded.round.options.all()] == [1, 1, 1]
+    choose_run(crowded.round.allocations.last(), crowded.principal)
+    assert [option.classes for option in crowded.round.options.all()] == [2, 1, 1]
+
+
+def test_a_pin_holds_in_the_next_run_and_outdates_the_last(crowded, pupils):
+    old = crowded.run()
+    decide(crowded.entry(pupils[4]), crowded.principal, crowded.options["TH1"])
+    with pytest.raises(BadInput, match="changed since this run"):
+        choose_run(old, crowded.principal)
+    assert seats_of(crowded.seat(), pupils) == ["TH1", None, "TH2", None, "TH1"]
+
+
+def test_an_entry_rule_holds_in_runs_and_moves_unless_the_student_is_excused(crowded, pupils):
+    crowded.change_option("TH2", entry_subject="math", entry_minimum=7)
+    assert seats_of(crowded.seat(), pupils)[2] is None
+    with pytest.raises(BadInput, match="entry rule of TH2"):
+        decide(crowded.entry(pupils[2]), crowded.principal, crowded.options["TH2"])
+    decide(crowded.entry(pupils[2]), crowded.principal, crowded.options["TH2"], is_excused=True)
+    assert seats_of(crowded, pupils)[2] == "TH2"
+
+
+def test_a_move_overfills_only_when_the_principal_says_so(crowded, pupils, principal):
+    url, form = reverse("rounds:move", args=[crowded.seat().entry(pupils[3]).pk]), {"option": crowded.options["TH1"].pk}
+    htmx = {"HX-Request": "true", "HX-Target": "board"}
+    assert "TH1 is full" in principal.post(url, form, headers=htmx).text
+    assert seats_of(crowded, pupils)[3] is None
+    assert "3 / 2" in principal.post(url, form | {"may_overfill": "true"}, headers=htmx).text
+    assert seats_of(crowded.publish(), pupils)[:4] == ["TH1", "TH1", "TH2", "TH1"]
+
+
+def test_the_unplaced_wait_for_a_decision_with_their_best_free_fit(crowded, pupils, principal):
+    give_advice(pupils[3], {"physics": 0.9, "chemistry": 0.9, "technology": 0.7})
+    page = principal.get(reverse("rounds:decisions", args=[crowded.seat().round.pk]))
+    waiting = [(row["member"].student_id, row["suggestion"].name) for row in page.context["rows"][:2]]
+    assert waiting == [(pupils[3].pk, "TH2"), (pupils[4].pk, "TH3")]
+    with pytest.raises(BadInput, match="waiting for your decision: 2"):
+        split_into_classes(crowded.round, crowded.principal)
+    principal.post(reverse("rounds:accept_all", args=[crowded.round.pk]), {"shown": page.context["shown"]})
+    assert seats_of(crowded, pupils)[3:] == ["TH2", "TH3"]
+
+
+def test_without_consent_there_is_no_fit_but_still_a_seat(crowded, pupils, principal):
+    give_advice(pupils[0], {"music": 0.9})
+    Student.objects.filter(pk=pupils[0].pk).update(consent="withdrawn")
+    assert seats_of(crowded.seat(), pupils)[0] == "TH1"
+    assert "Fit:" not in principal.get(crowded.entry(pupils[0]).get_absolute_url()).text
+
+
+def test_the_missing_and_those_who_go_against_the_marks_are_listed_within_reach(cast, crowded, pupils, sign_in):
+    for student in pupils[1:3]:
+        give_advice(student, {"music": 0.9, "fine_arts": 0.9, "chemistry": 0.2})
+
+    def listed(user, show):
+        page = sign_in(user).get(reverse("rounds:wishes", args=[crowded.round.pk]), {"show": show})
+        return {row["member"].student_id for row in page.context["rows"]}
+
+    assert listed(cast.principal, "missing") == {pupils[4].pk}
+    assert listed(cast.principal, "against") == {pupils[1].pk, pupils[2].pk}
+    assert listed(cast.teacher, "against") == {pupils[1].pk}
+
+
+def test_more_students_cost_no_more_queries(cast, crowded, pupils, principal):
+    def count_queries():
+        crowded.open().seat(method="best").split()
+        with CaptureQueriesContext(connection) as queries:
+            for page in ("offer", "wishes", "wish_forms", "seats", "decisions", "classes", "print_lists"):
+                assert principal.get(reverse(f"rounds:{page}", args=[crowded.round.pk])).status_code == 200
+            principal.get(crowded.round.allocations.last().get_absolute_url())
+        return len(queries)
+
+    give_advice(pupils[0], {"music": 0.9})
+    few = count_queries()
+    crowded.change_option("TH3", greatest_size=20)
+    for number in range(6):
+        give_advice(add_student(cast.class_9a, f"Vũ Thị {number}"), {"music": 0.9})
+    assert count_queries() == few
