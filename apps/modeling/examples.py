@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from apps.messages import BadInput
 from apps.modeling.inputs import Inputs, Row, read_marks
+from apps.modeling.joins import in_bulk
 from apps.modeling.labels import check_not_copied, check_order, label_by_outcome, label_by_pass_mark
 from apps.modeling.recipes import LabelKind, Recipe
 from apps.modeling.slots import Slot
@@ -112,6 +113,7 @@ def _common_inputs(school: School, recipe: Recipe, rows: Collection[Row], least:
     return Inputs(recipe.slots, subjects, tuple(key for key in subjects if counts[key, True] > counts[key, False]))
 
 
+@in_bulk()
 def _examples_of(group: Group, recipe: Recipe) -> list[Example]:
     labels, students = recipe.labels, group.students()
     rows = read_marks(students, [slot.period(group.year) for slot in recipe.slots])

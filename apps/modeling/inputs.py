@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 
 from django.db.models import Q, QuerySet
 
+from apps.modeling.joins import in_bulk
 from apps.modeling.slots import Slot
 from apps.students.marks import Mark
 from apps.students.models import ReportCard, Student
@@ -32,7 +33,7 @@ class Inputs:
         return [slot.period(year) for slot in self.slots]
 
     def read(self, students: QuerySet[Student], year: int) -> dict[int, Row]:
-        """Each student's row by id, in one query. A student with none of these marks has no entry."""
+        """Each student's row by id, in a fixed number of queries. A student with none of these marks has no entry."""
         rows = {student: self.pick(marks) for student, marks in read_marks(students, self.periods(year)).items()}
         return {student: row for student, row in rows.items() if row}
 
@@ -69,6 +70,7 @@ def consenting(students: QuerySet[Student]) -> QuerySet[Student]:
     return students.exclude(consent=Student.Consent.WITHDRAWN)
 
 
+@in_bulk()
 def read_marks(students: QuerySet[Student], periods: Collection[Period]) -> dict[int, Row]:
     """Every subject's mean number, or else its latest level. Pass, fail and exempt say nothing of aptitude."""
     cards: defaultdict[int, list[dict[str, Mark]]] = defaultdict(list)

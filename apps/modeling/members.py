@@ -5,6 +5,7 @@ from typing import Any
 
 from apps.mining.tree import Tree
 from apps.modeling.inputs import Inputs, Row
+from apps.modeling.joins import in_bulk
 from apps.students.groups import Group, with_class_name
 from apps.students.models import Student
 
@@ -12,6 +13,7 @@ from apps.students.models import Student
 LEAST_SHARE = 0.1
 
 
+@in_bulk()
 def find_members(
     tree: Tree, node: int, inputs: Inputs, rows: Mapping[int, Row], group: Group
 ) -> list[tuple[int, float]]:

@@ -9,6 +9,7 @@ from django.db.models import Count, F, Q
 
 from apps.modeling.examples import LEAST_STUDENTS
 from apps.modeling.inputs import LEVELS, cards_in, consenting
+from apps.modeling.joins import in_bulk
 from apps.modeling.recipes import LabelKind, Labels, Recipe
 from apps.modeling.slots import ENTRANCE_EXAM, Slot
 from apps.schools.models import School
@@ -163,6 +164,7 @@ def choose_outcome_subjects(subjects: list[str]) -> tuple[str, ...]:
     return tuple(electives if len(electives) > 2 else subjects)
 
 
+@in_bulk()
 def suggest_recipe(school: School, advised: Group, kind: str | None = None) -> Recipe:
     """What the training page preselects for a grade or admission list: for this kind of label, or the best there is."""
     survey = Survey(school, advised)

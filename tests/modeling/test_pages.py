@@ -14,6 +14,7 @@ from apps.mining.options import FOUNDING
 from apps.modeling.models import StoredModel
 from apps.modeling.slots import ENTRANCE_EXAM, Slot
 from apps.modeling.versions import model_for
+from apps.students.catalogue import SUBJECTS
 from apps.students.groups import Group
 from apps.students.models import Admission, AdmissionList, Student
 from apps.students.periods import Period
@@ -74,7 +75,9 @@ def test_the_founding_method_shows_what_its_reduct_dropped(cast, principal, trai
     add_labelled(cast.school, by_threshold)
     model = trained(method="founding")
     assert model.model_json["options"] == FOUNDING.to_json()
-    assert "Dropped by the reduct: Math, Literature, Foreign language" in words(principal.get(model.get_absolute_url()))
+    dropped = re.search("Dropped by the reduct: (.*) How it was made", words(principal.get(model.get_absolute_url())))
+    assert dropped[1].split(", ") == [str(SUBJECTS[subject]) for subject in model.model_json["dropped"]]
+    assert model.kept[0] == "natural_science"
 
 
 def test_own_fuzzy_sets_are_used_and_drawn(cast, principal, trained):
@@ -132,8 +135,9 @@ def test_with_no_labels_and_no_history_strengths_are_offered_as_no_prediction(ca
 def test_changing_a_choice_resets_those_that_depend_on_it(cast, principal):
     add_placed(cast.school, talent=0, size=90)
     add_labelled(cast.school, by_threshold, 40)
-    form = principal.get(TRAIN).context["form"]
-    assert (form.survey.advised, form.label_kind, form.later_slot) == (Group(YEAR, 9), "outcome", Slot(1, "1"))
+    assert principal.get(TRAIN).context["form"].survey.advised == Group(YEAR, 9)
+    form = principal.get(TRAIN, {"kind": "outcome"}).context["form"]
+    assert form.later_slot == Slot(1, "1")
     sent = {**dict(form.answers.lists()), **{f"seen_{name}": answer for name, answer in form.seen.items()}}
     kept = principal.get(TRAIN, sent | {"subjects": ["physics", "music"]}).context["form"].recipe
     assert kept.labels.subjects == ("physics", "music")

@@ -1,6 +1,8 @@
 """Other countries' marks, on their own scales and with their own subjects."""
 
 import pandas as pd
+import pytest
+from django.db import connection
 from django.urls import reverse
 
 from apps.modeling.models import StoredModel
@@ -13,6 +15,14 @@ from tests.shared_data import SHARED, needs_shared_data
 from tests.support.cast import YEAR, give_marks
 
 pytestmark = needs_shared_data
+
+
+@pytest.fixture(autouse=True)
+def _stale_statistics(cast):
+    """As after a first import: PostgreSQL believes that the tables are tiny."""
+    with connection.cursor() as cursor:
+        cursor.execute("ANALYZE")
+        cursor.execute("SET LOCAL statement_timeout = '60s'")
 
 
 def add_marks(students, frame, period, top_mark):

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 
 from apps.modeling.aptitudes import Change, aptitudes_to_offer, save_aptitudes
 from apps.modeling.inputs import consenting
+from apps.modeling.joins import in_bulk
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.students.catalogue import SUBJECTS
 from apps.students.groups import group_choices, groups_of
@@ -22,6 +23,7 @@ LONGEST_LABEL = 100
 
 
 @allow(*STAFF)
+@in_bulk()
 def aptitudes(request: StaffRequest) -> HttpResponse:
     reach = reach_of(request.user)
     classes = {key: group for key, group in groups_of(reach).items() if group.school_class}

@@ -7,6 +7,7 @@ from apps.jobs.queueing import start_job
 from apps.messages import BadInput
 from apps.modeling.examples import gather_examples, inputs_for_strengths
 from apps.modeling.jobs import train_model
+from apps.modeling.joins import in_bulk
 from apps.modeling.method_form import MethodForm
 from apps.modeling.recipe_form import RecipeForm
 from apps.modeling.recipes import LabelKind, Recipe
@@ -21,6 +22,7 @@ LABELS_SHOWN = 10
 
 
 @allow(PRINCIPAL)
+@in_bulk()
 def train(request: StaffRequest) -> HttpResponse:
     groups = advisable_groups()
     if not groups or not ReportCard.objects.exists():

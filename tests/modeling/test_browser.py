@@ -1,0 +1,71 @@
+import re
+
+from playwright.sync_api import expect
+
+from tests.support.browser import PHONE, page_faults
+
+
+def test_a_teacher_marks_aptitudes_and_the_principal_trains_and_reads_the_tree(browser, embedded_site):
+    teacher = browser.open(embedded_site, "teacher")
+    teacher.goto("/models/aptitudes/")
+    teacher.get_by_role("radio", name="Chưa rõ").first.check()
+    expect(teacher.locator("#unsaved")).to_be_visible()
+    teacher.get_by_role("button", name="Lưu").click()
+    expect(teacher.get_by_text("Đã lưu năng khiếu.")).to_be_visible()
+    expect(teacher.get_by_role("radio", name="Chưa rõ").first).to_be_checked()
+    assert page_faults(teacher) == []
+
+    page = browser.open(embedded_site, "principal")
+    page.goto("/models/train/")
+    count = page.locator("#preview .figure")
+    everyone = count.inner_text()
+    page.get_by_label("Môn mạnh nhất về sau").check()
+    expect(page.get_by_label("Vật lí", exact=True).first).to_be_checked()
+    expect(count).not_to_have_text(everyone)
+    page.get_by_label("Năng khiếu đã ghi nhận").check()
+    expect(count).to_have_text(everyone)
+    page.locator("[name=learn_from]:checked").last.click()
+    expect(count).not_to_have_text(everyone)
+    page.get_by_text("Phương pháp và tuỳ chọn").click()
+    expect(page.get_by_label("Dung sai")).to_be_hidden()
+    page.get_by_label("Phương pháp gốc").check()
+    page.get_by_label("Dung sai").select_option("exact")
+    assert page_faults(page) == []
+    page.get_by_role("button", name="Huấn luyện").click()
+
+    expect(page.locator("#verdict")).to_contain_text("nếu chọn theo môn điểm cao nhất")
+    page.wait_for_load_state()
+    assert page_faults(page) == []
+    nodes, root = page.locator("#tree .wide .node"), page.locator("#wide-node-0")
+    root.focus()
+    page.keyboard.press("ArrowLeft")
+    expect(nodes).to_have_count(1)
+    expect(root).to_be_focused()
+    page.keyboard.press("ArrowRight")
+    expect(nodes).to_have_count(3)
+    expect(root).to_be_focused()
+    page.keyboard.press("ArrowDown")
+    expect(page.locator("#wide-node-1")).to_be_focused()
+    picture = page.locator("#tree .wide")
+    width = picture.get_attribute("width")
+    page.keyboard.press("+")
+    assert int(picture.get_attribute("width")) > int(width)
+    page.locator("#wide-toggle-1").click()
+    expect(nodes).to_have_count(5)
+    expect(page).to_have_url(re.compile(r"open=0\.1$"))
+    with page.expect_download() as download:
+        page.get_by_role("link", name="SVG").click()
+    assert download.value.path().read_text(encoding="utf-8").count("data-node=") == 5
+
+    widest = page.locator(".rules li").first.inner_text()
+    page.locator("#rules").get_by_role("link", name="2", exact=True).click()
+    expect(page.locator(".rules li").first).not_to_have_text(widest, use_inner_text=True)
+    page.get_by_label("Kết luận", exact=True).select_option("math")
+    expect(page.locator(".rules .answer", has_not_text="Toán")).to_have_count(0)
+    page.locator(".rules li a").first.click()
+    expect(page.locator(".answer")).to_have_text("Toán")
+    assert page_faults(page) == []
+    page.set_viewport_size(PHONE)
+    page.get_by_role("link", name="Xem trên cây").click()
+    expect(page.locator("#tree .indented .leaf.lit")).to_be_visible()
+    expect(page.locator("#tree .wide")).to_be_hidden()
