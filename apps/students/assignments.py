@@ -38,7 +38,7 @@ class Roster:
         self.classes = {each.pk: each for each in sorted(classes, key=lambda c: (c.grade, class_order(c.name)))}
         self.names = subject_names(school)
         rows = Assignment.objects.filter(school_class__in=classes, teacher__is_active=True)
-        self.ids = {Duty(*duty): pk for pk, *duty in rows.values_list("pk", "teacher", "school_class", "subject")}
+        self.ids = {Duty(*row[1:]): row[0] for row in rows.values_list("pk", "teacher", "school_class", "subject")}
 
     @property
     def duties(self) -> set[Duty]:

@@ -67,7 +67,7 @@ def records_of(students: QuerySet[Student]) -> list[Record]:
 def find_duplicates() -> list[Pair]:
     """The likeliest first. The record to keep is the one with a code, or else the older."""
     names = Student.objects.order_by().values("search_name").annotate(count=Count("pk"))
-    shared = names.filter(count__range=(2, MOST_NAMESAKES)).values("search_name")
+    shared = names.filter(count__gt=1, count__lte=MOST_NAMESAKES).values("search_name")
     namesakes = defaultdict(list)
     for record in records_of(Student.objects.filter(search_name__in=shared)):
         namesakes[record.student.search_name].append(record)

@@ -17,6 +17,7 @@ from apps.site.records.holdings import Holding, describe, holdings, in_words, re
 from apps.site.records.models import SetAside
 from apps.students.marks import lock_school, merge_marks
 from apps.students.models import CardChange, ReportCard, Student
+from apps.students.periods import Period
 from apps.students.spelling import show_mark
 from apps.students.subjects import SubjectNames, subject_names
 
@@ -87,7 +88,7 @@ def merge_students(school: School, pairs: Sequence[tuple[int, int]], actor: User
     StudentChange.objects.filter(student__in=kept_by_duplicate.values()).delete()
     entries = list(AuditEntry.objects.filter(student_id__in=kept_by_duplicate))
     for entry in entries:
-        entry.student_id = kept_by_duplicate[entry.student_id]
+        entry.student_id = kept_by_duplicate[entry.student_id or 0]
     AuditEntry.objects.bulk_update(entries, ["student_id"], ROWS_PER_UPDATE)
     Student.objects.filter(pk__in=kept_by_duplicate).delete()
 
@@ -125,7 +126,7 @@ def _plan_details(merge: Merge, names: SubjectNames) -> None:
 
 
 def _plan_marks(merges: list[Merge], ids: list[int], names: SubjectNames) -> None:
-    cards = defaultdict(dict)
+    cards: defaultdict[int, dict[Period, Any]] = defaultdict(dict)
     for card in ReportCard.objects.filter(student__in=ids):
         cards[card.student_id][card.period] = card.marks
     for merge in merges:
@@ -177,7 +178,7 @@ def _unique_keys(row: models.Model, rules: list[Rule]) -> Iterator[tuple[Any, ..
 
 
 def _move_rows(merges: list[Merge]) -> None:
-    moved = defaultdict(list)
+    moved: defaultdict[Holding, list[Any]] = defaultdict(list)
     for merge in merges:
         for holding, rows in merge.rows_gained.items():
             for row in rows:

@@ -22,6 +22,8 @@ from apps.ui.pages import say
 PREVIEW_SALT = "teaching assignments"
 MOST_PROBLEMS_SHOWN = 200
 
+Block = tuple[str | None, set[int]]  # a subject, or None if it is yet to be chosen, and its classes
+
 
 @allow(PRINCIPAL)
 def assignment_list(request: StaffRequest) -> HttpResponse:
@@ -46,10 +48,6 @@ def teacher_assignments(request: StaffRequest, user_id: int) -> HttpResponse:
     teacher = get_object_or_404(request.school.staff, pk=user_id, is_active=True)
     year, context = chosen_year(request)
     roster = Roster(request.school, year)
-    blocks = [
-        (subject, {each.pk for each in classes})
-        for subject, classes in ({HOMEROOM: []} | roster.by_teacher(roster.duties)[teacher.pk]).items()
-    ]
     if "subject-0" in request.POST:
         typed = _typed_blocks(request.POST)
         if any(subject is None and class_ids for subject, class_ids in typed):
@@ -59,6 +57,8 @@ def teacher_assignments(request: StaffRequest, user_id: int) -> HttpResponse:
         _assign(request, year, duties, {teacher.pk})
         stays = "another" in request.POST
         return redirect(request.get_full_path() if stays else in_year("students:assignments", year))
+    taught = roster.by_teacher(roster.duties)[teacher.pk]
+    blocks: list[Block] = [(key, {each.pk for each in taught.get(key, ())}) for key in sorted({HOMEROOM, *taught})]
     return _teacher_page(request, roster, [*blocks, (None, set())], context | {"teacher": teacher})
 
 
@@ -116,9 +116,6 @@ def _assign(request: StaffRequest, year: int, duties: set[Duty], replacing: set[
         messages.error(request, say(error))
 
 
-Block = tuple[str | None, set[int]]  # a subject, or None if it is yet to be chosen, and its classes
-
-
 def _typed_blocks(data: QueryDict) -> list[Block]:
     """The first block of the form is the homeroom."""
     return [
@@ -130,7 +127,7 @@ def _typed_blocks(data: QueryDict) -> list[Block]:
     ]
 
 
-def _teacher_page(request: StaffRequest, roster: Roster, blocks: list[Any], context: dict[str, Any]) -> HttpResponse:
+def _teacher_page(request: StaffRequest, roster: Roster, blocks: list[Block], context: dict[str, Any]) -> HttpResponse:
     context |= {
         "blocks": blocks,
         "subjects": [(key, roster.names[key]) for key in roster.subject_keys],

@@ -1,0 +1,129 @@
+import unicodedata
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from apps.students.models import Assignment
+from tests.sheets.files import delimited, xlsx
+from tests.students.support import Screen, logged
+from tests.support.cast import add_user, assign
+
+WANTED = {("9A", "physics"), ("9B", "physics"), ("9B", "informatics"), ("9B", "")}
+BY_SUBJECT = [
+    ["BẢNG PHÂN CÔNG CHUYÊN MÔN"],
+    [],
+    ["STT", "Họ và tên", "Môn dạy", "Lớp dạy", "Chủ nhiệm"],
+    [1, "Lê Thị Hòa", "Vật lý", "9A, 9b", "9B"],
+    ["", "", "TIN", "9 B", ""],
+    ["", "", "", "", ""],
+    ["", "Hiệu trưởng", "", "", ""],
+]
+FILES = {
+    "a teacher merged down their rows": xlsx(BY_SUBJECT, merged=["B4:B5"]),
+    "subjects within a cell": xlsx(
+        [["Giáo viên", "Phân công"], ["Lê Thị Hòa", "Lí (9A 9B)\nTin học: 9B + Chủ nhiệm 9B"]]
+    ),
+    "a row per class": delimited(
+        [["Lớp", "GVCN", "Lí", "Tin"], ["9A", "", "LE THI HOA", "-"], ["9B", "hoa", "hoa", "lê thị hòa"]], ";"
+    ),
+    "decomposed letters": delimited(
+        [
+            ["Teacher", "Classes", "Homeroom"],
+            [unicodedata.normalize("NFD", "Lê Thị Hòa"), "Physics 9A, 9B; Informatics 9B", "9B"],
+        ]
+    ),
+}
+
+
+@pytest.fixture
+def hoa(cast):
+    teacher = add_user("hoa", "teacher", cast.school)
+    teacher.full_name = "Lê Thị Hòa"
+    teacher.save()
+    return teacher
+
+
+def duties(teacher):
+    return set(Assignment.objects.filter(teacher=teacher).values_list("school_class__name", "subject"))
+
+
+def preview(client, content):
+    return Screen(client, "students:import_assignments").press("Preview", file=SimpleUploadedFile("pc.xlsx", content))
+
+
+def test_a_teacher_is_given_a_homeroom_and_a_subject_in_several_classes_with_one_press(cast, sign_in, hoa):
+    screen = Screen(sign_in(cast.principal), "students:teacher_assignments", hoa.pk)
+    ticked = {"classes-0": cast.class_9b.pk, "classes-1": [cast.class_9a.pk, cast.class_9b.pk]}
+    assert "Choose the subject" in screen.press("Save", ticked).text
+    assert "was removed" in screen.press("Save", {"classes-0": cast.other_class.pk}).text
+    assert duties(hoa) == set()
+    screen.press("Save", ticked | {"subject-1": "physics"})
+    again = screen.press("another subject", ticked | {"subject-1": "physics"})
+    assert logged(topic="staff") == ["Set the classes of hoa for 2026-2027: Homeroom: 9B; Physics: 9A, 9B."]
+    again.press("Save", {"classes-0": [], "subject-2": "music", "classes-2": cast.class_9a.pk})
+    assert duties(hoa) == {("9A", "physics"), ("9B", "physics"), ("9A", "music")}
+
+
+@pytest.mark.parametrize("layout", FILES)
+def test_each_usual_layout_is_previewed_and_then_saved(cast, sign_in, hoa, layout):
+    screen = preview(sign_in(cast.principal), FILES[layout])
+    assert "4 New assignments 0 Already assigned 0 Left out" in screen.text
+    assert duties(hoa) == set()
+    screen.press("Save")
+    screen.press("Save")
+    assert duties(hoa) == WANTED
+
+
+def test_other_assignments_go_only_if_asked_and_only_for_teachers_in_the_file(cast, sign_in, hoa):
+    assign(hoa, cast.class_9a, "math")
+    screen = preview(sign_in(cast.principal), FILES["a row per class"])
+    screen.press("Save")
+    assert duties(hoa) == WANTED | {("9A", "math")}
+    screen.press("Save", replace="on")
+    assert (duties(hoa), duties(cast.math_teacher)) == (WANTED, {("9A", "math")})
+
+
+def test_what_is_unclear_is_named_at_its_cell_and_never_guessed(cast, sign_in, hoa):
+    for username in ("twin1", "twin2"):
+        twin = add_user(username, "teacher", cast.school)
+        twin.full_name = "Trần An"
+        twin.save()
+    rows = [
+        ["Giáo viên", "Môn", "Lớp"],
+        ["Trần An", "Toán", "9A"],
+        ["Lê Thị Hoa", "Toán", "9A"],
+        ["other_teacher", "Toán", "9A"],
+        ["hoa", "Toán", "9Z, 9B, Bơi (9A)"],
+        ["hoa", "Toán", "CN 9A"],
+        ["", "Văn", "9A"],
+    ]
+    screen = preview(sign_in(cast.principal), delimited(rows))
+    for problem in (
+        "A2 Several teachers",
+        "A3 Lê Thị Hoa has no account",
+        "A4 other_teacher has no account",
+        "C5 There is no class 9Z",
+        "C5 “Bơi” is not a subject",
+        "C6 “CN” may mean",
+        "C7 This row names no teacher",
+    ):
+        assert problem in screen.text
+    screen.press("Save")
+    assert duties(hoa) == {("9B", "math")}
+
+
+@pytest.mark.parametrize(
+    ("content", "refusal"),
+    [(b"a,b\n1,2", "No table of assignments"), (b" ", "empty"), (b"a" * (5 * 2**20 + 1), "larger than 5 MB")],
+    ids=["another table", "empty", "large"],
+)
+def test_an_unusable_file_is_refused_with_its_cause(cast, sign_in, content, refusal):
+    assert refusal in preview(sign_in(cast.principal), content).text
+
+
+@pytest.mark.parametrize("language", ["vi", "en"])
+def test_the_downloaded_sheet_reads_back_unchanged(cast, sign_in, language):
+    assign(cast.teacher, cast.class_9b, "history_geography")
+    content = sign_in(cast.principal, language).get(reverse("students:export_assignments")).content
+    assert "0 New assignments 3 Already assigned 0 Left out" in preview(sign_in(cast.principal), content).text
