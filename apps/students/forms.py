@@ -79,10 +79,17 @@ class StudentForm(forms.Form):
         self.initial = {name: getattr(student, name) for name in self.fields if name != "school_class"}
         if enrolment := student.enrolments.filter(year=school.year).first():
             self.initial["school_class"] = str(enrolment.school_class_id)
+        # The form sends back what it showed, so that what someone else has changed meanwhile is left alone.
+        for field in self.fields.values():
+            field.show_hidden_initial = True
 
     @property
     def details(self) -> dict[str, Any]:
         return {name: value for name, value in self.cleaned_data.items() if name != "school_class"}
+
+    @property
+    def changed_details(self) -> dict[str, Any]:
+        return {name: value for name, value in self.details.items() if name in self.changed_data}
 
     @property
     def chosen_class(self) -> SchoolClass | None:
@@ -97,7 +104,6 @@ class MarkField(NumberField):
             label=str(subject),
             required=False,
             initial=None if mark is None else show_mark(mark),
-            # The form sends back what it showed, so a mark that someone else has changed meanwhile is left alone.
             show_hidden_initial=True,
             widget=forms.TextInput(attrs={"autocomplete": "off"}),
         )

@@ -58,5 +58,6 @@ def by_id(data: QueryDict, prefix: str) -> dict[int, str]:
 
 
 def read_choices(data: QueryDict) -> Choices:
-    fates = {student_id: Fate(text) for student_id, text in by_id(data, "student").items() if text in list(Fate)}
+    """A student ticked both to repeat and to leave leaves."""
+    fates = {student_id: fate for fate in (Fate.REPEATS, Fate.LEAVES) for student_id in by_id(data, fate)}
     return Choices(by_id(data, "class"), fates, "homerooms_follow" in data, "unplaced_leave" in data)

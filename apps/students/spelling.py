@@ -1,9 +1,9 @@
 """Marks as people read and type them."""
 
+from django.utils.formats import number_format
 from django.utils.translation import gettext, pgettext_lazy
 
 from apps.students.marks import Mark
-from apps.ui.components import number
 from apps.vietnamese import fold
 
 _NAMES = {
@@ -22,7 +22,7 @@ _TYPED = {
 def show_mark(mark: Mark | None) -> str:
     if mark is None:
         return gettext("no mark")
-    return str(_NAMES.get(mark, mark)) if isinstance(mark, str) else number(mark)
+    return str(_NAMES.get(mark, mark)) if isinstance(mark, str) else number_format(f"{mark:.10g}")
 
 
 def read_word_mark(text: str) -> str | None:

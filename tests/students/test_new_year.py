@@ -20,7 +20,7 @@ def test_the_new_year_promotes_holds_back_and_marks_leavers_once(cast, sign_in):
     last_grade = add_class(cast.school, "12A", 12)
     graduate, failed = add_student(last_grade, "Ra Trường"), add_student(last_grade, "Học Lại")
     give_marks({cast.student: {"math": 7.0}}, Period(NEXT, "1", "external"))
-    fates = {f"student-{repeater.pk}": "repeats", f"student-{failed.pk}": "repeats", f"student-{mover.pk}": "leaves"}
+    fates = {f"repeats-{repeater.pk}": "on", f"repeats-{failed.pk}": "on", f"leaves-{mover.pk}": "on"}
 
     screen = Screen(sign_in(cast.principal), "students:new_year")
     preview = screen.press("Preview", fates | {f"class-{cast.class_9b.pk}": "10 Văn"})
@@ -62,10 +62,10 @@ def test_a_class_with_no_next_name_leaves_and_those_without_a_class_only_if_aske
 
 
 def test_one_name_cannot_serve_two_grades(cast, sign_in):
-    changes = {f"student-{cast.student.pk}": "repeats", f"class-{cast.class_9b.pk}": "9A"}
+    changes = {f"repeats-{cast.student.pk}": "on", f"class-{cast.class_9b.pk}": "9A"}
     refused = Screen(sign_in(cast.principal), "students:new_year").press("Preview", changes)
     assert "cannot be in both grade 9 and grade 10" in refused.text
-    assert refused.page.xpath("//option[@selected]/@value") == ["repeats"]
+    assert refused.page.xpath("//details//input[@checked]/@name") == [f"repeats-{cast.student.pk}"]
 
 
 def test_a_request_that_waited_for_the_lock_does_not_start_a_second_year(cast):

@@ -143,3 +143,12 @@ def test_queries_do_not_grow_with_students_or_classes(cast, sign_in, view):
     for number in range(3):
         add_student(add_class(cast.school, f"8A{number}", 8), f"Em {number}")
     assert count_queries(lambda: client.get(reverse(f"students:{view}"))) == before
+
+
+def test_a_stale_form_does_not_take_back_a_colleagues_move_or_correction(cast, sign_in):
+    stale = Screen(sign_in(cast.principal, "vi"), "students:edit", cast.student.pk)
+    stale.press("Lưu", school_class=cast.class_9b.pk, birth_date="2012-04-03")
+    stale.press("Lưu", code="HS009")
+    cast.student.refresh_from_db()
+    assert (cast.student.code, cast.student.birth_date) == ("HS009", date(2012, 4, 3))
+    assert class_in(cast.student, YEAR) == "9B"

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from functools import cache
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -30,8 +31,9 @@ class Mentions:
     def __init__(self, texts: Iterable[str]) -> None:
         self._keys = {key for key in ("".join(_words(text)) for text in texts) if len(key) >= SHORTEST_TELLING}
         self._longest = max(map(len, self._keys), default=0)
+        self.occur_in = cache(self._search)
 
-    def occur_in(self, text: str) -> bool:
+    def _search(self, text: str) -> bool:
         words = _words(text)
         for start in range(len(words)):
             run = ""
@@ -82,7 +84,8 @@ def _blank_mentions(school: School, mentions: Mentions) -> None:
         (Revision.objects.all(), "origin"),
         (Import.objects.all(), "file_names"),
         (Import.objects.all(), "summary"),
-        (AuditEntry.objects.all(), "message"),
+        # A teacher's username may well spell a student's name.
+        (AuditEntry.objects.exclude(topic=Topic.STAFF), "message"),
         (Job.objects.all(), "message"),
     ]
     for rows, name in texts:

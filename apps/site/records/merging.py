@@ -23,6 +23,7 @@ from apps.students.subjects import SubjectNames, subject_names
 
 DETAILS = ("full_name", "code", "id_hash", "birth_date", "gender", "aptitude")
 ROWS_PER_UPDATE = 500
+MOST_SLIPS = 3  # More differing marks than this are hardly typing mistakes.
 
 
 class Conflict(NamedTuple):
@@ -39,8 +40,14 @@ class Merge:
     duplicate: Student
     details: dict[str, Any] = field(default_factory=dict)  # the kept student's new values
     marks_gained: int = 0
+    marks_differing: int = 0
     rows_gained: dict[Holding, list[Any]] = field(default_factory=dict)
     conflicts: list[Conflict] = field(default_factory=list)
+
+    @property
+    def looks_like_two(self) -> bool:
+        birth_dates = {self.kept.birth_date, self.duplicate.birth_date} - {None}
+        return len(birth_dates) > 1 or self.marks_differing > MOST_SLIPS
 
     @property
     def is_withdrawn(self) -> bool:
@@ -133,11 +140,13 @@ def _plan_marks(merges: list[Merge], ids: list[int], names: SubjectNames) -> Non
         for period, marks in sorted(cards[merge.duplicate.pk].items()):
             kept = cards[merge.kept.pk].get(period, {})
             merge.marks_gained += len(marks.keys() - kept.keys())
-            merge.conflicts += [
+            differing = [
                 Conflict(f"{names[subject]}, {period}", show_mark(kept[subject]), show_mark(mark))
                 for subject, mark in marks.items()
                 if kept.get(subject, mark) != mark
             ]
+            merge.marks_differing += len(differing)
+            merge.conflicts += differing
 
 
 def _plan_rows(merges: list[Merge], ids: list[int], holding: Holding, names: SubjectNames) -> None:

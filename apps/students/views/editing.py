@@ -39,8 +39,8 @@ def edit_student(request: StaffRequest, student_id: int) -> HttpResponse:
     form = StudentForm(request.POST or None, request.school, _open_classes(reach), student)
     if form.is_valid():
         with errors_shown_on(form), transaction.atomic():
-            editing.change_student(student, form.details, request.user)
-            if form.chosen_class:
+            editing.change_student(student, form.changed_details, request.user)
+            if form.chosen_class and "school_class" in form.changed_data:
                 editing.move_student(student, form.chosen_class, request.user)
             messages.success(request, _("The changes have been saved."))
             return redirect(student)

@@ -46,7 +46,7 @@ def test_a_student_is_followed_into_the_next_year_and_then_erased(browser, embed
 
     principal.goto("/school/new-year/")
     principal.locator("section", has_text=REPEATER).locator("summary").click()
-    principal.get_by_label(REPEATER).select_option("repeats")
+    principal.get_by_role("group", name=REPEATER).get_by_label("Repeats the grade").check()
     principal.get_by_role("button", name="Preview").click()
     expect(principal.get_by_role("cell", name=REPEATER)).to_be_visible()
     assert page_faults(principal) == []

@@ -38,7 +38,9 @@ def test_the_preview_shows_conflicts_and_the_merge_loses_nothing(cast, sign_in):
 
     screen = Screen(client, "site:merge", kept.pk, twin.pk)
     assert "Math, Term 1 2026-2027 8.5 4" in screen.text and "Student code HS001 X9" in screen.text
-    assert "Literature" not in screen.text
+    assert "Literature" not in screen.text and "two different students" not in screen.text
+    stranger = add_student(cast.class_9a, kept.full_name, birth_date=BORN)
+    assert "two different students" in Screen(client, "site:merge", kept.pk, stranger.pk).text
     screen.press("merge")
     screen.press("merge")
 

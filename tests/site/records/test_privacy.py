@@ -55,7 +55,7 @@ def test_an_erased_student_is_in_no_table_and_no_undo_brings_them_back(cast, sig
 
     assert "not this student's name" in Screen(client, "site:erase_student", student.pk).press("Erase", name="Kỳ").text
     erase(client, student)
-    assert {text: tables_holding(text) for text in planted} == dict.fromkeys(planted, set())
+    assert [(text, table) for text in planted for table in tables_holding(text)] == []
     assert not Draft.objects.exists()
     assert logged()[0] == "Erased a student."
     assert AuditEntry.objects.filter(topic="edit", actor=cast.principal, student_id=None).count() == 1

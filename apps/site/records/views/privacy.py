@@ -30,6 +30,7 @@ from apps.ui.pages import paginate
 from apps.vietnamese import fold
 
 SOON = timedelta(days=90)
+CONSENTS_PER_PAGE = 1000
 
 
 @allow(PRINCIPAL)
@@ -91,7 +92,7 @@ def consent(request: StaffRequest) -> HttpResponse:
     context = {
         "group": group,
         "groups": group_choices(groups.values()),
-        "students": students,
+        "page": paginate(request, students, CONSENTS_PER_PAGE),
         "answers": Consent.choices,
         "counts": Student.objects.filter(left_on=None).aggregate(**counts),
     }
