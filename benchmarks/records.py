@@ -66,7 +66,9 @@ def measure(size: int, folder: Path) -> dict[str, float]:
         name = bytes.fromhex(site.python(FILL.format(size=size, password=PASSWORD))).decode()
         session = site.session("principal")
         seconds = {
-            title: best_seconds(lambda url=site.url + path: session.get(url).raise_for_status(), clock=time.perf_counter)
+            title: best_seconds(
+                lambda url=site.url + path: session.get(url).raise_for_status(), clock=time.perf_counter
+            )
             for title, path in PAGES.items()
         }
         codes = PAGES["Admitted students' matches"]

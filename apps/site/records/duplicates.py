@@ -3,16 +3,24 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
+from datetime import date
 from itertools import combinations
 from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import QuerySet
 
 from apps.schools.years import year_label
+from apps.students.bulk import in_batches
 from apps.students.models import Admission, AdmissionList, Enrolment, Student
 
 # More namesakes than this are placeholders, such as the numbered students of files without names.
 MOST_NAMESAKES = 60
+
+
+class Namesake(NamedTuple):
+    lacks_code: bool
+    pk: int
+    born: date | None
 
 
 @dataclass
@@ -66,20 +74,28 @@ def records_of(students: QuerySet[Student]) -> list[Record]:
 
 def find_duplicates() -> list[Pair]:
     """The likeliest first. The record to keep is the one with a code, or else the older."""
-    names = Student.objects.order_by().values("search_name").annotate(count=Count("pk"))
-    shared = names.filter(count__gt=1, count__lte=MOST_NAMESAKES).values("search_name")
     namesakes = defaultdict(list)
-    for record in records_of(Student.objects.filter(search_name__in=shared)):
-        namesakes[record.student.search_name].append(record)
-    pairs = [pair for records in namesakes.values() for pair in _pairs(records) if _may_be_one(pair)]
-    return sorted(pairs, key=lambda pair: not pair.shares_birth_date)
+    for pk, name, born, code in Student.objects.order_by().values_list("pk", "search_name", "birth_date", "code"):
+        namesakes[name].append(Namesake(not code, pk, born))
+    candidates = [pair for group in namesakes.values() if len(group) > 1 for pair in _candidates(sorted(group))]
+    records = {
+        record.student.pk: record
+        for ids in in_batches(list({pk for pair in candidates for pk in pair}))
+        for record in records_of(Student.objects.filter(pk__in=ids))
+    }
+    pairs = [Pair(records[kept], records[other]) for kept, other in candidates if {kept, other} <= records.keys()]
+    return sorted(
+        filter(_may_be_one, pairs), key=lambda pair: (not pair.shares_birth_date, pair.kept.student.name_order)
+    )
 
 
 def find_links(admission_list: AdmissionList) -> list[Link]:
     admissions = admission_list.admissions.filter(student__code="").select_related("student")
     matches = defaultdict(list)
     for pair in find_duplicates():
-        if pair.kept.student.code and any(each.admission_list == admission_list for each in pair.duplicate.admissions):
+        if pair.kept.student.code and any(
+            each.admission_list_id == admission_list.pk for each in pair.duplicate.admissions
+        ):
             matches[pair.duplicate.student.pk].append(pair)
     claims = Counter(pair.kept.student.pk for pairs in matches.values() for pair in pairs)
 
@@ -91,15 +107,23 @@ def find_links(admission_list: AdmissionList) -> list[Link]:
     return [link(admission) for admission in admissions.order_by("student__name_order", "pk")]
 
 
-def _pairs(records: list[Record]) -> Iterator[Pair]:
-    ordered = sorted(records, key=lambda record: (not record.student.code, record.student.pk))
-    return (Pair(*two) for two in combinations(ordered, 2))
+def _candidates(group: list[Namesake]) -> Iterator[tuple[int, int]]:
+    """The ids of those born on one day, and of those of whom one has no date of birth."""
+    by_day = defaultdict(list)
+    for each in group:
+        if each.born:
+            by_day[each.born].append(each.pk)
+    for ids in by_day.values():
+        if len(ids) <= MOST_NAMESAKES:
+            yield from combinations(ids, 2)
+    if len(group) <= MOST_NAMESAKES and not all(each.born for each in group):
+        yield from ((one.pk, other.pk) for one, other in combinations(group, 2) if not (one.born and other.born))
 
 
 def _may_be_one(pair: Pair) -> bool:
+    if pair.shares_birth_date:
+        return True
     first, second = pair
-    if first.student.birth_date and second.student.birth_date:
-        return pair.shares_birth_date
     # With only the name to go on, anything that tells them apart does.
     return not (
         (first.student.code and second.student.code)
