@@ -28,13 +28,14 @@ user = User.objects.create(username="principal", role="principal", school=school
                            password=make_password({password!r}))
 classes = SchoolClass.objects.bulk_create(
     SchoolClass(school=school, year=2026, grade=10 + n % 3, name=f"{{10 + n % 3}}A{{n}}") for n in range(size // 40))
-students = [Student(school=school, code=f"HS{{n:06}}", birth_date=datetime.date(2009, 1, 1) + datetime.timedelta(n % 999))
-            for n in range(size)]
+days = [datetime.date(2009, 1, 1) + datetime.timedelta(n % 999) for n in range(size)]
+students = [Student(school=school, code=f"HS{{n:06}}", birth_date=day) for n, day in enumerate(days)]
 for student in students:
     student.set_name(invent_name(dice, dice.choice(["female", "male"])))
 Student.objects.bulk_create(students)
-Enrolment.objects.bulk_create(Enrolment(school=school, student=student, year=2026, school_class=classes[n % len(classes)])
-                              for n, student in enumerate(students))
+Enrolment.objects.bulk_create(
+    Enrolment(school=school, student=student, year=2026, school_class=classes[n % len(classes)])
+    for n, student in enumerate(students))
 admitted = Student.objects.bulk_create(
     Student(school=school, full_name=s.full_name, search_name=s.search_name, birth_date=s.birth_date)
     for n, s in enumerate(students) if n % len(classes) % 3 == 0)
