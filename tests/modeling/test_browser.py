@@ -20,7 +20,7 @@ def test_a_teacher_marks_aptitudes_and_the_principal_trains_and_reads_the_tree(b
     count = page.locator("#preview .figure")
     everyone = count.inner_text()
     page.get_by_label("Môn mạnh nhất về sau").check()
-    expect(page.get_by_label("Vật lí", exact=True).first).to_be_checked()
+    expect(page.get_by_role("checkbox", name="Vật lí")).to_be_checked()
     expect(count).not_to_have_text(everyone)
     page.get_by_label("Năng khiếu đã ghi nhận").check()
     expect(count).to_have_text(everyone)
