@@ -6,11 +6,14 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from apps.schools.models import School
+from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
 from apps.students.groups import class_order
 from apps.students.models import Assignment, MarkHistogram, ReportCard, SchoolClass, Subject
 from apps.students.periods import Period
 from apps.students.reach import Reach
 from apps.students.subjects import subjects_of
+
+FIRST_UPPER_GRADE = 10
 
 
 @dataclass
@@ -38,14 +41,19 @@ class Coverage:
 
 
 def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
-    """A class is expected to have a subject if someone teaches it there, or if its grade has had marks in it."""
+    """A class lacks a subject that it is taught, that it has in another term or, electives aside, that its grade has."""
     classes = reach.classes().filter(year=period.year).annotate(size=Count("enrolments"))
-    cards = ReportCard.objects.filter(**period._asdict()).filter(
-        student__enrolments__school_class__in=reach.classes().filter(year=period.year)
+    cards = ReportCard.objects.filter(
+        year=period.year,
+        kind=period.kind,
+        student__enrolments__school_class__in=reach.classes().filter(year=period.year),
     )
     marked: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    for class_id, marks in cards.values_list("student__enrolments__school_class", "marks"):
-        marked[class_id].update(marks.keys())
+    in_classes: defaultdict[int, set[str]] = defaultdict(set)
+    for class_id, term, marks in cards.values_list("student__enrolments__school_class", "term", "marks"):
+        in_classes[class_id].update(marks)
+        if term == period.term:
+            marked[class_id].update(marks.keys())
     teachers = defaultdict(list)
     assignments = Assignment.objects.filter(school_class__year=period.year)
     for class_id, subject, name in assignments.values_list("school_class", "subject", "teacher__full_name"):
@@ -59,7 +67,11 @@ def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
         count, names = marked[school_class.pk][subject], ", ".join(teachers[school_class.pk, subject])
         if count:
             return Square("complete" if count >= size else "partial", count, names)
-        return Square("missing" if names or (school_class.grade, subject) in in_grades else "untaught", 0, names)
+        is_elective = school_class.grade >= FIRST_UPPER_GRADE and subject in UPPER_SECONDARY_ELECTIVES
+        is_usual = (school_class.grade, subject) in in_grades and not is_elective
+        return Square(
+            "missing" if names or is_usual or subject in in_classes[school_class.pk] else "untaught", 0, names
+        )
 
     subjects = subjects_of(school)
     rows = [

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, TypedDict
 
+from django.db import connection
 from django.db.models import Max
 
 from apps.imports.models import Import, StudentChange
@@ -13,8 +14,9 @@ from apps.imports.planning import Plan
 from apps.students.aliases import find_subject, index_subjects
 from apps.students.bulk import in_batches, insert_rows
 from apps.students.marks import regrade
-from apps.students.models import Admission, Enrolment, Student, Subject
-from apps.vietnamese import fold
+from apps.students.models import Admission, Enrolment, SchoolClass, Student, Subject
+
+MANY_ROWS = 1000
 
 
 class Changes(TypedDict, total=False):
@@ -35,7 +37,7 @@ def find_changes(plan: Plan) -> dict[Known, Changes]:
     for person, student in plan.matches.students.items():
         change = changes.get(student, {})
         wanted = {"birth_date": person.birth_date}
-        if not student.code:
+        if not student.code and (person.code or person.id_hash):
             wanted |= {"code": person.code} if person.may_keep_code else {"id_hash": person.id_hash}
         fields = {
             name: (getattr(student, name), value)
@@ -89,6 +91,8 @@ def write_changes(upload: Import, changes: Mapping[Known, Changes], plan: Plan, 
         ["school_id", "student_id", "admission_list_id", *ENTRANCE_FIELDS],
         ((school_id, pk, list_ids[year], *new) for pk, year, old, new in entrances if not old),
     )
+    if len(changes) > MANY_ROWS:
+        _refresh_statistics()
     regrade_placed(school_id, kept)
     insert_rows(
         StudentChange,
@@ -142,7 +146,7 @@ def _insert_students(school_id: int, students: Mapping[Known, Changes]) -> None:
         row = defaults | {
             "school_id": school_id,
             "full_name": student.name,
-            "search_name": fold(student.name),
+            "search_name": student.search_name,
             "name_order": student.name_key,
             "code": student.code,
             "id_hash": "" if student.code else student.id_hash,
@@ -157,3 +161,11 @@ def _insert_students(school_id: int, students: Mapping[Known, Changes]) -> None:
     new_ids = Student.objects.filter(pk__gt=last_id).order_by("pk").values_list("pk", flat=True)
     for student, pk in zip(students, new_ids, strict=True):
         student.id = pk
+
+
+def _refresh_statistics() -> None:
+    """PostgreSQL would plan the next queries for tables as small as they were before, which takes quadratic time."""
+    if connection.vendor == "postgresql":
+        tables = (f"{model._meta.db_table} (school_id)" for model in (Student, Enrolment, SchoolClass, Admission))
+        with connection.cursor() as cursor:
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")

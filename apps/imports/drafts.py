@@ -15,12 +15,12 @@ from django.utils.text import Truncator
 
 from apps.imports.models import Draft, Import, Layout
 from apps.imports.reader import ColumnChoice, Corrections, Gradebook, Role, SchoolSubject, read_gradebook
+from apps.imports.reader.collector import collector_paused
 from apps.imports.reader.national_ids import mask_national_ids
 from apps.messages import BadInput
 from apps.schools.models import School, User
-from apps.sheets import LIMITS, Sheet, read_sheets
+from apps.sheets import LIMITS, Sheet, cell_text, read_sheets
 from apps.students.models import Subject
-from apps.vietnamese import tidy
 
 KEPT_FOR = {Import.State.DRAFT: timedelta(days=7), Import.State.HANDED_OVER: timedelta(days=30)}
 
@@ -39,10 +39,11 @@ class UnreadableFile(Exception):
         self.refusal = refusal
 
 
+@collector_paused()
 def start_import(school: School, uploader: User, files: Sequence[UploadedFile]) -> Import:
     sheets: list[Sheet] = []
     labels: list[str] = []
-    names = [tidy(file.name or "") for file in files]
+    names = [cell_text(file.name or "") for file in files]
     for name, file in zip(names, files, strict=True):
         try:
             LIMITS.check_file_size(file.size or 0)
@@ -54,7 +55,8 @@ def start_import(school: School, uploader: User, files: Sequence[UploadedFile]) 
         except BadInput as refusal:
             raise UnreadableFile(name, refusal) from refusal
         for sheet in found:
-            labels.append(name if len(found) == 1 else sheet.name if len(files) == 1 else f"{name} · {sheet.name}")
+            title = cell_text(sheet.name)
+            labels.append((title or name) if len(files) == 1 else name if len(found) == 1 else f"{name} · {title}")
     return _create(Import(school=school, uploader=uploader, file_names=", ".join(names)), sheets, labels, {})
 
 

@@ -27,6 +27,7 @@ class GridColumn:
     header: str
     meaning: str
     detail: str
+    role: Role
     is_used: bool
 
 
@@ -36,7 +37,7 @@ class GridCell:
     state: str = ""  # new, changed, same, error, warning or unused
     old: str = ""
     note: str = ""
-    is_mark: bool = False
+    role: Role = Role.MARK
 
 
 @dataclass
@@ -81,7 +82,8 @@ def describe_column(column: Column, table: Table, names: SubjectNames, usual_sca
             f"0–{column.scale:g}" if column.scale != usual_scale else "",
         ]
     is_used = column.role not in (Role.IGNORED, Role.UNKNOWN, Role.ROW_NUMBER, Role.NATIONAL_ID)
-    return GridColumn(column_letters(column.index), column.header, meaning, " · ".join(filter(None, details)), is_used)
+    detail = " · ".join(filter(None, details))
+    return GridColumn(column_letters(column.index), column.header, meaning, detail, column.role, is_used)
 
 
 def draw_rows(plan: Plan, table: Table, sheet: Sheet, rows: Sequence[int]) -> list[GridRow]:
@@ -118,11 +120,11 @@ def _state_of(plan: Plan, record: Record) -> str:
 
 def _draw_plain(column: Column, cells: list[Cell]) -> GridCell:
     is_unused = column.role in (Role.IGNORED, Role.UNKNOWN, Role.ROW_NUMBER)
-    return GridCell(show_cell(cells[column.index]), "unused" if is_unused else "", is_mark=column.role is Role.MARK)
+    return GridCell(show_cell(cells[column.index]), "unused" if is_unused else "", role=column.role)
 
 
 def _draw_mark(plan: Plan, record: Record, subject: str, mark: Mark) -> GridCell:
-    cell = GridCell(show_mark(mark), is_mark=True)
+    cell = GridCell(show_mark(mark))
     person = plan.people.get(record.person)
     student = plan.matches.students.get(person) if person else None
     if student is None:

@@ -5,6 +5,7 @@ from apps.imports.applying import apply_plan, stamp_roster
 from apps.imports.drafts import KEPT_FOR, abandon, load_sheets, read_draft
 from apps.imports.models import Draft, Import
 from apps.imports.planning import make_plan
+from apps.imports.reader.collector import collector_paused
 from apps.imports.undoing import may_undo, undo_import
 from apps.jobs.kinds import hourly, job_kind
 from apps.jobs.models import Lane
@@ -15,6 +16,7 @@ from apps.students.marks import lock_school
 
 
 @job_kind("imports.apply", title=Message("Importing marks"), roles=STAFF, lane=Lane.QUICK)
+@collector_paused()
 def apply(run: Run) -> None:
     draft = Draft.objects.select_related("school", "upload").filter(upload=run.arguments["import_id"]).first()
     if draft is None:
@@ -40,6 +42,7 @@ def apply(run: Run) -> None:
 
 
 @job_kind("imports.undo", title=Message("Undoing an import"), roles=STAFF, lane=Lane.QUICK)
+@collector_paused()
 def undo(run: Run) -> None:
     with run.finishing():
         lock_school(run.school.pk)

@@ -4,12 +4,11 @@ Whatever is less than that is asked, never guessed.
 """
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping
+from collections.abc import Collection, Hashable, Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 
 from apps.imports.people import NUMBERED, Known, Person, grade_of
-from apps.vietnamese import fold, name_order
 
 NEW = "new"
 MOST_CANDIDATES = 8
@@ -35,18 +34,21 @@ class Matches:
         }
 
 
-def match_people(people: Collection[Person], roster: Iterable[Known], answers: Mapping[str, str]) -> Matches:
+def match_people(people: Collection[Person], roster: Collection[Known], answers: Mapping[str, str]) -> Matches:
     matcher = _Matcher(people, roster)
     matches = Matches()
     # Sure matches go first, so that nobody is asked about a student whom another row plainly is.
     unsure = []
     for person in people:
-        if student := matcher.find_sure(person):
+        if matcher.is_plainly_new(person):
+            matches.students[person] = Known.from_person(person)
+        elif student := matcher.find_sure(person):
             matches.students[person] = matcher.take(person, student)
         else:
             unsure.append(person)
     for person in unsure:
-        student = matcher.find_sure(person) if matcher.has_added else None
+        # An earlier row of the file may have added the student by now.
+        student = matcher.find_sure(person)
         candidates = [] if student else matcher.find_possible(person)
         if candidates:
             matches.doubts[person] = candidates
@@ -55,6 +57,8 @@ def match_people(people: Collection[Person], roster: Iterable[Known], answers: M
             if student is None and answer != NEW:
                 continue
         matches.students[person] = matcher.take(person, student or matcher.add(person))
+    # In the file's order, which is the order in which new students are stored.
+    matches.students = {person: matches.students[person] for person in people if person in matches.students}
     return matches
 
 
@@ -64,30 +68,45 @@ def code_key(code: str) -> str:
 
 
 class _Matcher:
-    def __init__(self, people: Collection[Person], roster: Iterable[Known]) -> None:
-        self.has_added = False
-        self.name_keys = {person: name_order(person.name) for person in people}
-        self.by_code: dict[str, Known] = {}
+    def __init__(self, people: Collection[Person], roster: Collection[Known]) -> None:
+        self.by_code = {code: each for each in roster for code in (code_key(each.code), each.id_hash) if code}
         self.by_evidence: defaultdict[Hashable, list[Known]] = defaultdict(list)
         # By name, then by what is known of them, so that whole groups of a common name are ruled out at once.
         self.by_name: defaultdict[str, defaultdict[tuple[bool, bool, frozenset[int]], list[Known]]]
         self.by_name = defaultdict(lambda: defaultdict(list))
         self.taken: dict[Known, list[Person]] = {}
-        self.wanted_names = {fold(person.name) for person in people}
+
+        # Only a name or code that the roster or another part of the file has too needs any matching.
+        self.code_counts = Counter(code for each in people for code in (code_key(each.code), each.id_hash) if code)
+        uncoded = [person for person in people if not self._find_by_code(person)]
+        places = Counter(name for name, _ in {(person.search_name, _first_slot(person)) for person in people})
+        self.shared_names = {name for name, count in places.items() if count > 1}
+        wanted = {person.search_name for person in uncoded}
         for student in roster:
-            self._index(student)
+            if student.search_name in wanted:
+                self.shared_names.add(student.search_name)
+                self._index(student)
         # A clue that fits two rows of one list for one year tells nothing.
         self.rivals = Counter(
-            (_list_of(person), clue) for person in people for clue in self._clues(person, self.name_keys[person])
+            (_list_of(person), clue)
+            for person in people
+            if person.search_name in self.shared_names and person.search_name in wanted
+            for clue in self._clues(person, person.name_key)
+        )
+
+    def is_plainly_new(self, person: Person) -> bool:
+        codes = (code_key(person.code), person.id_hash)
+        return person.search_name not in self.shared_names and not any(
+            code in self.by_code or self.code_counts[code] > 1 for code in codes if code
         )
 
     def find_sure(self, person: Person) -> Known | None:
         if student := self._find_by_code(person):
-            names_agree = not person.is_named or fold(student.name) == fold(person.name) or _is_numbered(student)
+            names_agree = not person.is_named or student.search_name == person.search_name or _is_numbered(student)
             return student if names_agree and self._is_free(student, person) else None
         found = {
             student
-            for clue in self._clues(person, self.name_keys[person])
+            for clue in self._clues(person, person.name_key)
             if self.rivals[_list_of(person), clue] == 1
             for student in self.by_evidence.get(clue, ())
             if not _differ(person, student) and not _in_other_class(person, student)
@@ -99,7 +118,7 @@ class _Matcher:
     def find_possible(self, person: Person) -> list[Known]:
         if student := self._find_by_code(person):
             return [student] if self._is_free(student, person) else []
-        name = fold(person.name)
+        name = person.search_name
         # The same name in the same class or with the same birthday, though something else differs.
         near = [student for clue in self._clues(person, name) for student in self.by_evidence.get(clue, ())]
         near = [student for student in near if _differ(person, student) + _in_other_class(person, student) < 2]
@@ -111,18 +130,18 @@ class _Matcher:
             and not (has_birth_date and person.birth_date)
             and years.isdisjoint(person.classes)
             for student in students
-            if student.name_key == self.name_keys[person] and _could_progress(person, student)
+            if student.name_key == person.name_key and _could_progress(person, student)
         ]
         return [student for student in dict.fromkeys(near + far) if self._is_free(student, person)][:MOST_CANDIDATES]
 
     def add(self, person: Person) -> Known:
-        student = Known.from_person(person, self.name_keys[person])
+        student = Known.from_person(person)
         if code_key(student.code) in self.by_code:
             student.code = ""
         if student.id_hash in self.by_code:
             student.id_hash = person.id_hash = ""
+        self.by_code |= {code: student for code in (code_key(student.code), student.id_hash) if code}
         self._index(student)
-        self.has_added = True
         return student
 
     def take(self, person: Person, student: Known) -> Known:
@@ -140,14 +159,10 @@ class _Matcher:
         )
 
     def _index(self, student: Known) -> None:
-        for code in (code_key(student.code), student.id_hash):
-            if code:
-                self.by_code[code] = student
-        name = fold(student.name)
-        if name in self.wanted_names:
-            for clue in (*self._clues(student, student.name_key), *self._clues(student, name)):
-                self.by_evidence[clue].append(student)
-            self.by_name[name][bool(student.code), bool(student.birth_date), frozenset(student.classes)].append(student)
+        name = student.search_name
+        for clue in (*self._clues(student, student.name_key), *self._clues(student, name)):
+            self.by_evidence[clue].append(student)
+        self.by_name[name][bool(student.code), bool(student.birth_date), frozenset(student.classes)].append(student)
 
     @staticmethod
     def _clues(someone: Person | Known, name: str) -> Iterator[Hashable]:
@@ -161,6 +176,10 @@ class _Matcher:
 
 def _list_of(person: Person) -> Hashable:
     return person.records[0].table, person.records[0].class_year
+
+
+def _first_slot(person: Person) -> Hashable:
+    return person.records[0].table, person.records[0].year, person.records[0].term
 
 
 def _slots(person: Person) -> set[Hashable]:

@@ -9,6 +9,7 @@ from apps.imports.reader.national_ids import MASK
 from apps.students.models import Admission, Enrolment, Student
 from apps.students.periods import Kind as CardKind
 from apps.students.periods import Period, Term
+from apps.vietnamese import fold, name_order
 
 NUMBERED = "HS {}"  # học sinh
 ENTRANCE_FIELDS = ("candidate_number", "former_school", "total")
@@ -22,6 +23,8 @@ class Person:
     key: str
     records: list[Record]
     name: str = ""
+    search_name: str = ""
+    name_key: str = ""  # equal for names that differ only in case, or in which vowel carries the tone
     is_named: bool = True
     code: str = ""
     may_keep_code: bool = True  # unless another student has it
@@ -39,6 +42,7 @@ class Known:
     id: int | None
     ref: str
     name: str
+    search_name: str
     name_key: str
     code: str = ""
     id_hash: str = ""
@@ -48,9 +52,10 @@ class Known:
     entrances: dict[int, Entrance] = field(default_factory=dict)
 
     @classmethod
-    def from_person(cls, person: Person, name_key: str) -> "Known":
+    def from_person(cls, person: Person) -> "Known":
+        names = (person.name, person.search_name, person.name_key)
         details = (person.code, person.id_hash, person.birth_date, "", dict(person.classes), dict(person.entrances))
-        return cls(None, f"row-{person.key}", person.name, name_key, *details)
+        return cls(None, f"row-{person.key}", *names, *details)
 
 
 def gather_people(records: Iterable[Record]) -> dict[Hashable, Person]:
@@ -76,14 +81,15 @@ def gather_people(records: Iterable[Record]) -> dict[Hashable, Person]:
     for person in people.values():
         if not person.name:
             person.name, person.is_named = NUMBERED.format(person.code or person.records[0].number), False
+        person.search_name, person.name_key = fold(person.name), name_order(person.name)
     return people
 
 
 def load_roster() -> list[Known]:
-    columns = ("id", "full_name", "name_order", "code", "id_hash", "birth_date", "aptitude")
+    columns = ("id", "full_name", "search_name", "name_order", "code", "id_hash", "birth_date", "aptitude")
     roster = {
-        pk: Known(pk, str(pk), name, key, code, id_hash, born and str(born), aptitude)
-        for pk, name, key, code, id_hash, born, aptitude in Student.objects.order_by("pk").values_list(*columns)
+        pk: Known(pk, str(pk), name, folded, key, code, id_hash, born and str(born), aptitude)
+        for pk, name, folded, key, code, id_hash, born, aptitude in Student.objects.order_by("pk").values_list(*columns)
     }
     for pk, year, name in Enrolment.objects.values_list("student", "year", "school_class__name"):
         if pk in roster:  # Unless the student was added since the query above.

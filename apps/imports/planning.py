@@ -1,6 +1,6 @@
 """What an import would do, and what stands in its way. The preview shows a plan and the worker carries it out."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import chain
@@ -19,7 +19,7 @@ from apps.students.aliases import squeeze
 from apps.students.marks import Card, CardKey, load_cards
 from apps.students.models import LockedTerm, SchoolClass, Subject
 from apps.students.periods import Period
-from apps.vietnamese import fold, name_order
+from apps.vietnamese import fold
 
 
 class ChangedMark(NamedTuple):
@@ -118,21 +118,15 @@ def _keep_own_school(plan: Plan, school_name: str) -> list[Record]:
 
 
 def _find_missing(plan: Plan, records: list[Record]) -> None:
-    gaps = {
-        (record.table, record.kind, not record.class_year, not record.term, not record.class_name) for record in records
-    }
+    gaps: defaultdict[str, set[str]] = defaultdict(set)
+    for key, kind, year, term, has_class in {(r.table, r.kind, r.year, r.term, bool(r.class_name)) for r in records}:
+        given = {"year": year, "kind": kind} | (
+            {} if kind == Kind.ADMISSION else {"term": term, "class_name": has_class}
+        )
+        gaps[key].update(name for name, value in given.items() if not value)
     for table in plan.book.tables:
-        marks = table.columns_of(Role.MARK)
-        lacks = set()
-        for key, kind, no_year, no_term, no_class in gaps:
-            if key == table.key:
-                is_in_school = kind != Kind.ADMISSION
-                found = {"year": no_year, "class_name": no_class and is_in_school}
-                found |= {"term": no_term and is_in_school, "kind": not kind} if marks else {}
-                lacks |= {name for name, is_missing in found.items() if is_missing}
-        if table.lacks_subject:
-            lacks.add("subject")
-        for name in lacks:
+        lacks = gaps[table.key] - (set() if table.columns_of(Role.MARK) else {"term", "kind"})
+        for name in lacks | ({"subject"} if table.lacks_subject else set()):
             plan.missing.setdefault(name, []).append(table)
 
 
@@ -214,7 +208,7 @@ def _find_repeated_rows(matches: Matches, permit: Permit) -> dict[str, str]:
                 for card, (_, marks) in zip(stored, periods[person], strict=True)
             )
             slot = (student, person.records[0].table, person.records[0].year, person.records[0].term)
-            if stored and is_repeat and student.name_key == name_order(person.name) and slot not in used:
+            if stored and is_repeat and student.name_key == person.name_key and slot not in used:
                 repeats[person.key] = student.ref
                 used.add(slot)
                 break

@@ -17,7 +17,7 @@ class Sheet(NamedTuple):
 
 def cell_text(cell: Cell) -> str:
     """The cell as a spreadsheet shows it: 12 for 12.0, and tidied text."""
-    return tidy(cell) if isinstance(cell, str) else f"{cell:.15g}"
+    return tidy(cell.replace("\0", "")) if isinstance(cell, str) else f"{cell:.15g}"
 
 
 def column_letters(column: int) -> str:

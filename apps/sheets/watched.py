@@ -9,6 +9,7 @@ import marshal
 import os
 import subprocess
 import sys
+import threading
 import time
 from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import suppress
@@ -21,12 +22,15 @@ from apps.sheets.grid import Sheet
 from apps.sheets.limits import Limits
 
 POLL_SECONDS = 0.02
+# Many uploads at once must not add up to more memory than a school's server has.
+_PARSERS = threading.BoundedSemaphore(3)
 
 
 def read_workbook_watched(data: bytes, limits: Limits) -> list[Sheet]:
     command = [sys.executable, "-P", "-m", "apps.sheets.workbook", json.dumps(limits)]
     environment = {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2])}
     with (
+        _PARSERS,
         subprocess.Popen(
             command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, stderr=subprocess.PIPE, env=environment
         ) as child,

@@ -79,9 +79,29 @@ def test_what_the_file_does_not_say_is_asked_until_it_is_answered(upload):
     assert (card.year, card.term, card.grade, card.marks) == (2026, "2", 7, {"chemistry": 7})
 
 
+def test_answers_can_be_forgotten(upload):
+    visit = upload(gradebook("Họ tên,Lớp,Trường,Toán", ["Lê An", "9A", "Hoa Ban", 5], ["Vũ Hà", "9A", "Hoa Cúc", 84]))
+    assert visit.press("Continue", school="Hoa Ban").is_ready
+    assert visit.press("Forget my answers").questions == {"school"}
+
+
+def test_a_list_of_names_imports_and_prose_does_not(upload):
+    upload(gradebook("Họ tên,Lớp,Cân nặng", ["Lê An", "9A", 40])).confirm()
+    assert Student.objects.get(full_name="Lê An").enrolments.exists()
+    visit = upload("Kính gửi thầy cô,\nTuần tới, trường nghỉ học.\nXin cảm ơn, hẹn gặp lại.".encode())
+    assert "No column of names or of marks" in visit.text
+    assert not visit.is_ready
+
+
+def test_names_stay_text(upload):
+    visit = upload(gradebook("Họ tên,Lớp,Toán,<b>", ["Lê\nAn <script>", "9A", "<i>", 1]))
+    assert not visit.page.xpath("//main//script | //main//b | //main//i")
+    assert "Lê An <script>" in visit.text
+
+
 def test_bad_cells_hold_the_import_until_fixed_or_skipped(upload, cast, own_row):
     visit = upload(gradebook(HEADER, [*own_row, 84, "abc", 5]))
-    assert "D3 diem.xlsx Tôn Nữ Quỳnh Dao 84 is outside the scale" in visit.text
+    assert "D3 Sheet1 Tôn Nữ Quỳnh Dao 84 is outside the scale" in visit.text
     assert not visit.press("Save the fixes", {"0:2:3": "8,4"}).is_ready
     assert visit.press("Skip all").is_ready
     assert not visit.press("Put them back").is_ready

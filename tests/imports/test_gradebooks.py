@@ -1,13 +1,17 @@
 """Real layouts and real tables, through the pages into the database."""
 
+import random
 from collections import Counter
 
 import pytest
+from django_scopes import scope
 
+from apps.imports.drafts import offer_import
 from apps.imports.models import Draft
 from apps.students.aliases import find_subject, index_subjects
 from apps.students.models import Enrolment, ReportCard, Student, Subject
-from tests.imports.support import GRADEBOOK_NAMES, GRADEBOOKS, expected, marks_of
+from tests.imports.damage import FUZZ_ROUNDS, damage_cells, sheets_of
+from tests.imports.support import GRADEBOOK_NAMES, GRADEBOOKS, expected, gradebook, marks_of
 from tests.shared_data import SHARED, needs_shared_data
 
 
@@ -97,3 +101,27 @@ def test_three_columns_can_be_one_subjects_terms(upload):
     assert marks_of(Student.objects.get(full_name="HS 1")) == [{"Portuguese": mark} for mark in (0, 11, 11)]
     assert Enrolment.objects.filter(school_class__name="10P").count() == 649
     assert Subject.objects.get(key="Portuguese").top_mark == 20
+
+
+@pytest.mark.parametrize("name", GRADEBOOK_NAMES)
+def test_damaged_sheets_are_imported_and_undone_or_held_with_a_reason(name, upload, cast):
+    visit = upload(gradebook("Họ tên,Toán", ["Lê An", 5]))
+    for seed in range(FUZZ_ROUNDS):
+        chance = random.Random(f"pages {name} {seed}")
+        sheets = [damage_cells(sheets_of(name)[0], chance) for _ in range(2)]
+        with scope(school=cast.school.pk):
+            visit.upload = offer_import(cast.school, cast.teacher, name, sheets, {})
+        visit.open()
+        for _ in range(4):
+            if visit.questions:
+                answers = {"term": "1", "subject": "Tin", "school": "*", "class-0-0": "6A", "class-1-0": "6A"}
+                visit.press("Continue", {key: answers[key] for key in visit.questions & answers.keys()})
+            for button in ("Skip all", "The rest are new"):
+                if button in visit.text:
+                    visit.press(button)
+        if visit.is_ready:
+            assert (visit.confirm().failure, visit.undo().failure, Student.objects.count()) == (None, None, 3), seed
+        else:
+            assert visit.page.xpath(
+                "//main//*[@role='alert' or @id='questions' or @id='doubts' or @id='bad-cells' or @name='suggest']"
+            ), seed

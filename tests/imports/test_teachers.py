@@ -5,7 +5,7 @@ from lxml import html
 
 from apps.students.models import Assignment, SchoolClass, Student
 from tests.imports.support import TITLE, gradebook, marks_of
-from tests.support.cast import add_student, give_marks
+from tests.support.cast import add_class, add_student, give_marks
 
 HEADER = "Mã HS,Họ tên,Lớp,Toán,Văn,NangKhieu"
 
@@ -85,4 +85,7 @@ def test_the_grid_of_missing_marks_shows_each_their_own(cast, sign_in):
     ]
     assert grid(cast.math_teacher) == [["Class", "Math"], ["9A (2)", "✓"]]
     assert grid(cast.math_teacher, "?year=2026&term=2&kind=average")[1] == ["9A (2)", "Missing"]
+    tenth = [add_student(add_class(cast.school, name, 10), "Vũ Hà") for name in ("10A", "10B")]
+    give_marks({tenth[0]: {"math": 5, "physics": 5}})
+    assert grid(cast.principal)[-1] == ["10B (1)", "Missing", "·", "·"]
     assert grid(cast.idle_teacher, "?year=x") == []

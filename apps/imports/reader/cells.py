@@ -108,6 +108,6 @@ def _read_date(text: str, month_first: bool) -> str | Message | None:
     if year < 100:
         year += 2000 if year < 70 else 1900
     try:
-        return str(datetime.date(year, month, day))
+        return str(datetime.date(year, month, day)) if 1900 <= year < 2100 else unreadable
     except ValueError:
         return unreadable

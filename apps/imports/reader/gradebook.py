@@ -1,8 +1,10 @@
 """Reading a whole file: its sheets, their tables, and what is wrong with them."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
 
 from apps.imports.reader.cells import suggest_scale
+from apps.imports.reader.collector import collector_paused
 from apps.imports.reader.columns import apply_choices, fit_to_context, identify_columns, infer_kind
 from apps.imports.reader.headers import HeaderFinder, name_layout
 from apps.imports.reader.marks import TableCells
@@ -27,9 +29,11 @@ from apps.students.aliases import index_subjects
 DEFAULT_SCALE = 10
 SAMPLED_ROWS = 40
 TITLE_ROWS = 20
+MOST_TABLES = 1000
 Found = tuple[Table, Body]
 
 
+@collector_paused()
 def read_gradebook(
     sheets: Sequence[Sheet],
     corrections: Corrections | None = None,
@@ -52,9 +56,12 @@ def read_gradebook(
             column.suggested_scale = suggest_scale(cells.columns[column.index], column.scale)
         table.records = read_records(cells, body.sections, subjects)
         book.problems += _find_table_problems(table, body, sheets[table.sheet], subjects)
+    if len(found) > MOST_TABLES:
+        message = Message("The file has more than {limit} tables. Split it into smaller files.", limit=MOST_TABLES)
+        book.problems.append(Problem("error", message))
     if not found:
         book.problems.append(Problem("error", Message("No table of students was found in this file.")))
-    book.records = merge_records(book.tables, book.problems)
+    book.records = merge_records([table for table in book.tables if table.is_understood], book.problems)
     book.problems.sort(key=lambda p: (p.sheet or 0, -1 if p.row is None else p.row, p.column or 0))
     return book
 
@@ -74,12 +81,14 @@ def _choose_tables(
     """Sheets with marks of known subjects; failing those, any with students; failing those, any table."""
     wishes = corrections.get("use_sheets", {})
     ranked: dict[int, tuple[int, list[Found]]] = {}
+    room = MOST_TABLES + 1
     for index, sheet in enumerate(sheets):
         if wishes.get(str(index)) is False:
             book.ignored_sheets[index] = Message("You chose to leave it out.")
         elif sheet.hidden and not wishes.get(str(index)):
             book.ignored_sheets[index] = Message("It is hidden in the file.")
-        elif tables := list(_find_tables(index, sheet, corrections, subjects)):
+        elif tables := list(islice(_find_tables(index, sheet, corrections, subjects), room)):
+            room -= len(tables)
             ranked[index] = (max(_rank(table) for table, _ in tables), tables)
         else:
             book.ignored_sheets[index] = Message("No students were found in it.")
@@ -148,7 +157,9 @@ def _is_used(column: Column, rows: list[list[Cell]], students: list[int]) -> boo
 
 def _find_table_problems(table: Table, body: Body, sheet: Sheet, subjects: Mapping[str, str]) -> Iterator[Problem]:
     marks = table.columns_of(Role.MARK)
-    if not marks:
+    if not table.is_understood:
+        yield Problem("error", Message("No column of names or of marks was recognised."), table.sheet)
+    elif not marks:
         yield Problem("warning", Message("No column was recognised as a subject."), table.sheet)
     elif table.lacks_subject:
         yield Problem("error", Message("The sheet does not say which subject these marks are for."), table.sheet)

@@ -8,6 +8,7 @@ from apps.imports.reader.cells import read_number
 from apps.imports.reader.headings import Heading, read_heading
 from apps.imports.reader.model import IDENTITY_ROLES, Role
 from apps.imports.reader.titles import read_titles
+from apps.imports.reader.vocabulary import find_role
 from apps.sheets import Cell, Sheet, cell_text
 from apps.students.aliases import squeeze
 
@@ -50,6 +51,8 @@ class HeaderFinder:
 
     def heads_students(self, row: int) -> bool:
         """Whether the row heads a column of names or codes, and other columns beside it."""
+        if not any(find_role(cell) in IDENTITY_ROLES for cell in self.rows[row] if cell and isinstance(cell, str)):
+            return False
         headings = self._headings(row)
         identities = [column for column, heading in headings.items() if heading.role in IDENTITY_ROLES]
         if not identities or len(headings) < 2 or self._is_mostly_numbers(row):

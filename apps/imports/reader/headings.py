@@ -6,10 +6,9 @@ from typing import NamedTuple
 
 from apps.imports.reader.model import Part, Role
 from apps.imports.reader.titles import TERM, WHOLE_YEAR, YEAR, find_term, find_year
-from apps.imports.reader.vocabulary import FILLER, PART_PATTERNS, find_role
+from apps.imports.reader.vocabulary import FILLER, LONGEST_HEADING, PART_PATTERNS, find_role
 from apps.students.aliases import squeeze, words
 
-LONGEST_HEADING = 120
 _PARTS = {part: re.compile(rf"\b(?:{pattern})\b") for part, pattern in PART_PATTERNS.items()}
 # Words that are written as one: ĐTBmhk1, TBCN, ToanHK1, DiemToan.
 _JOINED = re.compile(r"\b(d?tbm?)(?=hk|cn)|\b(diem|mon)(?=[a-z]{2})|\B(?=hk(?:[12]|ii?)\b)")

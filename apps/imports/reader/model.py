@@ -181,6 +181,10 @@ class Table:
         return [column for role in roles for column in self.columns if column.role is role]
 
     @property
+    def is_understood(self) -> bool:
+        return bool(self.columns_of(Role.MARK, *IDENTITY_ROLES))
+
+    @property
     def lacks_subject(self) -> bool:
         is_said = self.context.get("subject") or self.columns_of(Role.SUBJECT)
         return not is_said and any(not column.subject for column in self.columns_of(Role.MARK))

@@ -92,7 +92,7 @@ class _Fields:
         longest = LONGEST.get(role, LONGEST_TEXT)
 
         def read_cell(cell: Cell) -> str | Message | None:
-            text = cell_text(cell).replace("\0", "")
+            text = cell_text(cell)
             if len(text) > longest:
                 return Message("This is longer than {limit} characters.", limit=longest)
             return read(text) if text else None

@@ -20,7 +20,7 @@ _SUMMARY = re.compile(
     r"|trung bình|trung binh|tong( cong| so)?|diem tb|giỏi|khá|yếu|kém|tốt|(chưa )?đạt|xuất sắc|(cao|thấp) nhất|sl"
     r"|max|min|mean|sum|count|(homeroom )?teacher|principal|[\W\d]+"
 )
-_SUMMARY_SIGNS = re.compile(r"[:%<>≥≤]|, ngày |\bk[ýí]\b.*tên")
+_SUMMARY_SIGNS = re.compile(r"[:%]|[<>≥≤][ =]*\d|, ngày |\bk[ýí]\b.*tên")
 _CODE = re.compile(r"\d|^•")
 
 

@@ -1,9 +1,12 @@
 """The words that schools head their columns with."""
 
 import re
+from functools import lru_cache
 
 from apps.imports.reader.model import Part, Role
 from apps.students.aliases import squeeze
+
+LONGEST_HEADING = 120
 
 # Patterns for a whole header, squeezed. The first that fits wins.
 _STUDENT = "(hocsinh|hs|thisinh|ts|hocvien|sinhvien|sv)"
@@ -55,7 +58,10 @@ FILLER = re.compile(
 _ROLES = {role: re.compile(pattern) for role, pattern in ROLE_PATTERNS.items()}
 
 
+@lru_cache(maxsize=1024)
 def find_role(header: str) -> Role | None:
+    if len(header) > LONGEST_HEADING:
+        return None
     key = squeeze(header)
-    spellings = [key, key.replace("hova", "ho"), squeeze(header.partition("(")[0])]
+    spellings = dict.fromkeys([key, key.replace("hova", "ho"), squeeze(header.partition("(")[0])])
     return next((role for key in spellings for role, pattern in _ROLES.items() if pattern.fullmatch(key)), None)

@@ -13,9 +13,8 @@ from apps.imports.reader.national_ids import mask_text
 from apps.imports.suggesting import suggest_choices
 from apps.imports.views.finding import with_draft
 from apps.schools.access import STAFF, StaffRequest, allow
-from apps.sheets import Sheet, column_letters
+from apps.sheets import Sheet, cell_text, column_letters
 from apps.ui.pages import render_page
-from apps.vietnamese import tidy
 
 SHOWN_ROWS = 25
 SHOWN_COLUMNS = 12
@@ -30,7 +29,7 @@ def cells(request: StaffRequest, draft: Draft) -> HttpResponse:
     with changing(draft):
         fixes = draft.corrections.setdefault("cells", {})
         for address in (problem.address for problem in plan.errors if problem.cell):
-            if typed := tidy(request.POST.get(address, "").replace("\0", ""))[:200]:
+            if typed := cell_text(request.POST.get(address, ""))[:200]:
                 fixes[address] = mask_text(typed, digest_national_id)
             if skipped == address or (skipped == "all" and not typed):
                 fixes[address] = ""

@@ -12,11 +12,12 @@ from apps.imports.details import find_changes
 from apps.imports.doubts import describe_doubts
 from apps.imports.drafts import abandon, changing, load_sheets, read_draft
 from apps.imports.forms import QuestionsForm, subject_suggestions
-from apps.imports.grid import describe_column, describe_context, draw_rows, show_cell
+from apps.imports.grid import describe_column, describe_context, draw_rows
 from apps.imports.labels import show_mark
 from apps.imports.models import Draft, Import
 from apps.imports.planning import Plan, make_plan
 from apps.imports.reader import Problem, Role, Table
+from apps.imports.reader.collector import collector_paused
 from apps.imports.undoing import may_undo
 from apps.imports.views.finding import find_draft, imports_of, with_draft
 from apps.jobs.queueing import start_job
@@ -88,7 +89,12 @@ def _outcome(request: StaffRequest, upload: Import) -> HttpResponse:
     return render_page(request, "imports/outcome.html", context)
 
 
+@collector_paused()
 def _preview(request: StaffRequest, draft: Draft) -> HttpResponse:
+    if "start_over" in request.POST:
+        with changing(draft):
+            draft.corrections, draft.answers = {}, {}
+        return redirect(draft.upload)
     sheets = load_sheets(draft)
     plan = make_plan(draft, read_draft(draft, sheets), request.user)
     questions = QuestionsForm(request.POST if request.method == "POST" else None, draft, plan)
@@ -107,7 +113,7 @@ def _preview(request: StaffRequest, draft: Draft) -> HttpResponse:
         "ignored_sheets": [(at, draft.sheet_labels[at], why) for at, why in sorted(plan.book.ignored_sheets.items())],
         "doubts": describe_doubts(plan, request.user, names, MOST_LISTED),
         **_describe_plan(plan, names),
-        **_describe_problems(plan, draft, sheets),
+        **_describe_problems(plan, draft),
         **_describe_table(request, plan, draft, sheets, names),
     }
     return render_page(request, "imports/preview.html", context, parts=("grid",))
@@ -140,18 +146,16 @@ def _describe_plan(plan: Plan, names: SubjectNames) -> dict[str, Any]:
     }
 
 
-def _describe_problems(plan: Plan, draft: Draft, sheets: list[Sheet]) -> dict[str, Any]:
+def _describe_problems(plan: Plan, draft: Draft) -> dict[str, Any]:
     def describe(problem: Problem) -> dict[str, Any]:
         label = draft.sheet_labels[problem.sheet] if problem.sheet is not None else ""
-        described = {"problem": problem, "sheet": label}
-        if problem.sheet is not None and problem.row is not None and problem.column is not None:
-            described["text"] = show_cell(sheets[problem.sheet].rows[problem.row][problem.column])
-            described["name"] = student_names.get((problem.sheet, problem.row)) or ""
-        return described
+        return {"problem": problem, "sheet": label, "name": student_names.get((problem.sheet, problem.row)) or ""}
 
     errors = plan.errors
     bad_cells = [] if plan.has_wrong_scale else [problem for problem in errors if problem.cell]
-    student_names = {(t.sheet, r.row): r.name for t in plan.book.tables for r in t.records} if bad_cells else {}
+    student_names: dict[tuple[int | None, int | None], str | None] = {
+        (table.sheet, record.row): record.name for table in plan.book.tables if bad_cells for record in table.records
+    }
     warnings = [problem for problem in plan.problems if problem.severity == "warning"]
     return {
         "obstacles": [describe(problem) for problem in errors if not problem.cell][:MOST_LISTED],
