@@ -24,9 +24,7 @@ class Change(NamedTuple):
 def smallest_changes(recommendation: Recommendation, top_marks: Mapping[str, float]) -> list[Change]:
     """The nearest marks that, each changed alone, give other electives: the smallest first, and one to a subject."""
     batch, row = recommendation.batch, recommendation.marks
-    nearby = {
-        subject: _other_marks(mark, top_marks.get(subject, batch.school.top_mark)) for subject, mark in row.items()
-    }
+    nearby = {subject: _other_marks(mark, top_marks[subject]) for subject, mark in row.items()}
     trials = sorted(
         ((share, subject, mark) for subject, others in nearby.items() for share, mark in others),
         key=lambda trial: trial[0],

@@ -5,11 +5,14 @@ from typing import Any
 
 from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
+from django.utils.translation import gettext as _
 
+from apps.electives.cases import show_mark
 from apps.electives.models import Batch, Offer, Recommendation
 from apps.electives.offer import find_speakers, links_of
 from apps.modeling.inputs import Inputs
 from apps.students.models import ReportCard, Student
+from apps.students.subjects import SubjectNames
 
 
 def card_stamp(inputs: Inputs, year: int, student: str) -> Any:
@@ -21,7 +24,7 @@ def card_stamp(inputs: Inputs, year: int, student: str) -> Any:
 
 def find_outdated(recommendations: QuerySet[Recommendation]) -> set[int]:
     batches = list(Batch.objects.filter(pk__in=recommendations.values("batch")).defer("spreads"))
-    outdated = set(recommendations.filter(batch__in=with_another_offer(batches)).values_list("pk", flat=True))
+    outdated = set(recommendations.filter(batch__in=_with_another_offer(batches)).values_list("pk", flat=True))
     alike = defaultdict(list)
     for batch in batches:
         alike[batch.inputs, batch.cohort_year].append(batch)
@@ -30,7 +33,22 @@ def find_outdated(recommendations: QuerySet[Recommendation]) -> set[int]:
     return outdated
 
 
-def with_another_offer(batches: list[Batch]) -> list[Batch]:
+def describe_changes(recommendation: Recommendation, names: SubjectNames) -> list[str]:
+    """What has changed since this advice was given. Empty if it is up to date."""
+    batch, then = recommendation.batch, recommendation.marks
+    rows = batch.inputs.read(Student.objects.filter(pk=recommendation.student_id), batch.cohort_year)
+    now = rows.get(recommendation.student_id, {})
+    changes = [
+        f"{names[subject]}: {show_mark(then.get(subject, '–'))} → {show_mark(now.get(subject, '–'))}"
+        for subject in batch.inputs.subjects
+        if then.get(subject) != now.get(subject)
+    ]
+    if _with_another_offer([batch]):
+        changes.append(_("The electives on offer, or the subjects that speak for them, have been edited."))
+    return changes
+
+
+def _with_another_offer(batches: list[Batch]) -> list[Batch]:
     """Those of one school's batches whose offer or map has been edited since."""
     if not batches:
         return []

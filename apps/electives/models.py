@@ -8,6 +8,7 @@ from apps.mining.tree import Tree
 from apps.modeling.inputs import Inputs
 from apps.modeling.models import StoredModel
 from apps.schools.models import SchoolRecord, User
+from apps.schools.years import year_label
 from apps.students.groups import Group
 from apps.students.models import Student
 
@@ -129,6 +130,10 @@ class Recommendation(SchoolRecord):
 
     def get_absolute_url(self) -> str:
         return f"{reverse('electives:student', args=[self.student_id])}?year={self.year}"
+
+    @property
+    def year_label(self) -> str:
+        return year_label(self.year)
 
     @property
     def token(self) -> str:

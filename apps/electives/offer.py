@@ -5,17 +5,18 @@ from collections.abc import Collection, Mapping, Sequence
 from django.db import transaction
 
 from apps.electives.advice import listed
-from apps.electives.models import Offer, SubjectLink
+from apps.electives.models import Batch, Offer, SubjectLink
 from apps.messages import Message
 from apps.modeling.inputs import LEVELS
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 from apps.students.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
 from apps.students.marks import lock_school
-from apps.students.models import MarkHistogram, Student
+from apps.students.models import MarkHistogram, SchoolClass, Student
 from apps.students.subjects import subject_names, subjects_of
 
 FIRST_UPPER_GRADE = 10
+LAST_GRADE = 12
 UPPER_SECONDARY_TAKES = 4
 # Beside these, every subject speaks for the elective of its own name.
 USUAL_LINKS = {
@@ -44,6 +45,20 @@ def offer_of(school: School, grade: int, heard: Sequence[str] = ()) -> Offer:
     if 2 * sum(key not in speakers and key not in SUBJECTS for key in heard) > len(heard):
         electives, takes = list(heard), 1
     return Offer(school=school, grade=grade, electives=electives, takes=takes)
+
+
+def offers_of(school: School) -> dict[int, Offer]:
+    """By grade, for the school's grades, the one that its students go on to, and any other that it has advised for."""
+    heard = dict(Batch.objects.filter(school=school).order_by("pk").values_list("grade", "heard"))
+    taught = SchoolClass.objects.filter(school=school).values_list("grade", flat=True).distinct()
+    grades = {
+        *school.grades,
+        FIRST_UPPER_GRADE,
+        *heard,
+        *taught,
+        *(grade + 1 for grade in taught if grade < LAST_GRADE),
+    }
+    return {grade: offer_of(school, grade, heard.get(grade, ())) for grade in sorted(grades)}
 
 
 def links_of(school: School | int) -> Links:

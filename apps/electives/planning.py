@@ -1,18 +1,20 @@
 """Settling how a group will be advised: on what basis, from which marks, and among which electives."""
 
+from collections.abc import Collection
+
 from apps.electives.models import Basis, Batch
-from apps.electives.offer import FIRST_UPPER_GRADE, find_speakers, links_of, offer_of
+from apps.electives.offer import FIRST_UPPER_GRADE, LAST_GRADE, find_speakers, links_of, offer_of
 from apps.messages import BadInput
 from apps.modeling.examples import inputs_for_strengths
-from apps.modeling.models import StoredModel
+from apps.modeling.models import ModelInUse, StoredModel
 from apps.modeling.recipes import LabelKind
 from apps.modeling.survey import suggest_recipe
 from apps.modeling.verdicts import Source
 from apps.modeling.versions import model_for
 from apps.schools.models import School
 from apps.students.groups import Group
+from apps.students.subjects import subject_names
 
-LAST_GRADE = 12
 _BASIS_OF: dict[str, Basis] = {
     Source.TREE: Basis.MODEL,
     Source.BEST_MARK: Basis.BEST_MARK,
@@ -80,3 +82,26 @@ def _draft(school: School, cohort: Group, grade: int, basis: str, model: StoredM
     batch.electives, batch.takes = offer.electives, offer.takes
     batch.speakers = find_speakers(offer.electives, links_of(school))
     return batch
+
+
+def likeliest_group(groups: Collection[Group]) -> Group | None:
+    """Of groups listed latest year first: one whose model was trained last, or else one about to enter grade 10."""
+    newest = ModelInUse.objects.order_by("model").last()
+
+    def promise(group: Group) -> tuple[bool, bool, bool]:
+        has_model = newest is not None and cohort_of(group) == newest.group_in(group.year)
+        return has_model, group.school_class is None, grades_ahead(group)[0] == FIRST_UPPER_GRADE
+
+    return max(groups, key=promise, default=None)
+
+
+def labels_in_use(school: School) -> dict[str, str]:
+    """The names of the classes that the models in use answer with."""
+    subjects = subject_names(school)
+    models = StoredModel.objects.filter(school=school, use__isnull=False).defer("model_json", "baseline_json")
+    return {
+        label: model.wording(subjects).label(label)
+        for model in models
+        if model.report
+        for label in model.report["evaluation"]["classes"]
+    }

@@ -36,8 +36,21 @@ def accept(school: School, reviewer: User, among: QuerySet[Recommendation], toke
     return len(accepted)
 
 
+def accept_one(reviewer: User, seen: Recommendation, token: str) -> None:
+    only = Recommendation.objects.filter(pk=seen.pk)
+    if accept(seen.school, reviewer, only, [token]):
+        return
+    if not only.filter(decision=Decision.ACCEPTED, decided_by=reviewer).exists():  # else a second press of the button
+        raise BadInput(
+            "This advice was decided by someone else or went out of date meanwhile. Nothing was saved: please look "
+            "again."
+        )
+
+
 @transaction.atomic
 def override(reviewer: User, seen: Recommendation, token: str, chosen: Sequence[str], reason: str) -> None:
+    if (seen.decided_by, seen.chosen, seen.reason) == (reviewer, chosen, reason):
+        return  # a second press of the button
     school = seen.school
     held = _hold(seen, token)
     _sign(held, reviewer, Decision.OVERRIDDEN, list(chosen), reason)
@@ -52,6 +65,8 @@ def override(reviewer: User, seen: Recommendation, token: str, chosen: Sequence[
 
 @transaction.atomic
 def reopen(reviewer: User, seen: Recommendation, token: str) -> None:
+    if not seen.decision:
+        return
     _sign(_hold(seen, token), None, Decision.WAITING, [])
     log(seen.school, reviewer, Topic.DECISION, Message("Took back the decision on advice."), student_id=seen.student_id)
 

@@ -1,0 +1,56 @@
+"""Advice as Excel tables."""
+
+from collections.abc import Collection, Iterator, Sequence
+from typing import Any
+
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from apps.electives.advice import Advice, listed
+from apps.electives.cases import Case
+from apps.electives.models import Basis
+from apps.electives.tallies import Tally
+from apps.students.subjects import SubjectNames
+from apps.ui.downloads import Table
+
+
+def advice_table(found: Sequence[Advice], outdated: Collection[int], names: SubjectNames) -> Table:
+    batches = {advice.recommendation.batch for advice in found}
+    subjects = list(
+        dict.fromkeys(key for batch in sorted(batches, key=lambda b: b.pk) for key in batch.inputs.subjects)
+    )
+    header = [
+        *(_("Student code"), _("Full name"), _("Class"), _("Advised electives"), _("Confidence (%)"), _("Doubt")),
+        *(_("Out of date"), _("Decision"), _("Chosen electives"), _("Reason"), _("Decided by"), _("Decided on")),
+        *(_("Based on"), _("Why"), *(names[subject] for subject in subjects)),
+    ]
+    return Table(_("Advice"), header, _rows(found, outdated, subjects))
+
+
+def tally_table(tally: Tally, electives: Sequence[str], names: SubjectNames) -> Table:
+    header = [_("Elective"), _("Advised"), _("Accepted"), _("Removed by an override"), _("Added by an override")]
+    counters = (tally.recommended_for, tally.accepted_for, tally.overridden_from, tally.overridden_to)
+    return Table(_("Electives"), header, [[names[key], *(each[key] for each in counters)] for key in electives])
+
+
+def _rows(found: Sequence[Advice], outdated: Collection[int], subjects: Sequence[str]) -> Iterator[list[Any]]:
+    for advice in found:
+        each: Any = advice.recommendation
+        batch, confidence = each.batch, advice.confidence
+        yield [
+            each.student.code,
+            each.student.full_name,
+            each.class_name,
+            listed(advice.names, each.advised),
+            None if confidence is None else round(100 * confidence),
+            each.get_doubt_display() if each.doubt else None,
+            _("Out of date") if each.pk in outdated else None,
+            each.get_decision_display(),
+            listed(advice.names, each.chosen) or None,
+            each.reason or None,
+            each.decided_by and each.decided_by.full_name,
+            each.decided_at and timezone.localdate(each.decided_at),
+            f"{Basis(batch.basis).label} · {batch.model}" if batch.model else str(Basis(batch.basis).label),
+            Case(advice).because,
+            *(each.marks.get(subject) for subject in subjects),
+        ]

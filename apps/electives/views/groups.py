@@ -1,0 +1,168 @@
+"""A class's, grade's or admission list's advice: the list and review queue, Excel, and slips."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.contrib import messages
+from django.db.models import Count
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
+from django.views.decorators.http import require_POST
+
+from apps.electives.advice import Advice, describe_basis, names_in, read_advice
+from apps.electives.advising import advisable
+from apps.electives.cases import Case
+from apps.electives.exporting import advice_table, tally_table
+from apps.electives.listing import Listing, Show, advised_groups, with_students
+from apps.electives.models import Batch, Comment, Decision, Doubt
+from apps.electives.planning import cohort_of
+from apps.electives.review import accept
+from apps.electives.tallies import tally_by_school
+from apps.electives.views.finding import find_listing
+from apps.messages import Message
+from apps.modeling.versions import model_for
+from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
+from apps.schools.audit import Topic, log
+from apps.schools.years import year_label
+from apps.students.bulk import in_batches
+from apps.students.groups import Group
+from apps.students.reach import reach_of
+from apps.students.subjects import subject_names
+from apps.ui.downloads import download_workbook
+from apps.ui.pages import paginate, render_page
+
+SLIPS_AT_ONCE = 60  # more than any class
+
+
+@allow(*STAFF)
+def group_list(request: StaffRequest, key: str) -> HttpResponse:
+    listing = find_listing(request, key)
+    group = listing.group
+    batch = _latest_batch(listing)
+    if batch is None:
+        return render(request, "electives/group_without_advice.html", {"group": group})
+    filters = _filters(request)
+    page = paginate(request, listing.find(**filters))
+    shown = _read(request, listing, list(page))
+    about = Comment.objects.filter(student__in=[advice.recommendation.student_id for advice in shown])
+    comments = dict(about.order_by().values_list("student").annotate(Count("pk")))
+    tally = tally_by_school(listing.all)[request.school.pk]
+    names = names_in(batch, subject_names(request.school))
+    counts = [tally.students, tally.waiting, tally.accepted, tally.overridden, len(listing.outdated)]
+    clear = listing.all.filter(decision=Decision.WAITING, doubt=Doubt.NONE).values_list("pk", flat=True)
+    in_use = model_for(group)
+    context = {
+        **filters,
+        "listing": listing,
+        "group": group,
+        "siblings": [each for each in advised_groups(reach_of(request.user)).values() if _are_alike(each, group)],
+        "years": [(year, year_label(year)) for year in listing.years],
+        "year_label": year_label(listing.year),
+        "batch": batch,
+        "basis": describe_basis(batch.basis),
+        "newer_model": in_use if in_use and in_use.created_at > batch.at else None,
+        "tally": tally,
+        "electives": [
+            (key, names[key], tally.recommended_for[key], tally.recommended_for[key] / tally.students)
+            for key in batch.electives
+        ],
+        "tabs": [(*choice, count) for choice, count in zip(Show.choices, counts, strict=True)],
+        "clear": len(set(clear) - listing.outdated),
+        "unadvised": advisable(request.school, group).exclude(pk__in=listing.all.values("student")).count(),
+        "page": page,
+        "rows": [(advice, advice.recommendation, comments.get(advice.recommendation.student_id)) for advice in shown],
+    }
+    return render_page(request, "electives/group.html", context, parts=("results",))
+
+
+@allow(PRINCIPAL)
+@require_POST
+def accept_many(request: StaffRequest, key: str) -> HttpResponse:
+    """Those ticked or else, with `up_to`, every clear case that the page knew of."""
+    listing = find_listing(request, key)
+    up_to, tokens = request.POST.get("up_to", ""), set(request.POST.getlist("token"))
+    if up_to.isdecimal() and len(up_to) < 18:
+        count = accept(request.school, request.user, listing.all.filter(doubt=Doubt.NONE, batch__lte=int(up_to)), None)
+        left = 0
+    else:
+        count = accept(request.school, request.user, listing.all, tokens)
+        left = len(tokens) - count
+    if count:
+        done = ngettext(
+            "Accepted the advice of %(count)s student.", "Accepted the advice of %(count)s students.", count
+        )
+        messages.success(request, done % {"count": count})
+    if left:
+        skipped = _("Left as they are: %(count)s. They were decided or changed meanwhile, or are out of date.")
+        messages.warning(request, skipped % {"count": left})
+    elif not count:
+        messages.info(request, _("There was nothing to accept. Tick the students whose advice you accept."))
+    return redirect(f"{reverse('electives:group', args=[key])}?{request.GET.urlencode()}")
+
+
+@allow(*STAFF)
+def export(request: StaffRequest, key: str) -> HttpResponse:
+    listing = find_listing(request, key)
+    batch = _latest_batch(listing)
+    if batch is None:
+        return redirect("electives:group", key)
+    found = _read(request, listing, listing.find(**_filters(request)))
+    names = names_in(batch, subject_names(request.school))
+    message = Message("Exported the advice of {count} students ({group}).", count=len(found), group=str(listing.group))
+    log(request.school, request.user, Topic.EXPORT, message)
+    return download_workbook(
+        f"{_('Advice')} {listing.group}",
+        advice_table(found, listing.outdated, names),
+        tally_table(tally_by_school(listing.all)[request.school.pk], batch.electives, names),
+    )
+
+
+@allow(*STAFF)
+def slips(request: StaffRequest, key: str) -> HttpResponse:
+    listing = find_listing(request, key)
+    page = paginate(request, listing.find(**_filters(request), by_class=True), SLIPS_AT_ONCE)
+    cases = [Case(advice) for advice in _read(request, listing, list(page))]
+    if cases:
+        message = Message("Opened {count} advice slips ({group}).", count=len(cases), group=str(listing.group))
+        log(request.school, request.user, Topic.EXPORT, message)
+    context = {
+        "title": listing.group,
+        "back_url": f"{reverse('electives:group', args=[key])}?year={listing.year}",
+        "page": page,
+        "cases": cases,
+        "outdated": listing.outdated,
+        "unsigned": sum(not case.advice.is_signed for case in cases),
+        "classes": [
+            each
+            for each in advised_groups(reach_of(request.user)).values()
+            if each.school_class and _are_alike(each, listing.group)
+        ],
+        "listing": listing,
+    }
+    return render(request, "electives/slips.html", context)
+
+
+def _filters(request: StaffRequest) -> dict[str, Any]:
+    asked = request.GET
+    return {"show": asked.get("show", ""), "query": asked.get("q", ""), "elective": asked.get("elective", "")}
+
+
+def _latest_batch(listing: Listing) -> Batch | None:
+    batches = Batch.objects.filter(pk__in=listing.all.values("batch")).select_related("model")
+    return batches.defer("model__model_json", "model__baseline_json").order_by("pk").last()
+
+
+def _are_alike(one: Group, other: Group) -> bool:
+    return cohort_of(one) == cohort_of(other)
+
+
+def _read(request: StaffRequest, listing: Listing, ids: Sequence[int]) -> list[Advice]:
+    found = {
+        each.pk: each
+        for some in in_batches(ids)
+        for each in with_students(listing.all.filter(pk__in=some), listing.group.year)
+    }
+    return read_advice(request.school, [found[pk] for pk in ids if pk in found])

@@ -1,0 +1,62 @@
+"""Editing the electives of each grade, and the map from earlier subjects to them."""
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
+
+from apps.electives.advice import listed
+from apps.electives.forms import LinksForm, OfferForm
+from apps.electives.offer import (
+    graded_subjects,
+    in_card_order,
+    links_of,
+    offers_of,
+    recorded_aptitudes,
+    save_links,
+    save_offer,
+)
+from apps.electives.planning import labels_in_use
+from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.students.catalogue import SUBJECTS
+from apps.students.subjects import SubjectNames, subject_names
+
+
+@allow(PRINCIPAL)
+def offers(request: StaffRequest) -> HttpResponse:
+    names = _names(request)
+    rows = [(offer, [names[key] for key in offer.electives]) for offer in offers_of(request.school).values()]
+    return render(request, "electives/offers.html", {"offers": rows})
+
+
+@allow(PRINCIPAL)
+def edit_offer(request: StaffRequest, grade: int) -> HttpResponse:
+    offer = offers_of(request.school).get(grade)
+    if offer is None:
+        raise Http404
+    names = _names(request)
+    choices = in_card_order({*SUBJECTS, *names, *offer.electives, *recorded_aptitudes(request.school)})
+    form = OfferForm(request.POST or None, offer, choices, names)
+    if form.is_valid():
+        save_offer(request.school, request.user, grade, form.cleaned_data["electives"], form.cleaned_data["takes"])
+        messages.success(request, _("Saved. Advice that this affects now shows as out of date."))
+        return redirect("electives:offers")
+    return render(request, "electives/offer.html", {"form": form, "grade": grade})
+
+
+@allow(PRINCIPAL)
+def edit_links(request: StaffRequest) -> HttpResponse:
+    school, names = request.school, _names(request)
+    subjects = in_card_order({*graded_subjects(school), *recorded_aptitudes(school), *labels_in_use(school)})
+    electives = in_card_order({key for offer in offers_of(school).values() for key in offer.electives})
+    form = LinksForm(request.POST or None, subjects, electives, links_of(school), names)
+    if form.is_valid():
+        save_links(school, request.user, form.cleaned_links)
+        messages.success(request, _("Saved. Advice that this affects now shows as out of date."))
+        return redirect("electives:links")
+    ungraded = listed(names, [key for key in names if key not in subjects])
+    return render(request, "electives/links.html", {"form": form, "ungraded": ungraded})
+
+
+def _names(request: StaffRequest) -> SubjectNames:
+    return SubjectNames({**subject_names(request.school), **labels_in_use(request.school)})

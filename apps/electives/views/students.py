@@ -1,0 +1,135 @@
+"""One student's advice, with the decision and the comments on it."""
+
+from typing import Any
+
+from django.contrib import messages
+from django.core.exceptions import PermissionDenied
+from django.http import HttpResponse
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.http import urlencode
+from django.utils.translation import gettext as _
+
+from apps.electives import review
+from apps.electives.advice import read_advice
+from apps.electives.cases import Case
+from apps.electives.forms import CommentForm, OverrideForm
+from apps.electives.freshness import describe_changes, find_outdated
+from apps.electives.listing import Listing, advised_groups, with_students
+from apps.electives.models import Offer, Recommendation
+from apps.electives.views.finding import find_case, find_case_or_404, find_student
+from apps.electives.views.trials import marks_form, show_reasoning
+from apps.messages import BadInput, Message
+from apps.schools.access import STAFF, StaffRequest, allow
+from apps.schools.audit import Topic, log
+from apps.students.groups import Group
+from apps.students.models import Student
+from apps.students.reach import reach_of
+from apps.ui.pages import say
+
+
+@allow(*STAFF)
+def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
+    student = find_student(request, student_id)
+    case = find_case(request, student)
+    if case is None:
+        context: dict[str, Any] = {"student": student, "group": _group_of(student)}
+        return render(request, "electives/student_without_advice.html", context)
+
+    recommendation, action = case.recommendation, request.POST.get("action")
+    comment_form = CommentForm(request.POST if action == "comment" else None)
+    if comment_form.is_valid():
+        review.add_comment(request.user, student, comment_form.cleaned_data["text"])
+        return redirect(f"{request.get_full_path()}#comments")
+
+    groups = advised_groups(reach_of(request.user))
+    queue = groups.get(request.GET.get("queue", ""))
+    own = None if case.batch.for_admitted else _group_of(student, case.batch.cohort_year)
+    group = own or case.batch.cohort
+    override_form = _override_form(request.POST if action == "override" else None, case)
+    if action in ("accept", "override", "reopen") and _decide(request, action, recommendation, override_form):
+        if queue and action != "reopen":
+            return redirect(_next_url(queue, recommendation) or _list_url(queue, recommendation))
+        return redirect(request.get_full_path())
+
+    context = {
+        **show_reasoning(request, case),
+        "student": student,
+        "recommendation": recommendation,
+        "group": group,
+        "list_url": _list_url(queue or group, recommendation, bool(queue)) if group.key in groups else "",
+        "next_url": queue and _next_url(queue, recommendation),
+        "is_in_queue": bool(queue),
+        "outdated": describe_changes(recommendation, case.advice.names),
+        "other_years": student.recommendations.exclude(year=recommendation.year).only("year", "student"),
+        "override_form": override_form,
+        "comment_form": comment_form,
+        "comments": student.advice_comments.select_related("author"),
+        "marks_form": marks_form(request, case.batch, case.advice.names, marks=recommendation.marks),
+    }
+    return render(request, "electives/student.html", context)
+
+
+@allow(*STAFF)
+def slip(request: StaffRequest, student_id: int) -> HttpResponse:
+    found = find_case_or_404(request, student_id).recommendation
+    only = Recommendation.objects.filter(pk=found.pk)
+    log(request.school, request.user, Topic.EXPORT, Message("Opened the advice slip."), student_id=student_id)
+    context = {
+        "title": found.student,
+        "back_url": found.get_absolute_url(),
+        "cases": [Case(advice) for advice in read_advice(request.school, with_students(only, found.batch.cohort_year))],
+        "outdated": find_outdated(only),
+        "unsigned": int(not found.decision),
+    }
+    return render(request, "electives/slips.html", context)
+
+
+def _decide(request: StaffRequest, action: str, seen: Recommendation, form: OverrideForm) -> bool:
+    """Whether it was stored. If not, the page is shown again as it now stands, with what was typed."""
+    if not request.user.is_principal:
+        raise PermissionDenied
+    token = request.POST.get("token", "")
+    try:
+        if action == "accept":
+            review.accept_one(request.user, seen, token)
+        elif action == "reopen":
+            review.reopen(request.user, seen, token)
+        elif form.is_valid():
+            review.override(request.user, seen, token, form.cleaned_data["chosen"], form.cleaned_data["reason"])
+        else:
+            return False
+    except BadInput as error:
+        messages.error(request, say(error))
+        return False
+    done = _("The decision on %(name)s has been taken back.") if action == "reopen" else _("Decided for %(name)s.")
+    messages.success(request, done % {"name": seen.student})
+    return True
+
+
+def _override_form(data: Any, case: Case) -> OverrideForm:
+    """Among the electives of today, which may not be those that the advice was given for."""
+    offer = Offer.objects.filter(grade=case.batch.grade).first() or case.batch
+    initial = {"chosen": [] if case.advice.cannot_tell else case.advice.electives, "reason": case.recommendation.reason}
+    return OverrideForm(data, offer.electives, offer.takes, case.advice.names, initial=initial)
+
+
+def _group_of(student: Student, year: int | None = None) -> Group | None:
+    """The student's class or admission list in that year, or else their latest."""
+    groups = [
+        Group(each.year, each.school_class.grade, each.school_class)
+        for each in student.enrolments.select_related("school_class")
+    ]
+    lists = student.admissions.values_list("admission_list__year", "admission_list__grade")
+    groups += [Group(then, grade, is_admission_list=True) for then, grade in lists]
+    return max((each for each in groups if year in (None, each.year)), key=lambda each: each.year, default=None)
+
+
+def _list_url(group: Group, recommendation: Recommendation, is_queue: bool = True) -> str:
+    query = {"year": recommendation.year, **({"show": "queue"} if is_queue else {})}
+    return f"{reverse('electives:group', args=[group.key])}?{urlencode(query)}"
+
+
+def _next_url(queue: Group, recommendation: Recommendation) -> str:
+    following = Listing(queue, str(recommendation.year)).next_to_review(recommendation)
+    return f"{following.get_absolute_url()}&queue={queue.key}" if following else ""
