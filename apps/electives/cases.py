@@ -123,7 +123,7 @@ class Case:
         caveats, names = self.advice.inseparable, self.advice.names
         if self.rule and self.rule.label in self.batch.unheeded:
             values = {"answer": names[self.rule.label], "grade": self.batch.grade}
-            sentence = _("%(answer)s speaks for no elective of grade %(grade)s, so the advice rests on the rest.")
+            sentence = _("%(answer)s speaks for no elective of grade %(grade)s, so the other answers decide.")
             caveats.insert(0, sentence % values)
         if self.recommendation.doubt == Doubt.MISSING and self.recommendation.marks:
             lacking = [each for each in self.batch.inputs.subjects if each not in self.recommendation.marks]

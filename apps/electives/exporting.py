@@ -15,10 +15,8 @@ from apps.ui.downloads import Table
 
 
 def advice_table(found: Sequence[Advice], outdated: Collection[int], names: SubjectNames) -> Table:
-    batches = {advice.recommendation.batch for advice in found}
-    subjects = list(
-        dict.fromkeys(key for batch in sorted(batches, key=lambda b: b.pk) for key in batch.inputs.subjects)
-    )
+    batches = dict.fromkeys(advice.recommendation.batch for advice in found)
+    subjects = list(dict.fromkeys(key for batch in batches for key in batch.inputs.subjects))
     header = [
         *(_("Student code"), _("Full name"), _("Class"), _("Advised electives"), _("Confidence (%)"), _("Doubt")),
         *(_("Out of date"), _("Decision"), _("Chosen electives"), _("Reason"), _("Decided by"), _("Decided on")),

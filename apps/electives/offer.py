@@ -24,6 +24,11 @@ USUAL_LINKS = {
     "history_geography": ["history", "geography"],
     "civics": ["economics_law"],
 }
+# An entrance exam has no subject that is an elective. These looser links are proposed, and hold only once adopted.
+ENTRANCE_LINKS = {
+    "math": ["physics", "chemistry", "informatics"],
+    "literature": ["geography", "economics_law"],
+}
 
 Links = Mapping[str, Sequence[str]]  # electives by earlier subject
 
@@ -63,6 +68,12 @@ def offers_of(school: School) -> dict[int, Offer]:
 
 def links_of(school: School | int) -> Links:
     return USUAL_LINKS | dict(SubjectLink.objects.filter(school=school).values_list("subject", "electives"))
+
+
+def propose_entrance_links(school: School) -> Links:
+    """For those of the exam's subjects that speak for no other elective yet."""
+    links = links_of(school)
+    return {subject: electives for subject, electives in ENTRANCE_LINKS.items() if not links.get(subject)}
 
 
 def find_speakers(electives: Sequence[str], links: Links) -> dict[str, list[str]]:

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from apps.electives.models import Basis, Batch
 from apps.electives.offer import FIRST_UPPER_GRADE, LAST_GRADE, find_speakers, links_of, offer_of
-from apps.messages import BadInput
+from apps.messages import BadInput, Message
 from apps.modeling.examples import inputs_for_strengths
 from apps.modeling.models import ModelInUse, StoredModel
 from apps.modeling.recipes import LabelKind
@@ -20,6 +20,16 @@ _BASIS_OF: dict[str, Basis] = {
     Source.BEST_MARK: Basis.BEST_MARK,
     Source.MOST_COMMON: Basis.COMMON,
 }
+
+
+class NothingSpeaks(BadInput):
+    def __init__(self, grade: int, heard: list[str]) -> None:
+        self.heard = heard
+        self.message = Message(
+            "None of these students' subjects or labels speaks for an elective of grade {grade}. Change the electives "
+            "on offer, or say which subjects speak for them.",
+            grade=grade,
+        )
 
 
 def cohort_of(group: Group) -> Group:
@@ -53,11 +63,7 @@ def plan_batch(school: School, group: Group, grade: int, basis: str | None = Non
         batch = _draft(school, cohort_of(group), grade, candidate, model)
         if batch.unheeded != batch.heard:
             return batch
-    raise BadInput(
-        "None of these students' subjects or labels speaks for an elective of grade {grade}. Change the electives "
-        "on offer, or say which subjects speak for them.",
-        grade=grade,
-    )
+    raise NothingSpeaks(grade, batch.heard)
 
 
 def _draft(school: School, cohort: Group, grade: int, basis: str, model: StoredModel | None) -> Batch:

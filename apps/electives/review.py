@@ -20,7 +20,7 @@ from apps.students.subjects import subject_names
 
 @transaction.atomic
 def accept(school: School, reviewer: User, among: QuerySet[Recommendation], tokens: Collection[str] | None) -> int:
-    """Accept those that wait, name an elective and are up to date: all, or those with these tokens. Returns how many."""
+    """Accept all, or those with these tokens, that wait, name an elective and are up to date. Returns how many."""
     lock_school(school.pk)
     outdated = find_outdated(among.filter(decision=Decision.WAITING))
     waiting = with_batches(among.filter(decision=Decision.WAITING).only("student", "batch", "version", "advised"))

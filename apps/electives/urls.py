@@ -10,6 +10,7 @@ urlpatterns = [
     path("advice/offer/", offer.offers, name="offers"),
     path("advice/offer/<int:grade>/", offer.edit_offer, name="offer"),
     path("advice/map/", offer.edit_links, name="links"),
+    path("advice/map/entrance/", offer.adopt_entrance_links, name="entrance_links"),
     path("advice/groups/<slug:key>/", groups.group_list, name="group"),
     path("advice/groups/<slug:key>/accept/", groups.accept_many, name="accept"),
     path("advice/groups/<slug:key>/export/", groups.export, name="export"),

@@ -25,6 +25,7 @@ RULES = {
     "electives:offers": Rule(PRINCIPALS),
     "electives:offer": Rule(PRINCIPALS, lambda cast: [10]),
     "electives:links": Rule(PRINCIPALS),
+    "electives:entrance_links": Rule(PRINCIPALS),
     "electives:group": Rule(HOMEROOM, advised_class),
     "electives:accept": Rule(PRINCIPAL, advised_class),
     "electives:export": Rule(HOMEROOM, advised_class),

@@ -3,7 +3,9 @@
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 
 from apps.electives.advice import listed
 from apps.electives.forms import LinksForm, OfferForm
@@ -12,6 +14,7 @@ from apps.electives.offer import (
     in_card_order,
     links_of,
     offers_of,
+    propose_entrance_links,
     recorded_aptitudes,
     save_links,
     save_offer,
@@ -56,6 +59,13 @@ def edit_links(request: StaffRequest) -> HttpResponse:
         return redirect("electives:links")
     ungraded = listed(names, [key for key in names if key not in subjects])
     return render(request, "electives/links.html", {"form": form, "ungraded": ungraded})
+
+
+@allow(PRINCIPAL)
+@require_POST
+def adopt_entrance_links(request: StaffRequest) -> HttpResponse:
+    save_links(request.school, request.user, propose_entrance_links(request.school))
+    return redirect(reverse("electives:give", query={"group": request.POST.get("group", "")}))
 
 
 def _names(request: StaffRequest) -> SubjectNames:

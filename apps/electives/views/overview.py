@@ -11,7 +11,8 @@ from apps.electives.advice import current_recommendations, describe_basis, liste
 from apps.electives.jobs import advise_group
 from apps.electives.listing import Listing, advised_groups
 from apps.electives.models import Basis, Batch, Decision, Doubt
-from apps.electives.planning import bases_for, grades_ahead, likeliest_group, plan_batch
+from apps.electives.offer import propose_entrance_links
+from apps.electives.planning import NothingSpeaks, bases_for, grades_ahead, likeliest_group, plan_batch
 from apps.jobs.queueing import start_job
 from apps.messages import BadInput
 from apps.modeling.versions import model_for
@@ -91,6 +92,9 @@ def give_advice(request: StaffRequest) -> HttpResponse:
         batch = plan_batch(request.school, group, grade, basis)
     except BadInput as error:
         context["problem"] = error
+        if isinstance(error, NothingSpeaks):
+            names, proposed = subject_names(request.school), propose_entrance_links(request.school)
+            context["proposed"] = [(names[key], listed(names, proposed[key])) for key in proposed if key in error.heard]
     else:
         names = names_in(batch, subject_names(request.school))
         spoken_for = [key for key in batch.electives if set(batch.speakers[key]) & set(batch.heard)]

@@ -5,7 +5,7 @@ from random import Random
 from apps.electives.advising import advise
 from apps.electives.listing import BY_NAME
 from apps.electives.models import Batch, Doubt
-from apps.electives.offer import save_offer
+from apps.electives.offer import ENTRANCE_LINKS, save_links, save_offer
 from apps.electives.review import accept, add_comment, override
 from apps.electives.scoring import in_order
 from apps.modeling.recipes import LabelKind
@@ -46,6 +46,8 @@ def add_advice(principal: User) -> None:
 
     taught = {subject for combination in COMBINATIONS for subject in combination}
     save_offer(school, principal, 10, [key for key in UPPER_SECONDARY_ELECTIVES if key in taught], 4)
+    if not is_main:
+        save_links(school, principal, ENTRANCE_LINKS)
     group = Group(school.year, 9) if is_main else add_admissions(school, principal, random)
     batch = advise(school, principal, _train(school, principal, group, LabelKind.OUTCOME, compare=is_main), 10)
     _review(batch, principal, random, share=0.4 if is_main else random.uniform(0.6, 1))
