@@ -86,7 +86,12 @@ def _share_among_best(tree: Tree, row: Row, probabilities: "np.ndarray") -> "np.
     }
     highest = max(marks.values(), default=0)
     best = [leaf for leaf, mark in marks.items() if mark > highest - TIE]
-    return tree.probabilities[best].mean(axis=0) if len(best) > 1 else probabilities
+    if len(best) < 2:
+        return probabilities
+    shared = tree.probabilities[best].mean(axis=0)
+    answers = list(set(tree.predicted[best]))
+    shared[answers] = shared[answers].mean()
+    return shared
 
 
 def _rank(batch: Batch, support: dict[str, float], *, lacks_marks: bool) -> Ranking:

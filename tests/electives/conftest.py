@@ -1,0 +1,52 @@
+from random import Random
+
+import pytest
+from django.utils import translation
+from django_scopes import scope
+
+from apps.electives.advising import advise
+from apps.modeling.survey import suggest_recipe
+from apps.modeling.training import train
+from apps.students.groups import Group
+from tests.modeling.cohorts import add_cohort, mark
+from tests.support.cast import YEAR, give_marks
+
+LOWER = ["math", "literature", "natural_science", "history_geography", "civics", "informatics"]
+NINTH = Group(YEAR, 9)
+
+
+@pytest.fixture(autouse=True)
+def _in_english():
+    with translation.override("en"):
+        yield
+
+
+@pytest.fixture
+def ninth(cast):
+    """Grade 9 with unrelated marks, but for `cast.student`, who shines in natural science."""
+    random = Random(0)
+    students = [*add_cohort(cast.school, 40, grade=9), cast.student_9b]
+    marks = {each: {subject: mark(random.gauss(6.5, 1)) for subject in LOWER} | {"arts": "pass"} for each in students}
+    marks[cast.student] = dict.fromkeys(LOWER, 6.0) | {"natural_science": 9.5, "arts": "pass"}
+    give_marks(marks)
+    return marks
+
+
+@pytest.fixture
+def give(cast):
+    """give(group, grade, basis) advises as the principal."""
+
+    def run(group=NINTH, grade=10, basis=None):
+        with scope(school=cast.school.pk):
+            return advise(cast.school, cast.principal, group, grade, basis)
+
+    return run
+
+
+@pytest.fixture
+def train_for(cast):
+    def run(group, kind=None):
+        with scope(school=cast.school.pk):
+            return train(cast.school, cast.principal, suggest_recipe(cast.school, group, kind), compare=False)
+
+    return run

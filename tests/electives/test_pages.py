@@ -1,0 +1,260 @@
+from io import BytesIO
+
+import openpyxl
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from lxml import html
+
+from apps.electives.models import Comment, Doubt, Offer, Recommendation
+from apps.electives.offer import links_of
+from apps.modeling.slots import ENTRANCE_EXAM
+from apps.schools.models import AuditEntry, Role
+from apps.students.groups import Group
+from apps.students.models import Admission, AdmissionList, Student
+from apps.ui.pages import say
+from tests.electives.conftest import LOWER, NINTH
+from tests.modeling.cohorts import add_cohort, add_labelled, by_threshold
+from tests.support.cast import YEAR, add_user, give_marks
+
+LIST = reverse("electives:group", args=[NINTH.key])
+ACCEPT = reverse("electives:accept", args=[NINTH.key])
+
+
+def text(response):
+    assert response.status_code == 200
+    return " ".join(html.fromstring(response.content.decode()).text_content().split())
+
+
+def page_of(student, name="student"):
+    return reverse(f"electives:{name}", args=[student.pk])
+
+
+def decide(client, student, action, token=None, **fields):
+    token = token or student.recommendations.get().token
+    return client.post(page_of(student), {"action": action, "token": token, **fields}, follow=True)
+
+
+def logged(topic):
+    return [say(entry.message) for entry in AuditEntry.objects.filter(topic=topic).reverse()]
+
+
+@pytest.fixture
+def principal(cast, sign_in, ninth, give):
+    give()
+    return sign_in(cast.principal)
+
+
+def test_advice_is_given_in_a_job_that_ends_on_the_list(cast, sign_in, ninth, run_jobs):
+    client = sign_in(cast.principal)
+    assert "They are not a prediction" in text(client.get(reverse("electives:give")))
+    jobs = [client.post(reverse("electives:give"), {"group": NINTH.key}).url for _ in range(2)]
+    assert jobs[0] == jobs[1]
+    assert not Recommendation.objects.exists()
+    run_jobs()
+    assert Recommendation.objects.filter(year=YEAR + 1, batch__grade=10).count() == len(ninth)
+    assert cast.student.full_name in text(client.get(jobs[0], follow=True))
+
+
+def test_too_few_marks_get_a_message(cast, sign_in):
+    assert "at least two subjects for at least 5" in text(sign_in(cast.principal).get(reverse("electives:give")))
+
+
+def test_an_admission_list_is_advised_once_its_exam_subjects_speak(cast, sign_in, run_jobs):
+    admitted = AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
+    students = [Student.objects.create(school=cast.school, full_name=f"Thí sinh {at}") for at in range(9)]
+    Admission.objects.bulk_create(Admission(school=cast.school, admission_list=admitted, student=s) for s in students)
+    marks = {student: {"math": 1.0 + at, "literature": 9.0 - at} for at, student in enumerate(students[:-1])}
+    give_marks(marks, ENTRANCE_EXAM.period(YEAR + 1))
+    client, asked = sign_in(cast.principal), {"group": Group(YEAR + 1, 10, is_admission_list=True).key}
+    assert "Add these to the map" in text(client.get(reverse("electives:give"), asked))
+    assert "Add these" not in text(client.post(reverse("electives:entrance_links"), asked, follow=True))
+    client.post(reverse("electives:give"), asked)
+    run_jobs()
+    assert students[0].recommendations.get().advised == ["geography", "economics_law"]
+    assert "There are no marks to go by" in text(client.get(page_of(students[-1])))
+
+
+def test_the_list_is_searched_and_filtered(cast, principal):
+    found = text(principal.get(LIST, {"q": "quynh dao"}))
+    assert cast.student.full_name in found
+    assert cast.student_9b.full_name not in found
+    assert cast.student.full_name in text(principal.get(LIST, {"elective": "chemistry"}))
+    assert cast.student.full_name not in text(principal.get(LIST, {"elective": "geography"}))
+    assert text(principal.get(LIST, {"year": "x", "page": "-1", "show": "?", "q": "\0"}))
+
+
+def test_the_queue_puts_the_doubtful_first_and_leads_from_one_to_the_next(cast, principal, give):
+    give_marks({cast.student_9b: {"natural_science": None}})
+    give()
+    queue = [each for _, each, _ in principal.get(LIST, {"show": "queue"}).context["rows"]]
+    assert [not each.doubt for each in queue] == sorted(not each.doubt for each in queue)
+    assert cast.student_9b.recommendations.get().doubt == Doubt.MISSING
+    first = f"{page_of(queue[0].student)}?queue={NINTH.key}"
+    assert principal.post(first, {"action": "accept", "token": queue[0].token}).url.startswith(
+        page_of(queue[1].student)
+    )
+
+
+def test_accepting_is_logged_once_however_often_it_is_pressed(cast, principal):
+    token = cast.student.recommendations.get().token
+    for _ in range(2):
+        assert "Nothing was saved" not in text(decide(principal, cast.student, "accept", token))
+    assert cast.student.recommendations.get().chosen == ["physics", "chemistry", "biology"]
+    assert logged("decision") == ["Accepted the advice: Physics, Chemistry, Biology."]
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"chosen": ["music"], "reason": " "},
+        {"chosen": ["math"], "reason": "Compulsory"},
+        {"chosen": ["physics", "chemistry", "biology", "music", "geography"], "reason": "Five"},
+    ],
+)
+def test_an_override_needs_a_reason_and_offered_electives(cast, principal, fields):
+    assert decide(principal, cast.student, "override", **fields).context["override_form"].errors
+    assert not cast.student.recommendations.get().decision
+
+
+def test_a_second_reviewer_is_told_and_keeps_what_they_typed(cast, principal, sign_in):
+    deputy, seen = sign_in(add_user("deputy", Role.PRINCIPAL, cast.school)), cast.student.recommendations.get().token
+    decide(principal, cast.student, "override", chosen=["music"], reason="She sings")
+    for action in ("accept", "reopen", "override"):
+        refused = text(decide(deputy, cast.student, action, seen, chosen=["geography"], reason="She travels"))
+        assert "Nothing was saved" in refused
+    assert "She sings" in refused
+    assert "She travels" in refused
+    assert "Left as they are: 1" in text(deputy.post(ACCEPT, {"token": seen}, follow=True))
+    assert cast.student.recommendations.get().chosen == ["music"]
+
+    decide(deputy, cast.student, "override", chosen=["geography"], reason="She travels")
+    assert cast.student.recommendations.get().chosen == ["geography"]
+    assert list(Comment.objects.values_list("author", "text")) == [(cast.principal.pk, "She sings")]
+
+
+def test_advice_that_was_replaced_unseen_is_not_accepted(cast, principal, give):
+    seen = cast.student.recommendations.get()
+    give()
+    assert "Nothing was saved" in text(decide(principal, cast.student, "accept", seen.token))
+    principal.post(ACCEPT, {"up_to": seen.batch_id})
+    assert not Recommendation.objects.exclude(decision="").exists()
+
+
+def test_accepting_all_leaves_the_doubtful_and_the_out_of_date(cast, principal, give):
+    give_marks({cast.student_9b: {"natural_science": None}})
+    batch = give()
+    give_marks({cast.student: {"math": 2.5}})
+    principal.post(ACCEPT, {"up_to": batch.pk})
+    waiting = Recommendation.objects.filter(decision="")
+    assert [each.student for each in waiting.filter(doubt="")] == [cast.student]
+    assert waiting.count() == Recommendation.objects.exclude(doubt="").count() + 1
+    assert len(logged("decision")) == Recommendation.objects.count() - waiting.count() > 0
+    assert "Math: 6 → 2.5" in text(principal.get(page_of(cast.student)))
+
+
+def test_a_teacher_comments_and_cannot_decide(cast, principal, sign_in):
+    teacher = sign_in(cast.teacher)
+    for _ in range(2):
+        decide(teacher, cast.student, "comment", text="<b>Loves</b> experiments")
+    assert text(principal.get(page_of(cast.student))).count("<b>Loves</b> experiments") == 1
+    assert decide(teacher, cast.student, "accept").status_code == 403
+    assert decide(teacher, cast.student_9b, "comment", text="Not mine").status_code == 404
+    assert teacher.get(LIST).status_code == 404
+    assert "0 of 1 decided" in text(teacher.get(reverse("electives:overview")))
+
+
+def test_a_student_who_opted_out_is_on_no_page(cast, principal):
+    Student.objects.filter(pk=cast.student.pk).update(consent="withdrawn")
+    assert "at the family's wish" in text(principal.get(page_of(cast.student)))
+    assert cast.student.full_name not in text(principal.get(LIST))
+    assert principal.get(page_of(cast.student, "slip")).status_code == 404
+
+
+def test_slips_are_drafts_until_signed_and_keep_staff_notes_from_families(cast, principal):
+    slips = reverse("electives:slips", args=[f"class-{cast.class_9a.pk}"])
+    assert "Draft: not yet reviewed" in text(principal.get(slips))
+    decide(principal, cast.student, "comment", text="Parents are divorcing")
+    decide(principal, cast.student, "override", chosen=["music"], reason="Often ill")
+    printed = text(principal.get(slips))
+    assert "After review, the school advises Music" in printed
+    assert not any(words in printed for words in ("Draft", "divorcing", "Often ill", cast.student_9b.full_name))
+    assert len(logged("export")) == 2
+
+
+def test_the_export_holds_the_filtered_list_with_text_as_text(cast, principal):
+    decide(principal, cast.student, "override", chosen=["music"], reason="=1+1")
+    response = principal.get(reverse("electives:export", args=[NINTH.key]), {"show": "overridden"})
+    header, row = openpyxl.load_workbook(BytesIO(response.content)).active.rows
+    cells = {heading.value: cell for heading, cell in zip(header, row, strict=True)}
+    assert [cells[name].value for name in ("Full name", "Class", "Advised electives", "Chosen electives")] == [
+        cast.student.full_name,
+        "9A",
+        "Physics, Chemistry, Biology",
+        "Music",
+    ]
+    assert (cells["Reason"].data_type, cells["Natural science"].value) == ("s", 9.5)
+    assert len(logged("export")) == 1
+
+
+def test_typed_marks_give_the_advice_that_stored_ones_do_and_store_nothing(cast, principal):
+    before = list(Recommendation.objects.values())
+    typed = {f"mark-{at}": "9,5" if subject == "natural_science" else "6" for at, subject in enumerate(LOWER)}
+    tried = principal.post(f"{reverse('electives:try')}?group={NINTH.key}", typed).context["case"]
+    assert tried.recommendation.scores == cast.student.recommendations.get().scores
+    what_if = page_of(cast.student, "what_if")
+    assert "stays the same" in text(principal.post(what_if, typed))
+    assert "would change" in text(principal.post(what_if, typed | {"mark-2": "3"}))
+    for bad, message in (("84", "from 0 to 10"), ("abc", "Enter a number"), ("nan", "Enter a number")):
+        assert message in text(principal.post(what_if, typed | {"mark-2": bad}))
+    assert list(Recommendation.objects.values()) == before
+
+
+def test_a_students_page_shows_the_rule_with_their_marks_and_lights_the_tree(cast, sign_in, give, train_for):
+    student = next(iter(add_labelled(cast.school, by_threshold)))
+    give_marks({student: {"natural_science": 9.7}})
+    train_for(Group(YEAR, 8))
+    give(Group(YEAR, 8), 9)
+    client = sign_in(cast.principal)
+    response = client.get(page_of(student))
+    assert "Math comes first because" in text(response)
+    assert "9.7" in html.fromstring(response.content).xpath("string(//*[@id='rule']//*[@class='own'])")
+    assert response.context["drawing"].is_lit
+    assert "Natural science: 9.7 →" in text(client.get(page_of(student, "changes")))
+
+
+def test_the_offer_is_edited_and_checked(cast, sign_in):
+    client, url = sign_in(cast.principal), reverse("electives:offer", args=[10])
+    assert "so that there is a choice" in text(client.post(url, {"electives": ["physics", "music"], "takes": 2}))
+    client.post(url, {"electives": ["music", "physics"], "added": " Cờ  vua", "takes": 2})
+    assert Offer.objects.values_list("electives", "takes").get() == (["physics", "music", "Cờ vua"], 2)
+    client.post(url, {"electives": ["physics"], "added": "co vua", "takes": 1})
+    assert Offer.objects.get().electives == ["physics", "Cờ vua"]
+    assert "Cờ vua" in text(client.get(reverse("electives:offers")))
+
+
+def test_saving_the_map_changes_only_what_was_edited(cast, principal):
+    url, before = reverse("electives:links"), links_of(cast.school)
+    response = principal.get(url)
+    assert "speak for nothing: Arts" in text(response)
+    (form,) = html.fromstring(response.content).xpath("//main//form")
+    data = {"of:math": ["physics"]}
+    for name, value in form.form_values():
+        data.setdefault(name, []).append(value)
+    principal.post(url, data)
+    assert links_of(cast.school) == before | {"math": ["physics"]}
+    assert logged("edit") == ["Set the electives that Math speaks for: Physics."]
+
+
+@pytest.mark.parametrize("name", ["group", "slips", "export"])
+def test_queries_do_not_grow_with_students(cast, principal, give, name):
+    def count():
+        with CaptureQueriesContext(connection) as queries:
+            assert principal.get(reverse(f"electives:{name}", args=[NINTH.key])).status_code == 200
+        return len(queries)
+
+    few = count()
+    give_marks({each: dict.fromkeys(LOWER, 7.0) for each in add_cohort(cast.school, 6, grade=9, name="9Y")})
+    give()
+    assert count() == few
