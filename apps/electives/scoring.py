@@ -54,13 +54,13 @@ def rank(
     order = in_order(electives, scores)
     values = [scores.get(elective, NEUTRAL) for elective in order]
     margin = values[0] - (values[takes] if takes < len(values) else 0)
-    is_close = margin < CLOSE or order[0] not in scores
+    is_close = margin < CLOSE or (values[0] <= NEUTRAL and len(scores) < len(order))
     if is_close or lacks_marks:
         lowest = min(values[0] - CLOSE, values[min(takes, len(values) - 1)])
         candidates = [elective for elective, value in zip(order, values, strict=True) if value >= lowest]
         return Ranking(scores, candidates, Doubt.MISSING if lacks_marks else Doubt.CLOSE, round(margin, 4))
 
-    # An elective is never advised on no evidence, nor over an equal one that is left out.
-    floor = max([-1, *values[takes : takes + 1], *([NEUTRAL] if len(scores) < len(order) else [])])
-    advised = [elective for elective, value in zip(order, values, strict=True) if value > floor]
+    # Beside the first, only what the evidence favours is advised, and never one of two equals without the other.
+    floor = max([NEUTRAL, *values[takes : takes + 1]])
+    advised = [each for each, value in zip(order, values, strict=True) if value > floor or value == values[0]]
     return Ranking(scores, advised, Doubt.NONE, round(margin, 4))

@@ -1,12 +1,13 @@
 from apps.electives.models import Basis, Batch, Recommendation
 from apps.electives.scoring import rank
+from apps.electives.spreads import Spread
 from apps.modeling.inputs import Inputs
 from apps.schools.models import User
 from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
 
 
 def give_advice(student, scores, *, year=2027, grade=10, electives=UPPER_SECONDARY_ELECTIVES, takes=4, **fields):
-    """Store advice with these {elective: score}, with no marks or model behind it."""
+    """Store advice with these {elective: score}, with no report card or model behind it."""
     speakers = {elective: [elective] for elective in electives}
     batch = Batch.objects.create(
         school=student.school,
@@ -19,13 +20,14 @@ def give_advice(student, scores, *, year=2027, grade=10, electives=UPPER_SECONDA
         electives=list(electives),
         takes=takes,
         speakers=speakers,
+        spreads=dict.fromkeys(scores, Spread(7, 1, 1, 5, 6, 7, 8, 9)),
     )
     return Recommendation.objects.create(
         school=student.school,
         student=student,
         year=year,
         batch=batch,
-        marks={},
+        marks=dict.fromkeys(scores, 8.0),
         card_stamp=0,
         evidence={elective: 2 * score - 1 for elective, score in scores.items()},
         **vars(rank(scores, speakers, electives, takes)) | fields,

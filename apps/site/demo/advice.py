@@ -29,30 +29,36 @@ COMMENTS = [
     "Em học đều các môn và chưa có định hướng rõ ràng.",
 ]
 OVERRIDDEN_SHARE = 0.12
+TAUGHT_ELECTIVES = [key for key in UPPER_SECONDARY_ELECTIVES if any(key in each for each in COMBINATIONS)]
 
 
 def add_advice(principal: User) -> None:
+    """For the schools that teach grade 9. The others have `advise_admitted`."""
     school = principal.school
     assert school is not None
-    random = Random(school.code)
-    is_main = school.level == School.Level.BOTH
-    if school.level != School.Level.UPPER:
-        save_offer(school, principal, 9, APTITUDES, 1)
-        eighth = _train(school, principal, Group(school.year, 8), LabelKind.APTITUDE)
-        _review(advise(school, principal, eighth, 9), principal, random, share=0 if is_main else 0.9)
-    if school.level == School.Level.LOWER:
+    if school.level == School.Level.UPPER:
+        return
+    random, is_main = Random(school.code), school.level == School.Level.BOTH
+    save_offer(school, principal, 9, APTITUDES, 1)
+    eighth = _train(school, principal, Group(school.year, 8), LabelKind.APTITUDE)
+    _review(advise(school, principal, eighth, 9), principal, random, share=0 if is_main else 0.9)
+    if not is_main:
         _train(school, principal, Group(school.year, 9), LabelKind.APTITUDE)
         return
+    save_offer(school, principal, 10, TAUGHT_ELECTIVES, 4)
+    ninth = _train(school, principal, Group(school.year, 9), LabelKind.OUTCOME, compare=True)
+    batch = advise(school, principal, ninth, 10)
+    _review(batch, principal, random, share=0.4)
+    _comment(batch)
 
-    taught = {subject for combination in COMBINATIONS for subject in combination}
-    save_offer(school, principal, 10, [key for key in UPPER_SECONDARY_ELECTIVES if key in taught], 4)
-    if not is_main:
-        save_links(school, principal, ENTRANCE_LINKS)
-    group = Group(school.year, 9) if is_main else add_admissions(school, principal, random)
-    batch = advise(school, principal, _train(school, principal, group, LabelKind.OUTCOME, compare=is_main), 10)
-    _review(batch, principal, random, share=0.4 if is_main else random.uniform(0.6, 1))
-    if is_main:
-        _comment(batch)
+
+def advise_admitted(school: School, principal: User) -> None:
+    """Admit next year's grade 10, and advise them from their entrance marks."""
+    random = Random(school.code)
+    save_offer(school, principal, 10, TAUGHT_ELECTIVES, 4)
+    save_links(school, principal, ENTRANCE_LINKS)
+    admitted = _train(school, principal, add_admissions(school, principal, random), LabelKind.OUTCOME)
+    _review(advise(school, principal, admitted, 10), principal, random, share=random.uniform(0.6, 1))
 
 
 def _train(school: School, principal: User, group: Group, kind: LabelKind, *, compare: bool = False) -> Group:
