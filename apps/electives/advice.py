@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from apps.electives.models import Basis, Batch, Decision, Doubt, Recommendation
 from apps.electives.scoring import CLOSE, NEUTRAL, in_order
+from apps.modeling.joins import in_bulk
 from apps.schools.models import School
 from apps.students.models import Student
 from apps.students.subjects import SubjectNames, subject_names
@@ -158,8 +159,9 @@ def current_recommendations() -> QuerySet[Recommendation]:
     return Recommendation.objects.exclude(student__consent=Student.Consent.WITHDRAWN)
 
 
+@in_bulk()
 def advice_for(school: School, students: QuerySet[Student], year: int | None = None) -> dict[int, Advice]:
-    """By student id, in three queries: the advice for electives taken in `year`, or else each student's latest.
+    """By student id, in a few queries: the advice for electives taken in `year`, or else each student's latest.
 
     Students who have no advice, or whose consent is withdrawn, are left out.
     """

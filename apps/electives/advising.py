@@ -6,13 +6,14 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import QuerySet
 
-from apps.electives.freshness import card_stamp
+from apps.electives.freshness import card_stamps
 from apps.electives.models import Batch, Decision, Recommendation
 from apps.electives.planning import plan_batch
 from apps.electives.spreads import measure_spreads
 from apps.electives.weighing import weigh
 from apps.messages import BadInput, Message
 from apps.modeling.inputs import Row, consenting
+from apps.modeling.joins import in_bulk
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 from apps.students.bulk import insert_rows
@@ -49,10 +50,12 @@ def read_cohort(batch: Batch) -> dict[int, Row]:
     return rows
 
 
+@in_bulk()
 def prepare_advice(batch: Batch, group: Group) -> Prepared:
     # The stamps are read first, so that a mark that changes in between is noticed later.
-    students = advisable(batch.school, group).order_by().annotate(stamp=card_stamp(batch.inputs, group.year, "pk"))
-    stamps = dict(students.values_list("pk", "stamp"))
+    students = advisable(batch.school, group).order_by()
+    stamped = card_stamps(students, batch.inputs, group.year)
+    stamps = {student: stamped[student] for student in students.values_list("pk", flat=True)}
     marks = read_cohort(batch)
     rows = [marks.get(student, {}) for student in stamps]
     if not any(rows):
@@ -65,6 +68,7 @@ def prepare_advice(batch: Batch, group: Group) -> Prepared:
 
 
 @transaction.atomic
+@in_bulk()
 def store_advice(author: User, prepared: Prepared) -> Batch:
     batch, group, values = prepared
     school = batch.school

@@ -1,27 +1,27 @@
 """Telling which advice no longer matches the marks, the offer or the map."""
 
 from collections import defaultdict
-from typing import Any
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery, Sum
-from django.db.models.functions import Coalesce
+from django.db.models import QuerySet, Sum
 from django.utils.translation import gettext as _
 
 from apps.electives.cases import show_mark
 from apps.electives.models import Batch, Offer, Recommendation
 from apps.electives.offer import find_speakers, links_of
-from apps.modeling.inputs import Inputs
-from apps.students.models import ReportCard, Student
+from apps.modeling.inputs import Inputs, cards_in
+from apps.modeling.joins import in_bulk
+from apps.students.bulk import in_batches
+from apps.students.models import Student
 from apps.students.subjects import SubjectNames
 
 
-def card_stamp(inputs: Inputs, year: int, student: str) -> Any:
-    """An expression that changes with a student's cards in these periods, since a rewritten card gets a higher id."""
-    periods = Q(*(Q(**period._asdict()) for period in inputs.periods(year)), Q(pk=0), _connector=Q.OR)
-    cards = ReportCard.objects.filter(periods, student=OuterRef(student)).values("student")
-    return Coalesce(Subquery(cards.annotate(stamp=Sum("pk")).values("stamp")), 0)
+def card_stamps(students: QuerySet[Student], inputs: Inputs, year: int) -> defaultdict[int, int]:
+    """By student, a number that changes with their cards in these periods, since a rewritten card gets a higher id."""
+    cards = cards_in(students, inputs.periods(year))
+    return defaultdict(int, cards.values_list("student").annotate(Sum("pk")))
 
 
+@in_bulk()
 def find_outdated(recommendations: QuerySet[Recommendation]) -> set[int]:
     batches = list(Batch.objects.filter(pk__in=recommendations.values("batch")).defer("spreads"))
     outdated = set(recommendations.filter(batch__in=_with_another_offer(batches)).values_list("pk", flat=True))
@@ -68,8 +68,12 @@ def _heeded(batch: Batch, speakers: dict[str, list[str]]) -> set[tuple[str, str]
 
 
 def _with_other_marks(recommendations: QuerySet[Recommendation], inputs: Inputs, year: int) -> set[int]:
-    """The stamps rule most out in the database. Only the rest have their marks compared."""
-    touched = recommendations.alias(now=card_stamp(inputs, year, "student")).exclude(card_stamp=F("now"))
-    kept = list(touched.values_list("pk", "student", "marks"))
-    rows = inputs.read(Student.objects.filter(pk__in=touched.values("student")), year) if kept else {}
-    return {pk for pk, student, marks in kept if rows.get(student, {}) != marks}
+    """The stamps rule most out. Only the rest have their marks compared."""
+    now = card_stamps(Student.objects.filter(pk__in=recommendations.values("student")), inputs, year)
+    then = recommendations.values_list("student", "card_stamp")
+    outdated = set()
+    for touched in in_batches([student for student, stamp in then if stamp != now[student]]):
+        rows = inputs.read(Student.objects.filter(pk__in=touched), year)
+        kept = recommendations.filter(student__in=touched).values_list("pk", "student", "marks")
+        outdated |= {pk for pk, student, marks in kept if rows.get(student, {}) != marks}
+    return outdated

@@ -1,18 +1,20 @@
 """A group's advice as a list: who may see it, what can be filtered, and the order of the review queue."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
 from django.db import models
-from django.db.models import OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Length
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from apps.electives.advice import current_recommendations, with_batches
 from apps.electives.freshness import find_outdated
 from apps.electives.models import Decision, Doubt, Recommendation
-from apps.students.groups import Group, groups_of, search
+from apps.modeling.joins import in_bulk
+from apps.students.bulk import in_batches
+from apps.students.groups import Group, class_order, groups_of, search
 from apps.students.models import Enrolment, Student
 from apps.students.reach import Reach
 
@@ -65,16 +67,13 @@ class Listing:
     def outdated(self) -> set[int]:
         return find_outdated(self.all)
 
-    def find(self, show: str = "", query: str = "", elective: str = "", *, by_class: bool = False) -> list[int]:
+    def find(self, show: str = "", query: str = "", elective: str = "") -> list[int]:
         """The ids of the matching recommendations, in the order to show them."""
         found = self.all.order_by(*BY_NAME)
         if show == Show.QUEUE:
             found = in_queue_order(found.filter(decision=Decision.WAITING))
         elif show in (Show.ACCEPTED, Show.OVERRIDDEN):
             found = found.filter(decision=show)
-        if by_class:
-            found = found.alias(class_name=_class_name(self.group.year))
-            found = found.order_by(Length("class_name"), "class_name", *BY_NAME)
         if query:
             found = found.filter(student__in=search(Student.objects.all(), query).values("pk"))
         if elective:
@@ -84,6 +83,12 @@ class Listing:
             ids = list(found.values_list("pk", flat=True))
         return [pk for pk in ids if pk in self.outdated] if show == Show.OUTDATED else ids
 
+    def in_class_order(self) -> list[int]:
+        classes = class_names(self.group.students(), self.group.year)
+        rows = self.all.order_by(*BY_NAME).values_list("pk", "student")
+        return [pk for pk, _student in sorted(rows, key=lambda row: class_order(classes.get(row[1], "")))]
+
+    @in_bulk()
     def next_to_review(self, after: Recommendation) -> Recommendation | None:
         """The one that follows in the queue, going round to its start."""
         waiting = self.all.filter(Q(decision=Decision.WAITING) | Q(student=after.student_id))
@@ -96,10 +101,18 @@ class Listing:
         return current_recommendations().filter(student__in=self.group.students().values("pk"))
 
 
-def with_students(recommendations: QuerySet[Recommendation], year: int) -> QuerySet[Any]:
-    """With each one's student and reviewer, and the student's `class_name` in that year."""
-    return with_batches(recommendations.annotate(class_name=_class_name(year)).select_related("student", "decided_by"))
+def class_names(students: QuerySet[Student], year: int) -> dict[int, str]:
+    enrolments = Enrolment.objects.filter(student__in=students.values("pk"), year=year)
+    return dict(enrolments.values_list("student", "school_class__name"))
 
 
-def _class_name(year: int) -> Subquery:
-    return Subquery(Enrolment.objects.filter(student=OuterRef("student"), year=year).values("school_class__name"))
+def load_named(ids: Sequence[int], year: int) -> list[Recommendation]:
+    """In the order of the ids, with each one's student and reviewer, and the student's `class_name` in that year."""
+    found: dict[int, Any] = {}
+    for some in in_batches(ids):
+        loaded = with_batches(Recommendation.objects.select_related("student", "decided_by")).in_bulk(some)
+        classes = class_names(Student.objects.filter(pk__in=[each.student_id for each in loaded.values()]), year)
+        found |= loaded
+        for pk, each in loaded.items():
+            found[pk].class_name = classes.get(each.student_id)
+    return [found[pk] for pk in ids if pk in found]

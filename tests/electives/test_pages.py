@@ -24,7 +24,8 @@ ACCEPT = reverse("electives:accept", args=[NINTH.key])
 
 def text(response):
     assert response.status_code == 200
-    return " ".join(html.fromstring(response.content.decode()).text_content().split())
+    page = html.fromstring(response.content.decode())
+    return " ".join((page.xpath("//main") or [page])[0].text_content().split())
 
 
 def page_of(student, name="student"):

@@ -16,18 +16,18 @@ from apps.electives.advice import Advice, describe_basis, names_in, read_advice
 from apps.electives.advising import advisable
 from apps.electives.cases import Case
 from apps.electives.exporting import advice_table, tally_table
-from apps.electives.listing import Listing, Show, advised_groups, with_students
+from apps.electives.listing import Listing, Show, advised_groups, load_named
 from apps.electives.models import Batch, Comment, Decision, Doubt
 from apps.electives.planning import cohort_of
 from apps.electives.review import accept
 from apps.electives.tallies import tally_by_school
 from apps.electives.views.finding import find_listing
 from apps.messages import Message
+from apps.modeling.joins import in_bulk
 from apps.modeling.versions import model_for
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.schools.years import year_label
-from apps.students.bulk import in_batches
 from apps.students.groups import Group
 from apps.students.reach import reach_of
 from apps.students.subjects import subject_names
@@ -38,6 +38,7 @@ SLIPS_AT_ONCE = 60  # more than any class
 
 
 @allow(*STAFF)
+@in_bulk()
 def group_list(request: StaffRequest, key: str) -> HttpResponse:
     listing = find_listing(request, key)
     group = listing.group
@@ -80,6 +81,7 @@ def group_list(request: StaffRequest, key: str) -> HttpResponse:
 
 @allow(PRINCIPAL)
 @require_POST
+@in_bulk()
 def accept_many(request: StaffRequest, key: str) -> HttpResponse:
     """Those ticked or else, with `up_to`, every clear case that the page knew of."""
     listing = find_listing(request, key)
@@ -104,6 +106,7 @@ def accept_many(request: StaffRequest, key: str) -> HttpResponse:
 
 
 @allow(*STAFF)
+@in_bulk()
 def export(request: StaffRequest, key: str) -> HttpResponse:
     listing = find_listing(request, key)
     batch = _latest_batch(listing)
@@ -121,9 +124,10 @@ def export(request: StaffRequest, key: str) -> HttpResponse:
 
 
 @allow(*STAFF)
+@in_bulk()
 def slips(request: StaffRequest, key: str) -> HttpResponse:
     listing = find_listing(request, key)
-    page = paginate(request, listing.find(**_filters(request), by_class=True), SLIPS_AT_ONCE)
+    page = paginate(request, listing.in_class_order(), SLIPS_AT_ONCE)
     cases = [Case(advice) for advice in _read(request, listing, list(page))]
     if cases:
         message = Message("Opened {count} advice slips ({group}).", count=len(cases), group=str(listing.group))
@@ -160,9 +164,4 @@ def _are_alike(one: Group, other: Group) -> bool:
 
 
 def _read(request: StaffRequest, listing: Listing, ids: Sequence[int]) -> list[Advice]:
-    found = {
-        each.pk: each
-        for some in in_batches(ids)
-        for each in with_students(listing.all.filter(pk__in=some), listing.group.year)
-    }
-    return read_advice(request.school, [found[pk] for pk in ids if pk in found])
+    return read_advice(request.school, load_named(ids, listing.group.year))

@@ -15,6 +15,7 @@ from apps.electives.offer import propose_entrance_links
 from apps.electives.planning import NothingSpeaks, bases_for, grades_ahead, likeliest_group, plan_batch
 from apps.jobs.queueing import start_job
 from apps.messages import BadInput
+from apps.modeling.joins import in_bulk
 from apps.modeling.versions import model_for
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.years import year_label
@@ -33,6 +34,7 @@ _COHORT = ("batch__cohort_year", "batch__cohort_grade", "batch__for_admitted")
 
 
 @allow(*STAFF)
+@in_bulk()
 def overview(request: StaffRequest) -> HttpResponse:
     reach = reach_of(request.user)
     groups = advised_groups(reach)

@@ -15,7 +15,7 @@ from apps.electives.advice import read_advice
 from apps.electives.cases import Case
 from apps.electives.forms import CommentForm, OverrideForm
 from apps.electives.freshness import describe_changes, find_outdated
-from apps.electives.listing import Listing, advised_groups, with_students
+from apps.electives.listing import Listing, advised_groups, load_named
 from apps.electives.models import Offer, Recommendation
 from apps.electives.views.finding import find_case, find_case_or_404, find_student
 from apps.electives.views.trials import marks_form, show_reasoning
@@ -73,13 +73,14 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
 @allow(*STAFF)
 def slip(request: StaffRequest, student_id: int) -> HttpResponse:
     found = find_case_or_404(request, student_id).recommendation
-    only = Recommendation.objects.filter(pk=found.pk)
     log(request.school, request.user, Topic.EXPORT, Message("Opened the advice slip."), student_id=student_id)
     context = {
         "title": found.student,
         "back_url": found.get_absolute_url(),
-        "cases": [Case(advice) for advice in read_advice(request.school, with_students(only, found.batch.cohort_year))],
-        "outdated": find_outdated(only),
+        "cases": [
+            Case(advice) for advice in read_advice(request.school, load_named([found.pk], found.batch.cohort_year))
+        ],
+        "outdated": find_outdated(Recommendation.objects.filter(pk=found.pk)),
         "unsigned": int(not found.decision),
     }
     return render(request, "electives/slips.html", context)

@@ -1,0 +1,302 @@
+"""The main job from end to end: a grade sheet is uploaded, a tree is grown, and each student gets advice."""
+
+import json
+import time
+from contextlib import contextmanager
+from io import BytesIO
+from random import Random
+
+import openpyxl
+import pytest
+from django.urls import reverse
+from playwright.sync_api import expect
+
+from apps.electives.models import Basis, Recommendation
+from apps.modeling.models import StoredModel
+from apps.schools.years import year_label
+from apps.students.groups import Group
+from tests.imports.support import Visit
+from tests.shared_data import SHARED, needs_shared_data
+from tests.sheets.files import xlsx
+from tests.support.browser import page_faults
+from tests.support.cast import YEAR
+
+NEW_SCHOOL = """
+from apps.schools.models import Department
+from tests.support.cast import YEAR, add_class, add_user, assign
+school = Department.objects.get().schools.create(name="Trường Mới", level="both", year=YEAR)
+add_user("hieutruong", "principal", school)
+assign(add_user("giaovien", "teacher", school), add_class(school, "8A", 8))
+"""
+
+
+def sheet(year, header, rows):
+    return xlsx(
+        [
+            [f"Bảng điểm tổng kết học kỳ 1 năm học {year_label(year)}"],
+            ["Mã học sinh", "Họ và tên", "Lớp", *header],
+            *rows,
+        ]
+    )
+
+
+def mark(value):
+    return round(min(max(value, 0), 10), 1)
+
+
+def upload(page, content):
+    page.goto("/imports/")
+    page.set_input_files(
+        "[name=files]", {"name": "diem.xlsx", "mimeType": "application/octet-stream", "buffer": content}
+    )
+    expect(page.locator("#grid")).to_be_visible()
+
+
+def confirm(page):
+    page.click("#confirm:enabled")
+    expect(page.locator("#outcome")).to_be_visible()
+
+
+def press(page, name):
+    page.locator("main").get_by_role("button", name=name, exact=True).click()
+
+
+def follow(page, name):
+    page.locator("main").get_by_role("link", name=name).first.click()
+
+
+def test_a_teacher_uploads_and_the_principal_trains_and_advises(either_site, browser):
+    either_site.python(NEW_SCHOOL)
+    random, rows = Random(0), []
+    for number in range(200):
+        math, literature, science = (mark(random.gauss(6.5, 1.4)) for _ in range(3))
+        rows.append(
+            [f"HS{number}", f"Lê Văn An{number}", "8A", math, literature, science, "Toán" if science >= 6.5 else "Văn"]
+        )
+    rows[0] = ["HS0", "Đặng Thị Hoa", "8A", 5.5, 8.1, 9.3, "Toán"]
+
+    teacher = browser.open(either_site, "giaovien", language="en")
+    upload(teacher, sheet(YEAR, ["Toán", "Văn", "Cột lạ", "NangKhieu"], rows))
+    follow(teacher, "Correct class, term or columns")
+    teacher.get_by_label("Cột lạ: Subject").fill("KHTN")
+    press(teacher, "Save")
+    confirm(teacher)
+
+    page = browser.open(either_site, "hieutruong", language="en")
+    page.goto("/models/train/")
+    page.get_by_text("Method and options").click()
+    page.check("[name=method][value=founding]")
+    press(page, "Train")
+    expect(page.locator("#verdict")).to_contain_text("The tree is clearly better")
+    expect(page.locator("#subjects")).to_contain_text("Natural science")
+    expect(page.locator("#tree")).to_be_visible()
+    expect(page.locator("#rule-list")).to_contain_text("THEN")
+
+    follow(page, "Advise students")
+    follow(page, "Give advice")
+    assert page_faults(page) == []
+    press(page, "Give advice")
+    page.fill("#q", "dang thi hoa")
+    expect(page.locator("#results tbody tr")).to_have_count(1)
+    assert page_faults(page) == []
+    with page.expect_download() as download:
+        follow(page, "Export to Excel")
+    _, row = openpyxl.load_workbook(BytesIO(download.value.path().read_bytes())).active.values
+    assert row[:4] == ("HS0", "Đặng Thị Hoa", "8A", "Math")
+
+    follow(page, "Đặng Thị Hoa")
+    expect(page.locator("#rule .rule-text")).to_contain_text("9.3")
+    expect(page.locator("#rule .answer")).to_have_text("Math")
+    expect(page.locator("#changes")).to_contain_text("Natural science: 9.3 →")
+    page.locator("#what-if").get_by_label("Natural science").fill("4")
+    expect(page.locator("#tried")).to_contain_text("The marks point to: Literature")
+    assert page_faults(page) == []
+
+    teacher.goto("/advice/try/")
+    for subject, typed in (("Math", "7"), ("Literature", "7"), ("Natural science", "8,5")):
+        teacher.get_by_label(subject).fill(typed)
+    press(teacher, "See the advice")
+    expect(teacher.locator("#trial .chips")).to_have_text("Math")
+    assert page_faults(teacher) == []
+    teacher.goto(page.url)
+    teacher.get_by_label("Add a comment").fill("Em rất thích giải toán.")
+    press(teacher, "Send the comment")
+    expect(teacher.locator("#comments blockquote")).to_have_text("Em rất thích giải toán.")
+
+
+def test_from_unlabelled_marks_of_two_years_to_signed_slips(embedded_site, browser):
+    embedded_site.python(NEW_SCHOOL)
+    random = Random(0)
+    gifts = [[random.gauss(0, 1.2) for _ in range(4)] for _ in range(230)]
+
+    def rows(numbers, class_name):
+        return [
+            [f"HS{at}", f"Lê Văn An{at}", class_name, *(mark(random.gauss(6.3 + gift, 0.4)) for gift in gifts[at])]
+            for at in numbers
+        ]
+
+    lower, upper = ["KHTN", "LS&ĐL", "GDCD", "Tin"], ["Vật lí", "Địa", "GDKT&PL", "Tin"]
+    present = rows(range(200, 230), "9A")
+    present[0][1:] = ["Đặng Thị Hoa", "9A", 6, 9.8, 6, 6]
+    present[1][1:] = ["Ma Văn Vắng", "9A", "", 7, 7, 7]
+    page = browser.open(embedded_site, "hieutruong", language="en")
+    for content in (
+        sheet(YEAR - 1, lower, rows(range(200), "9A")),
+        sheet(YEAR, upper, rows(range(200), "10A")),
+        sheet(YEAR, lower, present),
+    ):
+        upload(page, content)
+        confirm(page)
+
+    page.goto(f"/models/train/?advised={Group(YEAR, 9).key}")
+    expect(page.locator("#kind-outcome")).to_be_checked()
+    press(page, "Train")
+    expect(page.locator("#verdict")).to_be_visible()
+
+    page.goto("/advice/offer/10/")
+    page.get_by_label("Electives that each student takes").fill("1")
+    assert page_faults(page) == []
+    press(page, "Save")
+    follow(page, "Map of subjects")
+    assert page_faults(page) == []
+    follow(page, "Advice and review")
+    follow(page, "Give advice")
+    press(page, "Give advice")
+    expect(page.locator("#results tr", has_text="Đặng Thị Hoa").locator(".chips")).to_have_text("Geography")
+
+    follow(page, "To review")
+    expect(page.locator("#results tbody tr").first).to_contain_text("The marks cannot tell")
+    follow(page, "Ma Văn Vắng")
+    expect(page.locator(".advice-answer")).to_contain_text("There is no mark in Natural science")
+    page.get_by_text("Choose other electives").click()
+    page.locator("#decision").get_by_label("Music").check()
+    page.get_by_label("Reason").fill("Em học piano từ nhỏ.")
+    press(page, "Override with this reason")
+    expect(page.locator("main")).to_contain_text("Decided for Ma Văn Vắng")
+
+    page.goto(f"/advice/groups/{Group(YEAR, 9).key}/?show=queue")
+    page.get_by_label("Tick all on this page").check()
+    press(page, "Accept those ticked")
+    expect(page.locator("#results")).to_contain_text("All reviewed")
+    follow(page, "Print slips")
+    expect(page.locator(".slip .signer")).to_have_text(["Hieutruong"] * 30)
+    expect(page.locator(".slip", has_text="Ma Văn Vắng").locator(".chips")).to_have_text("Music")
+    expect(page.locator("main")).not_to_contain_text("piano")
+    assert page_faults(page) == []
+    assert page.pdf(format="A4").count(b"/Type /Page\n") == 30
+
+
+class RealPath:
+    """A principal going through the pages with a real file. Each step's seconds are recorded in the test's report."""
+
+    group = Group(YEAR, 11)
+
+    def __init__(self, client, run_jobs):
+        self.client, self.run_jobs, self.seconds = client, run_jobs, {}
+
+    @contextmanager
+    def step(self, name):
+        started, processor = time.perf_counter(), time.process_time()
+        yield
+        self.seconds[name] = round(time.perf_counter() - started, 2), round(time.process_time() - processor, 2)
+
+    def upload(self, path, columns):
+        """`columns` says, by position, what the person types about a column."""
+        with self.step("upload and preview"):
+            visit = Visit(self.client, self.run_jobs, (SHARED / "data" / path).read_bytes(), name="real.csv")
+        with self.step("correct the columns"):
+            visit.follow("Correct class, term or columns")
+            said = {f"column{at}-{name}": value for at, about in columns.items() for name, value in about.items()}
+            visit.press("Save", said, class_name="11A", year=year_label(YEAR), term="1", kind="average")
+            if visit.questions:
+                visit.press("Continue")
+        with self.step("import"):
+            assert not visit.confirm().failure
+
+    def run(self, name, data):
+        job = self.client.post(reverse(name), data)
+        assert job.status_code == 302
+        self.run_jobs()
+        return job.url
+
+    def show(self, url, **query):
+        response = self.client.get(url, query, follow=True)
+        assert response.status_code == 200
+        return response
+
+    def train(self, **choices):
+        with self.step("train"):
+            job = self.run("modeling:train", {"advised": self.group.key, **choices})
+        with self.step("model page"):
+            assert b'id="verdict"' in self.show(job).content
+        return StoredModel.objects.first()
+
+    def advise(self, **choices):
+        with self.step("advise"):
+            job = self.run("electives:give", {"group": self.group.key, **choices})
+        with self.step("list"):
+            listed = self.show(job).context
+        first = listed["rows"][0][1]
+        with self.step("student page"):
+            assert self.show(first.get_absolute_url()).context["fired"]
+        with self.step("smallest change"):
+            self.show(reverse("electives:changes", args=[first.student_id]))
+        with self.step("typed marks"):
+            typed = {f"mark-{at}": first.marks[key] for at, key in enumerate(first.batch.inputs.subjects)}
+            url = reverse("electives:what_if", args=[first.student_id])
+            assert self.client.post(url, typed).context["is_same"]
+        with self.step("export"):
+            exported = self.show(reverse("electives:export", args=[self.group.key])).content
+        book = openpyxl.load_workbook(BytesIO(exported), read_only=True)
+        assert sum(1 for _ in book.worksheets[0].rows) == listed["tally"].students + 1
+        return listed["batch"], listed["tally"]
+
+
+@pytest.fixture
+def path(cast, sign_in, run_jobs, record_property):
+    walked = RealPath(sign_in(cast.principal), run_jobs)
+    yield walked
+    record_property("wall and processor seconds", json.dumps(walked.seconds))
+
+
+def own_subjects(*names, first=0, **about):
+    return {at: {"role": "mark", "subject": name, **about} for at, name in enumerate(names, first)}
+
+
+SCHOOL_LEAVING = own_subjects("MAT_S11", "CR_S11", "CC_S11", "BIO_S11", "ENG_S11", scale="100")
+MODULES = ["QR_PRO", "CR_PRO", "CC_PRO", "ENG_PRO", "WC_PRO"]
+
+
+@needs_shared_data
+def test_saber_best_is_advised_in_its_own_labels_by_the_founding_method(path):
+    path.upload("tables/saber-best.csv", SCHOOL_LEAVING | {5: {"role": "label"}})
+    model = path.train(method="founding")
+    assert len(model.tree.leaves) > 3000
+    batch, tally = path.advise(basis=Basis.WEAK_MODEL)
+    assert (batch.tree.classes, tally.students) == (model.tree.classes, 12_411)
+    assert set(tally.recommended_for) == set(MODULES)
+
+
+@needs_shared_data
+def test_saber_is_advised_through_outcome_labels(path):
+    path.upload(
+        "longitudinal/saber.csv", SCHOOL_LEAVING | own_subjects(*MODULES, first=5, scale="100", years_later="4")
+    )
+    assert path.train().labels.kind == "outcome"
+    batch, tally = path.advise()
+    assert (batch.basis, set(batch.electives), tally.students) == (Basis.MODEL, set(MODULES), 12_411)
+    assert len(tally.recommended_for) > 2
+
+
+@needs_shared_data
+def test_portuguese_students_are_told_whether_they_are_set_to_pass(path):
+    path.upload(
+        "longitudinal/student-por-original.csv",
+        own_subjects("G1", "G2", first=30, scale="20") | own_subjects("G3", first=32, scale="20", term="2"),
+    )
+    assert path.train().labels.pass_mark == 10
+    batch, tally = path.advise()
+    assert (batch.basis, tally.students) == (Basis.MODEL, 649)
+    by_mark = {each.marks["G2"]: each for each in Recommendation.objects.filter(batch=batch)}
+    assert (by_mark[6].advised, by_mark[16].advised) == (["missed"], ["reached"])
+    assert "G3 at least 10" in path.show(by_mark[16].get_absolute_url()).content.decode()
