@@ -57,7 +57,9 @@ def _unify_case(cells: pd.Series) -> pd.Series:
     """Give each value its commonest spelling. A letter or two that is common in both cases may mean two things."""
     if cells.cat.categories.str.casefold().is_unique:
         return cells
-    counts, usual, spelling = cells.value_counts(sort=False).to_dict(), dict[str, str](), {}
+    counts = {str(text): count for text, count in cells.value_counts(sort=False).items()}
+    usual: dict[str, str] = {}
+    spelling = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         common = usual.setdefault(text.casefold(), text)
         spelling[text] = common if len(text) > 2 or 3 * counts[text] <= counts[common] else text

@@ -181,7 +181,7 @@ def most_likely(probabilities: np.ndarray) -> np.ndarray:
     return (probabilities >= probabilities.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1)
 
 
-def _flat_list(array: np.ndarray) -> list[float]:
+def _flat_list(array: np.ndarray) -> Sequence[float]:
     """Whole numbers are written without a fraction, which halves a large tree's JSON."""
     whole = array.astype(np.int64) if np.abs(array).max() < 2**53 else None
     return (whole if whole is not None and (whole == array).all() else array).ravel().tolist()
