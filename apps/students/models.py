@@ -203,3 +203,5 @@ class MarkHistogram(PeriodRecord):
                 fields=["year", "term", "kind", "grade", "subject", "school"], name="histogram_once"
             )
         ]
+        # Lets comparisons find a year's fullest upload of each subject from the index alone.
+        indexes = [models.Index(fields=["year", "grade", "subject", "school", "entries"], name="histogram_entries")]

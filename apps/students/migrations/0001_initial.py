@@ -370,6 +370,10 @@ class Migration(migrations.Migration):
             model_name="lockedterm",
             constraint=models.UniqueConstraint(fields=("school", "year", "term"), name="locked_once"),
         ),
+        migrations.AddIndex(
+            model_name="markhistogram",
+            index=models.Index(fields=["year", "grade", "subject", "school", "entries"], name="histogram_entries"),
+        ),
         migrations.AddConstraint(
             model_name="markhistogram",
             constraint=models.UniqueConstraint(
