@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from apps.messages import BadInput, Message
 from apps.rounds.allocating import give_seats
@@ -22,14 +22,15 @@ def check_seat(entry: Entry, option: Option, *, may_overfill: bool) -> bool:
     roster = Roster.of_entry(entry)
     if not roster.meets_rule(roster.everyone[0], option):
         raise BadInput("The student does not meet the entry rule of {option}.", option=option.name)
-    is_full = option.holders.exclude(pk=entry.pk).count() >= option.seats
+    is_full = entry.round.active_entries().filter(seat=option).exclude(pk=entry.pk).count() >= option.seats
     if is_full and not may_overfill:
         raise BadInput("{option} is full: all {seats} seats are taken.", option=option.name, seats=option.seats)
     return is_full
 
 
 def smallest_section(option: Option) -> Section | None:
-    return option.sections.annotate(size=Count("members")).order_by("size", "pk").first()
+    size = Count("members", filter=Q(members__in=option.round.active_entries()))
+    return option.sections.annotate(size=size).order_by("size", "pk").first()
 
 
 def decide(
@@ -63,6 +64,8 @@ def decide(
         if not stays:
             entry.seat, entry.may_overfill = option, is_above
             entry.section = smallest_section(option) if option else None
+        elif may_overfill:
+            entry.may_overfill = is_above
         # Until a run is chosen, only a pin can hold a seat.
         has_seats = round.allocations.filter(is_chosen=True).exists()
         entry.is_pinned = option is not None and (not has_seats or (entry.is_pinned if pin is None else pin))
@@ -108,8 +111,8 @@ def accept_suggestions(round: Round, actor: User, shown: Mapping[int, int]) -> i
     return len(accepted)
 
 
-def _decided(entry: Entry) -> tuple[int | None, bool, bool]:
-    return entry.seat_id, entry.is_pinned, entry.is_withdrawn
+def _decided(entry: Entry) -> tuple[int | None, bool, bool, bool]:
+    return entry.seat_id, entry.is_pinned, entry.is_withdrawn, entry.may_overfill
 
 
 def _describe(entry: Entry, round: Round) -> Message:

@@ -68,7 +68,15 @@ class Round(SchoolRecord):
 
     def count_holders(self) -> dict[int | None, int]:
         """Students by the id of their seat's option. None counts those who still need one."""
-        return dict(self.entries.filter(is_withdrawn=False).values_list("seat").annotate(models.Count("pk")))
+        return dict(self.active_entries().values_list("seat").annotate(models.Count("pk")))
+
+    def active_entries(self) -> models.QuerySet["Entry"]:
+        return self.entries.filter(is_withdrawn=False).exclude(student__left_on__lt=self.year_ends_on)
+
+    @property
+    def year_ends_on(self) -> date:
+        """Whoever leaves the school before this day frees their seat. Those who finish the year stay in its lists."""
+        return date(self.year + 1, 5, 1)
 
     @property
     def group(self) -> Group:
@@ -180,7 +188,7 @@ class Entry(SchoolRecord):
         ]
 
     def get_absolute_url(self) -> str:
-        return reverse("rounds:entry", args=[self.pk])
+        return reverse("rounds:student", args=[self.student_id], query={"round": self.round_id})
 
 
 class LinkUse(models.Model):

@@ -8,6 +8,7 @@ from typing import NamedTuple
 from django.db.models import Count
 
 from apps.rounds.models import Allocation, Option, Outcome, Placement
+from apps.rounds.seating.verdicts import Refusal
 
 RANKS_SHOWN = 3
 
@@ -65,3 +66,12 @@ def too_small(summary: Summary) -> list[tuple[Outcome, int]]:
         if outcome.filled < outcome.classes * option.least_size:
             proposals.append((outcome, outcome.filled // option.least_size))
     return proposals
+
+
+def lost_to_lower_scores(placement: Placement) -> list[tuple[str, float | None]]:
+    """The wishes in which a student was passed over, each with the lowest score that got in."""
+    return [
+        (name, cut_off)
+        for name, refusal, cut_off in placement.refusals
+        if refusal in (Refusal.OTHERS, Refusal.LEAST_SIZE) and (cut_off is None or cut_off < (placement.score or 0))
+    ]

@@ -43,6 +43,7 @@ class Member:
     code: str
     birth_date: date | None
     gender: str
+    left_on: date | None
     wishes: list[int] = field(default_factory=list)  # option ids
 
 
@@ -52,7 +53,7 @@ class Admitted(NamedTuple):
     total: float | None = None
 
 
-_OF_STUDENT = {"full_name", "search_name", "code", "birth_date", "gender"}
+_OF_STUDENT = {"full_name", "search_name", "code", "birth_date", "gender", "left_on"}
 _COLUMNS = [f"student__{each.name}" if each.name in _OF_STUDENT else each.name for each in fields(Member)[:-1]]
 
 
@@ -84,7 +85,8 @@ class Roster:
     @cached_property
     def members(self) -> list[Member]:
         """Those who need a seat."""
-        return [member for member in self.everyone if not member.is_withdrawn]
+        end = self.round.year_ends_on
+        return [member for member in self.everyone if not member.is_withdrawn and (member.left_on or end) >= end]
 
     @cached_property
     def names(self) -> SubjectNames:

@@ -31,7 +31,7 @@ def present_step(round: Round) -> str:
         return "lists" if round.is_published else round.state
     if not round.allocations.filter(is_chosen=True).exists():
         return "seats"
-    seated = round.entries.filter(is_withdrawn=False)
+    seated = round.active_entries()
     return "decisions" if seated.filter(seat=None).exists() or not seated.exclude(section=None).exists() else "classes"
 
 

@@ -52,7 +52,7 @@ RULES = {
     **rules("decide move ask_for_change switch_link", PRINCIPAL, entry),
     "rounds:what_if": Rule(PRINCIPAL, lambda cast: [opened(cast).run().outcomes.first().pk, 2]),
     "rounds:student": Rule(HOMEROOM, student_in_a_round),
-    "rounds:entry": Rule(HOMEROOM, entry),
+    "rounds:type_wishes": Rule(HOMEROOM, entry),
     "rounds:move_to_class": Rule(PRINCIPAL, entry_and_class),
     "rounds:change": Rule(PRINCIPAL, change),
     "rounds:family": Rule(ANYONE, lambda cast: [opened(cast).entry(cast.student).token], shows_student_to_anyone=True),

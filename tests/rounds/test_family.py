@@ -55,7 +55,7 @@ def test_after_the_last_day_only_staff_can_enter_wishes(cast, scene, family, sig
     Round.objects.update(closes_on=timezone.localdate() - timedelta(days=1))
     assert "Wishes have closed" in family.post(link(scene, cast.student), form(scene, "TH1")).text
     assert scene.wishes(cast.student) == []
-    sign_in(cast.teacher).post(scene.entry(cast.student).get_absolute_url(), form(scene, "TH2"))
+    sign_in(cast.teacher).post(reverse("rounds:type_wishes", args=[scene.entry(cast.student).pk]), form(scene, "TH2"))
     assert scene.wishes(cast.student) == ["TH2"]
 
 

@@ -10,7 +10,8 @@ from apps.rounds.changes import approve, refuse, request_change
 from apps.rounds.decisions import decide
 from apps.rounds.demand import demand_by_school
 from apps.rounds.models import Change
-from apps.rounds.publishing import publish, rename_classes, sections_of
+from apps.rounds.publishing import class_lists, publish, rename_classes, sections_of
+from apps.rounds.roster import Roster
 from apps.schools.models import AuditEntry
 from apps.students.models import Enrolment, Student
 from apps.students.periods import Period
@@ -132,6 +133,14 @@ def test_a_late_admission_overfills_only_when_the_principal_says_so(seated, prin
     assert classes_in(2027) == before
     principal.post(url, {"approve": "", "reason": "Nhận", "may_overfill": "on"})
     assert classes_in(2027) == before | {late.pk: "10A1"}
+
+
+def test_a_student_who_leaves_after_publishing_frees_their_seat(seated, pupils):
+    change = request_change(seated.publish().entry(pupils[2]), seated.options["TH1"], "Xin chuyển", seated.principal)
+    Student.objects.filter(pk=pupils[0].pk).update(left_on=date(2027, 9, 1))
+    approve(change, seated.principal, **APPROVAL)
+    listed = class_lists(Roster(seated.round))[0].members
+    assert {member.student_id for member in listed} == {pupils[1].pk, pupils[2].pk}
 
 
 def test_demand_counts_seats_only_once_they_are_published(cast, seated):

@@ -36,7 +36,6 @@ class Program:
 
         self.highs = highspy.Highs()
         self.highs.silent()
-        self.highs.setOptionValue("threads", 1)
         self.highs.setOptionValue("mip_rel_gap", 0.0)
         members = np.array([len(group) for group in self.groups], dtype=float)
         upper = np.concatenate([members, np.full(len(problem.offers), INFINITY)])

@@ -38,7 +38,7 @@ def qr_code(url: str) -> SafeString:
         for run in re.finditer(b"\x01+", modules)
     )
     return format_html(
-        '<svg class="qr" role="img" aria-label="{0}" width="128" height="128" viewBox="0 0 {1} {1}" '
+        '<svg class="qr" role="img" aria-label="{0}" width="112" height="112" viewBox="0 0 {1} {1}" '
         'shape-rendering="crispEdges"><rect width="{1}" height="{1}" fill="#fff"/><path stroke="#000" d="{2}"/></svg>',
         _("QR code of the private link"),
         len(matrix) + 2 * QUIET_ZONE,

@@ -35,7 +35,7 @@ def change_page(request: StaffRequest, change_id: int) -> HttpResponse:
             return redirect(change)
         change = Change.objects.get(pk=change_id)
     entry, option = change.entry, change.new_option
-    roster, taken = Roster.of_entry(entry), option.holders.count()
+    roster, taken = Roster.of_entry(entry), entry.round.count_holders().get(option.pk, 0)
     context = {
         "change": change,
         "entry": entry,

@@ -36,7 +36,7 @@ def move(request: StaffRequest, entry_id: int) -> HttpResponse:
             decide(entry, request.user, **form.cleaned_data)
         except BadInput as refusal:
             option = form.cleaned_data["option"]
-            is_full = option and option.classes and option.holders.count() >= option.seats
+            is_full = option and option.classes and entry.round.count_holders().get(option.pk, 0) >= option.seats
             outcome = {
                 "refusal": refusal,
                 "overfill": option if is_full and "may_overfill" not in request.POST else None,

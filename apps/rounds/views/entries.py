@@ -24,17 +24,17 @@ from apps.students.reach import reach_of
 
 @allow(*STAFF)
 def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
-    """The student's latest round."""
+    """In the round that the address names, or else in their latest."""
     student = get_object_or_404(reach_of(request.user).homeroom_students(), pk=student_id)
-    entry = student.round_entries.order_by("round__year", "round").last()
+    entries = {str(entry.round_id): entry for entry in student.round_entries.order_by("round__year", "round")}
+    entry = entries.get(request.GET.get("round", "")) or next(reversed(entries.values()), None)
     return _render(request, entry) if entry else render(request, "rounds/no_entry.html", {"student": student})
 
 
 @allow(*STAFF)
-def entry_page(request: StaffRequest, entry_id: int) -> HttpResponse:
+@require_POST
+def type_wishes(request: StaffRequest, entry_id: int) -> HttpResponse:
     entry = get_entry(request, entry_id)
-    if request.method != "POST":
-        return _render(request, entry)
     roster = Roster.of_entry(entry)
     form = WishesForm(roster, roster.everyone[0].wishes, request.POST)
     if form.is_valid():

@@ -78,6 +78,8 @@ def add_usual_options(request: StaffRequest, round_id: int) -> HttpResponse:
 @allow(PRINCIPAL)
 def edit_rule(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
+    if round.state != round.State.OFFER:
+        return redirect("rounds:offer", round.pk)
     form = RuleForm(round, request.POST or None)
     if form.is_valid():
         with reporting(request):

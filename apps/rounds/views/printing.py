@@ -1,5 +1,6 @@
 """Pages for paper: the notice, wish forms and class lists."""
 
+from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -58,6 +59,7 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
         "round": round,
         "page": page,
         "forms": forms,
+        "is_private_site": not settings.PUBLIC_URL,
         "rule": describe_rule(round, roster.names),
         "class_names": class_names(roster),
     }

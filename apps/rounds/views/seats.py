@@ -10,9 +10,8 @@ from apps.rounds import jobs
 from apps.rounds.allocating import Inputs, choose_run
 from apps.rounds.forms.seats import RunForm
 from apps.rounds.models import Allocation, Outcome
-from apps.rounds.results import outcomes_side_by_side, summarise, too_small
+from apps.rounds.results import lost_to_lower_scores, outcomes_side_by_side, summarise, too_small
 from apps.rounds.roster import Roster
-from apps.rounds.seating.verdicts import Refusal
 from apps.rounds.views.common import get_round, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.ui.pages import paginate
@@ -57,10 +56,7 @@ def allocation_page(request: StaffRequest, allocation_id: int) -> HttpResponse:
         "outcomes": [(outcome, outcome.filled / (outcome.seats or 1)) for outcome in summary.outcomes.values()],
         "too_small": too_small(summary),
         "page": page,
-        "passed_over": [
-            (each, [(name, cut_off) for name, refusal, cut_off in each.refusals if refusal == Refusal.OTHERS])
-            for each in page
-        ],
+        "passed_over": [(placement, lost_to_lower_scores(placement)) for placement in page],
         "unanswered": placements.filter(option=None, refusals=[]).count(),
         "has_chosen": round.allocations.filter(is_chosen=True).exists(),
         "has_others": round.allocations.exclude(pk=run.pk).exists(),

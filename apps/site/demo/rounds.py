@@ -16,9 +16,11 @@ from apps.rounds.wishes import Answer, save_wishes
 from apps.schools.models import School, User
 from apps.schools.years import year_label
 from apps.site.demo.names import invent_name
+from apps.site.demo.pupils import APTITUDES
+from apps.students.catalogue import SUBJECTS
 from apps.students.models import Admission, AdmissionList, Student
+from apps.ui.pages import say
 
-APTITUDES = {"math": "Toán", "literature": "Ngữ văn", "foreign_language": "Ngoại ngữ", "informatics": "Tin học"}
 ADMITTED = 130
 
 
@@ -29,7 +31,7 @@ def add_round(principal: User) -> None:
     is_under_way = school.level == School.Level.BOTH
     round = _start(school, principal, random)
     open_wishes(round, principal, timezone.localdate() + timedelta(days=14) if is_under_way else None)
-    _invent_wishes(round, principal, random, share=0.85 if is_under_way else 0.98)
+    _invent_wishes(round, principal, random, share=0.9 if is_under_way else 0.98)
     if not is_under_way:
         _finish(round, principal)
 
@@ -39,11 +41,8 @@ def _start(school: School, principal: User, random: Random) -> Round:
     round = Round(school=school, year=year, grade=10, years_ahead=1, kind=Round.Kind.CLASSES, most_wishes=3)
     round.name = f"Chọn tổ hợp lớp 10 năm học {year_label(year)}"
     if is_lower:
-        round.grade, round.kind, round.name = (
-            9,
-            Round.Kind.GROUPS,
-            f"Chọn môn năng khiếu khối 9 năm học {year_label(year)}",
-        )
+        round.grade, round.kind = 9, Round.Kind.GROUPS
+        round.name = f"Chọn môn năng khiếu khối 9 năm học {year_label(year)}"
     elif school.level == School.Level.UPPER:
         round.years_ahead, round.is_for_admitted = 0, True
         _admit(school, year, random)
@@ -53,7 +52,7 @@ def _start(school: School, principal: User, random: Random) -> Round:
 
     students = round.entries.count()
     if is_lower:
-        options = [Option(name=name, subjects=[key], classes=1) for key, name in APTITUDES.items()]
+        options = [Option(name=say(SUBJECTS[key]), subjects=[key], classes=1) for key in APTITUDES]
     else:
         options = [
             Option(name=f"TH{number}", subjects=subjects, clusters=clusters, classes=2 if number == 1 else 1)
@@ -61,7 +60,7 @@ def _start(school: School, principal: User, random: Random) -> Round:
         ]
     if school.level == School.Level.BOTH:
         options[2].entry_subject, options[2].entry_minimum = "natural_science", 6.5
-    size = students // sum(option.classes for option in options) + 3
+    size = students // sum(option.classes for option in options) + 2
     for option in options:
         option.school, option.round, option.least_size, option.greatest_size = school, round, size * 2 // 3, size
     Option.objects.bulk_create(options)
