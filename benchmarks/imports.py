@@ -121,7 +121,7 @@ def main() -> None:
             embedded_class = min(import_through_pages(site, CLASS_SIZE)[0] for _ in range(3))
         with running_site(folder, full=True) as site:
             full_class = min(import_through_pages(site, CLASS_SIZE)[0] for _ in range(3))
-            sizes = (STUDENTS // 10, STUDENTS // 2, STUDENTS, STUDENTS * 5)
+            sizes = (STUDENTS // 2, STUDENTS, STUDENTS * 5)
             whole_way = {size: min(import_through_pages(site, size)[1] for _ in range(2)) for size in sizes}
             bare = {size: load_with_pandas(size) for size in sizes}
 

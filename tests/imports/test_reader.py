@@ -288,8 +288,14 @@ def test_birth_dates_are_day_first_unless_the_column_shows_otherwise():
         book = read("Họ tên|Ngày sinh\n" + "\n".join(f"Lê An {at}|{cell}" for at, cell in enumerate(cells)))
         return [record.birth_date for record in book.records]
 
-    assert dates("5/3/2012", "05.03.12", "40973", "31/2/2012") == ["2012-03-05"] * 3 + [None]
+    assert dates("5/3/2012", "05.03.12", "40973", "5-Mar-12", "March 5, 2012", "31/2/2012") == ["2012-03-05"] * 5 + [
+        None
+    ]
     assert dates("5/3/2012", "5/30/2012") == ["2012-05-03", "2012-05-30"]
+
+
+def test_excels_number_formats_change_nothing():
+    assert told(read("Mã HS|Toán\n2,572,637,570|7.5E+00"), "code", "marks") == [("2572637570", {"math": 7.5})]
 
 
 def test_namesakes_stay_two_and_a_copied_sheet_is_read_once():

@@ -26,8 +26,9 @@ _SPELLINGS = {
 }
 WORD_MARKS = {spelling: mark for mark, spellings in _SPELLINGS.items() for spelling in spellings.split(", ")}
 _NO_MARK = re.compile(r"[-–—_.…]*|n/?a|null|v|v[ắa]ng( thi)?|absent|(tuy[ểe]n th[ẳa]ng)", re.IGNORECASE)
-_NUMBER = re.compile(r"'?[-+]?(\d{1,20}([.,]\d*)?|[.,]\d+)", re.ASCII)
+_NUMBER = re.compile(r"'?[-+]?(\d{1,20}([.,]\d*)?|[.,]\d+)(E[-+]\d\d)?", re.ASCII)
 _DATE = re.compile(r"'?(\d{1,4}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{1,4})(?:[ T]\d.*)?", re.ASCII)
+_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
 
@@ -98,6 +99,8 @@ def _read_date(text: str, month_first: bool) -> str | Message | None:
     if re.fullmatch("[2-5][0-9]{4}", text):
         return str(_EXCEL_EPOCH + datetime.timedelta(int(text)))
     unreadable = Message("“{text}” is not a date, so this birth date is left out.", text=text[:40])
+    if month := next((number for number, name in enumerate(_MONTHS, start=1) if name in text.lower()), None):
+        text, month_first = f"/{month}/".join(re.findall("[0-9]+", text)), False
     if not (found := _DATE.fullmatch(text)):
         return unreadable
     day, month, year = map(int, found.groups())

@@ -11,7 +11,7 @@ MASK = "•"
 # Twelve digits that start with a province's number, 001 to 096.
 _NATIONAL_ID = re.compile(r"(?<![\d.,])0\d{11}(?!\d)")
 # Under a header that says so, older nine-digit IDs and passport numbers too.
-_ANY_ID = re.compile(r"'?[A-Z]?\d[\d .]{6,}")
+_ANY_ID = re.compile(r"'?[A-Z]?\d[\d .,]{6,}")
 _WORD = re.compile(r"[^\W\d]{3}")
 
 
@@ -45,4 +45,4 @@ def mask_text(text: str, digest: Callable[[str], str]) -> str:
 
 def _mask(number: str, digest: Callable[[str], str]) -> str:
     # A spreadsheet drops the leading zeros of a number.
-    return MASK + digest(re.sub(r"[' .]", "", number).zfill(12))
+    return MASK + digest(re.sub(r"[' .,]", "", number).zfill(12))

@@ -163,7 +163,9 @@ def _read_name(text: str) -> str | Message:
 def _read_code(text: str) -> str | Message:
     if re.fullmatch(r"\d[.,]\d+[eE]\+\d+|#.*[!?]|#N/A", text):
         return Message("Excel has spoiled this code: {text}. Save the column as text.", text=text)
-    return text.removeprefix("'")
+    # A column formatted as numbers is saved with its thousands marked.
+    is_grouped = re.fullmatch(r"[1-9]\d{0,2}([., ]\d{3}){2,}", text)
+    return re.sub(r"\D", "", text) if is_grouped else text.removeprefix("'")
 
 
 def _read_class(text: str) -> str | Message:
