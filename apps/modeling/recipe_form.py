@@ -89,7 +89,8 @@ class RecipeForm(forms.Form):
             raise forms.ValidationError(
                 _(
                     "No student of this grade has marks that come wholly after the chosen ones. Upload a later term "
-                    "or exam, or choose earlier marks. A whole-year average does not count: it contains both terms."
+                    "or exam, or choose earlier marks. A whole-year average does not count: it contains both terms. "
+                    "If it is really a separate, later mark, upload it again with a later term or year for its column."
                 )
             )
         if len(self.cleaned_data.get("subjects", ())) == 1:

@@ -6,10 +6,12 @@ from django.db import connection
 from django.urls import reverse
 
 from apps.modeling.models import StoredModel
+from apps.modeling.slots import Slot
 from apps.modeling.verdicts import Source
 from apps.students.models import Student
 from apps.students.periods import Period
 from apps.students.subjects import add_subjects
+from tests.imports.support import GRADEBOOKS, Visit
 from tests.modeling.cohorts import add_cohort
 from tests.shared_data import SHARED, needs_shared_data
 from tests.support.cast import YEAR, give_marks
@@ -63,3 +65,23 @@ def test_portuguese_students_by_a_later_mark_of_ten(cast, sign_in, run_jobs):
     model = train(sign_in(cast.principal), run_jobs)
     assert (model.labels.subjects, model.labels.pass_mark, model.students) == (("G3",), 10, 649)
     assert (model.source, model.kept[0]) == (Source.TREE, "G2")
+
+
+def test_portuguese_students_from_the_upload_page_with_g3_as_a_later_term(cast, sign_in, run_jobs):
+    client, file = sign_in(cast.principal), SHARED / "data/longitudinal/student-por-original.csv"
+    visit = Visit(client, run_jobs, file.read_bytes(), name=file.name).follow("Choose column by column")
+    for at, term in ((30, "1"), (31, "2"), (32, "1")):
+        visit.page.forms[-1].fields.update({f"column{at}-subject": "Portuguese", f"column{at}-term": term})
+    visit.press("Save", {"column32-years_later": 1}, class_name="11P").press("Continue", school="*").confirm()
+    model = train(client, run_jobs)
+    assert (model.inputs.slots, model.labels.slot) == ((Slot(0, "2"),), Slot(1, "1"))
+    assert (model.labels.pass_mark, model.students, model.source) == (10, 649, Source.TREE)
+
+
+def test_the_uploaded_aptitude_gradebook_mixes_numbers_and_levels(cast, sign_in, run_jobs):
+    client, file = sign_in(cast.principal), GRADEBOOKS / "two-letter-codes-with-aptitude.xlsx"
+    Visit(client, run_jobs, file.read_bytes()).press("Continue", term="1").confirm()
+    model = train(client, run_jobs, advised=f"grade-{YEAR}-9")
+    assert (model.students, model.inputs.by_level) == (240, ("music", "fine_arts", "physical_education"))
+    assert model.verdict.marks_tell
+    assert model.verdict.best_mark.accuracy > 0.75
