@@ -11,8 +11,10 @@ from apps.comparison.electives import BASES, SUBJECT_MEASURES, read_counts, read
 from apps.comparison.figures import COMPLETE, EDGES, TOP_MARK
 from apps.comparison.hiding import FEWEST
 from apps.comparison.models import SentFigure, SentFile
-from apps.comparison.reading import Slice, read_own_figures, read_school_periods
+from apps.comparison.reading import read_own_figures, read_school_periods
+from apps.comparison.slices import Slice
 from apps.comparison.summaries import Summary, read_summaries
+from apps.comparison.uploads import Uploads
 from apps.messages import BadInput, Message
 from apps.modeling.recipes import LabelKind
 from apps.modeling.verdicts import Source
@@ -51,8 +53,8 @@ def _mark_entries(school: School) -> Iterator[dict[str, Any]]:
     periods = read_school_periods(school.pk)
     years = {period.year for period, _ in periods}
     for term, kind, grade in sorted({(period.term, period.kind, grade) for period, grade in periods}):
-        part = Slice(school.department_id, years, term, kind, grade, list(SUBJECTS), school.pk)
-        for (_, year, subject), figure in sorted(read_own_figures(part, bands=True).items()):
+        part = Slice(school.department_id, years, term, kind, grade, list(SUBJECTS), [school.pk])
+        for (_, year, subject), figure in sorted(read_own_figures(part, Uploads(part), bands=True).items()):
             yield {
                 **{"year": year, "term": term, "kind": kind, "grade": grade, "subject": subject},
                 "mean": round(figure.mean, 9),

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import lru_cache
 from typing import NamedTuple
 
 TOP_MARK = 10
@@ -34,12 +35,12 @@ class Figure:
 
     @property
     def deviation(self) -> float:
-        return math.sqrt(max(self.squares - self.total * self.mean, 0) / (self.students - 1))
+        return math.sqrt(max(self.squares - self.total**2 / self.students, 0) / (self.students - 1))
 
     @property
     def margin(self) -> float:
         """Half the width of the mean's 95% interval."""
-        return _student_t(self.students - 1) * self.deviation / math.sqrt(self.students)
+        return _reach(self.students) * self.deviation
 
     @property
     def interval(self) -> tuple[float, float]:
@@ -53,7 +54,8 @@ class Figure:
     def sure_lead(self, mean: float) -> float:
         """How far the whole interval lies above (+) or below (-) a mean: 0 if chance could explain the difference."""
         difference = self.mean - mean
-        return math.copysign(max(abs(difference) - self.margin, 0), round(difference, 9)) if round(difference, 9) else 0
+        lead = abs(difference) - self.margin
+        return math.copysign(lead, difference) if lead > 1e-9 else 0
 
 
 def pool(figures: Collection[Figure]) -> Figure | None:
@@ -80,6 +82,8 @@ def rank(figures: Mapping[int, Figure], mean: float) -> dict[int, int]:
     return {school: places[score] for school, score in scores.items()}
 
 
-def _student_t(freedom: int) -> float:
-    """The 97.5% point, by the Cornish-Fisher series, which spares the web process SciPy."""
-    return _Z + (2.372272 + (2.822499 + 2.555850 / freedom) / freedom) / freedom
+@lru_cache(maxsize=4096)
+def _reach(students: int) -> float:
+    """Student's t over the root of the count. The Cornish-Fisher series gives t, and spares the web process SciPy."""
+    freedom = students - 1
+    return (_Z + (2.372272 + (2.822499 + 2.555850 / freedom) / freedom) / freedom) / math.sqrt(students)

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import replace
+from typing import Any
 
 from django.utils.translation import gettext as _
 
@@ -10,6 +11,7 @@ from apps.comparison.columns import Columns, Line
 from apps.comparison.figures import Figure, pool
 from apps.comparison.hiding import pool_bands
 from apps.comparison.listing import Listing
+from apps.comparison.reading import Figures, read_figures, read_judged
 from apps.comparison.reports import Report
 from apps.comparison.selection import NAMES, SchoolInfo, Selection
 from apps.schools.models import School
@@ -23,17 +25,19 @@ def compare_own(chosen: Selection, school: School) -> Report:
     info = SchoolInfo(school.pk, school.name, school.kind, school.area)
     year, subject = chosen.period.year, NAMES[chosen.subject]
 
-    def both(name: str, figures: Mapping[object, Mapping[int, Figure]]) -> tuple[Line, Line]:
-        own = {which: by_school[school.pk] for which, by_school in figures.items() if school.pk in by_school}
-        totals = {which: total for which, by_school in figures.items() if (total := _province(by_school, school))}
-        return Line(name, own, info, totals), Line(_("Whole province"), totals)
+    def both(name: str, own: Figures, everyone: Figures, keys: Mapping[Any, tuple[int, str]]) -> tuple[Line, Line]:
+        figures = {which: own[key][school.pk] for which, key in keys.items() if own[key]}
+        totals = {which: total for which, key in keys.items() if (total := _province(everyone[key], school))}
+        return Line(name, figures, info, totals), Line(_("Whole province"), totals)
 
-    means = chosen.read(list(chosen.subject_names))
-    subjects = [both(name, {None: means[year, key]})[0] for key, name in chosen.subject_names.items()]
+    own_marks = read_judged(chosen.slice(chosen.subject_names, chosen.years, [school.pk]), bands=True)
+    means = read_figures(chosen.slice(chosen.subject_names))
+    means |= read_figures(chosen.slice([chosen.subject], chosen.years))
+    means |= read_figures(chosen.slice([chosen.subject]), bands=True)
+    subjects = [both(name, own_marks, means, {None: (year, key)})[0] for key, name in chosen.subject_names.items()]
     subjects = [line for line in subjects if line.figures]
-    spread = both(school.name, {None: chosen.read([chosen.subject], bands=True)[year, chosen.subject]})
-    by_year = chosen.read([chosen.subject], years=chosen.years)
-    own, province = both(school.name, {each: by_year[each, chosen.subject] for each in chosen.years})
+    spread = both(school.name, own_marks, means, {None: (year, chosen.subject)})
+    own, province = both(school.name, own_marks, means, {each: (each, chosen.subject) for each in chosen.years})
 
     make = Columns()
     axis = Axis.around(figure for line in subjects for figure in (*line.figures.values(), *line.province.values()))

@@ -11,7 +11,9 @@ from apps.comparison.columns import Columns, Line, axis_heading, side_of
 from apps.comparison.figures import Figure, pool, rank
 from apps.comparison.hiding import pool_bands
 from apps.comparison.listing import Column, Listing
+from apps.comparison.reading import read_figures, read_judged
 from apps.comparison.selection import NAMES, SchoolFilter, Selection, grade_name
+from apps.comparison.uploads import Uploads
 from apps.schools.years import year_label
 from apps.students.periods import Kind, Term
 
@@ -28,7 +30,7 @@ class Report(NamedTuple):
 
 
 def rank_schools(chosen: Selection, schools: SchoolFilter) -> Report:
-    figures = chosen.read([chosen.subject])[chosen.period.year, chosen.subject]
+    figures = read_judged(chosen.slice([chosen.subject]))[chosen.period.year, chosen.subject]
     total, lines = _lines(schools, {None: figures})
     shown = {line.school.id: line.figures[None] for line in lines if line.school}
     places = rank(shown, total.figures[None].mean) if shown else {}
@@ -60,7 +62,7 @@ def rank_schools(chosen: Selection, schools: SchoolFilter) -> Report:
 
 
 def map_subjects(chosen: Selection, schools: SchoolFilter) -> Report:
-    figures = chosen.read(chosen.subjects)
+    figures = read_judged(chosen.slice(chosen.subjects))
     total, lines = _lines(schools, {subject: figures[chosen.period.year, subject] for subject in chosen.subjects})
     make = Columns()
     columns = make.schools(schools.picked) + [each for key in total.figures for each in make.shaded(key, NAMES[key])]
@@ -68,7 +70,7 @@ def map_subjects(chosen: Selection, schools: SchoolFilter) -> Report:
 
 
 def spread_marks(chosen: Selection, schools: SchoolFilter) -> Report:
-    figures = chosen.read([chosen.subject], bands=True)[chosen.period.year, chosen.subject]
+    figures = read_judged(chosen.slice([chosen.subject]), bands=True)[chosen.period.year, chosen.subject]
     total, lines = _lines(schools, {None: figures})
     if lines:
         total.figures[None].bands = pool_bands([line.figures[None] for line in lines])
@@ -79,7 +81,7 @@ def spread_marks(chosen: Selection, schools: SchoolFilter) -> Report:
 
 
 def follow_years(chosen: Selection, schools: SchoolFilter) -> Report:
-    figures = chosen.read([chosen.subject], years=chosen.years)
+    figures = read_judged(chosen.slice([chosen.subject], chosen.years))
     total, lines = _lines(schools, {year: figures[year, chosen.subject] for year in chosen.years})
     years = list(total.figures)
     make = Columns()
@@ -109,8 +111,11 @@ def check_strictness(chosen: Selection, schools: SchoolFilter) -> Report:
     if not exams:
         return Report([])
     exam = next((each for each in exams if each.key == chosen.query.get("exam")), exams[0])
+    part = chosen.slice([chosen.subject])
+    uploads = Uploads(part)
     reports, results = (
-        chosen.read([chosen.subject], period=each)[each.year, chosen.subject] for each in (report, exam)
+        read_figures(replace(part, term=each.term, kind=each.kind), uploads)[each.year, chosen.subject]
+        for each in (report, exam)
     )
     both = reports.keys() & results.keys()
     total, lines = _lines(
@@ -141,23 +146,18 @@ def check_strictness(chosen: Selection, schools: SchoolFilter) -> Report:
 def set_side_by_side(chosen: Selection, schools: SchoolFilter) -> Report:
     if len(schools.picked) < 2:
         return Report([])
-    means = chosen.read(chosen.subjects)
-    spreads = {school.id: chosen.read(chosen.subjects, school_id=school.id, bands=True) for school in schools.picked}
+    everyone = read_figures(chosen.slice(chosen.subjects))
+    picked = read_judged(chosen.slice(chosen.subjects, school_ids=[each.id for each in schools.picked]), bands=True)
     groups = []
     for subject in chosen.subjects:
         key = chosen.period.year, subject
-        province = pool([figure for id, figure in means[key].items() if id in schools.matching])
+        province = pool([figure for id, figure in everyone[key].items() if id in schools.matching])
         against = {None: province} if province else {}
-        lines = [
-            Line(
-                school.name,
-                {None: figure} if (figure := spreads[school.id][key].get(school.id)) else {},
-                school,
-                against,
-            )
-            for school in schools.picked
-        ]
-        if any(line.figures for line in lines):
+        if own := picked[key]:
+            lines = [
+                Line(school.name, {None: own[school.id]} if school.id in own else {}, school, against)
+                for school in schools.picked
+            ]
             groups.append((subject, Line(schools.total_name, against), lines))
     make = Columns()
     axis = Axis.around(

@@ -8,7 +8,8 @@ from typing import NamedTuple
 from django.http import QueryDict
 from django.utils.translation import gettext as _
 
-from apps.comparison.reading import Figures, Slice, read_figures, read_subjects
+from apps.comparison.reading import read_subjects
+from apps.comparison.slices import Slice
 from apps.schools.models import School
 from apps.students.periods import Kind, Period
 from apps.students.subjects import SubjectNames
@@ -30,7 +31,7 @@ class SchoolFilter:
 
     def __init__(self, department_id: int, query: QueryDict) -> None:
         rows = School.objects.filter(department=department_id).values_list("id", "name", "kind", "area")
-        self.all = {row[0]: SchoolInfo(*row) for row in sorted(rows, key=lambda row: fold(row[1]))}
+        self.all = {row[0]: SchoolInfo(*row) for row in rows.order_by("name")}
         self.kind = query.get("type", "")
         self.area = query.get("area", "")
         self.matching = {
@@ -43,11 +44,11 @@ class SchoolFilter:
         self.picked = asked[:MOST_SIDE_BY_SIDE]
         self.picked_too_many = len(asked) > MOST_SIDE_BY_SIDE
 
-    @property
+    @cached_property
     def unpicked(self) -> list[SchoolInfo]:
         """Those that can still be added."""
         others = [school for school in self.matching.values() if school not in self.picked]
-        return others if len(self.picked) < MOST_SIDE_BY_SIDE else []
+        return sorted(others, key=lambda school: fold(school.name)) if len(self.picked) < MOST_SIDE_BY_SIDE else []
 
     @property
     def kinds(self) -> list[tuple[str, str]]:
@@ -121,18 +122,11 @@ class Selection:
     def caption(self) -> list[str]:
         return [grade_name(self.grade), str(self.period)]
 
-    def read(
-        self,
-        subjects: Collection[str],
-        *,
-        years: Collection[int] = (),
-        period: Period | None = None,
-        school_id: int | None = None,
-        bands: bool = False,
-    ) -> Figures:
-        year, term, kind = period or self.period
-        part = Slice(self.department_id, years or [year], term, kind, self.grade, subjects, school_id)
-        return read_figures(part, bands=bands)
+    def slice(
+        self, subjects: Collection[str], years: Collection[int] = (), school_ids: Collection[int] | None = None
+    ) -> Slice:
+        year, term, kind = self.period
+        return Slice(self.department_id, years or [year], term, kind, self.grade, subjects, school_ids)
 
     def pinned(self) -> QueryDict:
         """The query with its defaults written out, so that a link means the same after next term's uploads."""

@@ -1,0 +1,84 @@
+"""A province's jobs on Celery: pooled training and many schools' trainings at once, with a teacher working meanwhile."""
+
+import time
+from statistics import median
+
+import psutil
+from django.urls import reverse
+
+from apps.comparison.jobs import pool
+from apps.comparison.models import PooledModel
+from apps.jobs.models import Job, WorkerSighting
+from apps.jobs.queueing import start_job
+from apps.mining.options import TreeOptions
+from apps.modeling.jobs import train_model
+from apps.modeling.survey import suggest_recipe
+from apps.schools.access import school_scope
+from apps.schools.models import Role, User
+from apps.students.groups import Group
+from apps.students.models import Assignment, SchoolClass
+from benchmarks.province_data import NOW, Province
+from benchmarks.timing import duration, print_table
+from tests.support.services import wait_until
+from tests.support.sites import PASSWORD, Site
+
+TRAININGS = 6
+
+
+def time_jobs(province: Province, site: Site) -> None:
+    site.start()
+    teacher = Teacher(province, site)
+    wait_until(lambda: WorkerSighting.objects.count() == 2, "the workers", seconds=600)
+    idle = median(teacher.preview() for _ in range(5))
+    workers = psutil.Process(site.processes["long"].pid).children()
+    memory_before = most_memory = max(worker.memory_info().rss for worker in workers)
+
+    started = time.perf_counter()
+    pooling = start_job(pool, province.admin, back_url="/", grade=10, answer="outcome", term="1")
+    for number, school in enumerate(province.schools[:TRAININGS]):
+        with school_scope(school.pk):
+            recipe = suggest_recipe(school, Group(NOW, 10)).to_json()
+        principal = User.objects.get(username=f"principal{number}")
+        start_job(train_model, principal, back_url="/", recipe=recipe, options=TreeOptions("auto").to_json())
+    busy, at_once, pooled_after = [], 0, 0.0
+    while active := dict(Job.objects.filter(state__in=Job.ACTIVE).values_list("pk", "state")):
+        at_once = max(at_once, list(active.values()).count(Job.State.RUNNING))
+        most_memory = max(most_memory, *(worker.memory_info().rss for worker in workers))
+        busy.append(teacher.preview())
+        if pooling.pk in active:
+            pooled_after = time.perf_counter() - started
+        time.sleep(1)
+    assert not Job.objects.exclude(state=Job.State.DONE).exists(), site.log.read_text()
+
+    pooled = PooledModel.objects.get()
+    students = pooled.drawn_from or pooled.model.students
+    rows = [
+        (f"Pooled training on {students:,} students of {pooled.schools} schools", duration(pooled_after)),
+        ("Most growth of a worker's memory", f"{(most_memory - memory_before) / 2**20:.0f} MB"),
+        (f"Most jobs running at once, of {1 + TRAININGS} on {len(workers)} worker processes", at_once),
+        ("A teacher's upload and preview, with no job running (median)", duration(idle)),
+        ("The same while those jobs run (median; slowest)", f"{duration(median(busy))}; {duration(max(busy))}"),
+    ]
+    print_table("Jobs on Celery", ["Measure", "Figure"], rows)
+
+
+class Teacher:
+    """The homeroom teacher of the first school's 10A1, over HTTP."""
+
+    def __init__(self, province: Province, site: Site) -> None:
+        school = province.schools[0]
+        user = User(username="teacher", role=Role.TEACHER, school=school, department=province.department)
+        user.set_password(PASSWORD)
+        user.save()
+        homeroom = SchoolClass.objects.get(school=school, year=NOW, name="10A1")
+        Assignment.objects.create(school=school, teacher=user, school_class=homeroom)
+        students = homeroom.enrolments.values_list("student__code", "student__full_name")
+        lines = [f"Bảng điểm tổng kết lớp 10A1 học kỳ 1 năm học {NOW}-{NOW + 1}", "Mã học sinh,Họ và tên,Toán"]
+        self.file = "\n".join([*lines, *(f"{code},{name},7.5" for code, name in students)]).encode()
+        self.session, self.url = site.session("teacher"), site.url + reverse("imports:upload")
+
+    def preview(self) -> float:
+        started = time.perf_counter()
+        response = self.session.post(self.url, files={"files": ("diem.csv", self.file)})
+        assert 'id="confirm"' in response.text
+        return time.perf_counter() - started

@@ -1,0 +1,65 @@
+import re
+
+from openpyxl import load_workbook
+from playwright.sync_api import expect
+
+from tests.support.browser import page_faults
+
+
+def test_a_department_compares_its_schools_and_a_principal_adopts_its_model(embedded_site, browser):
+    page = browser.open(embedded_site, "department", language="en")
+    page.get_by_role("navigation", name="Menu").get_by_role("link", name="Compare schools").click()
+    page.select_option("#subject", label="Physics")
+    expect(page.locator("#results h2")).to_contain_text("Physics · Grade 10")
+    lowest = page.locator("#lowest li strong").all_inner_texts()
+    names = page.locator(".listing tbody label")
+    assert len(lowest) == 3 and names.all_inner_texts()[:-4:-1] == lowest
+    page.get_by_text("As a paragraph for a report").click()
+    assert all(name in page.input_value("#paragraph") for name in lowest)
+    assert page_faults(page) == []
+
+    page.get_by_role("link", name="Rank", exact=False).and_(page.locator("thead a")).click()
+    expect(names.first).to_have_text(lowest[0])
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Excel").click()
+    with download.value.path().open("rb") as file:
+        assert [row[1] for row in load_workbook(file).worksheets[0].values][2:5] == lowest
+
+    chips = page.locator("#filters .chip")
+    for count, name in enumerate(lowest, start=1):
+        names.filter(has_text=name).click()
+        expect(chips).to_have_count(count)
+    names.filter(has_text=lowest[2]).click()
+    expect(chips).to_have_count(2)
+    page.locator("#filters").get_by_role("link", name="Side by side").click()
+    page.get_by_label("Physics").and_(page.locator("input")).click()
+    expect(page.locator(".listing")).to_have_count(2)
+    shown = page.locator(".listing").first.inner_text()
+    assert lowest[0] in shown and lowest[1] in shown and lowest[2] not in shown
+    page.goto(page.input_value("#link"))
+    assert page.locator(".listing").first.inner_text() == shown
+
+    for tab in ("Heat map", "Distribution", "Over the years", "Report against exam"):
+        page.locator(".tabs").get_by_role("link", name=tab).click()
+        expect(page.locator(".listing h3")).to_have_text(tab)
+        assert page_faults(page) == []
+    page.select_option("#type", label="Private")
+    expect(names).to_have_count(1)
+    page.go_back()
+    expect(names).to_have_count(6)
+
+    page.goto("/compare/models/")
+    page.get_by_role("link", name="Train a pooled model").click()
+    page.select_option("#id_grade", "8")
+    page.get_by_role("button", name="Train a pooled model").click()
+    page.get_by_role("button", name="Offer it to schools").click()
+    expect(page.get_by_text("Offered to schools")).to_be_visible()
+
+    page = browser.open(embedded_site, "principal", language="en")
+    page.get_by_role("navigation", name="Menu").get_by_role("link", name="Against the province").click()
+    expect(page.locator(".listing").first).to_contain_text("Whole province")
+    assert "Sao Khuê" not in page.content() and page_faults(page) == []
+    page.get_by_role("link", name="Grade 8").click()
+    page.get_by_role("button", name="Adopt for my school").click()
+    expect(page).to_have_url(re.compile(r"\d/models/\d+/$"))
+    expect(page.get_by_text("is now in use at your school")).to_be_visible()
