@@ -1,4 +1,4 @@
-"""A province's jobs on Celery: pooled training and many schools' trainings at once, with a teacher working meanwhile."""
+"""A province's jobs on Celery: pooled training and many schools' trainings at once, while a teacher works."""
 
 import time
 from statistics import median

@@ -79,6 +79,7 @@ class Aggregates:
             raise BadInput("This file was made by another version of the program. Use the same version in both places.")
         try:
             self.name = tidy(content["school"])
+            _require(self.name.isprintable())
             self.figures = [_read_figure(entry) for entry in content["marks"]]
             self.electives = [_read_electives(entry) for entry in content["electives"]]
             self.summaries = [_read_summary(entry) for entry in content["models"]]

@@ -58,7 +58,7 @@ class Columns:
         """With `picked`, each school has a box to tick for a closer look."""
 
         def cell(line: Any) -> str:
-            name = escape(line.name)
+            name: str = escape(line.name)
             if line.school and picked is not None:
                 id, state = line.school.id, " checked" * (line.school in picked)
                 box = f'<input id="school-{id}" type="checkbox" form="filters" name="school" value="{id}"{state}>'

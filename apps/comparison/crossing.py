@@ -56,7 +56,7 @@ def cross_test(admin: User, models: Sequence[StoredModel], report: Callable[[flo
         own, histories = read_top_marks(school), {}
         for model in models:
             if model.school_id == school.pk:
-                trial = _at_home(model)
+                trial: Trial | None = _at_home(model)
             else:
                 asked = model.grade, model.inputs.slots, _labels_at(model, scales[model.pk], own)
                 if asked not in histories:

@@ -40,7 +40,7 @@ class Row(NamedTuple):
     subject: str = ""
     school: SchoolInfo | None = None
 
-    def count(self, measure: str) -> int | None:
+    def of(self, measure: str) -> int | None:
         """0 for too few to show, and None where the school has not come this far."""
         if BASES.get(measure, measure) not in self.counts:
             return None
@@ -109,7 +109,7 @@ def list_electives(counts: Mapping[int, Counts], schools: SchoolFilter, subject:
         )
     ]
     by_subject = [Row(NAMES[key], total, key) for key in subjects_in(counts.values())]
-    most = max((row.count(measure) or 0 for row in by_subject for measure in SUBJECT_MEASURES), default=0)
+    most = max((row.of(measure) or 0 for row in by_subject for measure in SUBJECT_MEASURES), default=0)
     pictured = [_count_column(make, column.heading, column.key, most) for column in measures]
     by_school = [Row(each.name, counts[id], subject, each) for id, each in schools.matching.items() if id in counts]
     totals = [Row(schools.total_name, total, subject)]
@@ -137,21 +137,21 @@ def _count_column(make: Columns, heading: str, measure: str, most: int = 0) -> C
     """With `most`, each count has a bar. A total of hidden counts may be ten or more, so it gets no "< 10"."""
 
     def value(row: Row) -> Any:
-        count = row.count(measure)
+        count = row.of(measure)
         return count or (f"< {FEWEST}" if count == 0 and row.school else None)
 
     def cell(row: Row) -> str:
-        if not (count := row.count(measure)):
+        if not (count := row.of(measure)):
             return NO_FIGURE if value(row) is None else f'<td class="number muted">&lt; {FEWEST}</td>'
         picture = bar(count / most, SUBJECT_MEASURES.index(measure) * 2) if most else ""
         return f'<td class="number">{make.write(count, ",")}{picture}</td>'
 
-    return Column(heading, value, cell, "" if most else measure, lambda row: row.count(measure))
+    return Column(heading, value, cell, "" if most else measure, lambda row: row.of(measure))
 
 
 def _share_column(make: Columns, heading: str, measure: str) -> Column[Row]:
     def percent(row: Row) -> int | None:
-        count = row.count(measure)
+        count = row.of(measure)
         return round(100 * count / row.counts[BASES[measure]]) if count else None
 
     return make.number(f"{heading} (%)", percent, f"{measure}_share", "d")

@@ -25,7 +25,7 @@ class Outline(TypedDict):
 
     columns: list[list[str]]  # letter, role, subject
     schools: list[list[Any]]  # as the file names it, students or null if too few, the id of the school that fits
-    context: Context
+    context: dict[str, object]  # the year, term and kind, as far as the titles say
     has_rows_without_school: bool
     has_bad_cells: bool
 
@@ -53,6 +53,9 @@ def outline_list(exam_list: ExamList) -> Outline:
         raise BadInput("An exam list needs a column headed “Trường” or “School”, the students' names, and their marks.")
     if len(names) > MOST_SCHOOL_NAMES:
         raise BadInput("The file has more than {limit} schools. Split it into smaller files.", limit=MOST_SCHOOL_NAMES)
+    stated = [{key: table.context.get(key) for key in ("year", "term", "kind")} for table in book.tables]
+    if any(len({each[key] for each in stated} - {None}) > 1 for key in stated[0]):
+        raise BadInput("The sheets of this file are for different exams. Send each exam in a file of its own.")
     directory = Directory(exam_list.department.schools.all())
     columns = {
         (column.index, column.role.value, column.subject or "") for table in book.tables for column in table.columns
@@ -67,9 +70,7 @@ def outline_list(exam_list: ExamList) -> Outline:
             ]
             for name in names
         ],
-        context=Context(
-            **{key: text for key, text in book.tables[0].context.items() if key in ("year", "term", "kind")}
-        ),  # type: ignore[typeddict-item]
+        context=stated[0],
         has_rows_without_school=None in students,
         has_bad_cells=any(problem.severity == "error" for problem in book.problems),
     )

@@ -7,7 +7,7 @@ from apps.comparison.selection import grade_name
 from apps.imports.labels import kind_labels
 from apps.imports.reader import Kind
 from apps.modeling.recipes import LabelKind
-from apps.schools.models import Department
+from apps.schools.models import Department, School
 from apps.schools.years import year_label, year_of_today
 from apps.students.periods import Term
 
@@ -23,7 +23,7 @@ class SpreadsheetForm(forms.Form):
 
 class AggregatesForm(forms.Form):
     file = forms.FileField(label=_("Aggregates file"), widget=forms.FileInput(attrs={"accept": ".json"}))
-    school = forms.ModelChoiceField(
+    school = forms.ModelChoiceField[School](
         None, label=_("School"), required=False, empty_label=_("The one that the file names")
     )
 

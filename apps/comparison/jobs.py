@@ -42,7 +42,11 @@ def outline(run: Run) -> None:
     unsent = ExamList.objects.filter(pk=run.arguments["list_id"], sent_at=None)
     for exam_list in unsent:
         run.report(0.1, Message("Reading the file…"))
-        found = outline_list(exam_list)
+        try:
+            found = outline_list(exam_list)
+        except BadInput:
+            unsent.delete()
+            raise
         with run.finishing():
             unsent.update(outline=found)
             run.result_url = exam_list.get_absolute_url()

@@ -43,10 +43,9 @@ def read_summaries(school_ids: Collection[int]) -> dict[int, list[Summary]]:
     """Of the models in use."""
     found: dict[int, list[Summary]] = {}
     in_use = StoredModel.objects.filter(school__in=school_ids, use__isnull=False, students__gte=FEWEST)
-    for model in in_use.values(
-        "school", "grade", "for_admitted", "source", "students", "kept", "labels_json", "report__verdict"
-    ).annotate(is_adopted=Q(recipe_json__isnull=True)):
-        verdict = None if model["is_adopted"] else model["report__verdict"]
+    columns = ["school", "grade", "for_admitted", "source", "students", "kept", "labels_json", "report__verdict"]
+    for model in in_use.values(*columns, adopted=Q(recipe_json__isnull=True)):
+        verdict = None if model["adopted"] else model["report__verdict"]
         score = verdict and verdict["best_mark" if model["source"] == Source.BEST_MARK else "tree"]
         found.setdefault(model["school"], []).append(
             Summary(
@@ -54,7 +53,7 @@ def read_summaries(school_ids: Collection[int]) -> dict[int, list[Summary]]:
                 for_admitted=model["for_admitted"],
                 labels=model["labels_json"]["kind"],
                 source=model["source"],
-                is_adopted=model["is_adopted"],
+                is_adopted=model["adopted"],
                 students=round_count(model["students"]) or 0,
                 kept=[subject for subject in model["kept"] if subject in SUBJECTS],
                 accuracy=score and [round(100 * score[end]) for end in ("accuracy", "low", "high")],

@@ -14,6 +14,7 @@ from apps.imports.models import Draft, Import
 from apps.schools.models import School
 from apps.students.models import ReportCard
 from apps.students.periods import Period
+from apps.ui.downloads import Table, write_workbook
 from tests.comparison.support import (
     MARK_PAGES,
     add_school,
@@ -223,3 +224,12 @@ def test_a_list_without_schools_is_refused(admin, run_jobs):
     response = send(admin, "upload_exam_list", xlsx([["Họ và tên", "Toán"], ["Lê An", 7], ["Lê Bình", 8]]))
     run_jobs()
     assert "needs a column headed" in text_of(admin.get(response.request["PATH_INFO"]))
+    assert not ExamList.objects.exists()
+
+
+def test_two_exams_in_one_file_are_not_sent_as_one(admin, run_jobs):
+    table = [["Họ và tên", "Trường", "Toán"], ["Lê An", "Hoa Sen", 7], ["Lê Bình", "Hoa Mai", 8]]
+    content = write_workbook(Table(f"Học kì {term}", table[0], table[1:]) for term in (1, 2))
+    response = send(admin, "upload_exam_list", content)
+    run_jobs()
+    assert "different exams" in text_of(admin.get(response.request["PATH_INFO"]))

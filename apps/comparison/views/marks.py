@@ -47,7 +47,8 @@ def compare(request: UserRequest, tab: str) -> HttpResponse:
 @allow(PRINCIPAL)
 def own_school(request: StaffRequest) -> HttpResponse:
     school = request.school
-    context = {"pooled_models": PooledModel.objects.filter(department=school.department_id, is_offered=True)}
+    offered = PooledModel.objects.filter(department=school.department_id, is_offered=True)
+    context: dict[str, object] = {"pooled_models": offered}
     available = read_school_periods(school.pk)
     if not available:
         return answer(request, "comparison/own_school.html", [], request.GET, [school.name], context)

@@ -34,7 +34,7 @@ def models(request: UserRequest) -> HttpResponse:
     found = [(school, each) for school, summaries in read_summaries(list(schools.all)).items() for each in summaries]
     groups = sorted((each["for_admitted"], each["grade"]) for _school, each in found)
     purposes = {f"{'admitted-' * admitted}{grade}": (admitted, grade) for admitted, grade in groups}
-    context = {
+    context: dict[str, object] = {
         "pooled_models": PooledModel.objects.filter(department=department)[:RECENT],
         "cross_tests": CrossTest.objects.filter(department=department).defer("scores")[:RECENT],
     }
