@@ -17,6 +17,8 @@ CLEARED_ON_ERASING = {
 }
 # A department's list belongs to no school until it is sent to them, and its cells are deleted then.
 THE_DEPARTMENTS = {"comparison.ExamList": "file_name cells outline import_ids"}
+# A study's table is stored without the columns that name or number its rows, so no row leads to a student.
+UNNAMED_ROWS = {"studies.StudyTable": "content columns left_out answers"}
 ABOUT_NO_STUDENT = {
     "schools.Department": "name",
     "schools.School": "name code area",
@@ -28,6 +30,8 @@ ABOUT_NO_STUDENT = {
     "students.MarkHistogram": "subject counts",
     "imports.Layout": "key choices",
     "modeling.StoredModel": "method kept inputs_json labels_json recipe_json report model_json baseline_json",
+    "studies.Study": "title question model_json report rough_sets",
+    "studies.Working": "figures",
     "electives.Offer": "electives",
     "electives.SubjectLink": "subject electives",
     "electives.Batch": "inputs_json heard electives speakers spreads",
@@ -50,7 +54,7 @@ REACHED = {Student, *(holding.model for holding in holdings())}
 def test_every_free_form_column_is_in_reach_or_has_been_judged():
     judged = {
         f"{model}.{name}"
-        for group in (CLEARED_ON_ERASING, THE_DEPARTMENTS, ABOUT_NO_STUDENT)
+        for group in (CLEARED_ON_ERASING, THE_DEPARTMENTS, UNNAMED_ROWS, ABOUT_NO_STUDENT)
         for model, names in group.items()
         for name in names.split()
     }
