@@ -1,7 +1,7 @@
 """Giving out seats, from the button to the result's page on a running site, beside one bare HiGHS solve.
 
-The bare model has a yes-or-no variable for each wish and the three goals in one weighted sum, with HiGHS's default
-settings but for a gap of zero. Only its solve is timed.
+The bare model has a yes-or-no variable for each wish, the same limits, and HiGHS's default settings but for a gap of
+zero. Only its solve is timed. It is spared the tie-break by fit, with which it takes minutes to choose the classes.
 """
 
 import pickle
@@ -18,7 +18,7 @@ import requests
 from django.db import transaction
 
 from apps.rounds.seating.best import seat_best
-from apps.rounds.seating.problem import FULL_FIT, ClassLimits, Problem
+from apps.rounds.seating.problem import ClassLimits, Problem
 from benchmarks.timing import best_seconds, duration, print_table
 from tests.support.sites import PASSWORD, Site
 
@@ -34,7 +34,9 @@ def main() -> None:
         try:
             site.start()
             session = site.session("principal")
-            press(site, session, 1, {"method": "priority"})  # The workers have started once this is done.
+            # Both lanes' workers have started once these are done.
+            press(site, session, 1, {"method": "priority"})
+            press(site, session, 1, {"method": "best", "chooses_classes": "on", "total_classes": 1})
             rounds = pickle.loads((Path(folder) / "rounds").read_bytes())
             header = ["Round", "Classes", "Bare HiGHS", "Our solver", "Button to result", "Result ÷ bare"]
             print_table("The method `best`", header, compare(site, session, rounds))
@@ -98,10 +100,9 @@ def solve_bare(problem: Problem, limits: ClassLimits | None) -> tuple[float, lis
     highs.silent()
     highs.setOptionValue("mip_rel_gap", 0.0)
     count = len(problem.candidates)
-    per_rank = count * FULL_FIT + 1
-    per_seat = (count * max(len(each.wishes) for each in problem.candidates) + 1) * per_rank
+    per_seat = count * max(len(each.wishes) for each in problem.candidates) + 1
     granted = [
-        {wish: highs.addBinary(rank * per_rank - each.fit[wish] - per_seat) for rank, wish in enumerate(each.wishes, 1)}
+        {wish: highs.addBinary(rank - per_seat) for rank, wish in enumerate(each.wishes, 1)}
         for each in problem.candidates
     ]
     for wishes in granted:

@@ -10,7 +10,7 @@ from typing import NamedTuple, Self
 
 from django.db.models import QuerySet
 
-from apps.electives.advice import Advice, advice_for
+from apps.electives.advice import Advice, advice_for, current_recommendations
 from apps.imports.reader.cells import round_half_up
 from apps.rounds.models import Entry, Option, Round, Wish
 from apps.rounds.seating.priority import priority_key
@@ -97,6 +97,21 @@ class Roster:
         return advice_for(self.round.school, self.students, self.round.year)
 
     @cached_property
+    def fits(self) -> dict[int, list[int]]:
+        """By student id: for each option, the mean of the advice's scores over all its subjects."""
+        offered = {subject for option in self.options for subject in option.subjects}
+        recommendations = current_recommendations().filter(student__in=self.students, year=self.round.year)
+        fits = {}
+        # Scores need none of the evidence, which is most of the cost of reading advice.
+        for recommendation in recommendations.only("student", "scores", "decision", "chosen"):
+            score_of = Advice(recommendation, self.names).score
+            scores = {subject: FULL_FIT * score_of(subject) for subject in offered}
+            fits[recommendation.student_id] = [
+                round(sum(map(scores.__getitem__, option.subjects)) / len(option.subjects)) for option in self.options
+            ]
+        return fits
+
+    @cached_property
     def class_names(self) -> dict[int, str]:
         """By student id: their class at the time of choosing."""
         if self.round.is_for_admitted:
@@ -135,14 +150,8 @@ class Roster:
         return mark is not None and mark >= option.entry_minimum
 
     def fit(self, member: Member) -> list[int]:
-        """For each option, the mean of the advice's scores over all its subjects. Empty without advice."""
-        if (advice := self.advice.get(member.student_id)) is None:
-            return []
-        scores = {subject: advice.score(subject) for subject in self._offered}
-        return [
-            round(FULL_FIT * sum(map(scores.__getitem__, option.subjects)) / len(option.subjects))
-            for option in self.options
-        ]
+        """For each option. Empty without advice."""
+        return self.fits.get(member.student_id, [])
 
     def best_fits(self, member: Member) -> list[Option]:
         """The open options that fit best, among those whose rule the student meets."""
@@ -186,10 +195,6 @@ class Roster:
         if self.round.score == Round.Score.MARKS:
             return self.average(member, self.round.score_subjects)
         return self.admitted(member).total if self.round.score == Round.Score.ENTRANCE else None
-
-    @cached_property
-    def _offered(self) -> set[str]:
-        return {subject for option in self.options for subject in option.subjects}
 
     @cached_property
     def _admissions(self) -> dict[int, Admitted]:

@@ -29,7 +29,7 @@ def offer_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "students": len(members),
         "seats": sum(option.seats for option in roster.options),
         "classes": sum(option.classes for option in roster.options),
-        "advised": sum(member.student_id in roster.advice for member in members),
+        "advised": sum(member.student_id in roster.fits for member in members),
         "answered": sum(bool(member.wishes) for member in members),
         "unscored": sum(roster.score(member) is None for member in members),
         "rule": describe_rule(roster.round, roster.names),

@@ -54,7 +54,7 @@ def wishes_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "answered": len(members) - len(missing),
         "missing": len(missing),
         "against": len(doubtful),
-        "has_advice": bool(roster.advice),
+        "has_advice": bool(roster.fits),
         "class_names": class_names(roster),
         "opening": OpeningForm(initial={"closes_on": round.closes_on}),
     }

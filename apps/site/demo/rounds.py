@@ -1,6 +1,6 @@
 """A round under way in the first school, and a published one in each of the others."""
 
-from datetime import date, timedelta
+from datetime import timedelta
 from random import Random
 
 from django.utils import timezone
@@ -15,13 +15,10 @@ from apps.rounds.stages import open_wishes, start_round
 from apps.rounds.wishes import Answer, save_wishes
 from apps.schools.models import School, User
 from apps.schools.years import year_label
-from apps.site.demo.names import invent_name
+from apps.site.demo.advice import advise_admitted
 from apps.site.demo.pupils import APTITUDES
 from apps.students.catalogue import SUBJECTS
-from apps.students.models import Admission, AdmissionList, Student
 from apps.ui.pages import say
-
-ADMITTED = 130
 
 
 def add_round(principal: User) -> None:
@@ -29,14 +26,14 @@ def add_round(principal: User) -> None:
     assert school is not None
     random = Random(school.code)
     is_under_way = school.level == School.Level.BOTH
-    round = _start(school, principal, random)
+    round = _start(school, principal)
     open_wishes(round, principal, timezone.localdate() + timedelta(days=14) if is_under_way else None)
     _invent_wishes(round, principal, random, share=0.9 if is_under_way else 0.98)
     if not is_under_way:
         _finish(round, principal)
 
 
-def _start(school: School, principal: User, random: Random) -> Round:
+def _start(school: School, principal: User) -> Round:
     year, is_lower = school.year + 1, school.level == School.Level.LOWER
     round = Round(school=school, year=year, grade=10, years_ahead=1, kind=Round.Kind.CLASSES, most_wishes=3)
     round.name = f"Chọn tổ hợp lớp 10 năm học {year_label(year)}"
@@ -45,7 +42,7 @@ def _start(school: School, principal: User, random: Random) -> Round:
         round.name = f"Chọn môn năng khiếu khối 9 năm học {year_label(year)}"
     elif school.level == School.Level.UPPER:
         round.years_ahead, round.is_for_admitted = 0, True
-        _admit(school, year, random)
+        advise_admitted(school, principal)
     else:
         round.tie_subjects = ["math", "literature"]
     start_round(round, principal)
@@ -65,26 +62,6 @@ def _start(school: School, principal: User, random: Random) -> Round:
         option.school, option.round, option.least_size, option.greatest_size = school, round, size * 2 // 3, size
     Option.objects.bulk_create(options)
     return round
-
-
-def _admit(school: School, year: int, random: Random) -> None:
-    students = []
-    for _ in range(ADMITTED + random.randrange(-20, 20)):
-        born = date(year - 15, 1, 1) + timedelta(random.randrange(365))
-        students.append(Student(school=school, gender=random.choice(Student.Gender.values), birth_date=born))
-        students[-1].set_name(invent_name(random, students[-1].gender))
-    admitted = AdmissionList.objects.create(school=school, year=year)
-    Admission.objects.bulk_create(
-        Admission(
-            school=school,
-            admission_list=admitted,
-            student=student,
-            candidate_number=f"{school.code[-2:]}{number:04}",
-            former_school=random.choice(["Trường THCS Tre Ngà", "Trường THCS Suối Mơ"]),
-            total=None if number % 50 == 0 else min(random.gauss(21, 2.5) // 0.25 * 0.25, 30),
-        )
-        for number, student in enumerate(Student.objects.bulk_create(students), start=1)
-    )
 
 
 def _invent_wishes(round: Round, principal: User, random: Random, share: float) -> None:
