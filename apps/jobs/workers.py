@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job, Lane, WorkerSighting
-from apps.jobs.repeating import repeat
+from apps.jobs.repeating import repeat, repeating
 from apps.jobs.running import run_job
 
 logger = logging.getLogger(__name__)
@@ -21,8 +21,9 @@ POLL_SECONDS = 0.05
 
 def work(lanes: Sequence[Lane]) -> None:
     """Run jobs until the process is stopped."""
-    for warm_up in {kind.warm_up for kind in KINDS.values() if kind.lane in lanes}:
-        if warm_up:
+    # A first start compiles for a while, and jobs that wait meanwhile must not be given up.
+    with repeating(lambda: _show_alive(lanes), settings.JOB_LEASE / 3):
+        for warm_up in {kind.warm_up for kind in KINDS.values() if kind.lane in lanes and kind.warm_up}:
             warm_up()
     if settings.REDIS_URL:
         _work_for_celery(lanes)
