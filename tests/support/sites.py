@@ -30,6 +30,7 @@ class Site:
         self.url = f"http://127.0.0.1:{self.port}"
         self.log = folder.with_suffix(".log")
         self.processes = {}
+        self.command = [COMMAND]
         unset = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
         self.environment = {name: value for name, value in os.environ.items() if name not in unset}
         self.environment |= {"NANGKHIEU_DATA": str(folder), **environment}
@@ -56,12 +57,12 @@ class Site:
     def spawn(self, name, *arguments):
         with self.log.open("ab") as log:
             self.processes[name] = subprocess.Popen(
-                [COMMAND, *arguments], env=self.environment, stdout=log, stderr=log, start_new_session=True
+                [*self.command, *arguments], env=self.environment, stdout=log, stderr=log, start_new_session=True
             )
         return self.processes[name]
 
     def run(self, *arguments):
-        return subprocess.run([COMMAND, *arguments], env=self.environment, capture_output=True, text=True)
+        return subprocess.run([*self.command, *arguments], env=self.environment, capture_output=True, text=True)
 
     def kill(self, name):
         """Kill a process with all its children."""

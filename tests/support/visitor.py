@@ -34,12 +34,12 @@ class Visitor:
     def post(self, path, values):
         return self._show(self.session.post(self.site.url + path, values, timeout=120))
 
-    def wait(self, seconds=600):
+    def wait(self, seconds=600, pause=0.05):
         """Watch a job's page until it leads on to the result or offers to try again."""
         deadline = time.monotonic() + seconds
         while self.page.xpath("//*[@id='progress'][@hx-get]"):
             assert time.monotonic() < deadline, "The progress bar is still spinning."
-            time.sleep(0.05)
+            time.sleep(pause)
             self.open(self.path)
         return self
 

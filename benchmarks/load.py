@@ -1,0 +1,97 @@
+"""Many people at once, on loopback: python -m benchmarks.load
+
+Users browse with no pause between pages while others upload and confirm one class after another, and one trains.
+"""
+
+import itertools
+import random
+import statistics
+import tempfile
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+from benchmarks.imports import running_site
+from benchmarks.timing import duration, print_table
+from tests.support.gradebooks import SUBJECTS, grade_sheet
+from tests.support.sites import Site
+from tests.support.visitor import Visitor
+
+SECONDS = 40
+CLASS_SIZE = 45
+ADD_USERS = """
+from apps.schools.models import User
+first = User.objects.get(username="principal")
+for number in range({count}):
+    first.pk, first.username = None, f"user{{number}}"
+    first.save()
+"""
+COUNT_MARKS = """
+from apps.students.models import ReportCard
+print(sum(map(len, ReportCard.objects.filter(student__code__startswith="8T").values_list("marks", flat=True))))
+"""
+
+
+def browse(visitor: Visitor, paths: list[str], until: float) -> list[float]:
+    times = []
+    while (start := time.perf_counter()) < until:
+        visitor.session.get(visitor.site.url + random.choice(paths)).raise_for_status()
+        times.append(time.perf_counter() - start)
+    return times
+
+
+def upload(visitor: Visitor, number: int, until: float) -> int:
+    for done in itertools.count():
+        if time.perf_counter() > until:
+            break
+        visitor.upload(grade_sheet(CLASS_SIZE, f"8T{number}N{done}")).press("//button[@id='confirm']")
+        assert not visitor.wait(pause=0.2).has_failed, visitor.text
+    return done
+
+
+def train(visitor: Visitor, until: float) -> int:
+    for done in itertools.count():
+        if time.perf_counter() > until:
+            break
+        visitor.open("/models/train/").press("//main//button[contains(@class, 'primary')]")
+        assert not visitor.wait(pause=0.2).has_failed, visitor.text
+    return done
+
+
+def pages_to_browse(visitor: Visitor) -> list[str]:
+    """The menu's pages, and the first few that each of them links to."""
+    menu = visitor.open("/").page.xpath("//nav[@class='menu']//a/@href")
+    return menu + [path for each in menu for path in visitor.open(each).page.xpath("//main//th/a/@href")[:2]]
+
+
+def measure(site: Site, browsing: int, uploading: int) -> list[object]:
+    """Any error, or any confirmed mark that is not stored, stops the benchmark."""
+    site.python(ADD_USERS.format(count=browsing + uploading))
+    visitors = [Visitor(site, f"user{number}") for number in range(browsing + uploading)]
+    paths, trainer = pages_to_browse(visitors[0]), Visitor(site, "principal")
+    until = time.perf_counter() + SECONDS
+    with ThreadPoolExecutor(len(visitors) + 1) as people:
+        browsers = [people.submit(browse, visitor, paths, until) for visitor in visitors[:browsing]]
+        uploaders = [people.submit(upload, each, number, until) for number, each in enumerate(visitors[browsing:])]
+        models = people.submit(train, trainer, until).result()
+    times = [seconds for browser in browsers for seconds in browser.result()]
+    imports = sum(uploader.result() for uploader in uploaders)
+    assert int(site.python(COUNT_MARKS)) == imports * CLASS_SIZE * len(SUBJECTS), "Marks were lost."
+    slow = statistics.quantiles(times, n=20)[-1]
+    return [f"{len(times) / SECONDS:.0f}", duration(statistics.median(times)), duration(slow), imports, models]
+
+
+def run(name: str, full: bool, browsing: int, uploading: int) -> list[object]:
+    with tempfile.TemporaryDirectory() as folder, running_site(Path(folder, "site"), full=full) as site:
+        site.fill_with_demo()
+        return [name, browsing, uploading, *measure(site, browsing, uploading)]
+
+
+def main() -> None:
+    header = ["Set-up", "Browsing", "Uploading", "Pages a second", "Median", "95th percentile", "Imports", "Trainings"]
+    runs = [("PostgreSQL and Celery", True, 50, 10), ("Embedded", False, 10, 3)]
+    print_table(f"Load for {SECONDS} s, with no error and no lost mark", header, itertools.starmap(run, runs))
+
+
+if __name__ == "__main__":
+    main()
