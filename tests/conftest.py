@@ -2,13 +2,13 @@ import shutil
 
 import pytest
 from django.conf import settings as django_settings
-from django.test import Client
 from django_scopes import scope, scopes_disabled
 from playwright.sync_api import expect, sync_playwright
 
 from apps.jobs.workers import run_next
 from tests.support.browser import PATIENCE_MS, Browser
 from tests.support.cast import Cast
+from tests.support.clients import ScopedClient, client_of
 from tests.support.services import Postgres, Redis
 from tests.support.sites import Site
 
@@ -41,12 +41,6 @@ def _every_school_in_scope():
         yield
 
 
-class ScopedClient(Client):
-    def request(self, **request):
-        with scope():
-            return super().request(**request)
-
-
 @pytest.fixture
 def client():
     return ScopedClient()
@@ -60,14 +54,6 @@ def cast(db):
 @pytest.fixture
 def sign_in():
     """sign_in(user) gives a test client of its own, in English unless told otherwise."""
-
-    def client_of(user, language="en"):
-        client = ScopedClient()
-        client.cookies[django_settings.LANGUAGE_COOKIE_NAME] = language
-        if user:
-            client.force_login(user, "apps.schools.backend.StaffBackend")
-        return client
-
     return client_of
 
 

@@ -1,0 +1,76 @@
+"""Running a study, and storing what it found. Only workers import this."""
+
+from collections.abc import Callable, Iterable
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from apps.messages import Message
+from apps.mining import reducts
+from apps.mining.evaluation import cross_validate
+from apps.mining.fitting import Model, fit
+from apps.mining.options import TreeOptions
+from apps.mining.table import Table
+from apps.mining.working import working_at
+from apps.modeling.reports import make_report
+from apps.studies.models import Study, Working
+
+Report = Callable[[float, Message | None], None]
+
+# The working of any other node is computed when someone asks for it.
+NODES_WORKED_AT_ONCE = 60
+REDUCTS_LISTED = 100
+
+
+@dataclass
+class Findings:
+    model: Model
+    report: dict[str, Any]
+    workings: dict[int, dict[str, Any]]
+    rough_sets: dict[str, Any] | None = field(default=None)
+
+
+def analyse(table: Table, options: TreeOptions, report: Report, groups: Any = None) -> Findings:
+    report(0.1, Message("Growing the tree…"))
+    model = fit(table, options, lambda share: report(0.1 + 0.2 * share, None), groups)
+    report(0.3, Message("Testing it on rows it has not seen…"))
+    evaluation = cross_validate(table, options, groups=groups, progress=lambda share: report(0.3 + 0.4 * share, None))
+    report(0.7, Message("Writing out the working…"))
+    tree = model.tree
+    splits = sorted(set(range(len(tree))) - set(tree.leaves.tolist()) | {0}, key=lambda node: (-tree.rows[node], node))
+    workings = work_out(model, table, splits[:NODES_WORKED_AT_ONCE])
+    return Findings(model, make_report(evaluation, units=groups), workings)
+
+
+def work_out(model: Model, table: Table, nodes: Iterable[int]) -> dict[int, dict[str, Any]]:
+    return {node: asdict(working_at(model, table, node)) for node in nodes}
+
+
+def describe_rough_sets(table: Table, model: Model) -> dict[str, Any]:
+    """The model's reduct, or else an exact one, with its steps; and what all the exact reducts have in common."""
+    options = model.options.reduct or reducts.EXACT
+    reduct = (model.reduct or reducts.find_reduct(table, options)).to_json()
+    every = reducts.find_all_reducts(table, options, REDUCTS_LISTED)
+    approximations = reducts.approximate_classes(table, options=options)
+    return {
+        "reduct": reduct,
+        "core": reducts.find_core(table, options),
+        "all": every.reducts,
+        "is_complete": every.complete,
+        "dependency": approximations.dependency,
+        "classes": [[name, len(each.lower), len(each.upper)] for name, each in approximations.classes.items()],
+    }
+
+
+def store_findings(study: Study, question: dict[str, Any], findings: Findings) -> None:
+    """In place of the last run's."""
+    study.runs += 1
+    study.question, study.model_json = question, findings.model.to_json()
+    study.report, study.rough_sets = findings.report, findings.rough_sets
+    study.save()
+    study.workings.all().delete()
+    store_workings(study, findings.workings)
+
+
+def store_workings(study: Study, workings: dict[int, dict[str, Any]]) -> None:
+    rows = [Working(study=study, node=node, figures=figures) for node, figures in workings.items()]
+    Working.objects.bulk_create(rows, ignore_conflicts=True)

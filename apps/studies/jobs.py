@@ -1,0 +1,74 @@
+from django.urls import reverse
+
+from apps.jobs.kinds import job_kind
+from apps.jobs.models import Lane
+from apps.jobs.running import Run
+from apps.messages import BadInput, Message
+from apps.mining.options import TreeOptions
+from apps.modeling.jobs import warm_up
+from apps.modeling.recipes import Recipe
+from apps.schools.access import DEPARTMENT, PRINCIPAL, STAFF
+from apps.schools.audit import Topic, log
+from apps.studies.early_warning import learn_warning
+from apps.studies.models import Study, studies_of
+
+EVERYONE = (*STAFF, DEPARTMENT)
+
+
+@job_kind("studies.run", title=Message("Running the study"), roles=EVERYONE, lane=Lane.LONG, warm_up=warm_up)
+def run_study(run: Run) -> None:
+    from apps.studies.analysis import analyse, describe_rough_sets, store_findings
+    from apps.studies.tables import Question, code_table
+
+    table = code_table(_find(run).table, Question(**run.arguments["question"]))
+    findings = analyse(table, TreeOptions.from_json(run.arguments["options"]), run.report)
+    run.report(0.85, Message("Finding the reducts…"))
+    findings.rough_sets = describe_rough_sets(table, findings.model)
+    with run.finishing():
+        study = _find(run, lock=True)
+        store_findings(study, run.arguments["question"], findings)
+        run.result_url = study.get_absolute_url()
+
+
+@job_kind("studies.work_out", title=Message("Writing out the working…"), roles=EVERYONE, lane=Lane.LONG)
+def work_out_node(run: Run) -> None:
+    from apps.mining.fitting import Model
+    from apps.studies.analysis import store_workings, work_out
+    from apps.studies.tables import Question, code_table
+
+    study = _find(run)
+    if study.runs != run.arguments["runs"]:
+        run.result_url = study.get_absolute_url()
+        return
+    table = code_table(study.table, Question(**study.question))
+    workings = work_out(Model.from_json(study.mined), table, [run.arguments["node"]])
+    with run.finishing():
+        if _find(run, lock=True).runs == study.runs:
+            store_workings(study, workings)
+
+
+@job_kind("studies.warn", title=Message("Looking for warning signs"), roles=(PRINCIPAL,), lane=Lane.LONG)
+def find_warning(run: Run) -> None:
+    from apps.studies.analysis import store_findings
+
+    recipe = Recipe.from_json(run.arguments["recipe"])
+    question, findings = learn_warning(run.school, recipe, run.arguments["purity"], run.report)
+    study = Study(
+        kind=Study.Kind.WARNING,
+        title=run.arguments["title"],
+        owner=run.owner,
+        department_id=run.school.department_id,
+        school=run.school,
+    )
+    with run.finishing():
+        store_findings(study, question, findings)
+        log(run.school, run.owner, Topic.MODEL, Message("Made the early warning “{title}”.", title=study.title))
+        run.result_url = reverse("studies:flagged", args=[study.pk])
+
+
+def _find(run: Run, *, lock: bool = False) -> Study:
+    studies = studies_of(run.owner).filter(pk=run.arguments["study_id"])
+    study = (studies.select_for_update(of=["self"]) if lock else studies).first()
+    if study is None:
+        raise BadInput("This study has been deleted.")
+    return study

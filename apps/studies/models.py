@@ -1,0 +1,105 @@
+from functools import cached_property
+from typing import Any
+
+from django.db import models
+from django.db.models import Q
+from django.urls import reverse
+from django.utils.translation import gettext_lazy as _
+
+from apps.mining.tree import Tree
+from apps.modeling.inputs import Inputs
+from apps.modeling.recipes import Recipe
+from apps.modeling.wording import Wording
+from apps.schools.models import Department, School, User
+from apps.students.subjects import subject_names
+
+
+class Study(models.Model):
+    """A question put to a tree. A department admin can own one, so it is no `SchoolRecord`: use `studies_of`."""
+
+    class Kind(models.TextChoices):
+        TABLE = "table"
+        WARNING = "warning"
+
+    kind = models.CharField(max_length=10, choices=Kind)
+    title = models.CharField(_("Study's name"), max_length=150)
+    owner = models.ForeignKey(User, models.PROTECT, related_name="+")
+    # Where the owner works, which is as far as a study is ever shared.
+    department = models.ForeignKey(Department, models.CASCADE, related_name="+")
+    school = models.ForeignKey(School, models.CASCADE, null=True, related_name="+")
+    is_shared = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    # The last run. `runs` counts them, and is 0 while a table is still being set up.
+    runs = models.PositiveIntegerField(default=0)
+    question = models.JSONField(default=dict)  # a `tables.Question`, or a warning's recipe and inputs
+    model_json = models.JSONField(null=True)
+    report = models.JSONField(null=True)  # see `modeling.reports.make_report`
+    rough_sets = models.JSONField(null=True)  # see `analysis.describe_rough_sets`
+
+    class Meta:
+        ordering = ["-id"]
+
+    def __str__(self) -> str:
+        return self.title
+
+    def get_absolute_url(self) -> str:
+        return reverse("studies:flagged" if self.is_warning else "studies:study", args=[self.pk])
+
+    @property
+    def is_warning(self) -> bool:
+        return self.kind == self.Kind.WARNING
+
+    @property
+    def mined(self) -> dict[str, Any]:
+        assert self.model_json is not None
+        return dict(self.model_json)
+
+    @cached_property
+    def tree(self) -> Tree:
+        return Tree.from_json(self.mined["tree"])
+
+    @cached_property
+    def recipe(self) -> Recipe:
+        return Recipe.from_json(self.question["recipe"])
+
+    @cached_property
+    def inputs(self) -> Inputs:
+        return Inputs.from_json(self.question["inputs"])
+
+    @cached_property
+    def wording(self) -> Wording:
+        if self.is_warning and self.school:
+            return self.recipe.labels.wording(subject_names(self.school))
+        return Wording(of_students=False)
+
+    def may_change(self, user: User) -> bool:
+        return user.pk == self.owner_id or (self.is_shared and user.is_principal)
+
+
+class StudyTable(models.Model):
+    """An uploaded table, without the columns that name or number its rows."""
+
+    study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="table")
+    content = models.BinaryField()  # compressed CSV
+    rows = models.PositiveIntegerField()
+    columns = models.JSONField()  # see `tables.ColumnFacts`
+    left_out = models.JSONField()  # the headers of the columns that were not stored
+    answers = models.JSONField(default=dict)  # the set-up form as it was last sent
+
+
+class Working(models.Model):
+    """How every attribute scored at one node of a study's tree."""
+
+    study = models.ForeignKey(Study, models.CASCADE, related_name="workings", db_index=False)
+    node = models.PositiveIntegerField()
+    figures = models.JSONField()  # a `mining.working.Working`
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["study", "node"], name="working_once")]
+
+
+def studies_of(user: User) -> models.QuerySet[Study]:
+    """One's own, and the finished ones shared within one's school or among one's department's admins."""
+    here = Study.objects.filter(department=user.department_id, school=user.school_id)
+    return here.filter(Q(owner=user) | Q(is_shared=True, runs__gt=0)).select_related("owner", "school")

@@ -1,0 +1,89 @@
+from io import BytesIO
+
+import pytest
+from django.urls import reverse
+from lxml import html
+from openpyxl import load_workbook
+
+from apps.students.models import Student
+from apps.studies.models import Study
+from tests.imports.support import Visit
+from tests.shared_data import SHARED, needs_shared_data
+from tests.studies.support import WARNING, add_last_year, run_warning, text_of
+from tests.support.cast import assign, give_marks
+
+
+@pytest.fixture
+def failures(cast):
+    give_marks({student: {"math": 2.0} for student in (cast.student, cast.student_9b)})
+    return add_last_year(cast)
+
+
+def flagged(client):
+    return {flag.student: flag.reasons for flag in client.get(Study.objects.get().get_absolute_url()).context["page"]}
+
+
+def test_rules_flag_todays_students_and_say_how_often_they_are_wrong(cast, failures, sign_in, run_jobs):
+    principal = sign_in(cast.principal)
+    page = run_warning(principal, run_jobs)
+    [rule] = page.context["rules"]
+    assert rule.conditions[0].startswith("Math is at most 4.")
+    assert rule.answer == "Chemistry under 5"
+    alarms = page.context["alarms"]
+    assert alarms.failures == failures
+    assert alarms.caught_share > 0.75 > 0.25 > alarms.false_share
+    assert flagged(principal).keys() == {cast.student, cast.student_9b}
+
+    give_marks({cast.student: {"math": 9.0}})
+    assert flagged(principal).keys() == {cast.student_9b}
+    Student.objects.filter(pk=cast.student_9b.pk).update(consent="withdrawn")
+    assert flagged(principal) == {}
+
+
+def test_teachers_see_their_own_students_and_no_marks_beyond_their_subject(cast, failures, sign_in, run_jobs):
+    run_warning(sign_in(cast.principal), run_jobs)
+    study = Study.objects.get()
+    assert sign_in(cast.teacher).get(study.get_absolute_url()).status_code == 404
+    sign_in(cast.principal).post(reverse("studies:share", args=[study.pk]), {"shared": "on"})
+    assign(cast.idle_teacher, cast.class_9b, "chemistry")
+
+    [(student, [reason])] = flagged(sign_in(cast.teacher)).items()
+    assert (student, reason[-3:]) == (cast.student, "(2)")
+    assert flagged(sign_in(cast.idle_teacher)) == {cast.student_9b: []}
+    assert flagged(sign_in(cast.math_teacher)) == {}
+    export = sign_in(cast.idle_teacher).get(reverse("studies:export", args=[study.pk]))
+    assert list(load_workbook(BytesIO(export.content)).active.values)[1:] == [
+        ("HS002", cast.student_9b.full_name, "9B", None, None, None)
+    ]
+
+
+def test_only_earlier_marks_may_be_inputs(cast, failures, sign_in):
+    form = {**WARNING, "pass_mark": "5", "earlier": "0:2:average"}
+    assert "earlier" in sign_in(cast.principal).post(reverse("studies:new_warning"), form).context["form"].errors
+
+
+def test_a_purity_that_is_already_met_is_explained(cast, failures, sign_in, run_jobs):
+    assert "the tree would stop at once" in run_warning(sign_in(cast.principal), run_jobs, purity="51").text
+
+
+def test_with_one_period_the_page_says_what_is_needed(cast, sign_in):
+    assert "needs marks from two periods" in sign_in(cast.principal).get(reverse("studies:new_warning")).text
+
+
+@needs_shared_data
+def test_real_marks_give_rules_for_a_final_grade_under_10(cast, sign_in, run_jobs):
+    client = sign_in(cast.principal)
+    visit = Visit(client, run_jobs, (SHARED / "data/longitudinal/student-por-original.csv").read_bytes())
+    visit.follow("Choose column by column")
+    for at, term in ((30, "1"), (31, "2"), (32, "year")):
+        visit.page.forms[-1].fields.update({f"column{at}-subject": "Portuguese", f"column{at}-term": term})
+    visit.press("Save", {"column32-part": "final"}, class_name="10P")
+    visit.press("Continue", school="*").confirm()
+
+    asked = {"group": "grade-2026-10", "later": "0:year:final"}
+    [form] = html.fromstring(client.get(reverse("studies:new_warning"), asked).text).xpath("//main//form")
+    assert (form.fields["subject"], form.fields["pass_mark"]) == ("Portuguese", "10")
+    page = run_warning(client, run_jobs, **dict(form.form_values()))
+    assert page.context["rules"][0].conditions[0].startswith("Portuguese is at most")
+    assert "of the 100 who failed" in text_of(page, "alarms")
+    assert page.context["alarms"].caught_share > 0.6
