@@ -4,7 +4,7 @@ from functools import cache
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
-from django.urls import NoReverseMatch, reverse
+from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
@@ -73,12 +73,7 @@ MENUS: dict[str, list[tuple[StrOrPromise, list[Item]]]] = {
 }
 
 
-@cache
-def _address(view: str) -> str:
-    try:
-        return reverse(view)
-    except NoReverseMatch:
-        return "#"
+_address = cache(reverse)
 
 
 def navigation(request: HttpRequest) -> dict[str, Any]:

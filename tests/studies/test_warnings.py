@@ -82,7 +82,7 @@ def test_real_marks_give_rules_for_a_final_grade_under_10(cast, sign_in, run_job
 
     asked = {"group": "grade-2026-10", "later": "0:year:final"}
     [form] = html.fromstring(client.get(reverse("studies:new_warning"), asked).text).xpath("//main//form")
-    assert (form.fields["subject"], form.fields["pass_mark"]) == ("Portuguese", "10")
+    assert [form.fields[name] for name in ("later", "subject", "pass_mark")] == ["0:year:final", "Portuguese", "10"]
     page = run_warning(client, run_jobs, **dict(form.form_values()))
     assert page.context["rules"][0].conditions[0].startswith("Portuguese is at most")
     assert "of the 100 who failed" in text_of(page, "alarms")
