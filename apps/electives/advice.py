@@ -92,6 +92,11 @@ class Advice:
             return _("The marks cannot tell: there are none to go by.")
         if self.recommendation.doubt == Doubt.MISSING:
             return _("The marks cannot tell, since some are missing. The candidates are: %(electives)s.") % values
+        if self.recommendation.doubt == Doubt.FEW:
+            return (
+                _("The marks cannot tell: few earlier students were like this one. They suggest: %(electives)s.")
+                % values
+            )
         if self.recommendation.doubt:
             return _("The marks cannot tell: it is a close call between %(electives)s.") % values
         if self.recommendation.batch.basis == Basis.COMMON:

@@ -144,13 +144,16 @@ class Case:
         }
         if self.batch.basis == Basis.COMMON:
             return _("It was right for %(accuracy)s of earlier students.") % values
-        return (
+        record = (
             _(
                 "Tested on students it had not seen, its first answer was right for %(accuracy)s, against "
                 "%(common)s for giving everyone the most common answer."
             )
             % values
         )
+        if self.batch.model and self.batch.model.report["is_placed"]:
+            return f"{record} {_('That test chose only among the subjects that each student went on to take.')}"
+        return record
 
     @cached_property
     def electives(self) -> list[ElectiveLine]:

@@ -92,6 +92,7 @@ class Doubt(models.TextChoices):
     NONE = "", _("Clear")
     CLOSE = "close", _("Close call")
     MISSING = "missing", _("Marks missing")
+    FEW = "few", _("Few students like this")
 
 
 class Decision(models.TextChoices):

@@ -92,7 +92,7 @@ def _draft(school: School, cohort: Group, grade: int, basis: str, model: StoredM
 
 def likeliest_group(groups: Collection[Group]) -> Group | None:
     """Of groups listed latest year first: one whose model was trained last, or else one about to enter grade 10."""
-    newest = ModelInUse.objects.order_by("model").last()
+    newest = ModelInUse.objects.order_by("model_id").last()
 
     def promise(group: Group) -> tuple[bool, bool, bool]:
         has_model = newest is not None and cohort_of(group) == newest.group_in(group.year)

@@ -9,6 +9,7 @@ from apps.electives.models import Doubt
 NEUTRAL = 0.5
 # Electives whose scores differ by less than this cannot be told apart.
 CLOSE = 0.08
+FAVOURED = NEUTRAL + CLOSE
 
 
 @dataclass(frozen=True)
@@ -42,6 +43,7 @@ def rank(
     takes: int,
     *,
     lacks_marks: bool = False,
+    rests_on_few: bool = False,
 ) -> Ranking:
     """`support` scores subjects or labels from 0 to 1. An elective gets the mean of those that speak for it."""
     scores = {}
@@ -53,14 +55,20 @@ def rank(
 
     order = in_order(electives, scores)
     values = [scores.get(elective, NEUTRAL) for elective in order]
-    margin = values[0] - (values[takes] if takes < len(values) else 0)
-    is_close = margin < CLOSE or (values[0] <= NEUTRAL and len(scores) < len(order))
+    left_out = values[takes] if takes < len(values) else 0
+    margin = values[0] - left_out
+    # Where several are taken, or some are neutral, the first must itself be favoured and not merely the least bad.
+    must_be_favoured = takes > 1 or len(scores) < len(order)
+    is_close = margin < CLOSE or (must_be_favoured and values[0] < FAVOURED)
     if is_close or lacks_marks:
-        lowest = min(values[0] - CLOSE, values[min(takes, len(values) - 1)])
+        lowest = min(values[0] - CLOSE, left_out)
         candidates = [elective for elective, value in zip(order, values, strict=True) if value >= lowest]
         return Ranking(scores, candidates, Doubt.MISSING if lacks_marks else Doubt.CLOSE, round(margin, 4))
 
     # Beside the first, only what the evidence favours is advised, and never one of two equals without the other.
-    floor = max([NEUTRAL, *values[takes : takes + 1]])
-    advised = [each for each, value in zip(order, values, strict=True) if value > floor or value == values[0]]
-    return Ranking(scores, advised, Doubt.NONE, round(margin, 4))
+    advised = [
+        elective
+        for elective, value in zip(order, values, strict=True)
+        if value == values[0] or (value >= FAVOURED and value > left_out)
+    ]
+    return Ranking(scores, advised, Doubt.FEW if rests_on_few else Doubt.NONE, round(margin, 4))

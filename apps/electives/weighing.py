@@ -14,6 +14,9 @@ from apps.modeling.strengths import Cohort
 if TYPE_CHECKING:
     import numpy as np
 
+# A rule that was learned from fewer students than this is an anecdote, however sure it sounds.
+LEAST_BEHIND_A_RULE = 10
+
 
 class Outcome(NamedTuple):
     evidence: dict[str, float]
@@ -53,6 +56,9 @@ def _by_strengths(batch: Batch, rows: Sequence[Row]) -> Iterator[Outcome]:
 def _by_tree(batch: Batch, tree: Tree, rows: Sequence[Row]) -> Iterator[Outcome]:
     from apps.mining.prediction import predict
 
+    # A best mark that names its own subject was not learned, so it needs no students behind it.
+    is_given = batch.basis == Basis.BEST_MARK and set(tree.columns) <= set(tree.classes)
+    least_rows = 0 if is_given else LEAST_BEHIND_A_RULE
     prediction = predict(tree, batch.inputs.frame(rows))
     for row, probabilities, leaf in zip(rows, prediction.probabilities, prediction.leaves.tolist(), strict=True):
         if not row:
@@ -62,7 +68,8 @@ def _by_tree(batch: Batch, tree: Tree, rows: Sequence[Row]) -> Iterator[Outcome]
             probabilities = _share_among_best(tree, row, probabilities)
         chances = {label: round(chance, 4) for label, chance in zip(tree.classes, probabilities.tolist(), strict=True)}
         support = {label: score_of_chance(chance, len(chances)) for label, chance in chances.items()}
-        yield Outcome(chances, leaf, _rank(batch, support, lacks_marks=bool(missing_marks(tree, row))))
+        lacks_marks, rests_on_few = bool(missing_marks(tree, row)), bool(tree.rows[leaf] < least_rows)
+        yield Outcome(chances, leaf, _rank(batch, support, lacks_marks=lacks_marks, rests_on_few=rests_on_few))
 
 
 def missing_marks(tree: Tree, row: Row) -> list[str]:
@@ -94,5 +101,5 @@ def _share_among_best(tree: Tree, row: Row, probabilities: "np.ndarray") -> "np.
     return shared
 
 
-def _rank(batch: Batch, support: dict[str, float], *, lacks_marks: bool) -> Ranking:
-    return rank(support, batch.speakers, batch.electives, batch.takes, lacks_marks=lacks_marks)
+def _rank(batch: Batch, support: dict[str, float], **doubts: bool) -> Ranking:
+    return rank(support, batch.speakers, batch.electives, batch.takes, **doubts)

@@ -13,6 +13,9 @@ from apps.electives.review import accept
 from apps.electives.scoring import NEUTRAL
 from apps.electives.weighing import recommend, weigh
 from apps.messages import BadInput
+from apps.modeling.methods import default_options
+from apps.modeling.survey import suggest_recipe
+from apps.modeling.training import train
 from apps.modeling.verdicts import Source
 from apps.modeling.versions import put_in_use
 from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
@@ -119,6 +122,15 @@ def test_a_missing_mark_casts_doubt_only_if_the_tree_asks_for_it(cast, give, tra
     assert doubts["natural_science"] == Doubt.MISSING
     assert all(doubts[subject] == Doubt.NONE for subject in SUBJECTS if subject not in asked)
     assert (recommend(batch, {}).doubt, recommend(batch, {}).advised) == (Doubt.MISSING, [])
+
+
+def test_a_rule_that_few_students_taught_is_doubted_however_sure(cast, give):
+    add_labelled(cast.school, at_random)
+    with scope(school=cast.school.pk):
+        train(cast.school, cast.principal, suggest_recipe(cast.school, EIGHTH), default_options("id3"), compare=False)
+    batch = give(EIGHTH, 9, Basis.WEAK_MODEL)
+    sure = [each for each in batch.recommendations.all() if max(each.evidence.values()) == 1]
+    assert {each.doubt for each in sure if batch.tree.rows[each.leaf] < 10} == {Doubt.FEW}
 
 
 def test_a_model_whose_answers_are_not_offered_yields_to_strengths(cast, give, train_for):

@@ -41,7 +41,7 @@ def overview(request: StaffRequest) -> HttpResponse:
     recommendations = current_recommendations().order_by("-year")
     cards: list[dict[str, Any]] = []
     if reach.whole_school:
-        for row in recommendations.values("year", *_COHORT).annotate(**_COUNTS).order_by("-year", "-students"):
+        for row in recommendations.values("year", *_COHORT).annotate(**_COUNTS).order_by("-year", "-latest"):
             year, grade, is_admitted = (row[name] for name in _COHORT)
             cards.append({**row, "group": Group(year, grade, is_admission_list=is_admitted)})
     else:
