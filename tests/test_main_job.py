@@ -200,7 +200,7 @@ class RealPath:
         yield
         self.seconds[name] = round(time.perf_counter() - started, 2), round(time.process_time() - processor, 2)
 
-    def upload(self, path, columns):
+    def upload(self, path, columns, **answers):
         """`columns` says, by position, what the person types about a column."""
         with self.step("upload and preview"):
             visit = Visit(self.client, self.run_jobs, (SHARED / "data" / path).read_bytes(), name="real.csv")
@@ -209,7 +209,7 @@ class RealPath:
             said = {f"column{at}-{name}": value for at, about in columns.items() for name, value in about.items()}
             visit.press("Save", said, class_name="11A", year=year_label(YEAR), term="1", kind="average")
             if visit.questions:
-                visit.press("Continue")
+                visit.press("Continue", answers)
         with self.step("import"):
             assert not visit.confirm().failure
 
@@ -293,6 +293,7 @@ def test_portuguese_students_are_told_whether_they_are_set_to_pass(path):
     path.upload(
         "longitudinal/student-por-original.csv",
         own_subjects("G1", "G2", first=30, scale="20") | own_subjects("G3", first=32, scale="20", term="2"),
+        school="*",
     )
     assert path.train().labels.pass_mark == 10
     batch, tally = path.advise()
