@@ -12,7 +12,7 @@ from apps.electives.advice import Advice, listed
 from apps.electives.models import Basis, Batch, Doubt, Recommendation
 from apps.electives.scoring import CLOSE, NEUTRAL
 from apps.electives.spreads import Spread, spreads_of
-from apps.mining.rules import Rule, rule_at
+from apps.mining.rules import Rule
 from apps.modeling.inputs import LEVELS
 from apps.modeling.recipes import LabelKind
 from apps.modeling.strengths import as_number
@@ -67,7 +67,7 @@ class Case:
     @cached_property
     def rule(self) -> Rule | None:
         leaf = self.recommendation.leaf
-        return rule_at(self.batch.tree, leaf) if leaf is not None and self.batch.tree else None
+        return None if leaf is None else self.batch.rule_at(leaf)
 
     @property
     def conditions(self) -> list[tuple[str, str]]:
@@ -152,7 +152,7 @@ class Case:
             % values
         )
         if self.batch.model and self.batch.model.report["is_placed"]:
-            return f"{record} {_('That test chose only among the subjects that each student went on to take.')}"
+            record += " " + _("That test chose only among the subjects that each student went on to take.")
         return record
 
     @cached_property

@@ -1,9 +1,11 @@
-from functools import cached_property
+from collections.abc import Callable
+from functools import cache, cached_property, partial
 
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from apps.mining.rules import Rule, rule_at
 from apps.mining.tree import Tree
 from apps.modeling.inputs import Inputs
 from apps.modeling.models import StoredModel
@@ -80,6 +82,12 @@ class Batch(SchoolRecord):
         if self.model is None:
             return None
         return self.model.tree if self.basis == Basis.WEAK_MODEL else self.model.advising_tree
+
+    @cached_property
+    def rule_at(self) -> Callable[[int], Rule]:
+        """The rule that ends at a leaf, built once for all the students who share it."""
+        assert self.tree is not None
+        return cache(partial(rule_at, self.tree))
 
     @property
     def unheeded(self) -> list[str]:
