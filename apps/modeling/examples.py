@@ -50,8 +50,7 @@ class Examples:
 def gather_examples(school: School, recipe: Recipe) -> Examples:
     """Raises BadInput, naming the cause, if no honest model could be trained on them."""
     advised = _read_advised(recipe)
-    if recipe.labels.slot:
-        check_order(recipe.slots, recipe.labels.slot)
+    check_order(recipe)
     items = [example for group in recipe.learn_from for example in _examples_of(group, recipe)]
     _check_enough(items)
     inputs = _common_inputs(school, recipe, advised, ADVISED_SHARE * len(advised))

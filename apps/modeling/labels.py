@@ -5,9 +5,9 @@ from collections.abc import Hashable, Iterable, Mapping, Sequence
 
 from apps.messages import BadInput
 from apps.modeling.inputs import Row
-from apps.modeling.recipes import MISSED, REACHED, Labels
-from apps.modeling.slots import Slot
+from apps.modeling.recipes import MISSED, REACHED, Labels, Recipe
 from apps.modeling.strengths import Cohort, as_number
+from apps.modeling.year_marks import subjects_marked_afresh
 
 # Students are compared with those placed as they were, if there are at least this many.
 LEAST_PLACEMENT = 10
@@ -16,8 +16,11 @@ COPIED_SHARE = 0.97
 LEAST_ROWS_TO_CALL_COPIED = 15
 
 
-def check_order(inputs: Iterable[Slot], later: Slot) -> None:
-    if not all(later.follows(slot) for slot in inputs):
+def check_order(recipe: Recipe) -> None:
+    later, subjects = recipe.labels.slot, set(recipe.labels.subjects)
+    if later is None or all(map(later.follows, recipe.slots)):
+        return
+    if not (all(map(later.may_follow, recipe.slots)) and subjects <= subjects_marked_afresh(recipe.learn_from, later)):
         raise BadInput(
             "The later marks must come wholly after the marks that the model reads. A whole-year average contains "
             "both terms, and a term's average contains its tests, so the model would be graded on its own inputs."

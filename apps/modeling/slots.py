@@ -53,6 +53,11 @@ class Slot(NamedTuple):
         """Whether all that goes into these marks came after the other's. A year's average does not follow term 1."""
         return self.start >= other.end
 
+    def may_follow(self, other: "Slot") -> bool:
+        """A whole-year report mark does follow its terms where the school gives it afresh: see `year_marks`."""
+        closes_its_year = (self.offset, self.term, self.kind) == (other.offset, Term.YEAR, Kind.AVERAGE)
+        return self.follows(other) or (closes_its_year and other.term != Term.YEAR)
+
     def __str__(self) -> str:
         years = abs(self.offset)
         if self.offset < 0:

@@ -12,6 +12,7 @@ from apps.modeling.inputs import LEVELS, cards_in, consenting
 from apps.modeling.joins import in_bulk
 from apps.modeling.recipes import LabelKind, Labels, Recipe
 from apps.modeling.slots import ENTRANCE_EXAM, Slot
+from apps.modeling.year_marks import subjects_marked_afresh
 from apps.schools.models import School
 from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
 from apps.students.groups import Group, groups_of
@@ -78,7 +79,11 @@ class Survey:
 
     def later_slots(self, slots: tuple[Slot, ...]) -> dict[Slot, int]:
         """The later marks that earlier students of this grade have, the most promising first."""
-        later = {slot for cards in self._cards.values() for slot in cards if all(map(slot.follows, slots))}
+        known = {slot for cards in self._cards.values() for slot in cards if all(map(slot.may_follow, slots))}
+        later = {slot for slot in known if all(map(slot.follows, slots))}
+        # Telling takes reading the marks, so it is done only where there is nothing else to learn from.
+        if not any(self._count(slots, slot) for slot in later):
+            later = {slot for slot in known - later if subjects_marked_afresh(self.choose_groups(slots, slot), slot)}
         counts = {slot: self._count(slots, slot) for slot in later}
         fullest = max(counts.values(), default=0)
 

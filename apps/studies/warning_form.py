@@ -36,7 +36,7 @@ class Stock:
         earlier, found = self.earlier(group), dict[Slot, set[str]]()
         for grade, _year, term, kind, subject in self.rows:
             slot = Slot(grade - group.grade, term, kind)
-            if slot.offset in (0, 1) and any(map(slot.follows, earlier)):
+            if slot.offset in (0, 1) and any(map(slot.may_follow, earlier)):
                 found.setdefault(slot, set()).add(subject)
         return {slot: found[slot] for slot in _in_order(found)}
 
@@ -78,7 +78,7 @@ class WarningForm(forms.Form):
         later = next((slot for slot in outcomes if slot.key == asked.get("later")), coming)
         subjects = {each.key: each for each in subjects_of(school) if each.key in outcomes[later]}
         subject = subjects.get(asked.get("subject", "")) or next(iter(subjects.values()))
-        before = [slot for slot in have if later.follows(slot)]
+        before = [slot for slot in have if later.may_follow(slot)]
         latest = ([slot for slot in before if slot.kind == Kind.AVERAGE] or before)[-1]
 
         self._offer("group", group_choices(self.groups.values()), group.key)

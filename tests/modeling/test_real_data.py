@@ -67,14 +67,14 @@ def test_portuguese_students_by_a_later_mark_of_ten(cast, sign_in, run_jobs):
     assert (model.source, model.kept[0]) == (Source.TREE, "G2")
 
 
-def test_portuguese_students_from_the_upload_page_with_g3_as_a_later_term(cast, sign_in, run_jobs):
+def test_portuguese_students_from_the_upload_page_with_g3_as_the_years_mark(cast, sign_in, run_jobs):
     client, file = sign_in(cast.principal), SHARED / "data/longitudinal/student-por-original.csv"
     visit = Visit(client, run_jobs, file.read_bytes(), name=file.name).follow("Choose column by column")
-    for at, term in ((30, "1"), (31, "2"), (32, "1")):
+    for at, term in ((30, "1"), (31, "2"), (32, "year")):
         visit.page.forms[-1].fields.update({f"column{at}-subject": "Portuguese", f"column{at}-term": term})
-    visit.press("Save", {"column32-years_later": 1}, class_name="11P").press("Continue", school="*").confirm()
+    visit.press("Save", class_name="11P").press("Continue", school="*").confirm()
     model = train(client, run_jobs)
-    assert (model.inputs.slots, model.labels.slot) == ((Slot(0, "2"),), Slot(1, "1"))
+    assert (model.inputs.slots, model.labels.slot) == ((Slot(0, "2"),), Slot(0, "year"))
     assert (model.labels.pass_mark, model.students, model.source) == (10, 649, Source.TREE)
 
 

@@ -5,12 +5,13 @@ from django.urls import reverse
 from lxml import html
 from openpyxl import load_workbook
 
-from apps.students.models import Student
+from apps.students.models import ReportCard, Student
+from apps.students.periods import Period
 from apps.studies.models import Study
 from tests.imports.support import Visit
 from tests.shared_data import SHARED, needs_shared_data
 from tests.studies.support import WARNING, add_last_year, run_warning, text_of
-from tests.support.cast import assign, give_marks
+from tests.support.cast import YEAR, assign, give_marks
 
 
 @pytest.fixture
@@ -62,6 +63,14 @@ def test_only_earlier_marks_may_be_inputs(cast, failures, sign_in):
     assert "earlier" in sign_in(cast.principal).post(reverse("studies:new_warning"), form).context["form"].errors
 
 
+def test_a_years_average_is_not_foreseen_from_its_own_terms(cast, failures, sign_in, run_jobs):
+    cards = ReportCard.objects.filter(year=YEAR - 1, term="2").select_related("student")
+    give_marks({card.student: {"chemistry": 5.0} for card in cards}, Period(YEAR - 1, "1"))
+    averages = {card.student: {"chemistry": round((5 + 2 * card.marks["chemistry"]) / 3, 1)} for card in cards}
+    give_marks(averages, Period(YEAR - 1, "year"))
+    assert "graded on its own inputs" in run_warning(sign_in(cast.principal), run_jobs, later="0:year:average").text
+
+
 def test_a_purity_that_is_already_met_is_explained(cast, failures, sign_in, run_jobs):
     assert "the tree would stop at once" in run_warning(sign_in(cast.principal), run_jobs, purity="51").text
 
@@ -77,12 +86,12 @@ def test_real_marks_give_rules_for_a_final_grade_under_10(cast, sign_in, run_job
     visit.follow("Choose column by column")
     for at, term in ((30, "1"), (31, "2"), (32, "year")):
         visit.page.forms[-1].fields.update({f"column{at}-subject": "Portuguese", f"column{at}-term": term})
-    visit.press("Save", {"column32-part": "final"}, class_name="10P")
+    visit.press("Save", class_name="10P")
     visit.press("Continue", school="*").confirm()
 
-    asked = {"group": "grade-2026-10", "later": "0:year:final"}
+    asked = {"group": "grade-2026-10"}
     [form] = html.fromstring(client.get(reverse("studies:new_warning"), asked).text).xpath("//main//form")
-    assert [form.fields[name] for name in ("later", "subject", "pass_mark")] == ["0:year:final", "Portuguese", "10"]
+    assert [form.fields[name] for name in ("later", "subject", "pass_mark")] == ["0:year:average", "Portuguese", "10"]
     page = run_warning(client, run_jobs, **dict(form.form_values()))
     assert page.context["rules"][0].conditions[0].startswith("Portuguese is at most")
     assert "of the 100 who failed" in text_of(page, "alarms")
