@@ -60,7 +60,7 @@ def prepare_advice(batch: Batch, group: Group) -> Prepared:
     rows = [marks.get(student, {}) for student in stamps]
     if not any(rows):
         raise BadInput("None of these students has the marks that the advice needs. Upload their marks first.")
-    values = {}
+    values: dict[int, tuple[object, ...]] = {}
     for (student, stamp), row, (evidence, leaf, ranking) in zip(stamps.items(), rows, weigh(batch, rows), strict=True):
         as_json = map(json.dumps, (row, evidence, ranking.scores, ranking.advised))
         values[student] = (stamp, *as_json, leaf, ranking.doubt.value, ranking.margin)

@@ -151,7 +151,7 @@ class Case:
             )
             % values
         )
-        if self.batch.model and self.batch.model.report["is_placed"]:
+        if self.batch.model and self.batch.model.report and self.batch.model.report["is_placed"]:
             record += " " + _("That test chose only among the subjects that each student went on to take.")
         return record
 

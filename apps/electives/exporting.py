@@ -32,9 +32,13 @@ def tally_table(tally: Tally, electives: Sequence[str], names: SubjectNames) -> 
 
 
 def _rows(found: Sequence[Advice], outdated: Collection[int], subjects: Sequence[str]) -> Iterator[list[Any]]:
+    rules: dict[tuple[int, int], str] = {}
     for advice in found:
         each: Any = advice.recommendation
         batch, confidence = each.batch, advice.confidence
+        case = Case(advice)
+        if case.rule and (batch.pk, each.leaf) not in rules:
+            rules[batch.pk, each.leaf] = case.wording.rule(case.rule)
         yield [
             each.student.code,
             each.student.full_name,
@@ -49,6 +53,6 @@ def _rows(found: Sequence[Advice], outdated: Collection[int], subjects: Sequence
             each.decided_by and each.decided_by.full_name,
             each.decided_at and timezone.localdate(each.decided_at),
             f"{Basis(batch.basis).label} · {batch.model}" if batch.model else str(Basis(batch.basis).label),
-            Case(advice).because,
+            rules.get((batch.pk, each.leaf)) or case.because,
             *(each.marks.get(subject) for subject in subjects),
         ]

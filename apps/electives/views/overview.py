@@ -1,5 +1,6 @@
 """Where advice stands in the school, and giving more."""
 
+from collections.abc import Mapping
 from typing import Any
 
 from django.db.models import Count, Max, Q
@@ -12,7 +13,7 @@ from apps.electives.jobs import advise_group
 from apps.electives.listing import Listing, advised_groups
 from apps.electives.models import Basis, Batch, Decision, Doubt
 from apps.electives.offer import propose_entrance_links
-from apps.electives.planning import NothingSpeaks, bases_for, grades_ahead, likeliest_group, plan_batch
+from apps.electives.planning import NothingSpeaks, bases_for, cohort_of, grades_ahead, likeliest_group, plan_batch
 from apps.jobs.queueing import start_job
 from apps.messages import BadInput
 from apps.modeling.joins import in_bulk
@@ -63,14 +64,13 @@ def overview(request: StaffRequest) -> HttpResponse:
 @allow(PRINCIPAL)
 def give_advice(request: StaffRequest) -> HttpResponse:
     """The choices depend on each other, so each that no longer fits falls back on its default."""
-    asked = request.POST or request.GET
+    asked: Mapping[str, Any] = request.POST or request.GET
     groups = advised_groups(reach_of(request.user))
     group = groups.get(asked.get("group", "")) or likeliest_group(groups.values())
     if group is None:
         return redirect("electives:overview")
     if asked.get("chosen_for", group.key) != group.key:
-        asked = asked.copy()
-        asked.clear()
+        asked = {}
     grades, model = grades_ahead(group), model_for(group)
     grade = {str(each): each for each in grades}.get(asked.get("grade", ""), grades[0])
     bases = bases_for(model)
@@ -85,6 +85,7 @@ def give_advice(request: StaffRequest) -> HttpResponse:
         "choices": group_choices(groups.values()),
         "group": group,
         "model": model,
+        "cohort": cohort_of(group),
         "grade": grade,
         "grades": [(each, year_label(group.year + each - group.grade)) for each in grades],
         "bases": [(each, describe_basis(each)) for each in bases],

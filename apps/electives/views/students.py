@@ -127,7 +127,7 @@ def _group_of(student: Student, year: int | None = None) -> Group | None:
 
 
 def _list_url(group: Group, recommendation: Recommendation, is_queue: bool = True) -> str:
-    query = {"year": recommendation.year, **({"show": "queue"} if is_queue else {})}
+    query = {"year": str(recommendation.year), **({"show": "queue"} if is_queue else {})}
     return f"{reverse('electives:group', args=[group.key])}?{urlencode(query)}"
 
 

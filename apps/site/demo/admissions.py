@@ -21,7 +21,7 @@ EXEMPT_ONE_IN = 50  # admitted with no exam
 def add_admissions(school: School, author: User, random: Random) -> Group:
     """Returns next year's list."""
     earlier = _recall_earlier_exams(random)
-    level = fmean(float(mark) for update in earlier for mark in update.marks.values())
+    level = fmean(float(mark or 0) for update in earlier for mark in update.marks.values())
     admitted = AdmissionList.objects.create(school=school, year=school.year + 1)
     admissions, exams = [], []
     for number, student in enumerate(_invent_students(school, admitted.year, random), start=1):
