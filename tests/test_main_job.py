@@ -274,7 +274,14 @@ def test_saber_best_is_advised_in_its_own_labels_by_the_founding_method(path):
     assert len(model.tree.leaves) > 3000
     batch, tally = path.advise(basis=Basis.WEAK_MODEL)
     assert (batch.tree.classes, tally.students) == (model.tree.classes, 12_411)
-    assert set(tally.recommended_for) == set(MODULES)
+    assert {label for advised in batch.recommendations.values_list("advised", flat=True) for label in advised} == set(
+        MODULES
+    )
+    # Thousands of rules leave a student or two behind each, and the tree loses to the baselines.
+    assert tally.doubtful > tally.students / 2
+    by_default = path.show(path.run("electives:give", {"group": path.group.key})).context
+    assert by_default["batch"].basis in (Basis.BEST_MARK, Basis.COMMON)
+    assert by_default["tally"].recommended_for.keys() <= set(MODULES)
 
 
 @needs_shared_data
