@@ -10,6 +10,9 @@ import numpy as np
 
 from apps.messages import BadInput
 
+# Derived values are rounded, so that 8.2 - 7.7 meets a threshold of 0.5, as it does for whoever reads the rule.
+DECIMALS = 9
+
 
 @dataclass(frozen=True)
 class FuzzySet:
@@ -90,14 +93,15 @@ class Feature:
         if self.kind == Kind.COLUMN:
             return marks[0]
         if self.kind == Kind.DIFFERENCE:
-            return marks[0] - marks[1]
+            return np.round(marks[0] - marks[1], DECIMALS)
         stacked = np.array(marks)  # (columns, rows)
         known = ~np.isnan(stacked)
         if self.kind == Kind.STRONGEST:
             return np.where(known.any(axis=0), np.where(known, stacked, -np.inf).argmax(axis=0), np.nan)
         with np.errstate(invalid="ignore"):
             mean = np.where(known, stacked, 0.0).sum(axis=0) / known.sum(axis=0)
-        return mean if self.kind == Kind.MEAN else marks[self.columns.index(str(self.subject))] - mean
+        value = mean if self.kind == Kind.MEAN else marks[self.columns.index(str(self.subject))] - mean
+        return np.round(value, DECIMALS)
 
     def to_json(self) -> dict[str, Any]:
         return {

@@ -176,4 +176,4 @@ def _merge(earlier: Condition | None, later: Condition) -> Condition:
 
 def _show(bound: Bound | None) -> str:
     assert bound is not None
-    return f"{bound.value:.12g} (±{bound.ramp:.3g})" if bound.ramp else f"{bound.value:.12g}"
+    return f"{bound.value:.12g} (±{bound.ramp:.12g})" if bound.ramp else f"{bound.value:.12g}"

@@ -102,7 +102,7 @@ class Strengths:
 def _could_be_a_subject(column: Column) -> bool:
     if column.nominal or len(column.values) < (2 if holds_marks(column.values) else LEAST_VALUES):
         return False
-    return bool(1e-9 < column.values[-1] - column.values[0] < 1e9)
+    return bool(1e-6 < column.values[-1] - column.values[0] < 1e9)
 
 
 @njit(cache=True, nogil=True)

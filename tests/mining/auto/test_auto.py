@@ -6,7 +6,7 @@ import pytest
 
 from apps.mining import auto
 from apps.mining.evaluation import cross_validate
-from apps.mining.features import Kind
+from apps.mining.features import Feature, Kind
 from apps.mining.fitting import fit
 from apps.mining.loading import load_table
 from apps.mining.options import TreeOptions
@@ -94,6 +94,13 @@ def test_a_plain_rule_is_found_in_plain_words():
     (rule,) = rules_of(grow(frame)).where(label="math")
     assert sorted(map(str, rule.conditions)) == ["math >= 7.3", "sport < 6.5"]
     assert max(rule.probabilities) < 1
+
+
+def test_a_difference_that_equals_a_threshold_meets_it():
+    student = {"math": np.array([8.2]), "physics": np.array([7.7])}
+    assert student["math"] - student["physics"] < 0.5
+    assert Feature(Kind.DIFFERENCE, ("math", "physics")).evaluate(student.get) == 0.5
+    assert Feature(Kind.RELATIVE, ("math", "physics"), "math").evaluate(student.get) == 0.25
 
 
 def test_subjects_marked_with_different_strictness_are_compared_against_the_cohort():
