@@ -59,11 +59,13 @@ class Column:
             found, distinct = pd.factorize(cells)
         texts = [label_of(value) for value in distinct.tolist()]
         used = np.zeros(len(texts) + 1, bool)
-        used[found] = True
+        used[found[:1000]] = True  # the first rows usually hold every label
+        if not used[:-1].all():
+            used[found] = True
         labels = _sort_labels({text for text, occurs in zip(texts, used, strict=False) if text and occurs})
         position = {label: code for code, label in enumerate(labels)}
         recode = np.array([position.get(text, len(labels)) for text in [*texts, ""]], code_type(len(labels)))
-        return cls.from_codes(name, labels, recode[found])
+        return cls.from_codes(name, labels, recode.take(found))
 
     def decode(self) -> np.ndarray:
         """Each row's value, with NaN for a missing number and None for a missing label."""
