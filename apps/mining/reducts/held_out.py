@@ -19,6 +19,7 @@ from apps.mining.reducts.greedy import Search
 
 PRIOR_ROWS_PER_CLASS = (1.0, 4.0, 16.0)  # how far a block leans on its parent; each step takes the best
 LEAST_HELP = 0.002  # as a share of the bits with no attribute
+FEW_CANDIDATES = 12  # the best of more than these must help by more than one standard error, as luck has more tries
 TIE = 1e-6
 
 
@@ -45,7 +46,8 @@ def choose_attributes(columns: Sequence[np.ndarray], classes: np.ndarray, groups
         # Any split, even one that divides nothing, counts the rows again and so undoes some shrinking. An attribute is
         # therefore judged against a split by a constant.
         idle, trial = _foretell(current, constant), _foretell(current, columns[candidates[best]])
-        if min(idle.bits, search.end) - trial.bits <= max(least_help, _standard_error(trial, idle)):
+        luck = _standard_error(trial, idle) * max(1, math.log(len(candidates), FEW_CANDIDATES))
+        if min(idle.bits, search.end) - trial.bits <= max(least_help, luck):
             search.add(candidates, bits, None)
             break
         search.add(candidates, bits, best)
