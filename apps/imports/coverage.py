@@ -41,7 +41,7 @@ class Coverage:
 
 
 def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
-    """A class lacks a subject that it is taught, that it has in another term or, electives aside, that its grade has."""
+    """A class should have a subject that it is taught, has in another term or, electives aside, its grade has."""
     classes = reach.classes().filter(year=period.year).annotate(size=Count("enrolments"))
     cards = ReportCard.objects.filter(
         year=period.year,

@@ -53,9 +53,18 @@ class Known:
 
     @classmethod
     def from_person(cls, person: Person) -> "Known":
-        names = (person.name, person.search_name, person.name_key)
-        details = (person.code, person.id_hash, person.birth_date, "", dict(person.classes), dict(person.entrances))
-        return cls(None, f"row-{person.key}", *names, *details)
+        return cls(
+            None,
+            f"row-{person.key}",
+            person.name,
+            person.search_name,
+            person.name_key,
+            person.code,
+            person.id_hash,
+            person.birth_date,
+            classes=dict(person.classes),
+            entrances=dict(person.entrances),
+        )
 
 
 def gather_people(records: Iterable[Record]) -> dict[Hashable, Person]:

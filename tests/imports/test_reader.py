@@ -190,6 +190,12 @@ def test_the_kind_picks_its_column_from_a_gradebook():
     assert [record.marks["literature"] for record in book.records] == [7, 6, 6, 5, 5, 5]
 
 
+def test_a_column_of_another_kind_is_left_out_aloud_and_no_average_takes_its_place():
+    book = read("Họ tên|Toán HK1|Toán HK2|Toán thi cuối kỳ cả năm\nLê An|6|9|1", tables={"0-0": {"kind": "average"}})
+    assert told(book, "term") == [("1",), ("2",)]
+    assert "Column D" in problems(book, "warning")[0]
+
+
 def test_averages_round_half_up():
     book = read("Môn Toán\nHọ tên|TX1|TX2|TX3|GK|CK\nLê Văn An|7|7|9|7|7")  # 58 / 8 = 7.25
     assert told(book, "marks") == [({"math": 7.3},)]
@@ -243,6 +249,12 @@ def test_sheets_that_are_terms_or_subjects_and_sheets_that_are_neither():
 )
 def test_several_classes_on_one_sheet(layout):
     assert told(read(layout), "class_name") == [("6A",), ("6A",), ("6B",), ("6B",)]
+
+
+def test_correcting_a_lower_table_does_not_lose_the_one_above():
+    text = "Họ tên|Toán\nLê An|1\n\nHọ tên|M2\nVũ Hà|2"
+    layouts = {read(text).tables[1].layout: {"1": {"role": "mark", "subject": "music"}}}
+    assert told(read(text, layouts=layouts), "marks") == [({"math": 1},), ({"music": 2},)]
 
 
 def test_french_is_the_second_language_only_beside_english():

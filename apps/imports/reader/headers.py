@@ -32,7 +32,8 @@ class HeaderFinder:
         """The first header row: one that people corrected before, or else one made of known words."""
         candidates = self._first_filled_rows()
         for row in candidates:
-            if name_layout(self.rows[row]) in known_layouts:
+            # One made of known words is found below, after any tables above it.
+            if name_layout(self.rows[row]) in known_layouts and not self.heads_students(row):
                 return row
         for row in candidates:
             if self.heads_students(row):

@@ -49,13 +49,24 @@ def period_of(column: Column, table: Table) -> Period:
 
 def read_table_marks(cells: TableCells) -> dict[Period, dict[str | None, Marks]]:
     """The subject is None where the row or the table names it."""
+    kind = cells.table.context.get("kind")
+    is_average = kind in (None, Kind.AVERAGE)
     groups: dict[tuple[Period, str | None], list[Column]] = defaultdict(list)
     for column in cells.table.columns_of(Role.MARK):
         groups[period_of(column, cells.table), column.subject].append(column)
     marks: dict[Period, dict[str | None, Marks]] = defaultdict(dict)
     for (period, subject), columns in groups.items():
-        marks[period][subject] = _read_subject(cells, columns)
-    if cells.table.context.get("kind") in (None, Kind.AVERAGE):
+        has_regular_marks = is_average and any(column.part is Part.REGULAR for column in columns)
+        if has_regular_marks or main_columns(columns, kind):
+            marks[period][subject] = _read_subject(cells, columns)
+        else:
+            message = Message(
+                "Column {column} ({header}) holds another kind of marks than this import, so it is left out.",
+                column=column_letters(columns[-1].index),
+                header=columns[-1].header[:60],
+            )
+            cells.warn(message)
+    if is_average:
         _complete_years(marks, cells.table.context.get("term"))
     return marks
 

@@ -34,7 +34,8 @@ _SHORT_CLASS = (
     r"(?![^\W_])"
 )
 _SPECIALISED_CLASS = (
-    rf"{_GRADE} ?(?:chuyên )?(?:to[áa]n|v[ăa]n|anh|l[ýíyi]|h[óo][aá]|sinh|tin|s[ửu]|[đd][ịi]a|ph[áa]p|nga|trung|nh[ậa]t)"
+    rf"{_GRADE} ?(?:chuyên )?(?:to[áa]n|v[ăa]n|anh|l[ýíyi]|h[óo][aá]|sinh|tin"
+    r"|s[ửu]|[đd][ịi]a|ph[áa]p|nga|trung|nh[ậa]t)"
     r"(?: ?\d)?(?![^\W_]| bình)"
 )
 _CLASS_IN_TITLE = re.compile(
