@@ -6,7 +6,7 @@ from django.utils.translation import gettext as _
 
 from apps.rounds.models import Allocation, Change, Entry, Placement, Round
 from apps.rounds.offer import Listing, list_options
-from apps.rounds.roster import Member, Roster
+from apps.rounds.roster import CLEARLY_BETTER_FIT, Member, Roster
 from apps.rounds.seating.problem import FULL_FIT
 from apps.rounds.seating.verdicts import Refusal
 from apps.students.subjects import SubjectNames
@@ -61,7 +61,7 @@ def rank_options(roster: Roster, member: Member) -> list[Fit]:
             points[position] if points else None,
             [(roster.names[key], advice.reason(key)) for key in listing.option.subjects] if advice else [],
             roster.meets_rule(member, listing.option),
-            listing.option in best and len(set(points)) > 1,
+            listing.option in best and max(points) - min(points) >= CLEARLY_BETTER_FIT / 2,
         )
         for position, listing in enumerate(list_options(roster))
         if listing.option.classes

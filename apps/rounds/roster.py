@@ -2,16 +2,19 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass, field, fields
 from datetime import date, datetime
 from functools import cached_property
 from statistics import fmean
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from django.db.models import QuerySet
 
 from apps.electives.advice import Advice, advice_for, current_recommendations
+from apps.electives.scoring import CLOSE
 from apps.imports.reader.cells import round_half_up
+from apps.modeling.joins import in_bulk
 from apps.rounds.models import Entry, Option, Round, Wish
 from apps.rounds.seating.priority import priority_key
 from apps.rounds.seating.problem import FULL_FIT, Candidate, Offer
@@ -19,7 +22,7 @@ from apps.students.models import Admission, Enrolment, ReportCard, Student, Subj
 from apps.students.subjects import SubjectNames, subject_names
 
 # A first wish goes against the marks when another option within reach fits better by this many points.
-CLEARLY_BETTER_FIT = 12
+CLEARLY_BETTER_FIT = round(CLOSE * FULL_FIT)
 
 
 @dataclass(slots=True)
@@ -67,6 +70,8 @@ class Roster:
         self.options = list(round.options.all())
         self.option_by_id = {option.pk: option for option in self.options}
         self.positions = {option.pk: position for position, option in enumerate(self.options)}
+        # Hash joins pay off for a whole round, and only cost time for a few students.
+        self._reading = in_bulk if among is None else nullcontext
         self._scores: dict[int, float | None] = {}
 
     @classmethod
@@ -77,10 +82,10 @@ class Roster:
     def everyone(self) -> list[Member]:
         wishes = defaultdict(list)
         given = Wish.objects.filter(entry__in=self.entries, option__in=self.option_by_id)
-        for entry_id, option_id in given.values_list("entry", "option"):
+        for entry_id, option_id in self._fetch(given.values_list("entry", "option")):
             wishes[entry_id].append(option_id)
         rows = self.entries.order_by("student__name_order", "student_id").values_list(*_COLUMNS)
-        return [Member(*row, wishes=wishes[row[0]]) for row in rows]  # type: ignore[misc]
+        return [Member(*row, wishes=wishes[row[0]]) for row in self._fetch(rows)]  # type: ignore[misc]
 
     @cached_property
     def members(self) -> list[Member]:
@@ -103,7 +108,7 @@ class Roster:
         recommendations = current_recommendations().filter(student__in=self.students, year=self.round.year)
         fits = {}
         # Scores need none of the evidence, which is most of the cost of reading advice.
-        for recommendation in recommendations.only("student", "scores", "decision", "chosen"):
+        for recommendation in self._fetch(recommendations.only("student", "scores", "decision", "chosen")):
             score_of = Advice(recommendation, self.names).score
             scores = {subject: FULL_FIT * score_of(subject) for subject in offered}
             fits[recommendation.student_id] = [
@@ -117,7 +122,7 @@ class Roster:
         if self.round.is_for_admitted:
             return {}
         enrolments = Enrolment.objects.filter(student__in=self.students, year=self.round.group.year)
-        return dict(enrolments.values_list("student", "school_class__name"))
+        return dict(self._fetch(enrolments.values_list("student", "school_class__name")))
 
     def admitted(self, member: Member) -> Admitted:
         return self._admissions.get(member.student_id, Admitted())
@@ -191,6 +196,10 @@ class Roster:
         """Seats held, by option id."""
         return Counter(member.seat_id for member in self.members)
 
+    def _fetch(self, rows: QuerySet[Any, Any]) -> list[Any]:
+        with self._reading():
+            return list(rows)
+
     def _find_score(self, member: Member) -> float | None:
         if self.round.score == Round.Score.MARKS:
             return self.average(member, self.round.score_subjects)
@@ -201,7 +210,7 @@ class Roster:
         admissions = Admission.objects.filter(
             student__in=self.students, admission_list__year=self.round.year, admission_list__grade=self.round.grade
         )
-        return {row[0]: Admitted(*row[1:]) for row in admissions.values_list("student", *Admitted._fields)}
+        return {row[0]: Admitted(*row[1:]) for row in self._fetch(admissions.values_list("student", *Admitted._fields))}
 
     @cached_property
     def _marks(self) -> dict[int, dict[str, float]]:
@@ -210,7 +219,7 @@ class Roster:
         cards = ReportCard.objects.filter(student__in=self.students, **self.round.period._asdict())
         return {
             student_id: {subject: mark for subject, mark in marks.items() if not isinstance(mark, str)}
-            for student_id, marks in cards.values_list("student", "marks")
+            for student_id, marks in self._fetch(cards.values_list("student", "marks"))
         }
 
     @cached_property
