@@ -27,7 +27,7 @@ from benchmarks.timing import best_seconds, duration, print_table
 PERIOD, GRADE = Period(NOW, "1"), 10
 OWN_PAGES = [
     *("site:home", "students:list", "students:classes", "imports:upload", "imports:coverage"),
-    *("modeling:list", "modeling:train", "electives:overview", "rounds:list", "studies:warnings"),
+    *("modeling:list", "modeling:train", "electives:overview", "rounds:list"),
 ]
 
 
