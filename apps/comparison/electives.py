@@ -109,7 +109,9 @@ def list_electives(counts: Mapping[int, Counts], schools: SchoolFilter, subject:
         )
     ]
     by_subject = [Row(NAMES[key], total, key) for key in subjects_in(counts.values())]
-    most = max((row.of(measure) or 0 for row in by_subject for measure in SUBJECT_MEASURES), default=0)
+    # Schools are at different steps, so each column counts other students.
+    out_of = Row(_("Out of these students"), {**total, **{f"{each}:": total[BASES[each]] for each in SUBJECT_MEASURES}})
+    most = max(out_of.of(measure) or 0 for measure in SUBJECT_MEASURES)
     pictured = [_count_column(make, column.heading, column.key, most) for column in measures]
     by_school = [Row(each.name, counts[id], subject, each) for id, each in schools.matching.items() if id in counts]
     totals = [Row(schools.total_name, total, subject)]
@@ -123,7 +125,7 @@ def list_electives(counts: Mapping[int, Counts], schools: SchoolFilter, subject:
     ]
     answered = _count_column(make, _("Students with wishes"), "answered")
     return [
-        Listing(_("By subject"), [make.names(_("Subject")), *pictured], by_subject, is_paged=False),
+        Listing(_("By subject"), [make.names(_("Subject")), *pictured], by_subject, [out_of], is_paged=False),
         Listing(NAMES[subject] or _("By school"), [*make.schools(), answered, *measures], by_school, totals, "school"),
         Listing(_("Decisions"), [*make.schools(), *decisions], by_school, totals, "school"),
     ]

@@ -28,6 +28,7 @@ class Figure:
     squares: float
     upload: int = COMPLETE  # in percent; 0 is partial, with no figure
     bands: tuple[Band, ...] = ()
+    marked: int = 0  # with those who have a word for a mark; never shown, and 0 where `upload` came in a file
 
     @property
     def mean(self) -> float:

@@ -39,18 +39,26 @@ class Listing(Generic[Row]):
     totals: Sequence[Row] = ()  # stay on top, whatever the order
     default_sort: str = ""
     is_paged: bool = True  # The paged tables of one page turn together.
+    # Costly work on the rows. Where they are in the default order, a page needs it only for its own.
+    prepare: Callable[[Sequence[Row]], None] = lambda rows: None
 
     def __post_init__(self) -> None:
         if not self.rows:
             self.totals = ()
 
     def as_table(self, query: QueryDict) -> Table:
+        self.prepare(self.rows)
         values = [column.value for column in self.columns if column.value]
         rows = [[_rounded(value(row)) for value in values] for row in (*self.totals, *self._sorted(query))]
         return Table(self.title, [column.heading for column in self.columns if column.value], rows)
 
     def as_context(self, request: HttpRequest, query: QueryDict) -> dict[str, Any]:
+        is_default = self._sort(query) == self.default_sort
+        if not is_default:
+            self.prepare(self.rows)
         page = paginate(request, self._sorted(query), PAGE_SIZE if self.is_paged else len(self.rows) + 1)
+        if is_default:
+            self.prepare(page)
         cells = [column.cell for column in self.columns if column.cell]
         totals, rows = (
             [SafeString("".join(cell(row) for cell in cells)) for row in part] for part in (self.totals, page)

@@ -50,7 +50,7 @@ def read_own_figures(part: Slice, uploads: Uploads | None, *, bands: bool) -> di
         key = school, year, subject
         top = top_marks.get((school, subject), TOP_MARK)
         scale = TOP_MARK / top
-        figure = Figure(numbers, total * scale, squares * scale * scale)
+        figure = Figure(numbers, total * scale, squares * scale * scale, marked=entries)
         if judge:
             figure.upload = judge(key, entries)
         if bands:

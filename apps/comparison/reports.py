@@ -1,6 +1,6 @@
 """The comparisons of marks that a department sees, each as a table and what its page shows beside it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -13,6 +13,7 @@ from apps.comparison.hiding import pool_bands
 from apps.comparison.listing import Column, Listing
 from apps.comparison.reading import read_figures, read_judged
 from apps.comparison.selection import NAMES, SchoolFilter, Selection, grade_name
+from apps.comparison.slices import Slice
 from apps.comparison.uploads import Uploads
 from apps.schools.years import year_label
 from apps.students.periods import Kind, Term
@@ -62,27 +63,27 @@ def rank_schools(chosen: Selection, schools: SchoolFilter) -> Report:
 
 
 def map_subjects(chosen: Selection, schools: SchoolFilter) -> Report:
-    figures = read_judged(chosen.slice(chosen.subjects))
-    total, lines = _lines(schools, {subject: figures[chosen.period.year, subject] for subject in chosen.subjects})
+    keys = {subject: (chosen.period.year, subject) for subject in chosen.subjects}
+    total, lines, judge = _read_lines(chosen.slice(chosen.subjects), keys, schools)
     make = Columns()
     columns = make.schools(schools.picked) + [each for key in total.figures for each in make.shaded(key, NAMES[key])]
-    return Report([Listing(_("Heat map"), columns, lines, [total], "school")])
+    return Report([Listing(_("Heat map"), columns, lines, [total], "school", prepare=judge)])
 
 
 def spread_marks(chosen: Selection, schools: SchoolFilter) -> Report:
-    figures = read_judged(chosen.slice([chosen.subject]), bands=True)[chosen.period.year, chosen.subject]
-    total, lines = _lines(schools, {None: figures})
+    keys = {None: (chosen.period.year, chosen.subject)}
+    total, lines, judge = _read_lines(chosen.slice([chosen.subject]), keys, schools, bands=True)
     if lines:
         total.figures[None].bands = pool_bands([line.figures[None] for line in lines])
     make = Columns()
     deviation = make.number(_("Standard deviation"), lambda line: line.figures[None].deviation, "deviation")
     columns = [*make.schools(schools.picked), make.students(), make.upload(), make.mean(), deviation, *make.bands()]
-    return Report([Listing(_("Distribution"), columns, lines, [total], "school")], NAMES[chosen.subject])
+    return Report([Listing(_("Distribution"), columns, lines, [total], "school", prepare=judge)], NAMES[chosen.subject])
 
 
 def follow_years(chosen: Selection, schools: SchoolFilter) -> Report:
-    figures = read_judged(chosen.slice([chosen.subject], chosen.years))
-    total, lines = _lines(schools, {year: figures[year, chosen.subject] for year in chosen.years})
+    keys = {year: (year, chosen.subject) for year in chosen.years}
+    total, lines, judge = _read_lines(chosen.slice([chosen.subject], chosen.years), keys, schools)
     years = list(total.figures)
     make = Columns()
     columns = make.schools(schools.picked) + [each for year in years for each in make.shaded(year, year_label(year))]
@@ -94,7 +95,7 @@ def follow_years(chosen: Selection, schools: SchoolFilter) -> Report:
     drawn = [total, *(line for line in lines if line.school in schools.picked)]
     context = {"trend": plot_trend(years, [(line.name, line.figures) for line in drawn])} if years else {}
     periods = [grade_name(chosen.grade), str(Term(chosen.period.term).label), str(Kind(chosen.period.kind).label)]
-    listing = Listing(_("Over the years"), columns, lines, [total], "school")
+    listing = Listing(_("Over the years"), columns, lines, [total], "school", prepare=judge)
     return Report([listing], NAMES[chosen.subject], context, periods)
 
 
@@ -183,6 +184,24 @@ def set_side_by_side(chosen: Selection, schools: SchoolFilter) -> Report:
             )
         ]
     )
+
+
+def _read_lines(
+    part: Slice, keys: Mapping[Any, tuple[int, str]], schools: SchoolFilter, *, bands: bool = False
+) -> tuple[Line, list[Line], Callable[[Sequence[Line]], None]]:
+    """As `_lines`, with a function that judges some lines' uploads. `keys` gives each figure's year and subject."""
+    figures = read_figures(part, bands=bands)
+
+    def judge(lines: Sequence[Line]) -> None:
+        by_school = {line.school.id: line for line in lines if line.school}
+        narrowed = replace(part, school_ids=list(by_school))
+        upload = Uploads(narrowed).judge(narrowed)
+        for school, line in by_school.items():
+            for which, figure in line.figures.items():
+                if figure.marked:
+                    figure.upload = upload((school, *keys[which]), figure.marked)
+
+    return *_lines(schools, {which: figures[key] for which, key in keys.items()}), judge
 
 
 def _lines(schools: SchoolFilter, figures: Mapping[Any, Mapping[int, Figure]]) -> tuple[Line, list[Line]]:

@@ -24,6 +24,7 @@ class Uploads:
         asked = self.optional.intersection(part.subjects)
         self.most = _most_marked(part, {*asked, TAKEN_BY_ALL}) if asked else {}
 
+    @scopes_disabled()
     def judge(self, part: Slice) -> Callable[[Key, int], int]:
         """From how many students have a mark to a figure's `upload`."""
         sat = _most_marked(part, [TAKEN_BY_ALL], term=part.term, kind=part.kind) if part.kind == Kind.EXTERNAL else None

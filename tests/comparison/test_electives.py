@@ -41,6 +41,7 @@ def test_advice_wishes_seats_and_overrides_are_counted_to_the_nearest_ten(cast, 
     assert figures(schools[cast.school.name]) == [40, 50, 30, 20]
     assert figures(schools[cast.other_school.name]) == [None, 20, None, None]
     assert figures(schools["Whole province"]) == figures(subjects["Physics"]) == [40, 70, 30, 20]
+    assert figures(subjects["Out of these students"]) == [40, 70, 50, 50]
     row = decisions[cast.school.name]
     assert (row["Overridden"], row["Share overridden (%)"], row["Got their first wish (%)"]) == (10, 25, 60)
 

@@ -86,6 +86,10 @@ def test_a_partial_upload_is_shown_but_not_ranked(cast, admin):
     for sort in ("rank", "-rank"):
         rows = rows_of(admin, sort=sort)
         assert list(rows)[-1] == cast.other_school.name
+    for page in ("heat_map", "distribution", "trends"):
+        for query in ({}, {"sort": "-school"}):
+            assert "About 40%" in text_of(admin.get(reverse(f"comparison:{page}"), query))
+        assert "About 40%" in rows_of(admin, page)[cast.other_school.name].values()
     partial = rows[cast.other_school.name]
     assert (partial["Rank"], partial["Students"], partial["Completeness"]) == (None, 27, "About 40%")
     assert (rows[cast.school.name]["Rank"], rows[cast.school.name]["Completeness"]) == (1, "Complete")

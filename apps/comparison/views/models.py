@@ -41,7 +41,7 @@ def models(request: UserRequest) -> HttpResponse:
     if not purposes:
         return answer(request, "comparison/models.html", [], query, [], context)
     if query.get("purpose") not in purposes:
-        query["purpose"] = max(purposes, key=lambda key: groups.count(purposes[key]))
+        query["purpose"] = max(reversed(purposes), key=lambda key: groups.count(purposes[key]))
     admitted, grade = purposes[str(query["purpose"])]
     summaries = {school: each for school, each in found if (each["for_admitted"], each["grade"]) == (admitted, grade)}
     names = {key: Group(0, purpose[1], is_admission_list=purpose[0]).name for key, purpose in purposes.items()}
