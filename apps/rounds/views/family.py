@@ -40,7 +40,7 @@ def _answer(request: HttpRequest, entry: Entry) -> HttpResponse:
     round, roster = entry.round, Roster.of_entry(entry)
     member = roster.everyone[0]
     form = WishesForm(roster, member.wishes, request.POST if request.method == "POST" else None, is_required=True)
-    if form.is_valid() and not entry.is_withdrawn:
+    if form.is_valid() and not (entry.is_withdrawn or round.is_published):
         with reporting(request):
             save_wishes(round, [Answer(entry.pk, form.option_ids)], Entry.Source.FAMILY, None)
             return redirect(f"{request.path}?saved")
