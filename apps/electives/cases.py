@@ -125,6 +125,11 @@ class Case:
             values = {"answer": names[self.rule.label], "grade": self.batch.grade}
             sentence = _("%(answer)s speaks for no elective of grade %(grade)s, so the other answers decide.")
             caveats.insert(0, sentence % values)
+        tree = self.batch.tree
+        if self.batch.basis == Basis.BEST_MARK and tree and len(tree.columns) < len(self.batch.inputs.subjects):
+            caveats.append(
+                _("The best mark is looked for among: %(subjects)s.") % {"subjects": listed(names, tree.columns)}
+            )
         if self.recommendation.doubt == Doubt.MISSING and self.recommendation.marks:
             lacking = [each for each in self.batch.inputs.subjects if each not in self.recommendation.marks]
             if lacking:

@@ -15,13 +15,14 @@ from apps.electives.changes import smallest_changes
 from apps.electives.forms import MarksForm
 from apps.electives.listing import advised_groups
 from apps.electives.models import Basis, Batch
-from apps.electives.planning import cohort_of, grades_ahead, likeliest_group, plan_batch
+from apps.electives.planning import bases_for, cohort_of, grades_ahead, likeliest_group, plan_batch
 from apps.electives.views.finding import find_case_or_404
 from apps.electives.weighing import recommend
 from apps.messages import BadInput
 from apps.modeling.display.drawing import draw_tree
 from apps.modeling.display.shares import series_of
 from apps.modeling.inputs import Row
+from apps.modeling.versions import model_for
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.models import School
 from apps.students.groups import group_choices
@@ -43,8 +44,11 @@ def try_marks(request: StaffRequest) -> HttpResponse:
     last = Batch.objects.filter(
         cohort_year=cohort.year, cohort_grade=cohort.grade, for_admitted=cohort.is_admission_list
     ).last()
+    model = model_for(cohort)
+    is_current = last and (model is None or model.created_at < last.at) and last.basis in bases_for(model)
+    basis = last.basis if last and is_current else None
     try:
-        batch = plan_batch(request.school, cohort, last.grade if last else grades_ahead(cohort)[0])
+        batch = plan_batch(request.school, cohort, last.grade if last else grades_ahead(cohort)[0], basis)
     except BadInput as error:
         return render(request, "electives/try.html", {**context, "problem": error})
     names = names_in(batch, subject_names(request.school))
