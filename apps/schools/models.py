@@ -141,6 +141,7 @@ class AuditEntry(SchoolRecord):
         MODEL = "model", _("Models")
         DECISION = "decision", _("Decisions")
         STAFF = "staff", _("Staff and roles")
+        ACCESS = "access", _("Principals' accounts")
         PRIVACY = "privacy", _("Privacy")
 
     at = models.DateTimeField(auto_now_add=True)

@@ -67,6 +67,10 @@ class Student(SchoolRecord):
         constraints = [
             models.UniqueConstraint(fields=["school", "code"], condition=~Q(code=""), name="student_code_once")
         ]
+        indexes = [
+            models.Index(fields=["school", "name_order", "id"], name="student_order"),
+            models.Index(fields=["school", "search_name", "birth_date", "code"], name="student_namesakes"),
+        ]
 
     def __str__(self) -> str:
         return self.full_name
@@ -83,6 +87,18 @@ class Student(SchoolRecord):
         self.full_name = tidy(full_name)
         self.search_name = fold(self.full_name)
         self.name_order = name_order(self.full_name)
+
+
+class FormerIdentity(SchoolRecord):
+    """What a record that was merged into the student went by, so that a file which still uses it finds them."""
+
+    student = models.ForeignKey(Student, models.CASCADE, related_name="former_identities")
+    full_name = models.CharField(_("Full name"), max_length=150)
+    code = models.CharField(_("Student code"), max_length=50, blank=True)
+    id_hash = models.CharField(_("Fingerprint of the national ID"), max_length=64, blank=True)
+
+    class Meta:
+        verbose_name = _("Former name or code")
 
 
 class Enrolment(SchoolRecord):

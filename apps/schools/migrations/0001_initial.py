@@ -128,6 +128,7 @@ class Migration(migrations.Migration):
                             ("model", "Models"),
                             ("decision", "Decisions"),
                             ("staff", "Staff and roles"),
+                            ("access", "Principals' accounts"),
                             ("privacy", "Privacy"),
                         ],
                         max_length=20,

@@ -52,4 +52,31 @@ class Migration(migrations.Migration):
                 "constraints": [models.UniqueConstraint(fields=("school",), name="retention_once")],
             },
         ),
+        migrations.CreateModel(
+            name="ToldApart",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("namesake", models.BigIntegerField(editable=False)),
+                ("at", models.DateTimeField(auto_now_add=True, verbose_name="When")),
+                (
+                    "school",
+                    models.ForeignKey(
+                        on_delete=django.db.models.deletion.CASCADE, related_name="+", to="schools.school"
+                    ),
+                ),
+                (
+                    "student",
+                    models.ForeignKey(
+                        db_index=False,
+                        on_delete=django.db.models.deletion.CASCADE,
+                        related_name="+",
+                        to="students.student",
+                    ),
+                ),
+            ],
+            options={
+                "verbose_name": "Told apart from a namesake",
+                "constraints": [models.UniqueConstraint(fields=("student", "namesake"), name="told_apart_once")],
+            },
+        ),
     ]

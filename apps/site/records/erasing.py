@@ -17,7 +17,7 @@ from apps.schools.audit import Topic, log
 from apps.schools.models import AuditEntry, School, User
 from apps.students.bulk import in_batches
 from apps.students.marks import lock_school, remove_marks
-from apps.students.models import Revision, Student
+from apps.students.models import FormerIdentity, Revision, Student
 from apps.vietnamese import fold
 
 BLANKED = "•••"
@@ -61,15 +61,18 @@ def erase_students(school: School, students: QuerySet[Student], actor: User | No
     found = list(students.filter(school=school).values_list("pk", "full_name", "code"))
     if not found:
         return 0
+    former = FormerIdentity.objects.filter(student__in=students.values("pk")).values_list("full_name", "code")
+    mentions = Mentions(text for row in (*found, *former) for text in row[-2:])
     remove_marks(school.pk, [pk for pk, _name, _code in found])
     erased = Message("The details of this entry were erased with its student.").to_json()
     for batch in in_batches([pk for pk, _name, _code in found]):
         AuditEntry.objects.filter(school=school, student_id__in=batch).update(student_id=None, message=erased)
         Student.objects.filter(pk__in=batch).delete()
-    # An unconfirmed upload may spell a student in any way, so none is kept.
-    abandon_pending(school.pk)
-    _blank_mentions(school, Mentions(text for _pk, *texts in found for text in texts))
+    _blank_mentions(school, mentions)
     if actor:
+        # An unconfirmed upload may spell the student in any way, so none is kept. The principal was told so;
+        # when time runs out no one is, and uploads are left to expire by themselves.
+        abandon_pending(school.pk)
         message = Message("Erased a student.")
     else:
         message = Message("Erased former students whose time had run out: {count}.", count=len(found))
@@ -85,7 +88,7 @@ def _blank_mentions(school: School, mentions: Mentions) -> None:
         (Import.objects.all(), "file_names"),
         (Import.objects.all(), "summary"),
         # A teacher's username may well spell a student's name.
-        (AuditEntry.objects.exclude(topic=Topic.STAFF), "message"),
+        (AuditEntry.objects.exclude(topic__in=(Topic.STAFF, Topic.ACCESS)), "message"),
         (Job.objects.all(), "message"),
     ]
     for rows, name in texts:

@@ -16,12 +16,13 @@ from apps.site.records.consent import ADVICE_APP, Consent, remove_advice
 from apps.site.records.holdings import Holding, describe, holdings, in_words, read_field
 from apps.site.records.models import SetAside
 from apps.students.marks import lock_school, merge_marks
-from apps.students.models import CardChange, ReportCard, Student
+from apps.students.models import CardChange, FormerIdentity, ReportCard, Student
 from apps.students.periods import Period
 from apps.students.spelling import show_mark
 from apps.students.subjects import SubjectNames, subject_names
 
-DETAILS = ("full_name", "code", "id_hash", "birth_date", "gender", "aptitude")
+IDENTITY = ("full_name", "code", "id_hash")
+DETAILS = (*IDENTITY, "birth_date", "gender", "aptitude")
 ROWS_PER_UPDATE = 500
 MOST_SLIPS = 3  # More differing marks than this are hardly typing mistakes.
 
@@ -109,6 +110,11 @@ def merge_students(school: School, pairs: Sequence[tuple[int, int]], actor: User
         SetAside(school=school, student=merge.kept, what=conflict.what, value=conflict.other)
         for merge in merges
         for conflict in merge.conflicts
+    )
+    FormerIdentity.objects.bulk_create(
+        FormerIdentity(school=school, student=merge.kept, **{name: getattr(merge.duplicate, name) for name in IDENTITY})
+        for merge in merges
+        if any(getattr(merge.duplicate, name) not in ("", getattr(merge.kept, name)) for name in IDENTITY)
     )
     message = Message("Merged a duplicate record into this student.")
     log_each(school, actor, Topic.EDIT, [(merge.kept.pk, message) for merge in merges])

@@ -25,3 +25,16 @@ class SetAside(SchoolRecord):
     class Meta:
         verbose_name = _("Set aside in a merge")
         ordering = ["id"]
+
+
+class ToldApart(SchoolRecord):
+    """The principal's word that two records which look alike are two people."""
+
+    student = models.ForeignKey(Student, models.CASCADE, related_name="+", db_index=False)
+    # The other student's id. It is no foreign key, since a row belongs to one student; ids are never used again.
+    namesake = models.BigIntegerField(editable=False)
+    at = models.DateTimeField(_("When"), auto_now_add=True)
+
+    class Meta:
+        verbose_name = _("Told apart from a namesake")
+        constraints = [models.UniqueConstraint(fields=["student", "namesake"], name="told_apart_once")]

@@ -410,4 +410,36 @@ class Migration(migrations.Migration):
             model_name="subject",
             constraint=models.UniqueConstraint(fields=("school", "key"), name="subject_once"),
         ),
+        migrations.CreateModel(
+            name="FormerIdentity",
+            fields=[
+                ("id", models.BigAutoField(auto_created=True, primary_key=True, serialize=False, verbose_name="ID")),
+                ("full_name", models.CharField(max_length=150, verbose_name="Full name")),
+                ("code", models.CharField(blank=True, max_length=50, verbose_name="Student code")),
+                ("id_hash", models.CharField(blank=True, max_length=64, verbose_name="Fingerprint of the national ID")),
+            ],
+            options={
+                "verbose_name": "Former name or code",
+            },
+        ),
+        migrations.AddIndex(
+            model_name="student",
+            index=models.Index(fields=["school", "name_order", "id"], name="student_order"),
+        ),
+        migrations.AddIndex(
+            model_name="student",
+            index=models.Index(fields=["school", "search_name", "birth_date", "code"], name="student_namesakes"),
+        ),
+        migrations.AddField(
+            model_name="formeridentity",
+            name="school",
+            field=models.ForeignKey(on_delete=django.db.models.deletion.CASCADE, related_name="+", to="schools.school"),
+        ),
+        migrations.AddField(
+            model_name="formeridentity",
+            name="student",
+            field=models.ForeignKey(
+                on_delete=django.db.models.deletion.CASCADE, related_name="former_identities", to="students.student"
+            ),
+        ),
     ]

@@ -53,6 +53,7 @@ def test_the_preview_shows_conflicts_and_the_merge_loses_nothing(cast, sign_in):
     assert (kept.recommendations.count(), kept.advice_comments.count()) == (1, 1)
     assert {entry.wishes.get().option.name for entry in kept.round_entries.all()} == {"Tự nhiên", "Vẽ"}
     assert len(logged(student_id=kept.pk)) == 2
+    assert list(kept.former_identities.values_list("full_name", "code")) == [("Tôn Nữ Quỳnh Giao", "X9")]
     set_aside = Screen(client, "site:student_privacy", kept.pk).text
     for value in ("Quỳnh Giao", "X9", "01/09/2026", "Class: 9B", "2026-2027 4", "Xã hội"):
         assert value in set_aside

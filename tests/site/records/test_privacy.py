@@ -121,6 +121,15 @@ def test_leavers_are_erased_after_five_years_unless_they_came_back(cast):
     assert logged(school=cast.school) == ["Erased former students whose time had run out: 1."]
 
 
+def test_erasing_leavers_leaves_a_colleagues_upload_alone(cast, sign_in, run_jobs):
+    old = leaver(cast, 6)
+    visit = Visit(sign_in(cast.teacher), run_jobs, gradebook(HEADER, ["HS001", cast.student.full_name, "9A", 5]))
+    run_chore()
+    assert not Student.objects.filter(pk=old.pk).exists()
+    visit.confirm()
+    assert cast.student.cards.get().marks["math"] == 5
+
+
 def test_a_shorter_time_names_whom_it_erases_and_needs_their_number_confirmed(cast, sign_in):
     due, kept, elsewhere = leaver(cast, 3), leaver(cast, 1.9), leaver(cast, 3, cast.other_school)
     screen = Screen(sign_in(cast.principal), "site:retention", years=2)
