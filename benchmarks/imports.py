@@ -31,13 +31,15 @@ STUDENTS = 20_000
 CLASS_SIZE = 45
 wall_seconds = partial(best_seconds, repeats=3, clock=time.perf_counter)
 
-ADD_SCHOOL = """
+# Each import goes into an empty school of its own.
+SCHOOLS = [f"school{number}" for number in range(20)]
+ADD_SCHOOLS = f"""
 from django.contrib.auth.hashers import make_password
 from apps.schools.models import Department, User
-department, _ = Department.objects.get_or_create(name="Sở")
-school = department.schools.create(name={name!r}, year=2026)
-User.objects.create(username={name!r}, role="principal", school=school, department=department,
-                    password=make_password({password!r}))
+department, password = Department.objects.create(name="Sở"), make_password({PASSWORD!r})
+for name in {SCHOOLS}:
+    school = department.schools.create(name=name, year=2026)
+    User.objects.create(username=name, role="principal", school=school, department=department, password=password)
 """
 PEAK_MEMORY = """
 import pathlib, resource, sys
@@ -91,16 +93,15 @@ def running_site(folder: Path, *, full: bool) -> Iterator[Site]:
             environment = {"DATABASE_URL": postgres.url(postgres.create_database()), "REDIS_URL": redis.url}
         site = Site(folder / ("full" if full else "embedded"), **environment)
         stack.callback(site.stop)
-        site.start()
+        site.start().python(ADD_SCHOOLS)
         import_through_pages(site, CLASS_SIZE)  # Waits for the workers, and fills the server's caches.
         yield site
 
 
 def import_through_pages(site: Site, students: int) -> tuple[float, float]:
     """Into a new school: the seconds from sending the file to its preview, and to the stored marks."""
-    data, name = make_gradebook(students), f"school{time.monotonic_ns()}"
-    site.python(ADD_SCHOOL.format(name=name, password=PASSWORD))
-    session: Any = site.session(name)
+    data = make_gradebook(students)
+    session: Any = site.session(SCHOOLS.pop())
     start = time.perf_counter()
     preview = session.post(f"{site.url}/imports/", files={"files": ("marks.xlsx", data)})
     previewed = time.perf_counter()
