@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.txt --editable
 
-.PHONY: demo test lint bench translations lock
+.PHONY: demo test lint bench translations screenshots lock
 
 demo: .venv/.product
 	$(BIN)/nangkhieu demo $(OPTIONS)
@@ -23,6 +23,9 @@ bench: .venv/.bench
 
 translations: .venv/.dev
 	$(BIN)/python -m tools.translations
+
+screenshots: .venv/.dev
+	$(BIN)/python -m tools.screenshots
 
 lock:
 	uv pip compile --quiet --universal --python-version 3.11 --extra dev --no-header --no-annotate pyproject.toml -o requirements.txt

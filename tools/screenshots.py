@@ -1,0 +1,57 @@
+"""Redraw the docs' pictures from the demo, in both languages: python -m tools.screenshots"""
+
+import tempfile
+from collections.abc import Iterator
+from pathlib import Path
+
+from playwright.sync_api import Page, sync_playwright
+
+from tests.support.browser import Browser
+from tests.support.sites import Site
+
+ROOT = Path(__file__).parents[1]
+ADDRESSES = """
+from apps.electives.models import Recommendation
+from apps.modeling.models import StoredModel
+from apps.rounds.models import Round
+from apps.schools.models import User
+school = User.objects.get(username="principal").school
+advice = Recommendation.objects.filter(school=school, doubt="", decision="").order_by("-batch__grade", "-margin").first()
+print(StoredModel.objects.filter(school=school, source="tree").first().get_absolute_url())
+print(advice.get_absolute_url(), advice.student.get_absolute_url(), Round.objects.filter(school=school)[0].get_absolute_url())
+"""
+
+
+def views(browser: Browser, site: Site, language: str) -> Iterator[tuple[str, Page]]:
+    model, advice, student, wishes = site.python(ADDRESSES).split()
+    page = browser.open(site, "principal", language=language)
+    for name, address in {"home": "/", "advice": advice, "student": student, "round": wishes}.items():
+        page.goto(address)
+        yield name, page
+    page.goto(model)
+    page.locator("#drawing").evaluate("section => scrollTo(0, section.offsetTop - 24)")
+    yield "tree", page
+    page.goto("/imports/")
+    page.set_input_files("[name=files]", ROOT / "tests/data/gradebooks/five-bad-cells.xlsx")
+    page.wait_for_selector("#confirm")
+    yield "preview", page
+    page = browser.open(site, "department", language=language)
+    page.goto("/compare/?subject=physics")
+    yield "comparison", page
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
+        site, browser = Site(Path(folder, "site")), Browser(playwright)
+        site.fill_with_demo()
+        try:
+            site.start()
+            for language in ("vi", "en"):
+                for name, view in views(browser, site, language):
+                    view.screenshot(path=ROOT / f"docs/images/{language}/{name}.png")
+        finally:
+            site.stop()
+
+
+if __name__ == "__main__":
+    main()
