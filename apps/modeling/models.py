@@ -107,7 +107,7 @@ class StoredModel(Purpose):
 
     def wording(self, names: SubjectNames | None = None) -> Wording:
         """In the reader's language. Without `names`, the school's subjects are read."""
-        return self.labels.wording(subject_names(self.school) if names is None else names)
+        return self.labels.wording(subject_names(self.school) if names is None else names, self.inputs.subjects)
 
 
 class ModelInUse(Purpose):

@@ -1,6 +1,6 @@
 """What a principal asks for when training. It holds no student, so a job and a stored model may keep it."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -34,15 +34,15 @@ class Labels:
     def kind_name(self) -> str:
         return str(LabelKind(self.kind).label)
 
-    def wording(self, names: Mapping[str, str]) -> Wording:
+    def wording(self, names: Mapping[str, str], inputs: Collection[str] = ()) -> Wording:
         if self.kind != LabelKind.PASS_MARK:
-            return Wording(names, names)
+            return Wording(names, names, inputs=inputs)
         values = {"subject": names[self.subjects[0]], "mark": number(self.pass_mark)}
         classes = {
             REACHED: _("%(subject)s at least %(mark)s") % values,
             MISSED: _("%(subject)s under %(mark)s") % values,
         }
-        return Wording(names, classes)
+        return Wording(names, classes, inputs=inputs)
 
     def to_json(self) -> dict[str, Any]:
         return {**vars(self), "slot": self.slot and self.slot.key}

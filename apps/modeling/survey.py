@@ -49,7 +49,13 @@ class Survey:
     def _cards(self) -> dict[Group, dict[Slot, tuple[int, int]]]:
         """For each grade of each year, how many of its students have each slot, and how many with an aptitude."""
         rows = (
-            Enrolment.objects.filter(school=self.school, student__cards__isnull=False)
+            # Each joined table is given the school, or PostgreSQL scans every school's rows of it.
+            Enrolment.objects.filter(
+                school=self.school,
+                school_class__school=self.school,
+                student__school=self.school,
+                student__cards__school=self.school,
+            )
             .exclude(student__consent=Student.Consent.WITHDRAWN)
             .values_list(
                 "year", "school_class__grade", "student__cards__year", "student__cards__term", "student__cards__kind"

@@ -1,10 +1,13 @@
 """A tree's tests and rules in plain words, in the reader's language. It knows nothing of the database."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
+from math import log10
+from statistics import fmean
 from typing import Any
 
+import numpy as np
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
@@ -46,6 +49,7 @@ class Wording:
     classes: Mapping[str, str] = field(default_factory=dict)
     of_students: bool = True  # False where the rows are any cases, and the columns need not be marks
     shows_ramps: bool = False  # a soft threshold reads "7 ± 1" and not "about 7"
+    inputs: Collection[str] = ()  # all that the model reads: an average or a "strongest" of fewer says of which
 
     def column(self, key: str) -> str:
         return _look_up(self.columns, key)
@@ -91,38 +95,54 @@ class Wording:
             return _("no mark") if self.of_students else _("not known")
         if feature.kind == Kind.COLUMN:
             return _show(*known.values())
-        if feature.kind == Kind.DIFFERENCE:
-            first, second = map(_show, known.values())
-            return _("%(first)s against %(second)s") % {"first": first, "second": second}
+        if feature.kind != Kind.STRONGEST and not feature.standardised:
+            return _show_marks(feature, known)
+        [value] = feature.evaluate(lambda column: np.array([known.get(column, np.nan)], float)).tolist()
         if feature.kind == Kind.STRONGEST:
-            best = max(known, key=lambda column: _standardise(feature, column, known[column]))
+            best = feature.columns[int(value)]
             return f"{self.column(best)} {_show(known[best])}"
-        mean = _show(sum(known.values()) / len(known))
-        if feature.kind == Kind.MEAN:
-            return mean
-        return _("%(first)s against %(second)s") % {"first": _show(known[str(feature.subject)]), "second": mean}
+        text = (
+            _("%(marks)s; levelled: %(value)s")
+            if feature.kind == Kind.MEAN
+            else _("%(marks)s; levelled gap: %(value)s")
+        )
+        return text % {"marks": _show_marks(feature, known), "value": number(_level(feature, value))}
 
     def _bare_feature(self, feature: Feature) -> str:
         match feature.kind:
             case Kind.COLUMN:
                 return self.column(feature.columns[0])
             case Kind.MEAN:
-                return _("own average")
+                return self._average(feature)
             case Kind.STRONGEST:
-                return _("the strongest subject") if self.of_students else _("the highest column")
+                name = _("the strongest subject") if self.of_students else _("the highest column")
+                return self._with_scope(name, feature)
         return _("%(first)s minus %(second)s") % self._sides(feature)
 
     def _sides(self, feature: Feature) -> dict[str, str]:
         if feature.kind == Kind.RELATIVE:
-            return {"first": self.column(str(feature.subject)), "second": _("own average")}
+            return {"first": self.column(str(feature.subject)), "second": self._average(feature)}
         return {"first": self.column(feature.columns[0]), "second": self.column(feature.columns[1])}
+
+    def _average(self, feature: Feature) -> str:
+        return self._with_scope(_("own average") if self.of_students else _("the row's average"), feature)
+
+    def _with_scope(self, name: str, feature: Feature) -> str:
+        """Names the columns that count, or those that do not if they are fewer."""
+        others = [column for column in self.inputs if column not in feature.columns]
+        if not others:
+            return name
+        if len(others) < len(feature.columns):
+            text, named = _("%(name)s (not counting %(columns)s)"), others
+        else:
+            text, named = _("%(name)s (counting only %(columns)s)"), list(feature.columns)
+        return text % {"name": name, "columns": ", ".join(map(self.column, named))}
 
     def _qualify(self, feature: Feature, text: str) -> str:
         if not feature.standardised:
             return text
-        return (_("%(test)s, relative to the cohort") if self.of_students else _("%(test)s, standardised")) % {
-            "test": text
-        }
+        qualified = _("%(test)s, on levelled marks") if self.of_students else _("%(test)s, on levelled values")
+        return qualified % {"test": text}
 
     def _interval(self, interval: Interval) -> str:
         feature = interval.feature
@@ -132,7 +152,7 @@ class Wording:
             if bound.inclusive == is_low and (bound.value or not (bound.ramp and self.shows_ramps)):
                 sign = (bound.value > 0) - (bound.value < 0)
                 gap = self._bound(Bound(abs(bound.value), bound.inclusive, bound.ramp * self.shows_ramps), feature)
-                if self.of_students and not feature.standardised:
+                if self.of_students:
                     gap = (_("%(gap)s point") if gap == "1" else _("%(gap)s points")) % {"gap": gap}
                 return _CONTRASTS[is_low, sign] % {**self._sides(feature), "gap": gap}
         limits = [_BOUNDS[is_low, bound.inclusive] % {"value": self._bound(bound, feature)} for is_low, bound in bounds]
@@ -140,12 +160,15 @@ class Wording:
         return _("%(name)s is %(range)s") % {"name": self._bare_feature(feature), "range": span}
 
     def _bound(self, bound: Bound, feature: Feature) -> str:
-        value = number(bound.value, MOST_DECIMALS)
-        if bound.ramp and self.shows_ramps:
-            value = f"{value} ± {number(bound.ramp, MOST_DECIMALS)}"
-        elif bound.ramp:
-            value = _("about %(value)s") % {"value": value}
-        return _("%(value)s steps") % {"value": value} if feature.standardised else value
+        value, ramp = number(bound.value, MOST_DECIMALS), number(bound.ramp, MOST_DECIMALS)
+        if feature.standardised:
+            # A hundredth of a mark, and as fine a part of the spread on any other scale.
+            spread = fmean(feature.scales)
+            decimals = max(2 - round(log10(spread)), 0)
+            value, ramp = number(_level(feature, bound.value), decimals), number(bound.ramp * spread, decimals)
+        if not bound.ramp:
+            return value
+        return f"{value} ± {ramp}" if self.shows_ramps else _("about %(value)s") % {"value": value}
 
     def _one_of(self, condition: OneOf) -> str:
         feature = condition.feature
@@ -168,6 +191,15 @@ def _show(value: Any) -> str:
     return value if isinstance(value, str) else number(value)
 
 
-def _standardise(feature: Feature, column: str, mark: float) -> float:
-    at = feature.columns.index(column)
-    return (mark - feature.centres[at]) / feature.scales[at] if feature.standardised else mark
+def _show_marks(feature: Feature, known: Mapping[str, float]) -> str:
+    mean = fmean(known.values())
+    if feature.kind == Kind.MEAN:
+        return number(mean)
+    first, second = known.values() if feature.kind == Kind.DIFFERENCE else (known[str(feature.subject)], mean)
+    return _("%(first)s against %(second)s") % {"first": number(first), "second": number(second)}
+
+
+def _level(feature: Feature, deviations: float) -> float:
+    """Standard deviations as marks, on a scale that has the mean centre and spread of the feature's columns."""
+    is_gap = feature.kind in (Kind.DIFFERENCE, Kind.RELATIVE)
+    return deviations * fmean(feature.scales) + (0 if is_gap else fmean(feature.centres))

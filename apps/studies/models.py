@@ -70,15 +70,16 @@ class Study(models.Model):
     @cached_property
     def wording(self) -> Wording:
         if self.is_warning and self.school:
-            return self.recipe.labels.wording(subject_names(self.school))
-        return Wording(of_students=False)
+            return self.recipe.labels.wording(subject_names(self.school), self.inputs.subjects)
+        numbers = [name for name in self.question["attributes"] if name not in self.question["categories"]]
+        return Wording(of_students=False, inputs=numbers)
 
     def may_change(self, user: User) -> bool:
         return user.pk == self.owner_id or (self.is_shared and user.is_principal)
 
 
 class StudyTable(models.Model):
-    """An uploaded table, without the columns that name or number its rows."""
+    """An uploaded table, without the columns that name or number its rows, or give a gender."""
 
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="table")
     content = models.BinaryField()  # compressed CSV

@@ -1,4 +1,5 @@
 import re
+from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
@@ -60,6 +61,37 @@ def test_a_condition_reads_plainly_with_the_students_own_marks(condition, englis
     for language, expected in (("en", english), ("vi", vietnamese)):
         with translation.override(language):
             assert WORDING.reasons(rule, ROW) == [expected]
+
+
+def test_an_average_or_a_strongest_of_some_subjects_says_of_which():
+    def read(condition, *others):
+        with translation.override("en"):
+            return replace(WORDING, inputs=(*SUBJECTS, *others)).condition(condition)
+
+    assert read(OneOf(BEST, ("math",))) == "the strongest subject is Math"
+    assert read(Interval(LEAN, Bound(0, True)), "biology").startswith(
+        "Physics is as high as own average (not counting Biology)"
+    )
+    assert (
+        read(OneOf(BEST, ("math",)), "biology", "history", "chemistry")
+        == "the strongest subject (counting only Math, Literature, Physics) is Math"
+    )
+
+
+@pytest.mark.parametrize(
+    ("kind", "expected"),
+    [
+        (Kind.DIFFERENCE, "Math exceeds Literature by 0.75 points or more, on levelled marks (8.5 against 6; levelled gap: 3.38)"),
+        (Kind.MEAN, "own average is at least 7.25, on levelled marks (7.25; levelled: 6.69)"),
+    ],
+)  # fmt: skip
+def test_standard_deviations_are_told_as_marks(kind, expected):
+    """The student stands 1.25 and -1 deviations from the means, on a common scale of 6.5 ± 1.5."""
+    feature = Feature(kind, ("math", "literature"), centres=(6, 7), scales=(2, 1))
+    with translation.override("en"):
+        assert WORDING.reasons(Rule(1, (Interval(feature, Bound(0.5, True)),), "math", 1, 1, 1, (1,)), ROW) == [
+            expected
+        ]
 
 
 def test_a_missing_mark_is_said_to_be_missing():

@@ -177,7 +177,7 @@ def test_a_second_version_waits_until_it_is_put_in_use(cast, principal, trained)
     assert model_for(Group(YEAR, 8)) == second
 
 
-def test_a_large_tree_is_drawn_from_the_top_and_unfolds_on_demand(cast, principal, trained):
+def test_a_large_tree_is_drawn_from_the_top_and_unfolds_on_demand(cast, principal, trained, monkeypatch):
     add_labelled(cast.school, at_random)
     model = trained(method="id3")
     url, deepest = model.get_absolute_url(), len(model.tree) - 1
@@ -191,8 +191,14 @@ def test_a_large_tree_is_drawn_from_the_top_and_unfolds_on_demand(cast, principa
     assert list(drawn(open="0")) == [0, 1, 2]
     assert list(drawn(open="x.-1.99999999999999999999.²")) == [0]
     assert [node for node, card in drawn(node=deepest).items() if card.light] == model.tree.path(deepest)
-    file = principal.get(reverse("modeling:tree_file", args=[model.pk]), {"open": "0"})
-    assert len(ElementTree.fromstring(file.content).findall(".//*[@data-node]")) == 3
+
+    def download():
+        file = principal.get(reverse("modeling:tree_file", args=[model.pk]))
+        return len(ElementTree.fromstring(file.content).findall(".//*[@data-node]")), "too large" in file.text
+
+    assert download() == (len(model.tree), False)
+    monkeypatch.setattr("apps.modeling.display.drawing.MOST_DOWNLOADED", 50)
+    assert download() == (49, True)
 
 
 def test_rules_are_filtered_sorted_paged_and_exported_alike(cast, principal, trained):

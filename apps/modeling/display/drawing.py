@@ -1,6 +1,6 @@
 """A tree as a picture, for "modeling/_tree.html". Only the unfolded part is drawn, so its size does not matter."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Container, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,6 +19,7 @@ from apps.ui.downloads import download
 SHOWN_WHOLE = 33  # nodes: any tree of the automatic method
 FIRST_SHOWN = 15  # nodes of a larger tree
 MOST_UNFOLDED = 300
+MOST_DOWNLOADED = 2000  # cards, which is already some thirty metres of paper
 LEAST_LIGHT = 0.05
 
 NodeUrl = Callable[[int], str]
@@ -32,7 +33,7 @@ class Drawing:
     unfolded: str  # as the URL's `open` says it
     url: str  # that draws it again
     is_soft: bool
-    has_steps: bool
+    is_levelled: bool
     is_lit: bool
 
     @property
@@ -55,6 +56,42 @@ def draw_tree(
     """`lit` is one row's way, as in `Explanation.node_weights`. To fold, the page is asked again with `?open=`."""
     lit = lit and {node: weight for node, weight in lit.items() if weight >= LEAST_LIGHT}
     unfolded = _read_unfolded(request.GET["open"]) if "open" in request.GET else _unfold_first(tree, lit)
+    cards = _make_cards(tree, wording, unfolded, lit, node_url)
+    return Drawing(
+        wide=lay_out_wide(cards),
+        narrow=lay_out_narrow(cards),
+        legend=shares_at(tree, 0, wording),
+        unfolded=".".join(str(card.node) for card in cards if card.is_open),
+        url=request.get_full_path(),
+        is_soft=bool(tree.ramp.any()),
+        is_levelled=is_levelled(tree),
+        is_lit=bool(lit),
+    )
+
+
+def download_tree(tree: Tree, wording: Wording, name: str) -> HttpResponse:
+    """The whole tree, or the top levels of a huge one, as an SVG file that needs no stylesheet."""
+    filled = np.flatnonzero(tree.rows > 0)
+    is_whole = len(filled) <= MOST_DOWNLOADED
+    # Nodes are numbered level by level, and so in the order of their parents.
+    unfolded = range(len(tree) if is_whole else max(tree.parent[filled[MOST_DOWNLOADED]], 1))
+    layout = lay_out_wide(_make_cards(tree, wording, unfolded))
+    legend = [(layout.height + 22 * at, share) for at, share in enumerate(shares_at(tree, 0, wording))]
+    context = {"layout": layout, "legend": legend, "height": legend[-1][0] + 50, "name": name, "is_whole": is_whole}
+    return download(render_to_string("modeling/tree.svg", context), f"{name}.svg", "image/svg+xml")
+
+
+def is_levelled(tree: Tree) -> bool:
+    return any(tree.features[at].standardised for at in set(tree.feature.tolist()) - {-1})
+
+
+def _make_cards(
+    tree: Tree,
+    wording: Wording,
+    unfolded: Container[int],
+    lit: Mapping[int, float] | None = None,
+    node_url: NodeUrl | None = None,
+) -> list[Card]:
     rules_below = _count_rules(tree)
     cards, waiting = [], [0]
     while waiting:
@@ -80,24 +117,7 @@ def draw_tree(
                 url=node_url(node) if node_url else "",
             )
         )
-    return Drawing(
-        wide=lay_out_wide(cards),
-        narrow=lay_out_narrow(cards),
-        legend=shares_at(tree, 0, wording),
-        unfolded=".".join(str(card.node) for card in cards if card.is_open),
-        url=request.get_full_path(),
-        is_soft=bool(tree.ramp.any()),
-        has_steps=any(each.standardised and not each.values for each in tree.features),
-        is_lit=bool(lit),
-    )
-
-
-def download_tree(request: HttpRequest, tree: Tree, wording: Wording, name: str) -> HttpResponse:
-    """The tree as far as it is unfolded, as an SVG file that needs no stylesheet."""
-    drawing = draw_tree(request, tree, wording)
-    legend = [(drawing.wide.height + 22 * at, share) for at, share in enumerate(drawing.legend)]
-    context = {"layout": drawing.wide, "legend": legend, "height": legend[-1][0] + 30, "name": name}
-    return download(render_to_string("modeling/tree.svg", context), f"{name}.svg", "image/svg+xml")
+    return cards
 
 
 def _describe_test(tree: Tree, node: int, wording: Wording) -> str:

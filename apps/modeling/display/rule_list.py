@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 
 from apps.mining.rules import Rule, Rules, rules_of
 from apps.mining.tree import Tree
-from apps.modeling.display.drawing import NodeUrl
+from apps.modeling.display.drawing import NodeUrl, is_levelled
 from apps.modeling.display.shares import series_of
 from apps.modeling.wording import Wording
 from apps.ui.downloads import Table, download_workbook
@@ -72,13 +72,14 @@ class RuleList:
     shown: list[ShownRule]
     total: int
     is_soft: bool
+    is_levelled: bool
 
 
 def list_rules(request: HttpRequest, tree: Tree, wording: Wording, *, node_url: NodeUrl | None = None) -> RuleList:
     form = RuleFilter(request, tree, wording)
     page = paginate(request, form.select(), RULES_PER_PAGE)
     shown = [show_rule(tree, rule, wording, node_url(rule.leaf) if node_url else "") for rule in page]
-    return RuleList(form, page, shown, len(rules_of(tree)), bool(tree.ramp.any()))
+    return RuleList(form, page, shown, len(rules_of(tree)), bool(tree.ramp.any()), is_levelled(tree))
 
 
 def show_rule(tree: Tree, rule: Rule, wording: Wording, url: str = "") -> ShownRule:

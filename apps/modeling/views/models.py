@@ -83,7 +83,7 @@ def use(request: StaffRequest, model_id: int) -> HttpResponse:
 @allow(PRINCIPAL)
 def tree_file(request: StaffRequest, model_id: int) -> HttpResponse:
     model, tree = _model_and_tree(model_id)
-    return download_tree(request, tree, model.wording(), f"{_('Decision tree')} - {model}")
+    return download_tree(tree, model.wording(), f"{_('Decision tree')} - {model}")
 
 
 @allow(PRINCIPAL)

@@ -80,7 +80,7 @@ def node_page(request: UserRequest, study_id: int, node: int) -> HttpResponse:
 @allow(*EVERYONE)
 def tree_file(request: UserRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id, runs__gt=0)
-    return download_tree(request, study.tree, study.wording, f"{_('Decision tree')} - {study}")
+    return download_tree(study.tree, study.wording, f"{_('Decision tree')} - {study}")
 
 
 @allow(*EVERYONE)
