@@ -1,5 +1,6 @@
 """Keeping an uploaded decision table, and coding it for a question."""
 
+import re
 import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -20,6 +21,7 @@ from apps.mining.table import Table
 from apps.schools.models import User
 from apps.sheets import LIMITS, read_frame
 from apps.studies.models import Study, StudyTable
+from apps.vietnamese import fold
 
 MOST_ROWS = 200_000
 MOST_COLUMNS = 300
@@ -27,6 +29,11 @@ PERSONAL_ROLES = {*NAME_ROLES, *CODE_ROLES, Role.BIRTH_DATE, Role.ROW_NUMBER}
 # A column with a typing slip is still offered as numbers, so that the slip is reported and not taken for a category.
 NUMERIC_SHARE = 0.8
 SAMPLE_ROWS = 2000
+GENDER_HEADER = re.compile(r"\b(gioi ?tinh|gender|sex)\b|^(gt|gioi|phai|nu|nam\W*nu)$")
+GENDERS = ({"nam", "nu"}, {"male", "female"})
+MOST_GENDERS = 4
+# A telephone or identity number, under whatever header.
+LONG_CODE = re.compile(r"0\d{8,}|\d{12}")
 
 
 class ColumnFacts(TypedDict):
@@ -56,10 +63,10 @@ def read_upload(file: UploadedFile, most_rows: int) -> pd.DataFrame:
 def start_study(owner: User, file: UploadedFile) -> Study:
     frame = read_upload(file, MOST_ROWS)
     facts = [_describe(frame[name]) for name in frame.columns]
-    left_out = [each["name"] for each in facts if _names_rows(frame[each["name"]], each)]
+    left_out = [each["name"] for each in facts if _names_rows(frame[each["name"]], each) or _is_gender(each)]
     kept = [each for each in facts if each["name"] not in left_out]
     if len(kept) < 2 or len(frame) < 2:
-        raise BadInput("A study needs at least two rows, and two columns besides names and codes.")
+        raise BadInput("A study needs at least two rows, and two columns besides names, codes and gender.")
     content = zlib.compress(to_csv(frame.drop(columns=left_out)))
     with transaction.atomic():
         study = Study.objects.create(
@@ -113,5 +120,18 @@ def _names_rows(cells: pd.Series, facts: ColumnFacts) -> bool:
     # Headers such as "Ten" or "No" may also stand over a handful of categories.
     if find_role(facts["name"]) in PERSONAL_ROLES and facts["distinct"] > min(len(cells) / 2, 20):
         return True
-    sample = pd.DataFrame({"cells": cells.head(SAMPLE_ROWS), "decision": "any"})
-    return not facts["is_numeric"] and bool(Table.from_frame(sample).identifiers())
+    if facts["examples"] and all(map(LONG_CODE.fullmatch, facts["examples"])):
+        return True
+    sample = cells.dropna().head(SAMPLE_ROWS)
+    if sample.empty:
+        return False
+    if facts["is_numeric"]:
+        sample = pd.to_numeric(sample, errors="coerce")
+    return bool(Table.from_frame(sample.to_frame().assign(**{f"not {facts['name']}": "any"})).identifiers())
+
+
+def _is_gender(facts: ColumnFacts) -> bool:
+    """No rule may rest on it."""
+    header = fold(facts["name"]).replace("_", " ")
+    has_its_header = facts["distinct"] <= MOST_GENDERS and bool(GENDER_HEADER.search(header))
+    return has_its_header or set(map(fold, facts["examples"])) in GENDERS

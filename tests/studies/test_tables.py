@@ -142,8 +142,36 @@ def test_banded_numbers_classify_a_file_as_people_save_it(run, user, visit):
 def test_names_and_national_ids_are_not_stored(user):
     rows = "".join(f"Lê Văn {'ABCD'[n]};20120000000{n};{n % 2};{'xy'[n % 2]}\n" for n in range(4))
     page = upload(user, f"Họ và tên;Số định danh;a;b\n{rows}".encode())
-    assert "only name the rows: Họ và tên, Số định danh" in page.text
+    assert "a code or gender: Họ và tên, Số định danh" in page.text
     assert zlib.decompress(Study.objects.get().table.content).decode("utf-8-sig").split()[:2] == ["a;b", "0;x"]
+
+
+@pytest.mark.parametrize(
+    ("header", "cell", "is_kept"),
+    [
+        ("MSSV", lambda n: 5200 + 7 * n, False),
+        ("student_id", lambda n: n // 2, False),
+        ("Liên hệ", lambda n: f"09120000{n:02}", False),
+        ("Người học", lambda n: f"Em {n}" if n % 2 else "", False),
+        ("Giới tính", lambda n: n % 2, False),
+        ("sex", lambda n: "FM"[n % 2], False),
+        ("Nữ", lambda n: "x" * (n % 2), False),
+        ("c", lambda n: ("Nam", "NỮ")[n % 2], False),
+        ("GT", lambda n: n % 10, True),  # Giải tích
+        ("Lương", lambda n: 5_000_000 + 1000 * n, True),
+        ("Trống", lambda n: "", True),
+    ],
+)
+def test_no_code_or_gender_can_be_chosen(user, header, cell, is_kept):
+    rows = "".join(f"{n % 3};{cell(n)};{'xy'[n % 2]}\n" for n in range(50))
+    upload(user, f"a;{header};b\n{rows}".encode())
+    assert (header in zlib.decompress(Study.objects.get().table.content).decode()) == is_kept
+
+
+def test_the_set_up_page_remembers_its_answers(run, visit):
+    study = run("fuzzy-8", method="c45", purity="87,5", use_0="unused", unpruned="on", stray="\0")
+    [form] = html.fromstring(visit(study, "set_up").text).xpath("//form[.//button[@id='run']]")
+    assert [form.fields[name] for name in ("method", "purity", "use_0", "unpruned")] == ["c45", "87.5", "unused", "on"]
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,5 @@
 from io import BytesIO
+from random import Random
 
 import pytest
 from django.urls import reverse
@@ -9,6 +10,7 @@ from apps.students.models import ReportCard, Student
 from apps.students.periods import Period
 from apps.studies.models import Study
 from tests.imports.support import Visit
+from tests.modeling.cohorts import add_cohort
 from tests.shared_data import SHARED, needs_shared_data
 from tests.studies.support import WARNING, add_last_year, run_warning, text_of
 from tests.support.cast import YEAR, assign, give_marks
@@ -71,6 +73,32 @@ def test_a_years_average_is_not_foreseen_from_its_own_terms(cast, failures, sign
     assert "graded on its own inputs" in run_warning(sign_in(cast.principal), run_jobs, later="0:year:average").text
 
 
+def preselected(client, **asked):
+    [form] = html.fromstring(client.get(reverse("studies:new_warning"), asked).text).xpath("//main//form")
+    return dict(form.form_values())
+
+
+@pytest.mark.parametrize("terms_this_year", [1, 2])
+def test_what_is_preselected_runs(cast, sign_in, run_jobs, terms_this_year):
+    """No one fails, grade 6 is too small to learn from, and the whole-year marks are averages of the terms."""
+    chance = Random(0)
+    for grade, size in ((6, 8), (8, 60)):
+        for year, terms in ((YEAR - 1, 2), (YEAR, terms_this_year)):
+            students = add_cohort(cast.school, size, year=year, grade=grade)
+            cards = {"1": {}, "2": {}, "year": {}}
+            for student in students:
+                first, second = chance.randint(55, 99) / 10, chance.randint(55, 99) / 10
+                for term, mark in zip(cards, (first, second, round((first + 2 * second) / 3, 1)), strict=True):
+                    cards[term][student] = {"math": mark}
+            for term in list(cards)[: 3 if year < YEAR else terms]:
+                give_marks(cards[term], Period(year, term))
+    client = sign_in(cast.principal)
+    choices = preselected(client)
+    assert (choices["group"], choices["later"], choices["pass_mark"]) == (f"grade-{YEAR}-8", "0:2:average", "6.5")
+    assert run_warning(client, run_jobs, **choices).context["alarms"].failures >= 10
+    assert "graded on its own inputs" in client.get(reverse("studies:new_warning"), {"later": "0:year:average"}).text
+
+
 def test_a_purity_that_is_already_met_is_explained(cast, failures, sign_in, run_jobs):
     assert "the tree would stop at once" in run_warning(sign_in(cast.principal), run_jobs, purity="51").text
 
@@ -89,10 +117,9 @@ def test_real_marks_give_rules_for_a_final_grade_under_10(cast, sign_in, run_job
     visit.press("Save", class_name="10P")
     visit.press("Continue", school="*").confirm()
 
-    asked = {"group": "grade-2026-10"}
-    [form] = html.fromstring(client.get(reverse("studies:new_warning"), asked).text).xpath("//main//form")
-    assert [form.fields[name] for name in ("later", "subject", "pass_mark")] == ["0:year:average", "Portuguese", "10"]
-    page = run_warning(client, run_jobs, **dict(form.form_values()))
+    choices = preselected(client)
+    assert [choices[name] for name in ("later", "subject", "pass_mark")] == ["0:year:average", "Portuguese", "10"]
+    page = run_warning(client, run_jobs, **choices)
     assert page.context["rules"][0].conditions[0].startswith("Portuguese is at most")
     assert "of the 100 who failed" in text_of(page, "alarms")
     assert page.context["alarms"].caught_share > 0.6

@@ -49,8 +49,7 @@ def set_up(request: UserRequest, study_id: int) -> HttpResponse:
     method_form = MethodForm(request.POST or None, columns=numeric, initial=table.answers or first)
     if form.is_valid() and method_form.is_valid():
         Study.objects.filter(pk=study.pk).update(title=form.cleaned_data["title"])
-        answers = {name: value for name, value in request.POST.items() if name != "csrfmiddlewaretoken"}
-        StudyTable.objects.filter(study=study).update(answers=answers)
+        StudyTable.objects.filter(study=study).update(answers=form.cleaned_data | method_form.cleaned_data)
         choices = {"question": asdict(form.question), "options": method_form.options.to_json()}
         return redirect(start_job(run_study, request.user, back_url=request.path, study_id=study.pk, **choices))
     context = {"study": study, "stored": table, "form": form, "method_form": method_form}

@@ -7,6 +7,7 @@ from django.utils.translation import gettext as _
 from apps.jobs.queueing import start_job
 from apps.messages import Message
 from apps.modeling.display.rule_list import show_rule
+from apps.modeling.joins import in_bulk
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.students.groups import groups_of
@@ -28,10 +29,11 @@ def warning_list(request: StaffRequest) -> HttpResponse:
 
 
 @allow(PRINCIPAL)
+@in_bulk()
 def new_warning(request: StaffRequest) -> HttpResponse:
     groups = groups_of(reach_of(request.user)).values()
     form = WarningForm(request.POST or None, request.school, groups, request.POST or request.GET)
-    if form.groups and form.is_valid():
+    if form.prospects and form.is_valid():
         purity = form.cleaned_data["purity"]
         choices = {"recipe": form.recipe.to_json(), "purity": purity and purity / 100, "title": form.title}
         return redirect(start_job(find_warning, request.user, back_url=request.path, **choices))
