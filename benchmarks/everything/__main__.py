@@ -1,0 +1,66 @@
+"""Every page, form, upload, export, job and command, in schools of several sizes: python -m benchmarks.everything"""
+
+import argparse
+import os
+import tempfile
+from contextlib import ExitStack
+from pathlib import Path
+
+from config.environment import start_django
+from tests.support.services import Postgres
+from tests.support.sites import Site
+
+SIZES = [160, 2_000, 20_000]
+
+
+def read_arguments() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES, help="students; 160 is one class in each grade")
+    parser.add_argument("--postgres", action="store_true", help="on PostgreSQL, whose statistics are left stale")
+    parser.add_argument("--wall", action="store_true", help="by the clock, for a quiet machine; otherwise by CPU time")
+    parser.add_argument("--no-commands", action="store_true")
+    parser.add_argument("--profiles", type=Path, help="a folder for each operation's profile; this slows everything")
+    return parser.parse_args()
+
+
+def main() -> None:
+    asked = read_arguments()
+    with ExitStack() as stack:
+        folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+        for name in ("DATABASE_URL", "REDIS_URL", "NANGKHIEU_URL"):
+            os.environ.pop(name, None)
+        if asked.postgres:
+            stack.callback((postgres := Postgres()).close)
+            postgres.execute("ALTER SYSTEM SET autovacuum = off")
+            postgres.execute("ALTER SYSTEM SET statement_timeout = '60s'")
+            postgres.execute("SELECT pg_reload_conf()")
+
+        def new_site(name: str) -> Site:
+            database = {"DATABASE_URL": postgres.url(postgres.create_database())} if asked.postgres else {}
+            return Site(folder / name, **database)
+
+        site = new_site("data")
+        stack.callback(site.stop)
+        os.environ.update(site.environment)
+        start_django()
+        from apps.site.server import migrate
+        from benchmarks.everything.measuring import measure_school, warm_up
+        from benchmarks.everything.report import print_ranking
+        from benchmarks.everything.stopwatch import Stopwatch
+
+        migrate()
+        warm_up()
+        readings, failures = {}, []
+        for size in sorted(asked.sizes):
+            stopwatch = Stopwatch(by_wall=asked.wall, profiles=asked.profiles)
+            sites = None if asked.no_commands else (site, new_site(f"restored-{size}"))
+            failures += [f"{size:,} students, {failure}" for failure in measure_school(size, stopwatch, sites)]
+            readings[size] = stopwatch.readings
+        database, clock = "PostgreSQL" if asked.postgres else "SQLite", "wall" if asked.wall else "CPU"
+        print_ranking(f"Everything on {database}, slowest first ({clock} time)", readings)
+    if failures:
+        raise SystemExit("\n".join(["These steps failed:", *failures]))
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,92 @@
+"""An invented school of any size, with two years of marks."""
+
+from datetime import date, timedelta
+from random import Random
+
+from django.contrib.auth.hashers import make_password
+
+from apps.schools.models import Department, Role, School, User
+from apps.site.demo.names import invent_name
+from apps.site.demo.pupils import COMBINATIONS, COMPULSORY, LEANS, LOWER_SUBJECTS, Pupil
+from apps.students.marks import CardUpdate, write_marks
+from apps.students.models import Admission, AdmissionList, Assignment, Enrolment, Revision, SchoolClass, Student
+from apps.students.periods import Period, Term
+from apps.students.subjects import add_subjects
+
+GRADES = (9, 10, 11, 12)
+CLASS_SIZE = 40
+CLASSES_PER_TEACHER = 3
+NO_SHIFTS = dict.fromkeys(LEANS, 0.0)
+
+
+def add_school(students: int) -> School:
+    """The first of its teachers has the homeroom 9A1. All such schools share a department."""
+    random = Random(students)
+    department, _ = Department.objects.get_or_create(name="Sở")
+    school = department.schools.create(name=f"Trường {students}", code=f"T{students}", level=School.Level.BOTH)
+    _add_person(f"department{students}", Role.DEPARTMENT, department, None)
+    principal = _add_person(f"principal{students}", Role.PRINCIPAL, department, school)
+    updates = [card for grade in GRADES for card in _add_grade(school, grade, students // len(GRADES), random)]
+    add_subjects(school, LEANS)
+    write_marks(Revision.objects.create(school=school, author=principal), updates)
+    _add_teachers(school)
+    _add_admission_list(school)
+    return school
+
+
+def _add_grade(school: School, grade: int, size: int, random: Random) -> list[CardUpdate]:
+    pupils = [Pupil(random, random.gauss(0, 0.8)) for _ in range(size)]
+    students = []
+    for number, pupil in enumerate(pupils):
+        born = date(school.year - grade - 5, 1, 1) + timedelta(random.randrange(365))
+        student = Student(school=school, code=f"HS{grade:02}{number:05}", birth_date=born, aptitude=pupil.aptitude())
+        student.gender = random.choice(Student.Gender.values)
+        student.set_name(invent_name(random, student.gender))
+        students.append(student)
+    Student.objects.bulk_create(students)
+
+    updates = []
+    for back, terms in [(1, [Term.FIRST.value, Term.SECOND.value, Term.YEAR.value]), (0, [Term.FIRST.value])]:
+        year, then = school.year - back, grade - back
+        classes = SchoolClass.objects.bulk_create(
+            SchoolClass(school=school, year=year, grade=then, name=f"{then}A{number + 1}")
+            for number in range(-(-size // CLASS_SIZE))
+        )
+        Enrolment.objects.bulk_create(
+            Enrolment(school=school, student=student, year=year, school_class=classes[number // CLASS_SIZE])
+            for number, student in enumerate(students)
+        )
+        for number, (student, pupil) in enumerate(zip(students, pupils, strict=True)):
+            subjects = COMPULSORY + COMBINATIONS[number % len(COMBINATIONS)] if then >= 10 else LOWER_SUBJECTS
+            for term in terms:
+                marks = pupil.marks(subjects, NO_SHIFTS, noise=0.35, step=0.1)
+                updates.append(CardUpdate(student.pk, Period(year, term), marks))
+            pupil.grow_a_year()
+    return updates
+
+
+def _add_teachers(school: School) -> None:
+    classes = list(SchoolClass.objects.filter(school=school, year=school.year).order_by("pk"))
+    assignments = []
+    for number, homeroom in enumerate(classes):
+        teacher = _add_person(f"teacher{school.pk}.{number}", Role.TEACHER, school.department, school)
+        taught = [(homeroom, ""), *((each, "math") for each in classes[number : number + CLASSES_PER_TEACHER])]
+        assignments += [Assignment(school=school, teacher=teacher, school_class=at, subject=key) for at, key in taught]
+    Assignment.objects.bulk_create(assignments)
+
+
+def _add_admission_list(school: School) -> None:
+    """This year's grade 10 once more, as yet without their codes."""
+    tenth = Student.objects.filter(school=school, enrolments__year=school.year, enrolments__school_class__grade=10)
+    admitted = Student.objects.bulk_create(
+        Student(school=school, **fields) for fields in tenth.values("full_name", "search_name", "birth_date")
+    )
+    listed = AdmissionList.objects.create(school=school, year=school.year)
+    Admission.objects.bulk_create(Admission(school=school, student=each, admission_list=listed) for each in admitted)
+
+
+def _add_person(username: str, role: Role, department: Department, school: School | None) -> User:
+    name = invent_name(Random(username), "female")
+    return User.objects.create(
+        username=username, full_name=name, role=role, department=department, school=school, password=make_password(None)
+    )
