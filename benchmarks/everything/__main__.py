@@ -10,12 +10,13 @@ from config.environment import start_django
 from tests.support.services import Postgres
 from tests.support.sites import Site
 
-SIZES = [160, 2_000, 20_000]
+# One class in each grade. This school always comes first: it fills the caches, and is a neighbour to compare with.
+SMALLEST = 160
 
 
 def read_arguments() -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--sizes", type=int, nargs="+", default=SIZES, help="students; 160 is one class in each grade")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[2_000, 20_000], help="students in each school")
     parser.add_argument("--postgres", action="store_true", help="on PostgreSQL, whose statistics are left stale")
     parser.add_argument("--wall", action="store_true", help="by the clock, for a quiet machine; otherwise by CPU time")
     parser.add_argument("--no-commands", action="store_true")
@@ -51,7 +52,7 @@ def main() -> None:
         migrate()
         warm_up()
         readings, failures = {}, []
-        for size in sorted(asked.sizes):
+        for size in sorted({SMALLEST, *asked.sizes}):
             stopwatch = Stopwatch(by_wall=asked.wall, profiles=asked.profiles)
             sites = None if asked.no_commands else (site, new_site(f"restored-{size}"))
             failures += [f"{size:,} students, {failure}" for failure in measure_school(size, stopwatch, sites)]

@@ -23,7 +23,7 @@ from benchmarks.everything.stopwatch import Operation, Reading, Stopwatch
 
 # Query parameters whose value chooses what a page does, not merely whom it shows.
 TELLING = ("format", "show")
-REFUSALS = "//main//*[@class='errorlist' or @class='notice error']"
+REFUSALS = "//main//*[contains(@class, 'errorlist') or @class='notice error']"
 
 
 class Failure(Exception):
@@ -55,12 +55,14 @@ class TimedUser:
 
     def submit(self, action: str = "", **changes: Any) -> "TimedUser":
         """Send the page's first form whose address contains `action`, as it is filled in but for the changes."""
-        forms = self.page.xpath("//main//form[@method='post'][contains(@action, $action)]", action=action)
-        if not forms:
+        if not (forms := self.forms(action)):
             raise Failure(f"{self.path} has no form for “{action}”.")
         form = next((each for each in forms if not each.get("action")), forms[0])
         kept = [(name, value) for name, value in form.form_values() if name not in changes]
         return self.post(form.get("action") or self.path, [*kept, *changes.items()])
+
+    def forms(self, action: str) -> list[html.FormElement]:
+        return self.page.xpath("//main//form[@method='post'][contains(@action, $action)]", action=action)
 
     def explore(self, start: str = "/", within: str = "/") -> None:
         """Follow links until one page of every kind has been opened."""

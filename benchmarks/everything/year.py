@@ -4,6 +4,7 @@ from collections.abc import Callable
 from random import Random
 
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.db.models import F
 from django.urls import reverse
 
 from apps.electives.offer import save_offer
@@ -56,7 +57,7 @@ class Year:
 
     def train_and_advise(self) -> None:
         save_offer(self.school, self.head, 10, TAUGHT_ELECTIVES, 4)
-        self.principal.open(f"/models/train/?group={self.ninth.key}").submit()
+        self.principal.open(f"/models/train/?advised={self.ninth.key}&kind=outcome").submit()
         self.principal.open(f"/advice/new/?group={self.ninth.key}").submit()
         self.principal.open(f"/advice/groups/{self.ninth.key}/").submit("accept/")
         self.principal.open(f"/advice/try/?group={self.ninth.key}").submit()
@@ -64,7 +65,7 @@ class Year:
     def study_a_table(self) -> None:
         user = self.principal.open("/studies/").submit(file=self._file("table.xlsx")).submit()
         study = user.path
-        user.open(f"{study}nodes/0/").submit()
+        user.post(f"{study}nodes/0/", [])
         user.open(f"{study}new-cases/").submit(file=self._file("table.xlsx"))
 
     def warn_early(self) -> None:
@@ -74,6 +75,7 @@ class Year:
     def collect_wishes(self) -> None:
         user = self.principal.open("/rounds/new/").submit().submit("add-usual/").submit("open/")
         round = Round.objects.get(school=self.school)
+        round.options.update(classes=F("classes") + 1, least_size=1)
         options = list(round.options.values_list("pk", flat=True))
         answers = [
             # The earlier options are more wanted, so that some students miss their wishes.
@@ -89,6 +91,8 @@ class Year:
         self.department.open("/compare/data/exams/").submit(file=self._file("exam.xlsx")).submit()
 
     def compare_schools(self) -> None:
+        if School.objects.count() == 1:
+            return
         self.department.open("/compare/models/pool/").submit(grade=9).submit("offer/", offer="")
         self.department.open("/compare/models/").submit("test/")
 
@@ -100,11 +104,13 @@ class Year:
     def fill_classes(self) -> None:
         user, home = self.principal, Round.objects.get(school=self.school).get_absolute_url()
         user.open(f"{home}wishes/").submit("close/")
-        user.open(f"{home}seats/").submit(chooses_classes="on")
-        user.open(f"{home}seats/").submit(method="best")
-        user.open(f"{home}seats/").submit(method="priority").submit("what-if/").submit("choose/")
+        user.open(f"{home}seats/").submit(method="best", chooses_classes="on")
+        user.open(f"{home}seats/").submit(method="best").submit("what-if/")
+        user.open(f"{home}seats/").submit(method="priority").submit("choose/")
         user.explore(home, within="/rounds/")
-        user.open(f"{home}decisions/").submit("accept/").submit("split/").submit(publish="")
+        if user.open(f"{home}decisions/").forms("accept/"):
+            user.submit("accept/")
+        user.submit("split/").submit(publish="")
         user.open(f"{home}lists/export/").submit()
         user.explore(home, within="/rounds/")
 
