@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from statistics import fmean
 
-from django.db.models import Prefetch, QuerySet
+from django.db.models import Prefetch, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from apps.electives.models import Basis, Batch, Decision, Doubt, Recommendation
@@ -161,14 +161,28 @@ def describe_basis(basis: str) -> str:
 
 
 def current_recommendations() -> QuerySet[Recommendation]:
-    return Recommendation.objects.exclude(student__consent=Student.Consent.WITHDRAWN)
+    return on_electives(Recommendation.objects.all())
+
+
+def on_electives(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
+    """Those that classes are filled and counted by: no pass-mark forecast, and none whose consent is withdrawn."""
+    return _with_consent(recommendations).filter(batch__is_forecast=False)
+
+
+def recommendations_to_show() -> QuerySet[Recommendation]:
+    """Of a student who has left, only what was decided: the rest would wait in the queue for ever."""
+    return _with_consent(Recommendation.objects.filter(Q(student__left_on=None) | ~Q(decision=Decision.WAITING)))
+
+
+def _with_consent(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
+    return recommendations.exclude(student__consent=Student.Consent.WITHDRAWN)
 
 
 @in_bulk()
 def advice_for(school: School, students: QuerySet[Student], year: int | None = None) -> dict[int, Advice]:
     """By student id, in a few queries: the advice for electives taken in `year`, or else each student's latest.
 
-    Students who have no advice, or whose consent is withdrawn, are left out.
+    Students who have no advice on electives, or whose consent is withdrawn, are left out.
     """
     recommendations = current_recommendations().filter(student__in=students.values("pk"))
     if year is not None:
@@ -177,10 +191,14 @@ def advice_for(school: School, students: QuerySet[Student], year: int | None = N
     return {advice.recommendation.student_id: advice for advice in found}
 
 
+def light_batches() -> QuerySet[Batch]:
+    """With their models, whose trees stay unread until one is asked for."""
+    return Batch.objects.select_related("model").defer("model__model_json", "model__baseline_json")
+
+
 def with_batches(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
-    """Share each batch among its recommendations, and leave the models' trees unread until one is asked for."""
-    batches = Batch.objects.select_related("model").defer("model__model_json", "model__baseline_json")
-    return recommendations.prefetch_related(Prefetch("batch", batches))
+    """Each batch is loaded once, and shared among its recommendations."""
+    return recommendations.prefetch_related(Prefetch("batch", light_batches()))
 
 
 def read_advice(school: School, recommendations: Iterable[Recommendation]) -> list[Advice]:

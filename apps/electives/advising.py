@@ -37,10 +37,9 @@ def advise(school: School, author: User, group: Group, grade: int, basis: str | 
     return store_advice(author, prepare_advice(plan_batch(school, group, grade, basis), group))
 
 
-def advisable(school: School, group: Group) -> QuerySet[Student]:
-    """Not those whose consent is withdrawn, nor those who have left a present class."""
-    students = consenting(group.students())
-    return students.filter(left_on=None) if group.year >= school.year else students
+def advisable(group: Group) -> QuerySet[Student]:
+    """Not those whose consent is withdrawn, nor those who have left."""
+    return consenting(group.students()).filter(left_on=None)
 
 
 def read_cohort(batch: Batch) -> dict[int, Row]:
@@ -53,9 +52,11 @@ def read_cohort(batch: Batch) -> dict[int, Row]:
 @in_bulk()
 def prepare_advice(batch: Batch, group: Group) -> Prepared:
     # The stamps are read first, so that a mark that changes in between is noticed later.
-    students = advisable(batch.school, group).order_by()
+    students = advisable(group).order_by()
     stamped = card_stamps(students, batch.inputs, group.year)
     stamps = {student: stamped[student] for student in students.values_list("pk", flat=True)}
+    if not stamps:
+        raise BadInput("There is no one here to advise: these students have left, or their consent is withdrawn.")
     marks = read_cohort(batch)
     rows = [marks.get(student, {}) for student in stamps]
     if not any(rows):
@@ -75,7 +76,7 @@ def store_advice(author: User, prepared: Prepared) -> Batch:
     lock_school(school.pk)
     batch.author = author
     batch.save()
-    students = advisable(school, group).order_by()
+    students = advisable(group).order_by()
     earlier = Recommendation.objects.filter(student__in=students.values("pk"), year=batch.year)
     earlier.filter(decision=Decision.WAITING).delete()
     decided = set(earlier.values_list("student", flat=True))

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any
 
 from django.db import models
-from django.db.models import Q, QuerySet
+from django.db.models import Max, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from apps.electives.advice import current_recommendations, with_batches
+from apps.electives.advice import light_batches, recommendations_to_show, with_batches
 from apps.electives.freshness import find_outdated
-from apps.electives.models import Decision, Doubt, Recommendation
+from apps.electives.models import Batch, Decision, Doubt, Recommendation
 from apps.modeling.joins import in_bulk
 from apps.students.bulk import in_batches
 from apps.students.groups import Group, class_order, groups_of, search
@@ -45,15 +45,19 @@ class Listing:
     asked_year: str = ""
 
     @cached_property
-    def years(self) -> list[int]:
-        """Those for which the group has advice, the latest first."""
+    def years(self) -> dict[int, int]:
+        """Those for which the group has advice, the latest first, each with the id of its newest batch."""
         near = self._any_year().filter(year__in=(self.group.year, self.group.year + 1))
-        return list(near.order_by("-year").values_list("year", flat=True).distinct())
+        return dict(near.order_by("-year").values_list("year").annotate(Max("batch")))
+
+    @cached_property
+    def latest_batch(self) -> Batch | None:
+        return light_batches().filter(pk=self.years.get(self.year, 0)).first()
 
     @cached_property
     def year(self) -> int:
         by_text = {str(year): year for year in self.years}
-        return by_text.get(self.asked_year, self.years[0] if self.years else self.group.year)
+        return by_text.get(self.asked_year, max(self.years, default=self.group.year))
 
     @property
     def grade(self) -> int:
@@ -98,7 +102,7 @@ class Listing:
         return self.all.filter(student=others[0]).first() if others else None
 
     def _any_year(self) -> QuerySet[Recommendation]:
-        return current_recommendations().filter(student__in=self.group.students().values("pk"))
+        return recommendations_to_show().filter(student__in=self.group.students().values("pk"))
 
 
 def class_names(students: QuerySet[Student], year: int) -> dict[int, str]:

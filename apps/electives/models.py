@@ -61,6 +61,8 @@ class Batch(SchoolRecord):
     heard = models.JSONField(default=list)  # the labels or subjects on which there can be evidence
     electives = models.JSONField()  # the offer, in its order
     takes = models.PositiveSmallIntegerField()
+    # Its "electives" are the two sides of a pass mark, so no class is filled or counted by it.
+    is_forecast = models.BooleanField(default=False)
     speakers = models.JSONField()  # {elective: the subjects or labels that speak for it}
     spreads = models.JSONField(default=dict)  # {subject: the cohort's `Spread`}
 

@@ -39,22 +39,13 @@ def offer_of(school: School, grade: int, heard: Sequence[str] = ()) -> Offer:
     `heard` are the labels or subjects on which advice has evidence. Where most are the school's own and have nothing
     to do with the usual electives, they are themselves what the school chooses among.
     """
-    if saved := Offer.objects.filter(school=school, grade=grade).first():
-        return saved
-    if grade >= FIRST_UPPER_GRADE:
-        electives, takes = list(UPPER_SECONDARY_ELECTIVES), UPPER_SECONDARY_TAKES
-    else:
-        aptitudes = recorded_aptitudes(school)
-        electives, takes = aptitudes if len(aptitudes) > 1 else graded_subjects(school, range(FIRST_UPPER_GRADE)), 1
-    speakers = {speaker for some in find_speakers(electives, links_of(school)).values() for speaker in some}
-    if 2 * sum(key not in speakers and key not in SUBJECTS for key in heard) > len(heard):
-        electives, takes = list(heard), 1
-    return Offer(school=school, grade=grade, electives=electives, takes=takes)
+    saved = Offer.objects.filter(school=school, grade=grade).first()
+    return saved or _usual_offers(school, {grade: heard})[grade]
 
 
 def offers_of(school: School) -> dict[int, Offer]:
     """By grade, for the school's grades, the one that its students go on to, and any other that it has advised for."""
-    heard = dict(Batch.objects.filter(school=school).order_by("pk").values_list("grade", "heard"))
+    heard = dict(Batch.objects.filter(school=school, is_forecast=False).order_by("pk").values_list("grade", "heard"))
     taught = SchoolClass.objects.filter(school=school).values_list("grade", flat=True).distinct()
     grades = {
         *school.grades,
@@ -63,7 +54,25 @@ def offers_of(school: School) -> dict[int, Offer]:
         *taught,
         *(grade + 1 for grade in taught if grade < LAST_GRADE),
     }
-    return {grade: offer_of(school, grade, heard.get(grade, ())) for grade in sorted(grades)}
+    saved = {offer.grade: offer for offer in Offer.objects.filter(school=school)}
+    usual = _usual_offers(school, {grade: heard.get(grade, ()) for grade in grades - saved.keys()})
+    return dict(sorted((saved | usual).items()))
+
+
+def _usual_offers(school: School, heard_by_grade: Mapping[int, Sequence[str]]) -> dict[int, Offer]:
+    links, lower, offers = links_of(school), [], {}
+    if any(grade < FIRST_UPPER_GRADE for grade in heard_by_grade):
+        aptitudes = recorded_aptitudes(school)
+        lower = aptitudes if len(aptitudes) > 1 else graded_subjects(school, range(FIRST_UPPER_GRADE))
+    for grade, heard in heard_by_grade.items():
+        is_upper = grade >= FIRST_UPPER_GRADE
+        electives, takes = (list(UPPER_SECONDARY_ELECTIVES), UPPER_SECONDARY_TAKES) if is_upper else (lower, 1)
+        speakers = {speaker for some in find_speakers(electives, links).values() for speaker in some}
+        own = [key for key in heard if key not in speakers and key not in SUBJECTS]
+        if 2 * len(own) > len(heard):
+            electives, takes = [key for key in heard if key in own or key in electives or not is_upper], 1
+        offers[grade] = Offer(school=school, grade=grade, electives=electives, takes=takes)
+    return offers
 
 
 def links_of(school: School | int) -> Links:

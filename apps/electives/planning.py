@@ -7,7 +7,7 @@ from apps.electives.offer import FIRST_UPPER_GRADE, LAST_GRADE, find_speakers, l
 from apps.messages import BadInput, Message
 from apps.modeling.examples import inputs_for_strengths
 from apps.modeling.models import ModelInUse, StoredModel
-from apps.modeling.recipes import LabelKind
+from apps.modeling.recipes import MISSED, REACHED, LabelKind
 from apps.modeling.survey import suggest_recipe
 from apps.modeling.verdicts import Source
 from apps.modeling.versions import model_for
@@ -86,6 +86,7 @@ def _draft(school: School, cohort: Group, grade: int, basis: str, model: StoredM
     batch.heard = list(batch.tree.classes if batch.tree else inputs.subjects)
     offer = offer_of(school, grade, batch.heard)
     batch.electives, batch.takes = offer.electives, offer.takes
+    batch.is_forecast = bool({REACHED, MISSED} & set(offer.electives))
     batch.speakers = find_speakers(offer.electives, links_of(school))
     return batch
 

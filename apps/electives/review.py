@@ -10,6 +10,7 @@ from apps.electives.advice import listed, names_in, read_advice, with_batches
 from apps.electives.freshness import find_outdated
 from apps.electives.models import Comment, Decision, Recommendation
 from apps.messages import BadInput, Message
+from apps.modeling.inputs import consenting
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
 from apps.students.bulk import in_batches
@@ -72,11 +73,15 @@ def reopen(reviewer: User, seen: Recommendation, token: str) -> None:
 
 
 @transaction.atomic
-def add_comment(author: User, student: Student, text: str) -> None:
+def add_comment(author: User, student: Student, text: str) -> bool:
+    """Whether it stands. Nothing is kept on a student who has been erased, or whose consent is withdrawn."""
     lock_school(student.school_id)
-    if student.advice_comments.values_list("author", "text").last() != (author.pk, text):
+    if not consenting(Student.objects.filter(pk=student.pk)).exists():
+        return False
+    if student.advice_comments.filter(author=author).values_list("text", flat=True).last() != text:
         Comment.objects.create(school=student.school, student=student, author=author, text=text)
         log(student.school, author, Topic.DECISION, Message("Commented on advice."), student_id=student.pk)
+    return True
 
 
 def _hold(seen: Recommendation, token: str) -> QuerySet[Recommendation]:

@@ -1,12 +1,14 @@
 """Counting advice and decisions."""
 
 from collections import Counter, defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
+from typing import Any
 
 from django.db.models import Count, QuerySet
 
+from apps.electives.advice import on_electives
 from apps.electives.models import Decision, Recommendation
-from apps.students.models import Student
 
 
 @dataclass
@@ -17,6 +19,7 @@ class Tally:
     doubtful: int = 0  # the marks cannot tell; their candidates count under no elective
     accepted: int = 0
     overridden: int = 0
+    clear_and_waiting: int = 0
     recommended_for: Counter[str] = field(default_factory=Counter)
     accepted_for: Counter[str] = field(default_factory=Counter)  # recommended, and kept by the decision
     overridden_from: Counter[str] = field(default_factory=Counter)  # recommended, and taken away by an override
@@ -31,6 +34,7 @@ class Tally:
         self.doubtful += count * bool(doubt)
         self.accepted += count * (decision == Decision.ACCEPTED)
         self.overridden += count * (decision == Decision.OVERRIDDEN)
+        self.clear_and_waiting += count * (not doubt and not decision)
         recommended = [] if doubt else advised
         for elective in recommended:
             self.recommended_for[elective] += count
@@ -40,15 +44,20 @@ class Tally:
             self.overridden_to.update({elective: count for elective in chosen if elective not in recommended})
 
 
+def tally_of(recommendations: QuerySet[Recommendation]) -> Tally:
+    tally = Tally()
+    for alike in _count_alike(recommendations):
+        tally.add(*alike)
+    return tally
+
+
 def tally_by_school(recommendations: QuerySet[Recommendation]) -> defaultdict[int, Tally]:
-    """By school id, in one grouped query. Students whose consent is withdrawn are left out."""
-    alike = (
-        recommendations.exclude(student__consent=Student.Consent.WITHDRAWN)
-        .order_by()
-        .values_list("school", "advised", "doubt", "decision", "chosen")
-        .annotate(count=Count("pk"))
-    )
+    """By school id, in one grouped query. Pass-mark forecasts and students who withdrew consent are left out."""
     tallies: defaultdict[int, Tally] = defaultdict(Tally)
-    for school_id, advised, doubt, decision, chosen, count in alike:
-        tallies[school_id].add(advised, doubt, decision, chosen, count)
+    for school_id, *alike in _count_alike(on_electives(recommendations), "school"):
+        tallies[school_id].add(*alike)
     return tallies
+
+
+def _count_alike(recommendations: QuerySet[Recommendation], *by: str) -> Iterable[Any]:
+    return recommendations.order_by().values_list(*by, "advised", "doubt", "decision", "chosen").annotate(Count("pk"))

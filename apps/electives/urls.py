@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.electives.views import groups, offer, overview, students, trials
+from apps.electives.views import comments, groups, offer, overview, students, trials
 
 app_name = "electives"
 urlpatterns = [
@@ -15,6 +15,7 @@ urlpatterns = [
     path("groups/<slug:key>/accept/", groups.accept_many, name="accept"),
     path("groups/<slug:key>/export/", groups.export, name="export"),
     path("groups/<slug:key>/slips/", groups.slips, name="slips"),
+    path("classes/<int:class_id>/comments/", comments.class_comments, name="class_comments"),
     path("students/<int:student_id>/", students.student_page, name="student"),
     path("students/<int:student_id>/slip/", students.slip, name="slip"),
     path("students/<int:student_id>/changes/", trials.changes, name="changes"),

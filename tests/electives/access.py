@@ -1,5 +1,5 @@
 from tests.electives.support import give_advice
-from tests.support.access import ALL_STAFF, HOMEROOM, PRINCIPAL, PRINCIPALS, Rule
+from tests.support.access import ALL_STAFF, CLASS_STAFF, HOMEROOM, PRINCIPAL, PRINCIPALS, Rule
 
 
 def advised_student(cast):
@@ -30,7 +30,8 @@ RULES = {
     "electives:accept": Rule(PRINCIPAL, advised_class),
     "electives:export": Rule(HOMEROOM, advised_class),
     "electives:slips": Rule(HOMEROOM, advised_class),
-    "electives:student": Rule(HOMEROOM, advised_student),
+    "electives:class_comments": Rule(CLASS_STAFF, lambda cast: [cast.class_9a.pk]),
+    "electives:student": Rule(CLASS_STAFF, advised_student),
     "electives:slip": Rule(HOMEROOM, advised_student),
     "electives:changes": Rule(HOMEROOM, advised_student),
     "electives:what_if": Rule(HOMEROOM, advised_student),

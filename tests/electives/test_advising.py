@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import pytest
 from django_scopes import scope
 
@@ -7,10 +9,11 @@ from apps.electives.cases import Case
 from apps.electives.changes import smallest_changes
 from apps.electives.freshness import find_outdated
 from apps.electives.models import Basis, Batch, Doubt, Recommendation
-from apps.electives.offer import save_links, save_offer
+from apps.electives.offer import offer_of, offers_of, save_links, save_offer
 from apps.electives.planning import plan_batch
 from apps.electives.review import accept
 from apps.electives.scoring import NEUTRAL
+from apps.electives.tallies import tally_by_school, tally_of
 from apps.electives.weighing import recommend, weigh
 from apps.messages import BadInput
 from apps.modeling.methods import default_options
@@ -59,6 +62,23 @@ def test_only_offered_electives_are_named(cast, ninth, give):
     named = {key for each in Recommendation.objects.all() for key in each.advised}
     assert named == {"biology", "geography", "informatics"}
     assert advice_of(cast.student).electives == ["biology"]
+
+
+def test_a_compulsory_subject_is_not_offered_among_a_schools_own_labels(cast):
+    assert offer_of(cast.school, 10, ["math", "Khối A", "Khối D"]).electives == ["Khối A", "Khối D"]
+
+
+def test_a_pass_mark_forecast_is_no_elective_to_count_offer_or_fill_classes_by(cast, give):
+    add_placed(cast.school, talent=1)
+    recipe = suggest_recipe(cast.school, NINTH, "outcome")
+    labels = replace(recipe.labels, kind="pass_mark", subjects=recipe.labels.subjects[:1], pass_mark=6.5)
+    with scope(school=cast.school.pk):
+        train(cast.school, cast.principal, replace(recipe, labels=labels), compare=False)
+    assert set(give().electives) == {"reached", "missed"}
+    assert tally_of(Recommendation.objects.all()).recommended_for
+    assert tally_by_school(Recommendation.objects.all()) == {}
+    assert advice_for(cast.school, Student.objects.all()) == {}
+    assert offers_of(cast.school)[10].electives == list(UPPER_SECONDARY_ELECTIVES)
 
 
 def test_one_of_three_that_rest_on_one_mark_cannot_be_told(cast, ninth, give):

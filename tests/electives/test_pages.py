@@ -1,3 +1,4 @@
+from datetime import date
 from io import BytesIO
 
 import openpyxl
@@ -166,6 +167,38 @@ def test_a_teacher_comments_and_cannot_decide(cast, principal, sign_in):
     assert "0 of 1 decided" in text(teacher.get(reverse("electives:overview")))
 
 
+def test_a_subject_teacher_comments_and_sees_no_advice_marks_or_others_words(cast, principal, sign_in):
+    decide(principal, cast.student, "comment", text="Has 9.5 in science")
+    decide(principal, cast.student, "override", chosen=["music"], reason="Often ill")
+    teacher, of_class = sign_in(cast.math_teacher), reverse("electives:class_comments", args=[cast.class_9a.pk])
+    assert of_class in teacher.get(reverse("electives:overview")).content.decode()
+    for seen in (decide(teacher, cast.student, "comment", text="Quick at proofs"), teacher.get(of_class)):
+        assert "Quick at proofs" in text(seen)
+        assert not any(words in text(seen) for words in ("9.5", "Physics", "Music", "Often ill"))
+    decide(teacher, cast.student, "reopen")
+    assert cast.student.recommendations.get().chosen == ["music"]
+    assert decide(teacher, cast.student_9b, "comment", text="Not mine").status_code == 404
+    assert "Quick at proofs" in text(principal.get(page_of(cast.student)))
+
+
+def test_comments_may_come_before_advice_and_never_after_consent_is_withdrawn(cast, sign_in):
+    teacher = sign_in(cast.teacher)
+    assert "Sings" in text(decide(teacher, cast.student, "comment", "-", text="Sings"))
+    Student.objects.filter(pk=cast.student.pk).update(consent="withdrawn")
+    decide(teacher, cast.student, "comment", "-", text="Dances")
+    assert Comment.objects.get().text == "Sings"
+
+
+def test_a_student_who_has_left_stays_listed_only_if_decided(cast, principal):
+    decide(principal, cast.student, "accept")
+    Student.objects.filter(pk__in=[cast.student.pk, cast.student_9b.pk]).update(left_on=date(YEAR, 12, 1))
+    listed = text(principal.get(LIST))
+    assert cast.student.full_name in listed
+    assert not any(words in listed for words in (cast.student_9b.full_name, "no advice yet"))
+    assert "1 of 41 decided" in text(principal.get(reverse("electives:overview")))
+    assert "has left the school" in text(principal.get(page_of(cast.student_9b)))
+
+
 def test_a_student_who_opted_out_is_on_no_page(cast, principal):
     Student.objects.filter(pk=cast.student.pk).update(consent="withdrawn")
     assert "at the family's wish" in text(principal.get(page_of(cast.student)))
@@ -223,6 +256,13 @@ def test_a_students_page_shows_the_rule_with_their_marks_and_lights_the_tree(cas
     assert "9.7" in html.fromstring(response.content).xpath("string(//*[@id='rule']//*[@class='own'])")
     assert response.context["drawing"].is_lit
     assert "Natural science: 9.7 →" in text(client.get(page_of(student, "changes")))
+
+
+def test_the_page_says_so_when_no_single_mark_would_alter_the_advice(cast, sign_in, give, train_for):
+    student = next(iter(add_labelled(cast.school, lambda _, random: LOWER[random.random() < 0.2])))
+    train_for(Group(YEAR, 8))
+    give(Group(YEAR, 8), 9)
+    assert "No single mark" in text(sign_in(cast.principal).get(page_of(student, "changes")))
 
 
 def test_the_offer_is_edited_and_checked(cast, sign_in):

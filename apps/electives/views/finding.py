@@ -3,7 +3,7 @@
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from apps.electives.advice import current_recommendations, read_advice
+from apps.electives.advice import read_advice, recommendations_to_show
 from apps.electives.cases import Case
 from apps.electives.listing import Listing, advised_groups
 from apps.schools.access import StaffRequest
@@ -17,19 +17,16 @@ def find_listing(request: StaffRequest, key: str) -> Listing:
     raise Http404
 
 
-def find_student(request: StaffRequest, student_id: int) -> Student:
-    return get_object_or_404(reach_of(request.user).homeroom_students(), pk=student_id)
-
-
 def find_case(request: StaffRequest, student: Student) -> Case | None:
     """For the year in the address, or else the latest."""
-    recommendations = current_recommendations().filter(student=student).select_related("batch__model", "decided_by")
+    recommendations = recommendations_to_show().filter(student=student).select_related("batch__model", "decided_by")
     year = request.GET.get("year", "")
     found = sorted(recommendations, key=lambda each: (str(each.year) == year, each.year))[-1:]
     return Case(*read_advice(request.school, found)) if found else None
 
 
 def find_case_or_404(request: StaffRequest, student_id: int) -> Case:
-    if case := find_case(request, find_student(request, student_id)):
+    student = get_object_or_404(reach_of(request.user).homeroom_students(), pk=student_id)
+    if case := find_case(request, student):
         return case
     raise Http404

@@ -17,10 +17,10 @@ from apps.electives.advising import advisable
 from apps.electives.cases import Case
 from apps.electives.exporting import advice_table, tally_table
 from apps.electives.listing import Listing, Show, advised_groups, load_named
-from apps.electives.models import Batch, Comment, Decision, Doubt
+from apps.electives.models import Comment, Decision, Doubt
 from apps.electives.planning import cohort_of
 from apps.electives.review import accept
-from apps.electives.tallies import tally_by_school
+from apps.electives.tallies import tally_of
 from apps.electives.views.finding import find_listing
 from apps.messages import Message
 from apps.modeling.joins import in_bulk
@@ -42,7 +42,7 @@ SLIPS_AT_ONCE = 60  # more than any class
 def group_list(request: StaffRequest, key: str) -> HttpResponse:
     listing = find_listing(request, key)
     group = listing.group
-    batch = _latest_batch(listing)
+    batch = listing.latest_batch
     if batch is None:
         return render(request, "electives/group_without_advice.html", {"group": group})
     filters = _filters(request)
@@ -50,7 +50,7 @@ def group_list(request: StaffRequest, key: str) -> HttpResponse:
     shown = _read(request, listing, list(page))
     about = Comment.objects.filter(student__in=[advice.recommendation.student_id for advice in shown])
     comments = dict(about.order_by().values_list("student").annotate(Count("pk")))
-    tally = tally_by_school(listing.all)[request.school.pk]
+    tally = tally_of(listing.all)
     names = names_in(batch, subject_names(request.school))
     counts = [tally.students, tally.waiting, tally.accepted, tally.overridden, len(listing.outdated)]
     clear = listing.all.filter(decision=Decision.WAITING, doubt=Doubt.NONE).values_list("pk", flat=True)
@@ -71,8 +71,8 @@ def group_list(request: StaffRequest, key: str) -> HttpResponse:
             for key in batch.electives
         ],
         "tabs": [(*choice, count) for choice, count in zip(Show.choices, counts, strict=True)],
-        "clear": len(set(clear) - listing.outdated),
-        "unadvised": advisable(request.school, group).exclude(pk__in=listing.all.values("student")).count(),
+        "clear": len(set(clear) - listing.outdated) if listing.outdated else tally.clear_and_waiting,
+        "unadvised": advisable(group).exclude(pk__in=listing.all.values("student")).count(),
         "page": page,
         "rows": [(advice, advice.recommendation, comments.get(advice.recommendation.student_id)) for advice in shown],
     }
@@ -109,7 +109,7 @@ def accept_many(request: StaffRequest, key: str) -> HttpResponse:
 @in_bulk()
 def export(request: StaffRequest, key: str) -> HttpResponse:
     listing = find_listing(request, key)
-    batch = _latest_batch(listing)
+    batch = listing.latest_batch
     if batch is None:
         return redirect("electives:group", key)
     found = _read(request, listing, listing.find(**_filters(request)))
@@ -119,7 +119,7 @@ def export(request: StaffRequest, key: str) -> HttpResponse:
     return download_workbook(
         f"{_('Advice')} {listing.group}",
         advice_table(found, listing.outdated, names),
-        tally_table(tally_by_school(listing.all)[request.school.pk], batch.electives, names),
+        tally_table(tally_of(listing.all), batch.electives, names),
     )
 
 
@@ -152,11 +152,6 @@ def slips(request: StaffRequest, key: str) -> HttpResponse:
 def _filters(request: StaffRequest) -> dict[str, Any]:
     asked = request.GET
     return {"show": asked.get("show", ""), "query": asked.get("q", ""), "elective": asked.get("elective", "")}
-
-
-def _latest_batch(listing: Listing) -> Batch | None:
-    batches = Batch.objects.filter(pk__in=listing.all.values("batch")).select_related("model")
-    return batches.defer("model__model_json", "model__baseline_json").order_by("pk").last()
 
 
 def _are_alike(one: Group, other: Group) -> bool:

@@ -20,6 +20,7 @@ from apps.electives.offer import (
     save_offer,
 )
 from apps.electives.planning import labels_in_use
+from apps.modeling.recipes import MISSED, REACHED
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.students.catalogue import SUBJECTS
 from apps.students.subjects import SubjectNames, subject_names
@@ -38,7 +39,9 @@ def edit_offer(request: StaffRequest, grade: int) -> HttpResponse:
     if offer is None:
         raise Http404
     names = _names(request)
-    choices = in_card_order({*SUBJECTS, *names, *offer.electives, *recorded_aptitudes(request.school)})
+    choices = in_card_order(
+        {*SUBJECTS, *names, *offer.electives, *recorded_aptitudes(request.school)} - {REACHED, MISSED}
+    )
     form = OfferForm(request.POST or None, offer, choices, names)
     if form.is_valid():
         save_offer(request.school, request.user, grade, form.cleaned_data["electives"], form.cleaned_data["takes"])

@@ -8,7 +8,7 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from apps.electives.advice import current_recommendations, describe_basis, listed, names_in
+from apps.electives.advice import describe_basis, listed, names_in, recommendations_to_show
 from apps.electives.jobs import advise_group
 from apps.electives.listing import Listing, advised_groups
 from apps.electives.models import Basis, Batch, Decision, Doubt
@@ -20,8 +20,8 @@ from apps.modeling.joins import in_bulk
 from apps.modeling.versions import model_for
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.years import year_label
-from apps.students.groups import Group, group_choices
-from apps.students.reach import reach_of
+from apps.students.groups import Group, group_choices, groups_of
+from apps.students.reach import Reach, reach_of
 from apps.students.subjects import subject_names
 from apps.ui.pages import render_page
 
@@ -39,10 +39,9 @@ _COHORT = ("batch__cohort_year", "batch__cohort_grade", "batch__for_admitted")
 def overview(request: StaffRequest) -> HttpResponse:
     reach = reach_of(request.user)
     groups = advised_groups(reach)
-    recommendations = current_recommendations().order_by("-year")
     cards: list[dict[str, Any]] = []
     if reach.whole_school:
-        for row in recommendations.values("year", *_COHORT).annotate(**_COUNTS).order_by("-year", "-latest"):
+        for row in recommendations_to_show().values("year", *_COHORT).annotate(**_COUNTS).order_by("-year", "-latest"):
             year, grade, is_admitted = (row[name] for name in _COHORT)
             cards.append({**row, "group": Group(year, grade, is_admission_list=is_admitted)})
     else:
@@ -58,7 +57,9 @@ def overview(request: StaffRequest) -> HttpResponse:
             "share": card["decided"] / card["students"],
             "waiting": card["students"] - card["decided"],
         }
-    return render(request, "electives/overview.html", {"cards": cards, "has_groups": bool(groups)})
+    taught = groups_of(Reach(homerooms=reach.subjects.keys() - reach.homerooms)) if reach.subjects else {}
+    context = {"cards": cards, "has_groups": bool(groups), "taught": taught.values()}
+    return render(request, "electives/overview.html", context)
 
 
 @allow(PRINCIPAL)

@@ -5,7 +5,7 @@ from typing import Any
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
@@ -17,32 +17,39 @@ from apps.electives.forms import CommentForm, OverrideForm
 from apps.electives.freshness import describe_changes, find_outdated
 from apps.electives.listing import Listing, advised_groups, load_named
 from apps.electives.models import Offer, Recommendation
-from apps.electives.views.finding import find_case, find_case_or_404, find_student
+from apps.electives.views.comments import show_comments, take_comment
+from apps.electives.views.finding import find_case, find_case_or_404
 from apps.electives.views.trials import marks_form, show_reasoning
 from apps.messages import BadInput, Message
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.students.groups import Group
 from apps.students.models import Student
-from apps.students.reach import reach_of
+from apps.students.reach import Reach, reach_of
 from apps.ui.pages import say
 
 
 @allow(*STAFF)
 def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
-    student = find_student(request, student_id)
-    case = find_case(request, student)
-    if case is None:
-        context: dict[str, Any] = {"student": student, "group": _group_of(student)}
-        return render(request, "electives/student_without_advice.html", context)
+    reach = reach_of(request.user)
+    student = get_object_or_404(reach.students(), pk=student_id)
+    form = take_comment(request, student)
+    if isinstance(form, HttpResponse):
+        return form
+    if reach.subjects_of(student) is not None:
+        context = show_comments(student, form, author=request.user) | {"group": _group_of(student, request.school.year)}
+        return render(request, "electives/student_comments.html", context)
+    if case := find_case(request, student):
+        return _advised_page(request, student, case, reach, form)
+    context = show_comments(student, form) | {"group": _group_of(student)}
+    return render(request, "electives/student_without_advice.html", context)
 
+
+def _advised_page(
+    request: StaffRequest, student: Student, case: Case, reach: Reach, comment_form: CommentForm
+) -> HttpResponse:
     recommendation, action = case.recommendation, request.POST.get("action")
-    comment_form = CommentForm(request.POST if action == "comment" else None)
-    if comment_form.is_valid():
-        review.add_comment(request.user, student, comment_form.cleaned_data["text"])
-        return redirect(f"{request.get_full_path()}#comments")
-
-    groups = advised_groups(reach_of(request.user))
+    groups = advised_groups(reach)
     queue = groups.get(request.GET.get("queue", ""))
     own = None if case.batch.for_admitted else _group_of(student, case.batch.cohort_year)
     group = own or case.batch.cohort
@@ -54,7 +61,7 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
 
     context = {
         **show_reasoning(request, case),
-        "student": student,
+        **show_comments(student, comment_form),
         "recommendation": recommendation,
         "group": group,
         "list_url": _list_url(queue or group, recommendation, bool(queue)) if group.key in groups else "",
@@ -63,8 +70,6 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
         "outdated": describe_changes(recommendation, case.advice.names),
         "other_years": student.recommendations.exclude(year=recommendation.year).only("year", "student"),
         "override_form": override_form,
-        "comment_form": comment_form,
-        "comments": student.advice_comments.select_related("author"),
         "marks_form": marks_form(request, case.batch, case.advice.names, marks=recommendation.marks),
     }
     return render(request, "electives/student.html", context)
