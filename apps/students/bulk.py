@@ -1,6 +1,6 @@
 """Writing many rows without making a model instance of each."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, TypeVar
 
 from django.db import connection, models
@@ -26,3 +26,12 @@ def insert_rows(model: type[models.Model], columns: Sequence[str], rows: Iterabl
                     copy.write_row(row)
         else:
             cursor.executemany(f"INSERT INTO {target} VALUES ({', '.join(['%s'] * len(columns))})", list(rows))
+
+
+def update_column(model: type[models.Model], column: str, values: Mapping[int, int | str]) -> None:
+    """Give rows a value each, by id. Unlike `bulk_update` it is quick for thousands, but it knows no school's scope."""
+    if values:
+        quote = connection.ops.quote_name
+        statement = f"UPDATE {quote(model._meta.db_table)} SET {quote(column)} = %s WHERE id = %s"
+        with connection.cursor() as cursor:
+            cursor.executemany(statement, [(value, pk) for pk, value in values.items()])

@@ -9,6 +9,7 @@ from apps.messages import BadInput, Message
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
 from apps.schools.years import year_label
+from apps.students.bulk import update_column
 from apps.students.marks import CardUpdate, Mark, load_cards, lock_school, regrade, write_marks
 from apps.students.models import Enrolment, Revision, SchoolClass, Student, Subject
 from apps.students.periods import Period
@@ -52,16 +53,18 @@ def change_student(student: Student, details: Mapping[str, Any], actor: User) ->
 @transaction.atomic
 def give_codes(school: School, codes: Mapping[int, str], actor: User) -> int:
     """By student id, to those who have none. Returns how many they were."""
+    if not codes:
+        return 0
     lock_school(school.pk)
     everyone = Student.objects.filter(school=school)
-    taken = {code.casefold() for code in everyone.values_list("code", flat=True)}
+    taken = {code.casefold() for code in everyone.order_by().values_list("code", flat=True)}
     students = list(everyone.filter(pk__in=codes, code=""))
     for student in students:
         student.code = codes[student.pk]
         if student.code.casefold() in taken:
             raise BadInput("The code {code} belongs to another student, or was typed twice.", code=student.code)
         taken.add(student.code.casefold())
-    Student.objects.bulk_update(students, ["code"], 500)
+    update_column(Student, "code", {student.pk: student.code for student in students})
     message = Message("Gave the student their code.")
     log_each(school, actor, Topic.EDIT, [(student.pk, message) for student in students])
     return len(students)

@@ -13,6 +13,8 @@ from apps.students.models import Admission, AdmissionList, Enrolment, SchoolClas
 from apps.students.reach import Reach
 from apps.vietnamese import fold
 
+LONGEST_QUERY = 150  # No name is longer, and SQLite refuses a thousand conditions.
+
 
 @dataclass(frozen=True)
 class Group:
@@ -76,7 +78,7 @@ def class_order(name: str) -> tuple[int, str]:
 
 def search(students: QuerySet[Student], query: str) -> QuerySet[Student]:
     """By code, or by words of the name, with or without accents."""
-    query = query.replace("\0", "").strip()
+    query = query.replace("\0", "").strip()[:LONGEST_QUERY]
     if not query:
         return students
     return students.filter(

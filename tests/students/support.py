@@ -36,7 +36,8 @@ class Screen:
             data[button.get("name")] = button.get("value", "")
         after = object.__new__(Screen)
         after.client = self.client
-        return after.show(self.client.post(form.get("action") or self.url, data | changes, follow=True))
+        url = button.get("formaction") or form.get("action") or self.url
+        return after.show(self.client.post(url, data | changes, follow=True))
 
     def field(self, label):
         """The name of the field with this label."""

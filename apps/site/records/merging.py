@@ -15,6 +15,7 @@ from apps.schools.models import AuditEntry, School, User
 from apps.site.records.consent import ADVICE_APP, Consent, remove_advice
 from apps.site.records.holdings import Holding, describe, holdings, in_words, read_field
 from apps.site.records.models import SetAside
+from apps.students.bulk import in_batches, update_column
 from apps.students.marks import lock_school, merge_marks
 from apps.students.models import CardChange, FormerIdentity, ReportCard, Student
 from apps.students.periods import Period
@@ -24,6 +25,7 @@ from apps.students.subjects import SubjectNames, subject_names
 IDENTITY = ("full_name", "code", "id_hash")
 DETAILS = (*IDENTITY, "birth_date", "gender", "aptitude")
 ROWS_PER_UPDATE = 500
+PAIRS_AT_ONCE = 4000
 MOST_SLIPS = 3  # More differing marks than this are hardly typing mistakes.
 
 
@@ -71,8 +73,6 @@ class Merge:
 def plan_merges(school: School, pairs: Sequence[tuple[int, int]]) -> list[Merge]:
     """For pairs of ids, the kept one first. A pair of which one is gone, as after a second press, is left out."""
     ids = [student_id for pair in pairs for student_id in pair]
-    if len(set(ids)) < len(ids):
-        raise BadInput("One record was chosen twice. Merge such records one pair at a time.")
     students = Student.objects.filter(school=school).in_bulk(ids)
     merges = [Merge(students[kept], students[other]) for kept, other in pairs if {kept, other} <= students.keys()]
     names = subject_names(school)
@@ -87,17 +87,20 @@ def plan_merges(school: School, pairs: Sequence[tuple[int, int]]) -> list[Merge]
 
 @transaction.atomic
 def merge_students(school: School, pairs: Sequence[tuple[int, int]], actor: User) -> int:
+    if len({student_id for pair in pairs for student_id in pair}) < 2 * len(pairs):
+        raise BadInput("One record was chosen twice. Merge such records one pair at a time.")
     lock_school(school.pk)
-    merges = plan_merges(school, pairs)
+    return sum(_apply(school, plan_merges(school, batch), actor) for batch in in_batches(pairs, PAIRS_AT_ONCE))
+
+
+def _apply(school: School, merges: list[Merge], actor: User) -> int:
     kept_by_duplicate = {merge.duplicate.pk: merge.kept.pk for merge in merges}
     _move_rows(merges)
     merge_marks(school.pk, kept_by_duplicate)
     # These would let an undo take away a class, a code or the whole student, which the other record also vouches for.
     StudentChange.objects.filter(student__in=kept_by_duplicate.values()).delete()
-    entries = list(AuditEntry.objects.filter(student_id__in=kept_by_duplicate))
-    for entry in entries:
-        entry.student_id = kept_by_duplicate[entry.student_id or 0]
-    AuditEntry.objects.bulk_update(entries, ["student_id"], ROWS_PER_UPDATE)
+    entries = AuditEntry.objects.filter(student_id__in=kept_by_duplicate).values_list("pk", "student_id")
+    update_column(AuditEntry, "student_id", {pk: kept_by_duplicate[student_id or 0] for pk, student_id in entries})
     Student.objects.filter(pk__in=kept_by_duplicate).delete()
 
     for merge in merges:
@@ -193,11 +196,9 @@ def _unique_keys(row: models.Model, rules: list[Rule]) -> Iterator[tuple[Any, ..
 
 
 def _move_rows(merges: list[Merge]) -> None:
-    moved: defaultdict[Holding, list[Any]] = defaultdict(list)
+    moved: defaultdict[Holding, dict[int, int]] = defaultdict(dict)
     for merge in merges:
         for holding, rows in merge.rows_gained.items():
-            for row in rows:
-                setattr(row, holding.path, merge.kept)
-            moved[holding] += rows
-    for holding, rows in moved.items():
-        holding.model._default_manager.bulk_update(rows, [holding.path], ROWS_PER_UPDATE)
+            moved[holding].update({row.pk: merge.kept.pk for row in rows})
+    for holding, owners in moved.items():
+        update_column(holding.model, f"{holding.path}_id", owners)

@@ -13,5 +13,6 @@ urlpatterns = [
     path("students/duplicates/", merging.duplicates, name="duplicates"),
     path("students/<int:student_id>/merge/", merging.find_twin, name="find_twin"),
     path("students/<int:kept_id>/merge/<int:duplicate_id>/", merging.merge, name="merge"),
+    path("students/<int:first_id>/is-not/<int:second_id>/", merging.two_people, name="two_people"),
     path("students/admitted/<int:list_id>/codes/", merging.link_codes, name="link_codes"),
 ]

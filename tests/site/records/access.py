@@ -13,5 +13,6 @@ RULES = {
     "site:duplicates": Rule(PRINCIPALS),
     "site:find_twin": Rule(PRINCIPAL, student),
     "site:merge": Rule(PRINCIPAL, lambda cast: [cast.student.pk, cast.student_9b.pk]),
+    "site:two_people": Rule(PRINCIPAL, lambda cast: [cast.student.pk, cast.student_9b.pk]),
     "site:link_codes": Rule(PRINCIPAL, lambda cast: [AdmissionList.objects.create(school=cast.school, year=2027).pk]),
 }

@@ -120,8 +120,29 @@ def test_namesakes_are_offered_only_when_nothing_tells_them_apart(cast):
     ]:
         add_student(cast.class_9a, name, **first)
         add_student(second_class, name, **second)
-    found = [(pair.kept.student.full_name, pair.kept.student.code) for pair in find_duplicates()]
-    assert found == [("Cùng Ngày", "1"), ("Cùng Lớp", "3")]
+    kept = [Student.objects.get(pk=pair.kept.pk) for pair in find_duplicates(Student.objects.all())]
+    assert [(student.full_name, student.code) for student in kept] == [("Cùng Ngày", "1"), ("Cùng Lớp", "3")]
+
+
+def test_two_students_who_were_told_apart_are_not_offered_again(cast, sign_in):
+    first, second, third = (add_student(cast.class_9a, "Hai Em", birth_date=BORN) for _ in range(3))
+    client = sign_in(cast.principal)
+    for pair in ((second, first), (first, second)):
+        Screen(client, "site:merge", *(each.pk for each in pair)).press("They are two students")
+    assert len(logged(student_id=second.pk)) == 1
+    assert len(Screen(client, "site:duplicates").page.xpath("//tbody/tr")) == 2
+    merge_students(cast.school, [(third.pk, first.pk)], cast.principal)
+    assert "No duplicates found" in Screen(client, "site:duplicates").text
+
+
+def test_a_long_admission_list_is_linked_in_one_press(cast, sign_in):
+    for number in range(30):
+        admit(cast.school, f"Em {number}", birth_date=BORN)
+        add_student(cast.class_9a, f"Em {number}", birth_date=BORN if number else None, code=f"E{number}")
+    screen = Screen(sign_in(cast.principal), "site:link_codes", AdmissionList.objects.get().pk)
+    assert "linked to their codes: 29" in screen.press("Link all").text
+    assert "linked to their codes: 0" in screen.press("Link all").text
+    assert Student.objects.get(code="").full_name == "Em 0"
 
 
 def test_an_admission_list_is_linked_by_sole_matches_and_typed_codes_and_never_by_guess(cast, sign_in):
