@@ -92,12 +92,12 @@ class Plan:
         }
 
 
-def plan_classes(school: School, choices: Choices) -> list[ClassPlan]:
-    classes = SchoolClass.objects.filter(school=school, year=school.year)
+def plan_classes(school: School, choices: Choices, **only: int) -> list[ClassPlan]:
+    classes = SchoolClass.objects.filter(school=school, year=school.year, **only)
     ordered = sorted(classes, key=lambda each: (each.grade, class_order(each.name)))
     plans = {each.pk: _plan_class(school, each, choices) for each in ordered}
     placed = set(Enrolment.objects.filter(school=school, year=school.year + 1).values_list("student", flat=True))
-    enrolled = Student.objects.filter(school=school, left_on=None, enrolments__year=school.year)
+    enrolled = Student.objects.filter(school=school, left_on=None, enrolments__school_class__in=plans)
     for class_id, student_id, name, code in enrolled.values_list("enrolments__school_class", "pk", "full_name", "code"):
         if student_id in placed:
             plans[class_id].placed += 1

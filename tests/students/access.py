@@ -24,4 +24,5 @@ RULES = {
     "students:import_assignments": Rule(PRINCIPALS),
     "students:apply_assignments": Rule(PRINCIPALS),
     "students:new_year": Rule(PRINCIPALS),
+    "students:roll": Rule(PRINCIPAL, lambda cast: [cast.class_9a.pk]),
 }

@@ -1,5 +1,7 @@
 from datetime import date
 
+from lxml import html
+
 from apps.students.models import Assignment, SchoolClass, Student
 from apps.students.new_year import Choices, start_new_year
 from apps.students.periods import Period
@@ -8,6 +10,13 @@ from tests.students.test_marks import assert_histograms_equal_cards
 from tests.support.cast import YEAR, add_class, add_student, enrol, give_marks
 
 NEXT = YEAR + 1
+
+
+def with_rolls_open(client):
+    screen = Screen(client, "students:new_year")
+    for placeholder in screen.page.xpath("//details/*[@hx-get]"):
+        placeholder.getparent().append(html.fromstring(client.get(placeholder.get("hx-get")).text))
+    return screen
 
 
 def leavers():
@@ -22,7 +31,7 @@ def test_the_new_year_promotes_holds_back_and_marks_leavers_once(cast, sign_in):
     give_marks({cast.student: {"math": 7.0}}, Period(NEXT, "1", "external"))
     fates = {f"repeats-{repeater.pk}": "on", f"repeats-{failed.pk}": "on", f"leaves-{mover.pk}": "on"}
 
-    screen = Screen(sign_in(cast.principal), "students:new_year")
+    screen = with_rolls_open(sign_in(cast.principal))
     preview = screen.press("Preview", fates | {f"class-{cast.class_9b.pk}": "10 Văn"})
     assert "2 Move up 0 Already placed 2 Repeats the grade 2 Leaves the school" in preview.text
     assert not SchoolClass.objects.filter(year=NEXT).exists()
@@ -63,7 +72,7 @@ def test_a_class_with_no_next_name_leaves_and_those_without_a_class_only_if_aske
 
 def test_one_name_cannot_serve_two_grades(cast, sign_in):
     changes = {f"repeats-{cast.student.pk}": "on", f"class-{cast.class_9b.pk}": "9A"}
-    refused = Screen(sign_in(cast.principal), "students:new_year").press("Preview", changes)
+    refused = with_rolls_open(sign_in(cast.principal)).press("Preview", changes)
     assert "cannot be in both grade 9 and grade 10" in refused.text
     assert refused.page.xpath("//details//input[@checked]/@name") == [f"repeats-{cast.student.pk}"]
 

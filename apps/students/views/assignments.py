@@ -14,7 +14,7 @@ from apps.messages import BadInput
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.students.assignment_files import LIMITS, Reading
 from apps.students.assignments import HOMEROOM, Duty, Roster, assign
-from apps.students.school_forms import by_id
+from apps.students.school_forms import NewClassesForm, by_id
 from apps.students.views.school import chosen_year, in_year
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.pages import say
@@ -130,6 +130,7 @@ def _typed_blocks(data: QueryDict) -> list[Block]:
 def _teacher_page(request: StaffRequest, roster: Roster, blocks: list[Block], context: dict[str, Any]) -> HttpResponse:
     context |= {
         "blocks": blocks,
+        "new_classes": NewClassesForm(),
         "subjects": [(key, roster.names[key]) for key in roster.subject_keys],
         "grades": [list(classes) for _grade, classes in groupby(roster.classes.values(), lambda each: each.grade)],
     }

@@ -1,7 +1,7 @@
 """Starting the new year: choose, check, confirm."""
 
 from django.contrib import messages
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
@@ -39,3 +39,12 @@ def new_year(request: StaffRequest) -> HttpResponse:
         messages.error(request, say(error))
     context |= {"classes": plan_classes(school, choices), "unplaced": unplaced_students(school).count()}
     return render(request, "students/new_year.html", context)
+
+
+@allow(PRINCIPAL)
+def roll(request: StaffRequest, class_id: int) -> HttpResponse:
+    """One class's students, fetched when its fold is opened: a whole school's would be thousands of boxes."""
+    plans = plan_classes(request.school, Choices(), pk=class_id)
+    if not plans:
+        raise Http404
+    return render(request, "students/_roll.html", {"each": plans[0]})

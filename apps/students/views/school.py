@@ -1,5 +1,6 @@
 """The principal's pages for classes, terms and subjects."""
 
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -34,8 +35,8 @@ def chosen_year(request: StaffRequest) -> tuple[int, dict[str, Any]]:
     return year, {"year": str(year), "year_label": year_label(year), "years": choices}
 
 
-def in_year(view: str, year: int) -> str:
-    return f"{reverse(view)}?year={year}"
+def in_year(view: str, year: int, *arguments: str) -> str:
+    return f"{reverse(view, args=arguments)}?year={year}"
 
 
 @allow(PRINCIPAL)
@@ -45,6 +46,8 @@ def class_list(request: StaffRequest) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             classes.add_classes(request.school, year, actor=request.user, **form.cleaned_data)
+            if re.fullmatch("[0-9]{1,18}", teacher := request.GET.get("teacher", "")):
+                return redirect(in_year("students:teacher_assignments", year, teacher))
             return redirect(in_year("students:classes", year))
     roster = Roster(request.school, year)
     teachers = defaultdict(list)

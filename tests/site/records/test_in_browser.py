@@ -45,7 +45,9 @@ def test_a_student_is_followed_into_the_next_year_and_then_erased(browser, embed
     upload(principal, year, [[CODE, NAME, "10A1", 6.5], ["ZQ2", REPEATER, "10A1", 3]])
 
     principal.goto("/school/new-year/")
-    principal.locator("section", has_text=REPEATER).locator("summary").click()
+    principal.locator("section", has=principal.get_by_role("heading", name="10A1", exact=True)).locator(
+        "summary"
+    ).click()
     principal.get_by_role("group", name=REPEATER).get_by_label("Repeats the grade").check()
     principal.get_by_role("button", name="Preview").click()
     expect(principal.get_by_role("cell", name=REPEATER)).to_be_visible()
