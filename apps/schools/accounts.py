@@ -1,22 +1,28 @@
 """Inviting people, changing what they may do, and the links with which they set a password."""
 
+from datetime import timedelta
+
 from axes.utils import reset as lift_lockout
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import transaction
 from django.db.models import QuerySet
 from django.urls import reverse
+from django.utils import timezone
 
 from apps.messages import BadInput, Message
 from apps.schools.audit import Topic, log
-from apps.schools.models import Role, User
+from apps.schools.models import AuditEntry, Role, User
 from apps.schools.two_step import remove_device
+
+ACCESS_SHOWN_FOR = timedelta(days=30)
 
 
 class LinkTokens(PasswordResetTokenGenerator):
     """A link works once, and only until a newer one is issued."""
 
     def _make_hash_value(self, user: User, timestamp: int) -> str:
-        return f"{user.pk}:{user.password}:{user.links_issued}:{user.is_active}:{timestamp}"
+        return f"{user.pk}:{user.password}:{user.links_issued}:{timestamp}"
 
 
 link_tokens = LinkTokens()
@@ -38,19 +44,42 @@ def invite(person: User, by: User) -> None:
 
 
 @transaction.atomic
+def rename(person: User, full_name: str, by: User) -> None:
+    if full_name != person.full_name:
+        message = Message(
+            "Changed the name of {username} from {old} to {new}.",
+            username=person.username,
+            old=person.full_name,
+            new=full_name,
+        )
+        person.full_name = full_name
+        person.save(update_fields=["full_name"])
+        _log(person, by, message)
+
+
+@transaction.atomic
 def issue_link(person: User, by: User | None) -> None:
     person.links_issued += 1
     person.save(update_fields=["links_issued"])
-    _log(person, by, Message("Made a password link for {username}.", username=person.username))
+    _log_access(person, by, Message("Made a password link for {username}.", username=person.username))
 
 
 def link_path(person: User) -> str:
     return reverse("schools:set_password", args=[person.pk, link_tokens.make_token(person)])
 
 
-def finish_link(person: User) -> None:
+@transaction.atomic
+def use_link(person: User, password: str) -> None:
+    if person.has_usable_password():
+        # No actor: whoever holds the link need not be the account's owner.
+        _log_access(
+            person, None, Message("The password of {username} was replaced by a link.", username=person.username)
+        )
+    else:
+        _log(person, person, Message("Set a password from a link."))
+    person.set_password(password)
+    person.save(update_fields=["password"])
     lift_lockout(username=person.username)
-    _log(person, person, Message("Set a password from a link."))
 
 
 @transaction.atomic
@@ -61,26 +90,35 @@ def change_role(person: User, role: str, by: User) -> None:
     person.role = role
     person.save(update_fields=["role"])
     if role == Role.PRINCIPAL:
-        _log(person, by, Message("Made {username} a principal or deputy.", username=person.username))
+        _log_access(person, by, Message("Made {username} a principal or deputy.", username=person.username))
     else:
-        _log(person, by, Message("Made {username} a teacher.", username=person.username))
+        _log(person, by, Message("Made {username} a teacher.", username=person.username), Topic.ACCESS)
 
 
 @transaction.atomic
 def set_active(person: User, active: bool, by: User) -> None:
     _refuse_own_account(person, by)
+    if active == person.is_active:
+        return
     person.is_active = active
-    person.save(update_fields=["is_active"])
+    person.links_issued += 1  # An old link must not come back to life with the account.
+    person.save(update_fields=["is_active", "links_issued"])
     if active:
-        _log(person, by, Message("Switched on the account {username}.", username=person.username))
+        _log_access(person, by, Message("Switched on the account {username}.", username=person.username))
     else:
-        _log(person, by, Message("Switched off the account {username}.", username=person.username))
+        _log_access(person, by, Message("Switched off the account {username}.", username=person.username))
 
 
 @transaction.atomic
 def switch_off_two_step(person: User, by: User | None) -> None:
     remove_device(person)
-    _log(person, by, Message("Switched off two-step sign-in for {username}.", username=person.username))
+    _log_access(person, by, Message("Switched off two-step sign-in for {username}.", username=person.username))
+
+
+def recent_access_changes(principal: User) -> QuerySet[AuditEntry]:
+    """What others lately did to the school's principals' accounts. It cannot be dismissed, or an intruder would."""
+    entries = AuditEntry.objects.filter(topic=Topic.ACCESS, at__gte=timezone.now() - ACCESS_SHOWN_FOR)
+    return entries.exclude(actor=principal).select_related("actor")
 
 
 def _refuse_own_account(person: User, by: User) -> None:
@@ -88,6 +126,13 @@ def _refuse_own_account(person: User, by: User) -> None:
         raise BadInput("You cannot take away your own access. Ask a colleague to do it.")
 
 
-def _log(person: User, by: User | None, message: Message) -> None:
+def _log(person: User, by: User | None, message: Message, topic: Topic = Topic.STAFF) -> None:
     if person.school:
-        log(person.school, by, Topic.STAFF, message)
+        log(person.school, by, topic, message)
+
+
+def _log_access(person: User, by: User | None, message: Message) -> None:
+    """A principal's account opens every student, so a way into one is brought before the principals already there."""
+    principals = User.objects.filter(school=person.school, role=Role.PRINCIPAL)
+    is_news = person.is_principal and principals.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+    _log(person, by, message, Topic.ACCESS if is_news else Topic.STAFF)

@@ -47,6 +47,10 @@ class PersonForm(forms.ModelForm[User]):
         return User.normalize_username(self.cleaned_data["username"])
 
 
+class NameForm(forms.Form):
+    full_name = NameField(label=_("Full name"), max_length=150)
+
+
 class RoleForm(forms.Form):
     role = forms.ChoiceField(
         label=_("Role"),

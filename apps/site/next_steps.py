@@ -40,7 +40,6 @@ def latest_period() -> Period | None:
 
 def principal_steps(school: School) -> list[Step]:
     period = latest_period()
-    teachers = school.staff.filter(role=Role.TEACHER, is_active=True).count()
     advice = Recommendation.objects.filter(year__gte=school.year).aggregate(
         all=Count("pk"), waiting=Count("pk", filter=Q(decision=Decision.WAITING))
     )
@@ -59,17 +58,7 @@ def principal_steps(school: School) -> list[Step]:
             reverse("imports:upload"),
             is_done=period is not None or AdmissionList.objects.exists(),
         ),
-        Step(
-            "id-card",
-            _("Invite the teachers"),
-            _("Teachers with an account: %(count)s.") % {"count": teachers}
-            if teachers
-            else _("They can upload their own classes' marks, and comment on their students."),
-            _("Staff"),
-            reverse("schools:people"),
-            is_done=teachers > 0,
-            is_optional=True,
-        ),
+        _staff_step(school),
         Step(
             "network",
             _("Learn from your school's marks"),
@@ -134,8 +123,11 @@ def teacher_steps(reach: Reach, coverage: Coverage, period: Period) -> list[Step
 
 def department_steps(department: Department) -> list[Step]:
     schools = department.schools.count()
-    led = department.schools.filter(staff__role=Role.PRINCIPAL, staff__is_active=True).distinct().count()
-    return [
+    unled = department.schools.exclude(
+        pk__in=department.users.filter(role=Role.PRINCIPAL, is_active=True).values("school")
+    ).values_list("pk", flat=True)
+    led = schools - len(unled)
+    steps = [
         Step(
             "school",
             _("Add your schools"),
@@ -151,20 +143,41 @@ def department_steps(department: Department) -> list[Step]:
             _("Invite the principals"),
             _("Schools with a principal's account: %(led)s of %(all)s. Each uploads its own marks.")
             % {"led": led, "all": schools},
-            _("Schools"),
-            reverse("schools:school_list"),
+            _("Invite a principal") if len(unled) == 1 else _("Schools"),
+            reverse("schools:invite_principal", args=[unled[0]]) if len(unled) == 1 else reverse("schools:school_list"),
             is_done=0 < led == schools,
             is_optional=led > 0,
         ),
-        Step(
-            "chart-column",
-            _("Compare schools"),
-            _("See where each school stands in each subject, and which need help. No student is ever shown."),
-            _("Compare schools"),
-            reverse("comparison:marks"),
-            is_done=False,
-        ),
     ]
+    comparing = Step(
+        "chart-column",
+        _("Compare schools"),
+        _("See where each school stands in each subject, and which need help. No student is ever shown."),
+        _("Compare schools"),
+        reverse("comparison:marks"),
+        is_done=False,
+    )
+    return steps if schools == 1 else [*steps, comparing]
+
+
+def _staff_step(school: School) -> Step:
+    teachers = school.staff.filter(role=Role.TEACHER, is_active=True)
+    counts = teachers.aggregate(
+        all=Count("pk", distinct=True),
+        assigned=Count("pk", distinct=True, filter=Q(assignments__school_class__year=school.year)),
+    )
+    needs_assigning = counts["assigned"] < counts["all"]
+    return Step(
+        "id-card",
+        _("Invite the teachers and assign their classes"),
+        _("Teachers with classes this year: %(assigned)s of %(all)s.") % counts
+        if counts["all"]
+        else _("They can upload their own classes' marks, and comment on their students."),
+        _("Assign classes") if needs_assigning else _("Staff"),
+        reverse("students:assignments" if needs_assigning else "schools:people"),
+        is_done=counts["assigned"] > 0,
+        is_optional=True,
+    )
 
 
 def _advice_step(advised: int, waiting: int) -> Step:

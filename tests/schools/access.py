@@ -12,7 +12,7 @@ RULES = {
     "schools:people": Rule(PRINCIPALS | ADMINS),
     "schools:invite": Rule(PRINCIPALS | ADMINS),
     "schools:person": Rule(PRINCIPAL, lambda cast: [cast.teacher.pk]),
-    "schools:new_link": Rule(PRINCIPAL | ADMIN, lambda cast: [cast.principal.pk]),
+    "schools:link": Rule(PRINCIPAL | ADMIN, lambda cast: [cast.principal.pk]),
     "schools:switch_account": Rule(PRINCIPAL, lambda cast: [cast.teacher.pk]),
     "schools:school_list": Rule(ADMINS),
     "schools:add_school": Rule(ADMINS),

@@ -1,9 +1,13 @@
+from datetime import timedelta
 from urllib.parse import urlsplit
 
 import pytest
 from django.urls import reverse
+from django.utils import timezone
 
 from apps.schools.models import AuditEntry, User
+from tests.students.support import Screen, logged
+from tests.support.cast import add_user
 from tests.support.sites import PASSWORD
 
 NEW_PASSWORD = {"new_password1": "hoa-phuong-do-77", "new_password2": "hoa-phuong-do-77"}
@@ -14,7 +18,7 @@ def attempt(client, username, password):
 
 
 def link_in(response):
-    return urlsplit(response.context["link"]).path
+    return urlsplit(response.client.get(response.url).context["link"]).path
 
 
 def test_signed_out_the_home_page_leads_to_a_password_form_in_vietnamese(cast, client):
@@ -34,7 +38,7 @@ def test_lockout_holds_one_account_and_not_its_school(cast, client, settings, si
     assert attempt(client, "teacher", PASSWORD) == 429
     assert attempt(client, "principal", PASSWORD) == 302
 
-    link = link_in(client.post(reverse("schools:new_link", args=[cast.teacher.pk])))
+    link = link_in(client.post(reverse("schools:link", args=[cast.teacher.pk])))
     sign_in(None).post(link, NEW_PASSWORD)
     assert attempt(sign_in(None), "teacher", NEW_PASSWORD["new_password1"]) == 302
 
@@ -50,10 +54,49 @@ def test_an_invitation_works_once(cast, sign_in):
 
 
 def test_a_newer_link_replaces_the_older_and_the_school_can_see_who_made_it(cast, sign_in):
-    url = reverse("schools:new_link", args=[cast.principal.pk])
+    url = reverse("schools:link", args=[cast.principal.pk])
     older, newer = (link_in(sign_in(cast.admin).post(url)) for _ in range(2))
     assert [sign_in(None).get(link).status_code for link in (older, newer)] == [404, 200]
     assert AuditEntry.objects.filter(school=cast.school, actor=cast.admin).count() == 2
+
+
+def test_reloading_shows_the_same_link_to_its_maker_alone_until_it_is_used(cast, sign_in):
+    principal, url = sign_in(cast.principal), reverse("schools:link", args=[cast.principal.pk])
+    admin = sign_in(cast.admin)
+    made = admin.post(url)
+    assert link_in(made) == link_in(made)
+    assert principal.get(url).status_code == 302
+    sign_in(None).post(link_in(made), NEW_PASSWORD)
+    assert admin.get(url).status_code == 302
+
+
+def test_a_link_does_not_outlive_switching_the_account_off(cast, sign_in):
+    principal = sign_in(cast.principal)
+    link = link_in(principal.post(reverse("schools:link", args=[cast.teacher.pk])))
+    for active in ("off", "on"):
+        principal.post(reverse("schools:switch_account", args=[cast.teacher.pk]), {"active": active})
+    assert sign_in(None).get(link).status_code == 404
+
+
+@pytest.mark.parametrize("maker", ["admin", "deputy"])
+def test_a_principals_home_page_says_who_made_a_way_into_their_account(cast, sign_in, maker):
+    deputy = add_user("deputy", "principal", cast.school)
+    sign_in(deputy).post(reverse("schools:link", args=[cast.teacher.pk]))
+    assert "Recent changes" not in sign_in(cast.principal).get("/").text
+
+    made = sign_in(User.objects.get(username=maker)).post(reverse("schools:link", args=[cast.principal.pk]))
+    home = sign_in(None).post(link_in(made), NEW_PASSWORD, follow=True).text
+    assert f"({maker}, " in home and "Made a password link for principal." in home
+    assert "The password of principal was replaced by a link." in home
+    assert "Recent changes" not in sign_in(cast.other_principal).get("/").text
+    AuditEntry.objects.update(at=timezone.now() - timedelta(days=31))
+    assert "Recent changes" not in sign_in(deputy).get("/").text
+
+
+def test_a_mistyped_name_can_be_corrected(cast, sign_in):
+    screen = Screen(sign_in(cast.principal), "schools:person", cast.teacher.pk)
+    assert "Lê Thị Đúng" in screen.press("Save the name", full_name="Lê Thị Đúng").text
+    assert logged() == ["Changed the name of teacher from Teacher to Lê Thị Đúng."]
 
 
 def test_a_principal_cannot_invite_a_department_admin(cast, sign_in):

@@ -33,7 +33,9 @@ def test_a_teacher_is_told_which_marks_are_missing(cast, sign_in):
 def test_a_department_is_led_from_schools_to_comparing_them(cast, sign_in):
     admin = sign_in(cast.other_admin)
     assert next_url(admin) == reverse("schools:add_school")
-    cast.other_admin.department.schools.create(name="Trường Mới")
+    school = cast.other_admin.department.schools.create(name="Trường Mới")
+    assert next_url(admin) == reverse("schools:invite_principal", args=[school.pk])
+    cast.other_admin.department.schools.create(name="Trường Nữa")
     assert next_url(admin) == reverse("schools:school_list")
     assert next_url(sign_in(cast.admin)) == reverse("comparison:marks")
 

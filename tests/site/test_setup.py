@@ -1,13 +1,14 @@
 import pytest
 from django.urls import reverse
 
-from apps.schools.models import User
+from apps.schools.models import School, User
 from apps.site.views.setup import setup_key
 
 pytestmark = pytest.mark.django_db
 
 FORM = {
-    "department": "Sở Mới",
+    "level": "department",
+    "name": "Sở Mới",
     "full_name": "Quản Trị",
     "username": "quantri",
     "new_password1": "hoa-phuong-do-77",
@@ -20,6 +21,13 @@ def test_a_first_run_leads_to_creating_the_first_admin_once(client, sign_in):
     assert "Sở Mới" in client.post(reverse("site:setup"), FORM, follow=True).text
     sign_in(None).post(reverse("site:setup"), {**FORM, "username": "second"})
     assert list(User.objects.values_list("username", "role")) == [("quantri", "department")]
+    assert not School.objects.exists()
+
+
+def test_a_site_for_one_school_goes_straight_to_inviting_its_principal(client):
+    page = client.post(reverse("site:setup"), {**FORM, "level": "lower", "name": "THCS Mới"})
+    school = School.objects.get(name="THCS Mới", level="lower")
+    assert page.url == reverse("schools:invite_principal", args=[school.pk])
 
 
 def test_on_a_network_the_first_admin_needs_the_printed_key(client, settings):

@@ -10,7 +10,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow, public
-from apps.schools.accounts import finish_link, link_tokens
+from apps.schools.accounts import link_tokens, use_link
 from apps.schools.forms import SignInForm
 from apps.schools.models import User
 from apps.schools.two_step import begin_session, has_two_step
@@ -48,7 +48,6 @@ def set_password(request: HttpRequest, user_id: int, token: str) -> HttpResponse
         return render(request, "schools/link_expired.html", status=404)
     form = SetPasswordForm(person, request.POST or None)
     if form.is_valid():
-        form.save()
-        finish_link(person)
+        use_link(person, form.cleaned_data["new_password1"])
         return begin_session(request, person, "site:home")
     return render(request, "schools/set_password.html", {"form": form, "person": person})

@@ -4,13 +4,14 @@ from django.conf import settings
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.messages import BadInput
 from apps.schools import accounts
 from apps.schools.access import DEPARTMENT, PRINCIPAL, UserRequest, allow
-from apps.schools.forms import PersonForm, RoleForm
+from apps.schools.forms import NameForm, PersonForm, RoleForm
 from apps.schools.models import Role, School, User
 from apps.schools.two_step import has_two_step
 from apps.ui.pages import full_url, say
@@ -40,21 +41,39 @@ def invite_principal(request: UserRequest, school_id: int) -> HttpResponse:
 @allow(PRINCIPAL, DEPARTMENT)
 def person(request: UserRequest, user_id: int) -> HttpResponse:
     found = get_object_or_404(accounts.managed_by(request.user), pk=user_id)
-    form = RoleForm(request.POST or None, initial={"role": found.role}) if request.user.is_principal else None
-    if form and form.is_valid():
+    name = NameForm(request.POST if "full_name" in request.POST else None, initial={"full_name": found.full_name})
+    role = RoleForm(request.POST if "role" in request.POST else None, initial={"role": found.role})
+    if name.is_valid():
+        accounts.rename(found, name.cleaned_data["full_name"], request.user)
+        messages.success(request, _("The changes have been saved."))
+        return redirect("schools:person", found.pk)
+    if request.user.is_principal and role.is_valid():
         try:
-            accounts.change_role(found, form.cleaned_data["role"], request.user)
+            accounts.change_role(found, role.cleaned_data["role"], request.user)
             messages.success(request, _("The role has been saved."))
         except BadInput as error:
             messages.error(request, say(error))
         return redirect("schools:person", found.pk)
-    return render(request, "schools/person.html", {"person": found, "form": form, "has_two_step": has_two_step(found)})
+    context = {"person": found, "name_form": name, "role_form": role, "has_two_step": has_two_step(found)}
+    return render(request, "schools/person.html", context)
 
 
 @allow(PRINCIPAL, DEPARTMENT)
-@require_POST
-def new_link(request: UserRequest, user_id: int) -> HttpResponse:
-    return _hand_over_link(request, get_object_or_404(accounts.managed_by(request.user), pk=user_id, is_active=True))
+def link(request: UserRequest, user_id: int) -> HttpResponse:
+    """A post makes a new link. Going back or reloading shows the same one, which may have been sent already."""
+    holder = get_object_or_404(accounts.managed_by(request.user), pk=user_id, is_active=True)
+    if request.method == "POST":
+        return _hand_over_link(request, holder)
+    token = request.session.get(f"link-{holder.pk}")
+    if not accounts.link_tokens.check_token(holder, token):
+        return redirect("schools:person", holder.pk)
+    context = {
+        "person": holder,
+        "link": full_url(request, reverse("schools:set_password", args=[holder.pk, token])),
+        "days": settings.PASSWORD_RESET_TIMEOUT // (24 * 3600),
+        "is_local": not settings.PUBLIC_URL,
+    }
+    return render(request, "schools/link.html", context)
 
 
 @allow(PRINCIPAL, DEPARTMENT)
@@ -89,6 +108,5 @@ def _invite(request: UserRequest, invited: User, role_form: RoleForm | None = No
 
 def _hand_over_link(request: UserRequest, holder: User) -> HttpResponse:
     accounts.issue_link(holder, request.user)
-    link = full_url(request, accounts.link_path(holder))
-    days = settings.PASSWORD_RESET_TIMEOUT // (24 * 3600)
-    return render(request, "schools/link.html", {"person": holder, "link": link, "days": days})
+    request.session[f"link-{holder.pk}"] = accounts.link_tokens.make_token(holder)
+    return redirect("schools:link", holder.pk)

@@ -9,6 +9,7 @@ from apps.imports.models import Import
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow
+from apps.schools.accounts import recent_access_changes
 from apps.schools.models import School, User
 from apps.schools.years import year_of_today
 from apps.site import next_steps
@@ -24,7 +25,7 @@ def home(request: UserRequest) -> HttpResponse:
     if school is None:
         context = {"steps": next_steps.department_steps(user.department)}
     else:
-        context = _principal(school) if user.is_principal else _teacher(user, school)
+        context = _principal(user, school) if user.is_principal else _teacher(user, school)
         waiting = Q(uploader=user, state=Import.State.DRAFT)
         context["imports"] = Import.objects.filter(
             waiting | Q(state=Import.State.HANDED_OVER) if user.is_principal else waiting
@@ -34,13 +35,14 @@ def home(request: UserRequest) -> HttpResponse:
     return render(request, "site/home.html", context)
 
 
-def _principal(school: School) -> dict[str, Any]:
+def _principal(principal: User, school: School) -> dict[str, Any]:
     grades = SchoolClass.objects.filter(year=school.year).values("grade").order_by("grade")
     sizes = list(grades.annotate(classes=Count("pk", distinct=True), students=Count("enrolments")))
     largest = max((size["students"] for size in sizes), default=0) or 1
     return {
         "steps": next_steps.principal_steps(school),
         "grades": [{**size, "share": size["students"] / largest} for size in sizes],
+        "access_changes": recent_access_changes(principal)[:5],
         "year_is_over": school.year < year_of_today(),
     }
 

@@ -1,27 +1,35 @@
-"""The first run: making the first admin."""
+"""The first run: making the first admin and, on a site for one school, that school."""
 
 from django import forms
 from django.conf import settings
+from django.contrib import messages
 from django.contrib.auth.forms import SetPasswordForm
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from apps.schools.access import public
 from apps.schools.forms import PersonForm
-from apps.schools.models import Department, Role, User
+from apps.schools.models import Department, Role, School, User
 from apps.schools.two_step import begin_session
 from apps.ui.forms import NameField
 
 
-class DepartmentForm(forms.Form):
-    department = NameField(
-        label=_("Department's name"),
-        max_length=200,
-        help_text=_("If this site is for one school only, its name will do."),
+class PlaceForm(forms.Form):
+    level = forms.ChoiceField(
+        label=_("This site is for"),
+        widget=forms.RadioSelect,
+        choices=[
+            (School.Level.LOWER, _("One lower secondary school")),
+            (School.Level.UPPER, _("One upper secondary school")),
+            (School.Level.BOTH, _("One school with both levels")),
+            ("department", _("A department or group of several schools")),
+        ],
     )
+    name = NameField(label=_("Name of the school or department"), max_length=200)
 
 
 def setup_key() -> str:
@@ -37,12 +45,17 @@ def setup(request: HttpRequest) -> HttpResponse:
     if not is_local and not constant_time_compare(request.GET.get("key", ""), setup_key()):
         return render(request, "site/setup_needs_key.html", status=403)
     admin = User(role=Role.DEPARTMENT)
-    place = DepartmentForm(request.POST or None)
+    place = PlaceForm(request.POST or None)
     person = PersonForm(request.POST or None, instance=admin)
     password = SetPasswordForm(admin, request.POST or None)
     if place.is_valid() and person.is_valid() and password.is_valid():
+        name, level = place.cleaned_data["name"], place.cleaned_data["level"]
         with transaction.atomic():
-            admin.department = Department.objects.create(name=place.cleaned_data["department"])
+            admin.department = Department.objects.create(name=name)
             password.save()
-        return begin_session(request, admin, "site:home")
-    return render(request, "site/setup.html", {"forms": [place, person, password]})
+            school = admin.department.schools.create(name=name, level=level) if level in School.Level.values else None
+        if school is None:
+            return begin_session(request, admin, "site:home")
+        messages.success(request, _("The school has been added. Now invite its principal."))
+        return begin_session(request, admin, reverse("schools:invite_principal", args=[school.pk]))
+    return render(request, "site/setup.html", {"place": place, "person": person, "password": password})
