@@ -11,7 +11,7 @@ from apps.comparison.columns import Columns, Line, axis_heading, side_of
 from apps.comparison.figures import Figure, pool, rank
 from apps.comparison.hiding import pool_bands
 from apps.comparison.listing import Column, Listing
-from apps.comparison.reading import read_figures, read_judged
+from apps.comparison.reading import read_figures, read_judged, read_subjects
 from apps.comparison.selection import NAMES, SchoolFilter, Selection, grade_name
 from apps.comparison.slices import Slice
 from apps.comparison.uploads import Uploads
@@ -101,14 +101,14 @@ def follow_years(chosen: Selection, schools: SchoolFilter) -> Report:
 
 def check_strictness(chosen: Selection, schools: SchoolFilter) -> Report:
     report = chosen.period._replace(kind=Kind.AVERAGE.value)
-    exams = sorted(
-        (
-            each
-            for each, grade in chosen.available
-            if (each.year, grade) == (report.year, chosen.grade) and each.kind in EXAM_KINDS
-        ),
-        key=lambda each: (each.term != report.term, EXAM_KINDS.index(Kind(each.kind)), each.term),
-    )
+    exams = [
+        each
+        for each, grade in chosen.available
+        if (each.year, grade) == (report.year, chosen.grade)
+        and each.kind in EXAM_KINDS
+        and chosen.subject in read_subjects(chosen.department_id, each, grade)
+    ]
+    exams.sort(key=lambda each: (each.term != report.term, EXAM_KINDS.index(Kind(each.kind)), each.term))
     if not exams:
         return Report([])
     exam = next((each for each in exams if each.key == chosen.query.get("exam")), exams[0])
@@ -232,7 +232,6 @@ def _pick_out(make: Columns, lines: list[Line], side: int) -> list[dict[str, Any
             "mean": make.write(line.figures[None].mean),
             "students": make.write(line.figures[None].students, ","),
             "verdict": make.verdicts[side_of(line, None) or 0],
-            "is_clear": side_of(line, None) == side,
         }
         for line in lines[:PICKED_OUT]
         if side * round(line.figures[None].mean - line.province[None].mean, 9) > 0

@@ -125,6 +125,13 @@ def test_other_scales_are_converted_and_kinds_never_pool(cast, admin):
     assert rows_of(admin, "strictness", exam=f"{YEAR}:1:final")["Twenty"]["Report minus exam"] == near(6.483 - 2)
 
 
+def test_the_exam_is_one_that_has_the_subject(cast, admin):
+    students = plant(cast.school, [8] * 10, "physics")
+    mark_each(students, [6] * 10, "physics", Period(YEAR, "1", "final"))
+    mark_each(students, [3] * 10, "math", Period(YEAR, "1", "external"))
+    assert rows_of(admin, "strictness", subject="physics")[cast.school.name]["Report minus exam"] == 2
+
+
 def test_filters_years_and_schools_side_by_side(cast, admin):
     north = add_school(cast.department, "North", area="Hills", kind="private")
     south = add_school(cast.department, "South", area="Coast")
