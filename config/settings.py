@@ -1,5 +1,6 @@
 """Settings, from the environment. With nothing set: SQLite, local workers, this computer only."""
 
+import gc
 import os
 import re
 from datetime import timedelta
@@ -14,6 +15,8 @@ from csp.constants import NONE, SELF
 from config.environment import data_folder, stored_secret
 
 django_stubs_ext.monkeypatch()  # Lets annotations such as ModelForm[User] run.
+# By default the collector starts at every 700th new object, and soon scans all of Django again and again.
+gc.set_threshold(50_000)
 
 PACKAGE = Path(__file__).resolve().parent
 # A checkout keeps templates and static files beside this package; the wheel keeps them inside it.
@@ -104,7 +107,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "apps.ui.static_files.StaticFilesMiddleware",
     "csp.middleware.CSPMiddleware",
     "apps.ui.middleware.page_defaults",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -147,7 +150,12 @@ TEMPLATES = [
 ]
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [ASSETS / "static"]
+STORAGES = {
+    "default": {"BACKEND": "django.core.files.storage.FileSystemStorage"},
+    "staticfiles": {"BACKEND": "apps.ui.static_files.VersionedStorage"},
+}
 WHITENOISE_USE_FINDERS = True
+WHITENOISE_MAX_AGE = 0 if DEBUG else 365 * 24 * 3600
 
 # Signing in
 

@@ -1,14 +1,15 @@
 """The tags and filters that every template has."""
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import Any
 
 from django import template
 from django.core.paginator import Page
 from django.template.loader_tags import BLOCK_CONTEXT_KEY
-from django.utils.formats import number_format
+from django.utils.formats import get_format
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language
 from lucide.templatetags.lucide import lucide
 
 from apps.ui.pages import say
@@ -68,7 +69,7 @@ def pager(context: template.RequestContext, page: Page[Any], target: str = "") -
 
 @register.filter
 def percent(share: float | None, decimals: int = 0) -> str:
-    return "–" if share is None else f"{number_format(f'{100 * share:.{decimals}f}')}%"
+    return "–" if share is None else f"{100 * share:.{decimals}f}%".translate(_separators(get_language()))
 
 
 @register.filter
@@ -76,8 +77,13 @@ def number(value: float | None, decimals: int = 2) -> str:
     """With the reader's separators, and no more decimals than the value needs."""
     if value is None:
         return "–"
-    text = f"{value:z.{decimals}f}"
-    return number_format(text.rstrip("0").rstrip(".") if decimals else text, force_grouping=True)
+    text = f"{value:z,.{decimals}f}"
+    return (text.rstrip("0").rstrip(".") if decimals else text).translate(_separators(get_language()))
+
+
+@cache
+def _separators(language: str) -> dict[int, str]:
+    return {ord("."): get_format("DECIMAL_SEPARATOR", language), ord(","): get_format("THOUSAND_SEPARATOR", language)}
 
 
 @register.simple_tag(takes_context=True)

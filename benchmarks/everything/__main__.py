@@ -28,7 +28,7 @@ def main() -> None:
     asked = read_arguments()
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-        for name in ("DATABASE_URL", "REDIS_URL", "NANGKHIEU_URL"):
+        for name in ("DATABASE_URL", "REDIS_URL", "NANGKHIEU_URL", "PYTHONDONTWRITEBYTECODE"):
             os.environ.pop(name, None)
         if asked.postgres:
             stack.callback((postgres := Postgres()).close)
