@@ -1,14 +1,15 @@
 """Late admissions and changes of option, after publishing. Each touches one student and no other."""
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.messages import BadInput, Message
 from apps.rounds.decisions import check_seat, smallest_section
 from apps.rounds.models import Change, Entry, Option, Round
 from apps.rounds.publishing import enrol
-from apps.rounds.stages import State, add_entries, changing, log_decision
+from apps.rounds.stages import State, add_entries, changing, log_decision, newcomers
 from apps.schools.models import User
-from apps.students.models import Admission, AdmissionList, Student
+from apps.students.models import Admission, AdmissionList, Enrolment, Student
 
 
 def request_change(entry: Entry, option: Option, request: str, actor: User) -> Change:
@@ -32,6 +33,13 @@ def request_change(entry: Entry, option: Option, request: str, actor: User) -> C
         message = Message("Recorded a request for {option}, in “{round}”.", option=option.name, round=entry.round.name)
         log_decision(entry.round, actor, message, entry.student_id)
     return change
+
+
+def late_candidates(round: Round) -> QuerySet[Student]:
+    """Those with no seat who have since joined the round's grade, its admission list or one of its classes."""
+    enrolled = Enrolment.objects.filter(school_class__sections__option__round=round).values("student")
+    seated = round.entries.exclude(seat=None).values("student")
+    return newcomers(round) | Student.objects.filter(pk__in=enrolled, left_on=None).exclude(pk__in=seated)
 
 
 def request_late_seat(round: Round, student: Student, option: Option, request: str, actor: User) -> Change:
@@ -66,11 +74,13 @@ def approve(
         entry.is_excused |= is_excused
         entry.save()
         entry.may_overfill = check_seat(entry, option, may_overfill=may_overfill)
-        entry.seat, entry.section, entry.is_withdrawn = option, smallest_section(option), False
-        entry.save()
+        entry.seat, entry.is_withdrawn = option, False
         # A year that is over keeps its classes as they were.
-        if round.year >= round.school.year:
-            enrol(round, round.entries.filter(pk=entry.pk))
+        if not round.forms_classes or round.year >= round.school.year:
+            already_in = option.sections.filter(school_class__enrolments__student=entry.student_id).first()
+            entry.section = already_in or smallest_section(option)
+        entry.save()
+        enrol(round)
         change.make_up, change.has_commitment = make_up, has_commitment
         names = {"option": option.name, "round": round.name}
         message = (
@@ -109,7 +119,7 @@ def _add_student(round: Round, student: Student) -> Student:
         if student.code not in ("", found.code) or round.entries.filter(student=found).exclude(seat=None).exists():
             raise BadInput("The school already has a student with this name and date of birth.")
         return found
-    if student.code and Student.objects.filter(school=round.school_id, code=student.code).exists():
+    if student.code and Student.objects.filter(school=round.school_id, code__iexact=student.code).exists():
         raise BadInput("Another student already has this code.")
     student.save()
     lists = AdmissionList.objects.filter(school=round.school_id, year=round.year, grade=round.grade)

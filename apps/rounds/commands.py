@@ -3,9 +3,9 @@
 import json
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import click
 
@@ -13,12 +13,32 @@ from apps.messages import BadInput
 from apps.rounds.seating.priority import priority_key, seat_by_priority
 from apps.rounds.seating.problem import Candidate, Offer, Problem, Seating
 from apps.rounds.seating.verdicts import Verdicts
+from apps.rounds.wish_files.layout import is_no_wish
 from apps.sheets import cell_text, read_frame
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
-WISH_COLUMN = re.compile(r"wish(\d+)")
+WISH_COLUMN = re.compile(r"wish\d{1,9}")
+GAPS = " _-"
 # Named so that a value such as 007 or 1.10 stays as it was typed.
-TEXT_COLUMNS = ["student", "option", *(f"wish{gap}{rank}" for rank in range(1, 100) for gap in ("", " ", "_"))]
+TEXT_COLUMNS = ["student", "option", *(f"wish{gap}{rank}" for rank in range(1, 100) for gap in ("", *GAPS))]
+# With its accents, since Công and Tống are names.
+TOTAL = re.compile(r"((grand |sub)?totals?|sum|tổng( cộng)?|cộng|tong (cong|so))\W*(\d.*)?|tổng số\b.*", re.IGNORECASE)
+
+
+class Row(NamedTuple):
+    number: int
+    name: str
+    cells: dict[str, str]
+
+    @property
+    def wishes(self) -> list[str]:
+        columns = sorted(filter(WISH_COLUMN.fullmatch, self.cells), key=lambda column: int(column[4:]))
+        return [self.cells[column] for column in columns if self.cells[column]]
+
+    @property
+    def looks_like_total(self) -> bool:
+        """Its label stands in place of the name, or elsewhere in a row with no name."""
+        return any(map(TOTAL.fullmatch, [self.name] if self.name else self.cells.values()))
 
 
 @click.command()
@@ -36,8 +56,7 @@ def seats(wishes: Path, options: Path, method: str, as_json: bool) -> None:
 
     best: places the most students, then meets the highest wishes. It ignores scores and favours short wish lists.
     """
-    offers = _read_offers(options)
-    students = _read_candidates(wishes, offers)
+    offers, students = _read_files(wishes, options)
     names = sorted(students, key=lambda name: priority_key([students[name].score]))
     problem = Problem(offers, [students[name] for name in names])
     result = _describe(problem, _solve(problem, method), names)
@@ -85,51 +104,69 @@ def _as_text(result: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _read_offers(file: Path) -> list[Offer]:
-    offers = []
-    for row, name, cells in _read_rows(file, "option", "seats"):
-        count = _read_number(file, row, cells["seats"])
-        if count is None or not (count.is_integer() and 0 <= count < 10**9):
-            raise BadInput("{file}, row {row}: seats must be a whole number, 0 or more.", file=file.name, row=row)
-        offers.append(Offer(name, classes=1, greatest_size=int(count)))
-    return offers
+def _read_files(wishes: Path, options: Path) -> tuple[list[Offer], dict[str, Candidate]]:
+    """A row of totals is left out, unless it turns out to be an option that is wished or a student with a wish."""
+    option_rows, student_rows = _read_rows(options, "option", "seats"), _read_rows(wishes, "student", "score", "wish1")
+    wished = {wish.casefold() for row in student_rows for wish in row.wishes}
+    option_rows = _named_rows(options, option_rows, "option", lambda row: row.name.casefold() in wished)
+    offers = [_read_offer(options, row) for row in option_rows]
 
-
-def _read_candidates(file: Path, offers: list[Offer]) -> dict[str, Candidate]:
     positions = {offer.name.casefold(): option for option, offer in enumerate(offers)}
     positions |= {offer.name: option for option, offer in enumerate(offers)}
-    candidates: dict[str, Candidate] = {}
-    columns: list[str] = []
-    for row, name, cells in _read_rows(file, "student", "score", "wish1"):
-        columns = columns or sorted(filter(WISH_COLUMN.fullmatch, cells), key=lambda column: int(column[4:]))
-        wishes = []
-        for wish in filter(None, (cells[column] for column in columns)):
-            if (option := positions.get(wish, positions.get(wish.casefold()))) is None:
-                raise BadInput("{file}, row {row}: there is no option “{text}”.", file=file.name, row=row, text=wish)
+    # Where options are numbers, a count under the wishes could pass for one.
+    named = {name for name in positions if not name.isdecimal()}
+    student_rows = _named_rows(
+        wishes, student_rows, "student", lambda row: not named.isdisjoint(map(str.casefold, row.wishes))
+    )
+    return offers, {row.name: _read_candidate(wishes, row, positions) for row in student_rows}
+
+
+def _read_offer(file: Path, row: Row) -> Offer:
+    count = _read_number(file, row.number, row.cells["seats"])
+    if count is None or not (count.is_integer() and 0 <= count < 10**9):
+        raise BadInput("{file}, row {row}: seats must be a whole number, 0 or more.", file=file.name, row=row.number)
+    return Offer(row.name, classes=1, greatest_size=int(count))
+
+
+def _read_candidate(file: Path, row: Row, positions: dict[str, int]) -> Candidate:
+    wishes = []
+    for wish in row.wishes:
+        if (option := positions.get(wish, positions.get(wish.casefold()))) is not None:
             wishes.append(option)
-        candidates[name] = Candidate(list(dict.fromkeys(wishes)), _read_number(file, row, cells["score"]))
-    return candidates
+        elif not is_no_wish(wish):
+            raise BadInput("{file}, row {row}: there is no option “{text}”.", file=file.name, row=row.number, text=wish)
+    return Candidate(list(dict.fromkeys(wishes)), _read_number(file, row.number, row.cells["score"]))
 
 
-def _read_rows(file: Path, key: str, *required: str) -> Iterator[tuple[int, str, dict[str, str]]]:
-    """Each row's number, its value in the column `key`, which no other row may have, and its cells as text."""
+def _read_rows(file: Path, key: str, *required: str) -> list[Row]:
+    """Each is named by its cell in the column `key`."""
     try:
         frame = read_frame(file.read_bytes(), text=TEXT_COLUMNS)
     except BadInput as error:
         raise click.ClickException(f"{file.name}: {error}") from error
-    columns = [re.sub(r"[ _]", "", str(name).casefold()) for name in frame.columns]
+    columns = [re.sub(f"[{GAPS}]", "", str(name).casefold()) for name in frame.columns]
     for column in (key, *required, *filter(WISH_COLUMN.fullmatch, columns)):
         if columns.count(column) != 1:
             raise BadInput("{file} needs exactly one column headed “{column}”.", file=file.name, column=column)
-    seen = set()
-    for row, *values in frame.astype(object).where(frame.notna(), "").itertuples(name=None):
+    rows = []
+    for number, *values in frame.astype(object).where(frame.notna(), "").itertuples(name=None):
         cells = dict(zip(columns, map(cell_text, values), strict=True))
-        if not cells[key]:
-            raise BadInput("{file}, row {row}: “{column}” is empty.", file=file.name, row=row, column=key)
-        if cells[key] in seen:
-            raise BadInput("{file}, row {row}: “{text}” is listed twice.", file=file.name, row=row, text=cells[key])
-        seen.add(cells[key])
-        yield row, cells[key], cells
+        rows.append(Row(number, cells[key], cells))
+    return rows
+
+
+def _named_rows(file: Path, rows: list[Row], column: str, is_in_use: Callable[[Row], bool]) -> list[Row]:
+    named: dict[str, Row] = {}
+    for row in rows:
+        if row.looks_like_total and not is_in_use(row):
+            click.echo(f"{file.name}, row {row.number}: left out as a row of totals.", err=True)
+        elif not row.name:
+            raise BadInput("{file}, row {row}: “{column}” is empty.", file=file.name, row=row.number, column=column)
+        elif named.setdefault(row.name, row) is not row:
+            raise BadInput(
+                "{file}, row {row}: “{text}” is listed twice.", file=file.name, row=row.number, text=row.name
+            )
+    return list(named.values())
 
 
 def _read_number(file: Path, row: int, text: str) -> float | None:

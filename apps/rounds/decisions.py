@@ -29,7 +29,8 @@ def check_seat(entry: Entry, option: Option, *, may_overfill: bool) -> bool:
 
 
 def smallest_section(option: Option) -> Section | None:
-    size = Count("members", filter=Q(members__in=option.round.active_entries()))
+    members = "school_class__enrolments__student__round_entries" if option.round.has_enrolled else "members"
+    size = Count(members, filter=Q((f"{members}__in", option.round.active_entries())))
     return option.sections.annotate(size=size).order_by("size", "pk").first()
 
 

@@ -45,7 +45,7 @@ def _gender(member: Member) -> str:
 
 COLUMNS = {
     "number": Column(gettext_lazy("No."), lambda line: line.number),
-    "class": Column(gettext_lazy("Class"), lambda line: line.section.name),
+    "class": Column(gettext_lazy("Class"), lambda line: str(line.section)),
     "code": Column(gettext_lazy("Student code"), lambda line: line.member.code),
     "full_name": Column(gettext_lazy("Full name"), lambda line: line.member.full_name),
     "birth_date": Column(gettext_lazy("Date of birth"), lambda line: _birth_date(line.member)),
@@ -75,7 +75,7 @@ USUAL_COLUMNS = list(COLUMNS)[:8]
 def class_tables(roster: Roster, columns: Sequence[Sequence[str]], *, in_one_sheet: bool) -> list[Table]:
     """`columns` are pairs of a key of COLUMNS and the heading to print."""
     lists = class_lists(roster)
-    sheets = [(roster.round.name, lists)] if in_one_sheet else [(each.section.name, [each]) for each in lists]
+    sheets = [(roster.round.name, lists)] if in_one_sheet else [(str(each.section), [each]) for each in lists]
     tables = []
     for title, classes in sheets:
         seated = [(each.section, member) for each in classes for member in each.members]

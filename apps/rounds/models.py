@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.schools.models import SchoolRecord, User
 from apps.schools.years import year_label
 from apps.students.groups import Group
-from apps.students.models import Student
+from apps.students.models import SchoolClass, Student
 from apps.students.periods import Period
 
 LINK_LIFE_AFTER_PUBLISHING = timedelta(days=30)
@@ -99,6 +99,11 @@ class Round(SchoolRecord):
         return self.state == self.State.PUBLISHED
 
     @property
+    def has_enrolled(self) -> bool:
+        """From then on the school's own classes say who is in which, so that a move made there shows here too."""
+        return self.is_published and self.forms_classes
+
+    @property
     def takes_family_wishes(self) -> bool:
         return self.state == self.State.WISHES and timezone.localdate() <= (self.closes_on or date.max)
 
@@ -144,12 +149,14 @@ class Section(SchoolRecord):
 
     option = models.ForeignKey(Option, models.CASCADE, related_name="sections")
     name = models.CharField(_("Class"), max_length=50)
+    # The class that publishing made of it. The school may rename that one.
+    school_class = models.ForeignKey(SchoolClass, models.SET_NULL, null=True, related_name="sections")
 
     class Meta:
         ordering = ["id"]
 
     def __str__(self) -> str:
-        return self.name
+        return self.school_class.name if self.school_class else self.name
 
 
 def new_token() -> str:
@@ -168,6 +175,8 @@ class Entry(SchoolRecord):
     student = models.ForeignKey(Student, models.CASCADE, related_name="round_entries", db_index=False)
     lot = models.PositiveIntegerField(_("Lot number"))
     wished_at = models.DateTimeField(_("Wishes given at"), null=True)
+    # An imported answer was given before it was stored, and a repeated one changes nothing.
+    wishes_changed_at = models.DateTimeField(_("Wishes last changed at"), null=True)
     source = models.CharField(_("Source of the wishes"), max_length=10, choices=Source, blank=True)
 
     is_excused = models.BooleanField(_("Excused from entry rules"), default=False)
@@ -175,6 +184,7 @@ class Entry(SchoolRecord):
     seat = models.ForeignKey(Option, models.SET_NULL, null=True, related_name="holders", verbose_name=_("Seat"))
     is_pinned = models.BooleanField(_("Pinned"), default=False)
     may_overfill = models.BooleanField(_("Allowed above the greatest size"), default=False)
+    # Until the round has enrolled the student.
     section = models.ForeignKey(Section, models.SET_NULL, null=True, related_name="members", verbose_name=_("Class"))
 
     token = models.CharField(_("Private link"), max_length=30, default=new_token, editable=False)
@@ -189,6 +199,11 @@ class Entry(SchoolRecord):
 
     def get_absolute_url(self) -> str:
         return reverse("rounds:student", args=[self.student_id], query={"round": self.round_id})
+
+    def find_class(self) -> SchoolClass | Section | None:
+        if not self.round.has_enrolled:
+            return self.section
+        return SchoolClass.objects.filter(year=self.round.year, enrolments__student=self.student_id).first()
 
 
 class LinkUse(models.Model):

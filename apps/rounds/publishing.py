@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import count
 from statistics import fmean
+from typing import NamedTuple
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from apps.messages import BadInput, Message
@@ -15,6 +16,7 @@ from apps.rounds.roster import Member, Roster, offer_of
 from apps.rounds.seating.splitting import classes_needed, split_evenly
 from apps.rounds.stages import State, changing, leavers, log_decision, newcomers, update_entries
 from apps.schools.models import User
+from apps.students.classes import class_key
 from apps.students.marks import regrade
 from apps.students.models import Enrolment, SchoolClass, Student
 
@@ -32,8 +34,17 @@ class ClassList:
         return len(self.members) < self.section.option.least_size
 
 
+class Stray(NamedTuple):
+    """A student whose class, as set on the students' pages, is not one of their seat's."""
+
+    student_id: int
+    full_name: str
+    class_name: str
+    seat: str | None
+
+
 def sections_of(round: Round) -> QuerySet[Section]:
-    return Section.objects.filter(option__round=round).select_related("option")
+    return Section.objects.filter(option__round=round).select_related("option", "school_class")
 
 
 def class_lists(roster: Roster) -> list[ClassList]:
@@ -49,6 +60,23 @@ def class_lists(roster: Roster) -> list[ClassList]:
     return lists
 
 
+def find_strays(round: Round) -> list[Stray]:
+    if not round.has_enrolled or round.year < round.school.year:
+        return []
+    taught = dict(sections_of(round).exclude(school_class=None).values_list("school_class", "option__name"))
+    entries = round.active_entries()
+    seats = dict(entries.values_list("student", "seat__name"))
+    enrolments = Enrolment.objects.filter(
+        Q(school_class__in=taught) | Q(student__in=entries.values("student")), year=round.year, student__left_on=None
+    ).order_by("student__name_order")
+    rows = enrolments.values_list("student", "student__full_name", "school_class__name", "school_class")
+    return [
+        Stray(student_id, name, class_name, seats.get(student_id))
+        for student_id, name, class_name, class_id in rows
+        if taught.get(class_id) != seats.get(student_id)
+    ]
+
+
 def split_into_classes(round: Round, actor: User) -> None:
     update_entries(round)
     with changing(round, State.SEATS):
@@ -59,17 +87,17 @@ def split_into_classes(round: Round, actor: User) -> None:
         for section in sections_of(round):
             old_names[section.option_id].append(section.name)
         Section.objects.filter(option__round=round).delete()
-        taken = {name.casefold() for names in old_names.values() for name in names} | _names_in_other_use(round)
+        taken = {class_key(name) for names in old_names.values() for name in names} | _names_in_other_use(round)
         for option in roster.options:
             holders = [member for member in roster.members if member.seat_id == option.pk]
             if not holders:
                 continue
             genders, levels = [each.gender for each in holders], [_level(roster, each) for each in holders]
             prefix = f"{round.grade}A" if round.forms_classes else f"{option.name[:45]} "
-            fresh_names = (f"{prefix}{number}" for number in count(1) if f"{prefix}{number}".casefold() not in taken)
+            fresh_names = (f"{prefix}{number}" for number in count(1) if class_key(f"{prefix}{number}") not in taken)
             for students in split_evenly(genders, levels, classes_needed(offer_of(option), len(holders))):
                 name = old_names[option.pk].pop(0) if old_names[option.pk] else next(fresh_names)
-                taken.add(name.casefold())
+                taken.add(class_key(name))
                 section = option.sections.create(school_id=round.school_id, name=name)
                 Entry.objects.filter(pk__in=[holders[student].pk for student in students]).update(section=section)
         log_decision(round, actor, Message("Split “{round}” into classes.", round=round.name))
@@ -81,9 +109,9 @@ def rename_classes(round: Round, names: Mapping[int, str]) -> None:
         sections, seen = list(sections_of(round)), set()
         for section in sections:
             section.name = names.get(section.pk, section.name)
-            if section.name.casefold() in seen:
+            if class_key(section.name) in seen:
                 raise BadInput("Two classes are called {name}.", name=section.name)
-            seen.add(section.name.casefold())
+            seen.add(class_key(section.name))
         Section.objects.bulk_update(sections, ["name"])
 
 
@@ -106,7 +134,7 @@ def obstacles_to_publishing(roster: Roster) -> list[Message]:
         allowed_above = sum(member.may_overfill for member in roster.members if member.seat_id == option.pk)
         if len(each.members) > option.greatest_size + allowed_above:
             obstacles.append(Message("{name} is above its greatest size. Move a student, or split again.", name=name))
-        if name.casefold() in in_other_use:
+        if class_key(name) in in_other_use:
             obstacles.append(Message("The school already has another class called {name}. Rename this one.", name=name))
     return obstacles
 
@@ -123,32 +151,33 @@ def publish(round: Round, actor: User) -> None:
         opened = Counter(sections_of(round).values_list("option", flat=True))
         for option in roster.options:
             round.options.filter(pk=option.pk).update(classes=opened[option.pk])
-        enrol(round, round.entries.exclude(section=None))
+        enrol(round)
         round.state, round.published_at = State.PUBLISHED, timezone.now()
         round.save()
         log_decision(round, actor, Message("Published “{round}”.", round=round.name))
 
 
-def enrol(round: Round, entries: QuerySet[Entry]) -> None:
-    """Put these students in the school's classes of the round's year. Elective groups leave homerooms alone."""
+def enrol(round: Round) -> None:
+    """Move students from their sections into the school's classes. Elective groups leave homerooms alone."""
     if not round.forms_classes:
         return
-    class_names = dict(entries.values_list("student", "section__name"))
+    entries = round.entries.exclude(section=None)
     place = {"school_id": round.school_id, "year": round.year}
-    classes = {each.name.casefold(): each for each in SchoolClass.objects.filter(**place)}
-    for name in sorted(set(class_names.values())):
-        if name.casefold() not in classes:
-            classes[name.casefold()] = SchoolClass.objects.create(grade=round.grade, name=name, **place)
+    classes = {class_key(each.name): each for each in SchoolClass.objects.filter(**place)}
+    for section in sections_of(round).filter(school_class=None, pk__in=entries.values("section")):
+        section.school_class = classes.get(class_key(section.name)) or SchoolClass.objects.create(
+            grade=round.grade, name=section.name, **place
+        )
+        section.save()
+    class_ids = dict(entries.values_list("student", "section__school_class"))
     Enrolment.objects.bulk_create(
-        [
-            Enrolment(student_id=student_id, school_class=classes[name.casefold()], **place)
-            for student_id, name in class_names.items()
-        ],
+        [Enrolment(student_id=student, school_class_id=class_id, **place) for student, class_id in class_ids.items()],
         update_conflicts=True,
         unique_fields=["student", "year"],
         update_fields=["school_class"],
     )
-    regrade(round.school_id, class_names, round.year)
+    entries.update(section=None)
+    regrade(round.school_id, class_ids, round.year)
 
 
 def _obstacles_in_seats(roster: Roster) -> list[Message]:
@@ -177,7 +206,7 @@ def _names_in_other_use(round: Round) -> set[str]:
         student__in=round.entries.exclude(seat=None).values("student")
     )
     in_use = classes.exclude(grade=round.grade) | classes.filter(pk__in=others.values("school_class"))
-    return {name.casefold() for name in in_use.values_list("name", flat=True)}
+    return {class_key(name) for name in in_use.values_list("name", flat=True)}
 
 
 def _level(roster: Roster, member: Member) -> float | None:

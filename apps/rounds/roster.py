@@ -85,7 +85,15 @@ class Roster:
         for entry_id, option_id in self._fetch(given.values_list("entry", "option")):
             wishes[entry_id].append(option_id)
         rows = self.entries.order_by("student__name_order", "student_id").values_list(*_COLUMNS)
-        return [Member(*row, wishes=wishes[row[0]]) for row in self._fetch(rows)]  # type: ignore[misc]
+        everyone = [Member(*row, wishes=wishes[row[0]]) for row in self._fetch(rows)]  # type: ignore[misc]
+        if self.round.has_enrolled:
+            enrolments = Enrolment.objects.filter(
+                student__in=self.students, school_class__sections__option__round=self.round
+            )
+            sections = dict(self._fetch(enrolments.values_list("student", "school_class__sections")))
+            for member in everyone:
+                member.section_id = sections.get(member.student_id)
+        return everyone
 
     @cached_property
     def members(self) -> list[Member]:

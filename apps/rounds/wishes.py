@@ -28,15 +28,20 @@ def save_wishes(round: Round, answers: Sequence[Answer], source: Entry.Source, a
         names = dict(round.options.values_list("pk", "name"))
         entries = round.entries.prefetch_related("wishes").in_bulk([answer.entry_id for answer in answers])
         changed: dict[Entry, Sequence[int]] = {}
-        now = timezone.now()
+        answered, now = [], timezone.now()
         for entry_id, option_ids, at in answers:
             if entry_id not in entries or not names.keys() >= set(option_ids):
                 raise BadInput("The round changed while you were working. Please start again.")
             entry = entries[entry_id]
-            if is_outdated(at, entry.wished_at) or list(option_ids) == [wish.option_id for wish in entry.wishes.all()]:
+            if is_outdated(at, entry.wished_at):
                 continue
-            entry.wished_at, entry.source = at or now, source
-            changed[entry] = option_ids
+            if list(option_ids) != [wish.option_id for wish in entry.wishes.all()]:
+                entry.wishes_changed_at, entry.source = now, source
+                changed[entry] = option_ids
+            # The same wishes, given again, are also later than any other answer.
+            if option_ids or entry in changed:
+                entry.wished_at = at or now
+                answered.append(entry)
         Wish.objects.filter(entry__in=changed).delete()
         insert_rows(
             Wish,
@@ -48,9 +53,8 @@ def save_wishes(round: Round, answers: Sequence[Answer], source: Entry.Source, a
             ],
         )
         # An upsert, since bulk_update builds a CASE with a branch for every row.
-        Entry.objects.bulk_create(
-            changed, update_conflicts=True, unique_fields=["id"], update_fields=["wished_at", "source"]
-        )
+        fields = ["wished_at", "wishes_changed_at", "source"]
+        Entry.objects.bulk_create(answered, update_conflicts=True, unique_fields=["id"], update_fields=fields)
         topic = Topic.IMPORT if source == Entry.Source.FILE else Topic.EDIT
         lines = [
             (entry.student_id, _describe(round, source, " › ".join(names[pk] for pk in option_ids) or "–"))

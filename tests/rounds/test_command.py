@@ -24,7 +24,7 @@ def files(tmp_path):
 def seats(arguments):
     result = CliRunner().invoke(main, [*arguments, "--json"])
     assert result.exit_code == 0, result.output
-    return json.loads(result.output)
+    return json.loads(result.stdout)
 
 
 def test_priority_is_the_default_and_needs_no_database(files, tmp_path):
@@ -48,6 +48,19 @@ def test_equal_scores_keep_the_order_of_the_file(files):
 def test_a_file_as_excel_saves_it_gives_the_same_seats(files):
     saved = "Đăng kí;;;\n\nStudent;SCORE;Wish 2;Wish 1\n007;9,5;b;a\nBình;8,25;;A \n;;;\nChi;;A;B\nDũng;7;;\n"
     assert seats(files(saved)) == seats(files())
+
+
+@pytest.mark.parametrize(
+    ("below_wishes", "below_options"),
+    [("Total,24.75,,", "TOTAL,2"), ("Tổng cộng:,4,3,2", "Tổng số chỗ,2"), (",Tổng: 4 học sinh,,", "Cộng,")],
+)
+def test_a_row_of_totals_is_neither_a_student_nor_an_option(files, below_wishes, below_options):
+    assert seats(files(WISHES + below_wishes, OPTIONS + below_options)) == seats(files())
+
+
+def test_names_that_only_look_like_totals_are_kept(files):
+    result = seats(files("student,score,wish-1,wish-2\nTổng,9,Sum,-\nCông,8,Không,\n", "option,seats\nA,1\nSum,1\n"))
+    assert result["seats"] == {"Tổng": "Sum", "Công": None}
 
 
 def test_the_text_shows_seats_and_cut_offs(files):

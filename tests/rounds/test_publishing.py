@@ -13,7 +13,9 @@ from apps.rounds.models import Change
 from apps.rounds.publishing import class_lists, publish, rename_classes, sections_of
 from apps.rounds.roster import Roster
 from apps.schools.models import AuditEntry
-from apps.students.models import Enrolment, Student
+from apps.students.classes import change_class
+from apps.students.editing import move_student
+from apps.students.models import Enrolment, SchoolClass, Student
 from apps.students.periods import Period
 from tests.rounds.support import Scene
 from tests.support.cast import add_class, add_student, enrol, give_marks
@@ -61,8 +63,8 @@ def test_another_class_of_the_school_is_never_joined_by_name(cast, seated):
     add_student(add_class(cast.school, "10A1", 10, 2027), "Người Ngoài")
     sections = list(sections_of(seated.split().round))
     assert [section.name for section in sections] == ["10A2", "10A3", "10A4"]
-    rename_classes(seated.round, {sections[0].pk: "10a1"})
-    with pytest.raises(BadInput, match="another class called 10a1"):
+    rename_classes(seated.round, {sections[0].pk: "10 a1"})
+    with pytest.raises(BadInput, match="another class called 10 a1"):
         publish(seated.round, seated.principal)
 
 
@@ -133,6 +135,38 @@ def test_a_late_admission_overfills_only_when_the_principal_says_so(seated, prin
     assert classes_in(2027) == before
     principal.post(url, {"approve": "", "reason": "Nhận", "may_overfill": "on"})
     assert classes_in(2027) == before | {late.pk: "10A1"}
+
+
+def test_the_lists_follow_moves_and_renaming_on_the_students_pages(seated, pupils, principal):
+    url = reverse("rounds:lists", args=[seated.publish().round.pk])
+    second = SchoolClass.objects.get(year=2027, name="10A2")
+    move_student(pupils[0], second, seated.principal)
+    change_class(second, "10 Lí", 10, seated.principal)
+    joined = add_student(second, "Vũ Vào Sau")
+    page = principal.get(url)
+    sizes = [(str(each.section), len(each.members)) for each in page.context["lists"]]
+    assert sizes == [("10A1", 1), ("10 Lí", 2), ("10A3", 2)]
+    strays = [(each.student_id, each.seat) for each in page.context["strays"]]
+    assert strays == [(pupils[0].pk, "TH1"), (joined.pk, None)]
+    assert "10 Lí" in principal.get(reverse("rounds:family", args=[seated.entry(pupils[0]).token])).text
+
+    change = request_change(seated.entry(pupils[0]), seated.options["TH2"], "Đã chuyển", seated.principal)
+    approve(change, seated.principal, **APPROVAL)
+    form = {"known": joined.pk, "option": seated.options["TH2"].pk, "request": "Chuyển trường"}
+    change_url = principal.post(reverse("rounds:late_admission", args=[seated.round.pk]), form).url
+    principal.post(change_url, {"approve": "", "reason": "Nhận", "may_overfill": "on"})
+    assert not principal.get(url).context["strays"]
+    assert second.enrolments.count() == 3 and SchoolClass.objects.filter(year=2027).count() == 3
+
+
+def test_a_change_joins_the_class_that_is_now_the_smallest(seated, pupils):
+    seated.change_option("TH3", classes=2, greatest_size=3)
+    seated.publish()
+    emptied, crowded = classes_in(2027)[pupils[4].pk], classes_in(2027)[pupils[3].pk]
+    move_student(pupils[4], SchoolClass.objects.get(year=2027, name=crowded), seated.principal)
+    change = request_change(seated.entry(pupils[0]), seated.options["TH3"], "Xin chuyển", seated.principal)
+    approve(change, seated.principal, **APPROVAL)
+    assert classes_in(2027)[pupils[0].pk] == emptied == "10A4"
 
 
 def test_a_student_who_leaves_after_publishing_frees_their_seat(seated, pupils):

@@ -56,6 +56,23 @@ def test_an_old_export_does_not_undo_a_newer_answer(upload, scene, pupils):
     assert scene.wishes(pupils[0]) == ["TH2"]
 
 
+def test_wishes_given_again_are_later_than_an_answer_in_between(upload, scene, pupils):
+    upload("Timestamp,Student code,Wish 1\n2026-07-13 10:00,0071,TH2")
+    scene.open({pupils[0]: "TH2"})
+    upload("Timestamp,Student code,Wish 1\n2026-07-14 10:00,0071,TH3")
+    assert scene.wishes(pupils[0]) == ["TH2"]
+
+
+def test_an_earlier_answer_imported_after_the_run_is_pointed_out(upload, scene, principal):
+    scene.seat()
+    upload("Timestamp,Student code,Wish 1\n2026-07-13 10:00,0071,TH2")
+    assert principal.get(reverse("rounds:decisions", args=[scene.round.pk])).context["late"] == 1
+
+
+def test_a_code_alone_does_not_match_a_student_of_another_class(upload):
+    assert "another date of birth, class" in upload("Mã HS,Lớp,NV1\n0071,9B,TH1").text
+
+
 def test_dates_that_leave_the_latest_in_doubt_are_refused(upload, scene, pupils):
     page = upload("Timestamp,Student code,Wish 1\n06/07/2026 10:00,0071,TH1\n07/06/2026 10:00,0071,TH2")
     assert "day or the month first" in page.text and scene.wishes(pupils[0]) == []

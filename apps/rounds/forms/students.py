@@ -7,11 +7,11 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from apps.rounds.changes import late_candidates
 from apps.rounds.forms.offer import NOTHING, set_choices, subject_choices
 from apps.rounds.models import Change, Entry, Option, Round
 from apps.rounds.offer import list_options
 from apps.rounds.roster import Roster
-from apps.rounds.stages import newcomers
 from apps.students.models import Student
 from apps.students.subjects import subject_names
 from apps.ui.forms import DayField, NameField
@@ -111,7 +111,7 @@ class LateAdmissionForm(RequestForm):
     def __init__(self, round: Round, data: Any = None) -> None:
         super().__init__(round, data)
         self.school = round.school
-        self.newcomers = newcomers(round).in_bulk()
+        self.newcomers = late_candidates(round).in_bulk()
         named = [(pk, f"{student} {student.code}") for pk, student in self.newcomers.items()]
         set_choices(self, known=[*NOTHING, *named])
 

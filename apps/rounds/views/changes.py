@@ -15,6 +15,7 @@ from apps.schools.access import PRINCIPAL, StaffRequest, allow
 def late_admission(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
     form = LateAdmissionForm(round, request.POST or None)
+    form.initial["known"] = request.GET.get("known")
     if form.is_valid():
         with reporting(request):
             option, text = form.cleaned_data["option"], form.cleaned_data["request"]

@@ -15,6 +15,7 @@ from apps.rounds.views.common import get_entry, get_round, render_step, reportin
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.ui.downloads import download_workbook
+from apps.ui.pages import paginate
 
 
 @allow(PRINCIPAL)
@@ -61,7 +62,8 @@ def move_to_class(request: StaffRequest, entry_id: int, section_id: int) -> Http
 def lists_page(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
     changes = Change.objects.filter(entry__round=round).select_related("entry__student", "old_option", "new_option")
-    context = {"lists": publishing.class_lists(Roster(round)), "changes": changes}
+    strays = paginate(request, publishing.find_strays(round))
+    context = {"lists": publishing.class_lists(Roster(round)), "strays": strays, "changes": changes}
     return render_step(request, round, "lists", "rounds/lists.html", context)
 
 

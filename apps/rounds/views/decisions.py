@@ -1,5 +1,6 @@
 """Deciding on the students whom a run left without a seat, and moving others."""
 
+import re
 from typing import Any
 
 from django.contrib import messages
@@ -50,8 +51,8 @@ def move(request: StaffRequest, entry_id: int) -> HttpResponse:
 @require_POST
 def accept_all(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
-    pairs = (pair.partition(":") for pair in request.POST.get("shown", "").split())
-    shown = {int(entry): int(option) for entry, _colon, option in pairs if entry.isdecimal() and option.isdecimal()}
+    pairs = re.findall(r"\b(\d{1,18}):(\d{1,18})\b", request.POST.get("shown", ""))
+    shown = {int(entry): int(option) for entry, option in pairs}
     with reporting(request):
         count = accept_suggestions(round, request.user, shown)
         messages.success(request, _("Students given the suggested seat: %(count)s.") % {"count": count})
@@ -67,7 +68,7 @@ def _render(request: StaffRequest, round: Round, **outcome: Any) -> HttpResponse
     seated = [each for each in roster.members if each.seat_id and seat in ("", str(each.seat_id))]
     # Those who wait come first, in the order of priority.
     page = paginate(request, narrow(request, roster, seated if seat else waiting + seated))
-    chosen = round.allocations.filter(is_chosen=True)
+    placements = Placement.objects.filter(allocation__round=round, allocation__is_chosen=True)
     context = {
         "url": reverse("rounds:decisions", args=[round.pk]),
         "page": page,
@@ -89,7 +90,7 @@ def _render(request: StaffRequest, round: Round, **outcome: Any) -> HttpResponse
         "waiting": len(waiting),
         "without_room": sum(option is None for option in suggestions.values()),
         "shown": " ".join(f"{pk}:{option.pk}" for pk, option in suggestions.items() if option),
-        "late": Placement.objects.filter(allocation__in=chosen, entry__wished_at__gt=F("allocation__at")).count(),
+        "late": placements.filter(entry__wishes_changed_at__gt=F("allocation__at")).count(),
         "class_names": class_names(roster),
         **outcome,
     }

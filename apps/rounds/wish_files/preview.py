@@ -120,12 +120,12 @@ class _StudentFinder:
             if (code and all(each.code for each in named)) or not named:
                 return Message("No student in this round matches this row.")
             found = named
-        if len(found) > 1 or not coded:
+        if len(found) > 1 or not (coded and row.name):
             found = [member for member in found if self._agrees(row, member)]
         if len(found) > 1:
             found = [member for member in found if member.full_name.casefold() == row.name.casefold()] or found
         if not found:
-            return Message("A student has this name, but another date of birth, class or candidate number.")
+            return Message("A student has this name or code, but another date of birth, class or candidate number.")
         if len(found) > 1:
             return Message("Several students match this row. Add the code or the date of birth.")
         return found[0]
