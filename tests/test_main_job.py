@@ -16,10 +16,11 @@ from apps.modeling.models import StoredModel
 from apps.schools.years import year_label
 from apps.students.groups import Group
 from tests.imports.support import Visit
+from tests.modeling.cohorts import mark
 from tests.shared_data import SHARED, needs_shared_data
-from tests.sheets.files import xlsx
 from tests.support.browser import page_faults
 from tests.support.cast import YEAR
+from tests.support.clicking import confirm, follow, press, sheet, upload
 
 NEW_SCHOOL = """
 from apps.schools.models import Department
@@ -28,41 +29,6 @@ school = Department.objects.get().schools.create(name="Trường Mới", level="
 add_user("hieutruong", "principal", school)
 assign(add_user("giaovien", "teacher", school), add_class(school, "8A", 8))
 """
-
-
-def sheet(year, header, rows):
-    return xlsx(
-        [
-            [f"Bảng điểm tổng kết học kỳ 1 năm học {year_label(year)}"],
-            ["Mã học sinh", "Họ và tên", "Lớp", *header],
-            *rows,
-        ]
-    )
-
-
-def mark(value):
-    return round(min(max(value, 0), 10), 1)
-
-
-def upload(page, content):
-    page.goto("/imports/")
-    page.set_input_files(
-        "[name=files]", {"name": "diem.xlsx", "mimeType": "application/octet-stream", "buffer": content}
-    )
-    expect(page.locator("#grid")).to_be_visible()
-
-
-def confirm(page):
-    page.click("#confirm:enabled")
-    expect(page.locator("#outcome")).to_be_visible()
-
-
-def press(page, name):
-    page.locator("main").get_by_role("button", name=name, exact=True).click()
-
-
-def follow(page, name):
-    page.locator("main").get_by_role("link", name=name).first.click()
 
 
 def test_a_teacher_uploads_and_the_principal_trains_and_advises(either_site, browser):
@@ -76,6 +42,7 @@ def test_a_teacher_uploads_and_the_principal_trains_and_advises(either_site, bro
     rows[0] = ["HS0", "Đặng Thị Hoa", "8A", 5.5, 8.1, 9.3, "Toán"]
 
     teacher = browser.open(either_site, "giaovien", language="en")
+    teacher.goto("/imports/")
     upload(teacher, sheet(YEAR, ["Toán", "Văn", "Cột lạ", "NangKhieu"], rows))
     follow(teacher, "Correct class, term or columns")
     teacher.get_by_label("Cột lạ: Subject").fill("KHTN")
@@ -92,7 +59,7 @@ def test_a_teacher_uploads_and_the_principal_trains_and_advises(either_site, bro
     expect(page.locator("#tree")).to_be_visible()
     expect(page.locator("#rule-list")).to_contain_text("THEN")
 
-    follow(page, "Advise students")
+    page.goto("/advice/")
     follow(page, "Give advice")
     assert page_faults(page) == []
     press(page, "Give advice")
@@ -122,68 +89,6 @@ def test_a_teacher_uploads_and_the_principal_trains_and_advises(either_site, bro
     teacher.get_by_label("Add a comment").fill("Em rất thích giải toán.")
     press(teacher, "Send the comment")
     expect(teacher.locator("#comments blockquote")).to_have_text("Em rất thích giải toán.")
-
-
-def test_from_unlabelled_marks_of_two_years_to_signed_slips(embedded_site, browser):
-    embedded_site.python(NEW_SCHOOL)
-    random = Random(0)
-    gifts = [[random.gauss(0, 1.2) for _ in range(4)] for _ in range(230)]
-
-    def rows(numbers, class_name):
-        return [
-            [f"HS{at}", f"Lê Văn An{at}", class_name, *(mark(random.gauss(6.3 + gift, 0.4)) for gift in gifts[at])]
-            for at in numbers
-        ]
-
-    lower, upper = ["KHTN", "LS&ĐL", "GDCD", "Tin"], ["Vật lí", "Địa", "GDKT&PL", "Tin"]
-    present = rows(range(200, 230), "9A")
-    present[0][1:] = ["Đặng Thị Hoa", "9A", 6, 9.8, 6, 6]
-    present[1][1:] = ["Ma Văn Vắng", "9A", "", 7, 7, 7]
-    page = browser.open(embedded_site, "hieutruong", language="en")
-    for content in (
-        sheet(YEAR - 1, lower, rows(range(200), "9A")),
-        sheet(YEAR, upper, rows(range(200), "10A")),
-        sheet(YEAR, lower, present),
-    ):
-        upload(page, content)
-        confirm(page)
-
-    page.goto(f"/models/train/?advised={Group(YEAR, 9).key}")
-    expect(page.locator("#kind-outcome")).to_be_checked()
-    press(page, "Train")
-    expect(page.locator("#verdict")).to_be_visible()
-
-    page.goto("/advice/offer/10/")
-    page.get_by_label("Electives that each student takes").fill("1")
-    assert page_faults(page) == []
-    press(page, "Save")
-    follow(page, "Map of subjects")
-    assert page_faults(page) == []
-    follow(page, "Advice and review")
-    follow(page, "Give advice")
-    press(page, "Give advice")
-    expect(page.locator("#results tr", has_text="Đặng Thị Hoa").locator(".chips")).to_have_text("Geography")
-
-    follow(page, "To review")
-    expect(page.locator("#results tbody tr").first).to_contain_text("The marks cannot tell")
-    follow(page, "Ma Văn Vắng")
-    expect(page.locator(".advice-answer")).to_contain_text("There is no mark in Natural science")
-    page.get_by_text("Choose other electives").click()
-    page.locator("#decision").get_by_label("Music").check()
-    page.get_by_label("Reason").fill("Em học piano từ nhỏ.")
-    press(page, "Override with this reason")
-    expect(page.locator("main")).to_contain_text("Decided for Ma Văn Vắng")
-
-    page.goto(f"/advice/groups/{Group(YEAR, 9).key}/?show=queue")
-    page.get_by_label("Tick all on this page").check()
-    press(page, "Accept those ticked")
-    expect(page.locator("#results")).to_contain_text("All reviewed")
-    follow(page, "Print slips")
-    expect(page.locator(".slip .signer")).to_have_text(["Hieutruong"] * 30)
-    expect(page.locator(".slip", has_text="Ma Văn Vắng").locator(".chips")).to_have_text("Music")
-    expect(page.locator("main")).not_to_contain_text("piano")
-    assert page_faults(page) == []
-    assert page.pdf(format="A4").count(b"/Type /Page\n") == 30
 
 
 class RealPath:

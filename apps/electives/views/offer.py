@@ -9,6 +9,7 @@ from django.views.decorators.http import require_POST
 
 from apps.electives.advice import listed
 from apps.electives.forms import LinksForm, OfferForm
+from apps.electives.models import Batch
 from apps.electives.offer import (
     graded_subjects,
     in_card_order,
@@ -45,7 +46,9 @@ def edit_offer(request: StaffRequest, grade: int) -> HttpResponse:
     form = OfferForm(request.POST or None, offer, choices, names)
     if form.is_valid():
         save_offer(request.school, request.user, grade, form.cleaned_data["electives"], form.cleaned_data["takes"])
-        messages.success(request, _("Saved. Advice that this affects now shows as out of date."))
+        _say_saved(request)
+        if group := request.GET.get("group"):  # back to advising them
+            return redirect(reverse("electives:give", query={"group": group, "grade": grade}))
         return redirect("electives:offers")
     return render(request, "electives/offer.html", {"form": form, "grade": grade})
 
@@ -58,7 +61,7 @@ def edit_links(request: StaffRequest) -> HttpResponse:
     form = LinksForm(request.POST or None, subjects, electives, links_of(school), names)
     if form.is_valid():
         save_links(school, request.user, form.cleaned_links)
-        messages.success(request, _("Saved. Advice that this affects now shows as out of date."))
+        _say_saved(request)
         return redirect("electives:links")
     ungraded = listed(names, [key for key in names if key not in subjects])
     return render(request, "electives/links.html", {"form": form, "ungraded": ungraded})
@@ -69,6 +72,13 @@ def edit_links(request: StaffRequest) -> HttpResponse:
 def adopt_entrance_links(request: StaffRequest) -> HttpResponse:
     save_links(request.school, request.user, propose_entrance_links(request.school))
     return redirect(reverse("electives:give", query={"group": request.POST.get("group", "")}))
+
+
+def _say_saved(request: StaffRequest) -> None:
+    has_advice = Batch.objects.exists()
+    messages.success(
+        request, _("Saved. Advice that this affects now shows as out of date.") if has_advice else _("Saved.")
+    )
 
 
 def _names(request: StaffRequest) -> SubjectNames:
