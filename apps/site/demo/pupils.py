@@ -1,7 +1,7 @@
 """Invented students' abilities, and the marks that follow from them.
 
 As in real schools, a student's overall level changes little from year to year, and their lean towards the sciences or
-the humanities changes much more.
+the humanities changes much more. Subjects are not marked alike, so a best mark is often just the most lenient subject.
 """
 
 from dataclasses import dataclass, field
@@ -15,13 +15,20 @@ LEANS = {
     "civics": -0.25, "technology": 0.15, "informatics": 0.3, "physics": 0.5, "chemistry": 0.45, "biology": 0.25,
     "history": -0.4, "geography": -0.4, "economics_law": -0.3,
 }  # fmt: skip
-# The earlier subject from which a talent carries over.
-ROOTS = dict.fromkeys(["physics", "chemistry", "biology"], "natural_science") | {
-    "history": "history_geography",
-    "geography": "history_geography",
-    "economics_law": "civics",
+# The earlier subjects from which a talent carries over, and how much of each.
+ROOTS = {
+    "physics": {"math": 0.8, "natural_science": 0.4},
+    "chemistry": {"natural_science": 0.8, "math": 0.3},
+    "biology": {"natural_science": 0.9},
+    "history": {"history_geography": 0.8, "literature": 0.3},
+    "geography": {"history_geography": 0.9},
+    "economics_law": {"civics": 0.6, "literature": 0.6},
 }
-EASIER = {"civics": 0.7, "technology": 0.7, "informatics": 0.5, "history": 0.3, "geography": 0.4, "economics_law": 0.6}
+# How much more leniently than math each subject is marked.
+EASIER = {
+    "foreign_language": -0.7, "civics": 1.3, "technology": 1.3, "informatics": 1.2, "history": 0.3, "geography": 0.4,
+    "economics_law": 0.8,
+}  # fmt: skip
 
 LOWER_SUBJECTS = list(LEANS)[:8]
 COMPULSORY = ["math", "literature", "foreign_language", "history"]
@@ -44,8 +51,10 @@ class Pupil:
     def __post_init__(self) -> None:
         self.lean = self.random.gauss()
         for subject in LEANS:
-            own = self.random.gauss(0, 0.5)
-            self.talents[subject] = 0.7 * own + 0.7 * self.talents[ROOTS[subject]] if subject in ROOTS else own
+            own = self.random.gauss(0, 0.3 if subject in ROOTS else 0.6)
+            self.talents[subject] = own + sum(
+                part * self.talents[root] for root, part in ROOTS.get(subject, {}).items()
+            )
 
     def grow_a_year(self) -> None:
         self.level += self.random.gauss(0, 0.25)
