@@ -6,7 +6,8 @@ from django.db.models import Count, Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
-from apps.electives.models import Decision, Recommendation
+from apps.electives.advice import recommendations_to_show
+from apps.electives.models import Decision
 from apps.imports.coverage import Coverage
 from apps.modeling.models import ModelInUse
 from apps.rounds.models import Round
@@ -40,7 +41,7 @@ def latest_period() -> Period | None:
 
 def principal_steps(school: School) -> list[Step]:
     period = latest_period()
-    advice = Recommendation.objects.filter(year__gte=school.year).aggregate(
+    advice = recommendations_to_show().filter(year__gte=school.year).aggregate(
         all=Count("pk"), waiting=Count("pk", filter=Q(decision=Decision.WAITING))
     )
     in_use = ModelInUse.objects.select_related("model").defer("model__model_json", "model__baseline_json")
@@ -95,7 +96,7 @@ def teacher_steps(reach: Reach, coverage: Coverage, period: Period) -> list[Step
     if reach.homerooms:
         students = reach.homeroom_students()
         counts = students.aggregate(all=Count("pk"), marked=Count("pk", filter=~Q(aptitude="")))
-        has_advice = Recommendation.objects.filter(student__in=students, year__gte=period.year).exists()
+        has_advice = recommendations_to_show().filter(student__in=students, year__gte=period.year).exists()
         steps += [
             Step(
                 "sparkles",
@@ -118,6 +119,18 @@ def teacher_steps(reach: Reach, coverage: Coverage, period: Period) -> list[Step
                 is_optional=not has_advice,
             ),
         ]
+    elif reach.subjects:
+        steps.append(
+            Step(
+                "message-square",
+                _("Comment on your students"),
+                _("You know them best: add a comment where the marks miss something."),
+                _("Comments"),
+                reverse("electives:overview"),
+                is_done=False,
+                is_optional=True,
+            )
+        )
     return steps
 
 
@@ -189,7 +202,7 @@ def _advice_step(advised: int, waiting: int) -> Step:
         if advised
         else _("Each student gets electives with reasons. You accept or change them."),
         _("Review the advice") if waiting else _("Advice"),
-        reverse("electives:overview"),
+        reverse("electives:overview" if advised else "electives:give"),
         is_done=advised > 0 and not waiting,
         share_done=1 - waiting / advised if advised else None,
     )

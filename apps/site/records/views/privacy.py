@@ -30,7 +30,7 @@ from apps.ui.pages import paginate
 from apps.vietnamese import fold
 
 SOON = timedelta(days=90)
-CONSENTS_PER_PAGE = 1000
+CONSENTS_PER_PAGE = 100
 
 
 @allow(PRINCIPAL)
