@@ -6,10 +6,12 @@ from django.db import transaction
 
 from apps.rounds.models import AdmissionGroup, Option
 from apps.schools.models import School
+from apps.students.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
 from apps.students.marks import lock_school
 
 # Every upper-secondary student takes these, whatever they choose.
 COMPULSORY = frozenset({"math", "literature", "foreign_language", "history"})
+EXAM_SUBJECTS = [key for key in SUBJECTS if key in {*COMPULSORY, *UPPER_SECONDARY_ELECTIVES, "second_language"}]
 USUAL_GROUPS = {
     "A00": ["math", "physics", "chemistry"],
     "A01": ["math", "physics", "foreign_language"],

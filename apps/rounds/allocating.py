@@ -5,6 +5,7 @@ import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cache
 
 from django.db.models import Max
 
@@ -13,7 +14,7 @@ from apps.rounds.models import Allocation, Entry, Outcome, Placement, Round
 from apps.rounds.roster import Roster, offer_of
 from apps.rounds.seating.priority import seat_by_priority
 from apps.rounds.seating.problem import ClassLimits, Problem, Seating
-from apps.rounds.seating.verdicts import Verdicts
+from apps.rounds.seating.verdicts import Refusal, Verdicts
 from apps.rounds.stages import State, changing, log_decision, take_back_seats
 from apps.schools.models import User
 from apps.students.bulk import insert_rows
@@ -149,9 +150,13 @@ def _find_twin(round: Round, settings: Mapping[str, object], seating: Seating) -
 
 def _store_placements(run: Allocation, inputs: Inputs, verdicts: Verdicts) -> None:
     options, rows = inputs.roster.options, []
+
+    @cache
+    def as_json(*refusals: tuple[int, Refusal]) -> str:
+        return json.dumps([(options[wish].name, refusal, verdicts.cut_off(wish)) for wish, refusal in refusals])
+
     for student, (member, candidate) in enumerate(zip(inputs.members, inputs.candidates, strict=True)):
         seat, verdict = verdicts.seating.seats[student], verdicts.of(student)
-        refusals = [(options[wish].name, refusal, verdicts.cut_off(wish)) for wish, refusal in verdict.refusals]
         rows.append(
             {
                 "school_id": run.school_id,
@@ -163,7 +168,7 @@ def _store_placements(run: Allocation, inputs: Inputs, verdicts: Verdicts) -> No
                 "position": student + 1,
                 "is_pinned": candidate.pin is not None,
                 "is_passed_over": verdict.is_passed_over,
-                "refusals": json.dumps(refusals) if refusals else "[]",
+                "refusals": as_json(*verdict.refusals),
             }
         )
     insert_rows(Placement, list(rows[0]), (tuple(row.values()) for row in rows))

@@ -78,8 +78,10 @@ def decide(
 
 def suggestions_for(roster: Roster) -> dict[int, Option | None]:
     """By entry id, in the order of priority: a free seat for each student who has none."""
-    waiting = roster.by_priority([member for member in roster.members if member.seat_id is None])
+    waiting = [member for member in roster.members if member.seat_id is None]
     free = [option.seats - roster.taken[option.pk] for option in roster.options]
+    roster = roster.about(waiting)
+    waiting = roster.by_priority(waiting)
     seats = suggest_seats(map(roster.candidate, waiting), free)
     return {
         member.pk: None if seat is None else roster.options[seat] for member, seat in zip(waiting, seats, strict=True)

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from apps.messages import BadInput, Message
 from apps.rounds.admission_groups import kept_open
-from apps.rounds.models import AdmissionGroup, Option, Round
+from apps.rounds.models import Option, Round
 from apps.rounds.roster import Roster
 from apps.rounds.stages import UNPUBLISHED, changing, log_decision
 from apps.schools.models import User
@@ -45,14 +45,13 @@ class Forecast:
 
 
 def list_options(roster: Roster) -> list[Listing]:
-    groups = list(AdmissionGroup.objects.filter(school=roster.round.school_id)) if roster.round.forms_classes else []
     return [
         Listing(
             option,
             ", ".join(roster.names[subject] for subject in option.subjects),
             ", ".join(roster.names[subject] for subject in option.clusters),
             _describe_entry_rule(roster, option),
-            kept_open(option, groups),
+            kept_open(option, roster.admission_groups),
         )
         for option in roster.options
     ]
@@ -67,13 +66,14 @@ def forecast(roster: Roster) -> list[Forecast]:
         for option in best:
             advised[option.pk] += 1 / len(best)
             unanswered[option.pk] += 0 if member.wishes else 1 / len(best)
+    barred = Counter(option.pk for member in roster.members for option in roster.barred(member))
     first = Counter(member.wishes[0] for member in roster.members if member.wishes)
     return [
         Forecast(
             advised=round(advised[option.pk]),
             first_wishes=first[option.pk],
             expected=first[option.pk] + round(unanswered[option.pk]),
-            eligible=sum(roster.meets_rule(member, option) for member in roster.members),
+            eligible=len(roster.members) - barred[option.pk],
         )
         for option in roster.options
     ]

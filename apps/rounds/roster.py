@@ -1,10 +1,11 @@
 """A round's students with their wishes, scores and fit, read in a fixed number of queries."""
 
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
+from copy import copy
 from dataclasses import dataclass, field, fields
-from datetime import date, datetime
+from datetime import date
 from functools import cached_property
 from statistics import fmean
 from typing import Any, NamedTuple, Self
@@ -12,10 +13,11 @@ from typing import Any, NamedTuple, Self
 from django.db.models import QuerySet
 
 from apps.electives.advice import Advice, advice_for, current_recommendations
-from apps.electives.scoring import CLOSE
+from apps.electives.models import Decision
+from apps.electives.scoring import CLOSE, NEUTRAL
 from apps.imports.reader.cells import round_half_up
 from apps.modeling.joins import in_bulk
-from apps.rounds.models import Entry, Option, Round, Wish
+from apps.rounds.models import AdmissionGroup, Entry, Option, Round, Wish
 from apps.rounds.seating.priority import priority_key
 from apps.rounds.seating.problem import FULL_FIT, Candidate, Offer
 from apps.students.models import Admission, Enrolment, ReportCard, Student, Subject
@@ -32,7 +34,6 @@ class Member:
     pk: int
     student_id: int
     lot: int
-    wished_at: datetime | None
     is_excused: bool
     is_withdrawn: bool
     seat_id: int | None
@@ -70,6 +71,8 @@ class Roster:
         self.options = list(round.options.all())
         self.option_by_id = {option.pk: option for option in self.options}
         self.positions = {option.pk: position for position, option in enumerate(self.options)}
+        self._closed = [option for option in self.options if not option.classes]
+        self._with_rules = [option for option in self.options if option.entry_minimum is not None]
         # Hash joins pay off for a whole round, and only cost time for a few students.
         self._reading = in_bulk if among is None else nullcontext
         self._scores: dict[int, float | None] = {}
@@ -77,6 +80,12 @@ class Roster:
     @classmethod
     def of_entry(cls, entry: Entry) -> Self:
         return cls(entry.round, Student.objects.filter(pk=entry.student_id))
+
+    def about(self, members: Iterable[Member]) -> Self:
+        """A view that reads the marks and advice of these members alone."""
+        part = copy(self)
+        part.students = Student.objects.filter(pk__in=[member.student_id for member in members])
+        return part
 
     @cached_property
     def everyone(self) -> list[Member]:
@@ -106,23 +115,28 @@ class Roster:
         return subject_names(self.round.school)
 
     @cached_property
+    def admission_groups(self) -> list[AdmissionGroup]:
+        return list(AdmissionGroup.objects.filter(school=self.round.school_id)) if self.round.forms_classes else []
+
+    @cached_property
     def advice(self) -> dict[int, Advice]:
         return advice_for(self.round.school, self.students, self.round.year)
 
     @cached_property
-    def fits(self) -> dict[int, list[int]]:
+    def fits(self) -> dict[int, tuple[int, ...]]:
         """By student id: for each option, the mean of the advice's scores over all its subjects."""
         offered = {subject for option in self.options for subject in option.subjects}
         recommendations = current_recommendations().filter(student__in=self.students, year=self.round.year)
-        fits = {}
-        # Scores need none of the evidence, which is most of the cost of reading advice.
-        for recommendation in self._fetch(recommendations.only("student", "scores", "decision", "chosen")):
-            score_of = Advice(recommendation, self.names).score
-            scores = {subject: FULL_FIT * score_of(subject) for subject in offered}
-            fits[recommendation.student_id] = [
-                round(sum(map(scores.__getitem__, option.subjects)) / len(option.subjects)) for option in self.options
-            ]
-        return fits
+        # Only an override needs more than the stored scores.
+        scores = dict(self._fetch(recommendations.values_list("student", "scores")))
+        for overridden in self._fetch(recommendations.filter(decision=Decision.OVERRIDDEN)):
+            scores[overridden.student_id] = {key: Advice(overridden, self.names).score(key) for key in offered}
+        points = {subject: [FULL_FIT * each.get(subject, NEUTRAL) for each in scores.values()] for subject in offered}
+        by_option = [
+            [round(sum(each) / len(each)) for each in zip(*(points[key] for key in option.subjects), strict=True)]
+            for option in self.options
+        ]
+        return dict(zip(scores, zip(*by_option, strict=True), strict=False))
 
     @cached_property
     def class_names(self) -> dict[int, str]:
@@ -150,8 +164,8 @@ class Roster:
         return self._scores[member.pk]
 
     def by_priority(self, members: Sequence[Member]) -> list[Member]:
-        def key(member: Member) -> tuple[list[tuple[bool, float]], int, int]:
-            ties = map(self.marks(member).get, self.round.tie_subjects)
+        def key(member: Member) -> tuple[tuple[float, ...], int, int]:
+            ties = (self.marks(member).get(subject) for subject in self.round.tie_subjects)
             return priority_key([self.score(member), *ties]), member.lot, member.pk
 
         return sorted(members, key=key)
@@ -162,19 +176,20 @@ class Roster:
         mark = self.marks(member).get(option.entry_subject) if option.entry_subject else self.score(member)
         return mark is not None and mark >= option.entry_minimum
 
-    def fit(self, member: Member) -> list[int]:
+    def barred(self, member: Member) -> list[Option]:
+        return [option for option in self._with_rules if not self.meets_rule(member, option)]
+
+    def fit(self, member: Member) -> tuple[int, ...]:
         """For each option. Empty without advice."""
-        return self.fits.get(member.student_id, [])
+        return self.fits.get(member.student_id, ())
 
     def best_fits(self, member: Member) -> list[Option]:
         """The open options that fit best, among those whose rule the student meets."""
-        fits = [
-            (fit, option)
-            for fit, option in zip(self.fit(member), self.options, strict=False)
-            if option.classes and self.meets_rule(member, option)
-        ]
-        top = max((fit for fit, _ in fits), default=0)
-        return [option for fit, option in fits if fit == top]
+        fits = list(self.fit(member))
+        for option in (*self._closed, *self.barred(member)) if fits else ():
+            fits[self.positions[option.pk]] = -1
+        top = max([0, *fits])
+        return [option for fit, option in zip(fits, self.options, strict=False) if fit == top]
 
     def better_than_first_wish(self, member: Member) -> Option | None:
         """The option that the marks clearly favour over the student's first wish."""
@@ -188,13 +203,13 @@ class Roster:
         return [self.option_by_id[wish] for wish in member.wishes]
 
     def barred_wishes(self, member: Member) -> list[Option]:
-        return [option for option in self.wished(member) if not self.meets_rule(member, option)]
+        return [option for option in self.barred(member) if option.pk in member.wishes]
 
     def candidate(self, member: Member) -> Candidate:
         return Candidate(
             wishes=[self.positions[wish] for wish in member.wishes],
             score=self.score(member),
-            barred=[position for position, option in enumerate(self.options) if not self.meets_rule(member, option)],
+            barred=[self.positions[option.pk] for option in self.barred(member)],
             pin=self.positions[member.seat_id] if member.is_pinned and member.seat_id else None,
             fit=self.fit(member),
         )

@@ -227,12 +227,12 @@ class OpeningForm(forms.Form):
 class AdmissionGroupForm(forms.Form):
     code = NameField(max_length=10, required=False, widget=forms.TextInput(attrs={"class": "short"}))
 
-    def __init__(self, *, names: SubjectNames, **options: Any) -> None:
+    def __init__(self, *, choices: list[tuple[str, str]], **options: Any) -> None:
         super().__init__(**options)
         self.fields["code"].widget.attrs["aria-label"] = gettext("Group code")
         for number in (1, 2, 3):
             self.fields[f"subject_{number}"] = forms.ChoiceField(
-                choices=NOTHING + subject_choices(SUBJECTS, names),
+                choices=NOTHING + choices,
                 required=False,
                 widget=forms.Select(attrs={"aria-label": gettext("Subject")}),
             )

@@ -1,13 +1,14 @@
 """In the order of priority, each student gets their highest wish that has a free seat."""
 
+import math
 from collections.abc import Iterable
 
 from apps.rounds.seating.problem import Problem, Seating, free_seats
 
 
-def priority_key(marks: Iterable[float | None]) -> list[tuple[bool, float]]:
+def priority_key(marks: Iterable[float | None]) -> tuple[float, ...]:
     """Sorts by a score and then by the marks that break its ties: higher first, and a missing one last."""
-    return [(mark is None, -(mark or 0)) for mark in marks]
+    return tuple(math.inf if mark is None else -mark for mark in marks)
 
 
 def seat_by_priority(problem: Problem) -> Seating:

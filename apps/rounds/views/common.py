@@ -64,14 +64,14 @@ def render_step(
 def narrow(request: HttpRequest, roster: Roster, members: Sequence[Member]) -> list[Member]:
     """Those whom the page's search box and class filter ask for."""
     query, class_name = fold(request.GET.get("q", "")), request.GET.get("class")
+    if class_name:
+        members = [member for member in members if roster.class_names.get(member.student_id) == class_name]
     return [
         member
         for member in members
-        if (not class_name or roster.class_names.get(member.student_id) == class_name)
-        and (
-            all(word in member.search_name for word in query.split())
-            or query in (fold(member.code), fold(roster.admitted(member).candidate_number))
-        )
+        if not query
+        or all(word in member.search_name for word in query.split())
+        or query in (fold(member.code), fold(roster.admitted(member).candidate_number))
     ]
 
 

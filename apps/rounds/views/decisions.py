@@ -68,6 +68,7 @@ def _render(request: StaffRequest, round: Round, **outcome: Any) -> HttpResponse
     seated = [each for each in roster.members if each.seat_id and seat in ("", str(each.seat_id))]
     # Those who wait come first, in the order of priority.
     page = paginate(request, narrow(request, roster, seated if seat else waiting + seated))
+    shown = roster.about(page)
     placements = Placement.objects.filter(allocation__round=round, allocation__is_chosen=True)
     context = {
         "url": reverse("rounds:decisions", args=[round.pk]),
@@ -75,7 +76,7 @@ def _render(request: StaffRequest, round: Round, **outcome: Any) -> HttpResponse
         "rows": [
             {
                 "member": member,
-                "score": roster.score(member),
+                "score": shown.score(member),
                 "wishes": roster.wished(member),
                 "suggestion": suggestions.get(member.pk),
             }

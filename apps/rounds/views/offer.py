@@ -7,9 +7,9 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.rounds import offer
-from apps.rounds.admission_groups import replace_groups
+from apps.rounds.admission_groups import EXAM_SUBJECTS, replace_groups
 from apps.rounds.explaining import describe_rule
-from apps.rounds.forms.offer import AdmissionGroupFormSet, OpeningForm, OptionForm, RuleForm
+from apps.rounds.forms.offer import AdmissionGroupFormSet, OpeningForm, OptionForm, RuleForm, subject_choices
 from apps.rounds.models import AdmissionGroup, Option
 from apps.rounds.roster import Roster
 from apps.rounds.views.common import get_round, render_step, reporting
@@ -95,7 +95,8 @@ def admission_groups(request: StaffRequest, round_id: int) -> HttpResponse:
         {"code": group.code, **{f"subject_{number}": key for number, key in enumerate(group.subjects, start=1)}}
         for group in AdmissionGroup.objects.all()
     ]
-    formset = AdmissionGroupFormSet(request.POST or None, initial=stored, form_kwargs={"names": SubjectNames()})
+    choices = subject_choices(EXAM_SUBJECTS, SubjectNames())
+    formset = AdmissionGroupFormSet(request.POST or None, initial=stored, form_kwargs={"choices": choices})
     if formset.is_valid():
         replace_groups(request.school, formset.subjects_by_code)
         messages.success(request, _("The changes have been saved."))

@@ -1,6 +1,7 @@
 """The wishes of a round: who has answered, and importing them."""
 
 from datetime import datetime
+from functools import cache
 
 from django.contrib import messages
 from django.core import signing
@@ -32,20 +33,23 @@ def wishes_page(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = get_roster(request, round_id)
     round, members = roster.round, roster.members
     missing = [member for member in members if not member.wishes]
-    doubtful = [each for each in members if roster.better_than_first_wish(each) or roster.barred_wishes(each)]
-    shown = {"missing": missing, "against": doubtful}.get(request.GET.get("show", ""), roster.everyone)
-    page = paginate(request, narrow(request, roster, shown))
+    # It takes everyone's advice, which a search within the page does not need.
+    doubtful = cache(lambda: [m for m in members if roster.better_than_first_wish(m) or roster.barred_wishes(m)])
+    show = request.GET.get("show")
+    listed = missing if show == "missing" else doubtful() if show == "against" else roster.everyone
+    page = paginate(request, narrow(request, roster, listed))
+    shown = roster.about(page)
     sections = sections_of(round).in_bulk() if round.is_published else {}
     context = {
         "page": page,
         "rows": [
             {
                 "member": member,
-                "class_name": roster.class_names.get(member.student_id) or roster.admitted(member).candidate_number,
+                "class_name": roster.class_names.get(member.student_id) or shown.admitted(member).candidate_number,
                 "wishes": roster.wished(member),
-                "best": roster.best_fits(member)[:3],
-                "better": roster.better_than_first_wish(member),
-                "barred": roster.barred_wishes(member),
+                "best": shown.best_fits(member)[:3],
+                "better": shown.better_than_first_wish(member),
+                "barred": shown.barred_wishes(member),
                 "section": sections.get(member.section_id),
             }
             for member in page
@@ -53,8 +57,8 @@ def wishes_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "students": len(members),
         "answered": len(members) - len(missing),
         "missing": len(missing),
-        "against": len(doubtful),
-        "has_advice": bool(roster.fits),
+        "doubtful": doubtful,
+        "has_advice": bool(shown.fits),
         "class_names": class_names(roster),
         "opening": OpeningForm(initial={"closes_on": round.closes_on}),
     }

@@ -41,7 +41,7 @@ def preview_file(roster: Roster, data: bytes) -> Preview:
         else:
             rows_of[found.pk].append(index)
 
-    now = timezone.now()
+    now, wished_at = timezone.now(), dict(roster.entries.values_list("pk", "wished_at"))
     times, *other_readings = read_times([row.time or "" for row in rows], timezone.get_current_timezone(), now)
     for member in roster.everyone:
         if not (indexes := rows_of.get(member.pk)):
@@ -61,7 +61,7 @@ def preview_file(roster: Roster, data: bytes) -> Preview:
         preview.outdated += len(indexes) - 1
         if row.wishes == member.wishes or not row.wishes:
             preview.unchanged += 1
-        elif is_outdated(at, member.wished_at):
+        elif is_outdated(at, wished_at.get(member.pk)):
             preview.outdated += 1
         else:
             preview.answers.append(Answer(member.pk, row.wishes, at and min(at, now)))
