@@ -75,9 +75,11 @@ class Advice:
 
     def evidence(self, elective: str) -> str:
         """What the marks say about it, whatever was decided."""
-        if elective not in self.recommendation.scores:
+        if elective in self.recommendation.scores:
+            return " ".join(map(self._testimony, self.speakers(elective)))
+        if self.recommendation.batch.basis == Basis.STRENGTHS:
             return _("No mark speaks for or against it.")
-        return " ".join(map(self._testimony, self.speakers(elective)))
+        return _("The model has nothing to say for or against it.")
 
     def speakers(self, elective: str) -> list[str]:
         speakers = self.recommendation.batch.speakers.get(elective, ())

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.electives.models import Offer
 from apps.modeling.inputs import LEVELS, Inputs, Row
+from apps.students.catalogue import SUBJECTS
 from apps.students.subjects import SubjectNames
 from apps.ui.components import number
 from apps.ui.forms import NameField, NumberField
@@ -26,14 +27,14 @@ class OfferForm(forms.Form):
     def __init__(self, data: Any, offer: Offer, choices: Sequence[str], names: SubjectNames) -> None:
         super().__init__(data, initial={"electives": offer.electives, "takes": offer.takes})
         self.fields["electives"] = _boxes(choices, names, label=_("Electives on offer"), required=False)
-        self.key_of = {fold(names[key]): key for key in choices}
+        self.key_of = {fold(names[key]): key for key in [*SUBJECTS, *choices]}
         self.choices = choices
 
     def clean(self) -> dict[str, Any]:
         cleaned = self.cleaned_data
         wanted = set(cleaned.get("electives", ()))
         if added := cleaned.get("added"):
-            wanted.add(self.key_of.get(fold(added), added))
+            wanted.add(added := self.key_of.get(fold(added), added))
         cleaned["electives"] = [key for key in dict.fromkeys([*self.choices, added]) if key in wanted]
         if cleaned.get("takes", 1) >= len(wanted):
             self.add_error("electives", _("Offer more electives than each student takes, so that there is a choice."))

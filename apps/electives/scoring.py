@@ -1,7 +1,7 @@
 """From evidence about subjects to a score for each elective, and to what is advised."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 
 from apps.electives.models import Doubt
@@ -42,16 +42,20 @@ def rank(
     electives: Sequence[str],
     takes: int,
     *,
-    lacks_marks: bool = False,
+    missing: Collection[str] = (),
     rests_on_few: bool = False,
 ) -> Ranking:
-    """`support` scores subjects or labels from 0 to 1. An elective gets the mean of those that speak for it."""
+    """`support` scores subjects or labels from 0 to 1. An elective gets the mean of those that speak for it.
+
+    `missing` are those that want a mark. What they would speak for cannot be ruled out, and so stays a candidate.
+    """
     scores = {}
     for elective in electives:
         if heard := [support[speaker] for speaker in speakers[elective] if speaker in support]:
             scores[elective] = round(sum(heard) / len(heard), 4)
+    unknown = [elective for elective in electives if missing and set(missing) & set(speakers[elective])]
     if not scores:
-        return Ranking(scores, [], Doubt.MISSING, 0)
+        return Ranking(scores, unknown, Doubt.MISSING, 0)
 
     order = in_order(electives, scores)
     values = [scores.get(elective, NEUTRAL) for elective in order]
@@ -60,10 +64,10 @@ def rank(
     # Where several are taken, or some are neutral, the first must itself be favoured and not merely the least bad.
     must_be_favoured = takes > 1 or len(scores) < len(order)
     is_close = margin < CLOSE or (must_be_favoured and values[0] < FAVOURED)
-    if is_close or lacks_marks:
+    if is_close or missing:
         lowest = min(values[0] - CLOSE, left_out)
-        candidates = [elective for elective, value in zip(order, values, strict=True) if value >= lowest]
-        return Ranking(scores, candidates, Doubt.MISSING if lacks_marks else Doubt.CLOSE, round(margin, 4))
+        candidates = [each for each, value in zip(order, values, strict=True) if value >= lowest or each in unknown]
+        return Ranking(scores, candidates, Doubt.MISSING if missing else Doubt.CLOSE, round(margin, 4))
 
     # Beside the first, only what the evidence favours is advised, and never one of two equals without the other.
     advised = [

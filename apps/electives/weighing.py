@@ -50,7 +50,7 @@ def _by_strengths(batch: Batch, rows: Sequence[Row]) -> Iterator[Outcome]:
     for row in rows:
         strengths = {subject: round(strength, 4) for subject, strength in cohort.strengths(row).items()}
         support = {subject: score_of_lead(strength) for subject, strength in strengths.items()}
-        yield Outcome(strengths, None, _rank(batch, support, lacks_marks=not expected <= row.keys()))
+        yield Outcome(strengths, None, _rank(batch, support, expected - row.keys() if row else set()))
 
 
 def _by_tree(batch: Batch, tree: Tree, rows: Sequence[Row]) -> Iterator[Outcome]:
@@ -62,24 +62,34 @@ def _by_tree(batch: Batch, tree: Tree, rows: Sequence[Row]) -> Iterator[Outcome]
     prediction = predict(tree, batch.inputs.frame(rows))
     for row, probabilities, leaf in zip(rows, prediction.probabilities, prediction.leaves.tolist(), strict=True):
         if not row:
-            yield Outcome({}, None, _rank(batch, {}, lacks_marks=True))
+            yield Outcome({}, None, _rank(batch, {}, set()))
             continue
         if batch.basis == Basis.BEST_MARK:
             probabilities = _share_among_best(tree, row, probabilities)
-        chances = {label: round(chance, 4) for label, chance in zip(tree.classes, probabilities.tolist(), strict=True)}
-        support = {label: score_of_chance(chance, len(chances)) for label, chance in chances.items()}
-        lacks_marks, rests_on_few = bool(missing_marks(tree, row)), bool(tree.rows[leaf] < least_rows)
-        yield Outcome(chances, leaf, _rank(batch, support, lacks_marks=lacks_marks, rests_on_few=rests_on_few))
+        if missing := _missing_marks(tree, row):
+            missing |= _resting_on(batch, tree, missing)
+        by_class = zip(tree.classes, probabilities.tolist(), strict=True)
+        chances = {label: round(chance, 4) for label, chance in by_class if label not in missing}
+        support = {label: score_of_chance(chance, len(tree.classes)) for label, chance in chances.items()}
+        yield Outcome(chances, leaf, _rank(batch, support, missing, rests_on_few=bool(tree.rows[leaf] < least_rows)))
 
 
-def missing_marks(tree: Tree, row: Row) -> list[str]:
+def _missing_marks(tree: Tree, row: Row) -> set[str]:
     """The marks that the tree asks for on this row's way, and the row lacks."""
     from apps.mining.explanation import explain
 
-    if not (lacking := [column for column in tree.columns if column not in row]):
-        return []
-    asked = {column for feature in explain(tree, row).values for column in feature.columns}
-    return [column for column in lacking if column in asked]
+    if not (lacking := set(tree.columns) - row.keys()):
+        return lacking
+    return lacking & {column for feature in explain(tree, row).values for column in feature.columns}
+
+
+def _resting_on(batch: Batch, tree: Tree, missing: set[str]) -> set[str]:
+    """The classes that these subjects speak for. Without the mark they would only seem unlikely."""
+    classes = {label for label in tree.classes if missing & set(batch.speakers.get(label, [label]))}
+    if batch.basis == Basis.BEST_MARK:
+        answers = zip(tree.features[0].columns, tree.predicted[tree.children(0)], strict=True)
+        classes |= {tree.classes[answer] for column, answer in answers if column in missing}
+    return classes
 
 
 def _share_among_best(tree: Tree, row: Row, probabilities: "np.ndarray") -> "np.ndarray":
@@ -101,5 +111,5 @@ def _share_among_best(tree: Tree, row: Row, probabilities: "np.ndarray") -> "np.
     return shared
 
 
-def _rank(batch: Batch, support: dict[str, float], **doubts: bool) -> Ranking:
-    return rank(support, batch.speakers, batch.electives, batch.takes, **doubts)
+def _rank(batch: Batch, support: dict[str, float], missing: set[str], *, rests_on_few: bool = False) -> Ranking:
+    return rank(support, batch.speakers, batch.electives, batch.takes, missing=missing, rests_on_few=rests_on_few)

@@ -144,6 +144,15 @@ def test_a_missing_mark_casts_doubt_only_if_the_tree_asks_for_it(cast, give, tra
     assert (recommend(batch, {}).doubt, recommend(batch, {}).advised) == (Doubt.MISSING, [])
 
 
+@pytest.mark.parametrize("label_of", [by_noisy_best, at_random])
+def test_a_missing_mark_is_no_weakness_and_leaves_its_elective_a_candidate(cast, give, train_for, label_of):
+    add_labelled(cast.school, label_of)
+    train_for(EIGHTH)
+    others = {subject: 9.0 - at for at, subject in enumerate(SUBJECTS) if subject != "math"}
+    tried = recommend(give(EIGHTH, 9), others)
+    assert (tried.doubt, "math" in tried.advised, "math" in tried.scores) == (Doubt.MISSING, True, False)
+
+
 def test_a_rule_that_few_students_taught_is_doubted_however_sure(cast, give):
     add_labelled(cast.school, at_random)
     with scope(school=cast.school.pk):

@@ -273,6 +273,7 @@ def test_the_offer_is_edited_and_checked(cast, sign_in):
     client.post(url, {"electives": ["physics"], "added": "co vua", "takes": 1})
     assert Offer.objects.get().electives == ["physics", "Cờ vua"]
     assert "Cờ vua" in text(client.get(reverse("electives:offers")))
+    assert not any(name in text(client.get(url)) for name in ("Math", "Natural science"))
 
 
 def test_saving_the_map_changes_only_what_was_edited(cast, principal):

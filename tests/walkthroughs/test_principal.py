@@ -98,6 +98,7 @@ def review_and_sign(page):
     follow(page, ABSENT)
     arrive(page, ABSENT)
     expect(page.locator(".advice-answer")).to_contain_text("Chưa có điểm môn Khoa học tự nhiên")
+    expect(page.locator(".advice-answer .candidates")).to_contain_text("Vật lí")
     page.get_by_text("Chọn môn khác").click()
     for box in page.locator("#decision [name=chosen]").all():
         box.set_checked(box.get_attribute("value") == "music")
@@ -119,12 +120,12 @@ def review_and_sign(page):
 
 
 def take_wishes(page, file):
-    take_next_step(page)
+    open_menu(page, "Nguyện vọng, xếp lớp")
     follow(page, "Tạo đợt đăng kí")
     arrive(page, "Tạo đợt đăng kí")
     press(page, "Tiếp tục lập phương án")
     press(page, "Bắt đầu từ bốn tổ hợp mẫu")
-    expect(page.locator("main")).to_contain_text("TH4")
+    expect(page.locator("main")).to_contain_text("TH2")
     arrive(page, "Phương án")
     press(page, "Mở đăng kí")
     arrive(page, "Nguyện vọng")
@@ -135,7 +136,7 @@ def take_wishes(page, file):
     book = load_workbook(file)
     first_wish = [cell.value for cell in book.active[1]].index("Nguyện vọng 1")
     for at, row in enumerate(book.active.iter_rows(min_row=2)):
-        row[first_wish].value = "TH3" if at % 2 or GIFTED in [cell.value for cell in row] else "TH1"
+        row[first_wish].value = "TH2" if at % 2 or GIFTED in [cell.value for cell in row] else "TH1"
     book.save(file)
     follow(page, "Nhập từ tệp")
     page.get_by_label("Tệp Excel hoặc CSV").set_input_files(file)
@@ -174,7 +175,7 @@ def answer_a_parent(page):
     expect(page.locator("#changes")).to_contain_text("→")
     arrive(page, GIFTED)
     follow(page, "Nguyện vọng")
-    expect(page.locator("main h2").first).to_contain_text("TH3")
+    expect(page.locator("main h2").first).to_contain_text("TH2")
     expect(page.locator(".reasons")).to_contain_text("nguyện vọng", ignore_case=True)
     arrive(page, GIFTED)
 

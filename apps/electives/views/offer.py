@@ -11,6 +11,7 @@ from apps.electives.advice import listed
 from apps.electives.forms import LinksForm, OfferForm
 from apps.electives.models import Batch
 from apps.electives.offer import (
+    FIRST_UPPER_GRADE,
     graded_subjects,
     in_card_order,
     links_of,
@@ -23,7 +24,7 @@ from apps.electives.offer import (
 from apps.electives.planning import labels_in_use
 from apps.modeling.recipes import MISSED, REACHED
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.catalogue import SUBJECTS
+from apps.students.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
 from apps.students.subjects import SubjectNames, subject_names
 
 
@@ -40,9 +41,9 @@ def edit_offer(request: StaffRequest, grade: int) -> HttpResponse:
     if offer is None:
         raise Http404
     names = _names(request)
-    choices = in_card_order(
-        {*SUBJECTS, *names, *offer.electives, *recorded_aptitudes(request.school)} - {REACHED, MISSED}
-    )
+    own = {*names, *recorded_aptitudes(request.school)} - {*SUBJECTS, REACHED, MISSED}
+    national = UPPER_SECONDARY_ELECTIVES if grade >= FIRST_UPPER_GRADE else SUBJECTS
+    choices = in_card_order({*national, *own, *offer.electives})
     form = OfferForm(request.POST or None, offer, choices, names)
     if form.is_valid():
         save_offer(request.school, request.user, grade, form.cleaned_data["electives"], form.cleaned_data["takes"])
