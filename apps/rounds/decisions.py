@@ -70,7 +70,7 @@ def decide(
         # Until a run is chosen, only a pin can hold a seat.
         has_seats = round.allocations.filter(is_chosen=True).exists()
         entry.is_pinned = option is not None and (not has_seats or (entry.is_pinned if pin is None else pin))
-        entry.is_withdrawn = is_withdrawn
+        entry.is_withdrawn, entry.has_left = is_withdrawn, False
         entry.save()
         if _decided(entry) != before:
             log_decision(round, actor, _describe(entry, round), entry.student_id)

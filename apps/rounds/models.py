@@ -181,6 +181,7 @@ class Entry(SchoolRecord):
 
     is_excused = models.BooleanField(_("Excused from entry rules"), default=False)
     is_withdrawn = models.BooleanField(_("Takes no seat"), default=False)
+    has_left = models.BooleanField(_("Withdrawn on leaving the grade or the list"), default=False)
     seat = models.ForeignKey(Option, models.SET_NULL, null=True, related_name="holders", verbose_name=_("Seat"))
     is_pinned = models.BooleanField(_("Pinned"), default=False)
     may_overfill = models.BooleanField(_("Allowed above the greatest size"), default=False)

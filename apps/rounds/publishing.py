@@ -14,7 +14,7 @@ from apps.messages import BadInput, Message
 from apps.rounds.models import Entry, Round, Section
 from apps.rounds.roster import Member, Roster, offer_of
 from apps.rounds.seating.splitting import classes_needed, split_evenly
-from apps.rounds.stages import State, changing, leavers, log_decision, newcomers, update_entries
+from apps.rounds.stages import State, changing, is_list_outdated, log_decision, update_entries
 from apps.schools.models import User
 from apps.students.classes import class_key
 from apps.students.marks import regrade
@@ -33,6 +33,10 @@ class ClassList:
     def is_small(self) -> bool:
         return len(self.members) < self.section.option.least_size
 
+    @property
+    def is_large(self) -> bool:
+        return len(self.members) > self.section.option.greatest_size
+
 
 class Stray(NamedTuple):
     """A student whose class, as set on the students' pages, is not one of their seat's."""
@@ -40,6 +44,7 @@ class Stray(NamedTuple):
     student_id: int
     full_name: str
     class_name: str
+    class_option: str | None
     seat: str | None
 
 
@@ -71,7 +76,7 @@ def find_strays(round: Round) -> list[Stray]:
     ).order_by("student__name_order")
     rows = enrolments.values_list("student", "student__full_name", "school_class__name", "school_class")
     return [
-        Stray(student_id, name, class_name, seats.get(student_id))
+        Stray(student_id, name, class_name, taught.get(class_id), seats.get(student_id))
         for student_id, name, class_name, class_id in rows
         if taught.get(class_id) != seats.get(student_id)
     ]
@@ -184,7 +189,7 @@ def _obstacles_in_seats(roster: Roster) -> list[Message]:
     round, obstacles = roster.round, []
     if not round.allocations.filter(is_chosen=True).exists():
         return [Message("Choose a run first.")]
-    if newcomers(round).exists() or leavers(round).exists():
+    if is_list_outdated(round):
         obstacles.append(Message("Students have joined or left since the round began. Update its list of students."))
     if waiting := roster.taken[None]:
         obstacles.append(Message("Students still waiting for your decision: {count}.", count=waiting))

@@ -80,16 +80,26 @@ def newcomers(round: Round) -> QuerySet[Student]:
     )
 
 
-def leavers(round: Round) -> QuerySet[Entry]:
-    gone = Q(student__left_on__isnull=False) | ~Q(student__in=round.group.students())
-    return round.entries.filter(gone, is_withdrawn=False)
+def is_list_outdated(round: Round) -> bool:
+    return newcomers(round).exists() or round.entries.filter(_leaving(round) | _returning(round)).exists()
+
+
+def _leaving(round: Round) -> Q:
+    return Q(is_withdrawn=False) & ~Q(student__in=round.group.students().filter(left_on=None))
+
+
+def _returning(round: Round) -> Q:
+    return Q(has_left=True, student__in=round.group.students().filter(left_on=None))
 
 
 def update_entries(round: Round) -> None:
-    """Enter the newcomers, and free the seats of those who have left."""
+    """Enter the newcomers, free the seats of those who have left, and take back those who have returned."""
     with changing(round, *UNPUBLISHED):
         add_entries(round, newcomers(round).values_list("pk", flat=True))
-        leavers(round).update(is_withdrawn=True, seat=None, section=None, is_pinned=False, may_overfill=False)
+        round.entries.filter(_leaving(round)).update(
+            is_withdrawn=True, has_left=True, seat=None, section=None, is_pinned=False, may_overfill=False
+        )
+        round.entries.filter(_returning(round)).update(is_withdrawn=False, has_left=False)
 
 
 def add_entries(round: Round, student_ids: Iterable[int]) -> list[Entry]:

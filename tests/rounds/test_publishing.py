@@ -12,6 +12,7 @@ from apps.rounds.demand import demand_by_school
 from apps.rounds.models import Change
 from apps.rounds.publishing import class_lists, publish, rename_classes, sections_of
 from apps.rounds.roster import Roster
+from apps.rounds.stages import update_entries
 from apps.schools.models import AuditEntry
 from apps.students.classes import change_class
 from apps.students.editing import move_student
@@ -78,6 +79,18 @@ def test_a_newcomer_is_not_dropped_and_a_leaver_frees_their_seat(cast, seated, p
         seated.split()
     seated.publish()
     assert newcomer.pk in classes_in(2027) and pupils[0].pk not in classes_in(2027)
+
+
+def test_a_student_marked_as_gone_by_mistake_is_not_dropped(seated, pupils):
+    decide(seated.entry(pupils[1]), seated.principal, None, is_withdrawn=True)
+    Student.objects.filter(pk=pupils[0].pk).update(left_on=date(2027, 1, 1))
+    seated.split()
+    Student.objects.filter(pk=pupils[0].pk).update(left_on=None)
+    with pytest.raises(BadInput, match="joined or left"):
+        publish(seated.round, seated.principal)
+    update_entries(seated.round)
+    seated.publish()
+    assert pupils[0].pk in classes_in(2027) and pupils[1].pk not in classes_in(2027)
 
 
 def test_a_size_lowered_after_the_run_stops_publishing(seated):

@@ -69,6 +69,14 @@ def test_an_earlier_answer_imported_after_the_run_is_pointed_out(upload, scene, 
     assert principal.get(reverse("rounds:decisions", args=[scene.round.pk])).context["late"] == 1
 
 
+def test_saving_a_preview_keeps_an_answer_that_came_in_meanwhile(scene, pupils, principal):
+    file = SimpleUploadedFile("wishes", b"Student code,Wish 1\n0071,TH3\n0072,TH3")
+    page = principal.post(reverse("rounds:import_wishes", args=[scene.open().round.pk]), {"file": file})
+    scene.open({pupils[0]: "TH1"})
+    principal.post(reverse("rounds:apply_wishes", args=[scene.round.pk]), {"answers": page.context["answers"]})
+    assert (scene.wishes(pupils[0]), scene.wishes(pupils[3])) == (["TH1"], ["TH3"])
+
+
 def test_a_code_alone_does_not_match_a_student_of_another_class(upload):
     assert "another date of birth, class" in upload("Mã HS,Lớp,NV1\n0071,9B,TH1").text
 
@@ -114,7 +122,7 @@ def test_the_download_can_be_imported_again(cast, scene, upload, pupils, sign_in
     scene.open({pupils[0]: "TH3 TH1"})
     workbook = sign_in(cast.principal, language).get(reverse("rounds:download_wishes", args=[scene.round.pk])).content
     scene.open({pupils[0]: "TH2"})
-    assert len(upload(workbook).context["replaced"]) == 1
+    assert len(upload(workbook).context["changes"]) == 1
     assert scene.wishes(pupils[0]) == ["TH3", "TH1"]
 
 

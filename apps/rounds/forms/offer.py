@@ -244,6 +244,8 @@ class AdmissionGroupForm(forms.Form):
     def clean(self) -> None:
         if self.cleaned_data.get("code") and not self.subjects:
             self.add_error("code", gettext("Choose this group's subjects."))
+        elif self.subjects and not self.initial and self.cleaned_data.get("code") == "":
+            self.add_error("code", gettext("Give this group a code."))
 
 
 class BaseAdmissionGroupFormSet(forms.BaseFormSet[AdmissionGroupForm]):

@@ -9,7 +9,7 @@ from django.shortcuts import get_object_or_404, redirect
 from apps.messages import BadInput
 from apps.rounds.models import Entry, Round
 from apps.rounds.roster import Member, Roster
-from apps.rounds.stages import leavers, newcomers
+from apps.rounds.stages import is_list_outdated
 from apps.rounds.steps import steps_of
 from apps.schools.access import StaffRequest
 from apps.students.groups import class_order
@@ -57,7 +57,7 @@ def render_step(
         context["steps"] = steps_of(round)
         if not next(each.is_open for each in context["steps"] if each.name == step):
             return redirect(round)
-        context["is_list_outdated"] = not round.is_published and (newcomers(round).exists() or leavers(round).exists())
+        context["is_list_outdated"] = not round.is_published and is_list_outdated(round)
     return render_page(request, template, context, parts=parts)
 
 

@@ -13,9 +13,9 @@ from django.views.decorators.http import require_POST
 from apps.messages import BadInput, Message
 from apps.rounds.exports import wish_table
 from apps.rounds.forms.offer import OpeningForm
-from apps.rounds.models import Entry, Round
+from apps.rounds.models import Entry, Option, Round
 from apps.rounds.publishing import sections_of
-from apps.rounds.roster import Roster
+from apps.rounds.roster import Member, Roster
 from apps.rounds.views.common import class_names, get_roster, get_round, narrow, render_step, reporting
 from apps.rounds.wish_files.preview import LIMITS, preview_file
 from apps.rounds.wishes import Answer, save_wishes
@@ -26,6 +26,7 @@ from apps.ui.pages import paginate
 
 PREVIEW_SECONDS = 3600
 PROBLEMS_SHOWN = 500
+NEW_WISHES_SHOWN = 20
 
 
 @allow(*STAFF)
@@ -90,10 +91,7 @@ def import_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
             context = {
                 "preview": preview,
                 "problems": preview.problems[:PROBLEMS_SHOWN],
-                "replaced": [
-                    (member, roster.wished(member), [roster.option_by_id[pk] for pk in option_ids])
-                    for member, option_ids in preview.replaced
-                ],
+                "changes": _changes_shown(roster, preview.answers),
                 "answers": signing.dumps(answers, salt=_salt(roster.round), compress=True),
             }
     return render_step(request, roster.round, "wishes", "rounds/import.html", context)
@@ -112,6 +110,13 @@ def apply_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
         count = save_wishes(round, answers, Entry.Source.FILE, request.user)
         messages.success(request, _("Students whose wishes were imported: %(count)s.") % {"count": count})
     return redirect("rounds:wishes", round.pk)
+
+
+def _changes_shown(roster: Roster, answers: list[Answer]) -> list[tuple[Member, list[Option], list[Option]]]:
+    """All the wishes that will be replaced, and a few new ones by which to check that the file was read rightly."""
+    new = {answer.entry_id: [roster.option_by_id[pk] for pk in answer.option_ids] for answer in answers}
+    changes = [(member, roster.wished(member), new[member.pk]) for member in roster.everyone if member.pk in new]
+    return [each for each in changes if each[1]] + [each for each in changes if not each[1]][:NEW_WISHES_SHOWN]
 
 
 def _salt(round: Round) -> str:

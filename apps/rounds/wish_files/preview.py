@@ -23,7 +23,6 @@ LIMITS = Limits(file_bytes=10 * MEGABYTE, rows=60_000, cells=2_000_000, seconds=
 @dataclass
 class Preview:
     answers: list[Answer] = field(default_factory=list)
-    replaced: list[tuple[Member, list[int]]] = field(default_factory=list)  # with their new wishes
     problems: list[tuple[Row, Message]] = field(default_factory=list)
     unchanged: int = 0
     outdated: int = 0  # a later answer, in the file or already stored, counts instead
@@ -64,9 +63,8 @@ def preview_file(roster: Roster, data: bytes) -> Preview:
         elif is_outdated(at, wished_at.get(member.pk)):
             preview.outdated += 1
         else:
-            preview.answers.append(Answer(member.pk, row.wishes, at and min(at, now)))
-            if member.wishes:
-                preview.replaced.append((member, row.wishes))
+            # A row with no time dates from the preview, so it cannot replace an answer that the preview did not show.
+            preview.answers.append(Answer(member.pk, row.wishes, min(at or now, now)))
     order = {row.place: index for index, row in enumerate(rows)}
     preview.problems.sort(key=lambda problem: order[problem[0].place])
     return preview
