@@ -55,13 +55,15 @@ def describe_rule(round: Round, names: SubjectNames) -> list[str]:
 def rank_options(roster: Roster, member: Member) -> list[Fit]:
     """The open options, the best fit first."""
     advice, points, best = roster.advice.get(member.student_id), roster.fit(member), roster.best_fits(member)
+    open_points = [each for each, option in zip(points, roster.options, strict=False) if option.classes] or [0]
+    stands_out = max(open_points) - min(open_points) >= CLEARLY_BETTER_FIT / 2
     fits = [
         Fit(
             listing,
             points[position] if points else None,
             [(roster.names[key], advice.reason(key)) for key in listing.option.subjects] if advice else [],
             roster.meets_rule(member, listing.option),
-            listing.option in best and max(points) - min(points) >= CLEARLY_BETTER_FIT / 2,
+            stands_out and listing.option in best,
         )
         for position, listing in enumerate(list_options(roster))
         if listing.option.classes

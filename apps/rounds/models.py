@@ -269,6 +269,10 @@ class Outcome(SchoolRecord):
     class Meta:
         ordering = ["option_id"]
 
+    @property
+    def least_filled(self) -> int:
+        return self.classes * self.option.least_size
+
 
 class Placement(SchoolRecord):
     """What a run gave one student, and why."""

@@ -1,13 +1,15 @@
 """A round's options: changing them, and forecasting the demand for them."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from django.utils.translation import gettext as _
 
+from apps.electives.offer import offer_of as electives_of
 from apps.messages import BadInput, Message
-from apps.rounds.admission_groups import kept_open
+from apps.rounds.admission_groups import COMPULSORY, kept_open
 from apps.rounds.models import Option, Round
 from apps.rounds.roster import Roster
 from apps.rounds.stages import UNPUBLISHED, changing, log_decision
@@ -129,7 +131,8 @@ def add_usual_combinations(round: Round) -> None:
     with changing(round, Round.State.OFFER):
         if round.options.exists():
             return
-        each, extra = divmod(-(-round.entries.count() // USUAL_GREATEST_SIZE), len(USUAL_COMBINATIONS))
+        combinations = _usual_combinations(electives_of(round.school, round.grade).electives)
+        each, extra = divmod(-(-round.entries.count() // USUAL_GREATEST_SIZE), len(combinations) or 1)
         Option.objects.bulk_create(
             Option(
                 school_id=round.school_id,
@@ -141,8 +144,18 @@ def add_usual_combinations(round: Round) -> None:
                 least_size=USUAL_LEAST_SIZE,
                 greatest_size=USUAL_GREATEST_SIZE,
             )
-            for position, (subjects, clusters) in enumerate(USUAL_COMBINATIONS)
+            for position, (subjects, clusters) in enumerate(combinations)
         )
+
+
+def _usual_combinations(taught: Sequence[str]) -> list[tuple[list[str], list[str]]]:
+    """An elective that the school does not teach gives way to one that it does."""
+    combinations = {}
+    for usual, clusters in USUAL_COMBINATIONS:
+        subjects = [*(key for key in usual if key in taught), *(key for key in taught if key not in usual)]
+        if subjects := subjects[: len(usual)]:
+            combinations[frozenset(subjects)] = subjects, [key for key in clusters if key in {*COMPULSORY, *subjects}]
+    return list(combinations.values())
 
 
 def _describe_entry_rule(roster: Roster, option: Option) -> str:

@@ -60,12 +60,8 @@ def outcomes_side_by_side(
 
 def too_small(summary: Summary) -> list[tuple[Outcome, int]]:
     """The options that ended under their least size, each with the number of classes that it can fill."""
-    proposals = []
-    for outcome in summary.outcomes.values():
-        option = outcome.option
-        if outcome.filled < outcome.classes * option.least_size:
-            proposals.append((outcome, outcome.filled // option.least_size))
-    return proposals
+    small = (outcome for outcome in summary.outcomes.values() if outcome.filled < outcome.least_filled)
+    return [(outcome, outcome.filled // outcome.option.least_size) for outcome in small]
 
 
 def lost_to_lower_scores(placement: Placement) -> list[tuple[str, float | None]]:

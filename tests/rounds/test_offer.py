@@ -1,6 +1,7 @@
 import pytest
 from django.urls import reverse
 
+from apps.electives.models import Offer
 from apps.messages import BadInput
 from apps.rounds.explaining import rank_options
 from apps.rounds.models import Round
@@ -40,6 +41,17 @@ def test_demand_is_forecast_from_advice_and_then_from_wishes(scene, pupils):
     assert [each.expected for each in forecast(Roster(scene.round))] == [3, 0, 0]
     scene.open({pupils[0]: "TH3 TH1", pupils[4]: "TH2"})
     assert [(each.advised, each.expected) for each in forecast(Roster(scene.round))] == [(3, 2), (0, 1), (0, 1)]
+
+
+def test_the_sample_combinations_hold_only_what_the_school_teaches(cast, scene, principal):
+    taught = ["physics", "biology", "geography", "economics_law", "informatics"]
+    Offer.objects.create(school=cast.school, grade=10, electives=taught, takes=4)
+    scene.round.options.all().delete()
+    principal.post(reverse("rounds:add_usual_options", args=[scene.round.pk]))
+    options = scene.round.options.all()
+    assert len({frozenset(option.subjects) for option in options}) == len(options) > 1
+    for option in options:
+        assert len(set(option.subjects) & set(taught)) == 4 and "chemistry" not in option.clusters
 
 
 def test_admission_groups_follow_the_schools_own_list(scene, principal):

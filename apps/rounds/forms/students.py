@@ -17,27 +17,21 @@ from apps.students.subjects import subject_names
 from apps.ui.forms import DayField, NameField
 
 
-class OptionField(forms.ChoiceField):
-    """One of a round's options, each shown with its free seats."""
+class OptionChoiceForm(forms.Form):
+    """Its field `option` gives one of a round's options, each shown with its seats."""
 
-    def offer(self, round: Round, blank: str = "–") -> None:
-        taken = round.count_holders()
+    def __init__(self, round: Round, data: Any = None, *, blank: str = "–", **settings: Any) -> None:
+        super().__init__(data, **settings)
+        taken, label = round.count_holders(), gettext("%(option)s (%(taken)s of %(seats)s seats taken)")
         self.options = {str(option.pk): option for option in round.options.all()}
-        label = gettext("%(option)s (%(taken)s of %(seats)s seats taken)")
-        self.choices = [("", blank)] + [
+        choices = [
             (key, label % {"option": option.name, "taken": taken.get(option.pk, 0), "seats": option.seats})
             for key, option in self.options.items()
         ]
+        set_choices(self, option=[("", blank), *choices])
 
-    def clean(self, value: Any) -> Option | None:
-        return self.options.get(super().clean(value))
-
-
-class FormWithOption(forms.Form):
-    def offer(self, round: Round, blank: str = "–") -> None:
-        field = self.fields["option"]
-        assert isinstance(field, OptionField)
-        field.offer(round, blank)
+    def clean_option(self) -> Option | None:
+        return self.options.get(self.cleaned_data["option"])
 
 
 class WishesForm(forms.Form):
@@ -68,37 +62,29 @@ class WishesForm(forms.Form):
             raise forms.ValidationError(gettext("Choose at least one wish."))
 
 
-class SeatForm(FormWithOption):
-    option = OptionField(label=_("Seat"), required=False)
+class SeatForm(OptionChoiceForm):
+    option = forms.ChoiceField(label=_("Seat"), required=False)
     pin = forms.BooleanField(label=_("Pin: keep this seat in every run"), required=False)
     may_overfill = forms.BooleanField(label=_("Allow it even above the greatest size"), required=False)
     is_excused = forms.BooleanField(label=_("Excuse from the entry rules"), required=False)
     is_withdrawn = forms.BooleanField(label=_("Takes no seat (for example, will not enrol)"), required=False)
 
     def __init__(self, entry: Entry, data: Any = None) -> None:
-        super().__init__(data, initial=vars(entry) | {"option": entry.seat_id, "pin": entry.is_pinned})
-        self.offer(entry.round, gettext("Not decided"))
+        initial = vars(entry) | {"option": entry.seat_id, "pin": entry.is_pinned}
+        super().__init__(entry.round, data, blank=gettext("Not decided"), initial=initial)
 
 
-class MoveForm(FormWithOption):
-    option = OptionField(required=False)
+class MoveForm(OptionChoiceForm):
+    option = forms.ChoiceField(required=False)
     pin = forms.NullBooleanField(required=False)
     may_overfill = forms.BooleanField(required=False)
 
-    def __init__(self, entry: Entry, data: Any = None) -> None:
-        super().__init__(data)
-        self.offer(entry.round)
 
-
-class RequestForm(FormWithOption):
-    option = OptionField(label=_("Option asked for"))
+class RequestForm(OptionChoiceForm):
+    option = forms.ChoiceField(label=_("Option asked for"))
     request = forms.CharField(
         label=_("The request"), help_text=_("Who asked, and why."), max_length=1000, widget=forms.Textarea({"rows": 2})
     )
-
-    def __init__(self, round: Round, data: Any = None) -> None:
-        super().__init__(data)
-        self.offer(round)
 
 
 class LateAdmissionForm(RequestForm):

@@ -11,9 +11,8 @@ from apps.rounds.exports import class_tables
 from apps.rounds.forms.seats import ClassNamesForm, ExportForm
 from apps.rounds.models import Change, Round, Section
 from apps.rounds.roster import Roster
-from apps.rounds.views.common import get_entry, get_round, render_step, reporting
+from apps.rounds.views.common import get_entry, get_round, log_export, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.schools.audit import Topic, log
 from apps.ui.downloads import download_workbook
 from apps.ui.pages import paginate
 
@@ -37,6 +36,7 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "rows": [(each, form[f"name_{each.section.pk}"]) for each in lists],
         "obstacles": [] if round.is_published else publishing.obstacles_to_publishing(roster),
         "waiting": roster.taken[None],
+        "has_genders": any(member.gender for member in roster.members),
     }
     return render_step(request, round, "classes", "rounds/classes.html", context)
 
@@ -62,8 +62,13 @@ def move_to_class(request: StaffRequest, entry_id: int, section_id: int) -> Http
 def lists_page(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
     changes = Change.objects.filter(entry__round=round).select_related("entry__student", "old_option", "new_option")
-    strays = paginate(request, publishing.find_strays(round))
-    context = {"lists": publishing.class_lists(Roster(round)), "strays": strays, "changes": changes}
+    roster = Roster(round)
+    context = {
+        "lists": publishing.class_lists(roster),
+        "has_genders": any(member.gender for member in roster.members),
+        "strays": paginate(request, publishing.find_strays(round)),
+        "changes": changes,
+    }
     return render_step(request, round, "lists", "rounds/lists.html", context)
 
 
@@ -73,12 +78,7 @@ def export(request: StaffRequest, round_id: int) -> HttpResponse:
     form = ExportForm(round, request.POST or None)
     if round.is_published and form.is_valid():
         Round.objects.filter(pk=round.pk).update(export_columns=form.columns)
-        log(
-            request.school,
-            request.user,
-            Topic.EXPORT,
-            Message("Downloaded the class lists of “{round}”.", round=round.name),
-        )
+        log_export(request, Message("Downloaded the class lists of “{round}”.", round=round.name))
         tables = class_tables(Roster(round), form.columns, in_one_sheet=form.cleaned_data["in_one_sheet"])
         return download_workbook(f"{_('Class lists')} - {round}", *tables)
     return render_step(request, round, "lists", "rounds/export.html", {"form": form})

@@ -6,12 +6,13 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from apps.messages import BadInput
+from apps.messages import BadInput, Message
 from apps.rounds.models import Entry, Round
 from apps.rounds.roster import Member, Roster
 from apps.rounds.stages import is_list_outdated
 from apps.rounds.steps import steps_of
 from apps.schools.access import StaffRequest
+from apps.schools.audit import Topic, log
 from apps.students.groups import class_order
 from apps.students.reach import reach_of
 from apps.ui.pages import render_page, say
@@ -28,6 +29,10 @@ def reporting(request: HttpRequest, success: str = "") -> Iterator[None]:
     else:
         if success:
             messages.success(request, success)
+
+
+def log_export(request: StaffRequest, message: Message) -> None:
+    log(request.school, request.user, Topic.EXPORT, message)
 
 
 def get_round(round_id: int) -> Round:

@@ -31,7 +31,7 @@ def decisions_page(request: StaffRequest, round_id: int) -> HttpResponse:
 def move(request: StaffRequest, entry_id: int) -> HttpResponse:
     """Answers htmx with the list and the seat counts as they now stand."""
     entry = get_entry(request, entry_id)
-    form, outcome = MoveForm(entry, request.POST), {}
+    form, outcome = MoveForm(entry.round, request.POST), {}
     if form.is_valid():
         try:
             decide(entry, request.user, **form.cleaned_data)

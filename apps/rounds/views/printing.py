@@ -10,9 +10,8 @@ from apps.rounds.links import link_url
 from apps.rounds.offer import list_options
 from apps.rounds.publishing import class_lists
 from apps.rounds.roster import Roster
-from apps.rounds.views.common import class_names, get_roster, get_round, narrow
+from apps.rounds.views.common import class_names, get_roster, get_round, log_export, narrow
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
-from apps.schools.audit import Topic, log
 from apps.students.groups import class_order
 from apps.ui.pages import paginate
 
@@ -54,7 +53,7 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
         for ranks in [{wish: rank for rank, wish in enumerate(member.wishes, start=1)}]
     ]
     message = Message("Opened {count} wish forms of “{round}” for printing.", count=len(forms), round=round.name)
-    log(request.school, request.user, Topic.EXPORT, message)
+    log_export(request, message)
     context = {
         "round": round,
         "page": page,
@@ -76,5 +75,5 @@ def print_lists(request: StaffRequest, round_id: int) -> HttpResponse:
         if request.GET.get("class") in (None, str(each.section.pk))
     ]
     message = Message("Opened the class lists of “{round}” for printing.", round=roster.round.name)
-    log(request.school, request.user, Topic.EXPORT, message)
+    log_export(request, message)
     return render(request, "rounds/print_lists.html", {"round": roster.round, "lists": lists})

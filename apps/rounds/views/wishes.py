@@ -16,11 +16,10 @@ from apps.rounds.forms.offer import OpeningForm
 from apps.rounds.models import Entry, Option, Round
 from apps.rounds.publishing import sections_of
 from apps.rounds.roster import Member, Roster
-from apps.rounds.views.common import class_names, get_roster, get_round, narrow, render_step, reporting
+from apps.rounds.views.common import class_names, get_roster, get_round, log_export, narrow, render_step, reporting
 from apps.rounds.wish_files.preview import LIMITS, preview_file
 from apps.rounds.wishes import Answer, save_wishes
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
-from apps.schools.audit import Topic, log
 from apps.ui.downloads import download_workbook
 from apps.ui.pages import paginate
 
@@ -69,12 +68,7 @@ def wishes_page(request: StaffRequest, round_id: int) -> HttpResponse:
 @allow(*STAFF)
 def download_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = get_roster(request, round_id)
-    log(
-        request.school,
-        request.user,
-        Topic.EXPORT,
-        Message("Downloaded the wishes of “{round}”.", round=roster.round.name),
-    )
+    log_export(request, Message("Downloaded the wishes of “{round}”.", round=roster.round.name))
     return download_workbook(f"{_('Wishes')} - {roster.round}", wish_table(roster))
 
 
@@ -87,7 +81,7 @@ def import_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
         with reporting(request):
             LIMITS.check_file_size(file.size or 0)
             preview = preview_file(roster, file.read())
-            answers = [(pk, option_ids, at and at.isoformat()) for pk, option_ids, at in preview.answers]
+            answers = [(pk, option_ids, str(at)) for pk, option_ids, at in preview.answers]
             context = {
                 "preview": preview,
                 "problems": preview.problems[:PROBLEMS_SHOWN],
@@ -106,7 +100,7 @@ def apply_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
             signed = signing.loads(request.POST.get("answers", ""), salt=_salt(round), max_age=PREVIEW_SECONDS)
         except signing.BadSignature:
             raise BadInput("This preview is too old. Choose the file again.") from None
-        answers = [Answer(pk, option_ids, at and datetime.fromisoformat(at)) for pk, option_ids, at in signed]
+        answers = [Answer(pk, option_ids, datetime.fromisoformat(at)) for pk, option_ids, at in signed]
         count = save_wishes(round, answers, Entry.Source.FILE, request.user)
         messages.success(request, _("Students whose wishes were imported: %(count)s.") % {"count": count})
     return redirect("rounds:wishes", round.pk)
