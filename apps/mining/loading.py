@@ -13,8 +13,11 @@ from apps.vietnamese import tidy
 
 NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 # Neither a code such as 007, nor 1,234, which may be thousands.
-PLAIN_NUMBER = re.compile(r"[-+]?(?:0|[1-9]\d*)(?:\.\d+|,\d\d?)?")
-NO_VALUE = {"?", "-", "na", "n/a", "#n/a", "nan", "null"}
+PLAIN_NUMBER = re.compile(r"[-+]?(?:(?:0|[1-9]\d*)(?:\.\d+(?:[eE][-+]?\d+)?|,\d\d?|[eE][-+]\d+)?|\.\d+)%?")
+UNKNOWN = "?"  # missing in any column; the other markers only among numbers, as they may be names
+NO_VALUE = {UNKNOWN, "-", "na", "n/a", "#n/a", "nan", "null"}
+# Among so few values, a word that is used so often is a level of its own, as in 0, 1, 2, 3, 4, 5+.
+MOST_LEVELS, LEAST_USES = 10, 3
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,6 +39,8 @@ def load_table(data: bytes, target: str | None = None, nominal: Sequence[str] = 
     for name in frame.columns:
         if frame[name].dtype.kind not in "if":
             cells = _unify_case(frame[name].astype("category"))
+            if UNKNOWN in cells.cat.categories:
+                cells = cells.cat.remove_categories(UNKNOWN)
             frame[name] = cells if name in as_text else _numbers_if_meant(cells)
     return Loaded(frame, target)
 
@@ -70,10 +75,14 @@ def _numbers_if_meant(cells: pd.Series) -> pd.Series:
     """One "NA" or typing slip would otherwise turn a column of marks, in silence, into a hundred categories."""
     values = [text for text in cells.cat.categories if text.casefold() not in NO_VALUE]
     if values and all(map(PLAIN_NUMBER.fullmatch, values)):
-        return cells.astype(object).map({text: float(text.replace(",", ".")) for text in values}).astype(float)
-    words = [text for text in cells.cat.categories if not NUMBER.fullmatch(text)]
+        return (
+            cells.astype(object).map({text: float(text.replace(",", ".").rstrip("%")) for text in values}).astype(float)
+        )
+    words = [text for text in cells.cat.categories if not (NUMBER.fullmatch(text) or PLAIN_NUMBER.fullmatch(text))]
     if words and len(cells.cat.categories) > 5 * len(words):
         strays = cells[cells.isin(words)]
+        if len(cells.cat.categories) <= MOST_LEVELS and len(strays) >= LEAST_USES * len(words):
+            return cells
         raise BadInput(
             "The column {column} holds numbers, but row {row} has “{value}”. "
             "Correct or empty that cell, or mark the column as nominal.",
