@@ -11,12 +11,15 @@ from apps.messages import BadInput
 from apps.mining.table import Column, Table
 
 Cuts = tuple[float, ...]
-# "default" is the official bands for a column of marks from 0 to 10, and quintiles for any other.
-BandName = Literal["default", "official", "quantiles", "learned"]
+# "default" is the official bands for a column of marks from 0 to 10, and quintiles for any other. "needed" is the
+# same, but leaves alone a column of a few recurring values that are not plainly marks.
+BandName = Literal["default", "needed", "official", "quantiles", "learned"]
 Bands = BandName | Cuts
 
 OFFICIAL_CUTS = (3.5, 5.0, 6.5, 8.0)
 QUANTILE_BANDS = 5
+MOST_LEVELS = 20
+LEAST_SUBJECTS = 3  # so many columns of whole numbers up to 10 are a gradebook
 
 
 def parse_bands(given: str | Sequence[float]) -> Bands:
@@ -45,16 +48,16 @@ def parse_cuts(given: str | Sequence[float]) -> Cuts:
 
 
 def choose_cuts(table: Table, bands: Bands = "default", own: Mapping[str, Cuts] | None = None) -> dict[str, Cuts]:
-    """The cuts of each numeric column. `own` gives some columns cuts of their own."""
+    """The cuts of each column that is to be banded. `own` gives some columns cuts of their own."""
     own = own or {}
     for name in own:
         if table.column(name).nominal:
             raise BadInput("The column {column} does not hold numbers, so it cannot be cut into bands.", column=name)
-    return {
-        column.name: own.get(column.name) or _choose_column_cuts(column, table.y, bands)
-        for column in table.columns
-        if not column.nominal
-    }
+    numeric = [column for column in table.columns if not column.nominal]
+    if bands == "needed":
+        levels = _name_levels(numeric) - own.keys()
+        numeric, bands = [column for column in numeric if column.name not in levels], "default"
+    return {column.name: own.get(column.name) or _choose_column_cuts(column, table.y, bands) for column in numeric}
 
 
 def apply_cuts(table: Table, cuts: Mapping[str, Cuts]) -> Table:
@@ -88,6 +91,17 @@ def _choose_column_cuts(column: Column, classes: np.ndarray, bands: Bands) -> Cu
 def holds_marks(values: np.ndarray) -> bool:
     """Flags, shares and ratings of 1 to 5 also lie within 0 to 10, but the official cuts would flatten them."""
     return bool(len(values) and values[0] >= 0 and 5 < values[-1] <= 10)
+
+
+def _name_levels(numeric: Sequence[Column]) -> set[str]:
+    """The columns that are discrete already, such as a count of legs."""
+    marks = [column for column in numeric if holds_marks(column.values)]
+    gradebook = len(marks) >= LEAST_SUBJECTS or any((column.values % 1).any() for column in marks)
+    return {
+        column.name
+        for column in numeric
+        if len(column.values) <= min(MOST_LEVELS, len(column.codes) / 2) and not (gradebook and column in marks)
+    }
 
 
 def _cut_at_quantiles(column: Column) -> Cuts:

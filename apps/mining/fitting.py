@@ -12,13 +12,12 @@ import pandas as pd
 from apps.messages import BadInput
 from apps.mining import reducts
 from apps.mining.growing import Progress
-from apps.mining.kernels.distinct import MOST_DISTINCT
 from apps.mining.kernels.rows import MAX_CLASSES
 from apps.mining.methods import METHODS
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict
 from apps.mining.reducts import Reduct, ReductOptions
-from apps.mining.table import Column, Table
+from apps.mining.table import Table, warm_coding
 from apps.mining.tree import Tree
 
 
@@ -75,8 +74,7 @@ def warm_up(options: TreeOptions | None = None) -> None:
     for method in [options.method] if options else METHODS:
         reduct = options.reduct if options else ReductOptions(tolerance=None)
         predict(fit(table, TreeOptions(method, reduct and replace(reduct, column_cuts={}))).tree, table)
-    # Only long columns are coded by a kernel.
-    Column.from_numbers("marks", np.zeros(2 * MOST_DISTINCT))
+    warm_coding()
 
 
 def _check(table: Table, options: TreeOptions) -> None:

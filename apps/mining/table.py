@@ -160,6 +160,11 @@ class Table:
         )
 
 
+def warm_coding() -> None:
+    """Load the kernel that codes long columns. It is used only once Numba is, or for very long ones."""
+    Column.from_numbers("marks", np.zeros(2 * MOST_DISTINCT))
+
+
 def code_type(values: int) -> np.dtype:
     """The narrowest type that holds the codes of so many values, and the code for missing."""
     return np.min_scalar_type(values)

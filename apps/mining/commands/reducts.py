@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from apps.mining.commands.shared import load, reduct_arguments, reduct_options, table_arguments
+from apps.mining.commands.shared import describe_omissions, load, reduct_arguments, reduct_options, table_arguments
 
 if TYPE_CHECKING:
     from apps.mining.loading import Loaded
@@ -87,10 +87,9 @@ def _build_report(
 
 
 def _describe(report: dict[str, Any], working: bool) -> Iterator[str]:
-    if report["rows_without_decision"]:
-        yield f"Rows left out for having no decision: {report['rows_without_decision']}"
-    if report["ignored"]:
-        yield f"Ignored, as they only name or number the rows: {_list(report['ignored'])}"
+    yield from describe_omissions(report)
+    if report["cuts"]:
+        yield f"Cut into bands first (--nominal keeps a column's own values): {_list(report['cuts'])}"
     if working:
         for name, cuts in report["cuts"].items():
             yield f"Cuts of {name}: {_list([f'{cut:g}' for cut in cuts])}"

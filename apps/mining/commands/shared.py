@@ -1,6 +1,6 @@
 """The arguments that the `tree` and `reducts` commands have in common."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -17,9 +17,7 @@ FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
 def table_arguments(command: Command) -> Command:
     """Adds `path`, `target` and `nominal`, which are for `load`, and `as_json`."""
     command = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(command)
-    command = click.option("--nominal", default="", metavar="A,B", help="Columns whose numbers are only names.")(
-        command
-    )
+    command = click.option("--nominal", default="", metavar="A,B", help="Columns whose numbers are names.")(command)
     command = click.option("--target", metavar="COL", help="The decision column; by default the last.")(command)
     return click.argument("path", metavar="TABLE", type=FILE)(command)
 
@@ -28,9 +26,10 @@ def reduct_arguments(command: Command) -> Command:
     """Adds `keep`, `tolerance` and `bands`, which are for `reduct_options`."""
     command = click.option(
         "--bands",
-        default="default",
+        default="needed",
         metavar="official|quantiles|learned|CUTS",
-        help="How the reduct bands numbers; by default official for marks from 0 to 10, else quintiles.",
+        help="How the reduct bands numbers. By default marks from 0 to 10 get the official bands, other columns of "
+        "many values get quintiles, and the rest keep their own values.",
     )(command)
     command = click.option(
         "--tolerance", metavar="X|auto", help="Find an approximate reduct, which may lose this share; else exact."
@@ -44,6 +43,13 @@ def load(path: Path, target: str | None, nominal: str) -> "Loaded":
     from apps.mining.loading import load_table
 
     return load_table(path.read_bytes(), target, [name.strip() for name in nominal.split(",") if name.strip()])
+
+
+def describe_omissions(report: dict[str, Any]) -> Iterator[str]:
+    if report["rows_without_decision"]:
+        yield f"Rows left out for having no decision: {report['rows_without_decision']}"
+    if report["ignored"]:
+        yield f"Ignored, as they only name or number the rows: {', '.join(report['ignored'])}"
 
 
 def reduct_options(keep: Any, tolerance: Any, bands: Any) -> "ReductOptions":

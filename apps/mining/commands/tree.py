@@ -48,7 +48,7 @@ def tree(
 
     if folds and cv:
         raise click.UsageError("Give --folds or --cv, not both.")
-    if not reduct and (keep, tolerance, bands) != ("pairs", None, "default"):
+    if not reduct and (keep, tolerance, bands) != ("pairs", None, "needed"):
         raise click.UsageError("--keep, --tolerance and --bands need --reduct.")
     if peaks and choices["method"] != "fuzzy":
         raise click.UsageError("--peaks needs --method fuzzy.")

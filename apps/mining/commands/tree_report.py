@@ -9,6 +9,7 @@ import numpy as np
 
 from apps.messages import BadInput
 from apps.mining.bands import parse_cuts
+from apps.mining.commands.shared import describe_omissions
 from apps.mining.evaluation import cross_validate
 from apps.mining.features import FuzzySet
 from apps.mining.fitting import fit, warm_up
@@ -87,10 +88,7 @@ def describe(report: dict[str, Any]) -> Iterator[str]:
         figures = f"accuracy {rule['accuracy']:.1%}, coverage {rule['coverage']:.1%}, rows {rule['rows']:.6g}"
         yield f"IF {rule['if']} THEN {rule['then']}  ({figures})"
     yield ""
-    if report["rows_without_decision"]:
-        yield f"Rows left out for having no decision: {report['rows_without_decision']}"
-    if report["ignored"]:
-        yield f"Ignored, as they only name or number the rows: {', '.join(report['ignored'])}"
+    yield from describe_omissions(report)
     if "reduct" in report:
         yield f"Reduct: {', '.join(report['reduct']) or 'empty'}"
     yield f"Root: {report['root'] or 'none; no test helps to tell the decisions apart'}"

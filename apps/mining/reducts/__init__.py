@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from apps.mining.reducts.results import Approximation, Approximations, Reduct, ReductList, ReductOptions, Step
-from apps.mining.table import Table
+from apps.mining.table import Table, warm_coding
 
 if TYPE_CHECKING:
     from apps.mining.reducts.system import DecisionSystem
@@ -68,6 +68,7 @@ def warm() -> None:
     table = Table.from_frame(pd.DataFrame({"attribute": ["a", "b"], "decision": ["a", "b"]}))
     find_core(table)
     find_reduct(table, ReductOptions())
+    warm_coding()
 
 
 def _prepare(table: Table, options: ReductOptions) -> "DecisionSystem":

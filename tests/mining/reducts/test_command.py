@@ -1,6 +1,7 @@
 import json
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from click.testing import CliRunner
 
@@ -43,6 +44,18 @@ def test_bands_and_target_can_be_chosen():
     assert list(report(WORKED / "electives-7.csv", "--target", "To")["steps"][0]["scores"]) == ["Av", "Nv", "Tc"]
 
 
+def test_only_marks_and_columns_of_many_values_are_banded_unasked(tmp_path):
+    path, legs = tmp_path / "t.csv", [0, 2, 4, 5, 6, 8] * 10
+    frame = pd.DataFrame({"legs": legs, "weight": [row // 2 * 7 for row in range(60)], "kind": legs})
+    frame.to_csv(path, index=False)
+    assert (list(report(path)["cuts"]), report(path)["reduct"], report(path)["dependency"]) == (["weight"], ["legs"], 1)
+    assert "keeps a column's own values): weight" in run(path).output
+    assert report(path, "--bands", "official")["dependency"] < 1
+    for subjects in ({"math": [6.5, 9] * 30}, {"math": legs, "physics": legs}):
+        frame.assign(**subjects).to_csv(path, index=False)
+        assert report(path, "--target", "kind")["cuts"]["legs"] == [3.5, 5, 6.5, 8]
+
+
 @pytest.mark.parametrize(("option", "value"), [("--bands", "fine"), ("--tolerance", "1.5"), ("--target", "Hoa")])
 def test_a_bad_option_is_named(option, value):
     result = run(WORKED / "electives-7.csv", option, value)
@@ -57,8 +70,7 @@ def test_a_bad_option_is_named(option, value):
 )
 def test_all_reducts_of_real_tables(name):
     table, _, kind = name.partition(".")
-    nominal = json.loads((TABLES / "reference.json").read_text()).get(table, {}).get("nominal", [])
-    found = report(TABLES / f"{table}.csv", "--all", "--keep", kind or "pairs", "--nominal", ",".join(nominal))
+    found = report(TABLES / f"{table}.csv", "--all", *(["--keep", kind] if kind else []))
     expected = [line.split(";") for line in (TABLES / f"{name}.reducts").read_text().splitlines()]
     assert sorted(found["all"]) == sorted(expected)
     assert found["reduct"] in expected
