@@ -13,9 +13,8 @@ import pandas as pd
 from sklearn.model_selection import GridSearchCV
 from sklearn.tree import DecisionTreeClassifier
 
-from apps.mining import auto
 from apps.mining.evaluation import Evaluation, count_cores, cross_validate
-from apps.mining.fitting import fit
+from apps.mining.fitting import fit, warm_up
 from apps.mining.options import TreeOptions
 from apps.mining.table import Table
 from benchmarks.timing import best_seconds, duration, print_table
@@ -84,7 +83,7 @@ def time_rows() -> Iterator[list[object]]:
 
 
 def main() -> None:
-    auto.warm()
+    warm_up(AUTO)
     header = ["Students", "One fit", "With ten-fold evaluation", f"Elapsed on {count_cores()} cores", "One search"]
     print_table(
         "Training `auto` on 13 subjects, beside a search over scikit-learn's tree (CPU time)", header, time_rows()

@@ -11,6 +11,7 @@ import time
 import tracemalloc
 from collections.abc import Callable, Iterator
 from functools import cache, partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
@@ -33,9 +34,9 @@ Rows = Iterator[list[object]]
 
 
 @cache
-def grades(rows: int, seed: int = 2027) -> pd.DataFrame:
-    frame = runpy.run_path(str(SHARED / "tools/grade_table.py"))["grade_table"](rows, seed=seed)
-    return frame.astype({"elective": "category"})
+def grades(rows: int, seed: int = 2027, *, bands: bool = False) -> pd.DataFrame:
+    frame = runpy.run_path(str(SHARED / "tools/grade_table.py"))["grade_table"](rows, seed=seed, bands=bands)
+    return frame.astype("category" if bands else {"elective": "category"})
 
 
 @cache
@@ -120,12 +121,12 @@ def shapes() -> None:
 
 def prediction() -> None:
     def rows() -> Rows:
-        fresh = grades(1_000_000, seed=1)
-        for count in (2_000, 100_000):
-            theirs = best_seconds(partial(scikit_learn(grades(count))().predict_proba, as_matrix(fresh)))
-            for method in ("c45", "auto"):
-                ours = best_seconds(partial(predict, grow(grades(count), method), fresh))
-                yield [f"{count:,}", method, duration(ours), ratio(theirs, ours)]
+        for bands, count in product((False, True), (2_000, 100_000)):
+            known, fresh = grades(count, bands=bands), grades(1_000_000, seed=1, bands=bands)
+            theirs = best_seconds(partial(scikit_learn(known)().predict_proba, as_matrix(fresh)))
+            for method in ("c45", "id3", "auto"):
+                ours = best_seconds(partial(predict, grow(known, method), fresh))
+                yield [f"{count:,} rows{' in bands' * bands}", method, duration(ours), ratio(theirs, ours)]
 
     print_table("Class probabilities of 1,000,000 rows", ["Trained on", "Method", "Time", "scikit-learn"], rows())
 

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from apps.mining.features import Feature
-from apps.mining.inputs import feature_values
+from apps.mining.inputs import read_features
 from apps.mining.prediction import trace
 from apps.mining.rules import Rule, rule_at
 from apps.mining.tree import Tree
@@ -48,7 +48,7 @@ class Explanation:
 
 
 def explain(tree: Tree, row: Mapping[str, Any]) -> Explanation:
-    values = feature_values(tree, row)
+    values = read_features(tree, row)(slice(None))
     prediction, visits = trace(tree, values)
     leaves = sorted(np.flatnonzero(visits).tolist(), key=lambda leaf: -visits[leaf])
     paths = tuple(Path(tree, leaf, float(visits[leaf])) for leaf in leaves)

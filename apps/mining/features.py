@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from enum import StrEnum
+from functools import reduce
 from typing import Any, Self
 
 import numpy as np
@@ -94,12 +95,9 @@ class Feature:
             return marks[0]
         if self.kind == Kind.DIFFERENCE:
             return np.round(marks[0] - marks[1], DECIMALS)
-        stacked = np.array(marks)  # (columns, rows)
-        known = ~np.isnan(stacked)
         if self.kind == Kind.STRONGEST:
-            return np.where(known.any(axis=0), np.where(known, stacked, -np.inf).argmax(axis=0), np.nan)
-        with np.errstate(invalid="ignore"):
-            mean = np.where(known, stacked, 0.0).sum(axis=0) / known.sum(axis=0)
+            return _find_strongest(marks)
+        mean = _average(marks)
         value = mean if self.kind == Kind.MEAN else marks[self.columns.index(str(self.subject))] - mean
         return np.round(value, DECIMALS)
 
@@ -122,3 +120,23 @@ class Feature:
 
 
 _SEQUENCES = ("columns", "centres", "scales", "labels")
+
+
+def _average(marks: list[np.ndarray]) -> np.ndarray:
+    total = reduce(np.add, marks)
+    if not np.isnan(total).any():
+        return total / len(marks)
+    known = ~np.isnan(marks)
+    with np.errstate(invalid="ignore"):
+        return np.where(known, marks, 0.0).sum(axis=0) / known.sum(axis=0)
+
+
+def _find_strongest(marks: list[np.ndarray]) -> np.ndarray:
+    highest = reduce(np.fmax, marks)
+    return np.where(np.isnan(highest), np.nan, first_true(np.array([mark == highest for mark in marks])))
+
+
+def first_true(flags: np.ndarray) -> np.ndarray:
+    """`flags.argmax(axis=0)` wherever one is true, and several times faster for few flags on many rows."""
+    countdown = np.arange(len(flags), 0, -1, dtype=np.min_scalar_type(len(flags)))
+    return len(flags) - (flags * countdown[:, None]).max(axis=0)

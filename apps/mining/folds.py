@@ -11,7 +11,7 @@ FOLDS = 10
 
 def deal_folds(table: Table, count: int = FOLDS, groups: np.ndarray | None = None, seed: int = 0) -> np.ndarray:
     """(rows,) each row's fold. Rows with one value in `groups` share a fold. A small table gets fewer folds."""
-    keys, classes = _hash_rows(table, seed), table.y
+    keys, classes = hash_rows(table, seed), table.y
     unit_of = np.arange(len(table))
     if groups is not None:
         unit_of, names = pd.factorize(np.asarray(groups), sort=True, use_na_sentinel=False)
@@ -27,7 +27,7 @@ def deal_folds(table: Table, count: int = FOLDS, groups: np.ndarray | None = Non
     return folds[unit_of]
 
 
-def _hash_rows(table: Table, seed: int) -> np.ndarray:
+def hash_rows(table: Table, seed: int = 0) -> np.ndarray:
     """Equal rows get equal keys and so are dealt in turn; which goes where changes no fold's content."""
     keys = np.full(len(table), seed, np.uint64)
     for column in (*table.columns, table.target):

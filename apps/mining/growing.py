@@ -7,26 +7,40 @@ import numpy as np
 
 from apps.mining import layout
 from apps.mining.features import Feature, Kind
+from apps.mining.folds import hash_rows
 from apps.mining.fuzzy import choose_fuzzy_sets
 from apps.mining.kernels import grow as growing
 from apps.mining.kernels import prune as pruning
 from apps.mining.kernels import rows
 from apps.mining.kernels.grow import DEEPEST, NODES, PENDING, SETTLED, Growth
 from apps.mining.options import TreeOptions
-from apps.mining.table import Table
+from apps.mining.table import Column, Table
 from apps.mining.tree import Split, Tree
 
 # Called with the share of the work that is done. It may raise, to cancel.
 Progress = Callable[[float], None]
 
+# Each missing value on its way doubles a row's pieces, so that their number outgrows the table. With more gaps than
+# this, a piece under LEAST_SHARED of a row is no longer divided.
+MANY_GAPS = 100_000
+LEAST_SHARED = 1 / 32
+
 
 def grow(table: Table, options: TreeOptions, progress: Progress | None = None) -> Tree:
     fuzzy_sets = choose_fuzzy_sets(table, options) if options.method == "fuzzy" else {}
-    codes = layout.lay_codes(table)
+    grown = _grow_nodes(table, options, fuzzy_sets, progress)
+    return _store(table, *grown, fuzzy_sets, equal_goes_low=options.method == "c45")
+
+
+def _grow_nodes(
+    table: Table, options: TreeOptions, fuzzy_sets: layout.FuzzySets, progress: Progress | None
+) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The nodes, their weights and their thresholds. The kernels' other arrays are freed before the tree is stored."""
+    codes, classes = _lay_rows(table)
     counts = layout.lay_counts(codes, len(table.classes))
     scoring = layout.lay_scoring(table, codes, options.method, fuzzy_sets)
     settings = layout.lay_settings(options, len(table))
-    growth = layout.lay_growth(table, codes, scoring.corners.shape[1])
+    growth = layout.lay_growth(classes, codes, scoring.corners.shape[1])
     state, spare = growth.state, len(growth.bounds)
     while state[PENDING]:
         growth = layout.make_room(growth, state[NODES] + spare, state[PENDING] + spare)
@@ -35,14 +49,21 @@ def grow(table: Table, options: TreeOptions, progress: Progress | None = None) -
             progress(min(float(state[SETTLED]) / rows.UNIT / len(table), 1.0))
     growth = growth._replace(nodes=growth.nodes[: state[NODES]], weights=growth.weights[: state[NODES]])
 
-    thresholds = _place_thresholds(
-        table, growth.nodes, codes.nominal | (scoring.set_count > 0), options.method == "c45"
-    )
+    unordered = codes.nominal | (scoring.set_count > 0)
+    thresholds = _place_thresholds(table, growth.nodes, unordered, options.method == "c45")
     if options.method == "c45":
         pruning.collapse(growth.nodes, growth.weights, np.empty(len(growth.nodes)))
         if options.prune:
             _prune(codes, growth, len(table), options.confidence, progress)
-    return _store(table, growth, thresholds, fuzzy_sets, equal_goes_low=options.method == "c45")
+    return growth.nodes, growth.weights, thresholds
+
+
+def _lay_rows(table: Table) -> tuple[rows.Codes, Column]:
+    if sum(np.count_nonzero(column.codes == column.missing) for column in table.columns) <= MANY_GAPS:
+        return layout.lay_codes(table), table.target
+    # A piece's branch is drawn by its row's number, which must therefore follow from the row's content.
+    table = table.take(np.argsort(hash_rows(table)))
+    return layout.lay_codes(table, LEAST_SHARED), table.target
 
 
 def place_between(
@@ -95,11 +116,17 @@ def _prune(codes: rows.Codes, growth: Growth, count: int, confidence: float, pro
 
 
 def _store(
-    table: Table, growth: Growth, thresholds: np.ndarray, fuzzy_sets: layout.FuzzySets, *, equal_goes_low: bool
+    table: Table,
+    grown: np.ndarray,
+    weights: np.ndarray,
+    thresholds: np.ndarray,
+    fuzzy_sets: layout.FuzzySets,
+    *,
+    equal_goes_low: bool,
 ) -> Tree:
-    order = np.empty(len(growth.nodes), np.int32)
-    order = order[: growing.number_by_level(growth.nodes, order)]
-    nodes = growth.nodes.take(order, axis=0)
+    order = np.empty(len(grown), np.int32)
+    order = order[: growing.number_by_level(grown, order)]
+    nodes = grown.take(order, axis=0)
     features = tuple(
         Feature(
             Kind.COLUMN,
@@ -121,6 +148,6 @@ def _store(
         ramp=np.zeros(len(nodes)),
         child_count=nodes[:, rows.CHILD_COUNT],
         branch=nodes[:, rows.BRANCH],
-        weights=growth.weights.take(order, axis=0),
+        weights=weights.take(order, axis=0),
         equal_goes_low=equal_goes_low,
     )

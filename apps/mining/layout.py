@@ -8,7 +8,7 @@ from apps.messages import BadInput
 from apps.mining.features import FuzzySet
 from apps.mining.kernels import counting, grow, rows, scans, scoring
 from apps.mining.options import TreeOptions
-from apps.mining.table import Table
+from apps.mining.table import Column, Table
 
 METHOD_CODES = {"id3": scans.ID3, "c45": scans.C45, "rough": scans.ROUGH, "fuzzy": scans.FUZZY}
 TABLED_ROWS = 1 << 16
@@ -16,7 +16,7 @@ TABLED_ROWS = 1 << 16
 FuzzySets = Mapping[str, tuple[FuzzySet, ...]]
 
 
-def lay_codes(table: Table) -> rows.Codes:
+def lay_codes(table: Table, least_shared: float = 0.0) -> rows.Codes:
     if len(table) > rows.MAX_ROWS:
         raise BadInput("A tree can learn from at most {limit} rows.", limit=rows.MAX_ROWS)
     size = np.array([len(column.values) for column in table.columns], np.int64)
@@ -33,6 +33,7 @@ def lay_codes(table: Table) -> rows.Codes:
         size=size,
         nominal=np.array([column.nominal for column in table.columns], bool),
         gappy=np.array([column.codes.max() == column.missing for column in table.columns], bool),
+        least_shared=int(least_shared * rows.UNIT),
     )
 
 
@@ -94,19 +95,19 @@ def lay_settings(options: TreeOptions, table_rows: int) -> scoring.Settings:
     )
 
 
-def lay_growth(table: Table, codes: rows.Codes, most_sets: int) -> grow.Growth:
+def lay_growth(target: Column, codes: rows.Codes, most_sets: int) -> grow.Growth:
     """Every row, whole, in the root's task."""
-    count = len(table)
+    count = len(target.codes)
     entries = np.empty(3 * count + 1, np.int64)
     entries[:count] = np.arange(rows.UNIT, count << rows.ROW_SHIFT, 1 << rows.ROW_SHIFT)
-    entries[:count] |= table.y.astype(np.int64) << rows.CLASS_SHIFT
+    entries[:count] |= target.codes.astype(np.int64) << rows.CLASS_SHIFT
     branches = max(codes.size[codes.nominal].max(initial=2), most_sets)
     capacity = count // 4 + 4 * branches + 256
     growth = grow.Growth(
         entries=entries,
         tasks=np.zeros((4 * branches + 256, rows.TASK_FIELDS), np.int64),
         nodes=np.zeros((capacity, rows.NODE_FIELDS), np.int32),
-        weights=np.zeros((capacity, len(table.classes))),
+        weights=np.zeros((capacity, len(target.values))),
         bounds=np.zeros(branches + 2, np.int64),
         state=np.zeros(grow.STATE_FIELDS, np.int64),
     )

@@ -86,6 +86,13 @@ class Tree:
         return self.weights.sum(axis=1)
 
     @cached_property
+    def shares(self) -> np.ndarray:
+        """(nodes,) of its own and its siblings' weight: how much of a row with no value it gets."""
+        parents = self.parent[1:]
+        family = np.bincount(parents, self.rows[1:], len(self))[parents]
+        return np.append(1.0, np.divide(self.rows[1:], family, out=1 / self.child_count[parents], where=family > 0))
+
+    @cached_property
     def probabilities(self) -> np.ndarray:
         """(nodes, classes) what each node predicts. One that no training row reached answers as its parent does."""
         if self.smoothed is not None:
@@ -106,10 +113,14 @@ class Tree:
         return np.flatnonzero(self.split == Split.LEAF)
 
     @cached_property
+    def used_features(self) -> list[int]:
+        """The positions in `features` of those that some node tests."""
+        return np.flatnonzero(np.bincount(self.feature + 1)[1:]).tolist()
+
+    @cached_property
     def columns(self) -> tuple[str, ...]:
         """The columns that the tests read."""
-        tested = np.unique(self.feature[self.feature >= 0])
-        return tuple(dict.fromkeys(column for at in tested for column in self.features[at].columns))
+        return tuple(dict.fromkeys(column for at in self.used_features for column in self.features[at].columns))
 
     def tested(self, node: int) -> Feature | None:
         return None if self.split[node] == Split.LEAF else self.features[self.feature[node]]

@@ -87,7 +87,7 @@ def _score(tree: Tree, table: Table, options: TreeOptions, node: int, weights: n
     for above in tree.path(node)[:-1]:
         if tree.split[above] == Split.FUZZY:
             scoring.spent[tree.feature[above]] = 1
-    growth = layout.lay_growth(table, codes, 0)
+    growth = layout.lay_growth(table.target, codes, 0)
     here = np.flatnonzero(weights)
     growth.entries[: len(here)] = growth.entries[here] - entry.UNIT + weights[here]
     if len(here):

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from apps.mining import growing
 from apps.mining.evaluation import cross_validate
 from apps.mining.fitting import fit
 from apps.mining.kernels import grow as growing_kernels
@@ -62,6 +63,19 @@ def test_pruning_and_raising_equal_the_recursive_definition(missing):
 def test_row_order_changes_nothing(method):
     frame = random_frame(5, 2000, 0.1)
     assert grow(frame, method).to_json() == grow(frame.sample(frac=1, random_state=0), method).to_json()
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_among_very_many_gaps_light_pieces_go_whole_and_no_weight_is_lost(monkeypatch, method):
+    frame, fresh = random_frame(5, 3000, 0.3), random_frame(6, 2000, 0.3)
+    exact = grow(frame, method)
+    monkeypatch.setattr(growing, "MANY_GAPS", 100)
+    monkeypatch.setattr(growing, "LEAST_SHARED", 0.3)
+    tree = grow(frame, method)
+    assert tree.to_json() == grow(frame.sample(frac=1, random_state=0), method).to_json() != exact.to_json()
+    assert tree.weights[tree.leaves].sum(axis=0) == pytest.approx(exact.weights[0])
+    right = [np.mean(predict(one, fresh).labels == fresh["decision"]) for one in (tree, exact)]
+    assert right[0] > right[1] - 0.02
 
 
 def test_ties_go_to_the_earlier_column_the_lower_threshold_and_the_first_class():

@@ -39,6 +39,13 @@ def test_prediction_explanation_and_reach_agree_with_a_recursive_walk(method):
         assert shares[why.rule.leaf] == pytest.approx(max(agreeing, default=why.paths[0].weight))
 
 
+def test_each_of_many_values_finds_its_branch_and_others_follow_all():
+    frame = pd.DataFrame({"school": [f"s{row % 100:02}" for row in range(400)], "y": list("aabc") * 100})
+    tree = fit(Table.from_frame(frame).take(np.flatnonzero(frame.school != "s03")), TreeOptions("id3")).tree
+    expected = frame.y.mask(frame.school == "s03", "a")
+    assert predict(tree, frame).labels.tolist() == expected.tolist()
+
+
 def test_a_frame_and_its_coded_table_give_the_same_across_blocks():
     tree, frame = grow(random_frame(1, 300)), random_frame(2, 2 * BLOCK + 7, 0.1)
     whole = predict(tree, frame).probabilities

@@ -10,14 +10,16 @@ import numpy as np
 import pandas as pd
 
 from apps.mining.auto.choice import Choice, choose_tree, list_styles
-from apps.mining.auto.growth import Stops
+from apps.mining.auto.growth import Stops, put_first
+from apps.mining.blending import spread
 from apps.mining.folds import deal_folds
 from apps.mining.growing import Progress
+from apps.mining.inputs import read_features
 from apps.mining.options import TreeOptions
-from apps.mining.prediction import predict
+from apps.mining.prediction import blocks
 from apps.mining.reducts import ReductOptions, find_reduct
 from apps.mining.table import Table
-from apps.mining.tree import Node, Split, Tree, assemble
+from apps.mining.tree import Node, Split, Tree, assemble, most_likely
 
 MOST_RULES = 16
 MIN_LEAF = 10  # a rule about fewer students says more about them than about the marks
@@ -39,13 +41,7 @@ def grow(
     if choice is None:
         return assemble(table.classes, Node(counts))
     tree = assemble(table.classes, _nest(choice))
-    return tree if choice.rows == len(table) else _recount(tree, table)
-
-
-def warm() -> None:
-    """Compile the kernels, or load them from the cache."""
-    marks = pd.DataFrame(np.random.default_rng(0).uniform(0, 10, (30, 3)).round(1), columns=["a", "b", "c"])
-    grow(Table.from_frame(marks.assign(best=marks.idxmax(axis=1))), TreeOptions("auto"))
+    return _answer_as_counted(tree if choice.rows == len(table) else _recount(tree, table))
 
 
 def _choose(
@@ -93,15 +89,20 @@ def _nest(choice: Choice) -> Node:
 
 def _recount(tree: Tree, table: Table) -> Tree:
     """A tree that was learned from a sample, with the whole table's rows in its nodes."""
-    # If every leaf is a class of its own, a prediction says how much of the row reached each.
-    by_leaf = replace(tree, classes=tuple(map(str, tree.leaves)), smoothed=np.eye(len(tree))[:, tree.leaves])
-    weights, read = np.zeros_like(tree.weights), table.select(tree.columns)
-    for start in range(0, len(table), MOST_ROWS):
-        part = read.take(np.arange(start, min(start + MOST_ROWS, len(table))))
+    weights, read = np.zeros_like(tree.weights), read_features(tree, table)
+    for part in blocks(len(table)):
         # Whole multiples of a power of two add up exactly, in any order.
-        reached = np.rint(predict(by_leaf, part).probabilities.T * 2**24) / 2**24
-        weights[tree.leaves] += [np.bincount(part.y, shares, len(tree.classes)) for shares in reached]
+        reached = np.rint(spread(tree, read(part), part.stop - part.start)[tree.leaves] * 2**24) / 2**24
+        weights[tree.leaves] += [np.bincount(table.y[part], shares, len(tree.classes)) for shares in reached]
     for node in range(len(tree) - 1, 0, -1):
         weights[tree.parent[node]] += weights[node]
     weights[0] = table.target.counts()[:-1]
     return replace(tree, weights=weights)
+
+
+def _answer_as_counted(tree: Tree) -> Tree:
+    """Pulling towards the class shares, or counting more rows, may have put another class ahead in a close leaf."""
+    probabilities = tree.probabilities.copy()
+    for leaf, answer in zip(tree.leaves, most_likely(tree.weights / tree.rows[:, None])[tree.leaves], strict=True):
+        put_first(probabilities[leaf], answer)
+    return replace(tree, smoothed=probabilities)

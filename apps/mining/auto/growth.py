@@ -3,7 +3,8 @@
 A row belongs to each leaf by some weight, and its prediction is the leaves' probabilities added up by those weights.
 Each split is the one that best explains what the whole tree still gets wrong (by the Brier score), and after it the
 probabilities of all leaves are fitted together. Counting rows into leaves instead would blur the leaves into each
-other, and the tree would spend its few rules on undoing that.
+other, and the tree would spend its few rules on undoing that. The counts do decide each leaf's answer: its likeliest
+class is always the one with most weight in it, so that a rule and its figures never disagree.
 """
 
 from typing import NamedTuple
@@ -20,6 +21,7 @@ SPLIT_DAMPING = 0.5
 SWEEPS = 10
 LEAST_WEIGHT = 0.05  # a row that barely reaches a leaf has no say in its split
 BATCH = 4  # features whose histograms are filled together, so that one addition need not wait for the last
+LEAD = 0.01  # of a leaf's answer over its other classes, at least
 TIE = 1e-6
 
 compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
@@ -255,7 +257,7 @@ def _weigh(
 
 @compiled
 def _fit_leaves(weights: np.ndarray, overlap: np.ndarray, priors: np.ndarray, probabilities: np.ndarray) -> None:
-    """Least squares, a leaf at a time, with each leaf's numbers kept a probability distribution."""
+    """Least squares, a leaf at a time, with each leaf's numbers kept a distribution that its commonest class leads."""
     leaves, classes = probabilities.shape
     for _ in range(SWEEPS):
         for leaf in range(leaves):
@@ -264,6 +266,7 @@ def _fit_leaves(weights: np.ndarray, overlap: np.ndarray, priors: np.ndarray, pr
                 for other in range(leaves):
                     left -= overlap[leaf, other] * probabilities[other, c] * (other != leaf)
                 probabilities[leaf, c] = left / (overlap[leaf, leaf] + PRIOR_ROWS)
+            put_first(probabilities[leaf], weights[leaf].argmax())
             # The nearest distribution lowers all classes alike, and stops each at zero (Michelot 1986).
             excess, kept, before = -np.inf, 0, -1
             while kept != before:
@@ -274,6 +277,22 @@ def _fit_leaves(weights: np.ndarray, overlap: np.ndarray, priors: np.ndarray, pr
                 excess = max(excess, (total - 1) / kept)
             for c in range(classes):
                 probabilities[leaf, c] = max(probabilities[leaf, c] - excess, 0.0)
+
+
+@compiled
+def put_first(probabilities: np.ndarray, answer: int) -> None:
+    """The least change that gives this class its lead: it is levelled with those above it. The sum stays the same."""
+    probabilities[answer] -= LEAD
+    level, pooled, before = probabilities[answer], 1, 0
+    while pooled != before:
+        total, before, pooled = probabilities[answer], pooled, 1
+        for c in range(len(probabilities)):
+            if c != answer and probabilities[c] > level:
+                total, pooled = total + probabilities[c], pooled + 1
+        level = max(level, total / pooled)
+    for c in range(len(probabilities)):
+        probabilities[c] = min(probabilities[c], level)
+    probabilities[answer] = level + LEAD
 
 
 @compiled

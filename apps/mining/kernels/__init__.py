@@ -1,6 +1,10 @@
 """Tight loops, written as plain Python and compiled by Numba on first use, so that importing them is free.
 
 Compiled kernels allocate nothing, which spares every call the counting of references: callers pass the buffers.
+
+To read them, start at `grow`. At each node it counts the rows by value (`counting`), measures each column's tests
+(`scans`), picks one (`scoring`) and hands the rows to the children (`rows`). `prune` then simplifies the tree, and
+`walk` classifies with it. `apps.mining.layout` makes the arrays that they work on.
 """
 
 import hashlib

@@ -3,6 +3,7 @@
 import numpy as np
 
 from apps.mining.kernels import Kernel
+from apps.mining.kernels.rows import MIXER
 
 SLOT_BITS = 16
 MOST_DISTINCT = 1 << (SLOT_BITS - 3)
@@ -17,7 +18,7 @@ def find_distinct(words: np.ndarray, slots: np.ndarray, distinct: np.ndarray, fo
     count = 0
     for row in range(len(words)):
         word = words[row]
-        slot = ((word ^ (word >> 32)) * 0x2545F4914F6CDD1D >> (64 - SLOT_BITS)) & ((1 << SLOT_BITS) - 1)
+        slot = ((word ^ (word >> 32)) * MIXER >> (64 - SLOT_BITS)) & ((1 << SLOT_BITS) - 1)
         while slots[slot] and distinct[slots[slot]] != word:
             slot = (slot + 1) & ((1 << SLOT_BITS) - 1)
         if not slots[slot]:

@@ -31,6 +31,10 @@ class Growth(NamedTuple):
 
 @Kernel
 def grow(codes: Codes, counts: Counts, scoring: Scoring, settings: Settings, growth: Growth) -> None:
+    """Take tasks off the stack: count the node's entries, then make it a leaf or push a task for each child.
+
+    A node is `inherited` when its parent left the counts ready for it, and `whole` when no row in it is a fraction.
+    """
     entries, tasks, nodes, state = growth.entries, growth.tasks, growth.nodes, growth.state
     # Past this many entries, it is cheaper to look at every bin than to mark those in use.
     many = max(len(counts.histogram) // (2 * max(len(counts.first_cell), 1)), 32)
@@ -45,10 +49,11 @@ def grow(codes: Codes, counts: Counts, scoring: Scoring, settings: Settings, gro
         state[PENDING] -= 1
         node, depth = task[r.NODE], task[r.DEPTH]
         state[DEEPEST] = max(state[DEEPEST], depth)
-        if node and scoring.set_count[nodes[nodes[node, r.PARENT], r.COLUMN]]:
+        under_fuzzy_sets = node > 0 and scoring.set_count[nodes[nodes[node, r.PARENT], r.COLUMN]] > 0
+        if under_fuzzy_sets:
             start, end, top = _gather_members(codes, scoring, entries, task, nodes)
         else:
-            start, end, top = r.gather(entries, task)
+            start, end, top = r.gather(codes, entries, task)
         if not inherited:
             r.fill(counts.totals, 0)
             whole = r.count_classes(entries, start, end, 1, counts.totals)
@@ -221,7 +226,7 @@ def _gather_members(
     for at in range(task[r.START], task[r.END]):
         entries[end] = _member(codes, scoring, column, fuzzy_set, entries[at])
         end += r.weight_of(entries[end]) > 0
-    end = r.append_gaps(entries, task, end)
+    end = r.append_gaps(codes, entries, task, end)
     return task[r.TOP], end, end
 
 

@@ -55,7 +55,7 @@ def prune(codes: Codes, growth: Growth, pruning: Pruning) -> None:
                 return
             continue
         pruning.ranges[node, 0], pruning.ranges[node, 1] = task[r.START], task[r.END]
-        start, end, top = r.gather(entries, task)
+        start, end, top = r.gather(codes, entries, task)
         effort += end - start
         if nodes[node, r.CHILD_COUNT]:
             r.set_task(task, node, start, end, top, RETURNING)
@@ -165,7 +165,7 @@ def _send(
         if r.room_needed(tasks[pending]) > len(entries):
             growth.state[ENTRIES_NEEDED] = r.room_needed(tasks[pending])
             return NO_ROOM
-        start, end, top = r.gather(entries, tasks[pending])
+        start, end, top = r.gather(codes, entries, tasks[pending])
         if growth.nodes[node, r.CHILD_COUNT]:
             pending, gaps = _push_children(codes, growth, node, start, end, top, pending, False)
             if gaps and adding:

@@ -25,8 +25,12 @@ BYTE_VALUES = 255  # a column with more is "wide": its codes do not fit a byte
 COLUMN, LOW, HIGH, FIRST_CHILD, CHILD_COUNT, BRANCH, PARENT, NODE_FIELDS = range(8)
 # The fields of a task. The node has the entries from START to END, and SHARE / 2^52 of those from GAP_START to GAP_END,
 # whose value was missing. Entries from TOP on are free.
-NODE, START, END, GAP_START, GAP_END, SHARE, TOP, DEPTH, TASK_FIELDS = range(9)
+NODE, START, END, GAP_START, GAP_END, SHARE, TOP, DEPTH = range(8)
+# An entry that is too light to share draws a lot, by the siblings' SEED, and comes here if that is within these bounds.
+SEED, FIRST_LOT, END_LOT, TASK_FIELDS = range(8, 12)
 SHARE_UNIT = float(1 << 52)
+LOTS = 1 << 20
+MIXER = 0x2545F4914F6CDD1D  # a product with it depends on every bit of the other factor
 
 
 class Codes(NamedTuple):
@@ -38,6 +42,7 @@ class Codes(NamedTuple):
     size: np.ndarray  # (columns,) the number of values, which is also the code for missing
     nominal: np.ndarray  # (columns,)
     gappy: np.ndarray  # (columns,) whether any value is missing
+    least_shared: int  # a lighter entry with no value goes whole down one branch, drawn by the branches' shares
 
 
 @inlined
@@ -182,13 +187,16 @@ def share_gaps(entries: np.ndarray, tasks: np.ndarray, first: int, last: int, ga
 @helper
 def share_by_weight(tasks: np.ndarray, first: int, last: int, gap_start: int, gap_end: int) -> None:
     """The same, where each task's SHARE holds its weight so far."""
-    known = 0
+    known, given = 0, 0.0
     for at in range(first, last):
         known += tasks[at, SHARE]
     for at in range(first, last):
         share = tasks[at, SHARE] / known if known else 1 / (last - first)
         tasks[at, GAP_START], tasks[at, GAP_END] = gap_start, gap_end if share else gap_start
-        tasks[at, SHARE] = int(share * SHARE_UNIT)
+        tasks[at, SHARE], tasks[at, SEED] = int(share * SHARE_UNIT), known
+        tasks[at, FIRST_LOT] = int(given * LOTS + 0.5)
+        given += share
+        tasks[at, END_LOT] = int(given * LOTS + 0.5)
 
 
 @inlined
@@ -198,21 +206,35 @@ def room_needed(task: np.ndarray) -> int:
 
 
 @inlined
-def gather(entries: np.ndarray, task: np.ndarray) -> tuple[int, int, int]:
+def gather(codes: Codes, entries: np.ndarray, task: np.ndarray) -> tuple[int, int, int]:
     """The task's entries as one range, copied only if it has a share of gaps, and where free space then begins."""
     start, end, top = task[START], task[END], task[TOP]
     if task[GAP_START] == task[GAP_END]:
         return start, end, top
     for at in range(end - start):
         entries[unsigned(top + at)] = entries[unsigned(start + at)]
-    end = append_gaps(entries, task, top + end - start)
+    end = append_gaps(codes, entries, task, top + end - start)
     return top, end, end
 
 
 @inlined
-def append_gaps(entries: np.ndarray, task: np.ndarray, end: int) -> int:
-    share = task[SHARE] / SHARE_UNIT
+def append_gaps(codes: Codes, entries: np.ndarray, task: np.ndarray, end: int) -> int:
+    """Write the task's share of the entries with no value from `end` on. Returns the new end."""
+    share, seed, first_lot, end_lot = task[SHARE] / SHARE_UNIT, task[SEED], task[FIRST_LOT], task[END_LOT]
     for at in range(task[GAP_START], task[GAP_END]):
-        entries[unsigned(end)] = entry = scaled(entries[unsigned(at)], share)
-        end += weight_of(entry) > 0
+        entry = entries[unsigned(at)]
+        if weight_of(entry) >= codes.least_shared:
+            entry = scaled(entry, share)
+            comes = weight_of(entry) > 0
+        else:
+            lot = _draw_lot(entry, seed)
+            comes = (first_lot <= lot) & (lot < end_lot)
+        entries[unsigned(end)] = entry
+        end += comes
     return end
+
+
+@inlined
+def _draw_lot(entry: int, seed: int) -> int:
+    mixed = ((entry >> ROW_SHIFT) + seed) * MIXER
+    return ((mixed ^ (mixed >> 32)) * MIXER >> 40) & (LOTS - 1)

@@ -2,6 +2,10 @@
 
 Entropy and conflicts have one form: the impurity of some rows is term(their weight) - Σ term(each class's weight),
 with term(x) = x log x for entropy times rows, and x² / 2 for conflicts.
+
+The scans share their arguments. `bins` values and `classes` classes occur at the node. Its weight is `total`, of which
+`known` has a value, and a branch needs `least`. If `tabled`, weights are whole rows and their terms are looked up.
+Each cell that is read is ANDed with `mask`: 0 empties the histogram on the way, and -1 keeps it.
 """
 
 import math

@@ -1,4 +1,4 @@
-"""Sending rows down a stored tree."""
+"""Sending rows down a stored tree of sharp thresholds, values and fuzzy sets."""
 
 from typing import NamedTuple
 
@@ -8,20 +8,19 @@ from apps.mining.kernels import Kernel, inlined
 from apps.mining.kernels.bits import unsigned
 from apps.mining.tree import TIE, Split
 
-LEAF, THRESHOLD, VALUES, ONE_VALUE, FUZZY = map(int, Split)
+LEAF, THRESHOLD, VALUES = int(Split.LEAF), int(Split.THRESHOLD), int(Split.VALUES)
 
 
 class Routes(NamedTuple):
     """A tree's node arrays, as the walk reads them."""
 
     split: np.ndarray
-    sharp: np.ndarray  # whether the split is a threshold with no ramp
     feature: np.ndarray  # 0 at a leaf
     threshold: np.ndarray  # the least value that goes to the second child
-    ramp: np.ndarray
     first_child: np.ndarray
     child_count: np.ndarray
     branch: np.ndarray
+    places: np.ndarray  # (nodes, first values + 1) which of the children has each value; -1 if none, and at the end
     share: np.ndarray  # of its siblings' and its own training weight
     corners: np.ndarray  # (features, sets, 4)
     payoff: np.ndarray  # (nodes, outputs) what a whole row collects at a leaf
@@ -60,7 +59,10 @@ def walk(
 
     `x` is (features, rows). If `visits` is not empty, it gets the weight that ended at each leaf.
     """
-    _pass_sharp_thresholds(routes, x, len(main), scratch)
+    if routes.places.shape[1] > 1:
+        _descend(routes, x, len(main), scratch, True)
+    else:
+        _descend(routes, x, len(main), scratch, False)
     outputs = totals.shape[1]
     for row in range(len(main)):
         node = scratch.at[row]
@@ -95,8 +97,12 @@ def walk(
 
 
 @inlined
-def _pass_sharp_thresholds(routes: Routes, x: np.ndarray, rows: int, scratch: Scratch) -> None:
-    """Move all rows a level at a time: with no branch to mispredict, the processor overlaps their steps."""
+def _descend(routes: Routes, x: np.ndarray, rows: int, scratch: Scratch, by_value: bool) -> None:
+    """Move each row down for as long as one child plainly takes all of it.
+
+    All rows go a level at a time: with no branch to mispredict, the processor overlaps their steps.
+    """
+    last_code = routes.places.shape[1] - 1
     for row in range(rows):
         scratch.at[row], scratch.moving[row] = 0, row
     while rows:
@@ -106,8 +112,13 @@ def _pass_sharp_thresholds(routes: Routes, x: np.ndarray, rows: int, scratch: Sc
             node = scratch.at[unsigned(row)]
             at = unsigned(node)
             value = x[unsigned(routes.feature[at]), unsigned(row)]
-            moves = routes.sharp[at] & (value == value)
-            child = routes.first_child[at] + (value >= routes.threshold[at])
+            moves = (routes.split[at] == THRESHOLD) & (value == value)
+            step = int(value >= routes.threshold[at])
+            if by_value:
+                code = int(value) if (routes.split[at] == VALUES) & (value == value) else last_code
+                place = int(routes.places[at, unsigned(min(code, last_code))])
+                step, moves = step * moves + max(place, 0), moves | (place >= 0)
+            child = routes.first_child[at] + step
             scratch.at[unsigned(row)] = node + (child - node) * moves
             scratch.moving[unsigned(still)] = row
             still += moves
@@ -122,13 +133,7 @@ def _follow(routes: Routes, node: int, value: float, weight: float, scratch: Scr
     if value != value:
         pass
     elif split == THRESHOLD:
-        high = 1.0 if value >= routes.threshold[node] else 0.0
-        if routes.ramp[node] > 0:
-            high = min(max(0.5 + (value - routes.threshold[node]) / (2 * routes.ramp[node]), 0.0), 1.0)
-        pending = _push(scratch, pending, first, weight * (1 - high))
-        pending = _push(scratch, pending, first + 1, weight * high)
-    elif split == ONE_VALUE:
-        pending = _push(scratch, pending, first + (value != routes.threshold[node]), weight)
+        pending = _push(scratch, pending, first + (value >= routes.threshold[node]), weight)
     elif split == VALUES:
         # Values are in order and only some may have a branch, so a value's child is at its position or before.
         child = min(first + int(value), end - 1)

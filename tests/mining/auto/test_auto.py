@@ -6,11 +6,12 @@ import pytest
 
 from apps.mining import auto
 from apps.mining.evaluation import cross_validate
+from apps.mining.explanation import explain
 from apps.mining.features import Feature, Kind
 from apps.mining.fitting import fit
 from apps.mining.loading import load_table
 from apps.mining.options import TreeOptions
-from apps.mining.prediction import predict
+from apps.mining.prediction import predict, reach
 from apps.mining.rules import Interval, rules_of
 from apps.mining.table import Table
 from tests.shared_data import SHARED, needs_shared_data
@@ -79,6 +80,30 @@ def test_the_rules_are_the_model(seed):
     assert tree.ramp.any()
     assert fired.T @ [rule.probabilities for rule in rules] == pytest.approx(predict(tree, frame).probabilities)
     assert fired.sum(axis=1) == pytest.approx([rule.rows for rule in rules])
+
+
+@pytest.mark.parametrize("most_rows", [auto.MOST_ROWS, 700])
+def test_a_rules_answer_is_the_class_that_most_of_its_rows_have(monkeypatch, most_rows):
+    monkeypatch.setattr(auto, "MOST_ROWS", most_rows)
+    for seed in range(8):
+        frame = school(2000, seed, noise=1.5)
+        frame.loc[::3, "elective"] = "math"
+        tree = grow(frame)
+        assert len(tree) > 1
+        for rule in rules_of(tree):
+            assert rule.accuracy == pytest.approx(tree.weights[rule.leaf].max() / rule.rows)
+            assert min(rule.probabilities) >= 0 and sum(rule.probabilities) == pytest.approx(1)
+
+
+def test_soft_trees_are_explained_as_they_predict():
+    tree, frame = grow(school(1500)), marks(30, 9).mask(np.random.default_rng(0).random((30, 6)) < 0.2)
+    prediction, reached = predict(tree, frame), np.array([reach(tree, frame, leaf) for leaf in tree.leaves])
+    assert reached.T @ tree.probabilities[tree.leaves] == pytest.approx(prediction.probabilities)
+    for at, row in enumerate(frame.to_dict("records")):
+        why = explain(tree, row)
+        assert (why.label, why.rule.leaf) == (prediction.labels[at], prediction.leaves[at])
+        agreeing = [path.weight for path in why.paths if path.rule.label == why.label]
+        assert why.node_weights[why.rule.leaf] == max(agreeing, default=why.paths[0].weight)
 
 
 def test_labels_that_follow_the_best_mark_get_a_rule_for_each_subject():

@@ -79,7 +79,7 @@ def test_weights_and_held_out_gains_follow_from_the_splits(seed):
 
 
 @pytest.mark.parametrize("seed", range(6))
-def test_leaves_are_the_distributions_of_least_squared_error(seed):
+def test_leaves_are_the_distributions_of_least_squared_error_that_their_commonest_class_leads(seed):
     menu, classes, class_count = random_problem(seed)
     grown, truth = grow(menu, classes, class_count, 2), np.eye(class_count)[classes[:ROWS]]
     member = memberships(menu, grown.splits)[:ROWS]
@@ -90,7 +90,9 @@ def test_leaves_are_the_distributions_of_least_squared_error(seed):
 
     start = np.full(2 * class_count, 1 / class_count)
     adds_up = {"type": "eq", "fun": lambda flat: flat.reshape(2, -1).sum(axis=1) - 1}
-    expected = minimize(loss, start, bounds=[(0, 1)] * len(start), constraints=adds_up).x
+    answers = np.eye(class_count, dtype=bool)[grown.weights.argmax(axis=1)].ravel()
+    leads = {"type": "ineq", "fun": lambda flat: flat[answers].repeat(class_count - 1) - flat[~answers] - growth.LEAD}
+    expected = minimize(loss, start, bounds=[(0, 1)] * len(start), constraints=[adds_up, leads], tol=1e-10).x
     assert grown.probabilities.ravel() == pytest.approx(expected, abs=1e-3)
 
 
