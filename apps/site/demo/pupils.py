@@ -1,7 +1,7 @@
 """Invented students' abilities, and the marks that follow from them.
 
 As in real schools, a student's overall level changes little from year to year, and their lean towards the sciences or
-the humanities changes much more. Subjects are not marked alike, so a best mark is often just the most lenient subject.
+the humanities changes more. Subjects are not marked alike, so a best mark is often just the most lenient subject.
 """
 
 from dataclasses import dataclass, field
@@ -17,12 +17,12 @@ LEANS = {
 }  # fmt: skip
 # The earlier subjects from which a talent carries over, and how much of each.
 ROOTS = {
-    "physics": {"math": 0.8, "natural_science": 0.4},
-    "chemistry": {"natural_science": 0.8, "math": 0.3},
-    "biology": {"natural_science": 0.9},
-    "history": {"history_geography": 0.8, "literature": 0.3},
-    "geography": {"history_geography": 0.9},
-    "economics_law": {"civics": 0.6, "literature": 0.6},
+    "physics": {"math": 1.0},
+    "chemistry": {"natural_science": 0.9, "math": 0.3},
+    "biology": {"natural_science": 0.7, "history_geography": 0.4},
+    "history": {"history_geography": 1.0},
+    "geography": {"history_geography": 1.0},
+    "economics_law": {"civics": 0.7, "literature": 0.7},
 }
 # How much more leniently than math each subject is marked.
 EASIER = {
@@ -51,14 +51,14 @@ class Pupil:
     def __post_init__(self) -> None:
         self.lean = self.random.gauss()
         for subject in LEANS:
-            own = self.random.gauss(0, 0.3 if subject in ROOTS else 0.6)
+            own = self.random.gauss(0, 0.2 if subject in ROOTS else 0.7)
             self.talents[subject] = own + sum(
                 part * self.talents[root] for root, part in ROOTS.get(subject, {}).items()
             )
 
     def grow_a_year(self) -> None:
         self.level += self.random.gauss(0, 0.25)
-        self.lean = 0.8 * self.lean + self.random.gauss(0, 0.6)
+        self.lean = 0.9 * self.lean + self.random.gauss(0, 0.44)
 
     def strength(self, subject: str) -> float:
         return LEANS[subject] * self.lean + self.talents[subject]
