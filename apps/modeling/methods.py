@@ -23,7 +23,7 @@ METHODS = {
     ),
     "founding": Method(
         _("Founding method: reduct, then ID3"),
-        _("Drops the subjects that add nothing, then splits on the rest until each group has one answer."),
+        _("Drops the columns that add nothing, then splits on the rest until each group has one answer."),
     ),
     "id3": Method("ID3", _("Always asks the most informative question, and never cuts the tree back.")),
     "c45": Method("C4.5", _("Like ID3, but then cuts off the branches that are probably chance.")),

@@ -1,6 +1,6 @@
 """A tree's tests and rules in plain words, in the reader's language. It knows nothing of the database."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from math import log10
@@ -8,6 +8,7 @@ from statistics import fmean
 from typing import Any
 
 import numpy as np
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
@@ -75,6 +76,14 @@ class Wording:
             return _("%(name)s is %(range)s") % {"name": self.feature(feature), "range": value}
         return self._qualify(feature, self._one_of(condition))
 
+    def scopes(self, features: Iterable[Feature]) -> list[str]:
+        """What each average and "strongest" covers, for a picture that says it once and not on every card."""
+        named = {
+            (self._bare_feature(each) if each.kind == Kind.STRONGEST else self._average(), self._scope(each))
+            for each in features
+        }
+        return [f"{capfirst(name)}: {scope}." for name, scope in sorted(named) if scope]
+
     def premise(self, rule: Rule) -> str:
         return f" {_('AND')} ".join(map(self.condition, rule.conditions)) or _("always")
 
@@ -113,36 +122,31 @@ class Wording:
             case Kind.COLUMN:
                 return self.column(feature.columns[0])
             case Kind.MEAN:
-                return self._average(feature)
+                return self._average()
             case Kind.STRONGEST:
-                name = _("the strongest subject") if self.of_students else _("the highest column")
-                return self._with_scope(name, feature)
+                return _("the strongest subject") if self.of_students else _("the highest column")
         return _("%(first)s minus %(second)s") % self._sides(feature)
 
     def _sides(self, feature: Feature) -> dict[str, str]:
         if feature.kind == Kind.RELATIVE:
-            return {"first": self.column(str(feature.subject)), "second": self._average(feature)}
+            return {"first": self.column(str(feature.subject)), "second": self._average()}
         return {"first": self.column(feature.columns[0]), "second": self.column(feature.columns[1])}
 
-    def _average(self, feature: Feature) -> str:
-        return self._with_scope(_("own average") if self.of_students else _("the row's average"), feature)
+    def _average(self) -> str:
+        return _("own average") if self.of_students else _("the row's average")
 
-    def _with_scope(self, name: str, feature: Feature) -> str:
-        """Names the columns that count, or those that do not if they are fewer."""
+    def _scope(self, feature: Feature) -> str:
+        """The columns that count or, if they are clearly fewer, those that do not. Empty if all count."""
         others = [column for column in self.inputs if column not in feature.columns]
-        if not others:
-            return name
-        if len(others) < len(feature.columns):
-            text, named = _("%(name)s (not counting %(columns)s)"), others
-        else:
-            text, named = _("%(name)s (counting only %(columns)s)"), list(feature.columns)
-        return text % {"name": name, "columns": ", ".join(map(self.column, named))}
+        if not others or feature.kind in (Kind.COLUMN, Kind.DIFFERENCE):
+            return ""
+        if 2 * len(others) < len(feature.columns):
+            return _("not counting %(columns)s") % {"columns": ", ".join(map(self.column, others))}
+        return _("counting only %(columns)s") % {"columns": ", ".join(map(self.column, feature.columns))}
 
     def _qualify(self, feature: Feature, text: str) -> str:
-        if not feature.standardised:
-            return text
-        qualified = _("%(test)s, on levelled marks") if self.of_students else _("%(test)s, on levelled values")
-        return qualified % {"test": text}
+        levelled = _("on levelled marks") if self.of_students else _("on levelled values")
+        return ", ".join(filter(None, [text, levelled if feature.standardised else "", self._scope(feature)]))
 
     def _interval(self, interval: Interval) -> str:
         feature = interval.feature
@@ -171,9 +175,13 @@ class Wording:
         return f"{value} ± {ramp}" if self.shows_ramps else _("about %(value)s") % {"value": value}
 
     def _one_of(self, condition: OneOf) -> str:
-        feature = condition.feature
-        values = map(self.column, condition.values) if feature.kind == Kind.STRONGEST else condition.values
-        text = _("%(name)s is not %(values)s") if condition.negated else _("%(name)s is %(values)s")
+        feature, negated, values = condition.feature, condition.negated, list(condition.values)
+        if feature.kind == Kind.STRONGEST:
+            rest = [column for column in feature.columns if column not in values]
+            if negated and 0 < len(rest) < len(values):
+                negated, values = False, rest
+            values = [self.column(column) for column in values]
+        text = _("%(name)s is not %(values)s") if negated else _("%(name)s is %(values)s")
         return text % {"name": self._bare_feature(feature), "values": f" {_('or')} ".join(values)}
 
 

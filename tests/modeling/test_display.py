@@ -15,7 +15,7 @@ from apps.mining.options import TreeOptions
 from apps.mining.rules import Bound, Interval, OneOf, Rule
 from apps.mining.table import Table
 from apps.mining.tree import Node, Split, assemble
-from apps.modeling.display.drawing import draw_tree
+from apps.modeling.display.drawing import download_tree, draw_tree
 from apps.modeling.display.shares import COLOURS
 from apps.modeling.wording import Wording
 from apps.students.subjects import SubjectNames
@@ -50,9 +50,14 @@ ROW = {"math": 8.5, "literature": 6.0, "physics": 9.5}
             "Vật lí vượt trung bình các môn từ 0,5 điểm (9,5 so với 8)",
         ),
         (
+            OneOf(BEST, ("math",), negated=True),
+            "the strongest subject is not Math (Physics 9.5)",
+            "môn mạnh nhất không phải Toán (Vật lí 9,5)",
+        ),
+        (
             OneOf(BEST, ("math", "literature"), negated=True),
-            "the strongest subject is not Math or Literature (Physics 9.5)",
-            "môn mạnh nhất không phải Toán hoặc Ngữ văn (Vật lí 9,5)",
+            "the strongest subject is Physics (Physics 9.5)",
+            "môn mạnh nhất là Vật lí (Vật lí 9,5)",
         ),
     ],
 )
@@ -70,21 +75,32 @@ def test_an_average_or_a_strongest_of_some_subjects_says_of_which():
 
     assert read(OneOf(BEST, ("math",))) == "the strongest subject is Math"
     assert read(Interval(LEAN, Bound(0, True)), "biology").startswith(
-        "Physics is as high as own average (not counting Biology)"
+        "Physics is as high as own average or higher, not counting Biology"
     )
     assert (
         read(OneOf(BEST, ("math",)), "biology", "history", "chemistry")
-        == "the strongest subject (counting only Math, Literature, Physics) is Math"
+        == "the strongest subject is Math, counting only Math, Literature, Physics"
     )
+
+
+def test_a_picture_says_once_which_subjects_count(rf):
+    tree = assemble(("a", "b"), Node([5, 5], Split.THRESHOLD, LEAN, 0.5, 0, [Node([4, 1]), Node([1, 4])]))
+    wording = replace(WORDING, inputs=(*SUBJECTS, "biology"))
+    with translation.override("en"):
+        assert draw_tree(rf.get("/"), tree, wording).scopes == ["Own average: not counting Biology."]
+        assert download_tree(tree, wording, "tree").text.count("not counting Biology") == 1
 
 
 @pytest.mark.parametrize(
     ("kind", "expected"),
     [
-        (Kind.DIFFERENCE, "Math exceeds Literature by 0.75 points or more, on levelled marks (8.5 against 6; levelled gap: 3.38)"),
+        (
+            Kind.DIFFERENCE,
+            "Math exceeds Literature by 0.75 points or more, on levelled marks (8.5 against 6; levelled gap: 3.38)",
+        ),
         (Kind.MEAN, "own average is at least 7.25, on levelled marks (7.25; levelled: 6.69)"),
     ],
-)  # fmt: skip
+)
 def test_standard_deviations_are_told_as_marks(kind, expected):
     """The student stands 1.25 and -1 deviations from the means, on a common scale of 6.5 ± 1.5."""
     feature = Feature(kind, ("math", "literature"), centres=(6, 7), scales=(2, 1))

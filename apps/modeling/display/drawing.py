@@ -1,7 +1,8 @@
 """A tree as a picture, for "modeling/_tree.html". Only the unfolded part is drawn, so its size does not matter."""
 
 from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from textwrap import wrap
 
 import numpy as np
 from django.http import HttpRequest, HttpResponse
@@ -9,9 +10,10 @@ from django.template.loader import render_to_string
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from apps.mining.features import Feature
 from apps.mining.rules import condition_into
 from apps.mining.tree import Split, Tree
-from apps.modeling.display.layouts import Card, Layout, lay_out_narrow, lay_out_wide
+from apps.modeling.display.layouts import LETTER_WIDTH, LINE_HEIGHT, MARGIN, Card, Layout, lay_out_narrow, lay_out_wide
 from apps.modeling.display.shares import Share, series_of, shares_at
 from apps.modeling.wording import Wording
 from apps.ui.downloads import download
@@ -34,6 +36,7 @@ class Drawing:
     url: str  # that draws it again
     is_soft: bool
     is_levelled: bool
+    scopes: list[str]
     is_lit: bool
 
     @property
@@ -65,6 +68,7 @@ def draw_tree(
         url=request.get_full_path(),
         is_soft=bool(tree.ramp.any()),
         is_levelled=is_levelled(tree),
+        scopes=wording.scopes(_tested(tree)),
         is_lit=bool(lit),
     )
 
@@ -77,12 +81,27 @@ def download_tree(tree: Tree, wording: Wording, name: str) -> HttpResponse:
     unfolded = range(len(tree) if is_whole else max(tree.parent[filled[MOST_DOWNLOADED]], 1))
     layout = lay_out_wide(_make_cards(tree, wording, unfolded))
     legend = [(layout.height + 22 * at, share) for at, share in enumerate(shares_at(tree, 0, wording))]
-    context = {"layout": layout, "legend": legend, "height": legend[-1][0] + 50, "name": name, "is_whole": is_whole}
+    notes = wording.scopes(_tested(tree))
+    if not is_whole:
+        notes.append(_("This tree is too large to draw whole. The Excel file has every rule."))
+    lines = [line for note in notes for line in wrap(note, int((layout.width - 2 * MARGIN) / LETTER_WIDTH))]
+    top = legend[-1][0] + 36
+    context = {
+        "layout": layout,
+        "legend": legend,
+        "notes": [(top + LINE_HEIGHT * at, line) for at, line in enumerate(lines)],
+        "height": top + LINE_HEIGHT * len(lines),
+        "name": name,
+    }
     return download(render_to_string("modeling/tree.svg", context), f"{name}.svg", "image/svg+xml")
 
 
 def is_levelled(tree: Tree) -> bool:
-    return any(tree.features[at].standardised for at in set(tree.feature.tolist()) - {-1})
+    return any(feature.standardised for feature in _tested(tree))
+
+
+def _tested(tree: Tree) -> list[Feature]:
+    return [tree.features[at] for at in set(tree.feature.tolist()) - {-1}]
 
 
 def _make_cards(
@@ -92,7 +111,7 @@ def _make_cards(
     lit: Mapping[int, float] | None = None,
     node_url: NodeUrl | None = None,
 ) -> list[Card]:
-    rules_below = _count_rules(tree)
+    rules_below, wording = _count_rules(tree), replace(wording, inputs=())
     cards, waiting = [], [0]
     while waiting:
         node = waiting.pop()

@@ -8,7 +8,7 @@ from apps.modeling.display.shares import Share
 
 MARGIN, PADDING, LINE_HEIGHT = 14, 12, 17
 LETTER_WIDTH = 6.8  # generous for the card's type, since the server cannot measure text
-MOST_LINES = 10
+MOST_LINES = 7
 WIDE_CARD, COLUMN_GAP, ROW_GAP = 186, 36, 12
 NARROW_WIDTH, INDENT, NARROWEST_CARD = 322, 16, 210
 THICKEST_EDGE = 26
