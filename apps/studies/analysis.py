@@ -1,7 +1,7 @@
 """Running a study, and storing what it found. Only workers import this."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass
 from typing import Any
 
 from apps.messages import Message
@@ -26,7 +26,7 @@ class Findings:
     model: Model
     report: dict[str, Any]
     workings: dict[int, dict[str, Any]]
-    rough_sets: dict[str, Any] | None = field(default=None)
+    rough_sets: dict[str, Any] | None = None
 
 
 def analyse(table: Table, options: TreeOptions, report: Report, groups: Any = None) -> Findings:
@@ -39,6 +39,13 @@ def analyse(table: Table, options: TreeOptions, report: Report, groups: Any = No
     splits = sorted(set(range(len(tree))) - set(tree.leaves.tolist()) | {0}, key=lambda node: (-tree.rows[node], node))
     workings = work_out(model, table, splits[:NODES_WORKED_AT_ONCE])
     return Findings(model, make_report(evaluation, units=groups), workings)
+
+
+def analyse_table(table: Table, options: TreeOptions, report: Report) -> Findings:
+    findings = analyse(table, options, report)
+    report(0.85, Message("Finding the reducts…"))
+    findings.rough_sets = describe_rough_sets(table, findings.model)
+    return findings
 
 
 def work_out(model: Model, table: Table, nodes: Iterable[int]) -> dict[int, dict[str, Any]]:

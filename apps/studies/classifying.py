@@ -8,15 +8,12 @@ from django.core.files.uploadedfile import UploadedFile
 
 from apps.messages import BadInput
 from apps.mining.explanation import Explanation, explain
-from apps.mining.kernels import INTERPRETED_ROWS
 from apps.mining.loading import NO_VALUE, NUMBER, find_column
 from apps.mining.prediction import predict
 from apps.mining.rules import rule_at
 from apps.studies.models import Study
+from apps.studies.questions import MOST_CASES
 from apps.studies.tables import band, read_upload
-
-# More would load the compiler into the web server.
-MOST_CASES = INTERPRETED_ROWS
 
 
 def asked_columns(study: Study) -> dict[str, tuple[str, ...]]:

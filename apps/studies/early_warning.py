@@ -1,15 +1,14 @@
-"""Learning which earlier results lead to failing a later subject."""
+"""Learning which earlier results lead to failing a later subject. Only workers import this."""
 
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from apps.messages import BadInput
 from apps.mining.options import TreeOptions
 from apps.modeling.examples import gather_examples
+from apps.modeling.learning import Lessons
 from apps.modeling.recipes import Recipe
 from apps.schools.models import School
-
-if TYPE_CHECKING:
-    from apps.studies.analysis import Findings, Report
+from apps.studies.analysis import Findings, Report, analyse
 
 MOST_QUESTIONS = 4
 LEAST_LEAF = 5
@@ -17,12 +16,9 @@ USUAL_PURITY = 0.9
 
 
 def learn_warning(
-    school: School, recipe: Recipe, purity: float | None, report: "Report"
-) -> tuple[dict[str, Any], "Findings"]:
+    school: School, recipe: Recipe, purity: float | None, report: Report
+) -> tuple[dict[str, Any], Findings]:
     """The study's question and findings. `gather_examples` refuses inputs that do not come before the target."""
-    from apps.modeling.learning import Lessons
-    from apps.studies.analysis import analyse
-
     examples = gather_examples(school, recipe)
     rows = len(examples.items)
     commoner = examples.label_counts[0][1] / rows

@@ -4,10 +4,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from apps.mining.rules import Rule, rule_at, rules_of
-from apps.modeling.inputs import read_marks
+from apps.modeling.inputs import Row, read_marks
+from apps.modeling.joins import in_bulk
 from apps.modeling.recipes import MISSED
+from apps.modeling.wording import Wording
 from apps.students.groups import Group, class_order, with_class_name
 from apps.students.marks import Mark
+from apps.students.models import Student
 from apps.students.reach import Reach
 from apps.studies.models import Study
 
@@ -16,8 +19,13 @@ class Flag(NamedTuple):
     student: Any  # with a `class_name`
     # None for a subject teacher: a rule would tell them about marks in other subjects.
     rule: Rule | None
-    reasons: list[str]
+    marks: Row
     later_mark: Mark | None
+    wording: Wording
+
+    @property
+    def reasons(self) -> list[str]:
+        return self.wording.reasons(self.rule, self.marks) if self.rule else []
 
 
 @dataclass(frozen=True)
@@ -64,6 +72,7 @@ def watched_group(study: Study, school_year: int) -> Group:
     return this_year if this_year.students().exists() else first
 
 
+@in_bulk()
 def flag_students(study: Study, group: Group, reach: Reach) -> list[Flag]:
     """Those of the teacher's homeroom, and of the classes where they teach the subject; by class and name."""
     from apps.mining.prediction import predict
@@ -85,8 +94,7 @@ def flag_students(study: Study, group: Group, reach: Reach) -> list[Flag]:
 
     def flag(student: Any) -> Flag:
         rule = rules[leaves[student.pk]] if student.pk in fully_seen else None
-        reasons = study.wording.reasons(rule, rows[student.pk]) if rule else []
-        return Flag(student, rule, reasons, later.get(student.pk, {}).get(subject))
+        return Flag(student, rule, rows[student.pk], later.get(student.pk, {}).get(subject), study.wording)
 
-    flags = [flag(student) for student in with_class_name(students, group.year) if student.pk in flagged]
+    flags = map(flag, with_class_name(Student.objects.filter(pk__in=flagged), group.year))
     return sorted(flags, key=lambda each: class_order(each.student.class_name or ""))

@@ -4,26 +4,24 @@ from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
 from apps.messages import BadInput, Message
-from apps.mining.options import TreeOptions
 from apps.modeling.jobs import warm_up
 from apps.modeling.recipes import Recipe
 from apps.schools.access import DEPARTMENT, PRINCIPAL, STAFF
 from apps.schools.audit import Topic, log
-from apps.studies.early_warning import learn_warning
 from apps.studies.models import Study, studies_of
+from apps.studies.questions import Question
 
 EVERYONE = (*STAFF, DEPARTMENT)
 
 
 @job_kind("studies.run", title=Message("Running the study"), roles=EVERYONE, lane=Lane.LONG, warm_up=warm_up)
 def run_study(run: Run) -> None:
-    from apps.studies.analysis import analyse, describe_rough_sets, store_findings
-    from apps.studies.tables import Question, code_table
+    from apps.mining.options import TreeOptions
+    from apps.studies.analysis import analyse_table, store_findings
+    from apps.studies.tables import code_table
 
     table = code_table(_find(run).table, Question(**run.arguments["question"]))
-    findings = analyse(table, TreeOptions.from_json(run.arguments["options"]), run.report)
-    run.report(0.85, Message("Finding the reducts…"))
-    findings.rough_sets = describe_rough_sets(table, findings.model)
+    findings = analyse_table(table, TreeOptions.from_json(run.arguments["options"]), run.report)
     with run.finishing():
         study = _find(run, lock=True)
         store_findings(study, run.arguments["question"], findings)
@@ -34,7 +32,7 @@ def run_study(run: Run) -> None:
 def work_out_node(run: Run) -> None:
     from apps.mining.fitting import Model
     from apps.studies.analysis import store_workings, work_out
-    from apps.studies.tables import Question, code_table
+    from apps.studies.tables import code_table
 
     study = _find(run)
     if study.runs != run.arguments["runs"]:
@@ -50,6 +48,7 @@ def work_out_node(run: Run) -> None:
 @job_kind("studies.warn", title=Message("Looking for warning signs"), roles=(PRINCIPAL,), lane=Lane.LONG)
 def find_warning(run: Run) -> None:
     from apps.studies.analysis import store_findings
+    from apps.studies.early_warning import learn_warning
 
     recipe = Recipe.from_json(run.arguments["recipe"])
     question, findings = learn_warning(run.school, recipe, run.arguments["purity"], run.report)

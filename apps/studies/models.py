@@ -32,7 +32,7 @@ class Study(models.Model):
 
     # The last run. `runs` counts them, and is 0 while a table is still being set up.
     runs = models.PositiveIntegerField(default=0)
-    question = models.JSONField(default=dict)  # a `tables.Question`, or a warning's recipe and inputs
+    question = models.JSONField(default=dict)  # a `questions.Question`, or a warning's recipe and inputs
     model_json = models.JSONField(null=True)
     report = models.JSONField(null=True)  # see `modeling.reports.make_report`
     rough_sets = models.JSONField(null=True)  # see `analysis.describe_rough_sets`
@@ -74,9 +74,6 @@ class Study(models.Model):
         numbers = [name for name in self.question["attributes"] if name not in self.question["categories"]]
         return Wording(of_students=False, inputs=numbers)
 
-    def may_change(self, user: User) -> bool:
-        return user.pk == self.owner_id or (self.is_shared and user.is_principal)
-
 
 class StudyTable(models.Model):
     """An uploaded table, without the columns that name or number its rows, or give a gender."""
@@ -84,7 +81,7 @@ class StudyTable(models.Model):
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="table")
     content = models.BinaryField()  # compressed CSV
     rows = models.PositiveIntegerField()
-    columns = models.JSONField()  # see `tables.ColumnFacts`
+    columns = models.JSONField()  # see `questions.ColumnFacts`
     left_out = models.JSONField()  # the headers of the columns that were not stored
     answers = models.JSONField(default=dict)  # the set-up form as it was last sent
 

@@ -60,7 +60,8 @@ class Prospect:
 
     def recipe(self, earlier: Iterable[Slot], later: Slot, subject: str, pass_mark: float) -> Recipe:
         labels = Labels(LabelKind.PASS_MARK.value, later, (subject,), pass_mark)
-        return Recipe(self.group, tuple(earlier), labels, self.learn_from)
+        with_results = tuple(group for group in self.learn_from if later in self._slots_of(group))
+        return Recipe(self.group, tuple(earlier), labels, with_results)
 
     def pass_marks(self, school: School, later: Slot) -> dict[Subject, float]:
         """The subjects marked then, each with a mark that enough students fell on each side of."""

@@ -7,8 +7,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from apps.messages import BadInput
-from apps.mining.bands import parse_cuts
-from apps.studies.tables import ColumnFacts, Question
+from apps.studies.questions import ColumnFacts, Question
 from apps.ui.forms import NameField, NumberField
 
 NUMBER, CATEGORY, UNUSED = "number", "category", "unused"
@@ -52,6 +51,8 @@ class QuestionForm(forms.Form):
         ]
 
     def clean(self) -> None:
+        from apps.mining.bands import parse_cuts
+
         given = self.cleaned_data.get
         self.question = question = Question(given("decision", ""), [], [], {})
         for at, column in enumerate(self.columns):

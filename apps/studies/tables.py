@@ -3,9 +3,8 @@
 import re
 import zlib
 from collections.abc import Mapping
-from dataclasses import dataclass
 from pathlib import PurePath
-from typing import Any, TypedDict
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -21,10 +20,9 @@ from apps.mining.table import Table
 from apps.schools.models import User
 from apps.sheets import LIMITS, read_frame
 from apps.studies.models import Study, StudyTable
+from apps.studies.questions import MOST_COLUMNS, MOST_ROWS, ColumnFacts, Question
 from apps.vietnamese import fold
 
-MOST_ROWS = 200_000
-MOST_COLUMNS = 300
 PERSONAL_ROLES = {*NAME_ROLES, *CODE_ROLES, Role.BIRTH_DATE, Role.ROW_NUMBER}
 # A column with a typing slip is still offered as numbers, so that the slip is reported and not taken for a category.
 NUMERIC_SHARE = 0.8
@@ -34,21 +32,6 @@ GENDERS = ({"nam", "nu"}, {"male", "female"})
 MOST_GENDERS = 4
 # A telephone or identity number, under whatever header.
 LONG_CODE = re.compile(r"0\d{8,}|\d{12}")
-
-
-class ColumnFacts(TypedDict):
-    name: str
-    is_numeric: bool
-    distinct: int
-    examples: list[str]
-
-
-@dataclass(frozen=True)
-class Question:
-    decision: str
-    attributes: list[str]
-    categories: list[str]  # the attributes that are not read as numbers
-    cuts: dict[str, list[float]]  # for the numbers that are put into bands
 
 
 def read_upload(file: UploadedFile, most_rows: int) -> pd.DataFrame:

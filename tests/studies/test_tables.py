@@ -13,7 +13,7 @@ from apps.studies.models import Study, Working
 from tests.studies.support import WORKED, rows_of, run_table, text_of, upload
 from tests.support.cast import add_user
 
-GAIN, RATIO, POSITIVE = 1, 2, 3
+GAIN, RATIO, POSITIVE = -4, -3, -2
 
 
 @pytest.fixture

@@ -2,6 +2,8 @@ from io import BytesIO
 from random import Random
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from lxml import html
 from openpyxl import load_workbook
@@ -58,6 +60,16 @@ def test_teachers_see_their_own_students_and_no_marks_beyond_their_subject(cast,
     assert list(load_workbook(BytesIO(export.content)).active.values)[1:] == [
         ("HS002", cast.student_9b.full_name, "9B", None, None, None)
     ]
+
+
+def test_more_flags_take_no_more_queries(cast, failures, sign_in, run_jobs):
+    principal, counts = sign_in(cast.principal), []
+    run_warning(principal, run_jobs)
+    for name in ("9X", "9Y"):
+        give_marks({student: {"math": 2.0} for student in add_cohort(cast.school, 5, grade=9, name=name)})
+        with CaptureQueriesContext(connection) as queries:
+            counts.append((len(flagged(principal)), len(queries)))
+    assert counts == [(7, counts[0][1]), (12, counts[0][1])]
 
 
 def test_only_earlier_marks_may_be_inputs(cast, failures, sign_in):

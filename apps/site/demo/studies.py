@@ -1,11 +1,19 @@
-"""An early warning, shared with the teachers, in the first school."""
+"""An early warning and a study of a table, shared with the teachers, in the first school."""
 
+from dataclasses import asdict
+from random import Random
+
+from django.core.files.uploadedfile import SimpleUploadedFile
+
+from apps.mining.options import TreeOptions
 from apps.schools.models import School, User
 from apps.students.groups import Group, groups_of
 from apps.students.reach import reach_of
-from apps.studies.analysis import store_findings
+from apps.studies.analysis import analyse_table, store_findings
 from apps.studies.early_warning import learn_warning
 from apps.studies.models import Study
+from apps.studies.questions import Question
+from apps.studies.tables import code_table, start_study
 from apps.studies.warning_form import WarningForm
 
 
@@ -13,6 +21,11 @@ def add_studies(principal: User) -> None:
     school = principal.school
     if school is None or school.level != School.Level.BOTH:
         return
+    _add_warning(school, principal)
+    _add_staff_planning(principal)
+
+
+def _add_warning(school: School, principal: User) -> None:
     asked = {
         "group": Group(school.year, 9).key,
         "later": "0:2:average",
@@ -31,3 +44,20 @@ def add_studies(principal: User) -> None:
         is_shared=True,
     )
     store_findings(study, *learn_warning(school, form.recipe, None, lambda share, step: None))
+
+
+def _add_staff_planning(principal: User) -> None:
+    """Who entered a leadership plan. The committee mostly follows its criteria, and ignores the subject group."""
+    random, header = Random(1), ["Tuổi", "Trình độ", "Lí luận chính trị", "Xếp loại", "Tổ", "Quy hoạch"]
+    rows = [header]
+    for _ in range(180):
+        age, degree = random.randint(26, 58), random.choice(["Đại học", "Thạc sĩ"])
+        theory, rating = random.choice(["Chưa có", "Trung cấp", "Trung cấp"]), random.choice(["Khá", "Tốt", "Tốt"])
+        qualifies = age <= 48 and theory == "Trung cấp" and (rating == "Tốt" or degree == "Thạc sĩ")
+        planned = "Có" if qualifies != (random.random() < 0.04) else "Không"
+        rows.append([str(age), degree, theory, rating, random.choice(["Tự nhiên", "Xã hội"]), planned])
+    content = "\n".join(map(";".join, rows)).encode()
+    study = start_study(principal, SimpleUploadedFile("Quy hoạch cán bộ (số liệu giả định).csv", content))
+    study.is_shared, question = True, Question(header[-1], header[:-1], header[1:-1], {})
+    findings = analyse_table(code_table(study.table, question), TreeOptions("c45"), lambda share, step: None)
+    store_findings(study, asdict(question), findings)

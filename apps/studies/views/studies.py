@@ -40,7 +40,6 @@ def study_page(request: UserRequest, study_id: int) -> HttpResponse:
     tree, wording, mined = study.tree, study.wording, study.mined
     context = {
         "study": study,
-        "may_change": study.may_change(request.user),
         "method": METHODS[mined["options"]["method"]].name,
         "options": describe_options(mined["options"]),
         "results": Results(study.report, wording),
@@ -72,6 +71,7 @@ def node_page(request: UserRequest, study_id: int, node: int) -> HttpResponse:
         "above": address(int(tree.parent[node])) if node else None,
         "branches": [show_rule(tree, rule_at(tree, child), wording, address(child)) for child in children[:100]],
         "working": (working := study.workings.filter(node=node).values_list("figures", flat=True).first()),
+        "has_limits": working and any(score["threshold"] is not None for score in working["attributes"]),
         "scores": [(wording.column(score["name"]), score) for score in working["attributes"]] if working else [],
     }
     return render(request, "studies/node.html", context)
@@ -102,7 +102,7 @@ def share(request: UserRequest, study_id: int) -> HttpResponse:
 @require_POST
 def delete(request: UserRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id)
-    if not study.may_change(request.user):
+    if study.owner != request.user and not request.user.is_principal:
         raise Http404
     study.delete()
     messages.success(request, _("This study has been deleted."))

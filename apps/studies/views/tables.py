@@ -14,11 +14,10 @@ from apps.modeling.display.rule_list import show_rule
 from apps.modeling.display.shares import series_of
 from apps.modeling.method_form import MethodForm
 from apps.schools.access import UserRequest, allow
-from apps.studies.classifying import MOST_CASES, asked_columns, classify_file, explain_case
 from apps.studies.jobs import EVERYONE, run_study
 from apps.studies.models import Study, StudyTable, studies_of
+from apps.studies.questions import MOST_CASES, MOST_COLUMNS, MOST_ROWS
 from apps.studies.table_forms import CaseForm, QuestionForm
-from apps.studies.tables import MOST_COLUMNS, MOST_ROWS, start_study
 from apps.studies.views.studies import find_study, node_urls
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.pages import paginate, say
@@ -31,6 +30,8 @@ ROWS_FOR_AUTOMATIC = 200
 def study_list(request: UserRequest) -> HttpResponse:
     context: dict[str, Any] = {"most_rows": MOST_ROWS, "most_columns": MOST_COLUMNS}
     if "file" in request.FILES:
+        from apps.studies.tables import start_study
+
         try:
             return redirect("studies:set_up", start_study(request.user, request.FILES.getlist("file")[0]).pk)
         except BadInput as error:
@@ -52,7 +53,7 @@ def set_up(request: UserRequest, study_id: int) -> HttpResponse:
         StudyTable.objects.filter(study=study).update(answers=form.cleaned_data | method_form.cleaned_data)
         choices = {"question": asdict(form.question), "options": method_form.options.to_json()}
         return redirect(start_job(run_study, request.user, back_url=request.path, study_id=study.pk, **choices))
-    context = {"study": study, "stored": table, "form": form, "method_form": method_form}
+    context = {"study": study, "stored": table, "form": form, "method_form": method_form, "has_numbers": bool(numeric)}
     return render(request, "studies/set_up.html", context)
 
 
@@ -71,6 +72,8 @@ def reducts(request: UserRequest, study_id: int) -> HttpResponse:
 
 @allow(*EVERYONE)
 def new_cases(request: UserRequest, study_id: int) -> HttpResponse:
+    from apps.studies.classifying import asked_columns, classify_file, explain_case
+
     study = find_study(request, study_id, kind=Study.Kind.TABLE, runs__gt=0)
     form = CaseForm(request.GET or None, asked_columns(study))
     context: dict[str, Any] = {"study": study, "form": form, "most_cases": MOST_CASES}

@@ -45,15 +45,16 @@ def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id, kind=Study.Kind.WARNING)
     group, address, slot = watched_group(study, request.school.year), node_urls(study), study.recipe.labels.slot
     assert slot is not None
+    page = paginate(request, flag_students(study, group, reach_of(request.user)))
     context = {
         "study": study,
-        "may_change": study.may_change(request.user),
         "group": group,
         "later": str(slot.period(group.year)),
         "earlier": ", ".join(map(str, study.inputs.periods(group.year))),
         "alarms": count_alarms(study),
         "rules": [show_rule(study.tree, rule, study.wording, address(rule.leaf)) for rule in warning_rules(study)],
-        "page": paginate(request, flag_students(study, group, reach_of(request.user))),
+        "page": page,
+        "has_results": any(flag.later_mark is not None for flag in page),
     }
     return render(request, "studies/flagged.html", context)
 
@@ -64,16 +65,14 @@ def export(request: StaffRequest, study_id: int) -> HttpResponse:
     header = [_("Student code"), _("Full name"), _("Class"), _("Why"), _("Failed before (%)"), _("Actual mark")]
     rows = [
         [
-            student.code,
-            student.full_name,
-            student.class_name,
-            "; ".join(reasons),
-            rule and round(100 * rule.accuracy),
-            mark,
+            flag.student.code,
+            flag.student.full_name,
+            flag.student.class_name,
+            "; ".join(flag.reasons),
+            flag.rule and round(100 * flag.rule.accuracy),
+            flag.later_mark,
         ]
-        for student, rule, reasons, mark in flag_students(
-            study, watched_group(study, request.school.year), reach_of(request.user)
-        )
+        for flag in flag_students(study, watched_group(study, request.school.year), reach_of(request.user))
     ]
     log(request.school, request.user, Topic.EXPORT, Message("Exported the early warning “{title}”.", title=study.title))
     return download_workbook(study.title, Table(_("Early warning"), header, rows))
