@@ -15,6 +15,7 @@ from django.utils import timezone
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job
 from apps.jobs.repeating import repeating
+from apps.jobs.statistics import refresh_statistics
 from apps.messages import BadInput, Message
 from apps.schools.access import school_scope
 from apps.schools.models import School
@@ -57,6 +58,7 @@ class Run:
             # Locks the job's row, so that it cannot be cancelled or handed on while the results are written.
             self._update_or_stop(progress=1)
             yield
+            refresh_statistics()
             self._update_or_stop(state=Job.State.DONE, result_url=self.result_url, message=None)
         self.is_finished = True
 

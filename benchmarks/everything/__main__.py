@@ -33,7 +33,7 @@ def main() -> None:
         if asked.postgres:
             stack.callback((postgres := Postgres()).close)
             postgres.execute("ALTER SYSTEM SET autovacuum = off")
-            postgres.execute("ALTER SYSTEM SET statement_timeout = '60s'")
+            postgres.execute("ALTER SYSTEM SET statement_timeout = '20s'")
             postgres.execute("SELECT pg_reload_conf()")
 
         def new_site(name: str) -> Site:
@@ -45,6 +45,7 @@ def main() -> None:
         os.environ.update(site.environment)
         start_django()
         from apps.site.server import migrate
+        from benchmarks.everything.commands import time_demo
         from benchmarks.everything.measuring import measure_school, warm_up
         from benchmarks.everything.report import print_ranking
         from benchmarks.everything.stopwatch import Stopwatch
@@ -57,6 +58,8 @@ def main() -> None:
             sites = None if asked.no_commands else (site, new_site(f"restored-{size}"))
             failures += [f"{size:,} students, {failure}" for failure in measure_school(size, stopwatch, sites)]
             readings[size] = stopwatch.readings
+        if not asked.no_commands:
+            time_demo(stopwatch, Site(folder / "demo"))
         database, clock = "PostgreSQL" if asked.postgres else "SQLite", "wall" if asked.wall else "CPU"
         print_ranking(f"Everything on {database}, slowest first ({clock} time)", readings)
     if failures:

@@ -13,7 +13,8 @@ Readings = dict[int, dict[Operation, Reading]]  # by the school's size
 SIGN_IN = Operation("page", "schools:sign_in", "public")
 USUAL_SIZE = 2_000
 MOST_SIGN_INS = 10
-NOISE = 1.5
+# Single readings are noisy, and a few queries come and go with the data. Quadratic work would show as ten times.
+TIME_SLACK, QUERY_SLACK = 2, 3
 # Writing goes in batches, which a larger school has more of.
 STUDENTS_PER_BATCH = 50
 
@@ -23,20 +24,23 @@ def print_ranking(title: str, readings: Readings) -> None:
     usual = min(sizes, key=lambda size: abs(size - USUAL_SIZE))
     sign_in = min(readings[size][SIGN_IN].seconds for size in sizes)
 
+    def typical(operation: Operation) -> Reading:
+        nearest = min((size for size in sizes if operation in readings[size]), key=lambda size: abs(size - usual))
+        return readings[nearest][operation]
+
     def multiple(operation: Operation) -> float:
-        return readings[usual][operation].seconds / sign_in if operation in readings[usual] else 0
+        return typical(operation).seconds / sign_in
 
     def row(operation: Operation) -> list[str]:
         found = {size: readings[size][operation] for size in sizes if operation in readings[size]}
         largest = found[max(found)]
         is_slow = operation.kind not in ("job", "command") and multiple(operation) > MOST_SIGN_INS
-        if usual in found and found[usual].bare_seconds:
-            is_slow &= found[usual].seconds > found[usual].bare_seconds
+        is_slow &= typical(operation).seconds > (typical(operation).bare_seconds or 0)
         return [
             operation.kind,
             f"`{operation.name}` {operation.detail}".strip(),
             *(duration(found[size].seconds) if size in found else "–" for size in sizes),
-            f"{multiple(operation):.1f}" if usual in found else "–",
+            f"{multiple(operation):.1f}",
             f"{largest.seconds / largest.bare_seconds:.2f}" if largest.bare_seconds else "",
             " / ".join(str(each.queries) for each in found.values()) if operation.kind != "command" else "",
             ", ".join(["slow"] * is_slow + list(_growth(operation, found))),
@@ -56,9 +60,9 @@ def _growth(operation: Operation, found: dict[int, Reading]) -> Iterator[str]:
         return
     (fewer, before), (more, after) = list(found.items())[-2:]
     batches = 0 if operation.kind in ("page", "export") else (more - fewer) / STUDENTS_PER_BATCH
-    if after.queries > before.queries + batches:
+    if after.queries > before.queries + batches + QUERY_SLACK:
         yield "queries grow"
-    if after.seconds > NOISE * before.seconds * more / fewer:
+    if after.seconds > TIME_SLACK * before.seconds * more / fewer:
         yield "outgrows its input"
 
 

@@ -4,7 +4,9 @@ from datetime import date, timedelta
 from random import Random
 
 from django.contrib.auth.hashers import make_password
+from django.db import transaction
 
+from apps.jobs.statistics import refresh_statistics
 from apps.schools.models import Department, Role, School, User
 from apps.site.demo.names import invent_name
 from apps.site.demo.pupils import COMBINATIONS, COMPULSORY, LEANS, LOWER_SUBJECTS, Pupil
@@ -19,6 +21,7 @@ CLASSES_PER_TEACHER = 3
 NO_SHIFTS = dict.fromkeys(LEANS, 0.0)
 
 
+@transaction.atomic
 def add_school(students: int) -> School:
     """The first of its teachers has the homeroom 9A1. All such schools share a department."""
     random = Random(students)
@@ -31,6 +34,7 @@ def add_school(students: int) -> School:
     write_marks(Revision.objects.create(school=school, author=principal), updates)
     _add_teachers(school)
     _add_admission_list(school)
+    refresh_statistics()  # As the job of an import does.
     return school
 
 

@@ -20,7 +20,6 @@ from apps.schools.models import User
 from apps.ui.downloads import XLSX
 from benchmarks.everything.stopwatch import Operation, Reading, Stopwatch
 
-
 # Query parameters whose value chooses what a page does, not merely whom it shows.
 TELLING = ("format", "show")
 REFUSALS = "//main//*[contains(@class, 'errorlist') or @class='notice error']"
@@ -48,7 +47,8 @@ class TimedUser:
             form.setdefault(name, []).append(value)
         path = urljoin(self.path, path)
         kind = "upload" if any(isinstance(each[0], SimpleUploadedFile) for each in form.values()) else "form"
-        self._land(kind, path, *self.stopwatch.time(lambda: self.client.post(path, form)))
+        response, reading = self.stopwatch.time(lambda: self.client.post(path, form))
+        self._land(kind, path, response, reading, method="".join(form.get("method", [])))
         if refusals := self.page.xpath(REFUSALS):
             raise Failure(f"{path}: {refusals[0].text_content().strip()}")
         return self
@@ -79,7 +79,7 @@ class TimedUser:
             else:
                 waiting += [urljoin(self.path, link) for link in self.page.xpath("//a/@href | //@hx-get")]
 
-    def _land(self, kind: str, path: str, response: Any, reading: Reading) -> "TimedUser":
+    def _land(self, kind: str, path: str, response: Any, reading: Reading, method: str = "") -> "TimedUser":
         if response.status_code not in (200, 302):
             raise Failure(f"{path} answered {response.status_code}.")
         self.content = response.content
@@ -97,14 +97,14 @@ class TimedUser:
             target = urljoin(path, response.url)
             if job_id := resolve(urlsplit(target).path).kwargs.get("job_id"):
                 self.open(target)
-                target = self._run(Job.objects.get(pk=job_id))
+                target = self._run(Job.objects.get(pk=job_id), method)
             return self.open(target)
         if kind != "export":
             self.path, self.page = path, html.fromstring(response.text)
         return self
 
-    def _run(self, job: Job) -> str:
-        self.stopwatch.keep(Operation("job", job.kind), self.stopwatch.time(run_next)[1])
+    def _run(self, job: Job, method: str) -> str:
+        self.stopwatch.keep(Operation("job", job.kind, method), self.stopwatch.time(run_next)[1])
         job.refresh_from_db()
         if job.state != Job.State.DONE:
             raise Failure(f"The job {job.kind} is {job.state}: {job.message}")

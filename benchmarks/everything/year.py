@@ -8,7 +8,7 @@ from django.db.models import F
 from django.urls import reverse
 
 from apps.electives.offer import save_offer
-from apps.rounds.models import Entry, Round
+from apps.rounds.models import Entry, Round, Wish
 from apps.rounds.wishes import Answer, save_wishes
 from apps.schools.models import Role, School, User
 from apps.schools.years import year_label
@@ -57,10 +57,19 @@ class Year:
 
     def train_and_advise(self) -> None:
         save_offer(self.school, self.head, 10, TAUGHT_ELECTIVES, 4)
-        self.principal.open(f"/models/train/?advised={self.ninth.key}&kind=outcome").submit()
-        self.principal.open(f"/advice/new/?group={self.ninth.key}").submit()
-        self.principal.open(f"/advice/groups/{self.ninth.key}/").submit("accept/")
-        self.principal.open(f"/advice/try/?group={self.ninth.key}").submit()
+        user, group = self.principal, self.ninth.key
+        user.open("/models/aptitudes/").submit()
+        # The founding method does not prune, and so makes the largest pages.
+        user.open(f"/models/train/?advised={group}&kind=outcome").submit(method="founding")
+        user.explore(user.path, within=user.path)
+        user.open(f"/models/train/?advised={group}&kind=outcome").submit(method="auto")
+        if user.forms("use/"):
+            user.submit("use/")
+        user.open(f"/advice/new/?group={group}").submit()
+        user.open(f"/advice/students/{self.enrolled[0].student_id}/").submit(action="accept")
+        user.post(f"{user.path}what-if/", [])
+        user.open(f"/advice/groups/{group}/").submit("accept/")
+        user.open(f"/advice/try/?group={group}").submit()
 
     def study_a_table(self) -> None:
         user = self.principal.open("/studies/").submit(file=self._file("table.xlsx")).submit()
@@ -73,8 +82,9 @@ class Year:
         self.principal.open("/studies/warnings/new/").submit(**asked, pass_mark="6.5").submit("share/")
 
     def collect_wishes(self) -> None:
-        user = self.principal.open("/rounds/new/").submit().submit("add-usual/").submit("open/")
+        user = self.principal.open("/rounds/new/").submit().submit("add-usual/")
         round = Round.objects.get(school=self.school)
+        user.open(f"/rounds/{round.pk}/offer/rule/").submit().submit("open/")
         round.options.update(classes=F("classes") + 1, least_size=1)
         options = list(round.options.values_list("pk", flat=True))
         answers = [
@@ -82,10 +92,12 @@ class Year:
             Answer(entry, sorted(options, key=lambda pk: self.random.gauss(pk, 2))[: self.random.randint(1, 3)])
             for entry in round.entries.values_list("pk", flat=True)
         ]
-        save_wishes(round, answers, Entry.Source.FAMILY, None)
+        save_wishes(round, answers, Entry.Source.STAFF, self.head)
         wishes = SimpleUploadedFile("wishes.xlsx", user.open(f"/rounds/{round.pk}/wishes/download/").content)
-        user.open(f"/rounds/{round.pk}/wishes/import/").submit(file=wishes)
-        self.public.open(reverse("rounds:family", args=[round.entries.earliest("pk").token]))
+        Wish.objects.all().delete()
+        user.open(f"/rounds/{round.pk}/wishes/import/").submit(file=wishes).submit("apply/")
+        self.teacher.open(f"/rounds/students/{self.enrolled[0].student_id}/").submit("wishes/")
+        self.public.open(reverse("rounds:family", args=[round.entries.earliest("pk").token])).submit()
 
     def send_exam_list(self) -> None:
         self.department.open("/compare/data/exams/").submit(file=self._file("exam.xlsx")).submit()
@@ -110,7 +122,9 @@ class Year:
         user.explore(home, within="/rounds/")
         if user.open(f"{home}decisions/").forms("accept/"):
             user.submit("accept/")
-        user.submit("split/").submit(publish="")
+        user.submit("split/")
+        user.open(f"/rounds/students/{self.enrolled[0].student_id}/").submit("seat/")
+        user.open(f"{home}classes/").submit(publish="")
         user.open(f"{home}lists/export/").submit()
         user.explore(home, within="/rounds/")
 
@@ -123,6 +137,7 @@ class Year:
         teaching = SimpleUploadedFile("teaching.xlsx", user.open("/school/teaching/export/").content)
         user.open("/school/teaching/import/").submit(file=teaching)
         user.open(f"/students/admitted/{AdmissionList.objects.get(school=self.school).pk}/codes/").submit()
+        user.open("/school/").submit("lock/", lock="1")
         user.open("/school/new-year/").submit(step="preview").submit(step="start")
 
     def _file(self, name: str) -> SimpleUploadedFile:

@@ -1,3 +1,4 @@
+import json
 from datetime import timedelta
 
 import pytest
@@ -124,3 +125,13 @@ def test_a_job_does_not_run_for_someone_who_lost_the_role(cast, run_jobs):
     cast.principal.save()
     run_jobs()
     assert (state_of(job), classes_added()) == ("failed", 0)
+
+
+def test_postgresql_knows_of_the_rows_that_a_job_adds(cast):
+    def add_students(run):
+        with run.finishing():
+            Student.objects.bulk_create(Student(school=run.school, full_name="An") for _ in range(1000))
+
+    run_job(start(cast.principal, add_students).pk)
+    [explained] = json.loads(Student.objects.filter(school=cast.principal.school).explain(format="json"))
+    assert explained["Plan"]["Plan Rows"] >= 1000
