@@ -13,7 +13,7 @@ from apps.messages import BadInput
 from apps.rounds.seating.priority import priority_key, seat_by_priority
 from apps.rounds.seating.problem import Candidate, Offer, Problem, Seating
 from apps.rounds.seating.verdicts import Verdicts
-from apps.rounds.wish_files.layout import is_no_wish
+from apps.rounds.wish_files.layout import is_nothing
 from apps.sheets import cell_text, read_frame
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -113,8 +113,9 @@ def _read_files(wishes: Path, options: Path) -> tuple[list[Offer], dict[str, Can
 
     positions = {offer.name.casefold(): option for option, offer in enumerate(offers)}
     positions |= {offer.name: option for option, offer in enumerate(offers)}
-    # Where options are numbers, a count under the wishes could pass for one.
+    # Where options are numbers, a count under the wishes could pass for one, and a column with gaps may say 2.0.
     named = {name for name in positions if not name.isdecimal()}
+    positions = {f"{name}.0": option for name, option in positions.items() if name.isdecimal()} | positions
     student_rows = _named_rows(
         wishes, student_rows, "student", lambda row: not named.isdisjoint(map(str.casefold, row.wishes))
     )
@@ -133,7 +134,7 @@ def _read_candidate(file: Path, row: Row, positions: dict[str, int]) -> Candidat
     for wish in row.wishes:
         if (option := positions.get(wish, positions.get(wish.casefold()))) is not None:
             wishes.append(option)
-        elif not is_no_wish(wish):
+        elif not is_nothing(wish):
             raise BadInput("{file}, row {row}: there is no option “{text}”.", file=file.name, row=row.number, text=wish)
     return Candidate(list(dict.fromkeys(wishes)), _read_number(file, row.number, row.cells["score"]))
 
@@ -170,11 +171,10 @@ def _named_rows(file: Path, rows: list[Row], column: str, is_in_use: Callable[[R
 
 
 def _read_number(file: Path, row: int, text: str) -> float | None:
-    if not text:
-        return None
     try:
         if math.isfinite(number := float(text.replace(",", "."))):
             return number
     except ValueError:
-        pass
+        if is_nothing(text):
+            return None
     raise BadInput("{file}, row {row}: “{text}” is not a number.", file=file.name, row=row, text=text)

@@ -63,6 +63,11 @@ def test_names_that_only_look_like_totals_are_kept(files):
     assert result["seats"] == {"Tổng": "Sum", "Công": None}
 
 
+def test_numbered_options_and_gaps_as_pandas_and_r_write_them(files):
+    result = seats(files("student,score,wish1,wish2\nAn,0,1,2.0\nBa,NA,2,NA\nCa,1,1,\n", "option,seats\n1,1.0\n2,1\n"))
+    assert result["seats"] == {"An": "2", "Ba": None, "Ca": "1"}
+
+
 def test_the_text_shows_seats_and_cut_offs(files):
     output = CliRunner().invoke(main, files()).output
     assert "Bình\t(no seat)" in output and "A: 1 of 1 seats, cut-off 9.5" in output

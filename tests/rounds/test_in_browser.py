@@ -31,7 +31,7 @@ def test_a_round_goes_from_the_offer_to_published_lists(browser, embedded_site, 
     wishes_url = page.url
 
     with page.expect_download() as download:
-        press(page, "Excel")
+        press(page, "Excel list to fill in")
     download.value.save_as(tmp_path / "wishes.xlsx")
     book = load_workbook(tmp_path / "wishes.xlsx")
     students = book.active.max_row - 1
@@ -72,9 +72,14 @@ def test_a_round_goes_from_the_offer_to_published_lists(browser, embedded_site, 
     press(page, "Use this run")
     arrive(page, "Your decisions")
     expect(page.get_by_text("Students still waiting for your decision: 1.")).to_be_visible()
+    # The second half of a double click seats no one.
+    page.get_by_role("button", name="Give TH").hover()
+    page.mouse.down(click_count=2)
+    page.mouse.up(click_count=2)
     seat = page.locator("#board select").first
     seat.select_option(label="TH1 (0 free)")
     expect(page.get_by_text("TH1 is full: all 40 seats are taken.")).to_be_visible()
+    expect(page.get_by_text("Students still waiting for your decision: 1.")).to_be_visible()
     page.get_by_role("button", name="Give TH").click()
     expect(page.get_by_text("Every student has a seat")).to_be_visible()
     page.get_by_role("button", name="Split into classes").click()

@@ -2,6 +2,8 @@ from datetime import date
 from io import BytesIO
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from openpyxl import load_workbook
 
@@ -170,6 +172,20 @@ def test_the_lists_follow_moves_and_renaming_on_the_students_pages(seated, pupil
     principal.post(change_url, {"approve": "", "reason": "Nhận", "may_overfill": "on"})
     assert not principal.get(url).context["strays"]
     assert second.enrolments.count() == 3 and SchoolClass.objects.filter(year=2027).count() == 3
+
+
+def test_more_moved_students_cost_the_published_pages_no_more_queries(seated, pupils, principal):
+    def count_queries(moved):
+        for student in moved:
+            move_student(student, SchoolClass.objects.get(year=2027, name="10A2"), seated.principal)
+            request_change(seated.entry(student), seated.options["TH2"], "Đã chuyển", seated.principal)
+        with CaptureQueriesContext(connection) as queries:
+            for page in ("lists", "print_lists", "wishes", "late_admission"):
+                assert principal.get(reverse(f"rounds:{page}", args=[seated.round.pk])).status_code == 200
+        return len(queries)
+
+    seated.publish()
+    assert count_queries(pupils[:1]) == count_queries([pupils[1], *pupils[3:]])
 
 
 def test_a_change_joins_the_class_that_is_now_the_smallest(seated, pupils):

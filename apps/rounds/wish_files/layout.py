@@ -32,9 +32,9 @@ def words(text: str) -> str:
     return " ".join(re.findall(r"[^\W_]+", fold(text)))
 
 
-def is_no_wish(text: str) -> bool:
-    """What people write in place of a wish that they do not have. An option may still be called so."""
-    return words(text) in ("", "khong", "khong chon", "khong co", "none", "0")
+def is_nothing(text: str) -> bool:
+    """What people write in place of a wish or a score that there is not. An option may still be called so."""
+    return words(text) in ("", "khong", "khong chon", "khong co", "none", "0", "na", "n a")
 
 
 class OptionFinder:
@@ -181,7 +181,7 @@ def _read_sheet(sheet: Sheet, header: Header, finder: OptionFinder, prefix: str)
 def _read_wishes(answers: dict[int, str], header: Header, finder: OptionFinder) -> list[int] | Message:
     ranked: dict[int, int] = {}
     for column, text in answers.items():
-        if is_no_wish(text) and finder.find(text) is None:
+        if is_nothing(text) and finder.find(text) is None:
             continue
         if header.ranks:
             rank, option = header.ranks[column], finder.find(text)
