@@ -39,7 +39,6 @@ class ElectiveLine(NamedTuple):
 class MarkLine(NamedTuple):
     name: str
     mark: str  # blank if missing
-    median: str
     standing: str
     places: dict[str, str]  # along the picture, as SVG lengths
 
@@ -58,7 +57,7 @@ class Case:
 
     @property
     def wording(self) -> Wording:
-        return Wording(self.advice.names, self.advice.names)
+        return Wording(self.advice.names, self.advice.names, inputs=self.batch.inputs.subjects)
 
     @property
     def periods(self) -> str:
@@ -76,7 +75,7 @@ class Case:
         conditions = self.rule.conditions if self.rule else ()
         return [(capfirst(wording.condition(each)), wording.own_value(each.feature, marks)) for each in conditions]
 
-    @property
+    @cached_property
     def because(self) -> str:
         """The reasons in one sentence, with the student's own marks."""
         if self.rule and self.rule.conditions:
@@ -125,11 +124,6 @@ class Case:
             values = {"answer": names[self.rule.label], "grade": self.batch.grade}
             sentence = _("%(answer)s speaks for no elective of grade %(grade)s, so the other answers decide.")
             caveats.insert(0, sentence % values)
-        tree = self.batch.tree
-        if self.batch.basis == Basis.BEST_MARK and tree and len(tree.columns) < len(self.batch.inputs.subjects):
-            caveats.append(
-                _("The best mark is looked for among: %(subjects)s.") % {"subjects": listed(names, tree.columns)}
-            )
         if self.recommendation.doubt == Doubt.MISSING and self.recommendation.marks:
             lacking = [each for each in self.batch.inputs.subjects if each not in self.recommendation.marks]
             if lacking:
@@ -186,24 +180,24 @@ class Case:
             subject: [spread.low, spread.high, as_number(marks.get(subject, spread.median))]
             for subject, spread in spreads.items()
         }
+        by_level = self.batch.inputs.by_level
+
+        def share_axis(subject: str, other: str) -> bool:
+            lower, higher = sorted((spreads[subject].high, spreads[other].high))
+            return (subject in by_level) == (other in by_level) and higher <= 2 * lower
+
         lines = []
         for subject in self.batch.inputs.subjects:
             mark, spread = marks.get(subject), spreads.get(subject)
-            line = MarkLine(self.advice.names[subject], "" if mark is None else show_mark(mark), "", "", {})
+            line = MarkLine(self.advice.names[subject], "" if mark is None else show_mark(mark), "", {})
             if spread:
-                alike = [value for other in spreads if self._share_axis(subject, other) for value in values[other]]
+                alike = [value for other in spreads if share_axis(subject, other) for value in values[other]]
                 line = line._replace(
-                    median=self._median(subject, spread),
                     standing="" if mark is None else _describe_standing(as_number(mark), spread),
                     places=_place(spread, mark, min(alike), max(alike)),
                 )
             lines.append(line)
         return lines
-
-    def _share_axis(self, subject: str, other: str) -> bool:
-        by_level, spreads = self.batch.inputs.by_level, self.batch.spreads
-        highs = Spread(*spreads[subject]).high, Spread(*spreads[other]).high
-        return (subject in by_level) == (other in by_level) and max(highs) <= 2 * min(highs)
 
     def _figure_says_all(self, elective: str) -> bool:
         return self.advice.speakers(elective) in ([], [elective])

@@ -1,6 +1,7 @@
 """Advice as Excel tables."""
 
 from collections.abc import Collection, Iterator, Sequence
+from functools import cache
 from typing import Any
 
 from django.utils import timezone
@@ -8,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from apps.electives.advice import Advice, listed
 from apps.electives.cases import Case
-from apps.electives.models import Basis
+from apps.electives.models import Batch, Decision, Doubt
 from apps.electives.tallies import Tally
 from apps.students.subjects import SubjectNames
 from apps.ui.downloads import Table
@@ -31,13 +32,20 @@ def tally_table(tally: Tally, electives: Sequence[str], names: SubjectNames) -> 
     return Table(_("Electives"), header, [[names[key], *(each[key] for each in counters)] for key in electives])
 
 
+def _name_basis(batch: Batch) -> str:
+    return f"{batch.get_basis_display()} · {batch.model}" if batch.model else batch.get_basis_display()
+
+
 def _rows(found: Sequence[Advice], outdated: Collection[int], subjects: Sequence[str]) -> Iterator[list[Any]]:
     rules: dict[tuple[int, int], str] = {}
+    doubts = {doubt: str(doubt.label) for doubt in Doubt if doubt}
+    decisions = {decision: str(decision.label) for decision in Decision}
+    name_basis = cache(_name_basis)
     for advice in found:
         each: Any = advice.recommendation
         batch, confidence = each.batch, advice.confidence
         case = Case(advice)
-        if case.rule and (batch.pk, each.leaf) not in rules:
+        if (batch.pk, each.leaf) not in rules and case.rule:
             rules[batch.pk, each.leaf] = case.wording.rule(case.rule)
         yield [
             each.student.code,
@@ -45,14 +53,14 @@ def _rows(found: Sequence[Advice], outdated: Collection[int], subjects: Sequence
             each.class_name,
             listed(advice.names, each.advised),
             None if confidence is None else round(100 * confidence),
-            each.get_doubt_display() if each.doubt else None,
+            doubts.get(each.doubt),
             _("Out of date") if each.pk in outdated else None,
-            each.get_decision_display(),
+            decisions[each.decision],
             listed(advice.names, each.chosen) or None,
             each.reason or None,
             each.decided_by and each.decided_by.full_name,
             each.decided_at and timezone.localdate(each.decided_at),
-            f"{Basis(batch.basis).label} · {batch.model}" if batch.model else str(Basis(batch.basis).label),
+            name_basis(batch),
             rules.get((batch.pk, each.leaf)) or case.because,
             *(each.marks.get(subject) for subject in subjects),
         ]

@@ -3,16 +3,16 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
 
 from django.db import models
-from django.db.models import Max, Q, QuerySet
+from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext_lazy as _
 
-from apps.electives.advice import light_batches, recommendations_to_show, with_batches
+from apps.electives.advice import light_batches, recommendations_to_show
 from apps.electives.freshness import find_outdated
 from apps.electives.models import Batch, Decision, Doubt, Recommendation
 from apps.modeling.joins import in_bulk
+from apps.schools.models import User
 from apps.students.bulk import in_batches
 from apps.students.groups import Group, class_order, groups_of, search
 from apps.students.models import Enrolment, Student
@@ -47,7 +47,7 @@ class Listing:
     @cached_property
     def years(self) -> dict[int, int]:
         """Those for which the group has advice, the latest first, each with the id of its newest batch."""
-        near = self._any_year().filter(year__in=(self.group.year, self.group.year + 1))
+        near = self._any_year.filter(year__in=(self.group.year, self.group.year + 1))
         return dict(near.order_by("-year").values_list("year").annotate(Max("batch")))
 
     @cached_property
@@ -63,9 +63,9 @@ class Listing:
     def grade(self) -> int:
         return self.group.grade + self.year - self.group.year
 
-    @property
+    @cached_property
     def all(self) -> QuerySet[Recommendation]:
-        return self._any_year().filter(year=self.year)
+        return self._any_year.filter(year=self.year)
 
     @cached_property
     def outdated(self) -> set[int]:
@@ -88,7 +88,8 @@ class Listing:
         return [pk for pk in ids if pk in self.outdated] if show == Show.OUTDATED else ids
 
     def in_class_order(self) -> list[int]:
-        classes = class_names(self.group.students(), self.group.year)
+        enrolments = Enrolment.objects.filter(student__in=self.group.students().values("pk"), year=self.group.year)
+        classes = dict(enrolments.values_list("student", "school_class__name"))
         rows = self.all.order_by(*BY_NAME).values_list("pk", "student")
         return [pk for pk, _student in sorted(rows, key=lambda row: class_order(classes.get(row[1], "")))]
 
@@ -101,22 +102,23 @@ class Listing:
         others = queue[at + 1 :] + queue[: max(at, 0)]
         return self.all.filter(student=others[0]).first() if others else None
 
+    @cached_property
     def _any_year(self) -> QuerySet[Recommendation]:
         return recommendations_to_show().filter(student__in=self.group.students().values("pk"))
 
 
-def class_names(students: QuerySet[Student], year: int) -> dict[int, str]:
-    enrolments = Enrolment.objects.filter(student__in=students.values("pk"), year=year)
-    return dict(enrolments.values_list("student", "school_class__name"))
-
-
 def load_named(ids: Sequence[int], year: int) -> list[Recommendation]:
     """In the order of the ids, with each one's student and reviewer, and the student's `class_name` in that year."""
-    found: dict[int, Any] = {}
-    for some in in_batches(ids):
-        loaded = with_batches(Recommendation.objects.select_related("student", "decided_by")).in_bulk(some)
-        classes = class_names(Student.objects.filter(pk__in=[each.student_id for each in loaded.values()]), year)
-        found |= loaded
-        for pk, each in loaded.items():
-            found[pk].class_name = classes.get(each.student_id)
-    return [found[pk] for pk in ids if pk in found]
+    class_name = Enrolment.objects.filter(student=OuterRef("student"), year=year).values("school_class__name")
+    named = Recommendation.objects.select_related("student").annotate(class_name=Subquery(class_name))
+    by_id = {each.pk: each for some in in_batches(ids) for each in named.filter(pk__in=some)}
+    found: list[Recommendation] = [by_id[pk] for pk in ids if pk in by_id]
+    batches = light_batches().in_bulk({each.batch_id for each in found})
+    reviewers = User.objects.in_bulk({each.decided_by_id for each in found} - {None})
+    # New advice may have replaced a batch since its recommendations were read.
+    found = [each for each in found if each.batch_id in batches]
+    for each in found:
+        each.batch = batches[each.batch_id]
+        if each.decided_by_id:
+            each.decided_by = reviewers[each.decided_by_id]
+    return found
