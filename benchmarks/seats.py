@@ -23,7 +23,7 @@ from benchmarks.timing import best_seconds, duration, print_table
 from tests.support.sites import PASSWORD, Site
 
 SIZES = [(300, 5), (2000, 12), (2000, 12), (2000, 12)]  # students and options; each is another invented round
-POLL_SECONDS = 0.2  # as the job's page polls
+POLL_SECONDS = 0.1  # as the job's page polls
 PAGES = ["offer", "wishes", "seats", "decisions", "wishes/print"]
 
 

@@ -58,6 +58,9 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 DATABASES: dict[str, Any]
 if os.environ.get("DATABASE_URL"):
     DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
+    # Compiling a query takes PostgreSQL far longer than running any of ours.
+    _options = DATABASES["default"].setdefault("OPTIONS", {})
+    _options["options"] = f"-c jit=off {_options.get('options', '')}"
 else:
     DATABASES = {
         "default": {

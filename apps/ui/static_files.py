@@ -18,7 +18,7 @@ class VersionedStorage(StaticFilesStorage):
     """Django's own hashed names would need `collectstatic`, a step that an installation does not have."""
 
     @cache  # noqa: B019 - there is one storage, for the life of the process
-    def url(self, name: str) -> str:  # type: ignore[override]
+    def url(self, name: str) -> str:
         if not (path := finders.find(name)):
             raise FileNotFoundError(name)
         return f"{super().url(name)}?v={crc32(Path(path).read_bytes()):x}"

@@ -2,6 +2,7 @@ import json
 from datetime import timedelta
 
 import pytest
+from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
@@ -135,3 +136,9 @@ def test_postgresql_knows_of_the_rows_that_a_job_adds(cast):
     run_job(start(cast.principal, add_students).pk)
     [explained] = json.loads(Student.objects.filter(school=cast.principal.school).explain(format="json"))
     assert explained["Plan"]["Plan Rows"] >= 1000
+
+
+def test_postgresql_spends_no_time_on_compiling_queries(db):
+    with connection.cursor() as cursor:
+        cursor.execute("SHOW jit")
+        assert cursor.fetchone() == ("off",)
