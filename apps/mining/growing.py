@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from statistics import NormalDist
+from typing import Any
 
 import numpy as np
 
@@ -9,9 +10,9 @@ from apps.mining import layout
 from apps.mining.features import Feature, Kind
 from apps.mining.folds import hash_rows
 from apps.mining.fuzzy import choose_fuzzy_sets
+from apps.mining.kernels import Kernel, rows
 from apps.mining.kernels import grow as growing
 from apps.mining.kernels import prune as pruning
-from apps.mining.kernels import rows
 from apps.mining.kernels.grow import DEEPEST, NODES, PENDING, SETTLED, Growth
 from apps.mining.options import TreeOptions
 from apps.mining.table import Column, Table
@@ -24,6 +25,8 @@ Progress = Callable[[float], None]
 # this, a piece under LEAST_SHARED of a row is no longer divided.
 MANY_GAPS = 100_000
 LEAST_SHARED = 1 / 32
+# Plain Python grows a tree on a textbook's table long before Numba could load, let alone compile.
+FEW_CELLS = 150
 
 
 def grow(table: Table, options: TreeOptions, progress: Progress | None = None) -> Tree:
@@ -44,7 +47,8 @@ def _grow_nodes(
     state, spare = growth.state, len(growth.bounds)
     while state[PENDING]:
         growth = layout.make_room(growth, state[NODES] + spare, state[PENDING] + spare)
-        growing.grow(codes, counts, scoring, settings, growth)
+        with np.errstate(over="ignore"):  # uncompiled, setting a word's top bit counts as an overflow
+            _pick(growing.grow, table)(codes, counts, scoring, settings, growth)
         if progress:
             progress(min(float(state[SETTLED]) / rows.UNIT / len(table), 1.0))
     growth = growth._replace(nodes=growth.nodes[: state[NODES]], weights=growth.weights[: state[NODES]])
@@ -52,10 +56,14 @@ def _grow_nodes(
     unordered = codes.nominal | (scoring.set_count > 0)
     thresholds = _place_thresholds(table, growth.nodes, unordered, options.method == "c45")
     if options.method == "c45":
-        pruning.collapse(growth.nodes, growth.weights, np.empty(len(growth.nodes)))
+        _pick(pruning.collapse, table)(growth.nodes, growth.weights, np.empty(len(growth.nodes)))
         if options.prune:
-            _prune(codes, growth, len(table), options.confidence, progress)
+            _prune(table, codes, growth, options.confidence, progress)
     return growth.nodes, growth.weights, thresholds
+
+
+def _pick(kernel: Kernel, table: Table) -> Callable[..., Any]:
+    return kernel if len(table) * len(table.columns) > FEW_CELLS else kernel.for_rows(len(table))
 
 
 def _lay_rows(table: Table) -> tuple[rows.Codes, Column]:
@@ -96,7 +104,7 @@ def _place_thresholds(table: Table, nodes: np.ndarray, unordered: np.ndarray, on
     return thresholds
 
 
-def _prune(codes: rows.Codes, growth: Growth, count: int, confidence: float, progress: Progress | None) -> None:
+def _prune(table: Table, codes: rows.Codes, growth: Growth, confidence: float, progress: Progress | None) -> None:
     nodes = len(growth.nodes)
     work = pruning.Pruning(
         confidence=float(confidence),
@@ -107,10 +115,10 @@ def _prune(codes: rows.Codes, growth: Growth, count: int, confidence: float, pro
         totals=np.empty(growth.weights.shape[1], np.int64),
     )
     tasks = min(nodes, (growth.state[DEEPEST] + 1) * len(growth.bounds)) + len(growth.bounds)
-    layout.start_at_root(growth, count)
+    layout.start_at_root(growth, len(table))
     while growth.state[PENDING]:
         growth = layout.make_room(growth, nodes, tasks)
-        pruning.prune(codes, growth, work)
+        _pick(pruning.prune, table)(codes, growth, work)
         if progress:
             progress(1.0)
 
@@ -125,7 +133,7 @@ def _store(
     equal_goes_low: bool,
 ) -> Tree:
     order = np.empty(len(grown), np.int32)
-    order = order[: growing.number_by_level(grown, order)]
+    order = order[: _pick(growing.number_by_level, table)(grown, order)]
     nodes = grown.take(order, axis=0)
     features = tuple(
         Feature(

@@ -121,11 +121,20 @@ def test_a_long_fit_pauses_to_report_progress_and_resumes_where_it_was(monkeypat
     whole = fit(table, options).tree
     # Compiled code has its constants built in, so this runs the same kernel as plain Python.
     monkeypatch.setattr(growing_kernels, "CELLS_BETWEEN_PAUSES", 200)
-    monkeypatch.setattr(growing_kernels, "grow", growing_kernels.grow.interpreted)
-    with np.errstate(over="ignore"):
-        paused = fit(table, options, shares.append).tree
+    monkeypatch.setattr(growing, "_pick", lambda kernel, table: kernel.interpreted)
+    paused = fit(table, options, shares.append).tree
     assert paused.to_json() == whole.to_json()
     assert len(shares) > 5 and shares == sorted(shares) and shares[-1] == pytest.approx(1)
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_uncompiled_kernels_grow_the_same_trees(monkeypatch, method):
+    frames = [random_frame(seed, 25, missing) for seed in range(4) for missing in (0, 0.2)]
+    frames.append(pd.DataFrame({"x": np.arange(140) / 10, "y": np.random.default_rng(0).integers(3, size=140)}))
+    monkeypatch.setattr(growing, "_pick", lambda kernel, table: kernel)
+    compiled = [grow(frame, method).to_json() for frame in frames]
+    monkeypatch.setattr(growing, "_pick", lambda kernel, table: kernel.interpreted)
+    assert [grow(frame, method).to_json() for frame in frames] == compiled
 
 
 @needs_shared_data

@@ -105,7 +105,7 @@ def test_fuzzy_sets_that_overlap_or_leave_gaps_still_give_probabilities():
     )
 
 
-def test_pages_use_a_stored_model_without_numba():
+def test_using_a_stored_model_or_growing_a_textbooks_tree_needs_no_numba():
     path = WORKED / "fuzzy-8.csv"
     stored = fit(Table.from_frame(pd.read_csv(path)), TreeOptions("id3")).to_json()
     program = """
@@ -116,6 +116,7 @@ model, frame = fitting.Model.from_json(json.load(sys.stdin)), pd.read_csv(sys.ar
 assert (prediction.predict(model.tree, frame).labels == frame["Track"]).all()
 assert explanation.explain(model.tree, frame.iloc[0].to_dict()).rule in rules.rules_of(model.tree)
 assert any(one.gain for one in working.working_at(model, table.Table.from_frame(frame), 0).attributes)
+assert len(fitting.fit(table.Table.from_frame(frame), model.options).tree) == len(model.tree)
 assert "numba" not in sys.modules
 """
     subprocess.run([sys.executable, "-c", program, path], input=json.dumps(stored), text=True, check=True)

@@ -8,7 +8,14 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from apps.mining.commands.shared import describe_omissions, load, reduct_arguments, reduct_options, table_arguments
+from apps.mining.commands.shared import (
+    collect_garbage_rarely,
+    describe_omissions,
+    load,
+    reduct_arguments,
+    reduct_options,
+    table_arguments,
+)
 
 if TYPE_CHECKING:
     from apps.mining.loading import Loaded
@@ -42,6 +49,7 @@ def reducts(
     working: bool,
 ) -> None:
     """Find the columns of a table that its decision depends on."""
+    collect_garbage_rarely()
     if limit and not list_all:
         raise click.UsageError("--limit needs --all.")
     options = reduct_options(keep, tolerance, bands)

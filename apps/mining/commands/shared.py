@@ -1,5 +1,7 @@
 """The arguments that the `tree` and `reducts` commands have in common."""
 
+import atexit
+import gc
 from collections.abc import Callable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -36,6 +38,12 @@ def reduct_arguments(command: Command) -> Command:
     )(command)
     kinds = click.Choice(["pairs", "positive-region"])
     return click.option("--keep", type=kinds, default="pairs", help="What the reduct preserves.")(command)
+
+
+def collect_garbage_rarely() -> None:
+    """Importing pandas and Numba makes a great many lasting objects, which Python would search again and again."""
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
 
 
 def load(path: Path, target: str | None, nominal: str) -> "Loaded":

@@ -6,7 +6,14 @@ from typing import Any
 
 import click
 
-from apps.mining.commands.shared import FILE, load, reduct_arguments, reduct_options, table_arguments
+from apps.mining.commands.shared import (
+    FILE,
+    collect_garbage_rarely,
+    load,
+    reduct_arguments,
+    reduct_options,
+    table_arguments,
+)
 from apps.mining.methods import METHODS
 
 
@@ -43,6 +50,7 @@ def tree(
     **choices: Any,
 ) -> None:
     """Grow a decision tree on a table and print its rules."""
+    collect_garbage_rarely()
     from apps.mining.commands import tree_report
     from apps.mining.options import TreeOptions
 

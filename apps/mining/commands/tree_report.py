@@ -14,6 +14,7 @@ from apps.mining.evaluation import cross_validate
 from apps.mining.features import FuzzySet
 from apps.mining.fitting import fit, warm_up
 from apps.mining.fuzzy import sets_from_peaks
+from apps.mining.growing import FEW_CELLS
 from apps.mining.loading import Loaded, find_column
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict
@@ -44,7 +45,8 @@ def read_folds(path: Path, loaded: Loaded) -> np.ndarray:
 
 
 def build_report(loaded: Loaded, options: TreeOptions, folds: np.ndarray | int | None) -> dict[str, Any]:
-    warm_up(options)
+    if loaded.frame.size > FEW_CELLS or options.reduct or options.method == "auto":
+        warm_up(options)
     start = time.perf_counter()
     table = loaded.code()
     model = fit(table, options)
