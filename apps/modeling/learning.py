@@ -92,9 +92,12 @@ class Lessons:
         """The stops count students, not their copies."""
         if self.copies == 1:
             return options
+        from apps.mining.auto import MIN_LEAF
+
+        usual_leaf = {"c45": 2, "auto": min(MIN_LEAF, max(len(self.table) // 20, 2))}.get(options.method, 0)
         return replace(
             options,
-            min_leaf=(options.min_leaf or (2 if options.method == "c45" else 0)) * self.copies or None,
+            min_leaf=(options.min_leaf or usual_leaf) * self.copies or None,
             min_weight=options.min_weight and options.min_weight * self.copies,
         )
 

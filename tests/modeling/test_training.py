@@ -6,6 +6,9 @@ import pytest
 from apps.messages import BadInput
 from apps.mining.options import FOUNDING, TreeOptions
 from apps.mining.prediction import predict
+from apps.modeling.examples import Example, Examples
+from apps.modeling.inputs import Inputs
+from apps.modeling.learning import Lessons
 from apps.modeling.models import StoredModel
 from apps.modeling.recipes import LabelKind, Labels
 from apps.modeling.slots import Slot
@@ -72,6 +75,17 @@ def test_real_talents_are_found_despite_the_placing(cast):
     # The weakest class never took physics, and that says nothing against a weak student who is best at math.
     weak = {"math": 5.8, "literature": 4.0, "foreign_language": 4.0, "natural_science": 4.0}
     assert list(predict(model.advising_tree, weak).labels) == ["physics"]
+
+
+def test_a_placed_cohorts_smallest_rule_counts_students_and_not_their_copies():
+    def example(student):
+        math, label = (10.0, "c") if student < 8 else (3.0, "a") if student % 2 else (6.0, "b")
+        return Example(student, {"math": math}, label, "", frozenset("abc" if student < 150 else "ab"))
+
+    lessons = Lessons.of(Examples(Inputs((), ("math",)), [example(student) for student in range(200)]))
+    tree = lessons.grow(TreeOptions("auto"), lambda share: None).tree
+    assert len(tree.leaves) > 1
+    assert tree.rows[tree.leaves].min() >= 10
 
 
 @pytest.mark.parametrize(
