@@ -94,7 +94,7 @@ class Wording:
 
     def reasons(self, rule: Rule, row: Mapping[str, Any]) -> list[str]:
         """Each condition with the row's own marks: "Math is at least 8 (8.5)"."""
-        return [f"{self.condition(each)} ({self.own_value(each.feature, row)})" for each in rule.conditions]
+        return [self._reason(each, row) for each in rule.conditions]
 
     def own_value(self, feature: Feature, row: Mapping[str, Any]) -> str:
         """What the row has for this feature, in its own marks."""
@@ -116,6 +116,14 @@ class Wording:
             else _("%(marks)s; levelled gap: %(value)s")
         )
         return text % {"marks": _show_marks(feature, known), "value": number(_level(feature, value))}
+
+    def _reason(self, condition: Condition, row: Mapping[str, Any]) -> str:
+        text, own = self.condition(condition), self.own_value(condition.feature, row)
+        if isinstance(condition, OneOf) and condition.feature.kind == Kind.STRONGEST:
+            negated, subjects = _shorten(condition)
+            if not negated and len(subjects) == 1:
+                own = own.removeprefix(f"{self.column(subjects[0])} ")
+        return f"{text} ({own})"
 
     def _bare_feature(self, feature: Feature) -> str:
         match feature.kind:
@@ -177,12 +185,18 @@ class Wording:
     def _one_of(self, condition: OneOf) -> str:
         feature, negated, values = condition.feature, condition.negated, list(condition.values)
         if feature.kind == Kind.STRONGEST:
-            rest = [column for column in feature.columns if column not in values]
-            if negated and 0 < len(rest) < len(values):
-                negated, values = False, rest
-            values = [self.column(column) for column in values]
+            negated, subjects = _shorten(condition)
+            values = [self.column(subject) for subject in subjects]
         text = _("%(name)s is not %(values)s") if negated else _("%(name)s is %(values)s")
         return text % {"name": self._bare_feature(feature), "values": f" {_('or')} ".join(values)}
+
+
+def _shorten(condition: OneOf) -> tuple[bool, list[str]]:
+    """Whether a test of the strongest is negated, and its subjects: "is C" in place of "is not A or B"."""
+    rest = [column for column in condition.feature.columns if column not in condition.values]
+    if condition.negated and 0 < len(rest) < len(condition.values):
+        return False, rest
+    return condition.negated, list(condition.values)
 
 
 def _look_up(names: Mapping[str, str], key: str) -> str:

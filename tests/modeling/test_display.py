@@ -56,8 +56,8 @@ ROW = {"math": 8.5, "literature": 6.0, "physics": 9.5}
         ),
         (
             OneOf(BEST, ("math", "literature"), negated=True),
-            "the strongest subject is Physics (Physics 9.5)",
-            "môn mạnh nhất là Vật lí (Vật lí 9,5)",
+            "the strongest subject is Physics (9.5)",
+            "môn mạnh nhất là Vật lí (9,5)",
         ),
     ],
 )

@@ -109,6 +109,10 @@ class Results:
         return [self.wording.label(label) for label in self.report["evaluation"]["classes"]]
 
     @property
+    def even_chance(self) -> float:
+        return 1 / len(self.classes)
+
+    @property
     def confusion(self) -> list[ConfusionRow]:
         evaluation = self.report["evaluation"]
         return [

@@ -48,11 +48,12 @@ def model_list(request: StaffRequest) -> HttpResponse:
 @allow(PRINCIPAL)
 def model_page(request: StaffRequest, model_id: int) -> HttpResponse:
     model = get_object_or_404(_versions().defer(None), pk=model_id)
-    wording = model.wording()
+    wording, advised = model.wording(), model.latest_group(request.school.year)
     context: dict[str, Any] = {
         "model": model,
         "recipe": model.recipe_json and Recipe.from_json(model.recipe_json),
-        "retrain_query": ask_again(model, model.latest_group(request.school.year)),
+        "advised": advised,
+        "retrain_query": ask_again(model, advised),
         "subjects": [wording.column(subject) for subject in model.inputs.subjects],
         "versions": _versions().filter(grade=model.grade, for_admitted=model.for_admitted)[:VERSIONS_SHOWN],
     }
