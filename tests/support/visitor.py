@@ -1,5 +1,6 @@
 """Someone who uses a running site over HTTP, without a browser."""
 
+import re
 import time
 from urllib.parse import urlsplit
 
@@ -42,6 +43,20 @@ class Visitor:
             time.sleep(pause)
             self.open(self.path)
         return self
+
+    def crawl(self):
+        """Follow links from the home page. Returns one address of each kind of page; none may be broken."""
+        waiting, seen, pages = ["/"], {"/"}, []
+        while waiting:
+            response = self.session.get(self.site.url + (address := waiting.pop(0)), timeout=120)
+            assert response.ok, f"{address} gave {response.status_code}"
+            if response.headers["Content-Type"].startswith("text/html"):
+                pages.append(address)
+                for link in html.fromstring(response.text).xpath("//a[starts-with(@href, '/')]/@href"):
+                    if (kind := re.sub(r"\d+", "0", urlsplit(link).path)) not in seen:
+                        seen.add(kind)
+                        waiting.append(link)
+        return pages
 
     @property
     def has_failed(self):
