@@ -7,6 +7,8 @@ from pathlib import Path
 import django
 from platformdirs import user_data_path
 
+SECRET_FILE = "secret-key"
+
 
 def data_folder() -> Path:
     return Path(os.environ.get("NANGKHIEU_DATA") or user_data_path("nangkhieu", appauthor=False)).resolve()
@@ -14,10 +16,10 @@ def data_folder() -> Path:
 
 def stored_secret(folder: Path) -> str:
     """The installation's secret key, generated on first use."""
-    file = folder / "secret-key"
+    file = folder / SECRET_FILE
     if not file.exists():
         # Web and workers may start together: a draft is linked into place, which only one of them can do.
-        draft = folder / f"secret-key.{secrets.token_hex(8)}"
+        draft = folder / f"{SECRET_FILE}.{secrets.token_hex(8)}"
         draft.touch(mode=0o600)
         draft.write_text(secrets.token_urlsafe(50))
         try:

@@ -2,14 +2,14 @@
 
 manifest.json       the format version, the migrations applied, and each table's columns and row count
 tables/NAME.jsonl   a JSON array per row
-files/...           the secret key, on which families' links and keyed hashes rest, and uploads not yet applied
+secret-key          on which the keyed hashes of national IDs rest
 """
 
 import json
 import zlib
 from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from datetime import date
 from pathlib import Path
 from typing import Any
@@ -21,9 +21,11 @@ from django.db import connection, transaction
 from django.db.models import Model
 from django.utils import timezone
 
+from apps.jobs.statistics import refresh_statistics
 from apps.messages import BadInput
 from apps.site import schema
 from apps.students.bulk import insert_rows
+from config.environment import SECRET_FILE
 
 FORMAT = 1
 # Django remakes these, or they only say who is signed in or locked out just now.
@@ -34,16 +36,12 @@ def write_archive(target: Path) -> None:
     """Archive one moment of the site, while it runs. The file appears only when it is whole."""
     draft = target.with_name(f"{target.name}.partial")
     try:
-        with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=3) as archive:
-            # Before and after the moment is fixed, so that no upload which comes or goes meanwhile is missed.
-            _add_files(archive)
-            with _snapshot():
-                migrations = schema.applied_migrations()
-                _add_files(archive)
-                tables = {model._meta.label_lower: _add_table(archive, model) for model in _kept(migrations)}
-            files = [name for name in archive.namelist() if name.startswith("files/")]
+        with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=3) as archive, _snapshot():
+            migrations = schema.applied_migrations()
+            tables = {model._meta.label_lower: _add_table(archive, model) for model in _kept(migrations)}
+            archive.writestr(SECRET_FILE, settings.SECRET_KEY)
             made = timezone.now().isoformat()
-            manifest = {"format": FORMAT, "made": made, "migrations": migrations, "tables": tables, "files": files}
+            manifest = {"format": FORMAT, "made": made, "migrations": migrations, "tables": tables}
             archive.writestr("manifest.json", json.dumps(manifest, indent=1))
         draft.replace(target)
     finally:
@@ -62,9 +60,7 @@ def check_archive(source: Path) -> None:
                 rows = sum(len(row) == len(stated["columns"]) for row in _rows(archive, model))
                 if rows != stated["rows"] or sorted(stated["columns"]) != sorted(_columns(model)):
                     raise BadZipFile
-            for name in {"files/secret-key", *manifest["files"]}:
-                _place_of(name)
-                archive.read(name)
+            archive.read(SECRET_FILE)
     except (
         BadZipFile,
         EOFError,
@@ -92,11 +88,8 @@ def load_archive(source: Path) -> None:
                 _load_table(archive, model, manifest["tables"][model._meta.label_lower]["columns"])
             for statement in connection.ops.sequence_reset_sql(no_style(), models):
                 cursor.execute(statement)
-            for file in _uploads():
-                file.unlink()
-            for name in manifest["files"]:
-                _place_of(name).parent.mkdir(parents=True, exist_ok=True)
-                _place_of(name).write_bytes(archive.read(name))
+            refresh_statistics()
+            (settings.DATA_DIR / SECRET_FILE).write_bytes(archive.read(SECRET_FILE))
     schema.migrate()
 
 
@@ -155,23 +148,3 @@ def _load_table(archive: ZipFile, model: type[Model], columns: list[str]) -> Non
         for row in _rows(archive, model)
     )
     insert_rows(model, [str(field.column) for field in fields], rows)
-
-
-def _uploads() -> list[Path]:
-    return [file for file in Path(settings.MEDIA_ROOT).rglob("*") if file.is_file()]
-
-
-def _add_files(archive: ZipFile) -> None:
-    added = set(archive.namelist())
-    for file in [settings.DATA_DIR / "secret-key", *_uploads()]:
-        name = f"files/{file.relative_to(settings.DATA_DIR).as_posix()}"
-        if name not in added:
-            with suppress(FileNotFoundError):  # Its import has just been applied.
-                archive.writestr(name, file.read_bytes())
-
-
-def _place_of(name: str) -> Path:
-    place: Path = (settings.DATA_DIR / name.removeprefix("files/")).resolve()
-    if name != "files/secret-key" and not place.is_relative_to(Path(settings.MEDIA_ROOT).resolve()):
-        raise BadZipFile
-    return place
