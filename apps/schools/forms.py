@@ -1,7 +1,7 @@
 from typing import Any
 
 from django import forms
-from django.contrib.auth.forms import AuthenticationForm
+from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
@@ -17,6 +17,18 @@ class SignInForm(AuthenticationForm):
 
     def clean_username(self) -> str:
         return User.normalize_username(self.cleaned_data["username"])
+
+
+class NewPasswordForm(SetPasswordForm):
+    def __init__(self, person: User, data: Any) -> None:
+        super().__init__(person, data)
+        # Django lists a rule for each validator.
+        self.fields["new_password1"].help_text = _("At least 8 characters, not only digits, and hard to guess.")
+        self.fields["new_password2"].help_text = ""
+
+
+class ChangePasswordForm(NewPasswordForm, PasswordChangeForm):
+    pass
 
 
 class CodeForm(forms.Form):

@@ -41,8 +41,10 @@ def latest_period() -> Period | None:
 
 def principal_steps(school: School) -> list[Step]:
     period = latest_period()
-    advice = recommendations_to_show().filter(year__gte=school.year).aggregate(
-        all=Count("pk"), waiting=Count("pk", filter=Q(decision=Decision.WAITING))
+    advice = (
+        recommendations_to_show()
+        .filter(year__gte=school.year)
+        .aggregate(all=Count("pk"), waiting=Count("pk", filter=Q(decision=Decision.WAITING)))
     )
     in_use = ModelInUse.objects.select_related("model").defer("model__model_json", "model__baseline_json")
     purposes = [each.purpose_name for each in in_use.order_by("grade")]

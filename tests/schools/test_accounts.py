@@ -123,6 +123,7 @@ def test_no_one_removes_their_own_access(cast, sign_in, view, form):
 
 def test_changing_a_password_signs_out_other_browsers(cast, sign_in):
     here, elsewhere = sign_in(cast.teacher), sign_in(cast.teacher)
+    assert here.post(reverse("schools:account"), {"old_password": "wrong", **NEW_PASSWORD}).context["form"].errors
     here.post(reverse("schools:account"), {"old_password": PASSWORD, **NEW_PASSWORD})
     assert [client.get("/").status_code for client in (here, elsewhere)] == [200, 302]
 

@@ -2,7 +2,7 @@
 
 from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
-from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
+from django.contrib.auth.forms import AuthenticationForm
 from django.contrib.auth.views import LoginView, LogoutView
 from django.http import HttpRequest, HttpResponse
 from django.http.response import HttpResponseBase
@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow, public
 from apps.schools.accounts import link_tokens, use_link
-from apps.schools.forms import SignInForm
+from apps.schools.forms import ChangePasswordForm, NewPasswordForm, SignInForm
 from apps.schools.models import User
 from apps.schools.two_step import begin_session, has_two_step
 
@@ -33,7 +33,7 @@ def sign_in(request: HttpRequest) -> HttpResponseBase:
 
 @allow(*STAFF, DEPARTMENT)
 def account(request: UserRequest) -> HttpResponse:
-    form = PasswordChangeForm(request.user, request.POST or None)
+    form = ChangePasswordForm(request.user, request.POST or None)
     if form.is_valid():
         update_session_auth_hash(request, form.save())
         messages.success(request, _("Your password has been changed."))
@@ -46,7 +46,7 @@ def set_password(request: HttpRequest, user_id: int, token: str) -> HttpResponse
     person = User.objects.filter(pk=user_id, is_active=True).first()
     if person is None or not link_tokens.check_token(person, token):
         return render(request, "schools/link_expired.html", status=404)
-    form = SetPasswordForm(person, request.POST or None)
+    form = NewPasswordForm(person, request.POST or None)
     if form.is_valid():
         use_link(person, form.cleaned_data["new_password1"])
         return begin_session(request, person, "site:home")

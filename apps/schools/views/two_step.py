@@ -41,5 +41,9 @@ def switch(request: UserRequest) -> HttpResponse:
     context: dict[str, object] = {"form": form}
     if not device.confirmed:
         picture = segno.make(device.config_url).svg_inline(scale=4, title=_("QR code"))
-        context |= {"qr_code": mark_safe(picture), "key": b32encode(device.bin_key).decode()}
+        context |= {
+            "qr_code": mark_safe(picture),
+            "key": b32encode(device.bin_key).decode(),
+            "app_link": device.config_url,
+        }
     return render(request, "schools/two_step.html", context)

@@ -123,8 +123,8 @@ def _namesakes(students: QuerySet[Student]) -> Iterator[list[Namesake]]:
     )
     found = Student.objects.filter(search_name__in=names.values("search_name"))
     groups = defaultdict(list)
-    for name, code, *details in found.values_list("search_name", "code", "pk", "birth_date", "full_name"):
-        groups[name].append(Namesake(not code, *details))
+    for name, code, pk, born, full_name in found.values_list("search_name", "code", "pk", "birth_date", "full_name"):
+        groups[name].append(Namesake(not code, pk, born, full_name))
     return map(sorted, groups.values())
 
 

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from functools import cache
+from itertools import chain
 from typing import Any
 from urllib.parse import unquote_plus
 
@@ -62,7 +63,7 @@ def erase_students(school: School, students: QuerySet[Student], actor: User | No
     if not found:
         return 0
     former = FormerIdentity.objects.filter(student__in=students.values("pk")).values_list("full_name", "code")
-    mentions = Mentions(text for row in (*found, *former) for text in row[-2:])
+    mentions = Mentions(chain(*former, *((name, code) for _pk, name, code in found)))
     remove_marks(school.pk, [pk for pk, _name, _code in found])
     erased = Message("The details of this entry were erased with its student.").to_json()
     for batch in in_batches([pk for pk, _name, _code in found]):

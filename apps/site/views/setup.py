@@ -3,7 +3,6 @@
 from django import forms
 from django.conf import settings
 from django.contrib import messages
-from django.contrib.auth.forms import SetPasswordForm
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
@@ -12,7 +11,7 @@ from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from apps.schools.access import public
-from apps.schools.forms import PersonForm
+from apps.schools.forms import NewPasswordForm, PersonForm
 from apps.schools.models import Department, Role, School, User
 from apps.schools.two_step import begin_session
 from apps.ui.forms import NameField
@@ -47,7 +46,7 @@ def setup(request: HttpRequest) -> HttpResponse:
     admin = User(role=Role.DEPARTMENT)
     place = PlaceForm(request.POST or None)
     person = PersonForm(request.POST or None, instance=admin)
-    password = SetPasswordForm(admin, request.POST or None)
+    password = NewPasswordForm(admin, request.POST or None)
     if place.is_valid() and person.is_valid() and password.is_valid():
         name, level = place.cleaned_data["name"], place.cleaned_data["level"]
         with transaction.atomic():

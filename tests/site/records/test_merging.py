@@ -1,5 +1,6 @@
 import random
 from datetime import date
+from functools import partial
 
 import pytest
 
@@ -130,7 +131,7 @@ def test_two_students_who_were_told_apart_are_not_offered_again(cast, sign_in):
     for pair in ((second, first), (first, second)):
         Screen(client, "site:merge", *(each.pk for each in pair)).press("They are two students")
     assert len(logged(student_id=second.pk)) == 1
-    assert len(Screen(client, "site:duplicates").page.xpath("//tbody/tr")) == 2
+    assert Screen(client, "site:duplicates").text.count("Compare the two") == 2
     merge_students(cast.school, [(third.pk, first.pk)], cast.principal)
     assert "No duplicates found" in Screen(client, "site:duplicates").text
 
@@ -176,3 +177,14 @@ def test_queries_do_not_grow_with_the_pairs(cast):
         return count_queries(lambda: merge_students(cast.school, [(a.pk, b.pk) for a, b in pairs], cast.principal))
 
     assert merge(1) == merge(4)
+
+
+@pytest.mark.parametrize("view", ["site:duplicates", "site:link_codes"])
+def test_the_pages_queries_do_not_grow_with_the_pairs(cast, sign_in, view):
+    client, counts = sign_in(cast.principal), []
+    for names in (["Một"], ["Hai", "Ba", "Bốn"]):
+        for name in names:
+            add_student(cast.class_9a, name, code=name), admit(cast.school, name)
+        arguments = [AdmissionList.objects.get().pk] if view == "site:link_codes" else []
+        counts.append(count_queries(partial(Screen, client, view, *arguments)))
+    assert counts[0] == counts[1]
