@@ -133,7 +133,7 @@ class ContextForm(forms.Form):
         super().__init__(data, initial=dict(table.context))
         self.draft, self.table, self.tables = draft, table, tables
         self.fields = context_fields(draft.school, names, table.context.get("year"))
-        for name, role in (("class_name", Role.CLASS), ("year", Role.YEAR), ("term", Role.TERM)):
+        for name, role in (("class_name", Role.CLASS), ("year", Role.YEAR), ("term", Role.TERM), ("kind", Role.KIND)):
             if table.columns_of(role):
                 self.fields[name].help_text = _("Used only where its column is blank.")
         if all(column.subject for column in table.columns_of(Role.MARK)):

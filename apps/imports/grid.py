@@ -58,7 +58,7 @@ def describe_context(table: Table, names: SubjectNames) -> list[tuple[str, str]]
         (_("Class"), Role.CLASS, context.get("class_name")),
         (_("School year"), Role.YEAR, context.get("year")),
         (_("Term"), Role.TERM, str(Term(context["term"]).label) if "term" in context else None),
-        (_("Kind of marks"), None, kind_labels().get(context.get("kind", ""))),
+        (_("Kind of marks"), Role.KIND, kind_labels().get(context.get("kind", ""))),
     ]
     if any(not column.subject for column in table.columns_of(Role.MARK)):
         facts.append((_("Subject"), Role.SUBJECT, names[context.get("subject", "")]))

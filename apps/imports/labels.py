@@ -23,6 +23,7 @@ def role_labels() -> dict[str, str]:
         Role.CLASS: _("Class"),
         Role.YEAR: _("School year"),
         Role.TERM: _("Term"),
+        Role.KIND: _("Kind of marks"),
         Role.SUBJECT: _("Subject"),
         Role.SCHOOL: _("School"),
         Role.CANDIDATE: _("Candidate number"),

@@ -63,6 +63,14 @@ LAYOUTS = {
     "a note straight below": "Họ tên|Toán|Văn\nLê Văn An|7.5|8\nTống Công Đạt|6|9\nBảng này gồm 2 em",
     "averages by term": "Họ tên|Toán|Văn|TB các môn\n|||HK1|HK2|CN\nLê Văn An|7.5|8|1|2|3\nTống Công Đạt|6|9|1|2|3",
     "teachers under subjects": "Họ tên|Toán|Văn\n|Cô Hoa|Thầy Nam\nLê Văn An|7.5|8\nTống Công Đạt|6|9",
+    "side by side": "TT|Họ tên|Toán|Văn||TT|Họ tên|Toán|Văn\n1|Lê Văn An|7.5|8||2|Tống Công Đạt|6|9",
+    "weights and statistics": "Họ tên|Toán|Văn\nHệ số|2|2\nLê Văn An|7.5|8\nTống Công Đạt|6|9\nĐộ lệch chuẩn|1|1",
+    "teams": "Họ tên|Toán|Văn\nTổ 1\nLê Văn An|7.5|8\nTổ 2\nTống Công Đạt|6|9",
+    "parts of a test": "Họ tên|Toán|||Văn\n|TN|TL|Tổng\nLê Văn An|3|4.5|7.5|8\nTống Công Đạt|2|4|6|9",
+    "resits": "Họ tên|Toán|Văn|Điểm thi lại\n|||Toán|Văn\nLê Văn An|7.5|8\nTống Công Đạt|6|9|7",
+    "a wish beside literature": "Họ tên|Toán|Văn|NV\nLê Văn An|7.5|8|1\nTống Công Đạt|6|9|2",
+    "marked names": "Họ tên|Toán|Văn\n1. Lê Văn An|7.5|8\n2. Tống Công Đạt (*)|6|9",
+    "a run for each subject": "Họ tên|TBM\nMôn Toán\nLê Văn An|7.5\nTống Công Đạt|6\nMôn Văn\nLê Văn An|8\nTống Công Đạt|9",
 }  # fmt: skip
 
 
@@ -105,6 +113,8 @@ def test_layouts_of_the_same_two_students(layout, form):
         ("ĐĐGtx 3", "mark regular"),
         ("Điểm đánh giá thường xuyên", "mark regular"),
         ("ĐTBmhk", "mark average"),
+        ("ĐTB mhk", "mark average"),
+        ("Sĩ số", "ignored"),
         ("ĐTBmhkII", "mark average 2"),
         ("ĐTBmcn", "mark average year"),
     ],
@@ -133,6 +143,13 @@ def test_headings(header, meaning):
         ("Kết quả thi thử tốt nghiệp", {"kind": "external"}),
         ("Danh sách trúng tuyển vào lớp 10 THPT", {"kind": "admission"}),
         ("In ngày 20-12-2025", {}),
+        ("Theo thông tư số 22 năm 2021, ĐT 0912 34 35 67", {}),
+        ("Lớp 9A1, 9A2", {}),
+        ("Lớp 10-A1", {"class_name": "10A1"}),
+        ("Môn thi: Toán", {"subject": "math"}),
+        ("Tổng hợp điểm kiểm tra 15 phút", {}),
+        ("Tổng hợp điểm KTGK1", {"term": "1", "kind": "midterm"}),
+        ("Tổng hợp điểm kiểm tra định kỳ cuối học kỳ I", {"term": "1", "kind": "final"}),
     ],
 )
 def test_titles(title, context):
@@ -213,6 +230,9 @@ def test_an_older_gradebook_counts_each_hour_long_test_twice():
         "Họ tên|Học kỳ I||Học kỳ II||Cả năm\n|Toán|Văn|Toán|Văn|Toán|Văn\nLê Văn An|6|7|9|4|8|5",
         "|Học kỳ I||Học kỳ II||Cả năm\nHọ tên|Toán|Văn|Toán|Văn|Toán|Văn\nLê Văn An|6|7|9|4|8|5",
         "Họ tên|Toán HK1|Toán HK2|Toán CN|Văn HK1|Văn HK2|Văn cả năm\nLê Văn An|6|9|8|7|4|5",
+        "Họ tên|Toán|||Văn\n|I|II|Năm|1|2|CN\nLê Văn An|6|9|8|7|4|5",
+        "Họ tên||Toán|Văn\nLê Văn An|HK1|6|7\n|HK2|9|4\n|Cả năm|8|5",
+        "Họ tên|Toán|Văn\nHọc kỳ 1\nLê Văn An|6|7\nHọc kỳ 2\nLê Văn An|9|4\nCả năm\nLê Văn An|8|5",
         "TT|Họ tên|Lớp|Kỳ|Toán|Văn\n1|Lê Văn An|6A|I|6|7\n|||II|9|4\n|||CN|8|5",
     ],
 )
@@ -244,6 +264,8 @@ def test_sheets_that_are_terms_or_subjects_and_sheets_that_are_neither():
     [
         "Lớp 6A\nHọ tên|Toán\nLê An|1\nVũ Hà|2\n\nLớp 6B\nTT|Họ tên|Toán\n1|Lê An|3\n2|Đỗ Nam|4",
         "Họ tên|Toán\nLớp 6A\nLê An|1\nVũ Hà|2\nLớp 6B\nLê An|3\nĐỗ Nam|4",
+        "Họ tên|Toán\n6A\nLê An|1\nVũ Hà|2\n6B\nLê An|3\nĐỗ Nam|4",
+        "Họ tên|Khối|Lớp|Toán\nLê An|6|A|1\nVũ Hà|6|A|2\nLê An|6|B|3\nĐỗ Nam|6|6B|4",
         "Lớp|Họ tên|Toán\n6A|Lê An|1\n|Vũ Hà|2\nLớp 6b|Lê An|3\n|Đỗ Nam|4",
     ],
 )
@@ -338,3 +360,68 @@ def test_no_student_is_lost_for_having_few_marks():
 def test_a_table_with_no_header_loses_no_student():
     book = read("1|Lê Văn An|7|8\n2|Vũ Thị Hà|6|9", layouts={"4 columns": {"2": {"role": "mark", "subject": "math"}}})
     assert told(book, "name", "marks") == [("Lê Văn An", {"math": 7}), ("Vũ Thị Hà", {"math": 6})]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Họ tên|Ngày sinh|||Toán\n|Ngày|Tháng|Năm\nLê An|3|4|2012|7\nVũ Hà|13|12|2012|6",
+        "Họ tên|Ngày|Tháng|Năm sinh|Toán\nLê An|03|04|2012|7\nVũ Hà|13|12|12|6",
+        "Họ tên|Ngày sinh||Toán\n|Nam|Nữ\nLê An|3/4/2012||7\nVũ Hà||13/12/2012|6",
+        "Họ tên|Ngày sinh|Năm sinh\nLê An|3/4/2012|2012\nVũ Hà|13/12|2012",
+        "Họ tên|Ngày sinh\nLê An|30412\nVũ Hà|131212",
+        "Họ tên|Ngày sinh\nLê An|3042012\nVũ Hà|20121213",
+    ],
+)
+def test_birth_dates_in_several_columns_or_without_strokes(layout):
+    assert told(read(layout), "birth_date") == [("2012-04-03",), ("2012-12-13",)]
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "Tổng hợp điểm HK1\nHọ tên|Loại điểm|Toán\nLê An|Giữa kỳ|7\nLê An|Cuối kỳ|8",
+        "Tổng hợp điểm\nHọ tên|Kỳ|Toán\nLê An|Giữa kỳ 1|7\nLê An|Cuối kỳ 1|8",
+        "Điểm giữa kỳ 1\nHọ tên|Toán|Toán cuối kỳ\nLê An|7|8",
+    ],
+)
+def test_tests_of_two_kinds_in_one_table_stay_apart(layout):
+    book = read(layout, with_tests=True)
+    assert told(book, "term", "kind", "marks") == [("1", "midterm", {"math": 7}), ("1", "final", {"math": 8})]
+    assert book.problems == []
+
+
+def test_a_table_with_a_title_of_its_own_does_not_take_the_kind_of_the_one_above():
+    book = read("Điểm giữa kỳ 1\nHọ tên|Toán\nLê An|7\n\nĐiểm cuối kỳ 1\nHọ tên|Toán\nVũ Hà|8")
+    assert told(book, "kind") == [("midterm",), (None,)]
+
+
+@pytest.mark.parametrize(
+    ("layout", "marks"),
+    [
+        ("Họ tên|M|15'|1T|HK|TBM\nLê An|10|10|5|8", [7.7]),
+        ("Họ tên|Hệ số 1||Hệ số 2|Hệ số 3|TBM\nLê An|10|10|5|8", [7.7]),
+        ("Họ tên|TX1|TX2|Dự án|GK|CK\nLê An|10|10|1|5|8", [None]),
+        ("Họ tên|TBM|HK1|CN\nLê An|8|5|7", [8, 5, 7]),
+        ("Họ tên|Mã đề|Trắc nghiệm|Tự luận|Tổng điểm\nLê An|101|3|4|7", [7]),
+        ("Họ tên|Điểm|\n|Bằng số|Bằng chữ\nLê An|7|Bảy", [7]),
+    ],
+)
+def test_one_subjects_columns(layout, marks):
+    book = read(f"Môn Toán học kỳ 2\n{layout}")
+    assert [record.marks for record in book.records] == [{"math": mark} if mark else {} for mark in marks]
+    assert problems(book) == []
+
+
+@pytest.mark.parametrize(
+    ("layout", "said"),
+    [
+        ("Môn|Lê An|Vũ Hà\nToán|7|8\nVăn|6|5", "rows are subjects or classes"),
+        ("Lớp|Sĩ số|GVCN|Toán\n9A|40|Lê Văn Ba|7.1", "rows are subjects or classes"),
+        ("Họ tên|Toán|Địa\nLê An|7|0\nVũ Hà|6|0\nĐỗ Nam|5|0", "Every mark in column C"),
+        ("Họ tên|Toán|Môn 1|Điểm\nLê An|7|Lý|6", "Column D"),
+        ("Họ tên|Lớp 8||Lớp 9\n|Toán|Văn|Toán|Văn\nLê An|7|8|5|6", "earlier school years"),
+    ],
+)
+def test_what_could_be_misread_is_said(layout, said):
+    assert said in str(read(layout).problems[0].message)

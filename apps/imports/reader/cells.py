@@ -88,9 +88,28 @@ def is_mark(cell: Cell) -> bool:
 
 def read_dates(cells: Sequence[Cell]) -> list[str | Message | None]:
     """ISO dates. The day comes first unless the column shows that the month does."""
-    dates = [found for cell in set(cells) if (found := _DATE.fullmatch(cell_text(cell))) and len(found[1]) < 3]
+    texts = set(map(cell_text, set(cells)))
+    # Five digits are Excel's count of days, unless they stand among dates written as 130412.
+    width = 6 if any(re.fullmatch("[0-9]{6}", text) for text in texts) else 0
+    dates = [found for text in texts if (found := _DATE.fullmatch(text)) and len(found[1]) < 3]
     month_first = any(int(date[2]) > 12 for date in dates) and all(int(date[1]) <= 12 for date in dates)
-    return convert(cells, lambda cell: _read_date(cell_text(cell), month_first))
+    return convert(cells, lambda cell: _read_date(_part_digits(cell_text(cell), width), month_first))
+
+
+def join_date(cells: Sequence[Cell]) -> str:
+    """One date from a day, a month and a year, or from columns for boys and for girls."""
+    texts = [text for cell in cells if (text := cell_text(cell))]
+    return (
+        "/".join(texts)
+        if texts and len(texts[0]) < 6 and not re.fullmatch("[0-9]{5}", texts[0])
+        else "".join(texts[:1])
+    )
+
+
+def _part_digits(text: str, width: int) -> str:
+    digits = text.zfill(8 if len(text) == 7 else width if len(text) == 5 else 0)
+    found = re.fullmatch(r"(\d\d)(\d\d)((?:19|20)?\d\d)", digits) or re.fullmatch(r"(20\d\d)(\d\d)(\d\d)", digits)
+    return "/".join(found.groups()) if found else text
 
 
 def _read_date(text: str, month_first: bool) -> str | Message | None:

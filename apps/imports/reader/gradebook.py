@@ -3,11 +3,11 @@
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
-from apps.imports.reader.cells import suggest_scale
+from apps.imports.reader.cells import read_number, suggest_scale
 from apps.imports.reader.collector import collector_paused
-from apps.imports.reader.columns import apply_choices, fit_to_context, identify_columns, infer_kind
+from apps.imports.reader.columns import apply_choices, fit_to_context, identify_columns, infer_kind, split_side_by_side
 from apps.imports.reader.headers import HeaderFinder, name_layout
-from apps.imports.reader.marks import TableCells
+from apps.imports.reader.marks import TableCells, pick_tests
 from apps.imports.reader.merging import merge_records
 from apps.imports.reader.model import (
     IDENTITY_ROLES,
@@ -21,7 +21,7 @@ from apps.imports.reader.model import (
 )
 from apps.imports.reader.records import read_records
 from apps.imports.reader.rows import Body, RowSorter
-from apps.imports.reader.titles import read_sheet_name, read_titles
+from apps.imports.reader.titles import has_own_title, read_sheet_name, read_titles
 from apps.messages import Message
 from apps.sheets import Cell, Sheet, cell_text, column_letters
 from apps.students.aliases import index_subjects
@@ -48,13 +48,19 @@ def read_gradebook(
     scale = corrections.get("scale", DEFAULT_SCALE)
     book.tables = [table for table, _ in found]
     for table, body in found:
-        cells = TableCells(table, sheets[table.sheet].rows, book.problems)
+        cells = TableCells(table, sheets[table.sheet].rows, [])
         for column in table.columns_of(Role.MARK):
             known = school_subjects.get(column.subject or table.context.get("subject", ""))
             column.has_own_scale = bool(column.scale) and not known
             column.scale = known.scale if known else column.scale or scale
             column.suggested_scale = suggest_scale(cells.columns[column.index], column.scale)
-        table.records = read_records(cells, body.sections, subjects)
+        table.records = read_records(cells, subjects, corrections.get("with_tests", False))
+        for tests in pick_tests(table) if corrections.get("with_tests") else ():
+            test_cells = TableCells(tests, sheets[table.sheet].rows, [])
+            table.records += [record for record in read_records(test_cells, subjects) if record.marks]
+            known_faults = {problem.address for problem in cells.problems}
+            cells.problems += [each for each in test_cells.problems if each.cell and each.address not in known_faults]
+        book.problems += cells.problems
         book.problems += _find_table_problems(table, body, sheets[table.sheet], subjects)
     if len(found) > MOST_TABLES:
         message = Message("The file has more than {limit} tables. Split it into smaller files.", limit=MOST_TABLES)
@@ -122,23 +128,27 @@ def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: M
         header = finder.extend(main)
         samples = _sample(sheet.rows, header.stop)
         columns = identify_columns(finder.stack_texts(header), samples, subjects)
+        titles = sheet.rows[max(titles_start, header.start - TITLE_ROWS) : header.start]
+        # A later table without titles of its own goes on from the one before, as after a page break.
+        if count and has_own_title(titles):
+            context.pop("kind", None)
+            context.pop("subject", None)
+            context = read_sheet_name(sheet.name, subjects) | context
         if kind := infer_kind(columns):
             context.setdefault("kind", kind)
-        # A later table without titles of its own goes on from the one before, as after a page break.
-        context = context | read_titles(
-            sheet.rows[max(titles_start, header.start - TITLE_ROWS) : header.start], subjects
-        )
-        key = f"{index}-{count}"
-        told = context | corrections.get("tables", {}).get(key, {})
+        context = context | read_titles(titles, subjects)
         layout = name_layout(sheet.rows[main]) if header else f"{len(columns)} columns"
-        fit_to_context(columns, told)
-        apply_choices(columns, layouts.get(layout, {}))
-        body = RowSorter(finder, columns).sort(header)
-        if body.students:
-            used = [column for column in columns if column.header or _is_used(column, sheet.rows, body.students)]
-            yield Table(key, index, header, main, layout, used, told, body.students), body
-            count += 1
-        titles_start = body.students[-1] + 1 if body.students else titles_start
+        for block in split_side_by_side(columns):
+            key = f"{index}-{count}"
+            told = context | corrections.get("tables", {}).get(key, {})
+            fit_to_context(block, told)
+            apply_choices(block, layouts.get(layout, {}))
+            body = RowSorter(finder, block).sort(header)
+            if body.students:
+                used = [column for column in block if column.header or _is_used(column, sheet.rows, body.students)]
+                yield Table(key, index, header, main, layout, used, told, body.students, body.sections), body
+                count += 1
+                titles_start = max(titles_start, body.students[-1] + 1)
         main = body.next_header
 
 
@@ -157,12 +167,25 @@ def _is_used(column: Column, rows: list[list[Cell]], students: list[int]) -> boo
 
 def _find_table_problems(table: Table, body: Body, sheet: Sheet, subjects: Mapping[str, str]) -> Iterator[Problem]:
     marks = table.columns_of(Role.MARK)
-    if not table.is_understood:
+    if table.lists_other_things:
+        message = Message(
+            "The rows are subjects or classes. A gradebook needs a row for each student, with their name."
+        )
+        yield Problem("error", message, table.sheet)
+    elif not table.is_understood:
         yield Problem("error", Message("No column of names or of marks was recognised."), table.sheet)
     elif not marks:
         yield Problem("warning", Message("No column was recognised as a subject."), table.sheet)
     elif table.lacks_subject:
         yield Problem("error", Message("The sheet does not say which subject these marks are for."), table.sheet)
+    for column in marks:
+        if len(table.rows) > 2 and all(read_number(sheet.rows[row][column.index]) == 0 for row in table.rows):
+            message = Message(
+                "Every mark in column {column} ({header}) is 0. If the subject is not taken, leave the column out.",
+                column=column_letters(column.index),
+                header=column.header[:60],
+            )
+            yield Problem("warning", message, table.sheet)
     for column in table.columns_of(Role.UNKNOWN):
         if marks and column.is_numeric:
             message = Message(

@@ -133,7 +133,9 @@ class HeaderFinder:
             return True
         if any(headings[column].role not in IDENTITY_ROLES for column in identities if column in headings):
             return False
-        if not headings or "class_name" in read_titles([self.rows[row]], self.subjects):
+        said = read_titles([self.rows[row]], self.subjects)
+        # A lone "Học kỳ 1" at the left edge opens a run of students.
+        if not headings or "class_name" in said or (said and identities and max(headings) <= min(identities)):
             return False
         numbers = [number for text in self._texts(row).values() if (number := read_number(text)) is not None]
         if not identities:

@@ -1,7 +1,8 @@
 """A table's marks, by period and subject."""
 
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TypeVar
 
@@ -47,7 +48,7 @@ def period_of(column: Column, table: Table) -> Period:
     return Period(column.year, column.years_later, term)
 
 
-def read_table_marks(cells: TableCells) -> dict[Period, dict[str | None, Marks]]:
+def read_table_marks(cells: TableCells, with_tests: bool) -> dict[Period, dict[str | None, Marks]]:
     """The subject is None where the row or the table names it."""
     kind = cells.table.context.get("kind")
     is_average = kind in (None, Kind.AVERAGE)
@@ -59,7 +60,7 @@ def read_table_marks(cells: TableCells) -> dict[Period, dict[str | None, Marks]]
         has_regular_marks = is_average and any(column.part is Part.REGULAR for column in columns)
         if has_regular_marks or main_columns(columns, kind):
             marks[period][subject] = _read_subject(cells, columns)
-        else:
+        elif not (with_tests and any(columns[-1] in tests.columns for tests in pick_tests(cells.table))):
             message = Message(
                 "Column {column} ({header}) holds another kind of marks than this import, so it is left out.",
                 column=column_letters(columns[-1].index),
@@ -69,6 +70,17 @@ def read_table_marks(cells: TableCells) -> dict[Period, dict[str | None, Marks]]
     if is_average:
         _complete_years(marks, cells.table.context.get("term"))
     return marks
+
+
+def pick_tests(table: Table) -> Iterator[Table]:
+    """The table again as mid-term and as final marks, where a subject has one such column beside the table's kind."""
+    kind = table.context.get("kind")
+    others = [column for column in table.columns if column.role not in (Role.MARK, Role.KIND)]
+    for test in (Kind.MIDTERM, Kind.FINAL) if kind in (Kind.AVERAGE, Kind.MIDTERM, Kind.FINAL) else ():
+        columns = [column for column in table.columns_of(Role.MARK) if column.part == test.value]
+        is_single = len({(period_of(column, table), column.subject) for column in columns}) == len(columns)
+        if test != kind and columns and is_single:
+            yield replace(table, columns=others + columns, context=table.context | {"kind": test}, records=[])
 
 
 def main_columns(columns: Sequence[Column], kind: str | None) -> list[Column]:
@@ -111,6 +123,15 @@ def _read_subject(cells: TableCells, columns: list[Column]) -> Marks:
         values = cells.read(column, partial(read_marks, scale=column.scale))
         for row_marks, cell_marks in zip(found[column.part], values, strict=True):
             row_marks += cell_marks or ()
+    for column in table.columns_of(Role.UNKNOWN):
+        if column.is_numeric and parts[0].index < column.index < parts[-1].index:
+            message = Message(
+                "No average is worked out until you say which mark column {column} holds.",
+                column=column_letters(column.index),
+            )
+            if None in saved:
+                cells.warn(message)
+            return saved
     faulty_rows = {problem.row for problem in cells.problems[before:]}
     fewest = min(FEWEST_REGULAR_MARKS, sum(column.part is Part.REGULAR for column in parts))
     for place, given in enumerate(zip(found[Part.REGULAR], found[Part.MIDTERM], found[Part.FINAL], strict=True)):

@@ -42,7 +42,10 @@ def _identify_people(tables: list[Table]) -> None:
     namesakes: set[Hashable] = set()
     by_name: list[tuple[Table, Record]] = []
     for table in tables:
-        has_subject_column = bool(table.columns_of(Role.SUBJECT))
+        has_row_per_subject = bool(table.columns_of(Role.SUBJECT)) or (
+            not any(column.subject for column in table.columns)
+            and len({subject for record in table.records for subject in record.marks}) > 1
+        )
         slots: Counter[tuple[Hashable, ...]] = Counter()
         for record in table.records:
             if code := record.code or record.national_id:
@@ -50,8 +53,8 @@ def _identify_people(tables: list[Table]) -> None:
             elif record.name:
                 place = (record.school, record.class_name or record.birth_date or table.key)
                 record.person = (record.name.casefold(), record.birth_date, record.candidate, place)
-                subject = next(iter(record.marks), record.row) if has_subject_column else None
-                slots[record.person, record.year, record.term, subject] += 1
+                subject = next(iter(record.marks), record.row) if has_row_per_subject else None
+                slots[record.person, record.year, record.term, record.kind, subject] += 1
                 by_name.append((table, record))
             else:
                 record.person = (table.key, record.row)

@@ -7,6 +7,7 @@ from typing import Literal, NamedTuple, TypedDict
 
 from apps.messages import Message
 from apps.sheets import cell_name
+from apps.students.aliases import squeeze
 
 # A number, "pass", "fail", "exempt", or a level: "G", "K", "TB", "Y", "Kém".
 Mark = float | str
@@ -27,6 +28,7 @@ class Role(StrEnum):
     FORMER_SCHOOL = auto()
     YEAR = auto()
     TERM = auto()
+    KIND = auto()
     SUBJECT = auto()
     LABEL = auto()
     TOTAL = auto()
@@ -99,6 +101,7 @@ class Corrections(TypedDict, total=False):
     header_rows: dict[str, int]  # by sheet; -1 if there is no header
     tables: dict[str, Context]  # by Table.key
     layouts: dict[str, dict[str, ColumnChoice]]  # by Table.layout, then by column
+    with_tests: bool  # whether mid-term and final marks beside a table's own kind are read too
     cells: dict[str, str]  # by "sheet:row:column"; "" skips the cell
 
 
@@ -175,6 +178,7 @@ class Table:
     columns: list[Column]
     context: Context
     rows: list[int]
+    sections: dict[int, Context]  # what a row of its own says of the rows below it
     records: list[Record] = field(default_factory=list)  # before merging
 
     def columns_of(self, *roles: Role) -> list[Column]:
@@ -185,8 +189,16 @@ class Table:
         return bool(self.columns_of(Role.MARK, *IDENTITY_ROLES))
 
     @property
+    def lists_other_things(self) -> bool:
+        """Whether its rows are subjects, as on a report card, or classes, as in statistics."""
+        lists_subjects = self.columns_of(Role.SUBJECT) and not any(column.subject for column in self.columns)
+        lists_classes = any(squeeze(column.header) == "siso" for column in self.columns)
+        return bool(lists_subjects or lists_classes) and not self.columns_of(*IDENTITY_ROLES)
+
+    @property
     def lacks_subject(self) -> bool:
-        is_said = self.context.get("subject") or self.columns_of(Role.SUBJECT)
+        above = [self.context, *(section for row, section in self.sections.items() if row < self.rows[0])]
+        is_said = any(context.get("subject") for context in above) or self.columns_of(Role.SUBJECT)
         return not is_said and any(not column.subject for column in self.columns_of(Role.MARK))
 
 

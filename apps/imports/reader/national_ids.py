@@ -12,6 +12,9 @@ MASK = "•"
 _NATIONAL_ID = re.compile(r"(?<![\d.,])0\d{11}(?!\d)")
 # Under a header that says so, older nine-digit IDs and passport numbers too.
 _ANY_ID = re.compile(r"'?[A-Z]?\d[\d .,]{6,}")
+# Saved as a number it loses its zeros. After the province come 2 or 3 for a child of this century, and the birth year.
+# Ten digits are also the form of many students' codes, so of those only Hanoi's count.
+_WITHOUT_ZEROS = re.compile(r"([1-9]\d|1)[23][0-3]\d{7}")
 _WORD = re.compile(r"[^\W\d]{3}")
 
 
@@ -32,11 +35,18 @@ def mask_national_ids(sheet: Sheet, digest: Callable[[str], str], columns: Colle
             cell for cell in distinct if _ANY_ID.fullmatch(cell.strip() if isinstance(cell, str) else f"{cell:.0f}")
         ]
         headers = (text for text in texts if _WORD.search(text) and MASK not in text)
-        if numbers and (index in columns or any(find_role(text) is Role.NATIONAL_ID for text in headers)):
+        if numbers and (
+            index in columns or _lost_zeros(numbers) or any(find_role(text) is Role.NATIONAL_ID for text in headers)
+        ):
             masked |= {cell: _mask(cell_text(cell), digest) for cell in numbers}
         if masked:
             for row in sheet.rows:
                 row[index] = masked.get(row[index], row[index])
+
+
+def _lost_zeros(numbers: Collection[Cell]) -> bool:
+    fitting = sum(bool(_WITHOUT_ZEROS.fullmatch(cell_text(cell))) for cell in numbers)
+    return fitting > 0.8 * len(numbers)
 
 
 def mask_text(text: str, digest: Callable[[str], str]) -> str:

@@ -4,14 +4,16 @@ import re
 from bisect import bisect
 from collections.abc import Callable, Mapping
 from itertools import accumulate, pairwise
+from operator import or_
+from typing import cast
 
-from apps.imports.reader.cells import read_dates, read_mark
+from apps.imports.reader.cells import join_date, read_dates, read_mark
 from apps.imports.reader.marks import TableCells, read_table_marks
-from apps.imports.reader.model import IDENTITY_ROLES, NAME_ROLES, Period, Record, Role
-from apps.imports.reader.titles import find_year, read_term_cell, tidy_class, write_year
+from apps.imports.reader.model import IDENTITY_ROLES, NAME_ROLES, Kind, Period, Record, Role
+from apps.imports.reader.titles import find_year, read_kind_cell, read_term_cell, tidy_class, write_year
 from apps.messages import Message
 from apps.sheets import Cell, cell_text
-from apps.students.aliases import find_subject
+from apps.students.aliases import find_subject, squeeze
 
 HIGHEST_TOTAL = 10_000
 LONGEST = {Role.CODE: 40, Role.CANDIDATE: 40, Role.CLASS: 30, Role.LABEL: 60}
@@ -21,17 +23,20 @@ Texts = list[Text]  # one for each student row
 Details = tuple[Text, Text, Text, Text, Text, Text, Text, Text, Text, float | None]  # a record's, from name to total
 
 
-def read_records(cells: TableCells, sections: Mapping[int, str], subjects: Mapping[str, str]) -> list[Record]:
+def read_records(cells: TableCells, subjects: Mapping[str, str], with_tests: bool = False) -> list[Record]:
     table, context = cells.table, cells.table.context
     fields = _Fields(cells)
-    classes = fields.read_grouping(Role.CLASS, _read_class)
-    if sections:
-        starts = list(sections)
-        named = [context.get("class_name"), *sections.values()]
-        classes = [own or named[bisect(starts, row)] for own, row in zip(classes, table.rows, strict=True)]
-    years = fields.read_grouping(Role.YEAR, _read_year)
-    terms = fields.read(Role.TERM, _read_term)
-    row_subjects = fields.read_grouping(Role.SUBJECT, lambda text: _read_subject(text, subjects))
+    starts, contexts = list(table.sections), list(accumulate(table.sections.values(), or_, initial=context))
+
+    def complete(texts: Texts, name: str) -> Texts:
+        """A row's own cell counts first, then the section that it is in, then the table."""
+        said = [cast(Text, each.get(name)) for each in contexts]
+        return [text or said[bisect(starts, row)] for text, row in zip(texts, table.rows, strict=True)]
+
+    years = complete(fields.read_grouping(Role.YEAR, _read_year), "year")
+    terms = complete(fields.read(Role.TERM, _read_term), "term")
+    kinds = complete(fields.read_kinds(), "kind")
+    row_subjects = complete(fields.read_grouping(Role.SUBJECT, lambda text: _read_subject(text, subjects)), "subject")
     students: list[Details] = list(
         zip(
             fields.read_names(),
@@ -39,17 +44,15 @@ def read_records(cells: TableCells, sections: Mapping[int, str], subjects: Mappi
             fields.read_personal(Role.NATIONAL_ID),
             fields.read_personal(Role.CANDIDATE),
             fields.read_birth_dates(),
-            _with_default(classes, context.get("class_name")),
-            _with_default(fields.read_grouping(Role.SCHOOL), context.get("school")),
+            complete(fields.read_classes(), "class_name"),
+            complete(fields.read_grouping(Role.SCHOOL), "school"),
             fields.read_personal(Role.FORMER_SCHOOL),
             fields.read_personal(Role.LABEL),
             fields.read_totals(),
             strict=True,
         )
     )
-    years, terms = _with_default(years, context.get("year")), _with_default(terms, context.get("term"))
-    row_subjects = _with_default(row_subjects, context.get("subject"))
-    periods = read_table_marks(cells) or {Period(None, 0, None): {}}
+    periods = read_table_marks(cells, with_tests) or {Period(None, 0, None): {}}
     by_period = [
         (period, list(marks), list(zip(*marks.values(), strict=True)) or [()] * len(students))
         for period, marks in periods.items()
@@ -58,7 +61,6 @@ def read_records(cells: TableCells, sections: Mapping[int, str], subjects: Mappi
     last_year = max((period.year for period in periods if period.year), default=None)
 
     records = []
-    kind = context.get("kind")
     for place, (row, student) in enumerate(zip(table.rows, students, strict=True)):
         own = []
         for period, keys, marks_by_row in by_period:
@@ -70,7 +72,7 @@ def read_records(cells: TableCells, sections: Mapping[int, str], subjects: Mappi
             year = period.year or years[place]
             if year and period.years_later and not period.year:
                 year = write_year(int(year[:4]) + period.years_later)
-            when = (years[place] or last_year, year, period.term or terms[place], kind)
+            when = (years[place] or last_year, year, period.term or terms[place], kinds[place])
             own.append(Record(table.key, row, place + 1, *student, *when, marks, period))
         records += own if len(own) == 1 else [record for record in own if record.marks] or own[:1]
     return records
@@ -125,9 +127,33 @@ class _Fields:
             return parts[0] if parts else list(self.blanks)
         return [" ".join(filter(None, words))[:LONGEST_TEXT] or None for words in zip(*parts, strict=True)]
 
+    def read_classes(self) -> Texts:
+        """A1 beside a grade of 9 is 9A1."""
+        classes = self.read_grouping(Role.CLASS, _read_class)
+        for column in self.table.columns:
+            if squeeze(column.header) == "khoi":
+                grades = self.cells.read(column, lambda cell: re.sub(r"\D", "", cell_text(cell))[:2])
+                return [
+                    tidy_class(f"{grade}{name}") if name and re.fullmatch(r"[^\W\d]{1,2}\d{0,2}", name) else name
+                    for grade, name in zip(grades, classes, strict=True)
+                ]
+        return classes
+
+    def read_kinds(self) -> Texts:
+        if self.table.columns_of(Role.KIND):
+            return self.read(Role.KIND, _read_kind)
+        for column in self.table.columns_of(Role.TERM):
+            # "Cuối kỳ 1" alone may be the term's report; beside "Giữa kỳ 1" it is the test.
+            kinds: Texts = list(self.cells.read(column, lambda cell: read_kind_cell(cell_text(cell))))
+            if Kind.MIDTERM in kinds:
+                return kinds
+        return list(self.blanks)
+
     def read_birth_dates(self) -> Texts:
-        for column in self.table.columns_of(Role.BIRTH_DATE):
-            dates = read_dates(self.cells.columns[column.index])
+        columns = self.table.columns_of(Role.BIRTH_DATE)
+        parts = [self.cells.columns[column.index] for column in columns]
+        for column in columns:
+            dates = read_dates(parts[0] if len(parts) == 1 else list(map(join_date, zip(*parts, strict=True))))
             for place, date in enumerate(dates):
                 if isinstance(date, Message):
                     self.cells.warn(date, place, column)
@@ -150,13 +176,10 @@ def _is_filled(cell: Cell) -> bool:
     return not isinstance(cell, str) or bool(cell.strip())
 
 
-def _with_default(texts: Texts, default: str | None) -> Texts:
-    return [text or default for text in texts]
-
-
 def _read_name(text: str) -> str | Message:
     if text.startswith("#") and text.endswith(("!", "?", "N/A")):
         return Message("“{text}” is not a name.", text=text)
+    text = re.sub(r"^\d+[.)] ?(?=\D)| ?\(?\*+\)?$", "", text) if text[0].isdigit() or "*" in text else text
     return text.title() if (text.isupper() or text.islower()) and text.replace(" ", "").isalpha() else text
 
 
@@ -180,6 +203,10 @@ def _read_year(text: str) -> str | Message:
 
 def _read_term(text: str) -> str | Message:
     return read_term_cell(text) or Message("“{text}” is not term 1, term 2 or the whole year.", text=text)
+
+
+def _read_kind(text: str) -> str | Message:
+    return read_kind_cell(text) or Message("“{text}” is not an average, a mid-term or a final mark.", text=text)
 
 
 def _read_subject(text: str, subjects: Mapping[str, str]) -> str | Message:

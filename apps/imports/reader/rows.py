@@ -7,19 +7,23 @@ from enum import IntEnum
 
 from apps.imports.reader.cells import is_mark, read_number
 from apps.imports.reader.headers import HeaderFinder
-from apps.imports.reader.model import CODE_ROLES, NAME_ROLES, Column, Role
+from apps.imports.reader.model import CODE_ROLES, NAME_ROLES, Column, Context, Role
 from apps.imports.reader.titles import read_titles
 from apps.sheets import Cell, cell_text
 
+_GROUP = r"(tổ|nhóm|phòng( thi)?) \d+"
+_SECTION = r"(điểm )?((giữa |cuối )?(học )?k[ìỳ] ?([12]|ii?)|hk ?([12]|ii?)|cả năm|năm học|môn(?=:? \w))"
 # With accents, since "Tổng cộng" is a total and "Tống Công" a name.
 _SUMMARY = re.compile(
     r"(tổng|cộng|thống kê|danh sách|điểm|đtb|tb|tỉ lệ|tỷ lệ|số (lượng|học sinh|hs|bài)|sĩ số|xếp loại|loại"
     r"|trên|dưới|từ \d|giáo viên|gvcn|gvbm|gv|(phó )?hiệu trưởng|người (lập|nhập)|ban giám hiệu|xác nhận"
     r"|ghi chú|lưu ý|ngày|lớp|khối|trung bình (môn|lớp|chung|cộng)|(học sinh|hs) (giỏi|khá|yếu)"
-    r"|total|average|class|signature|notes?)\b.*"
-    r"|trung bình|trung binh|tong( cong| so)?|diem tb|giỏi|khá|yếu|kém|tốt|(chưa )?đạt|xuất sắc|(cao|thấp) nhất|sl"
+    r"|hệ số|thang điểm|độ lệch|trung vị|bình quân|(toàn|cả) (lớp|khối|trường)"
+    rf"|{_GROUP}|{_SECTION}|total|average|class|signature|notes?)\b.*"
+    r"|trung bình|trung binh|tong( cong| so)?|diem tb|tbc|giỏi|khá|yếu|kém|tốt|(chưa )?đạt|xuất sắc|(cao|thấp) nhất|sl"
     r"|max|min|mean|sum|count|(homeroom )?teacher|principal|[\W\d]+"
 )
+_CLASS_ALONE = re.compile(r"\d\d?[^\W\d]\d{0,2}")
 _SUMMARY_SIGNS = re.compile(r"[:%]|[<>≥≤][ =]*\d|, ngày |\bk[ýí]\b.*tên")
 _CODE = re.compile(r"\d|^•")
 
@@ -37,7 +41,7 @@ class Body:
     students: list[int] = field(default_factory=list)
     nameless: list[int] = field(default_factory=list)  # rows among the students that have marks and no one's name
     skipped: list[int] = field(default_factory=list)  # other rows that have marks and could be taken for students
-    sections: dict[int, str] = field(default_factory=dict)  # a class named in a row of its own, by that row
+    sections: dict[int, Context] = field(default_factory=dict)
     next_header: int | None = None
 
 
@@ -51,7 +55,7 @@ class RowSorter:
         self.names = indexes(*NAME_ROLES)
         self.codes = indexes(*CODE_ROLES)
         self.numbers = indexes(Role.ROW_NUMBER)
-        self.periods = indexes(Role.TERM, Role.YEAR, Role.SUBJECT)
+        self.periods = indexes(Role.TERM, Role.YEAR, Role.KIND, Role.SUBJECT)
         self.details = indexes(Role.BIRTH_DATE, Role.CLASS)
         numeric = [column.index for column in columns if column.role is Role.UNKNOWN and column.is_numeric]
         self.marks = indexes(Role.MARK) or numeric
@@ -72,10 +76,10 @@ class RowSorter:
                     others = []
                 body.students.append(row)
                 place = _Place.AMONG_STUDENTS
-            elif not any(map(cell_text, cells)):
+            elif re.fullmatch(f"|{_GROUP}", _join(cells)):
                 place = max(place, _Place.AFTER_GAP)
-            elif class_name := self._read_section(cells):
-                body.sections[row] = class_name
+            elif section := self._read_section(cells):
+                body.sections[row] = section
                 place = _Place.AMONG_STUDENTS
             elif self._is_nameless(cells) and self._has_row_number(cells) and place < _Place.IN_FOOTER:
                 body.nameless.append(row)
@@ -108,6 +112,8 @@ class RowSorter:
         name = self._name(cells)
         if name and not _is_summary(name):
             is_alone = cells.count("") >= len(cells) - len(self.names)
+            if is_alone and _CLASS_ALONE.fullmatch(name):
+                return False
             if place is _Place.AMONG_STUDENTS and (not is_alone or _looks_like_name(name)):
                 return True
             if self._has_code(cells) or self._has_row_number(cells):
@@ -142,8 +148,11 @@ class RowSorter:
         repeats = any(cells[index] == self.rows[row][index] != "" for index in self.names for row in header)
         return repeats or all(isinstance(cell, str) and not cell[:1].isdigit() for cell in cells)
 
-    def _read_section(self, cells: list[Cell]) -> str | None:
-        return None if self._count_marks(cells) else read_titles([cells], {}).get("class_name")
+    def _read_section(self, cells: list[Cell]) -> Context:
+        section = {} if self._count_marks(cells) else read_titles([cells], self.finder.subjects)
+        if re.match(rf"({_SECTION})\b", _join(cells)):
+            return section
+        return {"class_name": section["class_name"]} if "class_name" in section else {}
 
     def _is_nameless(self, cells: list[Cell]) -> bool:
         return not self._name(cells) and self._count_marks(cells) > 0 and not _has_summary(cells[: min(self.marks)])
@@ -160,6 +169,10 @@ class RowSorter:
 
     def _count_marks(self, cells: list[Cell]) -> int:
         return sum(cells[index] != "" and is_mark(cells[index]) for index in self.marks)
+
+
+def _join(cells: list[Cell]) -> str:
+    return " ".join(filter(None, map(cell_text, cells))).lower()
 
 
 def _is_summary(text: str) -> bool:

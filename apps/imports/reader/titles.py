@@ -13,25 +13,29 @@ YEAR = re.compile(
     r"(?:\b(?:nam hoc|nh|school year) ?)?(?<!\d)(?=(?:20)?\d\d ?(?:20)?\d\d\b)(?:20)?(\d\d) ?(?:20)?(\d\d)\b"
 )
 TERM = re.compile(
-    r"(?:\bhoc ?k[yi]|hk|\bk[yi]|\bterm|\bsemester|(?<=\b[gc]k)) ?(?:0?([12])|(ii?)|(mot|hai))\b"
+    r"(?:\bhoc ?k[yi]|hk|\bk[yi]|\bterm|\bsemester|(?<=\b[gc]k)|(?<=\bkt[gc]k)) ?(?:0?([12])|(ii?)|(mot|hai))\b"
     r"|\b(first|second|1st|2nd) (?:term|semester)\b"
 )
 WHOLE_YEAR = re.compile(r"\b(ca ?nam|cuoi nam|(whole|full|all) year|annual|year end)\b")
 _FIRST_TERM = {"1", "i", "mot", "first", "1st"}
 _KINDS = {
     Kind.ADMISSION: re.compile(r"\b(tuyen sinh|trung tuyen|xet tuyen|thi vao( lop)? 10|admissions?|entrance)\b"),
-    Kind.MIDTERM: re.compile(r"\b(giua (hoc )?k[yi]|giua hk|gk|ghk|mid ?term)(\b|(?=[12i]))"),
+    Kind.MIDTERM: re.compile(r"\b(giua (hoc )?k[yi]|giua hk|(kt|ktdg|ddg)?gh?k|mid ?term)(\b|(?=[12i]))"),
     Kind.EXTERNAL: re.compile(r"\b(thi thu (lan|tn|thpt|tot)|ky thi thu|diem thi thu|tot nghiep|khao sat|kscl|mock)\b"),
-    Kind.FINAL: re.compile(r"\b((thi|kiem tra|kt) (cuoi|hoc k[yi]|hk)|ck|final exam)(\b|(?=[12i]))"),
+    Kind.FINAL: re.compile(
+        r"\b((thi|kiem tra|kt)( dinh k[yi]| danh gia| chat luong| chung)? (cuoi|hoc k[yi]|hk)|(kt|ktdg|ddg)?ck|kthk"
+        r"|final exam)(\b|(?=[12i]))"
+    ),
     Kind.AVERAGE: re.compile(r"\b(tong hop|tong ket|trung binh|ket qua (giao duc|hoc tap)|ca nam|report card)\b"),
 }
-_BEFORE_SUBJECT = re.compile(r"\b(?:(?<!bo )mon hoc|(?<!bo )mon|subject|bang diem|so diem) (?=(.+))")
+_SOME_TEST = re.compile(r"\b((diem|ket qua|bai) (thi|kt)|kiem tra|thuong xuyen)\b")
+_BEFORE_SUBJECT = re.compile(r"\b(?:(?<!bo )mon(?: hoc| thi| kiem tra| khao sat)?|subject|bang diem|so diem) (?=(.+))")
 
 # These match text as typed.
 _GRADE = r"(?:1[0-2]|[1-9])"
 _SHORT_CLASS = (
-    rf"{_GRADE}(?:(?!\s?(?:hk|[gc]k))(?:[a-zđ]{{1,4}}\d{{0,2}}| [a-zđ]{{1,3}}\d\d?| [a-zđ])(?:[./]\d)?|[/.]\d\d?|-\d)"
-    r"(?![^\W_])"
+    rf"{_GRADE}(?:(?!\s?(?:hk|[gc]k))(?:[a-zđ]{{1,4}}\d{{0,2}}(?:clc)?|[ -][a-zđ]{{1,3}}\d\d?| [a-zđ])(?:[./]\d)?"
+    r"|[/.]\d\d?|-\d)(?![^\W_])"
 )
 _SPECIALISED_CLASS = (
     rf"{_GRADE} ?(?:chuyên )?(?:to[áa]n|v[ăa]n|anh|l[ýíyi]|h[óo][aá]|sinh|tin"
@@ -44,14 +48,15 @@ _CLASS_IN_TITLE = re.compile(
 _BARE_CLASS = re.compile(
     rf"(?:(?<![^\W_])|(?<=lop))(?<![/.])(?!\d+ ?(?:st|nd|rd|th|p)\b)({_SHORT_CLASS})", re.IGNORECASE
 )
+_SEVERAL_CLASSES = re.compile(rf"{_SHORT_CLASS} ?(?:[,;+&–-]|và|đến) ?{_GRADE}[a-z]\d?\b", re.IGNORECASE)
 _SCHOOL = re.compile(r"(?:trường|truong)\s*:?\s+(?:trường\s+)?(.+)", re.IGNORECASE)
 
 
-def find_year(text: str) -> str | None:
+def find_year(text: str, *, may_be_short: bool = True) -> str | None:
     for match in YEAR.finditer(words(text)):
         first = int(match[1])
         # Without "20" or "năm học", 11-12 is more likely two grades or a date.
-        if int(match[2]) == first + 1 and (len(match[0]) > 5 or first > 15):
+        if int(match[2]) == first + 1 and (len(match[0]) > 5 or (may_be_short and first > 15)):
             return write_year(2000 + first)
     return None
 
@@ -75,6 +80,7 @@ def read_term_cell(text: str) -> str | None:
 
 def tidy_class(text: str) -> str:
     name = re.sub(r"^(l[ớo]p|class)\s*:?\s*(?=\d)", "", text, flags=re.IGNORECASE)
+    name = re.sub(r"(?<=^\d\d)-(?=[^\W\d])|(?<=^\d)-(?=[^\W\d])", "", name)
     is_short = re.fullmatch(r"\d+ ?[^\W\d]{1,2}[\d.]*|\d+[a-z]+\d*", name, re.IGNORECASE)
     return name.replace(" ", "").upper() if is_short else name
 
@@ -88,20 +94,21 @@ def read_titles(rows: Sequence[Sequence[Cell]], subjects: Mapping[str, str]) -> 
         line = " ".join(cells)
         lines.append(words(line))
         named = _CLASS_IN_TITLE.findall(line)
-        if not named and "diem" in lines[-1] and "class_name" not in context:
+        if not named and ("diem" in lines[-1] or _BARE_CLASS.fullmatch(line)) and "class_name" not in context:
             named = [name for name in _BARE_CLASS.findall(line) if re.fullmatch(r"\d+[^\W\d]\w*", name)]
-        if len(set(named)) == 1:
+        if len(set(named)) == 1 and not _SEVERAL_CLASSES.search(line):
             context["class_name"] = tidy_class(named[0])
-        if year := find_year(line):
-            context["year"] = year
         if term := find_term(line):
             context["term"] = term
+        # Away from a term, 26-27 may be part of a date, a telephone number or a decree's number.
+        if year := find_year(line, may_be_short=bool(term)):
+            context["year"] = year
         if subject := _find_subject_in(lines[-1], subjects):
             context["subject"] = subject
         for cell in cells:
             if school := _SCHOOL.fullmatch(cell):
                 context["school"] = school[1]
-    if kind := _find_kind(" / ".join(lines)):
+    if kind := find_kind(" / ".join(lines)):
         context["kind"] = kind
     return context
 
@@ -118,7 +125,7 @@ def read_sheet_name(name: str, subjects: Mapping[str, str]) -> Context:
     rest = words(rest)
     if term := find_term(rest):
         context["term"] = term
-    if kind := _find_kind(rest):
+    if kind := find_kind(rest):
         context["kind"] = kind
     rest = re.sub(r"\b(lop|khoi|bang|diem|gk|ck|\d+)\b", " ", WHOLE_YEAR.sub(" ", TERM.sub(" ", rest))).strip()
     if subject := find_subject(rest, subjects):
@@ -128,8 +135,23 @@ def read_sheet_name(name: str, subjects: Mapping[str, str]) -> Context:
     return context
 
 
-def _find_kind(folded: str) -> Kind | None:
-    return next((kind for kind, pattern in _KINDS.items() if pattern.search(folded)), None)
+def find_kind(folded: str) -> Kind | None:
+    kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(folded)), None)
+    # A summary of some test's marks is no report average, and which test it is has to be asked.
+    return None if kind is Kind.AVERAGE and _SOME_TEST.search(folded) else kind
+
+
+def read_kind_cell(text: str) -> Kind | None:
+    folded = words(text)
+    if re.match(r"d?tb|diem tb", folded):
+        return Kind.AVERAGE
+    return find_kind(folded) or (Kind.FINAL if re.search(r"\b(cuoi (hoc )?k[yi]|final)", folded) else None)
+
+
+def has_own_title(rows: Sequence[Sequence[Cell]]) -> bool:
+    """Whether these rows above a table say what marks it holds, as a page break or a class's name does not."""
+    titles = (words(cell[:300]) for row in rows for cell in row if isinstance(cell, str))
+    return any(re.match(r"(bang |so )?diem (?!tb|trung binh)|mon ", title) for title in titles)
 
 
 def _find_subject_in(folded: str, subjects: Mapping[str, str]) -> str | None:

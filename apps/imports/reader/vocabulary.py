@@ -30,6 +30,7 @@ ROLE_PATTERNS = {
     Role.SCHOOL: "(ten)?truong(hoc|thpt)?|donvi|school(name)?",
     Role.YEAR: "namhoc|nh|nienkhoa|(school|academic)?year",
     Role.TERM: "hock[yi]|hk|k[yi](hoc)?|term|semester|period",
+    Role.KIND: "loai(diem|bai(kiemtra|kt|thi)?)|kindofmarks?",
     Role.SUBJECT: "(ten)?mon(hoc|thi)?|subject",
     Role.LABEL: "(mon|lop)?nangkhieu|nk|aptitude|label|talent",
     Role.TOTAL: "tong(diem|cong)?(thi|xettuyen|xt|3mon|bamon|tuyensinh)?|diem(xettuyen|xt|tong|tuyensinh|trungtuyen)"
@@ -37,8 +38,10 @@ ROLE_PATTERNS = {
     Role.ROW_NUMBER: "s?tt|sott|(so)?thutu|no|index",
     Role.IGNORED: "(xeploai|xl|xephang|xepthu|ketqua(hoctap|renluyen)|kq(ht|rl)|hocluc|hanhkiem|renluyen|danhhieu"
     "|ghichu|nhanxet|(so)?(buoi|ngay)(nghi|vang)|vang|gioitinh|dantoc|noisinh|diachi|(so)?dienthoai|phongthi"
-    "|(diem)?(uutien|khuyenkhich)|nguyenvong|chuky|kyten|(hoten|ten)(cha|me|bo|phuhuynh|giaovien|gv)).*"
-    "|(diem|d)?(tb|trungbinh)(cacmon|chung|cm).*|(thu)?hang|hl|gt|nu|phai|khoi|sdt|email|nghi|ut|nv[1-9]"
+    "|(diem)?(uutien|khuyenkhich)|nguyenvong|chuky|kyten|(diem)?(thi|kiemtra)lai|bangchu"
+    "|(hoten|ten)(cha|me|bo|phuhuynh|giaovien|gv)).*"
+    "|(diem|d)?(tb|trungbinh)(cacmon|chung|cm).*|(thu)?hang|hl|gt|nu|phai|khoi|sdt|email|nghi|(diem)?(ut|kk)|nv[1-9]"
+    "|siso|gv(cn|bm)|cp|kp|made"
     "|gpa|rank(ing)?|notes?|comments?|remarks?|gender|sex|age|absences?|conduct|phone|address|overall.*",
 }
 
@@ -47,11 +50,11 @@ PART_PATTERNS = {
     Part.AVERAGE: r"d? ?tb ?m?|trung binh|tong ket|tk|average|avg|mean",
     Part.REGULAR: r"(ddg|dg|kt|kttx|ktdg)? ?(tx|thuong xuyen) ?\d?|mieng ?\d?|15 ?(p|ph|phut)?( \d)?"
     r"|regular ?\d?|quiz ?\d?",
-    Part.MIDTERM: r"(ddg|dg|kt|ktdg)? ?(gk|giua)|(1|mot) tiet( \d)?|45 ?(p|ph|phut)?|mid ?term|mid",
+    Part.MIDTERM: r"(ddg|dg|kt|ktdg)? ?(gk|giua)|(1|mot) tiet( \d)?|1t( \d)?|45 ?(p|ph|phut)?|mid ?term|mid",
     Part.FINAL: r"(ddg|dg|kt|ktdg)? ?(ck|cuoi)|final",
 }
 FILLER = re.compile(
-    r"\b(diem|cac|mon( hoc)?|bai|thi|kiem tra|danh gia|ddg|kt|so|lan|ket qua|hoc k[yi]|hk|k[yi]|(hs|he so) ?\d|n xet"
+    r"\b(diem|cac|mon( hoc)?|bai|thi|kiem tra|danh gia|ddg|kt|(bang )?so|lan|ket qua|hoc k[yi]|hk|k[yi]|(hs|he so) ?\d|n xet"
     r"|nhan xet|scores?|marks?|grades?|exam|test|results?|term|subjects?)\b"
 )
 
