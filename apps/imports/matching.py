@@ -9,6 +9,7 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 from apps.imports.people import NUMBERED, Known, Person, grade_of
+from apps.vietnamese import name_order
 
 NEW = "new"
 MOST_CANDIDATES = 8
@@ -69,7 +70,8 @@ def code_key(code: str) -> str:
 
 class _Matcher:
     def __init__(self, people: Collection[Person], roster: Collection[Known]) -> None:
-        self.by_code = {code: each for each in roster for code in (code_key(each.code), each.id_hash) if code}
+        self.by_code = {code: each for each in roster if each.former_codes for code in _former_keys(each)}
+        self.by_code |= {code: each for each in roster for code in (code_key(each.code), each.id_hash) if code}
         self.by_evidence: defaultdict[Hashable, list[Known]] = defaultdict(list)
         # By name, then by what is known of them, so that whole groups of a common name are ruled out at once.
         self.by_name: defaultdict[str, defaultdict[tuple[bool, bool, frozenset[int]], list[Known]]]
@@ -83,8 +85,8 @@ class _Matcher:
         self.shared_names = {name for name, count in places.items() if count > 1}
         wanted = {person.search_name for person in uncoded}
         for student in roster:
-            if student.search_name in wanted:
-                self.shared_names.add(student.search_name)
+            if names := student.search_names & wanted:
+                self.shared_names |= names
                 self._index(student)
         # A clue that fits two rows of one list for one year tells nothing.
         self.rivals = Counter(
@@ -102,7 +104,7 @@ class _Matcher:
 
     def find_sure(self, person: Person) -> Known | None:
         if student := self._find_by_code(person):
-            names_agree = not person.is_named or student.search_name == person.search_name or _is_numbered(student)
+            names_agree = not person.is_named or person.search_name in student.search_names or _is_numbered(student)
             return student if names_agree and self._is_free(student, person) else None
         found = {
             student
@@ -160,8 +162,9 @@ class _Matcher:
 
     def _index(self, student: Known) -> None:
         name = student.search_name
-        for clue in (*self._clues(student, student.name_key), *self._clues(student, name)):
-            self.by_evidence[clue].append(student)
+        for spelling in {student.name_key, *map(name_order, student.former_names), *student.search_names}:
+            for clue in self._clues(student, spelling):
+                self.by_evidence[clue].append(student)
         self.by_name[name][bool(student.code), bool(student.birth_date), frozenset(student.classes)].append(student)
 
     @staticmethod
@@ -197,7 +200,12 @@ def _differ(person: Person, student: Known) -> int:
         (person.id_hash, student.id_hash),
         (person.birth_date, student.birth_date),
     )
-    return sum(bool(ours and theirs and ours != theirs) for ours, theirs in pairs)
+    former = _former_keys(student)
+    return sum(bool(ours and theirs and ours != theirs and ours not in former) for ours, theirs in pairs)
+
+
+def _former_keys(student: Known) -> set[str]:
+    return {*student.former_codes, *map(code_key, student.former_codes)}
 
 
 def _in_other_class(person: Person, student: Known) -> bool:

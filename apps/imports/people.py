@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 from apps.imports.reader import Kind, Record
 from apps.imports.reader.national_ids import MASK
-from apps.students.models import Admission, Enrolment, Student
+from apps.students.models import Admission, Enrolment, FormerIdentity, Student
 from apps.students.periods import Kind as CardKind
 from apps.students.periods import Period, Term
 from apps.vietnamese import fold, name_order
@@ -50,6 +50,13 @@ class Known:
     aptitude: str = ""
     classes: dict[int, str] = field(default_factory=dict)
     entrances: dict[int, Entrance] = field(default_factory=dict)
+    # Of the records that were merged into this one.
+    former_names: tuple[str, ...] = ()
+    former_codes: tuple[str, ...] = ()  # and hashes of national IDs
+
+    @property
+    def search_names(self) -> set[str]:
+        return {self.search_name, *map(fold, self.former_names)}
 
     @classmethod
     def from_person(cls, person: Person) -> "Known":
@@ -107,6 +114,10 @@ def load_roster() -> list[Known]:
     for pk, year, candidate, former_school, total in admissions:
         if pk in roster:
             roster[pk].entrances[year] = (candidate, former_school, total)
+    for pk, name, *codes in FormerIdentity.objects.values_list("student", "full_name", "code", "id_hash"):
+        if pk in roster:
+            roster[pk].former_names += (name,)
+            roster[pk].former_codes += tuple(filter(None, codes))
     return list(roster.values())
 
 

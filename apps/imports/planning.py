@@ -21,6 +21,8 @@ from apps.students.models import LockedTerm, SchoolClass, Subject
 from apps.students.periods import Period
 from apps.vietnamese import fold
 
+MANY_STRANGERS = 5
+
 
 class ChangedMark(NamedTuple):
     student: Known
@@ -37,7 +39,7 @@ class Plan:
     problems: list[Problem] = field(default_factory=list)
     # What the file does not say: the fields of `reader.Context` with the tables that lack them.
     missing: dict[str, list[Table]] = field(default_factory=dict)
-    schools: Counter[str] = field(default_factory=Counter)  # rows of each, where a column names them
+    schools: Counter[str] = field(default_factory=Counter)  # students of each, where a column names them
     own_school: str | None = ""
     needs_grade: bool = False
     suggested_scale: int | None = None
@@ -51,6 +53,7 @@ class Plan:
 
     classes: dict[tuple[int, str], SchoolClass] = field(default_factory=dict)  # the school's, by year and name
     new_classes: set[tuple[int, str]] = field(default_factory=set)
+    unlike_classes: list[str] = field(default_factory=list)  # where the file may be of another class or year
     subjects: list[str] = field(default_factory=list)
     new_subjects: dict[str, float] = field(default_factory=dict)  # with their scales
     marks: dict[tuple[Known, Period], dict[str, Mark]] = field(default_factory=dict)
@@ -100,7 +103,8 @@ def make_plan(draft: Draft, book: Gradebook, user: User) -> Plan:
 def _keep_own_school(plan: Plan, school_name: str) -> list[Record]:
     listing = {table.key for table in plan.book.tables if table.columns_of(Role.SCHOOL)}
     records = plan.book.records
-    plan.schools = Counter(record.school for record in records if record.table in listing and record.school)
+    students = {(record.school, record.person) for record in records if record.table in listing and record.school}
+    plan.schools = Counter(school for school, _ in students)
     if not plan.schools:
         return records
 
@@ -109,7 +113,7 @@ def _keep_own_school(plan: Plan, school_name: str) -> list[Record]:
 
     answer = plan.answers.get("school")
     if answer is None:
-        answer = next((name for name in plan.schools if key(name) == key(school_name)), None)
+        answer = next((name for name in sorted(plan.schools) if key(name) == key(school_name)), None)
     plan.own_school = answer
     if not answer:
         return records
@@ -171,6 +175,7 @@ def _match(plan: Plan, permit: Permit) -> None:
     if repeats := _find_repeated_rows(plan.matches, permit):
         plan.matches = match_people(people, roster, repeats | answers)
     permit.withhold_strangers(plan.matches, plan.withheld)
+    plan.unlike_classes = _find_unlike_classes(plan.matches, roster)
 
     # A class is asked for only where it would place a new student or settle who someone is.
     classless = {
@@ -189,6 +194,14 @@ def _match(plan: Plan, permit: Permit) -> None:
     if moved:
         message = Message("Students who keep their class, though the file gives another: {count}.", count=moved)
         plan.problems.append(Problem("warning", message))
+
+
+def _find_unlike_classes(matches: Matches, roster: list[Known]) -> list[str]:
+    """Those in which the file has many new students and lacks many of the present ones."""
+    listed = set(matches.students.values())
+    added = Counter(place for each in listed if each.id is None for place in each.classes.items())
+    absent = Counter(place for each in roster if added and each not in listed for place in each.classes.items())
+    return sorted({name for (_, name), count in (added & absent).items() if count >= MANY_STRANGERS})
 
 
 def _find_repeated_rows(matches: Matches, permit: Permit) -> dict[str, str]:

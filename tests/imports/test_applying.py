@@ -155,9 +155,34 @@ def test_the_template_reads_back(language, upload, cast, sign_in):
     assert (marks_of(student), student.aptitude) == ([{"math": 7, "literature": 8}], "Vẽ")
 
 
+def test_a_teachers_template_lists_their_students_and_says_so_when_it_comes_back_blank(upload, cast, sign_in):
+    content = sign_in(cast.teacher).get("/imports/template/").content
+    assert [row[1] for row in read_sheets(content)[0].rows[1:]] == [cast.student.full_name]
+    assert "No mark was read" in upload(content, by=cast.teacher).press("Continue", term="1").text
+    assert upload(xlsx([["Họ tên", "Toán"]])).press("Choose another file").path == "/imports/"
+
+
+def test_one_upload_stores_a_gradebooks_average_and_both_tests_and_one_undo_takes_them_back(upload):
+    header, title = "Họ tên,TX1,TX2,GK,CK,ĐTB mhk", ["Môn Toán lớp 9A học kì 1 năm học 2026-2027"]
+    visit = upload(gradebook(header, ["Lê An", 7, 7, 6, 9, ""], ["Lê An", 5, 5, 4, "", ""], title=title))
+    assert "2 students, 2 of them new 1 new marks" in visit.text
+    visit.press("Import those too").confirm()
+    assert [
+        dict(student.cards.values_list("kind", "marks")) for student in Student.objects.filter(full_name="Lê An")
+    ] == [{"average": {"math": 7.6}, "midterm": {"math": 6}, "final": {"math": 9}}, {"midterm": {"math": 4}}]
+    assert not visit.undo().failure
+    assert not Student.objects.filter(full_name="Lê An").exists()
+
+
 @pytest.mark.parametrize(
     ("header", "cell"),
-    [("Số định danh", "001212034567"), ("CCCD", 1212034567), ("Mã học sinh", "001212034567"), ("?", "001212034567")],
+    [
+        ("Số định danh", "001212034567"),
+        ("CCCD", 1212034567),
+        ("Mã học sinh", "001212034567"),
+        ("?", "001212034567"),
+        ("Số", 1212034567),
+    ],
 )
 def test_a_national_id_is_stored_nowhere_yet_finds_the_student_again(header, cell, upload):
     visit = upload(gradebook(f"{header},Họ tên,Lớp,Toán", [cell, "Lê An", "9A", 5]))

@@ -2,7 +2,7 @@
 
 from datetime import date
 
-from apps.students.models import Admission, Student
+from apps.students.models import Admission, FormerIdentity, Student
 from tests.imports.support import gradebook, marks_of
 from tests.support.cast import add_class, add_student, give_marks
 
@@ -110,3 +110,38 @@ def test_an_admission_list_has_no_class_and_its_students_get_their_codes_later(u
     ).confirm()
     assert Student.objects.get(code="A1") == admission.student
     assert marks_of(admission.student) == [{"math": 6}, {"math": 8.25}]
+
+
+def test_the_code_or_name_of_a_merged_record_finds_the_student_who_was_kept(upload, cast):
+    kept = add_student(cast.class_9a, "Lê Thúy An", code="A1")
+    FormerIdentity.objects.create(school=cast.school, student=kept, full_name="Lê Thuỳ Anh", code="A2")
+    upload(gradebook("Mã HS,Họ tên,Lớp,Toán", ["A2", "Lê Thùy Anh", "9A", 5])).confirm()
+    upload(gradebook("Họ tên,Lớp,Văn", ["Lê Thùy Anh", "9A", 6])).confirm()
+    kept.refresh_from_db()
+    assert (kept.full_name, kept.code, marks_of(kept)) == ("Lê Thúy An", "A1", [{"math": 5, "literature": 6}])
+
+    heir = add_student(cast.class_9a, "Vũ Nam", code="A2")
+    upload(gradebook("Mã HS,Họ tên,Lớp,Toán", ["A2", "Vũ Nam", "9A", 9])).confirm()
+    assert marks_of(heir) == [{"math": 9}]
+
+
+def test_an_answer_that_names_an_erased_student_is_asked_again(upload, cast):
+    first, *_others = (add_student(cast.class_9a, "Lê Văn An") for _ in range(3))
+    visit = upload(gradebook("Họ tên,Lớp,Văn", ["Lê Văn An", "9A", 6]))
+    assert visit.press("Save the answers", {"0-0-2": str(first.pk)}).is_ready
+    first.delete()
+    assert "Something changed" in visit.confirm().failure
+    assert not visit.is_ready
+
+
+def test_a_file_of_other_students_than_the_class_has_is_pointed_out(upload, cast):
+    for letter in "ABCDE":
+        add_student(cast.class_9a, f"Lê {letter}")
+    for family, is_unlike in (("Lê", False), ("Vũ", True)):
+        visit = upload(gradebook("Họ tên,Lớp,Văn", *([f"{family} {letter}", "9A", 6] for letter in "ABCDE")))
+        assert ("not those who are now in 9A" in visit.text) == is_unlike
+
+
+def test_each_school_of_a_list_is_offered_with_its_number_of_students(upload):
+    visit = upload(gradebook("Trường,Họ tên,Lớp,Toán HK1,Toán HK2", ["Hoa Ban", "Lê An", "9A", 5, 6]))
+    assert "Hoa Ban (1)" in visit.text

@@ -18,6 +18,7 @@ from apps.imports.models import Draft, Import
 from apps.imports.planning import Plan, make_plan
 from apps.imports.reader import Problem, Role, Table
 from apps.imports.reader.collector import collector_paused
+from apps.imports.reader.marks import pick_tests
 from apps.imports.undoing import may_undo
 from apps.imports.views.finding import find_draft, imports_of, with_draft
 from apps.jobs.queueing import start_job
@@ -95,6 +96,10 @@ def _preview(request: StaffRequest, draft: Draft) -> HttpResponse:
         with changing(draft):
             draft.corrections, draft.answers = {}, {}
         return redirect(draft.upload)
+    if "with_tests" in request.POST:
+        with changing(draft):
+            draft.corrections["with_tests"] = request.POST["with_tests"] == "yes"
+        return redirect(draft.upload)
     sheets = load_sheets(draft)
     plan = make_plan(draft, read_draft(draft, sheets), request.user)
     questions = QuestionsForm(request.POST if request.method == "POST" else None, draft, plan)
@@ -131,6 +136,8 @@ def _describe_plan(plan: Plan, names: SubjectNames) -> dict[str, Any]:
         "student_count": len(students),
         "new_student_count": sum(student.id is None for student in students),
         "updated_student_count": sum(student.id is not None for student in changes),
+        "has_tests": any(any(pick_tests(table)) for table in plan.book.tables),
+        "periods": sorted({period for _student, period in plan.marks}),
         "has_numbered": any(not person.is_named for person in plan.matches.students),
         "changed_marks": [
             (change.student.name, names[change.subject], change.period, show_mark(change.old), show_mark(change.new))
@@ -191,7 +198,8 @@ def _describe_table(
         "table_label": label(table),
         "tabs": [(each.key, label(each), error_counts[each.sheet]) for each in tables],
         "facts": describe_context(table, names),
-        "has_no_marks": not table.columns_of(Role.MARK) and any(c.is_numeric for c in table.columns_of(Role.UNKNOWN)),
+        "has_no_marks": not (table.columns_of(Role.MARK) or table.lists_other_things)
+        and any(c.is_numeric for c in table.columns_of(Role.UNKNOWN)),
         "columns": [describe_column(column, table, names, request.school.top_mark) for column in table.columns],
         "page": page,
         "rows": draw_rows(plan, table, sheets[table.sheet], list(page)),

@@ -4,11 +4,14 @@ from django.utils.translation import gettext as _
 from apps.imports.drafts import UnreadableFile, start_import
 from apps.imports.models import Import
 from apps.imports.views.finding import imports_of
+from apps.messages import Message
 from apps.schools.access import STAFF, StaffRequest, allow
+from apps.schools.audit import Topic, log
 from apps.sheets import LIMITS
 from apps.sheets.limits import MEGABYTE
 from apps.students.catalogue import SUBJECTS
 from apps.students.groups import class_order
+from apps.students.models import Enrolment
 from apps.students.reach import reach_of
 from apps.students.subjects import subject_names
 from apps.ui.downloads import Table, download_workbook
@@ -42,8 +45,21 @@ def upload(request: StaffRequest) -> HttpResponse:
 
 @allow(*STAFF)
 def template(request: StaffRequest) -> HttpResponse:
-    """Headed in Vietnamese or English, both of which the reader knows."""
-    names = subject_names(request.school)
-    subjects = [names[key] for key in names or SUBJECTS]
+    """This year's students, ready for their marks, under headings in Vietnamese or English: the reader knows both."""
+    school, reach = request.school, reach_of(request.user)
+    names = subject_names(school)
+    if reach.subjects and not reach.homerooms:
+        to_fill = [names[key] for key in sorted(set().union(*reach.subjects.values()))]
+    else:
+        to_fill = [*(names[key] for key in names or SUBJECTS), _("Aptitude")]
+    enrolments = Enrolment.objects.filter(school_class__in=reach.classes(), year=school.year, student__left_on=None)
+    students = enrolments.order_by("student__name_order", "student").values_list(
+        "student__code", "student__full_name", "student__birth_date", "school_class__name"
+    )
+    rows = [(*each, school.year_label) for each in sorted(students, key=lambda each: class_order(each[-1]))]
+    if rows:
+        log(school, request.user, Topic.EXPORT, Message("Downloaded the template for marks, with students' names."))
     about = [_("Student code"), _("Full name"), _("Date of birth"), _("Class"), _("School year"), _("Term")]
-    return download_workbook(_("Template for marks"), Table(_("Marks"), [*about, *subjects, _("Aptitude")], []))
+    header = [*about, *to_fill]
+    blanks = [None] * (len(to_fill) + 1)
+    return download_workbook(_("Template for marks"), Table(_("Marks"), header, [(*row, *blanks) for row in rows]))
