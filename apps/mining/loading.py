@@ -7,7 +7,7 @@ from dataclasses import dataclass
 import pandas as pd
 
 from apps.messages import BadInput
-from apps.mining.table import Table
+from apps.mining.table import Table, no_such_column
 from apps.sheets import read_frame
 from apps.vietnamese import tidy
 
@@ -50,11 +50,7 @@ def find_column(frame: pd.DataFrame, name: str) -> str:
         return name
     alike = [header for header in frame.columns if header.casefold() == tidy(name).casefold()]
     if len(alike) != 1:
-        raise BadInput(
-            "The table has no column named {column}. Its columns are: {columns}.",
-            column=name,
-            columns=", ".join(frame.columns),
-        )
+        raise no_such_column(name, frame.columns)
     return alike[0]
 
 

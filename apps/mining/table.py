@@ -177,6 +177,12 @@ def label_of(value: Any) -> str:
     return str(value).strip()
 
 
+def no_such_column(name: str, names: Iterable[str]) -> BadInput:
+    return BadInput(
+        "The table has no column named {column}. Its columns are: {columns}.", column=name, columns=", ".join(names)
+    )
+
+
 def _check_names(names: list[str], asked: list[str]) -> None:
     if len(names) < 2:
         raise BadInput("A table needs at least two columns: an attribute and the decision.")
@@ -185,11 +191,7 @@ def _check_names(names: list[str], asked: list[str]) -> None:
         raise BadInput("More than one column is named {column}. Give each its own name.", column=name)
     for name in asked:
         if name not in names:
-            raise BadInput(
-                "The table has no column named {column}. Its columns are: {columns}.",
-                column=name,
-                columns=", ".join(names),
-            )
+            raise no_such_column(name, names)
 
 
 def _code(name: str, cells: pd.Series, nominal: bool) -> Column:

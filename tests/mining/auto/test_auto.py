@@ -50,6 +50,8 @@ def test_real_grades_are_foretold_by_small_trees_with_honest_confidence():
             results.append(cross_validate(table, AUTO, np.loadtxt(tables / f"{name}.folds", int)))
             assert results[-1].accuracy >= results[-1].baseline - 0.005, name
             assert results[-1].leaves <= 16
+            tree = fit(table, AUTO).tree
+            assert tree.predicted.tolist() == tree.weights.argmax(axis=1).tolist(), name
     assert len(results) == 7
     assert np.mean([result.accuracy for result in results]) >= 0.61
     assert np.mean([result.calibration_error for result in results]) <= 0.05
