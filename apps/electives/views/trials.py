@@ -31,6 +31,7 @@ from apps.students.subjects import SubjectNames, subject_names, subjects_of
 from apps.ui.pages import render_page
 
 CHANGES_SHOWN = 3
+NOTICED_GAP = 0.05  # between a rule's accuracy and the chance of its answer
 
 
 @allow(*STAFF)
@@ -106,6 +107,7 @@ def show_reasoning(request: StaffRequest, case: Case, *, with_tree: bool = True)
             "series": series_of(tree.classes.index(rule.label)),
             "students": case.wording.count(rule.rows),
             "accuracy": rule.accuracy,
+            "differs": abs(case.recommendation.evidence.get(rule.label, rule.accuracy) - rule.accuracy) >= NOTICED_GAP,
             "weight": weights.get(rule.leaf, 0),
         },
         "drawing": draw_tree(request, tree, case.wording, lit=weights) if with_tree else None,
