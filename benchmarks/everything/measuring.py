@@ -1,6 +1,7 @@
 """One school after another in one database, the smallest first."""
 
 import sys
+import traceback
 from collections.abc import Callable
 from functools import partial
 
@@ -40,9 +41,10 @@ def measure_school(students: int, stopwatch: Stopwatch, sites: tuple[Site, Site]
             try:
                 chapter()
             except Exception as error:
+                traceback.print_exc(limit=-2)
                 failures.append(f"{name}: {error!r}")
     # The next school meets statistics that know nothing of it, as after its first import.
-    with connection.cursor() as cursor:
-        if connection.vendor == "postgresql":
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
             cursor.execute("ANALYZE")
     return failures + [failure for user in year.users for failure in user.failures]

@@ -53,7 +53,7 @@ class TimedUser:
             raise Failure(f"{path}: {refusals[0].text_content().strip()}")
         return self
 
-    def submit(self, action: str = "", **changes: Any) -> "TimedUser":
+    def submit(self, action: str = "", /, **changes: Any) -> "TimedUser":
         """Send the page's first form whose address contains `action`, as it is filled in but for the changes."""
         if not (forms := self.forms(action)):
             raise Failure(f"{self.path} has no form for “{action}”.")
