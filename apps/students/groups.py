@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from apps.schools.years import year_label
@@ -43,12 +43,17 @@ class Group:
 
     def students(self, among: QuerySet[Student] | None = None) -> QuerySet[Student]:
         members: QuerySet[Any]
+        # Naming the joined table's school keeps PostgreSQL from reading every school's rows of it.
         if self.school_class:
             members = Enrolment.objects.filter(school_class=self.school_class)
         elif self.is_admission_list:
-            members = Admission.objects.filter(admission_list__year=self.year, admission_list__grade=self.grade)
+            members = Admission.objects.filter(
+                admission_list__school=F("school"), admission_list__year=self.year, admission_list__grade=self.grade
+            )
         else:
-            members = Enrolment.objects.filter(school_class__year=self.year, school_class__grade=self.grade)
+            members = Enrolment.objects.filter(
+                school_class__school=F("school"), school_class__year=self.year, school_class__grade=self.grade
+            )
         return (Student.objects.all() if among is None else among).filter(
             pk__in=members.values_list("student", flat=True)
         )
