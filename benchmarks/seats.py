@@ -23,7 +23,6 @@ from benchmarks.timing import best_seconds, duration, print_table
 from tests.support.sites import PASSWORD, Site
 
 SIZES = [(300, 5), (2000, 12), (2000, 12), (2000, 12)]  # students and options; each is another invented round
-POLL_SECONDS = 0.1  # as the job's page polls
 PAGES = ["offer", "wishes", "seats", "decisions", "wishes/print"]
 
 
@@ -79,9 +78,9 @@ def press(site: Site, session: requests.Session, round_id: int, form: dict[str, 
     start = time.perf_counter()
     page = session.post(f"{site.url}/rounds/{round_id}/seats/", form)
     while "/rounds/runs/" not in page.url:
-        if "hx-trigger" not in page.text:
+        if not (poll := re.search(r'hx-trigger="every (\d+)ms"', page.text)):
             sys.exit("The run failed.")
-        time.sleep(POLL_SECONDS)
+        time.sleep(int(poll[1]) / 1000)
         page = session.get(page.url)
     return time.perf_counter() - start
 
