@@ -6,14 +6,13 @@ from typing import Any
 import pandas as pd
 from django.core.files.uploadedfile import UploadedFile
 
-from apps.messages import BadInput
 from apps.mining.explanation import Explanation, explain
-from apps.mining.loading import NO_VALUE, NUMBER, find_column
+from apps.mining.loading import find_column
 from apps.mining.prediction import predict
 from apps.mining.rules import rule_at
 from apps.studies.models import Study
 from apps.studies.questions import MOST_CASES
-from apps.studies.tables import band, read_upload
+from apps.studies.tables import band, read_numbers, read_upload
 
 
 def asked_columns(study: Study) -> dict[str, tuple[str, ...]]:
@@ -30,7 +29,8 @@ def asked_columns(study: Study) -> dict[str, tuple[str, ...]]:
 
 def explain_case(study: Study, case: Mapping[str, Any]) -> Explanation:
     cells = pd.DataFrame([case]).astype({name: float for name in study.question["cuts"] if name in case})
-    return explain(study.tree, band(cells, study.question["cuts"]).to_dict("records")[0])  # type: ignore[arg-type]
+    banded = band(cells, study.question["cuts"])
+    return explain(study.tree, {name: banded[name].iloc[0] for name in case})
 
 
 def classify_file(study: Study, file: UploadedFile) -> tuple[list[str], list[list[Any]]]:
@@ -39,7 +39,7 @@ def classify_file(study: Study, file: UploadedFile) -> tuple[list[str], list[lis
     columns = {
         name: _categories(given[find_column(given, name)], known)
         if known
-        else _numbers(given[find_column(given, name)])
+        else read_numbers(given[find_column(given, name)])
         for name, known in asked_columns(study).items()
     }
     prediction = predict(study.tree, band(pd.DataFrame(columns, index=given.index), study.question["cuts"]))
@@ -58,18 +58,3 @@ def _categories(cells: pd.Series, known: tuple[str, ...]) -> pd.Series:
     return cells.astype(object).map(
         lambda text: text if text in known else spelling.get(text.casefold(), text), "ignore"
     )
-
-
-def _numbers(cells: pd.Series) -> pd.Series:
-    numbers = {}
-    for row, text in cells.dropna().drop_duplicates().items():
-        if NUMBER.fullmatch(text):
-            numbers[text] = float(text.replace(",", "."))
-        elif text.casefold() not in NO_VALUE:
-            raise BadInput(
-                "In row {row}, the column {column} needs a number, not “{value}”.",
-                row=str(row),
-                column=str(cells.name),
-                value=text,
-            )
-    return cells.astype(object).map(numbers).astype(float)

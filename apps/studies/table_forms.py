@@ -57,12 +57,11 @@ class QuestionForm(forms.Form):
         self.question = question = Question(given("decision", ""), [], [], {})
         for at, column in enumerate(self.columns):
             name, use = column["name"], given(f"use_{at}", UNUSED)
-            if name == question.decision or use == UNUSED:
-                continue
-            question.attributes.append(name)
-            if use == CATEGORY:
-                question.categories.append(name)
-            elif cuts := given(f"bands_{at}"):
+            if name != question.decision and use != UNUSED:
+                question.attributes.append(name)
+                if use == CATEGORY:
+                    question.categories.append(name)
+            if use == NUMBER and (cuts := given(f"bands_{at}")):
                 try:
                     question.cuts[name] = list(parse_cuts(cuts))
                 except BadInput:

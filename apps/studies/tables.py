@@ -15,7 +15,7 @@ from apps.imports.reader.model import CODE_ROLES, NAME_ROLES, Role
 from apps.imports.reader.vocabulary import find_role
 from apps.messages import BadInput
 from apps.mining.bands import name_bands
-from apps.mining.loading import NUMBER, load_table
+from apps.mining.loading import NO_VALUE, NUMBER, load_table
 from apps.mining.table import Table
 from apps.schools.models import User
 from apps.sheets import LIMITS, read_frame
@@ -67,6 +67,8 @@ def code_table(stored: StudyTable, question: Question) -> Table:
     numbers = set(question.attributes) - set(question.categories)
     as_text = [column["name"] for column in stored.columns if column["name"] not in numbers]
     frame = load_table(zlib.decompress(stored.content), question.decision, as_text).frame
+    if question.decision in question.cuts:
+        frame[question.decision] = read_numbers(frame[question.decision])
     table = Table.from_frame(band(frame[[*question.attributes, question.decision]], question.cuts), question.decision)
     if len(table.classes) < 2:
         raise BadInput("Every row has the same {column}, so there is nothing to tell apart.", column=question.decision)
@@ -81,6 +83,21 @@ def band(frame: pd.DataFrame, cuts: Mapping[str, list[float]]) -> pd.DataFrame:
         if name in frame
     }
     return pd.DataFrame({name: banded.get(name, frame[name]) for name in frame.columns})
+
+
+def read_numbers(cells: pd.Series) -> pd.Series:
+    numbers = {}
+    for row, text in cells.dropna().drop_duplicates().items():
+        if NUMBER.fullmatch(text):
+            numbers[text] = float(text.replace(",", "."))
+        elif text.casefold() not in NO_VALUE:
+            raise BadInput(
+                "In row {row}, the column {column} needs a number, not “{value}”.",
+                row=str(row),
+                column=str(cells.name),
+                value=text,
+            )
+    return cells.astype(object).map(numbers).astype(float)
 
 
 def to_csv(frame: pd.DataFrame) -> bytes:

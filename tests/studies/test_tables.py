@@ -139,6 +139,16 @@ def test_banded_numbers_classify_a_file_as_people_save_it(run, user, visit):
     assert "In row 3, the column Điểm needs a number" in classify("Tên\tĐiểm\nAn\t5\nBình\tabc\n").text
 
 
+def test_the_column_to_explain_can_be_banded(run):
+    rows = "".join(f"{'low' if mark < 10 else 'high'};{mark / 2}\n".replace(".", ",") for mark in range(21))
+    assert "IF Effort is low THEN < 5" in text_of(run(f"Effort;Mark\n{rows}".encode(), bands_1="5").page, "rules")
+
+
+def test_a_tree_with_no_question_still_answers(run, visit):
+    study = run(b"a,b\n1,x\n1,y\n1,x\n")
+    assert "ALWAYS x" in text_of(visit(study, "new_cases", query={"classify": "1"}), "answer")
+
+
 def test_names_and_national_ids_are_not_stored(user):
     rows = "".join(f"Lê Văn {'ABCD'[n]};20120000000{n};{n % 2};{'xy'[n % 2]}\n" for n in range(4))
     page = upload(user, f"Họ và tên;Số định danh;a;b\n{rows}".encode())
