@@ -3,6 +3,7 @@
 from collections.abc import Collection, Mapping
 from typing import Any
 
+from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
 
@@ -62,8 +63,7 @@ def undo_import(upload: Import, user: User) -> None:
     in_use = _find_in_use(Student, added, besides=(Enrolment, Admission))
     _restore_fields(changes)
     _restore_places({pk: change for pk, change in changes.items() if pk not in in_use})
-    for ids in in_batches(list(added - in_use)):
-        Student.objects.filter(pk__in=ids, enrolments=None, admissions=None).delete()
+    _delete_unused(Student, added)
     regrade_placed(upload.school_id, {pk: change for pk, change in changes.items() if pk not in added})
     _remove_unused(upload.summary)
 
@@ -105,12 +105,22 @@ def _find_in_use(model: type[Model], ids: Collection[int], besides: Collection[o
         if relation.auto_created and not relation.concrete and relation.related_model not in besides
     ]
     in_use: set[int] = set()
+    # One import's ids are close together, and a range is far quicker to ask for than a list.
+    span = (min(ids, default=0), max(ids, default=0))
     for relation in relations:
         name = relation.remote_field.name  # type: ignore[union-attr]
-        for batch in in_batches(list(ids)):
-            rows = relation.related_model._base_manager.filter(**{f"{name}__in": batch})  # type: ignore[union-attr]
-            in_use.update(rows.values_list(name, flat=True).distinct())
-    return in_use
+        rows = relation.related_model._base_manager.filter(**{f"{name}__pk__range": span})  # type: ignore[union-attr]
+        in_use.update(rows.order_by().values_list(name, flat=True).distinct())
+    return in_use.intersection(ids)
+
+
+def _delete_unused(model: type[Model], ids: Collection[int]) -> None:
+    """In plain SQL: nothing refers to these rows, and Django would look through every relation again."""
+    statement = f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)} WHERE id = %s"
+    unused = set(ids) - _find_in_use(model, ids)
+    in_school = model._default_manager.order_by().values_list("pk", flat=True)
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, [(pk,) for pk in unused.intersection(in_school)])
 
 
 def _restore_fields(changes: StoredChanges) -> None:
@@ -153,8 +163,8 @@ def _restore_places(changes: StoredChanges) -> None:
 
 
 def _remove_unused(summary: Mapping[str, Any]) -> None:
-    for model, ids in ((SchoolClass, summary["new_class_ids"]), (AdmissionList, summary["new_list_ids"])):
-        model.objects.filter(pk__in=set(ids) - _find_in_use(model, ids)).delete()
+    _delete_unused(SchoolClass, summary["new_class_ids"])
+    _delete_unused(AdmissionList, summary["new_list_ids"])
     subjects = Subject.objects.filter(key__in=summary["new_subjects"])
     subjects.exclude(key__in=MarkHistogram.objects.values("subject")).exclude(
         key__in=Assignment.objects.values("subject")
