@@ -5,16 +5,16 @@ from collections.abc import Iterator, Mapping
 from functools import lru_cache
 from typing import Any, TypedDict
 
-from django.db import connection
 from django.db.models import Max
 
 from apps.imports.models import Import, StudentChange
 from apps.imports.people import ENTRANCE_FIELDS, Entrance, Known, Person
 from apps.imports.planning import Plan
+from apps.jobs.statistics import refresh_statistics
 from apps.students.aliases import find_subject, index_subjects
 from apps.students.bulk import in_batches, insert_rows
 from apps.students.marks import regrade
-from apps.students.models import Admission, Enrolment, SchoolClass, Student, Subject
+from apps.students.models import Admission, Enrolment, Student, Subject
 
 MANY_ROWS = 1000
 
@@ -92,7 +92,7 @@ def write_changes(upload: Import, changes: Mapping[Known, Changes], plan: Plan, 
         ((school_id, pk, list_ids[year], *new) for pk, year, old, new in entrances if not old),
     )
     if len(changes) > MANY_ROWS:
-        _refresh_statistics()
+        refresh_statistics()  # The next queries join these rows.
     regrade_placed(school_id, kept)
     insert_rows(
         StudentChange,
@@ -161,11 +161,3 @@ def _insert_students(school_id: int, students: Mapping[Known, Changes]) -> None:
     new_ids = Student.objects.filter(pk__gt=last_id).order_by("pk").values_list("pk", flat=True)
     for student, pk in zip(students, new_ids, strict=True):
         student.id = pk
-
-
-def _refresh_statistics() -> None:
-    """PostgreSQL would plan the next queries for tables as small as they were before, which takes quadratic time."""
-    if connection.vendor == "postgresql":
-        tables = (f"{model._meta.db_table} (school_id)" for model in (Student, Enrolment, SchoolClass, Admission))
-        with connection.cursor() as cursor:
-            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")

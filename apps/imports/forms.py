@@ -1,5 +1,6 @@
 """The forms in which people say what a file does not, and correct what was read."""
 
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -10,8 +11,8 @@ from django.utils.translation import ngettext
 from apps.imports.labels import kind_labels, part_labels, role_labels
 from apps.imports.models import Draft
 from apps.imports.planning import Plan
-from apps.imports.reader import Column, ColumnChoice, Kind, Role, Table
-from apps.imports.reader.titles import tidy_class
+from apps.imports.reader import Column, ColumnChoice, Context, Kind, Role, Table
+from apps.imports.reader.titles import read_sheet_name, tidy_class
 from apps.schools.models import School
 from apps.schools.years import year_label
 from apps.students.aliases import find_subject, index_subjects, squeeze
@@ -85,13 +86,18 @@ class QuestionsForm(forms.Form):
         for name in ("year", "term", "kind", "subject"):
             if name in plan.missing:
                 self.fields[name] = context_fields(school, names)[name]
-        self.initial = {"year": school.year_label, "kind": Kind.AVERAGE}
+        hints = _read_file_name(draft.upload.file_names) if ", " not in draft.upload.file_names else Context()
+        self.initial = {"year": school.year_label, "kind": Kind.AVERAGE, **hints}
         if "term" in self.fields and "kind" in self.fields:
             self.fields["term"].required = False
         tables = plan.missing.get("class_name", [])
         for table in tables:
             label = _("Class of “%(sheet)s”") % {"sheet": draft.sheet_labels[table.sheet]}
             field = ClassField(label=label if len(plan.book.tables) > 1 else _("Class"), required=False)
+            if len(tables) > 1:
+                field.initial = _read_file_name(draft.sheet_labels[table.sheet]).get("class_name")
+            else:
+                field.initial = hints.get("class_name")
             self.fields[f"class-{table.key}"] = field
         if plan.suggested_scale:
             self.fields["scale"] = scale_field(initial=plan.suggested_scale)
@@ -201,6 +207,11 @@ def describe_years_later(years: int) -> str:
     if years < 0:
         return ngettext("%(count)s year earlier", "%(count)s years earlier", -years) % {"count": -years}
     return ""
+
+
+def _read_file_name(name: str) -> Context:
+    """Files are copied and renamed too freely for this to be more than a suggested answer."""
+    return read_sheet_name(re.sub(r"\.[a-z]{3,4}\b", "", name), index_subjects({}))
 
 
 def _or_none(choices: Iterable[tuple[Any, Any]]) -> list[tuple[Any, Any]]:

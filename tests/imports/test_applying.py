@@ -181,7 +181,6 @@ def test_one_upload_stores_a_gradebooks_average_and_both_tests_and_one_undo_take
         ("CCCD", 1212034567),
         ("Mã học sinh", "001212034567"),
         ("?", "001212034567"),
-        ("Số", 1212034567),
     ],
 )
 def test_a_national_id_is_stored_nowhere_yet_finds_the_student_again(header, cell, upload):
@@ -328,3 +327,9 @@ def test_undo_keeps_students_with_other_marks_and_brings_back_no_erased_one(uplo
     visit.undo()
     assert list(Student.objects.filter(enrolments__school_class__name="6A")) == [kept]
     assert (marks_of(kept), Student.objects.filter(code__startswith="N").count()) == ([{"literature": 7}], 1)
+
+
+def test_a_files_name_suggests_the_answers(upload, cast):
+    visit = upload(xlsx([["Họ tên", "Điểm"], ["Lê An", 7]]), name="toan_9A_GK2.xlsx").press("Continue").confirm()
+    assert visit.upload.summary["classes"] == ["9A"]
+    assert marks_of(Student.objects.get(full_name="Lê An"), term="2", kind="midterm") == [{"math": 7}]

@@ -8,6 +8,7 @@ import pytest
 
 from apps.imports.reader import SchoolSubject, read_gradebook
 from apps.imports.reader.headings import read_heading
+from apps.imports.reader.national_ids import mask_national_ids
 from apps.imports.reader.titles import read_sheet_name, read_titles
 from apps.sheets import Sheet
 from apps.students.aliases import index_subjects
@@ -425,3 +426,18 @@ def test_one_subjects_columns(layout, marks):
 )
 def test_what_could_be_misread_is_said(layout, said):
     assert said in str(read(layout).problems[0].message)
+
+
+@pytest.mark.parametrize(
+    ("numbers", "is_masked"),
+    [
+        ((79212001234, 79312005678), True),
+        ((1212001234, 1312005678), True),
+        ((20230101001, 20230101002), False),
+        ((2203456789, 2303456789), False),
+    ],
+)
+def test_national_ids_that_lost_their_zeros_are_told_from_codes(numbers, is_masked):
+    cells = Sheet("", [["Số"], *([float(number)] for number in numbers)])
+    mask_national_ids(cells, lambda number: number[:1])
+    assert [row[0] for row in cells.rows[1:]] == (["•0", "•0"] if is_masked else list(numbers))

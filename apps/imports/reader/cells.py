@@ -2,6 +2,7 @@
 
 import datetime
 import re
+from collections import Counter
 from collections.abc import Callable, Sequence
 from decimal import ROUND_HALF_UP, Decimal
 from typing import TypeVar
@@ -90,7 +91,8 @@ def read_dates(cells: Sequence[Cell]) -> list[str | Message | None]:
     """ISO dates. The day comes first unless the column shows that the month does."""
     texts = set(map(cell_text, set(cells)))
     # Five digits are Excel's count of days, unless they stand among dates written as 130412.
-    width = 6 if any(re.fullmatch("[0-9]{6}", text) for text in texts) else 0
+    lengths = Counter(len(text) for text in texts if text.isdigit())
+    width = 6 if lengths[6] >= lengths[5] else 0
     dates = [found for text in texts if (found := _DATE.fullmatch(text)) and len(found[1]) < 3]
     month_first = any(int(date[2]) > 12 for date in dates) and all(int(date[1]) <= 12 for date in dates)
     return convert(cells, lambda cell: _read_date(_part_digits(cell_text(cell), width), month_first))

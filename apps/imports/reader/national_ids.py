@@ -14,7 +14,7 @@ _NATIONAL_ID = re.compile(r"(?<![\d.,])0\d{11}(?!\d)")
 _ANY_ID = re.compile(r"'?[A-Z]?\d[\d .,]{6,}")
 # Saved as a number it loses its zeros. After the province come 2 or 3 for a child of this century, and the birth year.
 # Ten digits are also the form of many students' codes, so of those only Hanoi's count.
-_WITHOUT_ZEROS = re.compile(r"([1-9]\d|1)[23][0-3]\d{7}")
+_WITHOUT_ZEROS = re.compile(r"(?:[1-9]\d|1)([23])[0-3]\d{7}")
 _WORD = re.compile(r"[^\W\d]{3}")
 
 
@@ -45,8 +45,9 @@ def mask_national_ids(sheet: Sheet, digest: Callable[[str], str], columns: Colle
 
 
 def _lost_zeros(numbers: Collection[Cell]) -> bool:
-    fitting = sum(bool(_WITHOUT_ZEROS.fullmatch(cell_text(cell))) for cell in numbers)
-    return fitting > 0.8 * len(numbers)
+    """Codes that start with a year can have that form too, but not with both digits, for boys and for girls."""
+    digits = [found[1] for cell in numbers if (found := _WITHOUT_ZEROS.fullmatch(cell_text(cell)))]
+    return len(digits) > 0.8 * len(numbers) and len(set(digits)) == 2
 
 
 def mask_text(text: str, digest: Callable[[str], str]) -> str:

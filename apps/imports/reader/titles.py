@@ -28,7 +28,7 @@ _KINDS = {
     ),
     Kind.AVERAGE: re.compile(r"\b(tong hop|tong ket|trung binh|ket qua (giao duc|hoc tap)|ca nam|report card)\b"),
 }
-_SOME_TEST = re.compile(r"\b((diem|ket qua|bai) (thi|kt)|kiem tra|thuong xuyen)\b")
+_SOME_TEST = re.compile(r"\b((diem|ket qua|bai) (thi|kt)|kiem tra|diem thuong xuyen)\b")
 _BEFORE_SUBJECT = re.compile(r"\b(?:(?<!bo )mon(?: hoc| thi| kiem tra| khao sat)?|subject|bang diem|so diem) (?=(.+))")
 
 # These match text as typed.

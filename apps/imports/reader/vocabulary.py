@@ -54,8 +54,8 @@ PART_PATTERNS = {
     Part.FINAL: r"(ddg|dg|kt|ktdg)? ?(ck|cuoi)|final",
 }
 FILLER = re.compile(
-    r"\b(diem|cac|mon( hoc)?|bai|thi|kiem tra|danh gia|ddg|kt|(bang )?so|lan|ket qua|hoc k[yi]|hk|k[yi]|(hs|he so) ?\d|n xet"
-    r"|nhan xet|scores?|marks?|grades?|exam|test|results?|term|subjects?)\b"
+    r"\b(diem|cac|mon( hoc)?|bai|thi|kiem tra|danh gia|ddg|kt|(bang )?so|lan|ket qua|hoc k[yi]|hk|k[yi]"
+    r"|(hs|he so) ?\d|n xet|nhan xet|scores?|marks?|grades?|exam|test|results?|term|subjects?)\b"
 )
 
 _ROLES = {role: re.compile(pattern) for role, pattern in ROLE_PATTERNS.items()}
