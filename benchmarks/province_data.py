@@ -12,13 +12,16 @@ from django.db import connection, transaction
 from apps.schools.models import Department, Role, School, User
 from apps.schools.years import year_of_today
 from apps.students.bulk import insert_rows
+from apps.students.groups import Group
 from apps.students.histograms import sum_up
 from apps.students.models import Enrolment, MarkHistogram, ReportCard, Revision, SchoolClass, Student
 from apps.students.subjects import add_subjects
 from apps.vietnamese import fold, name_order
+from benchmarks.province_choices import add_advice, add_round
 
 NOW = year_of_today()
 YEARS, GRADES = range(NOW - 2, NOW + 1), range(10, 13)
+CHOOSING = Group(NOW, 10)
 PERIODS = [("1", "average"), ("1", "final"), ("2", "average"), ("2", "final"), ("year", "average")]
 CARDS_PER_SEAT = len(YEARS) * len(GRADES) * len(PERIODS)
 SUBJECTS = [
@@ -49,7 +52,7 @@ class Province:
         kind = School.Kind.PRIVATE if number % 7 == 6 else School.Kind.PUBLIC
         school = self.department.schools.create(name=f"Trường THPT Mẫu {number}", kind=kind, area=f"Xã {number % 20}")
         self.schools.append(school)
-        self._add_person(f"principal{number}", Role.PRINCIPAL, school)
+        principal = self._add_person(f"principal{number}", Role.PRINCIPAL, school)
         add_subjects(school, SUBJECTS)
         rows = self._invent(school, int(self.sizes[number]))
         with connection.cursor() as cursor:
@@ -59,6 +62,12 @@ class Province:
         insert_rows(Enrolment, ["school_id", "student_id", "school_class_id", "year"], rows[Enrolment])
         insert_rows(ReportCard, CARD_COLUMNS.split(), rows[ReportCard])
         insert_rows(MarkHistogram, HISTOGRAM_COLUMNS.split(), rows[MarkHistogram])
+        class_ids = set(
+            SchoolClass.objects.filter(school=school, year=NOW, grade=CHOOSING.grade).values_list("pk", flat=True)
+        )
+        choosing = [student for _, student, class_id, _ in rows[Enrolment] if class_id in class_ids]
+        add_advice(principal, CHOOSING, choosing)
+        add_round(principal, CHOOSING, choosing)
 
     def _invent(self, school: School, size: int) -> dict[type, list[tuple]]:
         rows = defaultdict(list)

@@ -23,6 +23,7 @@ from tests.support.services import wait_until
 from tests.support.sites import PASSWORD, Site
 
 TRAININGS = 6
+MOST_SECONDS = 600
 
 
 def time_jobs(province: Province, site: Site) -> None:
@@ -42,6 +43,7 @@ def time_jobs(province: Province, site: Site) -> None:
         start_job(train_model, principal, back_url="/", recipe=recipe, options=TreeOptions("auto").to_json())
     busy, at_once, pooled_after = [], 0, 0.0
     while active := dict(Job.objects.filter(state__in=Job.ACTIVE).values_list("pk", "state")):
+        assert time.perf_counter() - started < MOST_SECONDS, site.log.read_text()
         at_once = max(at_once, list(active.values()).count(Job.State.RUNNING))
         most_memory = max(most_memory, *(worker.memory_info().rss for worker in workers))
         busy.append(teacher.preview())

@@ -17,17 +17,18 @@ from openpyxl import load_workbook
 from apps.comparison.hiding import FEWEST
 from apps.comparison.reading import read_figures
 from apps.comparison.slices import Slice
-from apps.schools.models import User
+from apps.rounds.models import Entry
+from apps.schools.models import School, User
 from apps.students.marks import CardUpdate, undo_marks, write_marks
-from apps.students.models import ReportCard, Revision, Student
+from apps.students.models import ReportCard, Revision
 from apps.students.periods import Period
-from benchmarks.province_data import NOW, SUBJECTS, YEARS, Province
+from benchmarks.province_data import CHOOSING, NOW, SUBJECTS, YEARS, Province
 from benchmarks.timing import best_seconds, duration, print_table
 
 PERIOD, GRADE = Period(NOW, "1"), 10
 OWN_PAGES = [
     *("site:home", "students:list", "students:classes", "imports:upload", "imports:coverage"),
-    *("modeling:list", "modeling:train", "electives:overview", "rounds:list"),
+    *("modeling:list", "modeling:train", "electives:overview", "rounds:list", "studies:warnings"),
 ]
 
 
@@ -141,15 +142,30 @@ def check_changes(province: Province) -> None:
     print_table("The numbers after changes", header, rows())
 
 
+def time_electives(province: Province) -> None:
+    seconds = best_seconds(opener(province.admin, reverse("comparison:electives")), clock=time.perf_counter)
+    row = f"{Entry.objects.count():,}", duration(seconds)
+    print_table("Comparing electives", ["Students with advice, a wish and a seat", "Whole page"], [row])
+
+
+def own_urls(school: School) -> dict[str, str]:
+    entry = Entry.objects.filter(school=school).earliest("pk")
+    arguments = dict.fromkeys(OWN_PAGES, ()) | {
+        **dict.fromkeys(["students:student", "electives:student", "rounds:student"], (entry.student_id,)),
+        **dict.fromkeys(["rounds:wishes", "rounds:lists"], (entry.round_id,)),
+        "electives:group": (CHOOSING.key,),
+    }
+    return {name: reverse(name, args=each) for name, each in arguments.items()}
+
+
 def time_own_pages(province: Province, alone: str, shared: str) -> None:
-    student = Student.objects.filter(school=province.schools[0], left_on=None).first()
-    urls = {name: reverse(name) for name in OWN_PAGES} | {"students:student": student.get_absolute_url()}
+    urls = own_urls(province.schools[0])
 
     def time_in(database: str, url: str) -> float:
         connection.close()
         connection.settings_dict["NAME"] = database
         page = opener(User.objects.get(username="principal0"), url)
-        return best_seconds(page, repeats=8, budget=0.5, clock=time.perf_counter)
+        return best_seconds(page, repeats=8, budget=0.3, clock=time.perf_counter)
 
     def rows() -> Iterator[list[str]]:
         for name, url in urls.items():
