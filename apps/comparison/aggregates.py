@@ -52,9 +52,11 @@ def write_aggregates(school: School) -> str:
 def _mark_entries(school: School) -> Iterator[dict[str, Any]]:
     periods = read_school_periods(school.pk)
     years = {period.year for period, _ in periods}
+    uploads: dict[int, Uploads] = {}
     for term, kind, grade in sorted({(period.term, period.kind, grade) for period, grade in periods}):
         part = Slice(school.department_id, years, term, kind, grade, list(SUBJECTS), [school.pk])
-        for (_, year, subject), figure in sorted(read_own_figures(part, Uploads(part), bands=True).items()):
+        uploads[grade] = uploads.get(grade) or Uploads(part)
+        for (_, year, subject), figure in sorted(read_own_figures(part, uploads[grade], bands=True).items()):
             yield {
                 **{"year": year, "term": term, "kind": kind, "grade": grade, "subject": subject},
                 "mean": round(figure.mean, 9),
@@ -139,7 +141,7 @@ def _read_electives(entry: dict[str, Any]) -> dict[str, Any]:
     counts = round_counts({key: _whole(count, range(MOST_STUDENTS)) for key, count in entry["counts"].items()})
     for key in counts:
         measure, _, subject = key.partition(":")
-        _require(BASES.get(measure, measure) in counts and measure in (*BASES, *BASES.values()))
+        _require(measure in (*BASES, *BASES.values()))
         _require(bool(subject) == (measure in SUBJECT_MEASURES) and len(subject) <= 100 and subject.isprintable())
     return {"year": _whole(entry["year"], YEARS), "grade": _whole(entry["grade"], GRADES), "counts": counts}
 

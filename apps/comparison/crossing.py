@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
 from apps.comparison.columns import Columns
-from apps.comparison.hiding import round_count
+from apps.comparison.hiding import FEWEST, guard_percent, guard_score, round_count, write_percent
 from apps.comparison.histories import read_history, read_top_marks, rescale
 from apps.comparison.listing import Column, Listing
 from apps.comparison.models import CrossTest
@@ -23,13 +23,17 @@ from apps.schools.models import User
 
 
 class Trial(NamedTuple):
-    """In whole percents, over students counted to the nearest ten."""
+    """In guarded percents, over students counted to the nearest ten."""
 
     students: int
     accuracy: int
     low: int
     high: int
     most_common: int
+
+    def write(self, name: str) -> int | str | None:
+        value: int = getattr(self, name)
+        return write_percent(value, self.students) if name in ("accuracy", "most_common") else value
 
 
 class Row(NamedTuple):
@@ -56,7 +60,7 @@ def cross_test(admin: User, models: Sequence[StoredModel], report: Callable[[flo
         own, histories = read_top_marks(school), {}
         for model in models:
             if model.school_id == school.pk:
-                trial: Trial | None = _at_home(model)
+                trial = _at_home(model)
             else:
                 asked = model.grade, model.inputs.slots, _labels_at(model, scales[model.pk], own)
                 if asked not in histories:
@@ -81,8 +85,11 @@ def list_trials(test: CrossTest, schools: SchoolFilter) -> Listing[Row]:
 def _source_columns(make: Columns, source: SchoolInfo) -> list[Column[Row]]:
     note, home = _("%(students)s students · guessing: %(most_common)s%%"), _("its own school")
 
-    def part(name: str) -> Callable[[Row], int | None]:
-        return lambda row: getattr(row.trials.get(source.id), name, None)
+    def part(name: str) -> Callable[[Row], int | str | None]:
+        return lambda row: row.trials[source.id].write(name) if source.id in row.trials else None
+
+    def order(row: Row) -> int | None:
+        return row.trials[source.id].accuracy if source.id in row.trials else None
 
     def cell(row: Row) -> str:
         trial = row.trials.get(source.id)
@@ -91,10 +98,10 @@ def _source_columns(make: Columns, source: SchoolInfo) -> list[Column[Row]]:
         shade, arrow = "", ""
         if not trial.low <= trial.most_common <= trial.high:
             shade, arrow = ("above-2", " ▲") if trial.low > trial.most_common else ("below-2", " ▼")
-        text = note % {"students": make.write(trial.students, ","), "most_common": trial.most_common}
+        text = note % {"students": make.write(trial.students, ","), "most_common": trial.write("most_common")}
         where = f" · {home}" if row.school == source else ""
         return (
-            f'<td class="heat {shade}"><b>{trial.accuracy}%{arrow}</b> '
+            f'<td class="heat {shade}"><b>{trial.write("accuracy")}%{arrow}</b> '
             f"<small>{trial.low}–{trial.high}%{escape(where)}</small> <small>{escape(text)}</small></td>"
         )
 
@@ -105,7 +112,7 @@ def _source_columns(make: Columns, source: SchoolInfo) -> list[Column[Row]]:
         "students": _("Students"),
     }
     return [
-        Column(source.name, part("accuracy"), cell, f"model{source.id}", css="heat"),
+        Column(source.name, part("accuracy"), cell, f"model{source.id}", order, css="heat"),
         *(Column(f"{source.name}: {heading}", part(name)) for name, heading in details.items()),
     ]
 
@@ -117,7 +124,7 @@ def _labels_at(model: StoredModel, source: dict[str, float], tested: dict[str, f
     return replace(labels, pass_mark=labels.pass_mark * tested[subject] / source[subject])
 
 
-def _at_home(model: StoredModel) -> Trial:
+def _at_home(model: StoredModel) -> Trial | None:
     """From its cross-validation, since it has learned from these students."""
     verdict = model.verdict
     assert verdict is not None
@@ -145,5 +152,8 @@ def _try(model: StoredModel, history: list[Example]) -> Trial | None:
     return _trial(len(examples), right.accuracy, right.low, right.high, most_common)
 
 
-def _trial(students: int, *shares: float) -> Trial:
-    return Trial(round_count(students) or 0, *(round(100 * share) for share in shares))
+def _trial(students: int, accuracy: float, low: float, high: float, most_common: float) -> Trial | None:
+    """None where they are too few for any share to be shown."""
+    students = round_count(students) or FEWEST
+    scored, guessing = guard_score(accuracy, low, high, students), guard_percent(most_common, students)
+    return Trial._make([students, *scored, guessing]) if scored else None

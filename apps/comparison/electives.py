@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
+from django.db.models import Exists, F, OuterRef
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
@@ -12,7 +13,7 @@ from apps.comparison.hiding import FEWEST, round_count
 from apps.comparison.listing import Column, Listing
 from apps.comparison.models import SentFile
 from apps.comparison.selection import NAMES, SchoolFilter, SchoolInfo
-from apps.electives.models import Recommendation
+from apps.electives.models import Batch, Recommendation
 from apps.electives.tallies import tally_by_school
 from apps.rounds.demand import demand_by_school
 from apps.rounds.models import Round
@@ -51,8 +52,10 @@ class Row(NamedTuple):
 def read_intakes(school_ids: Collection[int]) -> list[tuple[int, int]]:
     """The years and grades for which electives are chosen, the latest first."""
     rounds = Round.objects.filter(school__in=school_ids).exclude(state=Round.State.OFFER)
-    advice = Recommendation.objects.filter(school__in=school_ids)
-    found = {*rounds.order_by().values_list("year", "grade"), *advice.values_list("year", "batch__grade").distinct()}
+    in_force = Exists(Recommendation.objects.filter(batch=OuterRef("pk")))
+    batches = Batch.objects.filter(in_force, school__in=school_ids, is_forecast=False)
+    advised = batches.values_list(F("cohort_year") + F("grade") - F("cohort_grade"), "grade")
+    found = {*rounds.order_by().values_list("year", "grade"), *advised}
     for entries in SentFile.objects.filter(school__in=school_ids).values_list("electives", flat=True):
         found.update((entry["year"], entry["grade"]) for entry in entries)
     return sorted(found, key=lambda intake: (-intake[0], intake[1] != 10, intake[1]))

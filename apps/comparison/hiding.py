@@ -4,16 +4,16 @@ They are applied to one school's own figures, before any filter. Every total is 
 so subtracting totals can give back only what is shown anyway. docs/methods/comparison.md has the reasoning.
 """
 
+import math
 from collections.abc import Collection, Sequence
 from dataclasses import replace
 from statistics import NormalDist
 
-from apps.comparison.figures import COMPLETE, EDGES, Band, Figure
+from apps.comparison.figures import COMPLETE, EDGES, TOP_MARK, Band, Figure
 
 FEWEST = 10
 COMPLETE_FROM = 0.9  # Some students are always absent, or have left.
-# From this many students, rounding a year's mean to 0.1 leaves one student's mark open across the whole scale.
-FEWEST_TO_BLUR = 34
+YEAR_ROUNDING = 0.05  # Each student's whole-year average is rounded to 0.1.
 
 
 def merge_bands(counts: Sequence[int]) -> tuple[Band, ...]:
@@ -44,13 +44,16 @@ def pool_bands(figures: Collection[Figure]) -> tuple[Band, ...]:
     return merge_bands([running[at + 1] - running[at] for at in range(len(counts))])
 
 
-def guard_year(year: Figure, term_students: Collection[int]) -> Figure | None:
-    """A year's average follows from the terms', so the three totals give away the few who are in only some of them."""
-    if len(term_students) < 2 or not 0 < max(abs(students - year.students) for students in term_students) < FEWEST:
+def guard_year(year: Figure, first: Figure, second: Figure) -> Figure:
+    """A year's average follows from the terms', so the three totals give away the few who are in only some of them.
+
+    The year's mean is then made from the terms' means, which are shown anyway.
+    """
+    few = max(abs(term.students - year.students) for term in (first, second))
+    mean = (first.mean + 2 * second.mean) / 3
+    # So few cannot make a wider gap: there the year does not follow from the terms, and nothing can be subtracted.
+    if not 0 < few < FEWEST or abs(mean - year.mean) > few * TOP_MARK / year.students + YEAR_ROUNDING:
         return year
-    if year.students < FEWEST_TO_BLUR:
-        return None
-    mean = round(year.mean, 1)
     spread = year.squares - year.total * year.mean
     return replace(year, total=mean * year.students, squares=spread + mean * mean * year.students)
 
@@ -65,3 +68,31 @@ def coarse_upload(uploaded: int, expected: float) -> int:
 def round_count(students: int) -> int | None:
     """To the nearest ten, for counts that overlap in too many ways to hide their differences one by one."""
     return (students + FEWEST // 2) // FEWEST * FEWEST if students >= FEWEST else None
+
+
+def least_percent(students: int) -> int:
+    """The smallest share that is sure to hold enough of these students, who are counted to the nearest ten."""
+    return math.ceil(100 * FEWEST / (students - FEWEST // 2))
+
+
+def guard_percent(share: float, students: int) -> int | None:
+    """A share near either end would count the few on the other side, so it stops at a bound."""
+    least = least_percent(students)
+    return min(max(round(100 * share), least), 100 - least) if least < 50 else None
+
+
+def guard_score(share: float, low: float, high: float, students: int) -> list[int] | None:
+    """A share with its 95% interval, in percent. At a bound the interval is the bound's, and open beyond it."""
+    percent, least = guard_percent(share, students), least_percent(students)
+    if percent is None:
+        return None
+    if least < percent < 100 - least:
+        return [percent, round(100 * low), round(100 * high)]
+    margin = math.ceil(2 * math.sqrt(percent * (100 - percent) / students))
+    return [percent, 0, percent + margin] if percent == least else [percent, percent - margin, 100]
+
+
+def write_percent(percent: int | None, students: int) -> int | str | None:
+    """A guarded share, with a sign where it is only a bound."""
+    least = least_percent(students)
+    return f"≤ {percent}" if percent == least else f"≥ {percent}" if percent == 100 - least else percent

@@ -3,6 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
@@ -16,7 +17,7 @@ from apps.comparison.slices import Key, Slice
 from apps.comparison.uploads import Uploads
 from apps.students.catalogue import SUBJECTS
 from apps.students.models import MarkHistogram, Subject
-from apps.students.periods import Period, Term
+from apps.students.periods import Kind, Period, Term
 
 Figures = dict[tuple[int, str], dict[int, Figure]]  # by year and subject, then by school
 
@@ -42,7 +43,7 @@ def read_own_figures(part: Slice, uploads: Uploads | None, *, bands: bool) -> di
     other_scales = Subject.objects.filter(part.schools, key__in=part.subjects).exclude(top_mark=TOP_MARK)
     top_marks = {(school, key): top for school, key, top in other_scales.values_list("school", "key", "top_mark")}
     judge = uploads.judge(part) if uploads else None
-    terms = _term_students(part)
+    terms = _read_terms(part)
     columns = ["school", "year", "subject", "entries", "numbers", "total", "squares", *(["counts"] if bands else [])]
     figures = {}
     for row in MarkHistogram.objects.filter(part.rows()).values_list(*columns):
@@ -55,8 +56,7 @@ def read_own_figures(part: Slice, uploads: Uploads | None, *, bands: bool) -> di
             figure.upload = judge(key, entries)
         if bands:
             figure.bands = _count_bands(row[7], top)
-        if guarded := guard_year(figure, terms[key]) if key in terms else figure:
-            figures[key] = guarded
+        figures[key] = guard_year(figure, *terms[key]) if key in terms else figure
     return figures
 
 
@@ -79,13 +79,14 @@ def read_subjects(department_id: int, period: Period, grade: int) -> list[str]:
     return [subject for subject in SUBJECTS if (subject,) in found]
 
 
-def _term_students(part: Slice) -> dict[Key, list[int]]:
-    students = defaultdict(list)
-    if part.term == Term.YEAR:
-        terms = MarkHistogram.objects.filter(part.rows(Term.FIRST, Term.SECOND))
-        for row in terms.values_list("school", "year", "subject", "numbers"):
-            students[row[:3]].append(row[3])
-    return students
+def _read_terms(part: Slice) -> dict[Key, tuple[Figure, Figure]]:
+    """The two terms from which a whole year's report average follows."""
+    if (part.term, part.kind) != (Term.YEAR, Kind.AVERAGE):
+        return {}
+    first, second = (
+        read_own_figures(replace(part, term=term), None, bands=False) for term in (Term.FIRST, Term.SECOND)
+    )
+    return {key: (first[key], second[key]) for key in first.keys() & second.keys()}
 
 
 def _count_bands(counts: Mapping[str, int], top: float) -> tuple[Band, ...]:

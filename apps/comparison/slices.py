@@ -27,11 +27,11 @@ class Slice:
         own = Q(school__department=self.department_id)
         return own if self.school_ids is None else own & Q(school__in=self.school_ids)
 
-    def rows(self, *terms: str) -> Q:
-        """Its histograms that are large enough to show, or those of other terms."""
+    def rows(self) -> Q:
+        """Its histograms that are large enough to show."""
         return self.schools & Q(
             year__in=self.years,
-            term__in=terms or [self.term],
+            term=self.term,
             kind=self.kind,
             grade=self.grade,
             subject__in=self.subjects,

@@ -1,14 +1,14 @@
 """What a department may know of each school's models."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Mapping
 from typing import NamedTuple, TypedDict
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
-from apps.comparison.columns import Columns
-from apps.comparison.hiding import FEWEST, round_count
+from apps.comparison.columns import NO_FIGURE, Columns
+from apps.comparison.hiding import FEWEST, guard_percent, guard_score, round_count, write_percent
 from apps.comparison.listing import Column, Listing, text_column
 from apps.comparison.models import SentFile
 from apps.comparison.selection import NAMES, SchoolFilter, SchoolInfo
@@ -19,7 +19,7 @@ from apps.students.catalogue import SUBJECTS
 
 
 class Summary(TypedDict):
-    """Accuracies are whole percents, and null where the model predicts nothing or was tested elsewhere."""
+    """Accuracies are guarded percents, and null where the model predicts nothing, or was tested elsewhere or on few."""
 
     grade: int
     for_admitted: bool
@@ -47,6 +47,7 @@ def read_summaries(school_ids: Collection[int]) -> dict[int, list[Summary]]:
     for model in in_use.values(*columns, adopted=Q(recipe_json__isnull=True)):
         verdict = None if model["adopted"] else model["report__verdict"]
         score = verdict and verdict["best_mark" if model["source"] == Source.BEST_MARK else "tree"]
+        students = round_count(model["students"]) or 0
         found.setdefault(model["school"], []).append(
             Summary(
                 grade=model["grade"],
@@ -54,10 +55,10 @@ def read_summaries(school_ids: Collection[int]) -> dict[int, list[Summary]]:
                 labels=model["labels_json"]["kind"],
                 source=model["source"],
                 is_adopted=model["adopted"],
-                students=round_count(model["students"]) or 0,
+                students=students,
                 kept=[subject for subject in model["kept"] if subject in SUBJECTS],
-                accuracy=score and [round(100 * score[end]) for end in ("accuracy", "low", "high")],
-                most_common=verdict and round(100 * verdict["most_common"]["accuracy"]),
+                accuracy=score and guard_score(score["accuracy"], score["low"], score["high"], students),
+                most_common=verdict and guard_percent(verdict["most_common"]["accuracy"], students),
             )
         )
     return dict(SentFile.objects.filter(school__in=school_ids).values_list("school", "summaries")) | found
@@ -79,9 +80,9 @@ def list_models(summaries: Mapping[int, Summary], schools: SchoolFilter) -> list
         ),
         text_column(_("Advice comes from"), lambda row: str(sources[row.summary["source"]]), "source"),
         make.number(_("Students"), lambda row: row.summary["students"], "students", ","),
-        make.number(_("Accuracy (%)"), lambda row: (row.summary["accuracy"] or [None])[0], "accuracy", "d"),
+        _percent_column(_("Accuracy (%)"), lambda summary: (summary["accuracy"] or [None])[0], "accuracy"),
         text_column(_("95% interval"), interval),
-        make.number(_("Guessing the most common (%)"), lambda row: row.summary["most_common"], "most_common", "d"),
+        _percent_column(_("Guessing the most common (%)"), lambda summary: summary["most_common"], "most_common"),
     ]
     with_subjects = [row for row in rows if row.summary["kept"]]
     kept = [_kept_column(key) for key in SUBJECTS if any(key in row.summary["kept"] for row in rows)]
@@ -89,6 +90,16 @@ def list_models(summaries: Mapping[int, Summary], schools: SchoolFilter) -> list
         Listing(_("Each school's model"), columns, rows, default_sort="school"),
         Listing(_("The subjects that each model keeps"), make.schools() + kept, with_subjects, default_sort="school"),
     ]
+
+
+def _percent_column(heading: str, percent: Callable[[Summary], int | None], key: str) -> Column[Row]:
+    def value(row: Row) -> int | str | None:
+        return write_percent(percent(row.summary), row.summary["students"])
+
+    def cell(row: Row) -> str:
+        return NO_FIGURE if value(row) is None else f'<td class="number">{value(row)}</td>'
+
+    return Column(heading, value, cell, key, lambda row: percent(row.summary))
 
 
 def _kept_column(subject: str) -> Column[Row]:

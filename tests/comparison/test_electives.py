@@ -46,6 +46,14 @@ def test_advice_wishes_seats_and_overrides_are_counted_to_the_nearest_ten(cast, 
     assert (row["Overridden"], row["Share overridden (%)"], row["Got their first wish (%)"]) == (10, 25, 60)
 
 
+def test_a_pass_mark_forecast_is_not_the_default_intake(cast, admin):
+    advise(cast.school, accepted=20, overridden=0)
+    forecast = give_advice(cast.student, {"physics": 0.9}, year=YEAR + 2).batch
+    forecast.is_forecast = True
+    forecast.save()
+    assert figures(sheets_of(admin, "electives")[1][cast.school.name])[0] == 20
+
+
 def test_a_few_unmet_wishes_cannot_be_counted_by_subtraction(cast, admin):
     shown = []
     for unmet in (0, 1, 4):

@@ -2,11 +2,13 @@
 
 from itertools import product
 from random import Random
+from statistics import mean
 
+import pytest
 from django.urls import reverse
 from lxml import html
 
-from apps.comparison.hiding import merge_bands
+from apps.comparison.hiding import guard_percent, guard_score, merge_bands, round_count, write_percent
 from apps.students.periods import Period
 from tests.comparison.support import (
     MARK_PAGES,
@@ -82,17 +84,34 @@ def test_bands_hold_ten_each_and_lose_no_one():
             assert len(bands) == 5 or min(counts) < 10
 
 
-def test_a_leavers_mark_cannot_be_had_from_the_terms_and_the_year(cast, admin):
-    for school, size in ((cast.school, 20), (cast.other_school, 60)):
-        first, second = [*bell(size, 6), 0.7], bell(size, 7)
-        students = plant(school, first)
-        mark_each(students, second, period=Period(YEAR, "2"))
-        year = [(one + 2 * two) / 3 for one, two in zip(first, second, strict=False)]
-        mark_each(students, year, period=Period(YEAR, "year"))
-    rows = rows_of(admin, period=f"{YEAR}:year:average")
-    assert cast.school.name not in rows
-    assert round(sum(year) / 60, 2) != round(sum(year) / 60, 1)
-    assert [row["Mean"] for row in rows.values()] == [round(sum(year) / 60, 1)] * 2
+def test_a_newcomers_mark_cannot_be_had_from_the_terms_and_the_year(cast, admin):
+    first, second = bell(40, 6), [0.7, *bell(39, 7), 9.9]
+    # The last student has only the second term. The two schools' terms have the same figures.
+    for school, later in ((cast.school, second), (cast.other_school, second[::-1])):
+        students = add_students(school, 41)
+        year = [(one + 2 * two) / 3 for one, two in zip(first, later, strict=False)]
+        for term, marks in (("1", first), ("2", later), ("year", year)):
+            mark_each(students, marks, period=Period(YEAR, term))
+    means = {row["Mean"] for row in rows_of(admin, period=f"{YEAR}:year:average").values()}
+    assert means == {round((mean(first) + 2 * mean(second)) / 3, 2)}
+
+
+@pytest.mark.parametrize("kind, mark", [("average", 9), ("external", 6.13)])
+def test_a_year_that_does_not_follow_from_its_terms_keeps_its_mean(kind, mark, cast, admin):
+    students = add_students(cast.school, 21)
+    for term, marks in (("1", [6] * 21), ("2", [6] * 20), ("year", [mark] * 20)):
+        mark_each(students, marks, period=Period(YEAR, term, kind))
+    assert rows_of(admin, period=f"{YEAR}:year:{kind}")[cast.school.name]["Mean"] == mark
+
+
+def test_a_share_does_not_count_the_few_on_its_other_side():
+    for students in range(10, 400):
+        rounded = round_count(students)
+        for counts in (range(10), range(students - 9, students + 1)):
+            shares = [count / students for count in counts]
+            assert len({str(guard_score(share, share - 0.1, share + 0.1, rounded)) for share in shares}) == 1
+    assert write_percent(guard_percent(0.97, 100), 100) == "≥ 89"
+    assert guard_score(0.614, 0.56, 0.66, 350) == [61, 56, 66]
 
 
 def test_completeness_does_not_count_a_few_missing_students(cast, admin):

@@ -53,7 +53,7 @@ def test_a_model_is_listed_and_tested_on_other_schools(cast, admin, run_jobs):
     accuracy = {name: row[cast.school.name] for name, row in sheets_of(admin, "cross_test", test.pk)[0].items()}
     assert accuracy.keys() == {cast.school.name, cast.other_school.name, "Twenty"}
     assert accuracy[cast.school.name] == models[cast.school.name]["Accuracy (%)"]
-    assert accuracy["Twenty"] > 80 and accuracy[cast.other_school.name] < 20
+    assert (accuracy["Twenty"], accuracy[cast.other_school.name]) == ("≥ 89", "≤ 11")
     assert "▼" in text_of(admin.get(test.get_absolute_url()))
 
 
