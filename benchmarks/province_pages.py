@@ -103,10 +103,12 @@ def compare_views(province: Province, server: psutil.Process) -> None:
             page()
             is_same = _are_same(read(province, view), group_by(view))
             (ours, our_cpu), (direct, direct_cpu) = _time(page, 20, server), _time(partial(group_by, view), 3, server)
-            ratios = f"{direct / ours:.1f}", f"{direct_cpu / our_cpu:.1f}"
+            reading = best_seconds(partial(read, province, view), clock=time.perf_counter)
+            ratios = [f"{ratio:.1f}" for ratio in (direct / ours, direct_cpu / our_cpu, direct / reading)]
             yield [view.name, duration(ours), duration(direct), *ratios, "yes" if is_same else "NO"]
 
-    header = ["View", "Whole page", "GROUP BY alone", "Times as fast", "By processor time", "Same numbers"]
+    speeds = "Times as fast", "By processor time", "Reading the same figures alone, times as fast"
+    header = ["View", "Whole page", "GROUP BY alone", *speeds, "Same numbers"]
     print_table("Comparisons, beside the direct GROUP BY over report cards", header, rows())
 
 
