@@ -141,7 +141,7 @@ def _read_electives(entry: dict[str, Any]) -> dict[str, Any]:
     counts = round_counts({key: _whole(count, range(MOST_STUDENTS)) for key, count in entry["counts"].items()})
     for key in counts:
         measure, _, subject = key.partition(":")
-        _require(measure in (*BASES, *BASES.values()))
+        _require(BASES.get(measure, measure) in counts and measure in (*BASES, *BASES.values()))
         _require(bool(subject) == (measure in SUBJECT_MEASURES) and len(subject) <= 100 and subject.isprintable())
     return {"year": _whole(entry["year"], YEARS), "grade": _whole(entry["grade"], GRADES), "counts": counts}
 

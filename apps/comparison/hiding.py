@@ -34,11 +34,12 @@ def pool_bands(figures: Collection[Figure]) -> tuple[Band, ...]:
     counts = [0.0] * (len(EDGES) - 1)
     for figure in figures:
         curve = NormalDist(figure.mean, max(figure.deviation, 0.1))
-        below = [0, *map(curve.cdf, EDGES[1:-1]), 1]
+        # The slight slope leaves no band without a share, however far it is from the mean.
+        below = [share + 1e-9 * at for at, share in enumerate((0, *map(curve.cdf, EDGES[1:-1]), 1))]
         for start, stop, students in figure.bands:
-            weights = [below[at + 1] - below[at] + 1e-9 for at in range(start, stop)]
-            for at, weight in enumerate(weights, start):
-                counts[at] += students * weight / sum(weights)
+            per_share = students / (below[stop] - below[start])
+            for at in range(start, stop):
+                counts[at] += per_share * (below[at + 1] - below[at])
     # Rounding the running total keeps the number of students exact.
     running = [round(sum(counts[:stop])) for stop in range(len(EDGES))]
     return merge_bands([running[at + 1] - running[at] for at in range(len(counts))])
