@@ -41,20 +41,20 @@ def browse(visitor: Visitor, paths: list[str], until: float) -> list[float]:
 
 
 def upload(visitor: Visitor, number: int, until: float) -> int:
-    for done in itertools.count():
-        if time.perf_counter() > until:
-            break
+    done = 0
+    while time.perf_counter() < until:
         visitor.upload(grade_sheet(CLASS_SIZE, f"8T{number}N{done}")).press("//button[@id='confirm']")
         assert not visitor.wait(pause=0.2).has_failed, visitor.text
+        done += 1
     return done
 
 
 def train(visitor: Visitor, until: float) -> int:
-    for done in itertools.count():
-        if time.perf_counter() > until:
-            break
+    done = 0
+    while time.perf_counter() < until:
         visitor.open("/models/train/").press("//main//button[contains(@class, 'primary')]")
         assert not visitor.wait(pause=0.2).has_failed, visitor.text
+        done += 1
     return done
 
 

@@ -1,4 +1,5 @@
 import unicodedata
+from itertools import pairwise
 
 from apps.vietnamese import fold, name_order
 
@@ -17,7 +18,7 @@ def test_names_sort_by_given_name_in_the_vietnamese_alphabet():
         "Lê Hồng",
         "Lê Hơn",
     ]
-    assert sorted(ordered[::-1], key=name_order) == ordered
+    assert all(name_order(first) < name_order(second) for first, second in pairwise(ordered))
 
 
 def test_numbered_students_sort_by_number():

@@ -16,9 +16,11 @@ from apps.modeling.models import StoredModel
 from apps.rounds.models import Round
 from apps.schools.models import User
 school = User.objects.get(username="principal").school
-advice = Recommendation.objects.filter(school=school, doubt="", decision="").order_by("-batch__grade", "-margin").first()
-print(StoredModel.objects.filter(school=school, source="tree").first().get_absolute_url())
-print(advice.get_absolute_url(), advice.student.get_absolute_url(), Round.objects.filter(school=school)[0].get_absolute_url())
+clear = Recommendation.objects.filter(school=school, doubt="", decision="")
+advice = clear.order_by("-batch__grade", "-margin").first()
+model = StoredModel.objects.filter(school=school, source="tree").last()
+for shown in (model, advice, advice.student, Round.objects.filter(school=school).first()):
+    print(shown.get_absolute_url())
 """
 
 
