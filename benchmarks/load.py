@@ -6,14 +6,15 @@ Users browse with no pause between pages while others upload and confirm one cla
 import itertools
 import random
 import statistics
-import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
 
-from benchmarks.imports import running_site
+import requests
+
+from benchmarks.sites import empty_site
 from benchmarks.timing import duration, print_table
 from tests.support.gradebooks import SUBJECTS, grade_sheet
+from tests.support.services import wait_until
 from tests.support.sites import Site
 from tests.support.visitor import Visitor
 
@@ -82,8 +83,10 @@ def measure(site: Site, browsing: int, uploading: int) -> list[object]:
 
 
 def run(name: str, full: bool, browsing: int, uploading: int) -> list[object]:
-    with tempfile.TemporaryDirectory() as folder, running_site(Path(folder, "site"), full=full) as site:
+    with empty_site(full=full) as site:
         site.fill_with_demo()
+        site.start()
+        wait_until(lambda: requests.get(f"{site.url}/health/").ok, "the workers")
         return [name, browsing, uploading, *measure(site, browsing, uploading)]
 
 

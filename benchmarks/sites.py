@@ -1,0 +1,23 @@
+"""The product on servers of its own, as the tests start it."""
+
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from tests.support.services import Postgres, Redis
+from tests.support.sites import Site
+
+
+@contextmanager
+def empty_site(*, full: bool) -> Iterator[Site]:
+    """Not yet started: embedded, or on PostgreSQL and Celery."""
+    with ExitStack() as stack:
+        folder, environment = Path(stack.enter_context(TemporaryDirectory())), {}
+        if full:
+            stack.callback((postgres := Postgres(durable=True)).close)
+            stack.callback((redis := Redis()).stop)
+            environment = {"DATABASE_URL": postgres.url(postgres.create_database()), "REDIS_URL": redis.url}
+        site = Site(folder / "site", **environment)
+        stack.callback(site.stop)
+        yield site
