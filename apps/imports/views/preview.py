@@ -26,7 +26,7 @@ from apps.schools.access import STAFF, TEACHER, StaffRequest, allow
 from apps.schools.years import year_label
 from apps.sheets import Sheet
 from apps.students.groups import class_order
-from apps.students.periods import Period
+from apps.students.periods import Kind, Period
 from apps.students.reach import reach_of
 from apps.students.subjects import SubjectNames, subject_names
 from apps.ui.pages import paginate, render_page, say
@@ -81,10 +81,12 @@ def undo(request: StaffRequest, import_id: int) -> HttpResponse:
 
 def _outcome(request: StaffRequest, upload: Import) -> HttpResponse:
     names = subject_names(request.school)
+    periods = [Period.from_key(key) for key in upload.summary.get("periods", [])]
     context = {
         "upload": upload,
         "subjects": [names[key] for key in upload.summary.get("subjects", [])],
-        "periods": [Period.from_key(key) for key in upload.summary.get("periods", [])],
+        "periods": periods,
+        "latest": max(periods, key=lambda period: (period.kind == Kind.AVERAGE, period), default=None),
         "may_undo": may_undo(request.user, upload),
     }
     return render_page(request, "imports/outcome.html", context)
