@@ -80,7 +80,7 @@ def list_models(summaries: Mapping[int, Summary], schools: SchoolFilter) -> list
         ),
         text_column(_("Advice comes from"), lambda row: str(sources[row.summary["source"]]), "source"),
         make.number(_("Students"), lambda row: row.summary["students"], "students", ","),
-        _percent_column(_("Accuracy (%)"), lambda summary: (summary["accuracy"] or [None])[0], "accuracy"),
+        _percent_column(_("Accuracy (%)"), lambda summary: next(iter(summary["accuracy"] or ()), None), "accuracy"),
         text_column(_("95% interval"), interval),
         _percent_column(_("Guessing the most common (%)"), lambda summary: summary["most_common"], "most_common"),
     ]
