@@ -150,7 +150,7 @@ def test_one_unreadable_file_refuses_the_upload_by_name(upload, own_row):
 def test_the_template_reads_back(language, upload, cast, sign_in):
     (sheet,) = read_sheets(sign_in(cast.principal, language).get("/imports/template/").content)
     row = ["N1", "Lê An", "1/2/2012", "9A", "2026-2027", 1, 7, 8, "Vẽ"]
-    upload(xlsx([*sheet.rows, row])).press("Continue").confirm()
+    upload(xlsx([*sheet.rows, row])).press("Continue", term="1").confirm()
     student = Student.objects.get(code="N1")
     assert (marks_of(student), student.aptitude) == ([{"math": 7, "literature": 8}], "Vẽ")
 
