@@ -1,4 +1,4 @@
-"""Keeping PostgreSQL's planner told of what has been written."""
+"""Keeping the database's planner told of what has been written."""
 
 from django.db import connection
 
@@ -7,6 +7,7 @@ LEAST_ROWS = 200
 LEAST_SHARE = 0.002
 # A quarter of the usual sample, since someone is waiting.
 STATISTICS_TARGET = 25
+SQLITE_ROWS_PER_INDEX = 1000
 
 _OUTGROWN_TABLES = """
     SELECT relid::regclass::text
@@ -19,11 +20,14 @@ def refresh_statistics() -> None:
     """Analyse the tables that this transaction has filled. Call it as the last step of one that adds many rows.
 
     PostgreSQL takes a school, year or round that its statistics have not seen for a single row, and joins it in nested
-    loops that last minutes. Left to itself, it looks again only once a tenth of the table has changed.
+    loops that last minutes. Left to itself, it looks again only once a tenth of the table has changed. SQLite never
+    looks, and may then search all of a school's rows for each student.
     """
-    if connection.vendor != "postgresql":
-        return
     with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute(f"PRAGMA analysis_limit = {SQLITE_ROWS_PER_INDEX}")
+            cursor.execute("ANALYZE")
+            return
         cursor.execute(_OUTGROWN_TABLES, [LEAST_ROWS, LEAST_SHARE])
         if tables := [table for (table,) in cursor.fetchall()]:
             cursor.execute(f"SET LOCAL default_statistics_target = {STATISTICS_TARGET}")
