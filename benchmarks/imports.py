@@ -11,7 +11,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
 from typing import Any
@@ -21,8 +21,8 @@ from openpyxl import Workbook
 
 from apps.imports.reader import read_gradebook
 from apps.sheets import read_sheets
+from benchmarks.sites import empty_site
 from benchmarks.timing import best_seconds, duration, print_table
-from tests.support.services import Postgres, Redis
 from tests.support.sites import PASSWORD, Site
 
 SUBJECTS = "Toán,Văn,Anh,Lí,Hóa,Sinh,Sử,Địa,GDCD,Tin,C.nghệ,GDQP,Nhạc,Mĩ thuật"
@@ -84,15 +84,8 @@ def peak_megabytes(students: int, folder: Path) -> int:
 
 
 @contextmanager
-def running_site(folder: Path, *, full: bool) -> Iterator[Site]:
-    with ExitStack() as stack:
-        environment = {}
-        if full:
-            stack.callback((postgres := Postgres(durable=True)).close)
-            stack.callback((redis := Redis()).stop)
-            environment = {"DATABASE_URL": postgres.url(postgres.create_database()), "REDIS_URL": redis.url}
-        site = Site(folder / ("full" if full else "embedded"), **environment)
-        stack.callback(site.stop)
+def running_site(*, full: bool) -> Iterator[Site]:
+    with empty_site(full=full) as site:
         site.start().python(ADD_SCHOOLS)
         import_through_pages(site, CLASS_SIZE)  # Waits for the workers, and fills the server's caches.
         yield site
@@ -118,9 +111,9 @@ def import_through_pages(site: Site, students: int) -> tuple[float, float]:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        with running_site(folder, full=False) as site:
+        with running_site(full=False) as site:
             embedded_class = min(import_through_pages(site, CLASS_SIZE)[0] for _ in range(3))
-        with running_site(folder, full=True) as site:
+        with running_site(full=True) as site:
             full_class = min(import_through_pages(site, CLASS_SIZE)[0] for _ in range(3))
             sizes = (STUDENTS // 2, STUDENTS, STUDENTS * 5)
             whole_way = {size: min(import_through_pages(site, size)[1] for _ in range(2)) for size in sizes}
