@@ -177,7 +177,8 @@ def recommendations_to_show() -> QuerySet[Recommendation]:
 
 
 def _with_consent(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
-    return recommendations.exclude(student__consent=Student.Consent.WITHDRAWN)
+    # A scope covers only a query's first table: without the school, the join would read the whole province.
+    return recommendations.filter(student__school=F("school")).exclude(student__consent=Student.Consent.WITHDRAWN)
 
 
 @in_bulk()

@@ -93,7 +93,8 @@ class Roster:
         given = Wish.objects.filter(entry__in=self.entries, option__in=self.option_by_id)
         for entry_id, option_id in self._fetch(given.values_list("entry", "option")):
             wishes[entry_id].append(option_id)
-        rows = self.entries.order_by("student__name_order", "student_id").values_list(*_COLUMNS)
+        entries = self.entries.filter(student__school=self.round.school_id)
+        rows = entries.order_by("student__name_order", "student_id").values_list(*_COLUMNS)
         everyone = [Member(*row, wishes=wishes[row[0]]) for row in self._fetch(rows)]  # type: ignore[misc]
         if self.round.has_enrolled:
             enrolments = Enrolment.objects.filter(
