@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from statistics import fmean
 
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import F, Prefetch, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from apps.electives.models import Basis, Batch, Decision, Doubt, Recommendation
