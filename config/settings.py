@@ -24,7 +24,6 @@ ASSETS = PACKAGE.parent if (PACKAGE.parent / "manage.py").exists() else PACKAGE
 
 DATA_DIR = data_folder()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-MEDIA_ROOT = DATA_DIR / "uploads"
 SECRET_KEY = stored_secret(DATA_DIR)
 DEBUG = os.environ.get("NANGKHIEU_DEBUG") == "1"
 

@@ -9,6 +9,7 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
+from apps.jobs.statistics import refresh_statistics
 from apps.messages import BadInput, Message
 from apps.rounds.admission_groups import add_usual_groups
 from apps.rounds.models import Entry, Round, Section, Wish
@@ -60,6 +61,7 @@ def start_round(round: Round, actor: User) -> Round:
     round.save()
     update_entries(round)
     log_decision(round, actor, Message("Started the round “{round}”.", round=round.name))
+    refresh_statistics()
     return round
 
 

@@ -10,6 +10,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
+from apps.jobs.statistics import refresh_statistics
 from apps.messages import BadInput, Message
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
@@ -159,6 +160,7 @@ def start_new_year(school: School, year: int, choices: Choices, actor: User) -> 
     school.year = year
     school.save(update_fields=["year"])
     _log(school, plan, actor)
+    refresh_statistics()
 
 
 def _plan_class(school: School, school_class: SchoolClass, choices: Choices) -> ClassPlan:

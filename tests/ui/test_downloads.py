@@ -30,10 +30,11 @@ def test_text_like_a_formula_stays_text_when_edited_and_too_long_a_text_is_cut()
 
 def test_each_value_keeps_its_kind_whatever_is_above_it():
     day, moment = date(2011, 3, 2), datetime(2026, 9, 5, 7, 30)
+    midnight = datetime(2011, 3, 2)
     rows = [[None, moment, day, "007", np.int64(3)], [day, None, 7.5, 8, np.float32(0.5)]]
     sheet = read(Table("T", list("ABCDE"), rows)).active
-    assert list(sheet.values)[1:] == [(None, moment, "2011-03-02", "007", 3), (datetime(2011, 3, 2), None, 7.5, 8, 0.5)]
-    assert (sheet["A3"].number_format, sheet["B2"].number_format) == ("yyyy-mm-dd", "yyyy-mm-dd hh:mm")
+    assert list(sheet.values)[1:] == [(None, moment, midnight, "007", 3), (midnight, None, 7.5, 8, 0.5)]
+    assert (sheet["A3"].number_format, sheet["B2"].number_format) == ("yyyy-mm-dd", "yyyy-mm-dd h:mm:ss")
 
 
 def test_repeated_headings_and_titles_short_rows_and_empty_tables_lose_nothing():
