@@ -10,6 +10,7 @@ from typing import NamedTuple
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
+from apps.jobs.statistics import refresh_statistics
 from apps.messages import BadInput, Message
 from apps.rounds.models import Entry, Round, Section
 from apps.rounds.roster import Member, Roster, offer_of
@@ -160,6 +161,7 @@ def publish(round: Round, actor: User) -> None:
         round.state, round.published_at = State.PUBLISHED, timezone.now()
         round.save()
         log_decision(round, actor, Message("Published “{round}”.", round=round.name))
+        refresh_statistics()
 
 
 def enrol(round: Round) -> None:
