@@ -34,8 +34,8 @@ def views(browser: Browser, site: Site, language: str) -> Iterator[tuple[str, Pa
     page.locator("#drawing").evaluate("section => scrollTo(0, section.offsetTop - 24)")
     yield "tree", page
     page.goto("/imports/")
-    page.set_input_files("[name=files]", ROOT / "tests/data/gradebooks/five-bad-cells.xlsx")
-    page.wait_for_selector("#confirm")
+    page.set_input_files("[name=files]", ROOT / "tests/data/gradebooks/summary-lower-secondary.xlsx")
+    page.wait_for_selector("#confirm, #questions")
     yield "preview", page
     page = browser.open(site, "department", language=language)
     page.goto("/compare/?subject=physics")
