@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.db import models
-from django.db.models import Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, Max, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext_lazy as _
 
 from apps.electives.advice import light_batches, recommendations_to_show
@@ -110,7 +110,8 @@ class Listing:
 def load_named(ids: Sequence[int], year: int) -> list[Recommendation]:
     """In the order of the ids, with each one's student and reviewer, and the student's `class_name` in that year."""
     class_name = Enrolment.objects.filter(student=OuterRef("student"), year=year).values("school_class__name")
-    named = Recommendation.objects.select_related("student").annotate(class_name=Subquery(class_name))
+    with_students = Recommendation.objects.filter(student__school=F("school")).select_related("student")
+    named = with_students.annotate(class_name=Subquery(class_name))
     by_id = {each.pk: each for some in in_batches(ids) for each in named.filter(pk__in=some)}
     found: list[Recommendation] = [by_id[pk] for pk in ids if pk in by_id]
     batches = light_batches().in_bulk({each.batch_id for each in found})

@@ -66,6 +66,11 @@ class Job(models.Model):
         return self.state in self.ACTIVE
 
     @property
+    def milliseconds_to_next_look(self) -> int:
+        """A tenth of the wait so far: a quick result shows at once, and a long job is not pestered."""
+        return round(min(max(100 * (timezone.now() - self.queued_at).total_seconds(), 25), 500))
+
+    @property
     def is_interrupted(self) -> bool:
         return self.state == self.State.RUNNING and self.lease_until is not None and self.lease_until < timezone.now()
 

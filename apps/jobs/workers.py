@@ -16,7 +16,7 @@ from apps.jobs.running import run_job
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.05
+POLL_SECONDS = 0.025
 
 
 def work(lanes: Sequence[Lane]) -> None:
