@@ -1,12 +1,12 @@
 """A school year is stored as the year in which it starts, and written 2026-2027."""
 
-from django.utils import timezone
+from datetime import date
 
 FIRST_MONTH = 7  # New students are admitted and placed in July.
 
 
 def year_of_today() -> int:
-    today = timezone.localdate()
+    today = date.today()
     return today.year if today.month >= FIRST_MONTH else today.year - 1
 
 
