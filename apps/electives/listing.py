@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from django.db import models
-from django.db.models import F, Max, OuterRef, Q, QuerySet, Subquery
+from django.db.models import F, Max, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from apps.electives.advice import light_batches, recommendations_to_show
@@ -14,7 +14,7 @@ from apps.electives.models import Batch, Decision, Doubt, Recommendation
 from apps.modeling.joins import in_bulk
 from apps.schools.models import User
 from apps.students.bulk import in_batches
-from apps.students.groups import Group, class_order, groups_of, search
+from apps.students.groups import Group, class_name_in, class_order, groups_of, search
 from apps.students.models import Enrolment, Student
 from apps.students.reach import Reach
 
@@ -109,9 +109,8 @@ class Listing:
 
 def load_named(ids: Sequence[int], year: int) -> list[Recommendation]:
     """In the order of the ids, with each one's student and reviewer, and the student's `class_name` in that year."""
-    class_name = Enrolment.objects.filter(student=OuterRef("student"), year=year).values("school_class__name")
     with_students = Recommendation.objects.filter(student__school=F("school")).select_related("student")
-    named = with_students.annotate(class_name=Subquery(class_name))
+    named = with_students.annotate(class_name=class_name_in(year, "student"))
     by_id = {each.pk: each for some in in_batches(ids) for each in named.filter(pk__in=some)}
     found: list[Recommendation] = [by_id[pk] for pk in ids if pk in by_id]
     batches = light_batches().in_bulk({each.batch_id for each in found})

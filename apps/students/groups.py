@@ -93,8 +93,12 @@ def search(students: QuerySet[Student], query: str) -> QuerySet[Student]:
 
 def with_class_name(students: QuerySet[Student], year: int) -> QuerySet[Any]:
     """Give each student a `class_name` for that year, or None."""
-    enrolments = Enrolment.objects.filter(student=OuterRef("pk"), year=year)
-    return students.annotate(class_name=Subquery(enrolments.values("school_class__name")))
+    return students.annotate(class_name=class_name_in(year, "pk"))
+
+
+def class_name_in(year: int, student_field: str) -> Subquery:
+    enrolments = Enrolment.objects.filter(student=OuterRef(student_field), year=year, school_class__school=F("school"))
+    return Subquery(enrolments.values("school_class__name"))
 
 
 def _place_in_list(group: Group) -> tuple[int, int, bool, tuple[int, str]]:
