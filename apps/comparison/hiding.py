@@ -10,8 +10,8 @@ from dataclasses import replace
 from statistics import NormalDist
 
 from apps.comparison.figures import COMPLETE, EDGES, TOP_MARK, Band, Figure
+from apps.modeling.verdicts import FEWEST
 
-FEWEST = 10
 COMPLETE_FROM = 0.9  # Some students are always absent, or have left.
 YEAR_ROUNDING = 0.05  # Each student's whole-year average is rounded to 0.1.
 

@@ -10,12 +10,11 @@ from apps.messages import Message
 from apps.modeling.inputs import LEVELS
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
-from apps.students.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
+from apps.students.catalogue import FIRST_UPPER_GRADE, SUBJECTS, UPPER_SECONDARY_ELECTIVES
 from apps.students.marks import lock_school
 from apps.students.models import MarkHistogram, SchoolClass, Student
 from apps.students.subjects import subject_names, subjects_of
 
-FIRST_UPPER_GRADE = 10
 LAST_GRADE = 12
 UPPER_SECONDARY_TAKES = 4
 # Beside these, every subject speaks for the elective of its own name.

@@ -6,14 +6,12 @@ from dataclasses import dataclass
 from django.db.models import Count
 
 from apps.schools.models import School
-from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
+from apps.students.catalogue import FIRST_UPPER_GRADE, UPPER_SECONDARY_ELECTIVES
 from apps.students.groups import class_order
 from apps.students.models import Assignment, MarkHistogram, ReportCard, SchoolClass, Subject
 from apps.students.periods import Period
 from apps.students.reach import Reach
 from apps.students.subjects import subjects_of
-
-FIRST_UPPER_GRADE = 10
 
 
 @dataclass

@@ -8,10 +8,7 @@ import numpy as np
 
 from apps.mining.evaluation import Evaluation
 from apps.modeling.baselines import guess_most_common
-from apps.modeling.verdicts import judge, score
-
-# Figures over fewer students could give one of them away.
-LEAST_SHOWN = 10
+from apps.modeling.verdicts import FEWEST, judge, score
 
 
 def make_report(
@@ -39,7 +36,7 @@ def make_report(
     }
     if genders is not None:
         masks = {str(gender): genders == gender for gender in np.unique(genders) if gender}
-        if all(len(np.unique(units[mask])) >= LEAST_SHOWN for mask in masks.values()):
+        if all(len(np.unique(units[mask])) >= FEWEST for mask in masks.values()):
             report["genders"] = [_figures_of(gender, mask, evaluation, units) for gender, mask in masks.items()]
     return report
 

@@ -12,8 +12,7 @@ from apps.modeling.learning import Learned, Report, learn
 from apps.modeling.methods import DEFAULT_METHOD, METHODS, default_options, method_of
 from apps.modeling.models import StoredModel
 from apps.modeling.recipes import LabelKind, Recipe
-from apps.modeling.reports import LEAST_SHOWN
-from apps.modeling.verdicts import Source
+from apps.modeling.verdicts import FEWEST, Source
 from apps.modeling.versions import store
 from apps.schools.models import School, User
 from apps.students.subjects import subjects_of
@@ -65,7 +64,7 @@ def fill_from(stored: StoredModel, learned: Learned) -> StoredModel:
     """Set all of an unsaved version that comes from learning."""
     model, baseline = learned.model, learned.baseline
     trees = [model.tree, *([baseline] if baseline else [])]
-    least_rows = LEAST_SHOWN * learned.rows_per_student - 1e-6
+    least_rows = FEWEST * learned.rows_per_student - 1e-6
     stored.is_shareable = all(bool(((tree.rows == 0) | (tree.rows >= least_rows)).all()) for tree in trees)
     stored.source = learned.report["verdict"]["source"]
     stored.method = method_of(model.options)

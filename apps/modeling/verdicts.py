@@ -9,6 +9,8 @@ import numpy as np
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
+# Figures over fewer students could give one of them away.
+FEWEST = 10
 INTERVAL_Z = 1.96  # 95%
 # One way is called better than another only if luck would give such a lead about once in a hundred times.
 LEAD_Z = 2.33

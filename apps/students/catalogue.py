@@ -28,6 +28,7 @@ SUBJECTS = {
     "experiential": Message("Experiential activities"),
 }
 
+FIRST_UPPER_GRADE = 10
 # A student entering grade 10 takes four of these.
 UPPER_SECONDARY_ELECTIVES = (
     "physics",
