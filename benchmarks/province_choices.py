@@ -4,15 +4,15 @@ from random import Random
 
 from django.utils import timezone
 
+from apps.electives.computing.scores import rank
+from apps.electives.computing.spreads import Spread
 from apps.electives.models import Basis, Batch, Decision, Recommendation
-from apps.electives.scoring import rank
-from apps.electives.spreads import Spread
-from apps.modeling.inputs import Inputs
+from apps.modeling.dataset.inputs import Inputs
 from apps.rounds.models import Entry, Option, Round, Wish
-from apps.rounds.offer import USUAL_COMBINATIONS
+from apps.rounds.offer.options import USUAL_COMBINATIONS
 from apps.schools.models import User
-from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES as ELECTIVES
-from apps.students.groups import Group
+from apps.students.classes.groups import Group
+from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES as ELECTIVES
 
 TAKES = 4
 

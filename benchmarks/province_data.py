@@ -9,14 +9,14 @@ import numpy as np
 from django.contrib.auth.hashers import make_password
 from django.db import connection, transaction
 
+from apps.core.vietnamese import fold, name_order
+from apps.db.bulk import insert_rows
 from apps.schools.models import Department, Role, School, User
 from apps.schools.years import year_of_today
-from apps.students.bulk import insert_rows
-from apps.students.groups import Group
-from apps.students.histograms import sum_up
+from apps.students.classes.groups import Group
+from apps.students.marks.histograms import sum_up
 from apps.students.models import Enrolment, MarkHistogram, ReportCard, Revision, SchoolClass, Student
-from apps.students.subjects import add_subjects
-from apps.vietnamese import fold, name_order
+from apps.students.subjects.names import add_subjects
 from benchmarks.province_choices import add_advice, add_round
 
 NOW = year_of_today()

@@ -11,11 +11,11 @@ from apps.comparison.models import PooledModel
 from apps.jobs.models import Job, WorkerSighting
 from apps.jobs.queueing import start_job
 from apps.mining.options import TreeOptions
+from apps.modeling.dataset.available_marks import suggest_recipe
 from apps.modeling.jobs import train_model
-from apps.modeling.survey import suggest_recipe
 from apps.schools.access import school_scope
 from apps.schools.models import Role, User
-from apps.students.groups import Group
+from apps.students.classes.groups import Group
 from apps.students.models import Assignment, SchoolClass
 from benchmarks.province_data import NOW, Province
 from benchmarks.timing import duration, print_table

@@ -14,20 +14,20 @@ from django.urls import reverse
 from django_scopes import scope
 from openpyxl import load_workbook
 
-from apps.comparison.hiding import FEWEST
-from apps.comparison.reading import read_figures
-from apps.comparison.slices import Slice
+from apps.comparison.marks.queries import read_figures
+from apps.comparison.marks.slices import Slice
+from apps.comparison.marks.small_groups import FEWEST
+from apps.core.periods import Period
 from apps.rounds.models import Entry
 from apps.schools.models import School, User
-from apps.students.marks import CardUpdate, undo_marks, write_marks
+from apps.students.marks.cards import CardUpdate, undo_marks, write_marks
 from apps.students.models import ReportCard, Revision
-from apps.students.periods import Period
 from benchmarks.province_data import CHOOSING, NOW, SUBJECTS, YEARS, Province
 from benchmarks.timing import best_seconds, duration, print_table
 
 PERIOD, GRADE = Period(NOW, "1"), 10
 OWN_PAGES = [
-    *("site:home", "students:list", "students:classes", "imports:upload", "imports:coverage"),
+    *("home:home", "students:list", "students:classes", "imports:upload", "imports:coverage"),
     *("modeling:list", "modeling:train", "electives:overview", "rounds:list", "studies:warnings"),
 ]
 

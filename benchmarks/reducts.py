@@ -16,7 +16,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 
-from apps.mining.bands import apply_cuts, choose_cuts
+from apps.mining.preparation.bands import apply_cuts, choose_cuts
 from apps.mining.reducts import EXACT, Reduct, ReductList, ReductOptions, find_all_reducts, find_reduct, warm
 from apps.mining.table import Table
 from benchmarks.timing import best_seconds, duration, print_table

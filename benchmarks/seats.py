@@ -17,8 +17,8 @@ import numpy as np
 import requests
 from django.db import transaction
 
-from apps.rounds.seating.best import seat_best
-from apps.rounds.seating.problem import ClassLimits, Problem
+from apps.rounds.seating.solvers.best import seat_best
+from apps.rounds.seating.solvers.problem import ClassLimits, Problem
 from benchmarks.timing import best_seconds, duration, print_table
 from tests.support.sites import PASSWORD, Site
 
@@ -125,13 +125,13 @@ def solve_bare(problem: Problem, limits: ClassLimits | None) -> tuple[float, lis
 
 def invent_rounds(folder: str) -> None:
     """Runs on the site's database. Each round's students have marks and advice, and give two to four wishes."""
-    from apps.rounds.allocating import Inputs
+    from apps.ops.server import migrate
     from apps.rounds.models import Entry, Round
+    from apps.rounds.seating.runs import Inputs
     from apps.rounds.stages import open_wishes, start_round
-    from apps.rounds.wishes import Answer, save_wishes
+    from apps.rounds.wishes.answers import Answer, save_wishes
     from apps.schools.models import Department
-    from apps.site.server import migrate
-    from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES as ELECTIVES
+    from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES as ELECTIVES
     from tests.electives.support import give_advice
     from tests.support.cast import add_class, add_student, add_user, give_marks
 

@@ -24,7 +24,7 @@ from apps.mining.loading import load_table
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict
 from apps.mining.table import Table
-from apps.mining.tree import Tree
+from apps.mining.trees.stored import Tree
 from benchmarks.timing import SHARED, best_seconds, duration, print_table
 
 TABLES = SHARED / "data/tables"

@@ -7,21 +7,21 @@ from typing import Any
 
 import click
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 
 # Named, not imported: a command pays only for the libraries that it uses.
 COMMANDS = {
-    "demo": "apps.site.commands:demo",
-    "serve": "apps.site.commands:serve",
-    "worker": "apps.site.commands:worker",
-    "health": "apps.site.commands:health",
-    "reset-link": "apps.site.commands:reset_link",
+    "demo": "apps.demo.commands:demo",
+    "serve": "apps.ops.commands:serve",
+    "worker": "apps.ops.commands:worker",
+    "health": "apps.ops.commands:health",
+    "reset-link": "apps.ops.commands:reset_link",
     "inspect": "apps.imports.commands:inspect",
     "reducts": "apps.mining.commands.reducts:reducts",
     "tree": "apps.mining.commands.tree:tree",
     "seats": "apps.rounds.commands:seats",
-    "backup": "apps.site.backup.commands:backup",
-    "restore": "apps.site.backup.commands:restore",
+    "backup": "apps.ops.backup.commands:backup",
+    "restore": "apps.ops.backup.commands:restore",
 }
 
 

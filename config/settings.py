@@ -94,7 +94,8 @@ INSTALLED_APPS = [
     "apps.electives",
     "apps.rounds",
     "apps.comparison",
-    "apps.site",
+    "apps.privacy",
+    "apps.ops",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.sessions",
@@ -138,7 +139,7 @@ TEMPLATES = [
                 "django.template.context_processors.i18n",
                 "django.contrib.auth.context_processors.auth",
                 "django.contrib.messages.context_processors.messages",
-                "apps.site.navigation.navigation",
+                "apps.home.navigation.navigation",
             ],
             "builtins": [
                 "django.templatetags.i18n",
@@ -168,7 +169,7 @@ AUTH_PASSWORD_VALIDATORS = [
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "schools:sign_in"
-LOGIN_REDIRECT_URL = "site:home"
+LOGIN_REDIRECT_URL = "home:home"
 SESSION_COOKIE_AGE = 12 * 3600
 PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
 # A whole school shares one address, so only the account is locked.

@@ -2,7 +2,9 @@ from django.urls import include, path
 
 handler500 = "apps.ui.errors.server_error"
 urlpatterns = [
-    path("", include("apps.site.urls")),
+    path("", include("apps.home.urls")),
+    path("", include("apps.ops.urls")),
+    path("", include("apps.privacy.urls")),
     path("", include("apps.schools.urls")),
     path("jobs/", include("apps.jobs.urls")),
     path("", include("apps.students.urls")),

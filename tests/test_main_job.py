@@ -11,10 +11,10 @@ import pytest
 from django.urls import reverse
 from playwright.sync_api import expect
 
+from apps.core.periods import year_label
 from apps.electives.models import Basis, Recommendation
 from apps.modeling.models import StoredModel
-from apps.schools.years import year_label
-from apps.students.groups import Group
+from apps.students.classes.groups import Group
 from tests.imports.support import Visit
 from tests.modeling.cohorts import mark
 from tests.shared_data import SHARED, needs_shared_data

@@ -3,18 +3,19 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from apps.comparison.selection import grade_name
-from apps.imports.labels import kind_labels
-from apps.imports.reader import Kind
-from apps.modeling.recipes import LabelKind
+from apps.comparison.marks.selection import grade_name
+from apps.core.periods import Kind, Term, year_label
+from apps.imports.gradebook import ADMISSION
+from apps.imports.preview.labels import kind_labels
+from apps.modeling.dataset.recipes import LabelKind
 from apps.schools.models import Department, School
-from apps.schools.years import year_label, year_of_today
-from apps.students.periods import Term
+from apps.schools.years import year_of_today
+from apps.ui.forms import choices_of
 
 SPREADSHEETS = ".xlsx,.xls,.ods,.csv"
 YEARS_BACK = 10
 # Never report averages, which only the school itself may set.
-EXAM_KINDS = [kind.value for kind in (Kind.EXTERNAL, Kind.FINAL, Kind.MIDTERM, Kind.ADMISSION)]
+EXAM_KINDS = [Kind.EXTERNAL.value, Kind.FINAL.value, Kind.MIDTERM.value, ADMISSION]
 
 
 class SpreadsheetForm(forms.Form):
@@ -39,7 +40,7 @@ class PoolForm(forms.Form):
         coerce=int,
         initial=9,
     )
-    term = forms.ChoiceField(label=_("Report averages to read"), choices=Term.choices)
+    term = forms.ChoiceField(label=_("Report averages to read"), choices=choices_of(Term))
     answer = forms.ChoiceField(
         label=_("Answer to learn"),
         choices=[(kind.value, kind.label) for kind in (LabelKind.APTITUDE, LabelKind.OUTCOME)],
@@ -51,7 +52,7 @@ class PoolForm(forms.Form):
 
 class ExamForm(forms.Form):
     year = forms.ChoiceField(label=_("School year"))
-    term = forms.ChoiceField(label=_("Term"), choices=[("", "–"), *Term.choices])
+    term = forms.ChoiceField(label=_("Term"), choices=[("", "–"), *choices_of(Term)])
     kind = forms.ChoiceField(
         label=_("Kind of marks"),
         choices=lambda: [(kind, kind_labels()[kind]) for kind in EXAM_KINDS],

@@ -2,13 +2,13 @@ from datetime import timedelta
 
 from django.utils import timezone
 
-from apps.comparison.crossing import cross_test, find_testable
-from apps.comparison.exam_lists import cut_by_school, outline_list, send_to_schools
+from apps.comparison.across_schools.cross_tests import cross_test, find_testable
+from apps.comparison.files.exam_lists import cut_by_school, outline_list, send_to_schools
 from apps.comparison.models import ExamList
+from apps.core.messages import BadInput, Message
 from apps.jobs.kinds import hourly, job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
-from apps.messages import BadInput, Message
 from apps.schools.access import DEPARTMENT
 
 UNSENT_LISTS_KEPT_FOR = timedelta(days=7)
@@ -16,7 +16,7 @@ UNSENT_LISTS_KEPT_FOR = timedelta(days=7)
 
 @job_kind("comparison.pool", title=Message("Training a pooled model"), roles=(DEPARTMENT,), lane=Lane.LONG)
 def pool(run: Run) -> None:
-    from apps.comparison.pooling import train_pooled
+    from apps.comparison.across_schools.pooled_training import train_pooled
 
     pooled = train_pooled(run.owner, report=run.report, **run.arguments)
     with run.finishing():

@@ -4,11 +4,11 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.periods import Term
+from apps.modeling.dataset.recipes import LabelKind
 from apps.modeling.models import StoredModel
-from apps.modeling.recipes import LabelKind
 from apps.schools.models import Department, SchoolRecord, User
 from apps.students.models import PeriodRecord
-from apps.students.periods import Term
 
 
 class SentFile(SchoolRecord):

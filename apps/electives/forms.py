@@ -4,13 +4,14 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.marks import LEVELS
+from apps.core.vietnamese import fold
 from apps.electives.models import Offer
-from apps.modeling.inputs import LEVELS, Inputs, Row
-from apps.students.catalogue import SUBJECTS
-from apps.students.subjects import SubjectNames
+from apps.modeling.dataset.inputs import Inputs, Row
+from apps.students.subjects.catalogue import SUBJECTS
+from apps.students.subjects.names import SubjectNames
 from apps.ui.components import number
 from apps.ui.forms import NameField, NumberField
-from apps.vietnamese import fold
 
 LONGEST_TEXT = 1000
 

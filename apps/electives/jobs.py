@@ -1,14 +1,14 @@
 from django.urls import reverse
 
-from apps.electives.advising import prepare_advice, store_advice
-from apps.electives.planning import plan_batch
+from apps.core.messages import BadInput, Message
+from apps.electives.computing.batch_plan import plan_batch
+from apps.electives.computing.batches import prepare_advice, store_advice
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
-from apps.messages import BadInput, Message
 from apps.schools.access import PRINCIPAL
-from apps.students.groups import groups_of
-from apps.students.reach import Reach
+from apps.students.classes.groups import groups_of
+from apps.students.visibility import Reach
 
 
 @job_kind("electives.advise", title=Message("Giving advice"), roles=(PRINCIPAL,), lane=Lane.QUICK)

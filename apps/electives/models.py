@@ -5,13 +5,13 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.periods import year_label
 from apps.mining.rules import Rule, rule_at
-from apps.mining.tree import Tree
-from apps.modeling.inputs import Inputs
+from apps.mining.trees.stored import Tree
+from apps.modeling.dataset.inputs import Inputs
 from apps.modeling.models import StoredModel
 from apps.schools.models import SchoolRecord, User
-from apps.schools.years import year_label
-from apps.students.groups import Group
+from apps.students.classes.groups import Group
 from apps.students.models import Student
 
 

@@ -4,16 +4,16 @@ from collections.abc import Collection, Mapping, Sequence
 
 from django.db import transaction
 
-from apps.electives.advice import listed
+from apps.core.marks import LEVELS
+from apps.core.messages import Message
+from apps.db.locks import lock_school
+from apps.electives.display.wording import listed
 from apps.electives.models import Batch, Offer, SubjectLink
-from apps.messages import Message
-from apps.modeling.inputs import LEVELS
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
-from apps.students.catalogue import FIRST_UPPER_GRADE, SUBJECTS, UPPER_SECONDARY_ELECTIVES
-from apps.students.marks import lock_school
 from apps.students.models import MarkHistogram, SchoolClass, Student
-from apps.students.subjects import subject_names, subjects_of
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, SUBJECTS, UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.names import subject_names, subjects_of
 
 LAST_GRADE = 12
 UPPER_SECONDARY_TAKES = 4

@@ -6,17 +6,17 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from apps.electives.advice import listed, names_in, read_advice, with_batches
-from apps.electives.freshness import find_outdated
+from apps.core.messages import BadInput, Message
+from apps.db.bulk import in_batches
+from apps.db.locks import lock_school
+from apps.electives.computing.freshness import find_outdated
+from apps.electives.display.wording import listed, names_in, read_advice, with_batches
 from apps.electives.models import Comment, Decision, Recommendation
-from apps.messages import BadInput, Message
-from apps.modeling.inputs import consenting
+from apps.modeling.dataset.inputs import consenting
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
-from apps.students.bulk import in_batches
-from apps.students.marks import lock_school
 from apps.students.models import Student
-from apps.students.subjects import subject_names
+from apps.students.subjects.names import subject_names
 
 
 @transaction.atomic

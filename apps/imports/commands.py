@@ -7,9 +7,9 @@ from typing import Any
 
 import click
 
-from apps.imports.reader import Gradebook, Problem, Record, Role, Table, read_gradebook
-from apps.imports.reader.gradebook import DEFAULT_SCALE
-from apps.messages import BadInput
+from apps.core.messages import BadInput
+from apps.imports.gradebook import Gradebook, Problem, Record, Role, Table, read_gradebook
+from apps.imports.gradebook.workbook import DEFAULT_SCALE
 from apps.sheets import LIMITS, Sheet, column_letters, read_sheets
 
 SHOWN_RECORDS = 5

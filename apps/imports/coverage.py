@@ -5,13 +5,13 @@ from dataclasses import dataclass
 
 from django.db.models import Count
 
+from apps.core.periods import Period
 from apps.schools.models import School
-from apps.students.catalogue import FIRST_UPPER_GRADE, UPPER_SECONDARY_ELECTIVES
-from apps.students.groups import class_order
+from apps.students.classes.groups import class_order
 from apps.students.models import Assignment, MarkHistogram, ReportCard, SchoolClass, Subject
-from apps.students.periods import Period
-from apps.students.reach import Reach
-from apps.students.subjects import subjects_of
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.names import subjects_of
+from apps.students.visibility import Reach
 
 
 @dataclass

@@ -13,11 +13,11 @@ from django.db.models import QuerySet
 from django.utils.crypto import salted_hmac
 from django.utils.text import Truncator
 
+from apps.core.messages import BadInput
+from apps.imports.gradebook import ColumnChoice, Corrections, Gradebook, Role, SchoolSubject, read_gradebook
+from apps.imports.gradebook.garbage_collection import collector_paused
+from apps.imports.gradebook.national_ids import mask_national_ids
 from apps.imports.models import Draft, Import, Layout
-from apps.imports.reader import ColumnChoice, Corrections, Gradebook, Role, SchoolSubject, read_gradebook
-from apps.imports.reader.collector import collector_paused
-from apps.imports.reader.national_ids import mask_national_ids
-from apps.messages import BadInput
 from apps.schools.models import School, User
 from apps.sheets import LIMITS, Sheet, cell_text, read_sheets
 from apps.students.models import Subject

@@ -8,18 +8,17 @@ from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from apps.imports.labels import kind_labels, part_labels, role_labels
+from apps.core.periods import Kind, Term, year_label
+from apps.imports.gradebook import Column, ColumnChoice, Context, Role, Table
+from apps.imports.gradebook.titles import read_sheet_name, tidy_class
 from apps.imports.models import Draft
-from apps.imports.planning import Plan
-from apps.imports.reader import Column, ColumnChoice, Context, Kind, Role, Table
-from apps.imports.reader.titles import read_sheet_name, tidy_class
+from apps.imports.preview.labels import kind_labels, part_labels, role_labels
+from apps.imports.preview.plan import Plan
 from apps.schools.models import School
-from apps.schools.years import year_label
-from apps.students.aliases import find_subject, index_subjects, squeeze
-from apps.students.catalogue import SUBJECTS
-from apps.students.periods import Term
-from apps.students.subjects import SubjectNames, subject_names
-from apps.ui.forms import NameField, NumberField
+from apps.students.subjects.aliases import find_subject, index_subjects, squeeze
+from apps.students.subjects.catalogue import SUBJECTS
+from apps.students.subjects.names import SubjectNames, subject_names
+from apps.ui.forms import NameField, NumberField, choices_of
 
 YEARS_BACK = 12
 MOST_YEARS_APART = 6
@@ -67,7 +66,7 @@ def context_fields(school: School, names: SubjectNames, also_year: str | None = 
         "year": forms.ChoiceField(
             label=_("School year"), choices=_or_none((y, y) for y in dict.fromkeys([*years, also_year or years[0]]))
         ),
-        "term": forms.ChoiceField(label=_("Term"), choices=_or_none(Term.choices)),
+        "term": forms.ChoiceField(label=_("Term"), choices=_or_none(choices_of(Term))),
         "kind": forms.ChoiceField(label=_("Kind of marks"), choices=_or_none(kind_labels().items())),
         "subject": SubjectField(names, label=_("Subject")),
     }
@@ -176,7 +175,7 @@ class ColumnForm(forms.Form):
             "role": forms.ChoiceField(label=_("What it is"), choices=list(role_labels().items())),
             "subject": SubjectField(names, label=_("Subject"), required=False),
             "part": forms.ChoiceField(label=_("Which mark"), choices=_or_none(part_labels().items()), required=False),
-            "term": forms.ChoiceField(label=_("Term"), choices=_or_none(Term.choices), required=False),
+            "term": forms.ChoiceField(label=_("Term"), choices=_or_none(choices_of(Term)), required=False),
             "years_later": forms.TypedChoiceField(
                 label=_("School year"),
                 choices=[(years, describe_years_later(years) or "—") for years in apart],

@@ -1,18 +1,18 @@
 from django.utils import timezone
 from django_scopes import scopes_disabled
 
-from apps.imports.applying import apply_plan, stamp_roster
+from apps.core.messages import BadInput, Message
+from apps.db.locks import lock_school
 from apps.imports.drafts import KEPT_FOR, abandon, load_sheets, read_draft
+from apps.imports.gradebook.garbage_collection import collector_paused
 from apps.imports.models import Draft, Import
-from apps.imports.planning import make_plan
-from apps.imports.reader.collector import collector_paused
-from apps.imports.undoing import may_undo, undo_import
+from apps.imports.preview.plan import make_plan
+from apps.imports.storing.apply import apply_plan, stamp_roster
+from apps.imports.storing.undo import may_undo, undo_import
 from apps.jobs.kinds import hourly, job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
-from apps.messages import BadInput, Message
 from apps.schools.access import STAFF
-from apps.students.marks import lock_school
 
 
 @job_kind("imports.apply", title=Message("Importing marks"), roles=STAFF, lane=Lane.QUICK)

@@ -4,8 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from apps.core.messages import Message
 from apps.jobs.models import Lane
-from apps.messages import Message
 from apps.schools.models import Role
 
 if TYPE_CHECKING:

@@ -12,11 +12,11 @@ from django.db import InterfaceError, OperationalError, transaction
 from django.db.models import F
 from django.utils import timezone
 
+from apps.core.messages import BadInput, Message
+from apps.db.planner import refresh_statistics
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job
 from apps.jobs.repeating import repeating
-from apps.jobs.statistics import refresh_statistics
-from apps.messages import BadInput, Message
 from apps.schools.access import school_scope
 from apps.schools.models import School
 

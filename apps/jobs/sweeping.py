@@ -5,11 +5,11 @@ from datetime import timedelta
 from django.conf import settings
 from django.utils import timezone
 
+from apps.core.messages import Message
 from apps.jobs.kinds import CHORES, hourly
 from apps.jobs.models import Job, Lane, WorkerSighting
 from apps.jobs.queueing import send
 from apps.jobs.repeating import repeat
-from apps.messages import Message
 
 RESENT_PER_SWEEP = 20
 KEEP_ENDED_JOBS = timedelta(days=30)

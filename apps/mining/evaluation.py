@@ -9,14 +9,14 @@ from typing import Any
 import numpy as np
 import psutil
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.mining.fitting import fit
-from apps.mining.folds import FOLDS, deal_folds
-from apps.mining.growing import Progress
+from apps.mining.growth.classic import Progress
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict
+from apps.mining.preparation.folds import FOLDS, deal_folds
 from apps.mining.table import Table
-from apps.mining.tree import most_likely
+from apps.mining.trees.stored import most_likely
 
 CALIBRATION_BINS = 10
 PROGRESS_SECONDS = 0.25

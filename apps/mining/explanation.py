@@ -6,11 +6,11 @@ from typing import Any
 
 import numpy as np
 
-from apps.mining.features import Feature
-from apps.mining.inputs import read_features
 from apps.mining.prediction import trace
 from apps.mining.rules import Rule, rule_at
-from apps.mining.tree import Tree
+from apps.mining.trees.features import Feature
+from apps.mining.trees.row_features import read_features
+from apps.mining.trees.stored import Tree
 
 
 @dataclass(frozen=True)

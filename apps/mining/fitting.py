@@ -9,16 +9,16 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.mining import reducts
-from apps.mining.growing import Progress
+from apps.mining.growth.classic import Progress
 from apps.mining.kernels.rows import MAX_CLASSES
 from apps.mining.methods import METHODS
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict
 from apps.mining.reducts import Reduct, ReductOptions
 from apps.mining.table import Table, warm_coding
-from apps.mining.tree import Tree
+from apps.mining.trees.stored import Tree
 
 
 @dataclass(frozen=True, eq=False)

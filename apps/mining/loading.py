@@ -6,10 +6,10 @@ from dataclasses import dataclass
 
 import pandas as pd
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
+from apps.core.vietnamese import tidy
 from apps.mining.table import Table, no_such_column
 from apps.sheets import read_frame
-from apps.vietnamese import tidy
 
 NUMBER = re.compile(r"[-+]?\d+(?:[.,]\d+)?")
 # Neither a code such as 007, nor 1,234, which may be thousands.

@@ -4,9 +4,9 @@ Each is a function `grow(table, options) -> Tree`. It is also passed `progress` 
 """
 
 METHODS = {
-    "id3": "apps.mining.growing:grow",
-    "c45": "apps.mining.growing:grow",
-    "rough": "apps.mining.growing:grow",
-    "fuzzy": "apps.mining.growing:grow",
+    "id3": "apps.mining.growth.classic:grow",
+    "c45": "apps.mining.growth.classic:grow",
+    "rough": "apps.mining.growth.classic:grow",
+    "fuzzy": "apps.mining.growth.classic:grow",
     "auto": "apps.mining.auto:grow",
 }

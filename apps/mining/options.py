@@ -4,10 +4,10 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field, fields
 from typing import Any, Self
 
-from apps.messages import BadInput
-from apps.mining.features import FuzzySet
+from apps.core.messages import BadInput
 from apps.mining.methods import METHODS
 from apps.mining.reducts import ReductOptions
+from apps.mining.trees.features import FuzzySet
 
 FUZZY_PURITY = 0.85
 

@@ -6,10 +6,10 @@ from weakref import WeakKeyDictionary
 
 import numpy as np
 
-from apps.mining.blending import blend, is_blended, spread
-from apps.mining.inputs import Rows, Values, count_rows, read_features
 from apps.mining.kernels.walk import Routes, Scratch, walk
-from apps.mining.tree import Split, Tree
+from apps.mining.trees.row_features import Rows, Values, count_rows, read_features
+from apps.mining.trees.soft_paths import blend, is_blended, spread
+from apps.mining.trees.stored import Split, Tree
 
 # Rows are walked this many at a time, so that their values stay in the processor's cache. A power of two would put
 # a row's values in one set of that cache.

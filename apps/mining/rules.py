@@ -6,8 +6,8 @@ from typing import Literal, Self, overload
 
 import numpy as np
 
-from apps.mining.features import Feature, FuzzySet
-from apps.mining.tree import TIE, Split, Tree
+from apps.mining.trees.features import Feature, FuzzySet
+from apps.mining.trees.stored import TIE, Split, Tree
 
 
 @dataclass(frozen=True)

@@ -9,10 +9,10 @@ from typing import Any, Self
 import numpy as np
 import pandas as pd
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
+from apps.core.vietnamese import fold
 from apps.mining.kernels import worth_compiling
 from apps.mining.kernels.distinct import MOST_DISTINCT, SLOT_BITS, find_distinct
-from apps.vietnamese import fold
 
 # Below this many rows, a column whose values all differ may be an ordinary attribute.
 IDENTIFIER_ROWS = 10

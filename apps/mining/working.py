@@ -4,9 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from apps.mining import layout
 from apps.mining.fitting import Model
-from apps.mining.growing import place_between
+from apps.mining.growth import kernel_arrays
+from apps.mining.growth.classic import place_between
 from apps.mining.kernels import INTERPRETED_ROWS
 from apps.mining.kernels import rows as entry
 from apps.mining.kernels import scans as field
@@ -14,7 +14,7 @@ from apps.mining.kernels.grow import score_node
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import reach
 from apps.mining.table import Table
-from apps.mining.tree import Split, Tree
+from apps.mining.trees.stored import Split, Tree
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Working:
 def working_at(model: Model, table: Table, node: int) -> Working:
     """`table` is the one that the model learned from. Methods with their own way of scoring are shown as id3."""
     tree, table = model.tree, table.select(model.kept)
-    method = model.options.method if model.options.method in layout.METHOD_CODES else "id3"
+    method = model.options.method if model.options.method in kernel_arrays.METHOD_CODES else "id3"
     weights = np.rint(reach(tree, table, node) * entry.UNIT).astype(np.int64)
     totals = np.bincount(table.y, weights, len(table.classes)) / entry.UNIT
     shares = totals[totals > 0] / totals.sum()
@@ -81,17 +81,17 @@ def working_at(model: Model, table: Table, node: int) -> Working:
 def _score(tree: Tree, table: Table, options: TreeOptions, node: int, weights: np.ndarray) -> np.ndarray:
     """(columns, SCORE_FIELDS) over the rows that have weight."""
     fuzzy_sets = {one.name: one.fuzzy_sets for one in tree.features} if options.method == "fuzzy" else {}
-    codes = layout.lay_codes(table)
-    counts = layout.lay_counts(codes, len(table.classes))
-    scoring = layout.lay_scoring(table, codes, options.method, fuzzy_sets)
+    codes = kernel_arrays.lay_codes(table)
+    counts = kernel_arrays.lay_counts(codes, len(table.classes))
+    scoring = kernel_arrays.lay_scoring(table, codes, options.method, fuzzy_sets)
     for above in tree.path(node)[:-1]:
         if tree.split[above] == Split.FUZZY:
             scoring.spent[tree.feature[above]] = 1
-    growth = layout.lay_growth(table.target, codes, 0)
+    growth = kernel_arrays.lay_growth(table.target, codes, 0)
     here = np.flatnonzero(weights)
     growth.entries[: len(here)] = growth.entries[here] - entry.UNIT + weights[here]
     if len(here):
-        settings = layout.lay_settings(options, len(table))
+        settings = kernel_arrays.lay_settings(options, len(table))
         # A page asks for this once, so it is seldom worth compiling.
         kernel = score_node if len(here) > INTERPRETED_ROWS else score_node.interpreted
         kernel(codes, counts, scoring, settings, growth, len(here))

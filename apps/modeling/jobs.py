@@ -1,10 +1,10 @@
+from apps.core.messages import Message
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
-from apps.messages import Message
-from apps.modeling.methods import DEFAULT_METHOD, default_options
-from apps.modeling.recipes import Recipe
-from apps.modeling.versions import store
+from apps.modeling.dataset.recipes import Recipe
+from apps.modeling.training.methods import DEFAULT_METHOD, default_options
+from apps.modeling.training.versions import store
 from apps.schools.access import PRINCIPAL
 
 
@@ -18,7 +18,7 @@ def warm_up() -> None:
 @job_kind("modeling.train", title=Message("Training a model"), roles=(PRINCIPAL,), lane=Lane.LONG, warm_up=warm_up)
 def train_model(run: Run) -> None:
     from apps.mining.options import TreeOptions
-    from apps.modeling.training import build_model
+    from apps.modeling.training.school_model import build_model
 
     recipe, options = Recipe.from_json(run.arguments["recipe"]), TreeOptions.from_json(run.arguments["options"])
     model = build_model(run.school, recipe, options, report=run.report)

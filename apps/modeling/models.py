@@ -6,15 +6,15 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from apps.mining.tree import Tree
-from apps.modeling.inputs import Inputs
-from apps.modeling.methods import METHODS
-from apps.modeling.recipes import Labels
-from apps.modeling.verdicts import Source, Verdict
-from apps.modeling.wording import Wording
+from apps.mining.trees.stored import Tree
+from apps.modeling.dataset.inputs import Inputs
+from apps.modeling.dataset.recipes import Labels
+from apps.modeling.display.wording import Wording
+from apps.modeling.training.methods import METHODS
+from apps.modeling.training.verdicts import Source, Verdict
 from apps.schools.models import SchoolRecord, User
-from apps.students.groups import Group
-from apps.students.subjects import SubjectNames, subject_names
+from apps.students.classes.groups import Group
+from apps.students.subjects.names import SubjectNames, subject_names
 
 
 class Purpose(SchoolRecord):

@@ -9,11 +9,11 @@ from typing import Any, NamedTuple
 
 import click
 
-from apps.messages import BadInput
-from apps.rounds.seating.priority import priority_key, seat_by_priority
-from apps.rounds.seating.problem import Candidate, Offer, Problem, Seating
-from apps.rounds.seating.verdicts import Verdicts
-from apps.rounds.wish_files.layout import is_nothing
+from apps.core.messages import BadInput
+from apps.rounds.seating.solvers.cut_offs import Verdicts
+from apps.rounds.seating.solvers.priority import priority_key, seat_by_priority
+from apps.rounds.seating.solvers.problem import Candidate, Offer, Problem, Seating
+from apps.rounds.wishes.file_layout import is_nothing
 from apps.sheets import cell_text, read_frame
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
@@ -67,7 +67,7 @@ def seats(wishes: Path, options: Path, method: str, as_json: bool) -> None:
 def _solve(problem: Problem, method: str) -> Seating:
     if method == "priority":
         return seat_by_priority(problem)
-    from apps.rounds.seating.best import seat_best
+    from apps.rounds.seating.solvers.best import seat_best
 
     return seat_best(problem)
 

@@ -2,14 +2,14 @@ from importlib import import_module
 
 from django.urls import reverse
 
+from apps.core.messages import BadInput, Message
 from apps.jobs.kinds import hourly, job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
-from apps.messages import BadInput, Message
-from apps.rounds.allocating import Inputs, Plan, solve, store_run
-from apps.rounds.links import forget_old_uses
 from apps.rounds.models import Outcome, Round
+from apps.rounds.seating.runs import Inputs, Plan, solve, store_run
 from apps.rounds.stages import update_entries
+from apps.rounds.wishes.family_links import forget_old_uses
 from apps.schools.access import PRINCIPAL
 
 TITLE = Message("Giving out seats")
@@ -18,7 +18,7 @@ hourly(forget_old_uses)
 
 
 def load_solver() -> None:
-    import_module("apps.rounds.seating.best")
+    import_module("apps.rounds.seating.solvers.best")
 
 
 @job_kind("rounds.allocate", title=TITLE, roles=(PRINCIPAL,), lane=Lane.QUICK, warm_up=load_solver)

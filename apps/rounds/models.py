@@ -6,11 +6,10 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.periods import Period, year_label
 from apps.schools.models import SchoolRecord, User
-from apps.schools.years import year_label
-from apps.students.groups import Group
+from apps.students.classes.groups import Group
 from apps.students.models import SchoolClass, Student
-from apps.students.periods import Period
 
 LINK_LIFE_AFTER_PUBLISHING = timedelta(days=30)
 LINK_LIFE_UNPUBLISHED = timedelta(days=365)

@@ -12,16 +12,16 @@ from typing import Any, NamedTuple, Self
 
 from django.db.models import QuerySet
 
-from apps.electives.advice import Advice, advice_for, current_recommendations
+from apps.core.marks import round_half_up
+from apps.db.planner import in_bulk
+from apps.electives.computing.scores import CLOSE, NEUTRAL
+from apps.electives.display.wording import Advice, advice_for, current_recommendations
 from apps.electives.models import Decision
-from apps.electives.scoring import CLOSE, NEUTRAL
-from apps.imports.reader.cells import round_half_up
-from apps.modeling.joins import in_bulk
 from apps.rounds.models import AdmissionGroup, Entry, Option, Round, Wish
-from apps.rounds.seating.priority import priority_key
-from apps.rounds.seating.problem import FULL_FIT, Candidate, Offer
+from apps.rounds.seating.solvers.priority import priority_key
+from apps.rounds.seating.solvers.problem import FULL_FIT, Candidate, Offer
 from apps.students.models import Admission, Enrolment, ReportCard, Student, Subject
-from apps.students.subjects import SubjectNames, subject_names
+from apps.students.subjects.names import SubjectNames, subject_names
 
 # A first wish goes against the marks when another option within reach fits better by this many points.
 CLEARLY_BETTER_FIT = round(CLOSE * FULL_FIT)

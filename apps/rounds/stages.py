@@ -9,15 +9,15 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from apps.jobs.statistics import refresh_statistics
-from apps.messages import BadInput, Message
-from apps.rounds.admission_groups import add_usual_groups
+from apps.core.messages import BadInput, Message
+from apps.core.periods import Kind, Period
+from apps.db.locks import lock_school
+from apps.db.planner import refresh_statistics
 from apps.rounds.models import Entry, Round, Section, Wish
+from apps.rounds.offer.admission_groups import add_usual_groups
 from apps.schools.audit import Topic, log
 from apps.schools.models import User
-from apps.students.marks import lock_school
 from apps.students.models import ReportCard, Student
-from apps.students.periods import Kind, Period
 
 State = Round.State
 UNPUBLISHED = (State.OFFER, State.WISHES, State.SEATS)

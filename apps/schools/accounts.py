@@ -10,7 +10,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from apps.messages import BadInput, Message
+from apps.core.messages import BadInput, Message
 from apps.schools.audit import Topic, log
 from apps.schools.models import AuditEntry, Role, User
 from apps.schools.two_step import remove_device

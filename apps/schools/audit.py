@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from apps.messages import Message
+from apps.core.messages import Message
 from apps.schools.models import AuditEntry, School, User
 
 Topic = AuditEntry.Topic

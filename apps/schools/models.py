@@ -7,8 +7,9 @@ from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 from django_scopes import ScopedManager
 
-from apps.schools.years import year_label, year_of_today
-from apps.vietnamese import tidy
+from apps.core.periods import year_label
+from apps.core.vietnamese import tidy
+from apps.schools.years import year_of_today
 
 
 class Department(models.Model):

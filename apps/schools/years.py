@@ -1,4 +1,4 @@
-"""A school year is stored as the year in which it starts, and written 2026-2027."""
+"""Which school year it is today."""
 
 from datetime import date
 
@@ -8,7 +8,3 @@ FIRST_MONTH = 7  # New students are admitted and placed in July.
 def year_of_today() -> int:
     today = date.today()
     return today.year if today.month >= FIRST_MONTH else today.year - 1
-
-
-def year_label(year: int) -> str:
-    return f"{year}-{year + 1}"

@@ -7,7 +7,7 @@ from collections import Counter
 from collections.abc import Iterator
 from itertools import islice
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.sheets.grid import Cell, Sheet
 from apps.sheets.limits import Limits
 

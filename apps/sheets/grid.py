@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from apps.vietnamese import tidy
+from apps.core.vietnamese import tidy
 
 # An empty cell is "". A date is ISO text, and a formula's error is its text, such as "#DIV/0!".
 Cell = str | float

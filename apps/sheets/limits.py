@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 
 MEGABYTE = 2**20
 

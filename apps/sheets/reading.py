@@ -1,6 +1,6 @@
 """Telling a file's format by its content."""
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.sheets.delimited import decode, read_delimited
 from apps.sheets.grid import Sheet
 from apps.sheets.limits import LIMITS, Limits

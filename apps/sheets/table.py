@@ -9,12 +9,12 @@ from collections.abc import Collection, Sequence
 import numpy as np
 import pandas as pd
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
+from apps.core.vietnamese import tidy
 from apps.sheets.delimited import SAMPLE_ROWS, decode, find_separator, sample_rows, unclosed_quote
 from apps.sheets.grid import Cell, cell_text, column_letters
 from apps.sheets.limits import LIMITS
 from apps.sheets.reading import is_workbook, read_sheets
-from apps.vietnamese import tidy
 
 # A leading zero or more digits than a float holds makes a code, not a number.
 _WHOLE = r"[-+]?(?:0|[1-9]\d{0,14})"

@@ -17,7 +17,7 @@ from pathlib import Path
 
 import psutil
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.sheets.grid import Sheet
 from apps.sheets.limits import Limits
 

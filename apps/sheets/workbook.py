@@ -13,7 +13,7 @@ from typing import Any
 
 from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.sheets.grid import Cell, Sheet
 from apps.sheets.limits import MEGABYTE, Limits
 

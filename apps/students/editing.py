@@ -5,17 +5,17 @@ from typing import Any
 
 from django.db import transaction
 
-from apps.messages import BadInput, Message
+from apps.core.marks import Mark, show_mark
+from apps.core.messages import BadInput, Message
+from apps.core.periods import Period, year_label
+from apps.db.bulk import update_column
+from apps.db.locks import lock_school
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
-from apps.schools.years import year_label
-from apps.students.bulk import update_column
-from apps.students.marks import CardUpdate, Mark, load_cards, lock_school, regrade, write_marks
+from apps.students.marks.cards import CardUpdate, load_cards, regrade, write_marks
 from apps.students.models import Enrolment, Revision, SchoolClass, Student, Subject
-from apps.students.periods import Period
-from apps.students.reach import Reach
-from apps.students.spelling import show_mark
-from apps.students.subjects import subject_names, subjects_of
+from apps.students.subjects.names import subject_names, subjects_of
+from apps.students.visibility import Reach
 
 
 @transaction.atomic

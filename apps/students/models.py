@@ -5,12 +5,12 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.periods import Kind, Period, Term, year_label
+from apps.core.vietnamese import fold, name_order, tidy
 from apps.schools.models import SchoolRecord, User
-from apps.schools.years import year_label
-from apps.students.catalogue import SUBJECTS
-from apps.students.periods import Kind, Period, Term
+from apps.students.subjects.catalogue import SUBJECTS
+from apps.ui.forms import choices_of
 from apps.ui.pages import say
-from apps.vietnamese import fold, name_order, tidy
 
 
 class Subject(SchoolRecord):
@@ -152,7 +152,7 @@ class Assignment(SchoolRecord):
 
 class LockedTerm(SchoolRecord):
     year = models.PositiveSmallIntegerField()
-    term = models.CharField(max_length=4, choices=Term)
+    term = models.CharField(max_length=4, choices=choices_of(Term))
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["school", "year", "term"], name="locked_once")]
@@ -169,8 +169,8 @@ class Revision(SchoolRecord):
 
 class PeriodRecord(SchoolRecord):
     year = models.PositiveSmallIntegerField()
-    term = models.CharField(max_length=4, choices=Term)
-    kind = models.CharField(max_length=10, choices=Kind)
+    term = models.CharField(max_length=4, choices=choices_of(Term))
+    kind = models.CharField(max_length=10, choices=choices_of(Kind))
 
     class Meta:
         abstract = True
@@ -181,7 +181,7 @@ class PeriodRecord(SchoolRecord):
 
 
 class ReportCard(PeriodRecord):
-    """One student's marks in one period. Only `apps.students.marks` writes these."""
+    """One student's marks in one period. Only `apps.students.marks.cards` writes these."""
 
     # Deleting a student must not bypass the histograms: remove their marks first.
     student = models.ForeignKey(Student, models.PROTECT, related_name="cards", db_index=False)

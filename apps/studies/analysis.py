@@ -4,14 +4,14 @@ from collections.abc import Callable, Iterable
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from apps.messages import Message
+from apps.core.messages import Message
 from apps.mining import reducts
 from apps.mining.evaluation import cross_validate
 from apps.mining.fitting import Model, fit
 from apps.mining.options import TreeOptions
 from apps.mining.table import Table
 from apps.mining.working import working_at
-from apps.modeling.reports import make_report
+from apps.modeling.training.reports import make_report
 from apps.studies.models import Study, Working
 
 Report = Callable[[float, Message | None], None]

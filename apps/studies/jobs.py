@@ -1,15 +1,15 @@
 from django.urls import reverse
 
+from apps.core.messages import BadInput, Message
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
-from apps.messages import BadInput, Message
+from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.jobs import warm_up
-from apps.modeling.recipes import Recipe
 from apps.schools.access import DEPARTMENT, PRINCIPAL, STAFF
 from apps.schools.audit import Topic, log
 from apps.studies.models import Study, studies_of
-from apps.studies.questions import Question
+from apps.studies.tables.questions import Question
 
 EVERYONE = (*STAFF, DEPARTMENT)
 
@@ -18,7 +18,7 @@ EVERYONE = (*STAFF, DEPARTMENT)
 def run_study(run: Run) -> None:
     from apps.mining.options import TreeOptions
     from apps.studies.analysis import analyse_table, store_findings
-    from apps.studies.tables import code_table
+    from apps.studies.tables.uploads import code_table
 
     table = code_table(_find(run).table, Question(**run.arguments["question"]))
     findings = analyse_table(table, TreeOptions.from_json(run.arguments["options"]), run.report)
@@ -32,7 +32,7 @@ def run_study(run: Run) -> None:
 def work_out_node(run: Run) -> None:
     from apps.mining.fitting import Model
     from apps.studies.analysis import store_workings, work_out
-    from apps.studies.tables import code_table
+    from apps.studies.tables.uploads import code_table
 
     study = _find(run)
     if study.runs != run.arguments["runs"]:
@@ -48,7 +48,7 @@ def work_out_node(run: Run) -> None:
 @job_kind("studies.warn", title=Message("Looking for warning signs"), roles=(PRINCIPAL,), lane=Lane.LONG)
 def find_warning(run: Run) -> None:
     from apps.studies.analysis import store_findings
-    from apps.studies.early_warning import learn_warning
+    from apps.studies.warnings.training import learn_warning
 
     recipe = Recipe.from_json(run.arguments["recipe"])
     question, findings = learn_warning(run.school, recipe, run.arguments["purity"], run.report)

@@ -6,12 +6,12 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from apps.mining.tree import Tree
-from apps.modeling.inputs import Inputs
-from apps.modeling.recipes import Recipe
-from apps.modeling.wording import Wording
+from apps.mining.trees.stored import Tree
+from apps.modeling.dataset.inputs import Inputs
+from apps.modeling.dataset.recipes import Recipe
+from apps.modeling.display.wording import Wording
 from apps.schools.models import Department, School, User
-from apps.students.subjects import subject_names
+from apps.students.subjects.names import subject_names
 
 
 class Study(models.Model):

@@ -1,11 +1,14 @@
+from collections.abc import Iterable
 from typing import Any
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.utils.formats import localize
+from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy as _
 
-from apps.vietnamese import tidy
+from apps.core.periods import Kind, Term
+from apps.core.vietnamese import tidy
 
 
 class Renderer(TemplatesSetting):
@@ -41,3 +44,8 @@ class DayField(forms.DateField):
 
     widget = forms.DateInput(attrs={"type": "date"}, format="%Y-%m-%d")
     input_formats = ["%Y-%m-%d", "%d/%m/%Y"]
+
+
+def choices_of(members: Iterable[Term] | Iterable[Kind]) -> list[tuple[str, Any]]:
+    """For a field or a template. The labels are translated when they are shown."""
+    return [(member.value, lazy(getattr, str)(member, "label")) for member in members]

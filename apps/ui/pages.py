@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
 
-from apps.messages import BadInput, Message
+from apps.core.messages import BadInput, Message
 
 PAGE_SIZE = 50
 

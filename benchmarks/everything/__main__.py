@@ -44,7 +44,7 @@ def main() -> None:
         stack.callback(site.stop)
         os.environ.update(site.environment)
         start_django()
-        from apps.site.server import migrate
+        from apps.ops.server import migrate
         from benchmarks.everything.commands import time_demo
         from benchmarks.everything.measuring import measure_school, warm_up
         from benchmarks.everything.report import print_ranking

@@ -6,14 +6,14 @@ from random import Random
 from django.contrib.auth.hashers import make_password
 from django.db import transaction
 
-from apps.jobs.statistics import refresh_statistics
+from apps.core.periods import Period, Term
+from apps.db.planner import refresh_statistics
+from apps.demo.names import invent_name
+from apps.demo.pupils import COMBINATIONS, COMPULSORY, LEANS, LOWER_SUBJECTS, Pupil
 from apps.schools.models import Department, Role, School, User
-from apps.site.demo.names import invent_name
-from apps.site.demo.pupils import COMBINATIONS, COMPULSORY, LEANS, LOWER_SUBJECTS, Pupil
-from apps.students.marks import CardUpdate, write_marks
+from apps.students.marks.cards import CardUpdate, write_marks
 from apps.students.models import Admission, AdmissionList, Assignment, Enrolment, Revision, SchoolClass, Student
-from apps.students.periods import Period, Term
-from apps.students.subjects import add_subjects
+from apps.students.subjects.names import add_subjects
 
 GRADES = (9, 10, 11, 12)
 CLASS_SIZE = 40

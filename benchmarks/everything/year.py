@@ -7,14 +7,14 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db.models import F
 from django.urls import reverse
 
+from apps.core.periods import year_label
+from apps.demo.advice import TAUGHT_ELECTIVES
+from apps.demo.pupils import APTITUDES
 from apps.electives.offer import save_offer
 from apps.rounds.models import Entry, Round, Wish
-from apps.rounds.wishes import Answer, save_wishes
+from apps.rounds.wishes.answers import Answer, save_wishes
 from apps.schools.models import Role, School, User
-from apps.schools.years import year_label
-from apps.site.demo.advice import TAUGHT_ELECTIVES
-from apps.site.demo.pupils import APTITUDES
-from apps.students.groups import Group
+from apps.students.classes.groups import Group
 from apps.students.models import AdmissionList, Enrolment, Student
 from benchmarks.everything.stopwatch import Stopwatch
 from benchmarks.everything.user import TimedUser, bare_workbook

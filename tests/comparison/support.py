@@ -8,8 +8,8 @@ from django.urls import reverse
 from lxml import html
 from openpyxl import load_workbook
 
-from apps.comparison.pooling import train_pooled
-from apps.students.periods import Period
+from apps.comparison.across_schools.pooled_training import train_pooled
+from apps.core.periods import Period
 from tests.modeling.cohorts import add_cohort, add_labelled, by_threshold
 from tests.support.cast import YEAR, give_marks
 

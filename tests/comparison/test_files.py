@@ -7,13 +7,13 @@ import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
+from apps.comparison.files.school_lists import Directory
 from apps.comparison.models import ExamList, SentFigure
-from apps.comparison.school_lists import Directory
+from apps.core.periods import Period
 from apps.imports.drafts import load_sheets, read_draft
 from apps.imports.models import Draft, Import
 from apps.schools.models import School
 from apps.students.models import ReportCard
-from apps.students.periods import Period
 from apps.ui.downloads import Table, write_workbook
 from tests.comparison.support import (
     MARK_PAGES,

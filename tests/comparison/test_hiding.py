@@ -8,8 +8,8 @@ import pytest
 from django.urls import reverse
 from lxml import html
 
-from apps.comparison.hiding import guard_percent, guard_score, merge_bands, round_count, write_percent
-from apps.students.periods import Period
+from apps.comparison.marks.small_groups import guard_percent, guard_score, merge_bands, round_count, write_percent
+from apps.core.periods import Period
 from tests.comparison.support import (
     MARK_PAGES,
     add_school,

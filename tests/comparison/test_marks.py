@@ -6,10 +6,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from scipy import stats
 
-from apps.comparison.figures import Figure
-from apps.students.marks import undo_marks
+from apps.comparison.marks.figures import Figure
+from apps.core.periods import Period
+from apps.students.marks.cards import undo_marks
 from apps.students.models import ReportCard
-from apps.students.periods import Period
 from tests.comparison.support import (
     MARK_PAGES,
     TERM,

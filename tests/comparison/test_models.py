@@ -4,17 +4,17 @@ import numpy as np
 from django.urls import reverse
 from django_scopes import scope
 
+from apps.comparison.across_schools.pooled_training import blur_tree, sample
 from apps.comparison.models import CrossTest, PooledModel
-from apps.comparison.pooling import blur_tree, sample
 from apps.jobs.models import Job
-from apps.mining.features import Feature, Kind
 from apps.mining.prediction import predict
-from apps.mining.tree import Node, Split, assemble
+from apps.mining.trees.features import Feature, Kind
+from apps.mining.trees.stored import Node, Split, assemble
+from apps.modeling.dataset.available_marks import suggest_recipe
 from apps.modeling.models import StoredModel
-from apps.modeling.survey import suggest_recipe
-from apps.modeling.training import train
-from apps.students.groups import Group
-from apps.students.marks import CardUpdate, write_marks
+from apps.modeling.training.school_model import train
+from apps.students.classes.groups import Group
+from apps.students.marks.cards import CardUpdate, write_marks
 from apps.students.models import Revision, Student, Subject
 from tests.comparison.support import TERM, add_pooled_model, add_school, rows_of, sheets_of, text_of
 from tests.modeling.cohorts import add_labelled, add_placed, by_threshold

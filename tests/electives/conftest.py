@@ -4,10 +4,10 @@ import pytest
 from django.utils import translation
 from django_scopes import scope
 
-from apps.electives.advising import advise
-from apps.modeling.survey import suggest_recipe
-from apps.modeling.training import train
-from apps.students.groups import Group
+from apps.electives.computing.batches import advise
+from apps.modeling.dataset.available_marks import suggest_recipe
+from apps.modeling.training.school_model import train
+from apps.students.classes.groups import Group
 from tests.modeling.cohorts import add_cohort, mark
 from tests.support.cast import YEAR, give_marks
 

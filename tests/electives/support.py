@@ -1,9 +1,9 @@
+from apps.electives.computing.scores import rank
+from apps.electives.computing.spreads import Spread
 from apps.electives.models import Basis, Batch, Recommendation
-from apps.electives.scoring import rank
-from apps.electives.spreads import Spread
-from apps.modeling.inputs import Inputs
+from apps.modeling.dataset.inputs import Inputs
 from apps.schools.models import User
-from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
 
 
 def give_advice(student, scores, *, year=2027, grade=10, electives=UPPER_SECONDARY_ELECTIVES, takes=4, **fields):

@@ -1,7 +1,7 @@
-from apps.electives.advice import advice_for
+from apps.electives.computing.scores import NEUTRAL
+from apps.electives.display.tallies import tally_by_school
+from apps.electives.display.wording import advice_for
 from apps.electives.models import Recommendation
-from apps.electives.scoring import NEUTRAL
-from apps.electives.tallies import tally_by_school
 from apps.students.models import Student
 from tests.electives.support import give_advice
 

@@ -3,28 +3,28 @@ from dataclasses import replace
 import pytest
 from django_scopes import scope
 
-from apps.electives.advice import advice_for
-from apps.electives.advising import prepare_advice, store_advice
-from apps.electives.cases import Case
-from apps.electives.changes import smallest_changes
-from apps.electives.freshness import find_outdated
+from apps.core.messages import BadInput
+from apps.core.periods import Period
+from apps.electives.computing.batch_plan import plan_batch
+from apps.electives.computing.batches import prepare_advice, store_advice
+from apps.electives.computing.freshness import find_outdated
+from apps.electives.computing.recommendations import recommend, weigh
+from apps.electives.computing.scores import NEUTRAL
+from apps.electives.computing.smallest_changes import smallest_changes
+from apps.electives.display.student_case import Case
+from apps.electives.display.tallies import tally_by_school, tally_of
+from apps.electives.display.wording import advice_for
 from apps.electives.models import Basis, Batch, Doubt, Recommendation
 from apps.electives.offer import offer_of, offers_of, save_links, save_offer
-from apps.electives.planning import plan_batch
 from apps.electives.review import accept
-from apps.electives.scoring import NEUTRAL
-from apps.electives.tallies import tally_by_school, tally_of
-from apps.electives.weighing import recommend, weigh
-from apps.messages import BadInput
-from apps.modeling.methods import default_options
-from apps.modeling.survey import suggest_recipe
-from apps.modeling.training import train
-from apps.modeling.verdicts import Source
-from apps.modeling.versions import put_in_use
-from apps.students.catalogue import UPPER_SECONDARY_ELECTIVES
-from apps.students.groups import Group
+from apps.modeling.dataset.available_marks import suggest_recipe
+from apps.modeling.training.methods import default_options
+from apps.modeling.training.school_model import train
+from apps.modeling.training.verdicts import Source
+from apps.modeling.training.versions import put_in_use
+from apps.students.classes.groups import Group
 from apps.students.models import Student
-from apps.students.periods import Period
+from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
 from tests.electives.conftest import NINTH
 from tests.modeling.cohorts import SUBJECTS, add_labelled, add_placed, at_random, by_noisy_best, by_threshold
 from tests.support.cast import YEAR, give_marks

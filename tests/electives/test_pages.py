@@ -10,9 +10,9 @@ from lxml import html
 
 from apps.electives.models import Comment, Doubt, Offer, Recommendation
 from apps.electives.offer import links_of
-from apps.modeling.slots import ENTRANCE_EXAM
+from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM
 from apps.schools.models import AuditEntry, Role
-from apps.students.groups import Group
+from apps.students.classes.groups import Group
 from apps.students.models import Admission, AdmissionList, Student
 from apps.ui.pages import say
 from tests.electives.conftest import LOWER, NINTH

@@ -2,8 +2,8 @@ from random import Random
 
 import pytest
 
+from apps.electives.computing.scores import CLOSE, NEUTRAL, rank, score_of_chance
 from apps.electives.models import Doubt
-from apps.electives.scoring import CLOSE, NEUTRAL, rank, score_of_chance
 
 ELECTIVES = list("abcdef")
 OWN = {elective: [elective] for elective in ELECTIVES}

@@ -7,9 +7,9 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from lxml import html
 
+from apps.core.messages import Message
 from apps.imports.models import Import
 from apps.jobs.models import Job
-from apps.messages import Message
 from apps.students.models import ReportCard
 from tests.sheets.files import xlsx
 

@@ -11,15 +11,16 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from django_scopes import scope
 
-from apps.imports import applying, jobs
+from apps.core.messages import BadInput
+from apps.imports import jobs
 from apps.imports.drafts import abandon_pending, offer_import
 from apps.imports.models import Draft, Import, StudentChange
+from apps.imports.storing import apply
 from apps.jobs.models import Job
 from apps.jobs.running import run_job
-from apps.messages import BadInput
 from apps.schools.models import AuditEntry
 from apps.sheets import read_sheets
-from apps.students.marks import remove_marks
+from apps.students.marks.cards import remove_marks
 from apps.students.models import (
     Admission,
     AdmissionList,
@@ -236,7 +237,7 @@ def test_a_failure_at_the_last_step_stores_nothing(upload, monkeypatch):
         raise BadInput("The file is empty.")
 
     before = snapshot()
-    monkeypatch.setattr(applying, "log", refuse)
+    monkeypatch.setattr(apply, "log", refuse)
     visit = upload(gradebook(HEADER, ["N1", "Lê An", "6A", 5, 6, 7])).confirm()
     assert (visit.failure, snapshot(), visit.is_ready) == ("The file is empty.", before, True)
 

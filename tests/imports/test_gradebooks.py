@@ -8,8 +8,8 @@ from django_scopes import scope
 
 from apps.imports.drafts import offer_import
 from apps.imports.models import Draft
-from apps.students.aliases import find_subject, index_subjects
 from apps.students.models import Enrolment, ReportCard, Student, Subject
+from apps.students.subjects.aliases import find_subject, index_subjects
 from tests.imports.damage import FUZZ_ROUNDS, damage_cells, sheets_of
 from tests.imports.support import GRADEBOOK_NAMES, GRADEBOOKS, expected, gradebook, marks_of
 from tests.shared_data import SHARED, needs_shared_data

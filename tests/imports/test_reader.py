@@ -6,12 +6,12 @@ import unicodedata
 
 import pytest
 
-from apps.imports.reader import SchoolSubject, read_gradebook
-from apps.imports.reader.headings import read_heading
-from apps.imports.reader.national_ids import mask_national_ids
-from apps.imports.reader.titles import read_sheet_name, read_titles
+from apps.imports.gradebook import SchoolSubject, read_gradebook
+from apps.imports.gradebook.headings import read_heading
+from apps.imports.gradebook.national_ids import mask_national_ids
+from apps.imports.gradebook.titles import read_sheet_name, read_titles
 from apps.sheets import Sheet
-from apps.students.aliases import index_subjects
+from apps.students.subjects.aliases import index_subjects
 
 SUBJECTS = index_subjects({})
 

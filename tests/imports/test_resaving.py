@@ -8,9 +8,9 @@ from contextlib import suppress
 import pytest
 from click.testing import CliRunner
 
+from apps.core.messages import BadInput
 from apps.imports.commands import inspect
-from apps.imports.reader import read_gradebook
-from apps.messages import BadInput
+from apps.imports.gradebook import read_gradebook
 from apps.sheets import cell_text, read_frame, read_sheets
 from tests.imports.damage import FUZZ_ROUNDS, damage_cells, sheets_of
 from tests.imports.support import GRADEBOOK_NAMES, GRADEBOOKS, expected

@@ -1,9 +1,9 @@
 """A kind of job whose behaviour each test supplies."""
 
+from apps.core.messages import Message
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.queueing import start_job
-from apps.messages import Message
 from apps.schools.access import PRINCIPAL
 
 behaviour = {}

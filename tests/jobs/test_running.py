@@ -6,11 +6,11 @@ from django.db import connection
 from django.urls import reverse
 from django.utils import timezone
 
+from apps.core.messages import BadInput, Message
 from apps.jobs import queueing
 from apps.jobs.models import Job, Lane, WorkerSighting
 from apps.jobs.running import Withdrawn, claim, run_job
 from apps.jobs.sweeping import sweep
-from apps.messages import BadInput, Message
 from apps.students.models import SchoolClass, Student
 from tests.jobs.kinds import start
 from tests.support.cast import add_class

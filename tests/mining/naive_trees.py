@@ -8,7 +8,7 @@ from statistics import NormalDist
 import numpy as np
 import pandas as pd
 
-from apps.mining.tree import Split
+from apps.mining.trees.stored import Split
 
 TIE = 1e-6
 

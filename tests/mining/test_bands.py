@@ -2,8 +2,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apps.messages import BadInput
-from apps.mining.bands import OFFICIAL_CUTS, apply_cuts, choose_cuts, parse_bands
+from apps.core.marks import OFFICIAL_CUTS
+from apps.core.messages import BadInput
+from apps.mining.preparation.bands import apply_cuts, choose_cuts, parse_bands
 from apps.mining.table import Table
 from tests.shared_data import SHARED, needs_shared_data
 

@@ -2,12 +2,12 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.mining.evaluation import ClassFigures, Evaluation, calibration_error, cross_validate
 from apps.mining.fitting import fit
-from apps.mining.folds import deal_folds
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict
+from apps.mining.preparation.folds import deal_folds
 from apps.mining.reducts import ReductOptions
 from apps.mining.table import Table
 from tests.mining.tree_tables import METHODS, random_frame

@@ -4,17 +4,17 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.mining.explanation import explain
-from apps.mining.features import FuzzySet
 from apps.mining.fitting import Model, fit
-from apps.mining.fuzzy import sets_from_peaks
+from apps.mining.growth.fuzzy_sets import sets_from_peaks
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict
 from apps.mining.reducts import ReductOptions
 from apps.mining.rules import rules_of
 from apps.mining.table import Table
-from apps.mining.tree import Tree
+from apps.mining.trees.features import FuzzySet
+from apps.mining.trees.stored import Tree
 from apps.mining.working import working_at
 from tests.mining.tree_tables import METHODS, grow, random_frame, rule_texts
 

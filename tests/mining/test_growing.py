@@ -4,9 +4,9 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apps.mining import growing
 from apps.mining.evaluation import cross_validate
 from apps.mining.fitting import fit
+from apps.mining.growth import classic
 from apps.mining.kernels import grow as growing_kernels
 from apps.mining.loading import load_table
 from apps.mining.options import TreeOptions
@@ -69,8 +69,8 @@ def test_row_order_changes_nothing(method):
 def test_among_very_many_gaps_light_pieces_go_whole_and_no_weight_is_lost(monkeypatch, method):
     frame, fresh = random_frame(5, 3000, 0.3), random_frame(6, 2000, 0.3)
     exact = grow(frame, method)
-    monkeypatch.setattr(growing, "MANY_GAPS", 100)
-    monkeypatch.setattr(growing, "LEAST_SHARED", 0.3)
+    monkeypatch.setattr(classic, "MANY_GAPS", 100)
+    monkeypatch.setattr(classic, "LEAST_SHARED", 0.3)
     tree = grow(frame, method)
     assert tree.to_json() == grow(frame.sample(frac=1, random_state=0), method).to_json() != exact.to_json()
     assert tree.weights[tree.leaves].sum(axis=0) == pytest.approx(exact.weights[0])
@@ -121,7 +121,7 @@ def test_a_long_fit_pauses_to_report_progress_and_resumes_where_it_was(monkeypat
     whole = fit(table, options).tree
     # Compiled code has its constants built in, so this runs the same kernel as plain Python.
     monkeypatch.setattr(growing_kernels, "CELLS_BETWEEN_PAUSES", 200)
-    monkeypatch.setattr(growing, "_pick", lambda kernel, table: kernel.interpreted)
+    monkeypatch.setattr(classic, "_pick", lambda kernel, table: kernel.interpreted)
     paused = fit(table, options, shares.append).tree
     assert paused.to_json() == whole.to_json()
     assert len(shares) > 5 and shares == sorted(shares) and shares[-1] == pytest.approx(1)
@@ -131,9 +131,9 @@ def test_a_long_fit_pauses_to_report_progress_and_resumes_where_it_was(monkeypat
 def test_uncompiled_kernels_grow_the_same_trees(monkeypatch, method):
     frames = [random_frame(seed, 25, missing) for seed in range(4) for missing in (0, 0.2)]
     frames.append(pd.DataFrame({"x": np.arange(140) / 10, "y": np.random.default_rng(0).integers(3, size=140)}))
-    monkeypatch.setattr(growing, "_pick", lambda kernel, table: kernel)
+    monkeypatch.setattr(classic, "_pick", lambda kernel, table: kernel)
     compiled = [grow(frame, method).to_json() for frame in frames]
-    monkeypatch.setattr(growing, "_pick", lambda kernel, table: kernel.interpreted)
+    monkeypatch.setattr(classic, "_pick", lambda kernel, table: kernel.interpreted)
     assert [grow(frame, method).to_json() for frame in frames] == compiled
 
 

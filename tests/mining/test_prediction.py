@@ -6,14 +6,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.mining.explanation import explain
-from apps.mining.features import Feature, FuzzySet, Kind
 from apps.mining.fitting import fit
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import BLOCK, predict, reach
 from apps.mining.table import Table
-from apps.mining.tree import Node, Split, Tree, assemble
+from apps.mining.trees.features import Feature, FuzzySet, Kind
+from apps.mining.trees.stored import Node, Split, Tree, assemble
 from tests.mining.naive_trees import shares_of_row
 from tests.mining.tree_tables import METHODS, WORKED, grow, random_frame, rule_texts
 

@@ -5,7 +5,7 @@ import pytest
 
 from apps.mining.explanation import explain
 from apps.mining.fitting import fit
-from apps.mining.fuzzy import sets_from_peaks
+from apps.mining.growth.fuzzy_sets import sets_from_peaks
 from apps.mining.options import TreeOptions
 from apps.mining.rules import rule_at, rules_of
 from apps.mining.table import Table

@@ -1,7 +1,7 @@
 from apps.mining.options import TreeOptions
-from apps.modeling.survey import suggest_recipe
-from apps.modeling.training import train
-from apps.students.groups import Group
+from apps.modeling.dataset.available_marks import suggest_recipe
+from apps.modeling.training.school_model import train
+from apps.students.classes.groups import Group
 from tests.modeling.cohorts import add_labelled, by_threshold
 from tests.support.access import ALL_STAFF, PRINCIPAL, PRINCIPALS, Rule
 from tests.support.cast import YEAR

@@ -2,8 +2,8 @@
 
 from random import Random
 
+from apps.core.periods import Period
 from apps.students.models import Enrolment, SchoolClass, Student
-from apps.students.periods import Period
 from tests.support.cast import YEAR, give_marks
 
 SUBJECTS = ["math", "literature", "foreign_language", "natural_science"]

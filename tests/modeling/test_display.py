@@ -9,16 +9,16 @@ from django.conf import settings
 from django.utils import translation
 
 from apps.mining.explanation import explain
-from apps.mining.features import Feature, Kind
 from apps.mining.fitting import fit
 from apps.mining.options import TreeOptions
 from apps.mining.rules import Bound, Interval, OneOf, Rule
 from apps.mining.table import Table
-from apps.mining.tree import Node, Split, assemble
+from apps.mining.trees.features import Feature, Kind
+from apps.mining.trees.stored import Node, Split, assemble
 from apps.modeling.display.drawing import download_tree, draw_tree
 from apps.modeling.display.shares import COLOURS
-from apps.modeling.wording import Wording
-from apps.students.subjects import SubjectNames
+from apps.modeling.display.wording import Wording
+from apps.students.subjects.names import SubjectNames
 
 WORDING = Wording(SubjectNames(), SubjectNames())
 SUBJECTS = ("math", "literature", "physics")

@@ -2,12 +2,12 @@ from random import Random
 
 import pytest
 
-from apps.modeling.inputs import Inputs
-from apps.modeling.labels import label_by_outcome
-from apps.modeling.slots import Slot
-from apps.modeling.strengths import Cohort
+from apps.core.periods import Period
+from apps.modeling.dataset.inputs import Inputs
+from apps.modeling.dataset.labels import label_by_outcome
+from apps.modeling.dataset.relative_periods import Slot
+from apps.modeling.dataset.strengths import Cohort
 from apps.students.models import Student
-from apps.students.periods import Period
 from tests.support.cast import YEAR, give_marks
 
 

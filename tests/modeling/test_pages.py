@@ -9,15 +9,15 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from openpyxl import load_workbook
 
+from apps.core.periods import Period
 from apps.jobs.models import Job
 from apps.mining.options import FOUNDING
+from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM, Slot
 from apps.modeling.models import StoredModel
-from apps.modeling.slots import ENTRANCE_EXAM, Slot
-from apps.modeling.versions import model_for
-from apps.students.catalogue import SUBJECTS
-from apps.students.groups import Group
+from apps.modeling.training.versions import model_for
+from apps.students.classes.groups import Group
 from apps.students.models import Admission, AdmissionList, Student
-from apps.students.periods import Period
+from apps.students.subjects.catalogue import SUBJECTS
 from tests.modeling.cohorts import add_labelled, add_placed, at_random, by_noisy_best, by_threshold
 from tests.support.cast import YEAR, give_marks
 

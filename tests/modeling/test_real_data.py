@@ -5,12 +5,12 @@ import pytest
 from django.db import connection
 from django.urls import reverse
 
+from apps.core.periods import Period
+from apps.modeling.dataset.relative_periods import Slot
 from apps.modeling.models import StoredModel
-from apps.modeling.slots import Slot
-from apps.modeling.verdicts import Source
+from apps.modeling.training.verdicts import Source
 from apps.students.models import Student
-from apps.students.periods import Period
-from apps.students.subjects import add_subjects
+from apps.students.subjects.names import add_subjects
 from tests.imports.support import GRADEBOOKS, Visit
 from tests.modeling.cohorts import add_cohort
 from tests.shared_data import SHARED, needs_shared_data

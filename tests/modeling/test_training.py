@@ -3,22 +3,22 @@ from dataclasses import replace
 
 import pytest
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
+from apps.core.periods import Period
 from apps.mining.options import FOUNDING, TreeOptions
 from apps.mining.prediction import predict
-from apps.modeling.examples import Example, Examples
-from apps.modeling.inputs import Inputs
-from apps.modeling.learning import Lessons
+from apps.modeling.dataset.available_marks import suggest_recipe
+from apps.modeling.dataset.examples import Example, Examples
+from apps.modeling.dataset.inputs import Inputs
+from apps.modeling.dataset.recipes import LabelKind, Labels
+from apps.modeling.dataset.relative_periods import Slot
 from apps.modeling.models import StoredModel
-from apps.modeling.recipes import LabelKind, Labels
-from apps.modeling.slots import Slot
-from apps.modeling.survey import suggest_recipe
-from apps.modeling.training import train
-from apps.modeling.verdicts import Source
-from apps.modeling.versions import model_for, put_in_use
-from apps.students.groups import Group
+from apps.modeling.training.school_model import train
+from apps.modeling.training.tested_tree import Lessons
+from apps.modeling.training.verdicts import Source
+from apps.modeling.training.versions import model_for, put_in_use
+from apps.students.classes.groups import Group
 from apps.students.models import Student
-from apps.students.periods import Period
 from tests.modeling.cohorts import SUBJECTS, add_labelled, add_placed, at_random, by_noisy_best, by_threshold, place
 from tests.support.cast import YEAR, give_marks
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from apps.modeling.baselines import guess_most_common
-from apps.modeling.verdicts import Source, judge, leads, score
+from apps.modeling.training.baselines import guess_most_common
+from apps.modeling.training.verdicts import Source, judge, leads, score
 
 
 def test_the_interval_is_wilsons():

@@ -1,4 +1,4 @@
-from apps.rounds.changes import request_change
+from apps.rounds.publishing.late_changes import request_change
 from tests.rounds.support import Scene
 from tests.support.access import ALL_STAFF, ANYONE, HOMEROOM, PRINCIPAL, PRINCIPALS, Rule
 

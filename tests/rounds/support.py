@@ -1,12 +1,12 @@
 """Rounds at each stage, made with the product's own functions."""
 
-from apps.rounds.allocating import Inputs, Plan, choose_run, solve, store_run
-from apps.rounds.decisions import accept_suggestions, suggestions_for
 from apps.rounds.models import Entry, Round
-from apps.rounds.publishing import publish, split_into_classes
+from apps.rounds.publishing.classes import publish, split_into_classes
 from apps.rounds.roster import Roster
+from apps.rounds.seating.decisions import accept_suggestions, suggestions_for
+from apps.rounds.seating.runs import Inputs, Plan, choose_run, solve, store_run
 from apps.rounds.stages import open_wishes, start_round
-from apps.rounds.wishes import Answer, save_wishes
+from apps.rounds.wishes.answers import Answer, save_wishes
 from tests.support.cast import YEAR
 
 SUBJECTS = {

@@ -10,10 +10,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
-from apps.rounds import links
 from apps.rounds.models import LinkUse, Round
 from apps.rounds.templatetags.family_links import QUIET_ZONE, qr_code
 from apps.rounds.views import family as family_views
+from apps.rounds.wishes import family_links
 from tests.electives.support import give_advice
 
 
@@ -84,13 +84,13 @@ def test_a_link_is_the_same_when_reprinted_and_dead_once_revoked(cast, scene, fa
 
 
 def test_one_busy_link_does_not_lock_out_others_at_the_same_address(cast, scene, family, monkeypatch):
-    monkeypatch.setattr(links, "USES_ALLOWED", 3)
+    monkeypatch.setattr(family_links, "USES_ALLOWED", 3)
     busy, other = link(scene.open(), cast.student), link(scene, cast.student_9b)
     assert [family.get(busy).status_code for _ in range(5)] == [200, 200, 200, 429, 429]
     assert family.post(busy, form(scene, "TH1")).status_code == 429
     assert {family.get(f"/p/w/mistyped{number}/").status_code for number in range(5)} == {404}
     assert family.get(other).status_code == 200
-    LinkUse.objects.update(since=timezone.now() - links.WINDOW)
+    LinkUse.objects.update(since=timezone.now() - family_links.WINDOW)
     assert [family.get(busy).status_code for _ in range(4)] == [200, 200, 200, 429]
 
 

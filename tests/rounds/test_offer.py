@@ -1,12 +1,12 @@
 import pytest
 from django.urls import reverse
 
+from apps.core.messages import BadInput
 from apps.electives.models import Offer
-from apps.messages import BadInput
-from apps.rounds.explaining import rank_options
 from apps.rounds.models import Round
-from apps.rounds.offer import forecast, save_rule
+from apps.rounds.offer.options import forecast, save_rule
 from apps.rounds.roster import Roster
+from apps.rounds.seating.explanations import rank_options
 from apps.rounds.stages import return_to_offer
 from apps.students.models import Admission, AdmissionList, Student
 from tests.electives.support import give_advice

@@ -7,19 +7,19 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from openpyxl import load_workbook
 
-from apps.messages import BadInput
-from apps.rounds.changes import approve, refuse, request_change
-from apps.rounds.decisions import decide
-from apps.rounds.demand import demand_by_school
+from apps.core.messages import BadInput
+from apps.core.periods import Period
 from apps.rounds.models import Change
-from apps.rounds.publishing import class_lists, publish, rename_classes, sections_of
+from apps.rounds.offer.demand import demand_by_school
+from apps.rounds.publishing.classes import class_lists, publish, rename_classes, sections_of
+from apps.rounds.publishing.late_changes import approve, refuse, request_change
 from apps.rounds.roster import Roster
+from apps.rounds.seating.decisions import decide
 from apps.rounds.stages import update_entries
 from apps.schools.models import AuditEntry
-from apps.students.classes import change_class
+from apps.students.classes.editing import change_class
 from apps.students.editing import move_student
 from apps.students.models import Enrolment, SchoolClass, Student
-from apps.students.periods import Period
 from tests.rounds.support import Scene
 from tests.support.cast import add_class, add_student, enrol, give_marks
 

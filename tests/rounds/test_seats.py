@@ -4,12 +4,12 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import translation
 
+from apps.core.messages import BadInput
 from apps.jobs.models import Job
-from apps.messages import BadInput
-from apps.rounds.allocating import choose_run
-from apps.rounds.decisions import decide
-from apps.rounds.explaining import explain_seat
-from apps.rounds.publishing import split_into_classes
+from apps.rounds.publishing.classes import split_into_classes
+from apps.rounds.seating.decisions import decide
+from apps.rounds.seating.explanations import explain_seat
+from apps.rounds.seating.runs import choose_run
 from apps.students.models import Student
 from tests.electives.support import give_advice
 from tests.support.cast import add_student

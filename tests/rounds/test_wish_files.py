@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from django.utils import timezone
 
-from apps.rounds.wish_files.times import read_times
+from apps.rounds.wishes.file_times import read_times
 from tests.support.cast import add_student
 
 

@@ -1,7 +1,7 @@
 import pandas as pd
 import pytest
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.sheets import read_frame
 from tests.sheets.files import delimited, ods, xlsx
 

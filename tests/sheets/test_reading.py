@@ -9,7 +9,7 @@ import openpyxl
 import psutil
 import pytest
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.sheets import Limits, cell_name, cell_text, read_sheets
 from tests.sheets.files import delimited, ods, xlsx
 

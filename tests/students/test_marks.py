@@ -3,10 +3,10 @@ from collections import Counter
 
 import pytest
 
-from apps.messages import BadInput
-from apps.students.marks import CardUpdate, Superseded, regrade, remove_marks, undo_marks, write_marks
+from apps.core.messages import BadInput
+from apps.core.periods import Period
+from apps.students.marks.cards import CardUpdate, Superseded, regrade, remove_marks, undo_marks, write_marks
 from apps.students.models import LockedTerm, MarkHistogram, ReportCard, Revision
-from apps.students.periods import Period
 from tests.support.cast import TERM_1, YEAR, add_class, add_student, give_marks
 
 

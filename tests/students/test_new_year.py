@@ -2,9 +2,9 @@ from datetime import date
 
 from lxml import html
 
+from apps.core.periods import Period
+from apps.students.classes.new_year import Choices, start_new_year
 from apps.students.models import Assignment, SchoolClass, Student
-from apps.students.new_year import Choices, start_new_year
-from apps.students.periods import Period
 from tests.students.support import Screen, class_in, count_queries
 from tests.students.test_marks import assert_histograms_equal_cards
 from tests.support.cast import YEAR, add_class, add_student, enrol, give_marks

@@ -3,8 +3,8 @@ from datetime import date
 import pytest
 from django.urls import reverse
 
+from apps.core.periods import Period
 from apps.students.models import LockedTerm, Revision, Student
-from apps.students.periods import Period
 from tests.students.support import Screen, class_in, count_queries, logged, sheets_of
 from tests.students.test_marks import assert_histograms_equal_cards
 from tests.support.cast import TERM_1, YEAR, add_class, add_student, enrol, give_marks

@@ -1,5 +1,5 @@
 from apps.students.models import SchoolClass, Subject
-from apps.students.subjects import add_subjects
+from apps.students.subjects.names import add_subjects
 from tests.students.support import Screen
 from tests.students.test_marks import assert_histograms_equal_cards
 from tests.support.cast import YEAR, add_class

@@ -5,8 +5,8 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from lxml import html
 
+from apps.core.periods import Period
 from apps.students.models import Student
-from apps.students.periods import Period
 from apps.studies.models import Study
 from tests.support.cast import YEAR, add_class, add_student, give_marks
 

@@ -8,8 +8,8 @@ from django.urls import reverse
 from lxml import html
 from openpyxl import load_workbook
 
+from apps.core.periods import Period
 from apps.students.models import ReportCard, Student
-from apps.students.periods import Period
 from apps.studies.models import Study
 from tests.imports.support import Visit
 from tests.modeling.cohorts import add_cohort

@@ -4,11 +4,11 @@ from datetime import date
 
 from django.contrib.auth.hashers import make_password
 
+from apps.core.periods import Period
 from apps.schools.models import Department, Role, User
-from apps.students.marks import CardUpdate, write_marks
+from apps.students.marks.cards import CardUpdate, write_marks
 from apps.students.models import Assignment, Enrolment, Revision, SchoolClass, Student
-from apps.students.periods import Period
-from apps.students.subjects import add_subjects
+from apps.students.subjects.names import add_subjects
 from tests.support.sites import PASSWORD
 
 YEAR = 2026

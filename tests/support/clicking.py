@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from apps.schools.years import year_label
+from apps.core.periods import year_label
 from tests.sheets.files import xlsx
 
 

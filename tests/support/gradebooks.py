@@ -2,7 +2,8 @@
 
 import random
 
-from apps.schools.years import year_label, year_of_today
+from apps.core.periods import year_label
+from apps.schools.years import year_of_today
 
 SUBJECTS = ["Toán", "Văn", "Anh", "Tin", "KHTN"]
 

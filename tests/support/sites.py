@@ -85,8 +85,8 @@ class Site:
 
     def fill_with_demo(self):
         self.python(
-            "from apps.site import server; server.migrate(); import apps.site.demo.__main__\n"
-            f"from apps.site.demo.accounts import set_passwords; set_passwords({PASSWORD!r})"
+            "from apps.ops import server; server.migrate(); import apps.demo.__main__\n"
+            f"from apps.demo.accounts import set_passwords; set_passwords({PASSWORD!r})"
         )
 
     def session(self, username, password=PASSWORD):

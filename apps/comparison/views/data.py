@@ -8,11 +8,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_scopes import scopes_disabled
 
-from apps.comparison.aggregates import MOST_MEGABYTES, Aggregates, remove_aggregates
+from apps.comparison.files.aggregates import MOST_MEGABYTES, Aggregates, remove_aggregates
+from apps.comparison.files.school_lists import Directory, Listed, add_schools, find_new, read_school_list
 from apps.comparison.forms import AggregatesForm, SpreadsheetForm
 from apps.comparison.models import ExamList, SentFile
-from apps.comparison.school_lists import Directory, Listed, add_schools, find_new, read_school_list
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.schools.access import DEPARTMENT, UserRequest, allow
 from apps.schools.models import School
 from apps.sheets import LIMITS, Limits, read_sheets

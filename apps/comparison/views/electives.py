@@ -1,10 +1,10 @@
 from django.http import HttpResponse
 
-from apps.comparison.electives import list_electives, read_counts, read_intakes, subjects_in
-from apps.comparison.selection import NAMES, SchoolFilter, grade_name
+from apps.comparison.elective_counts import list_electives, read_counts, read_intakes, subjects_in
+from apps.comparison.marks.selection import NAMES, SchoolFilter, grade_name
 from apps.comparison.views.answers import answer
+from apps.core.periods import year_label
 from apps.schools.access import DEPARTMENT, UserRequest, allow
-from apps.schools.years import year_label
 
 
 @allow(DEPARTMENT)

@@ -10,15 +10,15 @@ from django.views.decorators.http import require_POST
 from django_scopes import scopes_disabled
 
 from apps.comparison import jobs
-from apps.comparison.exam_lists import start_list
+from apps.comparison.files.exam_lists import start_list
 from apps.comparison.forms import ExamForm, SpreadsheetForm
+from apps.comparison.marks.selection import NAMES
 from apps.comparison.models import ExamList
-from apps.comparison.selection import NAMES
-from apps.imports.labels import role_labels
+from apps.core.messages import BadInput
+from apps.imports.gradebook import Role
 from apps.imports.models import Import
-from apps.imports.reader import Role
+from apps.imports.preview.labels import role_labels
 from apps.jobs.queueing import start_job
-from apps.messages import BadInput
 from apps.schools.access import DEPARTMENT, UserRequest, allow
 from apps.sheets import LIMITS
 from apps.ui.pages import say

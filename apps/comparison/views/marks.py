@@ -7,14 +7,14 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from apps.comparison import reports
-from apps.comparison.aggregates import write_aggregates
+from apps.comparison.files.aggregates import write_aggregates
+from apps.comparison.marks import reports
+from apps.comparison.marks.own_school import compare_own
+from apps.comparison.marks.queries import read_periods, read_school_periods
+from apps.comparison.marks.selection import SchoolFilter, Selection
 from apps.comparison.models import PooledModel
-from apps.comparison.own_school import compare_own
-from apps.comparison.reading import read_periods, read_school_periods
-from apps.comparison.selection import SchoolFilter, Selection
 from apps.comparison.views.answers import answer
-from apps.messages import Message
+from apps.core.messages import Message
 from apps.schools.access import DEPARTMENT, PRINCIPAL, StaffRequest, UserRequest, allow
 from apps.schools.audit import Topic, log
 from apps.ui.downloads import download

@@ -8,20 +8,20 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.comparison import jobs
-from apps.comparison.adopting import adopt
-from apps.comparison.crossing import find_testable, list_trials
+from apps.comparison.across_schools.adoption import adopt
+from apps.comparison.across_schools.cross_tests import find_testable, list_trials
+from apps.comparison.across_schools.model_summaries import list_models, read_summaries
 from apps.comparison.forms import PoolForm
+from apps.comparison.marks.selection import MOST_SIDE_BY_SIDE, NAMES, SchoolFilter, grade_name
 from apps.comparison.models import CrossTest, PooledModel
-from apps.comparison.selection import MOST_SIDE_BY_SIDE, NAMES, SchoolFilter, grade_name
-from apps.comparison.summaries import list_models, read_summaries
 from apps.comparison.views.answers import answer
+from apps.core.messages import BadInput
 from apps.jobs.queueing import start_job
-from apps.messages import BadInput
 from apps.modeling.display.drawing import draw_tree
 from apps.modeling.display.results import Results
 from apps.modeling.display.rule_list import download_rules, list_rules
 from apps.schools.access import DEPARTMENT, PRINCIPAL, StaffRequest, UserRequest, allow
-from apps.students.groups import Group
+from apps.students.classes.groups import Group
 from apps.ui.pages import say
 
 RECENT = 10

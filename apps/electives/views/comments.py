@@ -7,14 +7,14 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from apps.electives.advising import advisable
+from apps.electives.computing.batches import advisable
 from apps.electives.forms import CommentForm
 from apps.electives.models import Comment
 from apps.electives.review import add_comment
 from apps.schools.access import STAFF, StaffRequest, allow
-from apps.students.groups import Group
+from apps.students.classes.groups import Group
 from apps.students.models import Student
-from apps.students.reach import reach_of
+from apps.students.visibility import reach_of
 
 
 @allow(*STAFF)

@@ -3,12 +3,12 @@
 from django.http import Http404
 from django.shortcuts import get_object_or_404
 
-from apps.electives.advice import read_advice, recommendations_to_show
-from apps.electives.cases import Case
-from apps.electives.listing import Listing, advised_groups
+from apps.electives.display.group_list import Listing, advised_groups
+from apps.electives.display.student_case import Case
+from apps.electives.display.wording import read_advice, recommendations_to_show
 from apps.schools.access import StaffRequest
 from apps.students.models import Student
-from apps.students.reach import reach_of
+from apps.students.visibility import reach_of
 
 
 def find_listing(request: StaffRequest, key: str) -> Listing:

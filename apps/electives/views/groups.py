@@ -12,25 +12,25 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from apps.electives.advice import Advice, describe_basis, names_in, read_advice
-from apps.electives.advising import advisable
-from apps.electives.cases import Case
-from apps.electives.exporting import advice_table, tally_table
-from apps.electives.listing import Listing, Show, advised_groups, load_named
+from apps.core.messages import Message
+from apps.core.periods import year_label
+from apps.db.planner import in_bulk
+from apps.electives.computing.batch_plan import cohort_of
+from apps.electives.computing.batches import advisable
+from apps.electives.display.group_list import Listing, Show, advised_groups, load_named
+from apps.electives.display.student_case import Case
+from apps.electives.display.tallies import tally_of
+from apps.electives.display.wording import Advice, describe_basis, names_in, read_advice
+from apps.electives.display.workbooks import advice_table, tally_table
 from apps.electives.models import Comment, Decision, Doubt
-from apps.electives.planning import cohort_of
 from apps.electives.review import accept
-from apps.electives.tallies import tally_of
 from apps.electives.views.finding import find_listing
-from apps.messages import Message
-from apps.modeling.joins import in_bulk
-from apps.modeling.versions import model_for
+from apps.modeling.training.versions import model_for
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
-from apps.schools.years import year_label
-from apps.students.groups import Group
-from apps.students.reach import reach_of
-from apps.students.subjects import subject_names
+from apps.students.classes.groups import Group
+from apps.students.subjects.names import subject_names
+from apps.students.visibility import reach_of
 from apps.ui.downloads import download_workbook
 from apps.ui.pages import paginate, render_page
 

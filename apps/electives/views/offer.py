@@ -7,7 +7,8 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.electives.advice import listed
+from apps.electives.computing.batch_plan import labels_in_use
+from apps.electives.display.wording import listed
 from apps.electives.forms import LinksForm, OfferForm
 from apps.electives.models import Batch
 from apps.electives.offer import (
@@ -21,11 +22,10 @@ from apps.electives.offer import (
     save_links,
     save_offer,
 )
-from apps.electives.planning import labels_in_use
-from apps.modeling.recipes import MISSED, REACHED
+from apps.modeling.dataset.recipes import MISSED, REACHED
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
-from apps.students.subjects import SubjectNames, subject_names
+from apps.students.subjects.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.names import SubjectNames, subject_names
 
 
 @allow(PRINCIPAL)

@@ -8,21 +8,28 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 
-from apps.electives.advice import describe_basis, listed, names_in, recommendations_to_show
+from apps.core.messages import BadInput
+from apps.core.periods import year_label
+from apps.db.planner import in_bulk
+from apps.electives.computing.batch_plan import (
+    NothingSpeaks,
+    bases_for,
+    cohort_of,
+    grades_ahead,
+    likeliest_group,
+    plan_batch,
+)
+from apps.electives.display.group_list import Listing, advised_groups
+from apps.electives.display.wording import describe_basis, listed, names_in, recommendations_to_show
 from apps.electives.jobs import advise_group
-from apps.electives.listing import Listing, advised_groups
 from apps.electives.models import Basis, Batch, Decision, Doubt
 from apps.electives.offer import propose_entrance_links
-from apps.electives.planning import NothingSpeaks, bases_for, cohort_of, grades_ahead, likeliest_group, plan_batch
 from apps.jobs.queueing import start_job
-from apps.messages import BadInput
-from apps.modeling.joins import in_bulk
-from apps.modeling.versions import model_for
+from apps.modeling.training.versions import model_for
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
-from apps.schools.years import year_label
-from apps.students.groups import Group, group_choices, groups_of
-from apps.students.reach import Reach, reach_of
-from apps.students.subjects import subject_names
+from apps.students.classes.groups import Group, group_choices, groups_of
+from apps.students.subjects.names import subject_names
+from apps.students.visibility import Reach, reach_of
 from apps.ui.pages import render_page
 
 _COUNTS = {

@@ -10,22 +10,22 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
+from apps.core.messages import BadInput, Message
 from apps.electives import review
-from apps.electives.advice import read_advice
-from apps.electives.cases import Case
+from apps.electives.computing.freshness import describe_changes, find_outdated
+from apps.electives.display.group_list import Listing, advised_groups, load_named
+from apps.electives.display.student_case import Case
+from apps.electives.display.wording import read_advice
 from apps.electives.forms import CommentForm, OverrideForm
-from apps.electives.freshness import describe_changes, find_outdated
-from apps.electives.listing import Listing, advised_groups, load_named
 from apps.electives.models import Offer, Recommendation
 from apps.electives.views.comments import show_comments, take_comment
 from apps.electives.views.finding import find_case, find_case_or_404
 from apps.electives.views.trials import marks_form, show_reasoning
-from apps.messages import BadInput, Message
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
-from apps.students.groups import Group
+from apps.students.classes.groups import Group
 from apps.students.models import Student
-from apps.students.reach import Reach, reach_of
+from apps.students.visibility import Reach, reach_of
 from apps.ui.pages import say
 
 

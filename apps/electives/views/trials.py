@@ -8,26 +8,27 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
-from apps.electives.advice import Advice, names_in
-from apps.electives.advising import read_cohort
-from apps.electives.cases import Case, show_mark
-from apps.electives.changes import smallest_changes
+from apps.core.marks import show_mark
+from apps.core.messages import BadInput
+from apps.electives.computing.batch_plan import bases_for, cohort_of, grades_ahead, likeliest_group, plan_batch
+from apps.electives.computing.batches import read_cohort
+from apps.electives.computing.recommendations import recommend
+from apps.electives.computing.smallest_changes import smallest_changes
+from apps.electives.display.group_list import advised_groups
+from apps.electives.display.student_case import Case
+from apps.electives.display.wording import Advice, names_in
 from apps.electives.forms import MarksForm
-from apps.electives.listing import advised_groups
 from apps.electives.models import Basis, Batch
-from apps.electives.planning import bases_for, cohort_of, grades_ahead, likeliest_group, plan_batch
 from apps.electives.views.finding import find_case_or_404
-from apps.electives.weighing import recommend
-from apps.messages import BadInput
+from apps.modeling.dataset.inputs import Row
 from apps.modeling.display.drawing import draw_tree
 from apps.modeling.display.shares import series_of
-from apps.modeling.inputs import Row
-from apps.modeling.versions import model_for
+from apps.modeling.training.versions import model_for
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.models import School
-from apps.students.groups import group_choices
-from apps.students.reach import reach_of
-from apps.students.subjects import SubjectNames, subject_names, subjects_of
+from apps.students.classes.groups import group_choices
+from apps.students.subjects.names import SubjectNames, subject_names, subjects_of
+from apps.students.visibility import reach_of
 from apps.ui.pages import render_page
 
 CHANGES_SHOWN = 3

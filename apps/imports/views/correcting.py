@@ -4,13 +4,13 @@ from django.views.decorators.http import require_POST
 
 from apps.imports.drafts import changing, choices_for, digest_national_id, load_sheets, read_draft, store_sheets
 from apps.imports.forms import ColumnForm, ContextForm, subject_suggestions
-from apps.imports.grid import show_cell
-from apps.imports.matching import NEW
+from apps.imports.gradebook import ColumnChoice, Table
+from apps.imports.gradebook.national_ids import mask_text
 from apps.imports.models import Draft
-from apps.imports.planning import make_plan
-from apps.imports.reader import ColumnChoice, Table
-from apps.imports.reader.national_ids import mask_text
-from apps.imports.suggesting import suggest_choices
+from apps.imports.preview.grid import show_cell
+from apps.imports.preview.matching import NEW
+from apps.imports.preview.plan import make_plan
+from apps.imports.preview.suggested_columns import suggest_choices
 from apps.imports.views.finding import with_draft
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.sheets import Sheet, cell_text, column_letters

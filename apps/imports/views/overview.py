@@ -2,14 +2,14 @@ from contextlib import suppress
 
 from django.http import HttpResponse
 
+from apps.core.periods import Kind, Period, Term, year_label
 from apps.imports.coverage import measure_coverage
 from apps.imports.models import Import
 from apps.imports.views.finding import imports_of
 from apps.schools.access import STAFF, StaffRequest, allow
-from apps.schools.years import year_label
 from apps.students.models import MarkHistogram
-from apps.students.periods import Kind, Period, Term
-from apps.students.reach import reach_of
+from apps.students.visibility import reach_of
+from apps.ui.forms import choices_of
 from apps.ui.pages import paginate, render_page
 
 
@@ -34,7 +34,7 @@ def coverage(request: StaffRequest) -> HttpResponse:
         "coverage": measure_coverage(request.school, reach, period),
         "period": period,
         "years": [(year, year_label(year)) for year in years],
-        "terms": Term.choices,
-        "kinds": Kind.choices,
+        "terms": choices_of(Term),
+        "kinds": choices_of(Kind),
     }
     return render_page(request, "imports/coverage.html", context, parts=("results",))

@@ -7,28 +7,27 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from apps.core.marks import show_mark
+from apps.core.periods import Kind, Period, year_label
 from apps.imports import jobs
-from apps.imports.details import find_changes
-from apps.imports.doubts import describe_doubts
 from apps.imports.drafts import abandon, changing, load_sheets, read_draft
 from apps.imports.forms import QuestionsForm, subject_suggestions
-from apps.imports.grid import describe_column, describe_context, draw_rows
-from apps.imports.labels import show_mark
+from apps.imports.gradebook import Problem, Role, Table
+from apps.imports.gradebook.garbage_collection import collector_paused
+from apps.imports.gradebook.marks import pick_tests
 from apps.imports.models import Draft, Import
-from apps.imports.planning import Plan, make_plan
-from apps.imports.reader import Problem, Role, Table
-from apps.imports.reader.collector import collector_paused
-from apps.imports.reader.marks import pick_tests
-from apps.imports.undoing import may_undo
+from apps.imports.preview.grid import describe_column, describe_context, draw_rows
+from apps.imports.preview.identity_questions import describe_doubts
+from apps.imports.preview.plan import Plan, make_plan
+from apps.imports.storing.student_details import find_changes
+from apps.imports.storing.undo import may_undo
 from apps.imports.views.finding import find_draft, imports_of, with_draft
 from apps.jobs.queueing import start_job
 from apps.schools.access import STAFF, TEACHER, StaffRequest, allow
-from apps.schools.years import year_label
 from apps.sheets import Sheet
-from apps.students.groups import class_order
-from apps.students.periods import Kind, Period
-from apps.students.reach import reach_of
-from apps.students.subjects import SubjectNames, subject_names
+from apps.students.classes.groups import class_order
+from apps.students.subjects.names import SubjectNames, subject_names
+from apps.students.visibility import reach_of
 from apps.ui.pages import paginate, render_page, say
 
 MOST_LISTED = 50

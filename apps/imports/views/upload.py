@@ -1,19 +1,19 @@
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
+from apps.core.messages import Message
 from apps.imports.drafts import UnreadableFile, start_import
 from apps.imports.models import Import
 from apps.imports.views.finding import imports_of
-from apps.messages import Message
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.sheets import LIMITS
 from apps.sheets.limits import MEGABYTE
-from apps.students.catalogue import SUBJECTS
-from apps.students.groups import class_order
+from apps.students.classes.groups import class_order
 from apps.students.models import Enrolment
-from apps.students.reach import reach_of
-from apps.students.subjects import subject_names
+from apps.students.subjects.catalogue import SUBJECTS
+from apps.students.subjects.names import subject_names
+from apps.students.visibility import reach_of
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.pages import go_to, render_page, say
 

@@ -11,15 +11,15 @@ import pandas as pd
 
 from apps.mining.auto.choice import Choice, choose_tree, list_styles
 from apps.mining.auto.growth import Stops, put_first
-from apps.mining.blending import spread
-from apps.mining.folds import deal_folds
-from apps.mining.growing import Progress
-from apps.mining.inputs import read_features
+from apps.mining.growth.classic import Progress
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import blocks
+from apps.mining.preparation.folds import deal_folds
 from apps.mining.reducts import ReductOptions, find_reduct
 from apps.mining.table import Table
-from apps.mining.tree import Node, Split, Tree, assemble, most_likely
+from apps.mining.trees.row_features import read_features
+from apps.mining.trees.soft_paths import spread
+from apps.mining.trees.stored import Node, Split, Tree, assemble, most_likely
 
 MOST_RULES = 16
 MIN_LEAF = 10  # a rule about fewer students says more about them than about the marks

@@ -9,9 +9,9 @@ import numpy as np
 from apps.mining.auto.growth import Growth, Stops, grow_soft_tree
 from apps.mining.auto.strengths import Strengths
 from apps.mining.auto.thresholds import Menu, build_menu
-from apps.mining.features import Feature, Kind
-from apps.mining.growing import Progress
+from apps.mining.growth.classic import Progress
 from apps.mining.table import Table
+from apps.mining.trees.features import Feature, Kind
 
 # In standard errors on held-out rows: how clearly a tree must beat a single leaf, and within how much of the best
 # tree a simpler one counts as its equal.

@@ -6,9 +6,9 @@ import numpy as np
 from numba import njit
 from numpy import uint64
 
-from apps.mining.bands import holds_marks
-from apps.mining.features import Feature, Kind
+from apps.mining.preparation.bands import holds_marks
 from apps.mining.table import Column
+from apps.mining.trees.features import Feature, Kind
 
 LEAST_VALUES = 8  # with fewer, a column is a rating or a count, unless it holds marks from 0 to 10
 MOST_CONTRASTS = 12

@@ -8,7 +8,7 @@ import numpy as np
 from numba import njit
 from numpy import uint64
 
-from apps.mining.features import Feature, Kind
+from apps.mining.trees.features import Feature, Kind
 
 COLUMN_BINS = 128  # a bin for every mark from 0.0 to 10.0
 DERIVED_BINS = 24

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from apps.mining.commands.shared import (
+from apps.mining.commands.arguments import (
     collect_garbage_rarely,
     describe_omissions,
     load,

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from apps.mining.commands.shared import (
+from apps.mining.commands.arguments import (
     FILE,
     collect_garbage_rarely,
     load,

@@ -7,18 +7,18 @@ from typing import Any
 
 import numpy as np
 
-from apps.messages import BadInput
-from apps.mining.bands import parse_cuts
-from apps.mining.commands.shared import describe_omissions
+from apps.core.messages import BadInput
+from apps.mining.commands.arguments import describe_omissions
 from apps.mining.evaluation import cross_validate
-from apps.mining.features import FuzzySet
 from apps.mining.fitting import fit, warm_up
-from apps.mining.fuzzy import sets_from_peaks
-from apps.mining.growing import FEW_CELLS
+from apps.mining.growth.classic import FEW_CELLS
+from apps.mining.growth.fuzzy_sets import sets_from_peaks
 from apps.mining.loading import Loaded, find_column
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict
+from apps.mining.preparation.bands import parse_cuts
 from apps.mining.rules import rules_of
+from apps.mining.trees.features import FuzzySet
 from apps.sheets.delimited import decode
 
 

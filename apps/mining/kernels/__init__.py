@@ -4,7 +4,7 @@ Compiled kernels allocate nothing, which spares every call the counting of refer
 
 To read them, start at `grow`. At each node it counts the rows by value (`counting`), measures each column's tests
 (`scans`), picks one (`scoring`) and hands the rows to the children (`rows`). `prune` then simplifies the tree, and
-`walk` classifies with it. `apps.mining.layout` makes the arrays that they work on.
+`walk` classifies with it. `apps.mining.growth.kernel_arrays` makes the arrays that they work on.
 """
 
 import hashlib

@@ -11,7 +11,7 @@ from apps.mining.kernels.rows import Codes
 from apps.mining.kernels.scans import C45, FUZZY, HIGH_CODE, ID3, LOW_CODE, ROUGH, Scoring
 from apps.mining.kernels.scoring import SLACK, Settings, choose_attribute, score_attributes
 from apps.mining.kernels.walk import membership
-from apps.mining.tree import TIE
+from apps.mining.trees.stored import TIE
 
 # The fields of `Growth.state`. A kernel returns to Python when it needs longer arrays, and now and then so that it can
 # be cancelled; these let it carry on.

@@ -9,7 +9,7 @@ from apps.mining.kernels import Kernel, helper, inlined
 from apps.mining.kernels import rows as r
 from apps.mining.kernels.grow import CELLS_BETWEEN_PAUSES, ENTRIES_NEEDED, PENDING, Growth
 from apps.mining.kernels.rows import Codes
-from apps.mining.tree import TIE
+from apps.mining.trees.stored import TIE
 
 LEEWAY = 0.1 + TIE  # a simpler tree wins unless its estimated errors are worse by more than this
 RETURNING = -1  # in place of a depth: the task of a node whose children are now pruned

@@ -18,7 +18,7 @@ from apps.mining.kernels.bits import unsigned, x_log_x
 from apps.mining.kernels.counting import Counts
 from apps.mining.kernels.rows import UNIT, WEIGHT_BITS
 from apps.mining.kernels.walk import membership
-from apps.mining.tree import TIE
+from apps.mining.trees.stored import TIE
 
 ID3, C45, ROUGH, FUZZY = range(4)
 BARRED = np.array([math.inf, 0.0])  # added to a threshold's impurity, by whether it is allowed

@@ -28,7 +28,7 @@ from apps.mining.kernels.scans import (
     term,
     weigh_sets,
 )
-from apps.mining.tree import TIE
+from apps.mining.trees.stored import TIE
 
 SLACK = int(TIE * UNIT)
 

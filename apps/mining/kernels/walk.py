@@ -6,7 +6,7 @@ import numpy as np
 
 from apps.mining.kernels import Kernel, inlined
 from apps.mining.kernels.bits import unsigned
-from apps.mining.tree import TIE, Split
+from apps.mining.trees.stored import TIE, Split
 
 LEAF, THRESHOLD, VALUES = int(Split.LEAF), int(Split.THRESHOLD), int(Split.VALUES)
 

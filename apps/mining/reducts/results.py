@@ -6,8 +6,8 @@ from typing import Any, Literal, Self, get_args
 
 import numpy as np
 
-from apps.messages import BadInput
-from apps.mining.bands import Bands, Cuts, parse_bands, parse_cuts
+from apps.core.messages import BadInput
+from apps.mining.preparation.bands import Bands, Cuts, parse_bands, parse_cuts
 
 Kind = Literal["pairs", "positive-region"]
 # Conflicts and held-out bits (the mean surprise at a row that was not counted) fall; the positive region grows.

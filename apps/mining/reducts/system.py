@@ -5,9 +5,9 @@ from functools import cached_property
 
 import numpy as np
 
-from apps.messages import BadInput
-from apps.mining.bands import apply_cuts, choose_cuts
+from apps.core.messages import BadInput
 from apps.mining.kernels.rows import MAX_CLASSES
+from apps.mining.preparation.bands import apply_cuts, choose_cuts
 from apps.mining.reducts import exhaustive, greedy, held_out
 from apps.mining.reducts.packing import Packed
 from apps.mining.reducts.results import Approximation, Approximations, Measure, Reduct, ReductList, ReductOptions, Step

@@ -10,12 +10,12 @@ from django.template.loader import render_to_string
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from apps.mining.features import Feature
 from apps.mining.rules import condition_into
-from apps.mining.tree import Split, Tree
+from apps.mining.trees.features import Feature
+from apps.mining.trees.stored import Split, Tree
 from apps.modeling.display.layouts import LETTER_WIDTH, LINE_HEIGHT, MARGIN, Card, Layout, lay_out_narrow, lay_out_wide
 from apps.modeling.display.shares import Share, series_of, shares_at
-from apps.modeling.wording import Wording
+from apps.modeling.display.wording import Wording
 from apps.ui.downloads import download
 
 SHOWN_WHOLE = 33  # nodes: any tree of the automatic method

@@ -3,10 +3,10 @@
 from math import isfinite
 from typing import NamedTuple
 
-from apps.mining.features import Feature
-from apps.mining.tree import Tree
+from apps.mining.trees.features import Feature
+from apps.mining.trees.stored import Tree
 from apps.modeling.display.shares import series_of
-from apps.modeling.wording import SET_NAMES, Wording
+from apps.modeling.display.wording import SET_NAMES, Wording
 
 WIDTH, TOP, BOTTOM = 300, 8, 78
 LEAST_TICK_GAP = 26

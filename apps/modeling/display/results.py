@@ -7,12 +7,12 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from apps.mining.tree import Tree
+from apps.mining.trees.stored import Tree
 from apps.modeling.display.shares import series_of
-from apps.modeling.importance import weigh_columns
-from apps.modeling.methods import METHODS
-from apps.modeling.verdicts import Score, Source, Verdict
-from apps.modeling.wording import Wording
+from apps.modeling.display.wording import Wording
+from apps.modeling.training.importance import weigh_columns
+from apps.modeling.training.methods import METHODS
+from apps.modeling.training.verdicts import Score, Source, Verdict
 from apps.students.models import Student
 from apps.ui.components import percent
 

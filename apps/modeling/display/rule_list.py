@@ -11,10 +11,10 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
 from apps.mining.rules import Rule, Rules, rules_of
-from apps.mining.tree import Tree
+from apps.mining.trees.stored import Tree
 from apps.modeling.display.drawing import NodeUrl, is_levelled
 from apps.modeling.display.shares import series_of
-from apps.modeling.wording import Wording
+from apps.modeling.display.wording import Wording
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.forms import NumberField
 from apps.ui.pages import paginate

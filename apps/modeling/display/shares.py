@@ -2,8 +2,8 @@
 
 from typing import NamedTuple
 
-from apps.mining.tree import Tree
-from apps.modeling.wording import Wording
+from apps.mining.trees.stored import Tree
+from apps.modeling.display.wording import Wording
 
 # The pages' series colours, spelled out because Word and Inkscape cannot read a downloaded tree's CSS variables.
 COLOURS = ("#0f7d73", "#c2570c", "#3b63c4", "#a83a86", "#5f7a12", "#6f4bc2", "#c0362c", "#0c76a0", "#8a6a1c", "#5b6b78")

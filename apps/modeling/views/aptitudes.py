@@ -7,16 +7,16 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from apps.modeling.aptitudes import Change, aptitudes_to_offer, save_aptitudes
-from apps.modeling.inputs import consenting
-from apps.modeling.joins import in_bulk
+from apps.core.vietnamese import fold, tidy
+from apps.db.planner import in_bulk
+from apps.modeling.dataset.aptitudes import Change, aptitudes_to_offer, save_aptitudes
+from apps.modeling.dataset.inputs import consenting
 from apps.schools.access import STAFF, StaffRequest, allow
-from apps.students.catalogue import SUBJECTS
-from apps.students.groups import group_choices, groups_of
-from apps.students.reach import reach_of
-from apps.students.subjects import SubjectNames, subject_names
+from apps.students.classes.groups import group_choices, groups_of
+from apps.students.subjects.catalogue import SUBJECTS
+from apps.students.subjects.names import SubjectNames, subject_names
+from apps.students.visibility import reach_of
 from apps.ui.pages import paginate
-from apps.vietnamese import fold, tidy
 
 STUDENTS_PER_PAGE = 100
 LONGEST_LABEL = 100

@@ -12,24 +12,24 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.mining.rules import rule_at
-from apps.mining.tree import Tree
+from apps.mining.trees.stored import Tree
+from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.display.drawing import NodeUrl, download_tree, draw_tree
 from apps.modeling.display.fuzzy_sets import draw_fuzzy_sets
+from apps.modeling.display.node_members import find_members, list_members
 from apps.modeling.display.results import Results, describe_columns
 from apps.modeling.display.rule_list import download_rules, list_rules, show_rule
 from apps.modeling.display.shares import shares_at
-from apps.modeling.members import find_members, list_members
-from apps.modeling.method_form import describe_options
+from apps.modeling.display.wording import Wording
+from apps.modeling.forms.method import describe_options
+from apps.modeling.forms.recipe import ask_again
 from apps.modeling.models import ModelInUse, StoredModel
-from apps.modeling.recipe_form import ask_again
-from apps.modeling.recipes import Recipe
-from apps.modeling.verdicts import Source
-from apps.modeling.versions import put_in_use
-from apps.modeling.wording import Wording
+from apps.modeling.training.verdicts import Source
+from apps.modeling.training.versions import put_in_use
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.groups import group_choices, groups_of
+from apps.students.classes.groups import group_choices, groups_of
 from apps.students.models import ReportCard
-from apps.students.reach import reach_of
+from apps.students.visibility import reach_of
 from apps.ui.pages import paginate, render_page
 
 VERSIONS_SHOWN = 6

@@ -3,19 +3,19 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 
+from apps.core.messages import BadInput
+from apps.db.planner import in_bulk
 from apps.jobs.queueing import start_job
-from apps.messages import BadInput
-from apps.modeling.examples import gather_examples, inputs_for_strengths
+from apps.modeling.dataset.available_marks import advisable_groups
+from apps.modeling.dataset.examples import gather_examples, inputs_for_strengths
+from apps.modeling.dataset.recipes import LabelKind, Recipe
+from apps.modeling.forms.method import MethodForm
+from apps.modeling.forms.recipe import RecipeForm
 from apps.modeling.jobs import train_model
-from apps.modeling.joins import in_bulk
-from apps.modeling.method_form import MethodForm
-from apps.modeling.recipe_form import RecipeForm
-from apps.modeling.recipes import LabelKind, Recipe
-from apps.modeling.survey import advisable_groups
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.schools.models import School
 from apps.students.models import ReportCard
-from apps.students.subjects import SubjectNames, subject_names
+from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.pages import say
 
 LABELS_SHOWN = 10

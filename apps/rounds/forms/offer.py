@@ -9,17 +9,16 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.periods import Period, Term, year_label
 from apps.electives.models import Batch
-from apps.rounds.admission_groups import COMPULSORY
 from apps.rounds.models import Option, Round
+from apps.rounds.offer.admission_groups import COMPULSORY
 from apps.rounds.stages import periods_with_marks
 from apps.schools.models import User
-from apps.schools.years import year_label
-from apps.students.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
-from apps.students.groups import group_choices, groups_of
-from apps.students.periods import Period, Term
-from apps.students.reach import reach_of
-from apps.students.subjects import SubjectNames, subject_names
+from apps.students.classes.groups import group_choices, groups_of
+from apps.students.subjects.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.names import SubjectNames, subject_names
+from apps.students.visibility import reach_of
 from apps.ui.forms import DayField, NameField, NumberField
 
 MOST_WISHES = 10
@@ -119,7 +118,7 @@ class RuleForm(forms.Form):
         names = subject_names(round.school)
         subjects = subject_choices(names or SUBJECTS, names)
         # Marks that are yet to be uploaded can be named too.
-        periods = [*periods_with_marks(round), *(Period(round.group.year, term) for term in Term.values)]
+        periods = [*periods_with_marks(round), *(Period(round.group.year, term) for term in map(str, Term))]
         set_choices(
             self,
             score=[choice for choice in Round.Score.choices if round.is_for_admitted or choice[0] != "entrance"],

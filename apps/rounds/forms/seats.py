@@ -7,8 +7,8 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from apps.rounds.exports import COLUMNS, USUAL_COLUMNS
 from apps.rounds.models import Allocation, Round, Section
+from apps.rounds.publishing.workbooks import COLUMNS, USUAL_COLUMNS
 from apps.rounds.roster import Roster
 from apps.ui.forms import NameField
 

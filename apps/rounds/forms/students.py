@@ -7,13 +7,13 @@ from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from apps.rounds.changes import late_candidates
 from apps.rounds.forms.offer import NOTHING, set_choices, subject_choices
 from apps.rounds.models import Change, Entry, Option, Round
-from apps.rounds.offer import list_options
+from apps.rounds.offer.options import list_options
+from apps.rounds.publishing.late_changes import late_candidates
 from apps.rounds.roster import Roster
 from apps.students.models import Student
-from apps.students.subjects import subject_names
+from apps.students.subjects.names import subject_names
 from apps.ui.forms import DayField, NameField
 
 

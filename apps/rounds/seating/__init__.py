@@ -1,1 +1,1 @@
-"""Giving out seats and splitting options into classes. Plain Python, with no Django."""
+"""From wishes to seats: runs, decisions and their reasons."""

@@ -6,8 +6,8 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from apps.rounds.links import link_url
 from apps.rounds.models import Entry, Round
+from apps.rounds.wishes.family_links import link_url
 from apps.students.models import Student
 
 register = template.Library()

@@ -3,9 +3,9 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from apps.rounds import changes
 from apps.rounds.forms.students import LateAdmissionForm, VerdictForm
 from apps.rounds.models import Change
+from apps.rounds.publishing import late_changes
 from apps.rounds.roster import Roster
 from apps.rounds.views.common import get_round, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
@@ -19,7 +19,7 @@ def late_admission(request: StaffRequest, round_id: int) -> HttpResponse:
     if form.is_valid():
         with reporting(request):
             option, text = form.cleaned_data["option"], form.cleaned_data["request"]
-            return redirect(changes.request_late_seat(round, form.student, option, text, request.user))
+            return redirect(late_changes.request_late_seat(round, form.student, option, text, request.user))
     return render_step(request, round, "lists", "rounds/late.html", {"form": form})
 
 
@@ -30,9 +30,9 @@ def change_page(request: StaffRequest, change_id: int) -> HttpResponse:
     if form.is_valid():
         with reporting(request):
             if "approve" in request.POST:
-                changes.approve(change, request.user, **form.cleaned_data)
+                late_changes.approve(change, request.user, **form.cleaned_data)
             else:
-                changes.refuse(change, request.user, reason=form.cleaned_data["reason"])
+                late_changes.refuse(change, request.user, reason=form.cleaned_data["reason"])
             return redirect(change)
         change = Change.objects.get(pk=change_id)
     entry, option = change.entry, change.new_option

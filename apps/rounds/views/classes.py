@@ -5,11 +5,11 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.messages import Message
-from apps.rounds import publishing
-from apps.rounds.exports import class_tables
+from apps.core.messages import Message
 from apps.rounds.forms.seats import ClassNamesForm, ExportForm
 from apps.rounds.models import Change, Round, Section
+from apps.rounds.publishing import classes
+from apps.rounds.publishing.workbooks import class_tables
 from apps.rounds.roster import Roster
 from apps.rounds.views.common import get_entry, get_round, log_export, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
@@ -20,21 +20,21 @@ from apps.ui.pages import paginate
 @allow(PRINCIPAL)
 def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
-    form = ClassNamesForm(publishing.sections_of(round), request.POST or None)
+    form = ClassNamesForm(classes.sections_of(round), request.POST or None)
     if form.is_valid():
         with reporting(request):
             # Publishing takes the names as they are typed, saved or not.
             if not round.is_published:
-                publishing.rename_classes(round, form.names())
+                classes.rename_classes(round, form.names())
             if "publish" not in request.POST:
                 return redirect("rounds:classes", round.pk)
-            publishing.publish(round, request.user)
+            classes.publish(round, request.user)
             return redirect("rounds:lists", round.pk)
     roster = Roster(round)
-    lists = publishing.class_lists(roster)
+    lists = classes.class_lists(roster)
     context = {
         "rows": [(each, form[f"name_{each.section.pk}"]) for each in lists],
-        "obstacles": [] if round.is_published else publishing.obstacles_to_publishing(roster),
+        "obstacles": [] if round.is_published else classes.obstacles_to_publishing(roster),
         "waiting": roster.taken[None],
         "has_genders": any(member.gender for member in roster.members),
     }
@@ -45,7 +45,7 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
 @require_POST
 def split(request: StaffRequest, round_id: int) -> HttpResponse:
     with reporting(request):
-        publishing.split_into_classes(get_round(round_id), request.user)
+        classes.split_into_classes(get_round(round_id), request.user)
     return redirect("rounds:classes", round_id)
 
 
@@ -54,7 +54,7 @@ def split(request: StaffRequest, round_id: int) -> HttpResponse:
 def move_to_class(request: StaffRequest, entry_id: int, section_id: int) -> HttpResponse:
     entry = get_entry(request, entry_id)
     with reporting(request, _("The changes have been saved.")):
-        publishing.move_to_class(entry, get_object_or_404(Section, pk=section_id, option=entry.seat_id), request.user)
+        classes.move_to_class(entry, get_object_or_404(Section, pk=section_id, option=entry.seat_id), request.user)
     return redirect(entry)
 
 
@@ -64,9 +64,9 @@ def lists_page(request: StaffRequest, round_id: int) -> HttpResponse:
     changes = Change.objects.filter(entry__round=round).select_related("entry__student", "old_option", "new_option")
     roster = Roster(round)
     context = {
-        "lists": publishing.class_lists(roster),
+        "lists": classes.class_lists(roster),
         "has_genders": any(member.gender for member in roster.members),
-        "strays": paginate(request, publishing.find_strays(round)),
+        "strays": paginate(request, classes.find_strays(round)),
         "changes": changes,
     }
     return render_step(request, round, "lists", "rounds/lists.html", context)

@@ -6,17 +6,17 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from apps.messages import BadInput, Message
+from apps.core.messages import BadInput, Message
+from apps.core.vietnamese import fold
 from apps.rounds.models import Entry, Round
 from apps.rounds.roster import Member, Roster
 from apps.rounds.stages import is_list_outdated
 from apps.rounds.steps import steps_of
 from apps.schools.access import StaffRequest
 from apps.schools.audit import Topic, log
-from apps.students.groups import class_order
-from apps.students.reach import reach_of
+from apps.students.classes.groups import class_order
+from apps.students.visibility import reach_of
 from apps.ui.pages import render_page, say
-from apps.vietnamese import fold
 
 
 @contextmanager

@@ -11,11 +11,11 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.messages import BadInput
-from apps.rounds.decisions import accept_suggestions, decide, suggestions_for
+from apps.core.messages import BadInput
 from apps.rounds.forms.students import MoveForm
 from apps.rounds.models import Option, Placement, Round
 from apps.rounds.roster import Roster
+from apps.rounds.seating.decisions import accept_suggestions, decide, suggestions_for
 from apps.rounds.views.common import class_names, get_entry, get_round, narrow, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.ui.pages import paginate

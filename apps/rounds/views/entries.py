@@ -8,18 +8,18 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.rounds import links
-from apps.rounds.changes import request_change
-from apps.rounds.decisions import decide
-from apps.rounds.explaining import explain_seat, rank_options
 from apps.rounds.forms.students import RequestForm, SeatForm, WishesForm
 from apps.rounds.models import Entry, Round
+from apps.rounds.publishing.late_changes import request_change
 from apps.rounds.roster import Roster
+from apps.rounds.seating.decisions import decide
+from apps.rounds.seating.explanations import explain_seat, rank_options
 from apps.rounds.views.common import get_entry, reporting
-from apps.rounds.wishes import Answer, save_wishes
+from apps.rounds.wishes import family_links
+from apps.rounds.wishes.answers import Answer, save_wishes
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.students.models import Enrolment
-from apps.students.reach import reach_of
+from apps.students.visibility import reach_of
 
 
 @allow(*STAFF)
@@ -76,7 +76,7 @@ def ask_for_change(request: StaffRequest, entry_id: int) -> HttpResponse:
 @require_POST
 def switch_link(request: StaffRequest, entry_id: int) -> HttpResponse:
     entry = get_entry(request, entry_id)
-    (links.renew_link if "renew" in request.POST else links.revoke_link)(entry, request.user)
+    (family_links.renew_link if "renew" in request.POST else family_links.revoke_link)(entry, request.user)
     return redirect(entry)
 
 
@@ -111,7 +111,7 @@ def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResp
         "sees_seat": sees_seat,
         "reasons": explain_seat(entry) if sees_seat else [],
         "changes": entry.changes.select_related("old_option", "new_option") if request.user.is_principal else [],
-        "link": links.link_url(request, entry.token) if entry.is_link_on and round.has_live_links else None,
+        "link": family_links.link_url(request, entry.token) if entry.is_link_on and round.has_live_links else None,
         "other_entries": entry.student.round_entries.exclude(pk=entry.pk).select_related("round"),
     }
     if round.state in (Round.State.WISHES, Round.State.SEATS):

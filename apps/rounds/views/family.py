@@ -6,14 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 
-from apps.rounds import links
-from apps.rounds.explaining import describe_rule, explain_seat, rank_options
 from apps.rounds.forms.students import WishesForm
 from apps.rounds.models import Entry
-from apps.rounds.offer import list_options
+from apps.rounds.offer.options import list_options
 from apps.rounds.roster import Roster
+from apps.rounds.seating.explanations import describe_rule, explain_seat, rank_options
 from apps.rounds.views.common import reporting
-from apps.rounds.wishes import Answer, save_wishes
+from apps.rounds.wishes import family_links
+from apps.rounds.wishes.answers import Answer, save_wishes
 from apps.schools.access import public, school_scope
 
 
@@ -21,12 +21,12 @@ from apps.schools.access import public, school_scope
 # No cookie stands for the family, so there is nothing to forge; and the form works where cookies are blocked.
 @csrf_exempt
 def family_page(request: HttpRequest, token: str) -> HttpResponse:
-    entry = links.find_entry(token)
+    entry = family_links.find_entry(token)
     if entry is None:
         response = render(request, "rounds/family_gone.html", status=404)
-    elif not links.count_use(token):
+    elif not family_links.count_use(token):
         response = render(request, "rounds/family_busy.html", status=429)
-        response["Retry-After"] = int(links.WINDOW.total_seconds())
+        response["Retry-After"] = int(family_links.WINDOW.total_seconds())
     else:
         with school_scope(entry.school_id):
             response = _answer(request, entry)

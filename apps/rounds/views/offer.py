@@ -6,15 +6,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.rounds import offer
-from apps.rounds.admission_groups import EXAM_SUBJECTS, replace_groups
-from apps.rounds.explaining import describe_rule
 from apps.rounds.forms.offer import AdmissionGroupFormSet, OpeningForm, OptionForm, RuleForm, subject_choices
 from apps.rounds.models import AdmissionGroup, Option
+from apps.rounds.offer import options
+from apps.rounds.offer.admission_groups import EXAM_SUBJECTS, replace_groups
 from apps.rounds.roster import Roster
+from apps.rounds.seating.explanations import describe_rule
 from apps.rounds.views.common import get_round, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.subjects import SubjectNames
+from apps.students.subjects.names import SubjectNames
 
 
 @allow(PRINCIPAL)
@@ -24,7 +24,7 @@ def offer_page(request: StaffRequest, round_id: int) -> HttpResponse:
     context = {
         "rows": [
             {"listing": listing, "forecast": forecast, "share": forecast.expected / (listing.option.seats or 1)}
-            for listing, forecast in zip(offer.list_options(roster), offer.forecast(roster), strict=True)
+            for listing, forecast in zip(options.list_options(roster), options.forecast(roster), strict=True)
         ],
         "students": len(members),
         "seats": sum(option.seats for option in roster.options),
@@ -35,7 +35,7 @@ def offer_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "rule": describe_rule(roster.round, roster.names),
         "opening": OpeningForm(),
     }
-    return render_step(request, roster.round, "offer", "rounds/offer.html", context)
+    return render_step(request, roster.round, "offer", "rounds/options.html", context)
 
 
 @allow(PRINCIPAL)
@@ -47,8 +47,8 @@ def add_option(request: StaffRequest, round_id: int) -> HttpResponse:
         round=round,
         name=f"TH{round.options.count() + 1}" if round.forms_classes else "",
         classes=1,
-        least_size=last.least_size if last else offer.USUAL_LEAST_SIZE,
-        greatest_size=last.greatest_size if last else offer.USUAL_GREATEST_SIZE,
+        least_size=last.least_size if last else options.USUAL_LEAST_SIZE,
+        greatest_size=last.greatest_size if last else options.USUAL_GREATEST_SIZE,
     )
     return _edit(request, option)
 
@@ -63,7 +63,7 @@ def edit_option(request: StaffRequest, option_id: int) -> HttpResponse:
 def delete_option(request: StaffRequest, option_id: int) -> HttpResponse:
     option = get_object_or_404(Option, pk=option_id)
     with reporting(request):
-        offer.delete_option(option, request.user)
+        options.delete_option(option, request.user)
     return redirect("rounds:offer", option.round_id)
 
 
@@ -71,7 +71,7 @@ def delete_option(request: StaffRequest, option_id: int) -> HttpResponse:
 @require_POST
 def add_usual_options(request: StaffRequest, round_id: int) -> HttpResponse:
     with reporting(request, _("These are only a start. Change them to what the school can teach.")):
-        offer.add_usual_combinations(get_round(round_id))
+        options.add_usual_combinations(get_round(round_id))
     return redirect("rounds:offer", round_id)
 
 
@@ -83,7 +83,7 @@ def edit_rule(request: StaffRequest, round_id: int) -> HttpResponse:
     form = RuleForm(round, request.POST or None)
     if form.is_valid():
         with reporting(request):
-            offer.save_rule(round, request.user, **form.cleaned_data)
+            options.save_rule(round, request.user, **form.cleaned_data)
             return redirect("rounds:offer", round.pk)
     return render_step(request, round, "offer", "rounds/rule.html", {"form": form})
 
@@ -108,6 +108,6 @@ def _edit(request: StaffRequest, option: Option) -> HttpResponse:
     form = OptionForm(request.POST or None, instance=option)
     if form.is_valid():
         with reporting(request):
-            offer.save_option(option, request.user)
+            options.save_option(option, request.user)
             return redirect("rounds:add_option" if "another" in request.POST else "rounds:offer", option.round_id)
     return render_step(request, option.round, "offer", "rounds/option.html", {"form": form, "option": option})

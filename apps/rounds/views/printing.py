@@ -4,15 +4,15 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from apps.messages import Message
-from apps.rounds.explaining import describe_rule
-from apps.rounds.links import link_url
-from apps.rounds.offer import list_options
-from apps.rounds.publishing import class_lists
+from apps.core.messages import Message
+from apps.rounds.offer.options import list_options
+from apps.rounds.publishing.classes import class_lists
 from apps.rounds.roster import Roster
+from apps.rounds.seating.explanations import describe_rule
 from apps.rounds.views.common import class_names, get_roster, get_round, log_export, narrow
+from apps.rounds.wishes.family_links import link_url
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
-from apps.students.groups import class_order
+from apps.students.classes.groups import class_order
 from apps.ui.pages import paginate
 
 FORMS_AT_ONCE = 200

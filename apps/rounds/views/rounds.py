@@ -13,7 +13,7 @@ from apps.rounds.models import Entry, Round, Wish
 from apps.rounds.steps import present_step
 from apps.rounds.views.common import get_roster, get_round, reporting
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
-from apps.students.reach import reach_of
+from apps.students.visibility import reach_of
 
 
 @allow(*STAFF)

@@ -7,11 +7,11 @@ from django.views.decorators.http import require_POST
 
 from apps.jobs.queueing import start_job
 from apps.rounds import jobs
-from apps.rounds.allocating import Inputs, choose_run
 from apps.rounds.forms.seats import RunForm
 from apps.rounds.models import Allocation, Outcome
-from apps.rounds.results import lost_to_lower_scores, outcomes_side_by_side, summarise, too_small
 from apps.rounds.roster import Roster
+from apps.rounds.seating.run_summaries import lost_to_lower_scores, outcomes_side_by_side, summarise, too_small
+from apps.rounds.seating.runs import Inputs, choose_run
 from apps.rounds.views.common import get_round, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.ui.pages import paginate

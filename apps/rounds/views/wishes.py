@@ -10,15 +10,15 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.messages import BadInput, Message
-from apps.rounds.exports import wish_table
+from apps.core.messages import BadInput, Message
 from apps.rounds.forms.offer import OpeningForm
 from apps.rounds.models import Entry, Option, Round
-from apps.rounds.publishing import sections_of
+from apps.rounds.publishing.classes import sections_of
+from apps.rounds.publishing.workbooks import wish_table
 from apps.rounds.roster import Member, Roster
 from apps.rounds.views.common import class_names, get_roster, get_round, log_export, narrow, render_step, reporting
-from apps.rounds.wish_files.preview import LIMITS, preview_file
-from apps.rounds.wishes import Answer, save_wishes
+from apps.rounds.wishes.answers import Answer, save_wishes
+from apps.rounds.wishes.file_preview import LIMITS, preview_file
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.ui.downloads import download_workbook
 from apps.ui.pages import paginate

@@ -28,7 +28,7 @@ class SignIn(LoginView):
 
 @public
 def sign_in(request: HttpRequest) -> HttpResponseBase:
-    return SignIn.as_view()(request) if User.objects.exists() else redirect("site:setup")
+    return SignIn.as_view()(request) if User.objects.exists() else redirect("ops:setup")
 
 
 @allow(*STAFF, DEPARTMENT)
@@ -49,5 +49,5 @@ def set_password(request: HttpRequest, user_id: int, token: str) -> HttpResponse
     form = NewPasswordForm(person, request.POST or None)
     if form.is_valid():
         use_link(person, form.cleaned_data["new_password1"])
-        return begin_session(request, person, "site:home")
+        return begin_session(request, person, "home:home")
     return render(request, "schools/set_password.html", {"form": form, "person": person})

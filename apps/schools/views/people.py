@@ -8,14 +8,14 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
+from apps.core.vietnamese import name_order
 from apps.schools import accounts
 from apps.schools.access import DEPARTMENT, PRINCIPAL, UserRequest, allow
 from apps.schools.forms import NameForm, PersonForm, RoleForm
 from apps.schools.models import Role, School, User
 from apps.schools.two_step import has_two_step
 from apps.ui.pages import full_url, say
-from apps.vietnamese import name_order
 
 
 @allow(PRINCIPAL, DEPARTMENT)

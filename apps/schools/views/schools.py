@@ -6,11 +6,11 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
+from apps.core.vietnamese import fold
 from apps.schools.access import DEPARTMENT, UserRequest, allow
 from apps.schools.forms import SchoolForm
 from apps.schools.models import Role, School, User
 from apps.ui.pages import paginate, render_page
-from apps.vietnamese import fold
 
 
 @allow(DEPARTMENT)

@@ -2,7 +2,7 @@ from django import template
 
 from apps.schools.models import User
 from apps.students.models import Student
-from apps.students.reach import reach_of
+from apps.students.visibility import reach_of
 
 register = template.Library()
 

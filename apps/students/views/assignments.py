@@ -10,11 +10,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.assignment_files import LIMITS, Reading
-from apps.students.assignments import HOMEROOM, Duty, Roster, assign
-from apps.students.school_forms import NewClassesForm, by_id
+from apps.students.classes.assignment_files import LIMITS, Reading
+from apps.students.classes.assignments import HOMEROOM, Duty, Roster, assign
+from apps.students.forms.school import NewClassesForm, by_id
 from apps.students.views.school import chosen_year, in_year
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.pages import say

@@ -8,13 +8,13 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
+from apps.core.periods import Kind, Period, Term, year_label
 from apps.schools.access import STAFF, StaffRequest, allow
-from apps.schools.years import year_label
 from apps.students import editing
-from apps.students.forms import MarksForm, StudentForm, errors_shown_on
+from apps.students.forms.students import MarksForm, StudentForm, errors_shown_on
 from apps.students.models import LockedTerm, SchoolClass
-from apps.students.periods import Kind, Period, Term
-from apps.students.reach import Reach, reach_of
+from apps.students.visibility import Reach, reach_of
+from apps.ui.forms import choices_of
 
 
 @allow(*STAFF)
@@ -68,8 +68,8 @@ def edit_marks(request: StaffRequest, student_id: int) -> HttpResponse:
         "form": form,
         "period": period,
         "years": [(year, year_label(year)) for year in sorted(years, reverse=True)],
-        "terms": Term.choices,
-        "kinds": Kind.choices,
+        "terms": choices_of(Term),
+        "kinds": choices_of(Kind),
         "is_locked": LockedTerm.objects.filter(year=period.year, term=period.term).exists(),
     }
     return render(request, "students/edit_marks.html", context)

@@ -5,12 +5,13 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
+from apps.core.periods import year_label
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.schools.years import year_label, year_of_today
+from apps.schools.years import year_of_today
+from apps.students.classes.new_year import Choices, plan_classes, plan_new_year, start_new_year, unplaced_students
+from apps.students.forms.school import read_choices
 from apps.students.models import Student
-from apps.students.new_year import Choices, plan_classes, plan_new_year, start_new_year, unplaced_students
-from apps.students.school_forms import read_choices
 from apps.ui.pages import say
 
 

@@ -12,16 +12,16 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from apps.core.periods import Term, year_label
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.schools.years import year_label
-from apps.students import classes, curriculum
-from apps.students.assignments import HOMEROOM, Roster
-from apps.students.catalogue import SUBJECTS
-from apps.students.forms import errors_shown_on
+from apps.students.classes import editing as classes
+from apps.students.classes.assignments import HOMEROOM, Roster
+from apps.students.forms.school import ClassForm, NewClassesForm, NewSubjectForm, ScaleForm, SubjectForm
+from apps.students.forms.students import errors_shown_on
 from apps.students.models import LockedTerm, SchoolClass, Subject
-from apps.students.periods import Term
-from apps.students.school_forms import ClassForm, NewClassesForm, NewSubjectForm, ScaleForm, SubjectForm
-from apps.students.subjects import subjects_of
+from apps.students.subjects import editing as curriculum
+from apps.students.subjects.catalogue import SUBJECTS
+from apps.students.subjects.names import subjects_of
 
 
 def chosen_year(request: StaffRequest) -> tuple[int, dict[str, Any]]:

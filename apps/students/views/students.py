@@ -4,17 +4,16 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from apps.messages import Message
+from apps.core.messages import Message
+from apps.core.periods import Kind, year_label
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
-from apps.schools.years import year_label
-from apps.students.chart import draw_chart
-from apps.students.listing import Listing
+from apps.students.list_filter import Listing
+from apps.students.marks.chart import draw_chart
+from apps.students.marks.transcript import lay_out, visible_cards
 from apps.students.models import Admission
-from apps.students.periods import Kind
-from apps.students.reach import reach_of
-from apps.students.subjects import subject_names, subjects_of
-from apps.students.transcript import lay_out, visible_cards
+from apps.students.subjects.names import subject_names, subjects_of
+from apps.students.visibility import reach_of
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.pages import paginate, render_page
 

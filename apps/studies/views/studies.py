@@ -16,8 +16,8 @@ from apps.modeling.display.fuzzy_sets import draw_fuzzy_sets
 from apps.modeling.display.results import Results, describe_columns
 from apps.modeling.display.rule_list import download_rules, list_rules, show_rule
 from apps.modeling.display.shares import shares_at
-from apps.modeling.method_form import describe_options
-from apps.modeling.methods import METHODS
+from apps.modeling.forms.method import describe_options
+from apps.modeling.training.methods import METHODS
 from apps.schools.access import UserRequest, allow
 from apps.studies.jobs import EVERYONE, work_out_node
 from apps.studies.models import Study, studies_of

@@ -7,17 +7,17 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
+from apps.core.messages import BadInput
 from apps.jobs.queueing import start_job
-from apps.messages import BadInput
 from apps.modeling.display.drawing import draw_tree
 from apps.modeling.display.rule_list import show_rule
 from apps.modeling.display.shares import series_of
-from apps.modeling.method_form import MethodForm
+from apps.modeling.forms.method import MethodForm
 from apps.schools.access import UserRequest, allow
 from apps.studies.jobs import EVERYONE, run_study
 from apps.studies.models import Study, StudyTable, studies_of
-from apps.studies.questions import MOST_CASES, MOST_COLUMNS, MOST_ROWS
-from apps.studies.table_forms import CaseForm, QuestionForm
+from apps.studies.tables.forms import CaseForm, QuestionForm
+from apps.studies.tables.questions import MOST_CASES, MOST_COLUMNS, MOST_ROWS
 from apps.studies.views.studies import find_study, node_urls
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.pages import paginate, say
@@ -30,7 +30,7 @@ ROWS_FOR_AUTOMATIC = 200
 def study_list(request: UserRequest) -> HttpResponse:
     context: dict[str, Any] = {"most_rows": MOST_ROWS, "most_columns": MOST_COLUMNS}
     if "file" in request.FILES:
-        from apps.studies.tables import start_study
+        from apps.studies.tables.uploads import start_study
 
         try:
             return redirect("studies:set_up", start_study(request.user, request.FILES.getlist("file")[0]).pk)
@@ -72,7 +72,7 @@ def reducts(request: UserRequest, study_id: int) -> HttpResponse:
 
 @allow(*EVERYONE)
 def new_cases(request: UserRequest, study_id: int) -> HttpResponse:
-    from apps.studies.classifying import asked_columns, classify_file, explain_case
+    from apps.studies.tables.new_cases import asked_columns, classify_file, explain_case
 
     study = find_study(request, study_id, kind=Study.Kind.TABLE, runs__gt=0)
     form = CaseForm(request.GET or None, asked_columns(study))

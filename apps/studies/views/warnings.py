@@ -4,19 +4,19 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
+from apps.core.messages import Message
+from apps.db.planner import in_bulk
 from apps.jobs.queueing import start_job
-from apps.messages import Message
 from apps.modeling.display.rule_list import show_rule
-from apps.modeling.joins import in_bulk
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
-from apps.students.groups import groups_of
-from apps.students.reach import reach_of
-from apps.studies.flagging import count_alarms, flag_students, warning_rules, watched_group
+from apps.students.classes.groups import groups_of
+from apps.students.visibility import reach_of
 from apps.studies.jobs import find_warning
 from apps.studies.models import Study, studies_of
 from apps.studies.views.studies import find_study, node_urls
-from apps.studies.warning_form import WarningForm
+from apps.studies.warnings.flags import count_alarms, flag_students, warning_rules, watched_group
+from apps.studies.warnings.forms import WarningForm
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.pages import paginate, render_page
 

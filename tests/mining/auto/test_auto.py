@@ -7,13 +7,13 @@ import pytest
 from apps.mining import auto
 from apps.mining.evaluation import cross_validate
 from apps.mining.explanation import explain
-from apps.mining.features import Feature, Kind
 from apps.mining.fitting import fit
 from apps.mining.loading import load_table
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict, reach
 from apps.mining.rules import Interval, rules_of
 from apps.mining.table import Table
+from apps.mining.trees.features import Feature, Kind
 from tests.shared_data import SHARED, needs_shared_data
 
 AUTO = TreeOptions("auto")

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from apps.mining.auto import growth
 from apps.mining.auto.growth import Stops, grow_soft_tree
 from apps.mining.auto.thresholds import build_menu
-from apps.mining.features import Feature, Kind
+from apps.mining.trees.features import Feature, Kind
 
 ROWS, HELD_OUT, MIN_LEAF = 150, 30, 5.0
 

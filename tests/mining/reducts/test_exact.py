@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from apps.messages import BadInput
+from apps.core.messages import BadInput
 from apps.mining.reducts import (
     Reduct,
     ReductOptions,

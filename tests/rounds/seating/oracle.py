@@ -3,8 +3,8 @@
 from collections import Counter
 from itertools import product
 
-from apps.rounds.seating.priority import priority_key
-from apps.rounds.seating.problem import Candidate, ClassLimits, Offer, Problem
+from apps.rounds.seating.solvers.priority import priority_key
+from apps.rounds.seating.solvers.problem import Candidate, ClassLimits, Offer, Problem
 
 
 def random_problem(random):

@@ -3,12 +3,12 @@ from random import Random
 
 import pytest
 
-from apps.messages import BadInput
-from apps.rounds.seating import opening
-from apps.rounds.seating.best import seat_best
-from apps.rounds.seating.priority import seat_by_priority
-from apps.rounds.seating.problem import Candidate, ClassLimits, Offer, Problem
-from apps.rounds.seating.verdicts import Refusal, Verdicts
+from apps.core.messages import BadInput
+from apps.rounds.seating.solvers import classes_to_open
+from apps.rounds.seating.solvers.best import seat_best
+from apps.rounds.seating.solvers.cut_offs import Refusal, Verdicts
+from apps.rounds.seating.solvers.priority import seat_by_priority
+from apps.rounds.seating.solvers.problem import Candidate, ClassLimits, Offer, Problem
 from tests.rounds.seating.oracle import (
     best_worth,
     choices_of,
@@ -149,7 +149,7 @@ def test_classes_are_opened_for_students_who_gave_no_wishes_too():
 
 
 def test_running_out_of_time_with_no_answer_says_so(monkeypatch):
-    monkeypatch.setattr(opening, "SECONDS_ALLOWED", 0)
+    monkeypatch.setattr(classes_to_open, "SECONDS_ALLOWED", 0)
     random = Random(1)
     problem = Problem(
         [Offer(str(n), 1, 45, 35) for n in range(8)], [Candidate(random.sample(range(8), 3)) for _ in range(500)]

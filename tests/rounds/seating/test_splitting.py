@@ -3,9 +3,9 @@ from statistics import fmean
 
 import pytest
 
-from apps.rounds.seating.problem import Candidate, Offer
-from apps.rounds.seating.splitting import classes_needed, split_evenly
-from apps.rounds.seating.suggestions import suggest_seats
+from apps.rounds.seating.solvers.even_classes import classes_needed, split_evenly
+from apps.rounds.seating.solvers.problem import Candidate, Offer
+from apps.rounds.seating.solvers.suggestions import suggest_seats
 
 
 def spread(values):

@@ -1,0 +1,1 @@
+"""Schools' models side by side, tested on each other and pooled."""

@@ -1,0 +1,159 @@
+"""Testing one school's model on the students of the others."""
+
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+from django.utils.html import escape
+from django.utils.translation import gettext as _
+from django_scopes import scopes_disabled
+
+from apps.comparison.across_schools.histories import read_history, read_top_marks, rescale
+from apps.comparison.listing import Column, Listing
+from apps.comparison.marks.columns import Columns
+from apps.comparison.marks.selection import SchoolFilter, SchoolInfo
+from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
+from apps.comparison.models import CrossTest
+from apps.modeling.dataset.examples import LEAST_STUDENTS, Example
+from apps.modeling.dataset.recipes import Labels
+from apps.modeling.models import StoredModel
+from apps.modeling.training.verdicts import Source, score
+from apps.schools.models import User
+
+
+class Trial(NamedTuple):
+    """In guarded percents, over students counted to the nearest ten."""
+
+    students: int
+    accuracy: int
+    low: int
+    high: int
+    most_common: int
+
+    def write(self, name: str) -> int | str | None:
+        value: int = getattr(self, name)
+        return write_percent(value, self.students) if name in ("accuracy", "most_common") else value
+
+
+class Row(NamedTuple):
+    name: str
+    school: SchoolInfo
+    trials: dict[int, Trial]  # by the school whose model it was
+
+
+@scopes_disabled()
+def find_testable(school_ids: Collection[int], grade: int) -> list[StoredModel]:
+    """Those in use that predict from marks. An adopted model has already seen the other schools' students."""
+    in_use = StoredModel.objects.filter(school__in=school_ids, use__grade=grade, use__for_admitted=False)
+    own = in_use.filter(source__in=[Source.TREE, Source.BEST_MARK], recipe_json__isnull=False)
+    return list(own.select_related("school").order_by("school"))
+
+
+def cross_test(admin: User, models: Sequence[StoredModel], report: Callable[[float], None]) -> CrossTest:
+    """Not yet saved. The models are for one grade, and one school's students are in memory at a time."""
+    schools = list(admin.department.schools.order_by("pk"))
+    scales = {model.pk: read_top_marks(model.school) for model in models}
+    scores = []
+    for done, school in enumerate(schools):
+        report(done / len(schools))
+        own, histories = read_top_marks(school), {}
+        for model in models:
+            if model.school_id == school.pk:
+                trial = _at_home(model)
+            else:
+                asked = model.grade, model.inputs.slots, _labels_at(model, scales[model.pk], own)
+                if asked not in histories:
+                    histories[asked] = read_history(school, *asked)
+                trial = _try(model, [rescale(example, own, scales[model.pk]) for example in histories[asked]])
+            if trial:
+                scores.append([model.school_id, school.pk, trial])
+    sources = [model.school_id for model in models]
+    return CrossTest(department=admin.department, author=admin, grade=models[0].grade, sources=sources, scores=scores)
+
+
+def list_trials(test: CrossTest, schools: SchoolFilter) -> Listing[Row]:
+    trials: dict[int, dict[int, Trial]] = {}
+    for source, tested, trial in test.scores:
+        trials.setdefault(tested, {})[source] = Trial(*trial)
+    rows = [Row(school.name, school, trials[id]) for id, school in schools.matching.items() if id in trials]
+    make = Columns()
+    sources = [column for id in test.sources if id in schools.all for column in _source_columns(make, schools.all[id])]
+    return Listing(_("Models on other schools' students"), make.schools() + sources, rows, default_sort="school")
+
+
+def _source_columns(make: Columns, source: SchoolInfo) -> list[Column[Row]]:
+    note, home = _("%(students)s students · guessing: %(most_common)s%%"), _("its own school")
+
+    def part(name: str) -> Callable[[Row], int | str | None]:
+        return lambda row: row.trials[source.id].write(name) if source.id in row.trials else None
+
+    def order(row: Row) -> int | None:
+        return row.trials[source.id].accuracy if source.id in row.trials else None
+
+    def cell(row: Row) -> str:
+        trial = row.trials.get(source.id)
+        if not trial:
+            return '<td class="heat muted">–</td>'
+        shade, arrow = "", ""
+        if not trial.low <= trial.most_common <= trial.high:
+            shade, arrow = ("above-2", " ▲") if trial.low > trial.most_common else ("below-2", " ▼")
+        text = note % {"students": make.write(trial.students, ","), "most_common": trial.write("most_common")}
+        where = f" · {home}" if row.school == source else ""
+        return (
+            f'<td class="heat {shade}"><b>{trial.write("accuracy")}%{arrow}</b> '
+            f"<small>{trial.low}–{trial.high}%{escape(where)}</small> <small>{escape(text)}</small></td>"
+        )
+
+    details = {
+        "low": _("95% interval: from"),
+        "high": _("95% interval: to"),
+        "most_common": _("Guessing the most common (%)"),
+        "students": _("Students"),
+    }
+    return [
+        Column(source.name, part("accuracy"), cell, f"model{source.id}", order, css="heat"),
+        *(Column(f"{source.name}: {heading}", part(name)) for name, heading in details.items()),
+    ]
+
+
+def _labels_at(model: StoredModel, source: dict[str, float], tested: dict[str, float]) -> Labels:
+    labels = model.labels
+    if labels.pass_mark is None or (subject := labels.subjects[0]) not in tested:
+        return labels
+    return replace(labels, pass_mark=labels.pass_mark * tested[subject] / source[subject])
+
+
+def _at_home(model: StoredModel) -> Trial | None:
+    """From its cross-validation, since it has learned from these students."""
+    verdict = model.verdict
+    assert verdict is not None
+    own = verdict.best_mark if model.source == Source.BEST_MARK and verdict.best_mark else verdict.tree
+    return _trial(model.students, own.accuracy, own.low, own.high, verdict.most_common.accuracy)
+
+
+def _try(model: StoredModel, history: list[Example]) -> Trial | None:
+    from apps.mining.prediction import predict
+    from apps.modeling.training.baselines import guess_most_common
+
+    tree = model.advising_tree
+    assert tree is not None
+    examples = [example._replace(row=row) for example in history if (row := model.inputs.pick(example.row))]
+    if len(examples) < LEAST_STUDENTS:
+        return None
+    classes = [*tree.classes, *sorted({example.label for example in examples} - set(tree.classes))]
+    actual = np.array([classes.index(example.label) for example in examples])
+    # As in a school's own test, a guess is made only among the subjects that the student took.
+    possible = np.array([[each.taken is None or label in each.taken for label in classes] for each in examples])
+    known = len(tree.classes)
+    chances = predict(tree, model.inputs.frame(example.row for example in examples)).probabilities
+    right = score(np.where(possible[:, :known], chances, -1).argmax(axis=1) == actual, np.arange(len(actual)))
+    most_common = float(np.mean(guess_most_common(actual, possible) == actual))
+    return _trial(len(examples), right.accuracy, right.low, right.high, most_common)
+
+
+def _trial(students: int, accuracy: float, low: float, high: float, most_common: float) -> Trial | None:
+    """None where they are too few for any share to be shown."""
+    students = round_count(students) or FEWEST
+    scored, guessing = guard_score(accuracy, low, high, students), guard_percent(most_common, students)
+    return Trial._make([students, *scored, guessing]) if scored else None

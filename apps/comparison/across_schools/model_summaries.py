@@ -1,0 +1,114 @@
+"""What a department may know of each school's models."""
+
+from collections.abc import Callable, Collection, Mapping
+from typing import NamedTuple, TypedDict
+
+from django.db.models import Q
+from django.utils.translation import gettext as _
+from django_scopes import scopes_disabled
+
+from apps.comparison.listing import Column, Listing, text_column
+from apps.comparison.marks.columns import NO_FIGURE, Columns
+from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo
+from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
+from apps.comparison.models import SentFile
+from apps.modeling.dataset.recipes import LabelKind
+from apps.modeling.models import StoredModel
+from apps.modeling.training.verdicts import Source
+from apps.students.subjects.catalogue import SUBJECTS
+
+
+class Summary(TypedDict):
+    """Accuracies are guarded percents, and null where the model predicts nothing, or was tested elsewhere or on few."""
+
+    grade: int
+    for_admitted: bool
+    labels: str
+    source: str
+    is_adopted: bool
+    students: int  # to the nearest ten
+    kept: list[str]
+    accuracy: list[int] | None  # the figure, and the ends of its interval
+    most_common: int | None
+
+
+class Row(NamedTuple):
+    name: str
+    school: SchoolInfo
+    summary: Summary
+
+
+@scopes_disabled()
+def read_summaries(school_ids: Collection[int]) -> dict[int, list[Summary]]:
+    """Of the models in use."""
+    found: dict[int, list[Summary]] = {}
+    in_use = StoredModel.objects.filter(school__in=school_ids, use__isnull=False, students__gte=FEWEST)
+    columns = ["school", "grade", "for_admitted", "source", "students", "kept", "labels_json", "report__verdict"]
+    for model in in_use.values(*columns, adopted=Q(recipe_json__isnull=True)):
+        verdict = None if model["adopted"] else model["report__verdict"]
+        score = verdict and verdict["best_mark" if model["source"] == Source.BEST_MARK else "tree"]
+        students = round_count(model["students"]) or 0
+        found.setdefault(model["school"], []).append(
+            Summary(
+                grade=model["grade"],
+                for_admitted=model["for_admitted"],
+                labels=model["labels_json"]["kind"],
+                source=model["source"],
+                is_adopted=model["adopted"],
+                students=students,
+                kept=[subject for subject in model["kept"] if subject in SUBJECTS],
+                accuracy=score and guard_score(score["accuracy"], score["low"], score["high"], students),
+                most_common=verdict and guard_percent(verdict["most_common"]["accuracy"], students),
+            )
+        )
+    return dict(SentFile.objects.filter(school__in=school_ids).values_list("school", "summaries")) | found
+
+
+def list_models(summaries: Mapping[int, Summary], schools: SchoolFilter) -> list[Listing[Row]]:
+    """How each school's model does, and which subjects it keeps."""
+    rows = [Row(each.name, each, summaries[id]) for id, each in schools.matching.items() if id in summaries]
+    make = Columns()
+    sources, kinds, adopted = dict(Source.choices), dict(LabelKind.choices), _("The department's model")
+
+    def interval(row: Row) -> str:
+        return "{1}–{2}".format(*row.summary["accuracy"]) if row.summary["accuracy"] else "–"
+
+    columns = [
+        *make.schools(schools.picked),
+        text_column(
+            _("Learns from"), lambda row: str(adopted if row.summary["is_adopted"] else kinds[row.summary["labels"]])
+        ),
+        text_column(_("Advice comes from"), lambda row: str(sources[row.summary["source"]]), "source"),
+        make.number(_("Students"), lambda row: row.summary["students"], "students", ","),
+        _percent_column(_("Accuracy (%)"), lambda summary: next(iter(summary["accuracy"] or ()), None), "accuracy"),
+        text_column(_("95% interval"), interval),
+        _percent_column(_("Guessing the most common (%)"), lambda summary: summary["most_common"], "most_common"),
+    ]
+    with_subjects = [row for row in rows if row.summary["kept"]]
+    kept = [_kept_column(key) for key in SUBJECTS if any(key in row.summary["kept"] for row in rows)]
+    return [
+        Listing(_("Each school's model"), columns, rows, default_sort="school"),
+        Listing(_("The subjects that each model keeps"), make.schools() + kept, with_subjects, default_sort="school"),
+    ]
+
+
+def _percent_column(heading: str, percent: Callable[[Summary], int | None], key: str) -> Column[Row]:
+    def value(row: Row) -> int | str | None:
+        return write_percent(percent(row.summary), row.summary["students"])
+
+    def cell(row: Row) -> str:
+        return NO_FIGURE if value(row) is None else f'<td class="number">{value(row)}</td>'
+
+    return Column(heading, value, cell, key, lambda row: percent(row.summary))
+
+
+def _kept_column(subject: str) -> Column[Row]:
+    def place(row: Row) -> int | None:
+        kept = row.summary["kept"]
+        return kept.index(subject) + 1 if subject in kept else None
+
+    def cell(row: Row) -> str:
+        found = place(row)
+        return f'<td class="heat above-{max(4 - found, 1)}"><b>{found}</b></td>' if found else '<td class="heat"></td>'
+
+    return Column(NAMES[subject], place, cell, subject, css="heat")

@@ -1,0 +1,162 @@
+"""Advice, wishes and seats in each school, as rounded counts."""
+
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Mapping
+from typing import Any, NamedTuple
+
+from django.db.models import Exists, F, OuterRef
+from django.utils.translation import gettext as _
+from django_scopes import scopes_disabled
+
+from apps.comparison.listing import Column, Listing
+from apps.comparison.marks.columns import NO_FIGURE, Columns
+from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo
+from apps.comparison.marks.small_groups import FEWEST, round_count
+from apps.comparison.models import SentFile
+from apps.electives.display.tallies import tally_by_school
+from apps.electives.models import Batch, Recommendation
+from apps.rounds.models import Round
+from apps.rounds.offer.demand import demand_by_school
+from apps.students.subjects.catalogue import SUBJECTS
+from apps.ui.components import bar
+
+# Each count, and the count of students that it is a part of. Those of a subject are stored as "wished:physics".
+BASES = {
+    "recommended": "advised",
+    "decided": "advised",
+    "overridden": "decided",
+    "wished": "answered",
+    "granted": "seated",
+    "unmet": "seated",
+    "first_wish": "seated",
+}
+SUBJECT_MEASURES = ("recommended", "wished", "granted", "unmet")
+
+Counts = dict[str, int]  # to the nearest ten, and without those under ten
+
+
+class Row(NamedTuple):
+    name: str
+    counts: Mapping[str, int]
+    subject: str = ""
+    school: SchoolInfo | None = None
+
+    def of(self, measure: str) -> int | None:
+        """0 for too few to show, and None where the school has not come this far."""
+        if BASES.get(measure, measure) not in self.counts:
+            return None
+        return self.counts.get(f"{measure}:{self.subject}" if measure in SUBJECT_MEASURES else measure, 0)
+
+
+@scopes_disabled()
+def read_intakes(school_ids: Collection[int]) -> list[tuple[int, int]]:
+    """The years and grades for which electives are chosen, the latest first."""
+    rounds = Round.objects.filter(school__in=school_ids).exclude(state=Round.State.OFFER)
+    in_force = Exists(Recommendation.objects.filter(batch=OuterRef("pk")))
+    batches = Batch.objects.filter(in_force, school__in=school_ids, is_forecast=False)
+    advised = batches.values_list(F("cohort_year") + F("grade") - F("cohort_grade"), "grade")
+    found = {*rounds.order_by().values_list("year", "grade"), *advised}
+    for entries in SentFile.objects.filter(school__in=school_ids).values_list("electives", flat=True):
+        found.update((entry["year"], entry["grade"]) for entry in entries)
+    return sorted(found, key=lambda intake: (-intake[0], intake[1] != 10, intake[1]))
+
+
+@scopes_disabled()
+def read_counts(school_ids: Collection[int], year: int, grade: int) -> dict[int, Counts]:
+    exact: defaultdict[int, dict[str, int]] = defaultdict(dict)
+    advice = Recommendation.objects.filter(school__in=school_ids, year=year, batch__grade=grade)
+    for school, tally in tally_by_school(advice).items():
+        exact[school] |= {
+            "advised": tally.students,
+            "decided": tally.accepted + tally.overridden,
+            "overridden": tally.overridden,
+            **_by_subject("recommended", tally.recommended_for),
+        }
+    for school, demand in demand_by_school(school_ids, year, grade).items():
+        exact[school] |= {
+            "answered": demand.answered,
+            "seated": demand.seated,
+            "first_wish": demand.got_first_wish,
+            **_by_subject("wished", demand.first_wishes),
+            **_by_subject("granted", demand.granted),
+            **_by_subject("unmet", demand.unmet),
+        }
+    sent = {
+        school: entry["counts"]
+        for school, entries in SentFile.objects.filter(school__in=school_ids).values_list("school", "electives")
+        for entry in entries
+        if (entry["year"], entry["grade"]) == (year, grade)
+    }
+    return sent | {school: shown for school, counts in exact.items() if (shown := round_counts(counts))}
+
+
+def round_counts(exact: Mapping[str, int]) -> Counts:
+    return {key: rounded for key, count in exact.items() if (rounded := round_count(count))}
+
+
+def subjects_in(counts: Iterable[Counts]) -> list[str]:
+    found = {key.partition(":")[2] for each in counts for key in each} - {""}
+    return [key for key in SUBJECTS if key in found] + sorted(found - SUBJECTS.keys())
+
+
+def list_electives(counts: Mapping[int, Counts], schools: SchoolFilter, subject: str) -> list[Listing[Row]]:
+    """The subjects over all the schools, and then each school in one subject."""
+    make = Columns()
+    total: Counter[str] = Counter()
+    for each in counts.values():
+        total.update(each)
+    measures = [
+        _count_column(make, heading, measure)
+        for measure, heading in zip(
+            SUBJECT_MEASURES, (_("Recommended"), _("In the first wish"), _("Granted"), _("Unmet")), strict=True
+        )
+    ]
+    by_subject = [Row(NAMES[key], total, key) for key in subjects_in(counts.values())]
+    # Schools are at different steps, so each column counts other students.
+    out_of = Row(_("Out of these students"), {**total, **{f"{each}:": total[BASES[each]] for each in SUBJECT_MEASURES}})
+    most = max(out_of.of(measure) or 0 for measure in SUBJECT_MEASURES)
+    pictured = [_count_column(make, column.heading, column.key, most) for column in measures]
+    by_school = [Row(each.name, counts[id], subject, each) for id, each in schools.matching.items() if id in counts]
+    totals = [Row(schools.total_name, total, subject)]
+    decisions = [
+        _count_column(make, _("Students advised"), "advised"),
+        _count_column(make, _("Decided"), "decided"),
+        _count_column(make, _("Overridden"), "overridden"),
+        _share_column(make, _("Share overridden"), "overridden"),
+        _count_column(make, _("Students seated"), "seated"),
+        _share_column(make, _("Got their first wish"), "first_wish"),
+    ]
+    answered = _count_column(make, _("Students with wishes"), "answered")
+    return [
+        Listing(_("By subject"), [make.names(_("Subject")), *pictured], by_subject, [out_of], is_paged=False),
+        Listing(NAMES[subject] or _("By school"), [*make.schools(), answered, *measures], by_school, totals, "school"),
+        Listing(_("Decisions"), [*make.schools(), *decisions], by_school, totals, "school"),
+    ]
+
+
+def _by_subject(measure: str, counts: Mapping[str, int]) -> dict[str, int]:
+    return {f"{measure}:{subject}": count for subject, count in counts.items()}
+
+
+def _count_column(make: Columns, heading: str, measure: str, most: int = 0) -> Column[Row]:
+    """With `most`, each count has a bar. A total of hidden counts may be ten or more, so it gets no "< 10"."""
+
+    def value(row: Row) -> Any:
+        count = row.of(measure)
+        return count or (f"< {FEWEST}" if count == 0 and row.school else None)
+
+    def cell(row: Row) -> str:
+        if not (count := row.of(measure)):
+            return NO_FIGURE if value(row) is None else f'<td class="number muted">&lt; {FEWEST}</td>'
+        picture = bar(count / most, SUBJECT_MEASURES.index(measure) * 2) if most else ""
+        return f'<td class="number">{make.write(count, ",")}{picture}</td>'
+
+    return Column(heading, value, cell, "" if most else measure, lambda row: row.of(measure))
+
+
+def _share_column(make: Columns, heading: str, measure: str) -> Column[Row]:
+    def percent(row: Row) -> int | None:
+        count = row.of(measure)
+        return round(100 * count / row.counts[BASES[measure]]) if count else None
+
+    return make.number(f"{heading} (%)", percent, f"{measure}_share", "d")

@@ -1,0 +1,1 @@
+"""What a department uploads: schools, exam lists and aggregates."""

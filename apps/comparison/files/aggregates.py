@@ -1,0 +1,174 @@
+"""The aggregates-only file, by which a school with its own installation takes part in comparisons."""
+
+import json
+from collections.abc import Iterator
+from typing import Any
+
+from django.db import transaction
+from django_scopes import scope
+
+from apps.comparison.across_schools.model_summaries import Summary, read_summaries
+from apps.comparison.elective_counts import BASES, SUBJECT_MEASURES, read_counts, read_intakes, round_counts
+from apps.comparison.marks.completeness import Uploads
+from apps.comparison.marks.figures import COMPLETE, EDGES
+from apps.comparison.marks.queries import read_own_figures, read_school_periods
+from apps.comparison.marks.slices import Slice
+from apps.comparison.marks.small_groups import FEWEST
+from apps.comparison.models import SentFigure, SentFile
+from apps.core.marks import TOP_MARK
+from apps.core.messages import BadInput, Message
+from apps.core.periods import Kind, Term
+from apps.core.vietnamese import tidy
+from apps.db.locks import lock_school
+from apps.modeling.dataset.recipes import LabelKind
+from apps.modeling.training.verdicts import Source
+from apps.schools.audit import Topic, log
+from apps.schools.models import School, User
+from apps.students.models import MarkHistogram
+from apps.students.subjects.catalogue import SUBJECTS
+
+FORMAT, VERSION = "nangkhieu-aggregates", 1
+MOST_MEGABYTES = 10  # ten years of a large school take under two
+MOST_STUDENTS = 100_000
+YEARS, GRADES = range(1900, 2200), range(13)
+
+
+def write_aggregates(school: School) -> str:
+    """Exactly what a department would see of the school if it kept its marks there."""
+    content = {
+        "format": FORMAT,
+        "version": VERSION,
+        "school": school.name,
+        "marks": list(_mark_entries(school)),
+        "electives": [
+            {"year": year, "grade": grade, "counts": counts}
+            for year, grade in read_intakes([school.pk])
+            for counts in read_counts([school.pk], year, grade).values()
+        ],
+        "models": read_summaries([school.pk]).get(school.pk, []),
+    }
+    return json.dumps(content, ensure_ascii=False, indent=1)
+
+
+def _mark_entries(school: School) -> Iterator[dict[str, Any]]:
+    periods = read_school_periods(school.pk)
+    years = {period.year for period, _ in periods}
+    uploads: dict[int, Uploads] = {}
+    for term, kind, grade in sorted({(period.term, period.kind, grade) for period, grade in periods}):
+        part = Slice(school.department_id, years, term, kind, grade, list(SUBJECTS), [school.pk])
+        uploads[grade] = uploads.get(grade) or Uploads(part)
+        for (_, year, subject), figure in sorted(read_own_figures(part, uploads[grade], bands=True).items()):
+            yield {
+                **{"year": year, "term": term, "kind": kind, "grade": grade, "subject": subject},
+                "mean": round(figure.mean, 9),
+                "deviation": round(figure.deviation, 9),
+                "upload": figure.upload,
+                "bands": [[EDGES[start], EDGES[stop], students] for start, stop, students in figure.bands],
+            }
+
+
+class Aggregates:
+    """A file whose every part has been checked, since it comes from outside."""
+
+    def __init__(self, data: bytes) -> None:
+        try:
+            content = json.loads(data)
+            _require(content["format"] == FORMAT)
+        except (ValueError, LookupError, TypeError, RecursionError):
+            raise BadInput(
+                "This is not an aggregates file. The school's principal makes one on the page “Against the province”."
+            ) from None
+        if content.get("version") != VERSION:
+            raise BadInput("This file was made by another version of the program. Use the same version in both places.")
+        try:
+            self.name = tidy(content["school"])
+            _require(self.name.isprintable())
+            self.figures = [_read_figure(entry) for entry in content["marks"]]
+            self.electives = [_read_electives(entry) for entry in content["electives"]]
+            self.summaries = [_read_summary(entry) for entry in content["models"]]
+            _require(len({(each.period, each.grade, each.subject) for each in self.figures}) == len(self.figures))
+        except (ValueError, LookupError, TypeError, AttributeError):
+            raise BadInput(
+                "This aggregates file is damaged or has been edited. Ask the school for a new one."
+            ) from None
+
+    def store(self, school: School, admin: User) -> None:
+        """Take the place of the school's earlier file."""
+        with scope(school=school.pk), transaction.atomic():
+            lock_school(school.pk)
+            if MarkHistogram.objects.filter(numbers__gte=FEWEST).exists():
+                raise BadInput("{school} keeps its marks here, so it needs no aggregates file.", school=school.name)
+            remove_aggregates(school)
+            SentFile.objects.create(school=school, electives=self.electives, summaries=self.summaries)
+            for figure in self.figures:
+                figure.school = school
+            SentFigure.objects.bulk_create(self.figures)
+            log(school, admin, Topic.IMPORT, Message("Took in the school's aggregates file."))
+
+
+@transaction.atomic
+def remove_aggregates(school: School) -> None:
+    with scope(school=school.pk):
+        SentFile.objects.all().delete()
+        SentFigure.objects.all().delete()
+
+
+def _read_figure(entry: dict[str, Any]) -> SentFigure:
+    bands = [
+        (EDGES.index(low), EDGES.index(high), _whole(students, range(MOST_STUDENTS)))
+        for low, high, students in entry["bands"]
+    ]
+    starts, stops, counts = zip(*bands, strict=True)
+    _require((0, *stops) == (*starts, len(EDGES) - 1) and all(start < stop for start, stop, _ in bands))
+    if min(counts) < FEWEST:
+        raise BadInput("The file has a figure over fewer than {fewest} students, so it is refused.", fewest=FEWEST)
+    students, mean, deviation = sum(counts), entry["mean"], entry["deviation"]
+    _require(0 <= mean <= TOP_MARK and 0 <= deviation <= TOP_MARK and entry["subject"] in SUBJECTS)
+    return SentFigure(
+        year=_whole(entry["year"], YEARS),
+        term=Term(entry["term"]).value,
+        kind=Kind(entry["kind"]).value,
+        grade=_whole(entry["grade"], GRADES),
+        subject=entry["subject"],
+        numbers=students,
+        total=students * mean,
+        squares=(students - 1) * deviation**2 + students * mean**2,
+        upload=_whole(entry["upload"], range(0, COMPLETE + 1, 10)),
+        bands=bands,
+    )
+
+
+def _read_electives(entry: dict[str, Any]) -> dict[str, Any]:
+    counts = round_counts({key: _whole(count, range(MOST_STUDENTS)) for key, count in entry["counts"].items()})
+    for key in counts:
+        measure, _, subject = key.partition(":")
+        _require(BASES.get(measure, measure) in counts and measure in (*BASES, *BASES.values()))
+        _require(bool(subject) == (measure in SUBJECT_MEASURES) and len(subject) <= 100 and subject.isprintable())
+    return {"year": _whole(entry["year"], YEARS), "grade": _whole(entry["grade"], GRADES), "counts": counts}
+
+
+def _read_summary(entry: dict[str, Any]) -> Summary:
+    percents = range(101)
+    accuracy, most_common = entry["accuracy"], entry["most_common"]
+    _require(accuracy is None or len(accuracy) == 3)
+    return Summary(
+        grade=_whole(entry["grade"], GRADES),
+        for_admitted=bool(entry["for_admitted"]),
+        labels=LabelKind(entry["labels"]).value,
+        source=Source(entry["source"]).value,
+        is_adopted=bool(entry["is_adopted"]),
+        students=_whole(entry["students"], range(FEWEST, 100 * MOST_STUDENTS, FEWEST)),
+        kept=[subject for subject in entry["kept"] if subject in SUBJECTS],
+        accuracy=None if accuracy is None else [_whole(percent, percents) for percent in accuracy],
+        most_common=None if most_common is None else _whole(most_common, percents),
+    )
+
+
+def _whole(value: Any, allowed: range) -> int:
+    _require(type(value) is int and value in allowed)
+    return int(value)
+
+
+def _require(condition: bool) -> None:
+    if not condition:
+        raise ValueError

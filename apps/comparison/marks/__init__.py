@@ -1,0 +1,1 @@
+"""Comparing schools' marks, from histograms alone."""

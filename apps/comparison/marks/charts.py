@@ -1,0 +1,100 @@
+"""Charts as SVG. Shapes and dashes say what colour does, so that they survive a black-and-white print."""
+
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, NamedTuple
+
+from apps.comparison.marks.figures import Figure
+from apps.core.marks import TOP_MARK
+from apps.core.periods import year_label
+
+NARROWEST_LABELLED_BAND = 0.09
+WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 640, 280, 44, 28, 16, 36
+
+
+class Axis(NamedTuple):
+    low: int
+    high: int
+
+    @classmethod
+    def around(cls, figures: Iterable[Figure]) -> "Axis":
+        """From one whole mark to another, taking in every interval."""
+        ends = [end for figure in figures for end in figure.interval] or [0, TOP_MARK]
+        low = min(math.floor(min(ends)), TOP_MARK - 1)
+        return cls(low, max(math.ceil(max(ends)), low + 1))
+
+    def share(self, mark: float) -> float:
+        return (mark - self.low) / (self.high - self.low)
+
+    def at(self, mark: float) -> str:
+        return f"{4 + 92 * self.share(mark):.1f}%"
+
+
+def draw_axis(axis: Axis) -> str:
+    marks = range(axis.low, axis.high + 1)
+    return _strip("axis", "".join(f'<text x="{axis.at(mark)}" y="15">{mark}</text>' for mark in marks))
+
+
+def draw_interval(axis: Axis, figure: Figure, province: Figure | None) -> str:
+    """A dot for the mean, a line for its interval, and a dashed upright for the province's mean."""
+    upright = ""
+    if province:
+        x = axis.at(province.mean)
+        upright = f'<line class="reference" x1="{x}" x2="{x}" y1="-14" y2="34"/>'
+    return _strip("interval", upright + _line(axis, *figure.interval) + _dot(axis, figure.mean, figure.is_complete))
+
+
+def draw_gap(axis: Axis, report: Figure, exam: Figure) -> str:
+    """A full dot for the report mean, and a hollow one for the exam's."""
+    line = _line(axis, exam.mean, report.mean)
+    return _strip("interval", line + _dot(axis, exam.mean, False) + _dot(axis, report.mean, True))
+
+
+def draw_bands(figure: Figure) -> str:
+    """One bar of all the students, from the lowest band to the highest."""
+    parts, before = [], 0.0
+    for start, stop, students in figure.bands:
+        share = students / figure.students
+        shade = f"band-{start}" if stop == start + 1 else "band-joined"
+        parts.append(f'<rect class="{shade}" x="{before:.2%}" width="{share:.2%}" height="20"/>')
+        if share >= NARROWEST_LABELLED_BAND:
+            parts.append(f'<text class="{shade}" x="{before + share / 2:.2%}" y="14">{share:.0%}</text>')
+        before += share
+    return _strip("bands", "".join(parts))
+
+
+def plot_trend(years: Sequence[int], series: Sequence[tuple[str, Mapping[int, Figure]]]) -> dict[str, Any]:
+    """Coordinates for comparison/_trend.html. The first series is the province's."""
+    axis = Axis.around(figure for _name, by_year in series for figure in by_year.values())
+    step = (WIDTH - LEFT - RIGHT) / len(years)
+    xs = {year: LEFT + step * (at + 0.5) for at, year in enumerate(years)}
+
+    def height(mark: float) -> int:
+        return round(HEIGHT - BOTTOM - (HEIGHT - TOP - BOTTOM) * axis.share(mark))
+
+    lines = []
+    for number, (name, by_year) in enumerate(series):
+        # Side by side, so that one interval does not cover another.
+        shift = 7 * (number - (len(series) - 1) / 2)
+        points = [
+            {"x": round(xs[year] + shift), "y": height(figure.mean), "ends": [*map(height, figure.interval)]}
+            for year, figure in sorted(by_year.items())
+        ]
+        lines.append({"name": name, "number": number, "points": points})
+    return {
+        "years": [(round(x), year_label(year)) for year, x in xs.items()],
+        "marks": [(height(mark), mark) for mark in range(axis.low, axis.high + 1)],
+        "lines": [line for line in lines if line["points"]],
+    }
+
+
+def _strip(css: str, shapes: str) -> str:
+    return f'<svg class="strip {css}" aria-hidden="true">{shapes}</svg>'
+
+
+def _line(axis: Axis, start: float, stop: float) -> str:
+    return f'<line x1="{axis.at(start)}" x2="{axis.at(stop)}" y1="10" y2="10"/>'
+
+
+def _dot(axis: Axis, mark: float, is_full: bool) -> str:
+    return f'<circle class="{"full" if is_full else "hollow"}" cx="{axis.at(mark)}" cy="10" r="4.5"/>'

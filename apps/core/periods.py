@@ -1,0 +1,58 @@
+"""When a mark was given, and what kind of mark it is. A school year is stored as the year in which it starts."""
+
+from enum import StrEnum
+from typing import NamedTuple, Self
+
+from apps.core.language import gettext
+
+
+class Term(StrEnum):
+    # These values sort in the order of time.
+    FIRST = "1"
+    SECOND = "2"
+    YEAR = "year"
+
+    @property
+    def label(self) -> str:
+        return {Term.FIRST: gettext("Term 1"), Term.SECOND: gettext("Term 2"), Term.YEAR: gettext("Whole year")}[self]
+
+
+class Kind(StrEnum):
+    AVERAGE = "average"
+    MIDTERM = "midterm"
+    FINAL = "final"
+    EXTERNAL = "external"
+
+    @property
+    def label(self) -> str:
+        return {
+            Kind.AVERAGE: gettext("Report average"),
+            Kind.MIDTERM: gettext("Mid-term test"),
+            Kind.FINAL: gettext("Final test"),
+            Kind.EXTERNAL: gettext("Outside exam"),
+        }[self]
+
+
+class Period(NamedTuple):
+    """What a report card is for. Kinds never overwrite or pool with each other."""
+
+    year: int
+    term: str
+    kind: str = Kind.AVERAGE.value
+
+    @property
+    def key(self) -> str:
+        return f"{self.year}:{self.term}:{self.kind}"
+
+    @classmethod
+    def from_key(cls, key: str) -> Self:
+        year, term, kind = key.split(":")
+        return cls(int(year), Term(term).value, Kind(kind).value)
+
+    def __str__(self) -> str:
+        when = f"{Term(self.term).label} {year_label(self.year)}"
+        return when if self.kind == Kind.AVERAGE else f"{when} · {Kind(self.kind).label}"
+
+
+def year_label(year: int) -> str:
+    return f"{year}-{year + 1}"

@@ -1,0 +1,1 @@
+"""Bulk writes, locks, stored documents and the query planner."""

@@ -1,0 +1,57 @@
+"""Keeping the database's planner told of what has been written."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from django.db import connection
+
+# In rows added or changed since the table was last analysed. The share is of one school in a large province.
+LEAST_ROWS = 200
+LEAST_SHARE = 0.002
+# A quarter of the usual sample, since someone is waiting.
+STATISTICS_TARGET = 25
+SQLITE_ROWS_PER_INDEX = 1000
+
+_OUTGROWN_TABLES = """
+    SELECT relid::regclass::text
+    FROM pg_stat_xact_user_tables AS now JOIN pg_stat_user_tables AS before USING (relid)
+    WHERE now.n_tup_ins > 0 AND now.n_tup_ins + before.n_mod_since_analyze > %s + %s * before.n_live_tup
+"""
+
+
+def refresh_statistics() -> None:
+    """Analyse the tables that this transaction has filled. Call it as the last step of one that adds many rows.
+
+    PostgreSQL takes a school, year or round that its statistics have not seen for a single row, and joins it in nested
+    loops that last minutes. Left to itself, it looks again only once a tenth of the table has changed. SQLite never
+    looks, and may then search all of a school's rows for each student.
+    """
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute(f"PRAGMA analysis_limit = {SQLITE_ROWS_PER_INDEX}")
+            cursor.execute("ANALYZE")
+            return
+        cursor.execute(_OUTGROWN_TABLES, [LEAST_ROWS, LEAST_SHARE])
+        if tables := [table for (table,) in cursor.fetchall()]:
+            cursor.execute(f"SET LOCAL default_statistics_target = {STATISTICS_TARGET}")
+            cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Make PostgreSQL join by hashing.
+
+    Until its statistics catch up with an import, it takes the school for a handful of rows and joins them in nested
+    loops, which takes minutes on a large cohort.
+    """
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT current_setting('enable_nestloop'), set_config('enable_nestloop', 'off', false)")
+        before = cursor.fetchone()[0]
+        try:
+            yield
+        finally:
+            if not connection.needs_rollback:
+                cursor.execute("SELECT set_config('enable_nestloop', %s, false)", [before])

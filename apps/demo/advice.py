@@ -1,0 +1,89 @@
+"""A model in use for every invented school, the advice that it gives, and reviews at different stages."""
+
+from random import Random
+
+from apps.demo.admissions import add_admissions
+from apps.demo.pupils import APTITUDES, COMBINATIONS
+from apps.electives.computing.batches import advise
+from apps.electives.computing.scores import in_order
+from apps.electives.display.group_list import BY_NAME
+from apps.electives.models import Batch, Doubt
+from apps.electives.offer import ENTRANCE_LINKS, save_links, save_offer
+from apps.electives.review import accept, add_comment, override
+from apps.modeling.dataset.available_marks import suggest_recipe
+from apps.modeling.dataset.recipes import LabelKind
+from apps.modeling.training.school_model import train
+from apps.schools.models import School, User
+from apps.students.classes.groups import Group
+from apps.students.models import Assignment
+from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
+
+REASONS = [
+    "Đã trao đổi với phụ huynh: em có định hướng nghề nghiệp rõ ràng và muốn theo các môn này.",
+    "Giáo viên bộ môn đánh giá em tiến bộ nhanh; điểm học kì 1 chưa phản ánh hết năng lực.",
+    "Em nghỉ ốm dài ngày trong học kì 1. Nhà trường chọn theo kết quả năm trước và nguyện vọng của em.",
+]
+COMMENTS = [
+    "Em rất thích làm thí nghiệm và thường ở lại hỏi thêm sau giờ học.",
+    "Gia đình muốn em theo khối D. Đề nghị nhà trường gặp phụ huynh trước khi quyết định.",
+    "Em học đều các môn và chưa có định hướng rõ ràng.",
+]
+OVERRIDDEN_SHARE = 0.12
+TAUGHT_ELECTIVES = [key for key in UPPER_SECONDARY_ELECTIVES if any(key in each for each in COMBINATIONS)]
+
+
+def add_advice(principal: User) -> None:
+    """For the schools that teach grade 9. The others have `advise_admitted`."""
+    school = principal.school
+    assert school is not None
+    if school.level == School.Level.UPPER:
+        return
+    random, is_main = Random(school.code), school.level == School.Level.BOTH
+    save_offer(school, principal, 9, APTITUDES, 1)
+    eighth = _train(school, principal, Group(school.year, 8), LabelKind.APTITUDE)
+    _review(advise(school, principal, eighth, 9), principal, random, share=0 if is_main else 0.9)
+    if not is_main:
+        _train(school, principal, Group(school.year, 9), LabelKind.APTITUDE)
+        return
+    save_offer(school, principal, 10, TAUGHT_ELECTIVES, 4)
+    ninth = _train(school, principal, Group(school.year, 9), LabelKind.OUTCOME, compare=True)
+    batch = advise(school, principal, ninth, 10)
+    _review(batch, principal, random, share=0.4)
+    _comment(batch)
+
+
+def advise_admitted(school: School, principal: User) -> None:
+    """Admit next year's grade 10, and advise them from their entrance marks."""
+    random = Random(school.code)
+    save_offer(school, principal, 10, TAUGHT_ELECTIVES, 4)
+    save_links(school, principal, ENTRANCE_LINKS)
+    admitted = _train(school, principal, add_admissions(school, principal, random), LabelKind.OUTCOME)
+    _review(advise(school, principal, admitted, 10), principal, random, share=random.uniform(0.6, 1))
+
+
+def _train(school: School, principal: User, group: Group, kind: LabelKind, *, compare: bool = False) -> Group:
+    train(school, principal, suggest_recipe(school, group, kind.value), compare=compare)
+    return group
+
+
+def _review(batch: Batch, principal: User, random: Random, share: float) -> None:
+    """Decide about this share of the advice. An override swaps in electives from further down."""
+    accepted = set()
+    for recommendation in batch.recommendations.order_by(*BY_NAME):
+        if random.random() >= share:
+            continue
+        if recommendation.doubt == Doubt.MISSING or random.random() < OVERRIDDEN_SHARE:
+            ranked = in_order(batch.electives, recommendation.scores)
+            chosen = [*ranked[: batch.takes - 1], random.choice(ranked[batch.takes :])]
+            override(principal, recommendation, recommendation.token, chosen, random.choice(REASONS))
+        else:
+            accepted.add(recommendation.token)
+    accept(batch.school, principal, batch.recommendations.all(), accepted)
+
+
+def _comment(batch: Batch) -> None:
+    """Homeroom teachers speak up on their most doubtful students."""
+    for homeroom in Assignment.objects.filter(subject="", school_class__year=batch.cohort_year).order_by("pk"):
+        theirs = batch.recommendations.filter(student__enrolments__school_class=homeroom.school_class)
+        for recommendation, text in zip(theirs.order_by("margin", "pk"), COMMENTS, strict=False):
+            add_comment(homeroom.teacher, recommendation.student, text)

@@ -1,0 +1,1 @@
+"""From marks to stored advice."""

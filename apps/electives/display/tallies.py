@@ -1,0 +1,63 @@
+"""Counting advice and decisions."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from typing import Any
+
+from django.db.models import Count, QuerySet
+
+from apps.electives.display.wording import on_electives
+from apps.electives.models import Decision, Recommendation
+
+
+@dataclass
+class Tally:
+    """Numbers of students. One who takes several electives counts under each of them."""
+
+    students: int = 0
+    doubtful: int = 0  # the marks cannot tell; their candidates count under no elective
+    accepted: int = 0
+    overridden: int = 0
+    clear_and_waiting: int = 0
+    recommended_for: Counter[str] = field(default_factory=Counter)
+    accepted_for: Counter[str] = field(default_factory=Counter)  # recommended, and kept by the decision
+    overridden_from: Counter[str] = field(default_factory=Counter)  # recommended, and taken away by an override
+    overridden_to: Counter[str] = field(default_factory=Counter)  # not recommended, and given by an override
+
+    @property
+    def waiting(self) -> int:
+        return self.students - self.accepted - self.overridden
+
+    def add(self, advised: list[str], doubt: str, decision: str, chosen: list[str], count: int) -> None:
+        self.students += count
+        self.doubtful += count * bool(doubt)
+        self.accepted += count * (decision == Decision.ACCEPTED)
+        self.overridden += count * (decision == Decision.OVERRIDDEN)
+        self.clear_and_waiting += count * (not doubt and not decision)
+        recommended = [] if doubt else advised
+        for elective in recommended:
+            self.recommended_for[elective] += count
+            if decision:
+                (self.accepted_for if elective in chosen else self.overridden_from)[elective] += count
+        if decision == Decision.OVERRIDDEN:
+            self.overridden_to.update({elective: count for elective in chosen if elective not in recommended})
+
+
+def tally_of(recommendations: QuerySet[Recommendation]) -> Tally:
+    tally = Tally()
+    for alike in _count_alike(recommendations):
+        tally.add(*alike)
+    return tally
+
+
+def tally_by_school(recommendations: QuerySet[Recommendation]) -> defaultdict[int, Tally]:
+    """By school id, in one grouped query. Pass-mark forecasts and students who withdrew consent are left out."""
+    tallies: defaultdict[int, Tally] = defaultdict(Tally)
+    for school_id, *alike in _count_alike(on_electives(recommendations), "school"):
+        tallies[school_id].add(*alike)
+    return tallies
+
+
+def _count_alike(recommendations: QuerySet[Recommendation], *by: str) -> Iterable[Any]:
+    return recommendations.order_by().values_list(*by, "advised", "doubt", "decision", "chosen").annotate(Count("pk"))

@@ -1,0 +1,1 @@
+"""The menu, and each role's home page."""

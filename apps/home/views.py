@@ -1,0 +1,67 @@
+from typing import Any
+
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import render
+
+from apps.core.periods import Period, Term
+from apps.home import next_steps
+from apps.imports.coverage import measure_coverage
+from apps.imports.models import Import
+from apps.jobs.kinds import KINDS
+from apps.jobs.models import Job
+from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow
+from apps.schools.accounts import recent_access_changes
+from apps.schools.models import School, User
+from apps.schools.years import year_of_today
+from apps.students.models import SchoolClass
+from apps.students.visibility import reach_of
+
+
+@allow(*STAFF, DEPARTMENT)
+def home(request: UserRequest) -> HttpResponse:
+    user, school = request.user, request.user.school
+    context: dict[str, Any]
+    if school is None:
+        context = {"steps": next_steps.department_steps(user.department)}
+    else:
+        context = _principal(user, school) if user.is_principal else _teacher(user, school)
+        waiting = Q(uploader=user, state=Import.State.DRAFT)
+        context["imports"] = Import.objects.filter(
+            waiting | Q(state=Import.State.HANDED_OVER) if user.is_principal else waiting
+        )[:5]
+    jobs = Job.objects.filter(owner=user, state__in=Job.ACTIVE).order_by("queued_at")[:5]
+    context |= {"next": next_steps.next_of(context["steps"]), "jobs": [(job, KINDS[job.kind].title) for job in jobs]}
+    return render(request, "home/home.html", context)
+
+
+def _principal(principal: User, school: School) -> dict[str, Any]:
+    grades = SchoolClass.objects.filter(year=school.year).values("grade").order_by("grade")
+    sizes = list(grades.annotate(classes=Count("pk", distinct=True), students=Count("enrolments")))
+    largest = max((size["students"] for size in sizes), default=0) or 1
+    return {
+        "steps": next_steps.principal_steps(school),
+        "grades": [{**size, "share": size["students"] / largest} for size in sizes],
+        "access_changes": recent_access_changes(principal)[:5],
+        "year_is_over": school.year < year_of_today(),
+    }
+
+
+def _teacher(teacher: User, school: School) -> dict[str, Any]:
+    reach, latest = reach_of(teacher), next_steps.latest_period()
+    period = latest if latest and latest.year == school.year else Period(school.year, Term.FIRST.value)
+    coverage = measure_coverage(school, reach, period)
+    classes = [
+        {
+            "row": row,
+            "is_homeroom": row.school_class.pk in reach.homerooms,
+            "is_empty": not any(square.marked for square in row.squares),
+            "gaps": [
+                subject
+                for subject, square in zip(coverage.subjects, row.squares, strict=True)
+                if square.state in ("missing", "partial")
+            ],
+        }
+        for row in coverage.rows
+    ]
+    return {"steps": next_steps.teacher_steps(reach, coverage, period), "classes": classes, "period": str(period)}

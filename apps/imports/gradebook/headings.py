@@ -1,0 +1,68 @@
+"""What the text of one header cell means."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+from apps.imports.gradebook.parts import Part, Role
+from apps.imports.gradebook.titles import TERM, WHOLE_YEAR, YEAR, find_term, find_year
+from apps.imports.gradebook.vocabulary import FILLER, LONGEST_HEADING, PART_PATTERNS, find_role
+from apps.students.subjects.aliases import squeeze, words
+
+_PARTS = {part: re.compile(rf"\b(?:{pattern})\b") for part, pattern in PART_PATTERNS.items()}
+# Words that are written as one: ĐTBmhk1, TBCN, ToanHK1, DiemToan.
+_JOINED = re.compile(r"\b(d?tb ?m?)(?=hk|cn)|\b(diem|mon)(?=[a-z]{2})|\B(?=hk(?:[12]|ii?)\b)")
+_GRADE = re.compile(r"\b(?:lop |khoi |l|k)?(1[0-2]|[6-9])$")
+# Without their accents these would be subjects.
+_NOT_SUBJECTS = {"họ": Role.FAMILY_NAME, "tổ": Role.IGNORED, "ảnh": Role.IGNORED}
+
+
+class Heading(NamedTuple):
+    role: Role
+    subject: str | None = None
+    part: Part | None = None
+    year: str | None = None
+    term: str | None = None
+    grade: int | None = None
+
+
+def read_heading(text: str, subjects: Mapping[str, str]) -> Heading:
+    """A mark's heading is any mix of subject, part and period. One unknown word makes the whole unknown."""
+    if not text or len(text) > LONGEST_HEADING:
+        return Heading(Role.UNKNOWN)
+    if role := _NOT_SUBJECTS.get(text.casefold()):
+        return Heading(role)
+    if role := Role.ROW_NUMBER if text == "#" else find_role(text):
+        return Heading(role)
+    if subject := subjects.get(squeeze(text)):
+        return Heading(Role.MARK, subject)
+    heading = _read_mark_heading(text, subjects)
+    if heading.role is Role.UNKNOWN and "(" in text:
+        before = _read_mark_heading(text.partition("(")[0], subjects)
+        return before if before.subject or before.part else heading
+    return heading
+
+
+def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> Heading:
+    rest = _JOINED.sub(r"\g<0> ", words(text))
+    if not rest:
+        return Heading(Role.UNKNOWN)
+    year, term = find_year(rest), find_term(rest)
+    if year:
+        rest = YEAR.sub(" ", rest)
+    is_exam = bool(term and re.search(r"\b(thi|kiem tra|kt)\b", rest))
+    rest = WHOLE_YEAR.sub(" ", TERM.sub(" ", rest))
+    parts = [part for part, pattern in _PARTS.items() if pattern.search(rest)]
+    for part in parts:
+        rest = _PARTS[part].sub(" ", rest)
+    rest = " ".join(FILLER.sub(" ", rest).split())
+
+    # CN is technology, unless something else is the subject or it follows "average".
+    if not term and (rest.endswith(" cn") or (rest == "cn" and parts == [Part.AVERAGE])) and squeeze(rest) != "cncn":
+        rest, term = rest.removesuffix("cn").strip(), "year"
+    grade = _GRADE.search(rest)
+    subject = subjects.get(squeeze(rest[: grade.start()] if grade else rest))
+    if rest and not subject:
+        return Heading(Role.UNKNOWN)
+    found = parts[0] if parts else Part.FINAL if is_exam else None
+    return Heading(Role.MARK, subject, found, year, term, int(grade[1]) if grade else None)

@@ -1,0 +1,204 @@
+"""What the reader is told and what it answers. Sheets, rows and columns count from 0."""
+
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+from typing import Literal, NamedTuple, TypedDict
+
+from apps.core.marks import Mark
+from apps.core.messages import Message
+from apps.sheets import cell_name
+from apps.students.subjects.aliases import squeeze
+
+
+class Role(StrEnum):
+    MARK = auto()
+    NAME = auto()
+    FAMILY_NAME = auto()
+    MIDDLE_NAME = auto()
+    GIVEN_NAME = auto()
+    CODE = auto()
+    NATIONAL_ID = auto()
+    CANDIDATE = auto()
+    BIRTH_DATE = auto()
+    CLASS = auto()
+    SCHOOL = auto()
+    FORMER_SCHOOL = auto()
+    YEAR = auto()
+    TERM = auto()
+    KIND = auto()
+    SUBJECT = auto()
+    LABEL = auto()
+    TOTAL = auto()
+    ROW_NUMBER = auto()
+    IGNORED = auto()
+    UNKNOWN = auto()
+
+
+# In the order in which a name is written.
+NAME_ROLES = (Role.FAMILY_NAME, Role.MIDDLE_NAME, Role.NAME, Role.GIVEN_NAME)
+CODE_ROLES = (Role.CODE, Role.NATIONAL_ID, Role.CANDIDATE)
+IDENTITY_ROLES = (*NAME_ROLES, *CODE_ROLES)
+
+
+class Part(StrEnum):
+    """Which of a subject's marks in one term a column holds."""
+
+    REGULAR = auto()
+    MIDTERM = auto()
+    FINAL = auto()
+    AVERAGE = auto()
+
+
+# A table's kind is this or a `Kind`. An admission list's marks are stored as those of an outside exam.
+ADMISSION = "admission"
+
+
+class SchoolSubject(NamedTuple):
+    name: str
+    scale: float
+
+
+class ColumnPeriod(NamedTuple):
+    """What a column says of its own period. The row or the table says the rest."""
+
+    year: str | None
+    years_later: int
+    term: str | None
+
+
+class Context(TypedDict, total=False):
+    """What holds for a whole table, unless a column says otherwise."""
+
+    class_name: str
+    school: str
+    year: str  # 2026-2027
+    term: str  # "1", "2" or "year"
+    kind: str
+    subject: str
+
+
+class ColumnChoice(TypedDict, total=False):
+    role: str
+    subject: str
+    part: str
+    term: str
+    years_later: int  # than the table's year, so that the choice still holds for next year's file
+    scale: float
+
+
+class Corrections(TypedDict, total=False):
+    """What a person says about a file, as JSON."""
+
+    scale: float  # the highest possible mark, in subjects that the school does not have yet
+    use_sheets: dict[str, bool]  # by sheet
+    header_rows: dict[str, int]  # by sheet; -1 if there is no header
+    tables: dict[str, Context]  # by Table.key
+    layouts: dict[str, dict[str, ColumnChoice]]  # by Table.layout, then by column
+    with_tests: bool  # whether mid-term and final marks beside a table's own kind are read too
+    cells: dict[str, str]  # by "sheet:row:column"; "" skips the cell
+
+
+@dataclass(slots=True)
+class Column:
+    index: int
+    header: str = ""
+    role: Role = Role.UNKNOWN
+    subject: str | None = None
+    part: Part | None = None
+    year: str | None = None
+    term: str | None = None
+    years_later: int = 0
+    grade: int | None = None  # as in "Toán 8"
+    is_numeric: bool = False
+    scale: float = 0
+    has_own_scale: bool = False
+    suggested_scale: int | None = None  # set when many of its marks are above its scale
+
+
+@dataclass(slots=True)
+class Record:
+    """One student in one period."""
+
+    table: str
+    row: int
+    number: int  # the row's place among the table's students, from 1
+    name: str | None
+    code: str | None
+    national_id: str | None
+    candidate: str | None
+    birth_date: str | None  # ISO
+    class_name: str | None
+    school: str | None
+    former_school: str | None
+    label: str | None
+    total: float | None
+    class_year: str | None  # the year in which the student is in that class; a column may be of another
+    year: str | None
+    term: str | None
+    kind: str | None
+    marks: dict[str, Mark]
+    period: ColumnPeriod  # of the columns that the marks are from
+    person: Hashable = None  # equal in the records that the file shows to be one student's
+
+
+@dataclass(slots=True)
+class Problem:
+    severity: Literal["error", "warning"]
+    message: Message
+    sheet: int | None = None
+    row: int | None = None
+    column: int | None = None
+
+    @property
+    def cell(self) -> str | None:
+        return None if self.row is None or self.column is None else cell_name(self.row, self.column)
+
+    @property
+    def address(self) -> str:
+        """Its key in `Corrections.cells`."""
+        return f"{self.sheet}:{self.row}:{self.column}"
+
+
+@dataclass(slots=True)
+class Table:
+    """A header and the students below it. A sheet may hold several, one under another."""
+
+    key: str
+    sheet: int
+    header_rows: range
+    main_row: int  # the header row that the others were found from; -1 if there is no header
+    layout: str  # equal for tables with the same header
+    columns: list[Column]
+    context: Context
+    rows: list[int]
+    sections: dict[int, Context]  # what a row of its own says of the rows below it
+    records: list[Record] = field(default_factory=list)  # before merging
+
+    def columns_of(self, *roles: Role) -> list[Column]:
+        return [column for role in roles for column in self.columns if column.role is role]
+
+    @property
+    def is_understood(self) -> bool:
+        return bool(self.columns_of(Role.MARK, *IDENTITY_ROLES))
+
+    @property
+    def lists_other_things(self) -> bool:
+        """Whether its rows are subjects, as on a report card, or classes, as in statistics."""
+        lists_subjects = self.columns_of(Role.SUBJECT) and not any(column.subject for column in self.columns)
+        lists_classes = any(squeeze(column.header) == "siso" for column in self.columns)
+        return bool(lists_subjects or lists_classes) and not self.columns_of(*IDENTITY_ROLES)
+
+    @property
+    def lacks_subject(self) -> bool:
+        above = [self.context, *(section for row, section in self.sections.items() if row < self.rows[0])]
+        is_said = any(context.get("subject") for context in above) or self.columns_of(Role.SUBJECT)
+        return not is_said and any(not column.subject for column in self.columns_of(Role.MARK))
+
+
+@dataclass(slots=True)
+class Gradebook:
+    tables: list[Table] = field(default_factory=list)
+    ignored_sheets: dict[int, Message] = field(default_factory=dict)
+    records: list[Record] = field(default_factory=list)
+    problems: list[Problem] = field(default_factory=list)

@@ -1,0 +1,165 @@
+"""Class, period, kind and subject, as titles, sheet names and cells spell them."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from apps.core.periods import Kind
+from apps.core.vietnamese import fold, tidy
+from apps.imports.gradebook.parts import ADMISSION, Context
+from apps.sheets import Cell, cell_text
+from apps.students.subjects.aliases import find_subject, words
+
+# These match folded words.
+YEAR = re.compile(
+    r"(?:\b(?:nam hoc|nh|school year) ?)?(?<!\d)(?=(?:20)?\d\d ?(?:20)?\d\d\b)(?:20)?(\d\d) ?(?:20)?(\d\d)\b"
+)
+TERM = re.compile(
+    r"(?:\bhoc ?k[yi]|hk|\bk[yi]|\bterm|\bsemester|(?<=\b[gc]k)|(?<=\bkt[gc]k)) ?(?:0?([12])|(ii?)|(mot|hai))\b"
+    r"|\b(first|second|1st|2nd) (?:term|semester)\b"
+)
+WHOLE_YEAR = re.compile(r"\b(ca ?nam|cuoi nam|(whole|full|all) year|annual|year end)\b")
+_FIRST_TERM = {"1", "i", "mot", "first", "1st"}
+_KINDS = {
+    ADMISSION: re.compile(r"\b(tuyen sinh|trung tuyen|xet tuyen|thi vao( lop)? 10|admissions?|entrance)\b"),
+    Kind.MIDTERM: re.compile(r"\b(giua (hoc )?k[yi]|giua hk|(kt|ktdg|ddg)?gh?k|mid ?term)(\b|(?=[12i]))"),
+    Kind.EXTERNAL: re.compile(r"\b(thi thu (lan|tn|thpt|tot)|ky thi thu|diem thi thu|tot nghiep|khao sat|kscl|mock)\b"),
+    Kind.FINAL: re.compile(
+        r"\b((thi|kiem tra|kt)( dinh k[yi]| danh gia| chat luong| chung)? (cuoi|hoc k[yi]|hk)|(kt|ktdg|ddg)?ck|kthk"
+        r"|final exam)(\b|(?=[12i]))"
+    ),
+    Kind.AVERAGE: re.compile(r"\b(tong hop|tong ket|trung binh|ket qua (giao duc|hoc tap)|ca nam|report card)\b"),
+}
+_SOME_TEST = re.compile(r"\b((diem|ket qua|bai) (thi|kt)|kiem tra|diem thuong xuyen)\b")
+_BEFORE_SUBJECT = re.compile(r"\b(?:(?<!bo )mon(?: hoc| thi| kiem tra| khao sat)?|subject|bang diem|so diem) (?=(.+))")
+
+# These match text as typed.
+_GRADE = r"(?:1[0-2]|[1-9])"
+_SHORT_CLASS = (
+    rf"{_GRADE}(?:(?!\s?(?:hk|[gc]k))(?:[a-zđ]{{1,4}}\d{{0,2}}(?:clc)?|[ -][a-zđ]{{1,3}}\d\d?| [a-zđ])(?:[./]\d)?"
+    r"|[/.]\d\d?|-\d)(?![^\W_])"
+)
+_SPECIALISED_CLASS = (
+    rf"{_GRADE} ?(?:chuyên )?(?:to[áa]n|v[ăa]n|anh|l[ýíyi]|h[óo][aá]|sinh|tin"
+    r"|s[ửu]|[đd][ịi]a|ph[áa]p|nga|trung|nh[ậa]t)"
+    r"(?: ?\d)?(?![^\W_]| bình)"
+)
+_CLASS_IN_TITLE = re.compile(
+    rf"\b(?:l[ớo]p(?: h[ọo]c)?|class)\s*:?\s*({_SPECIALISED_CLASS}|{_SHORT_CLASS})", re.IGNORECASE
+)
+_BARE_CLASS = re.compile(
+    rf"(?:(?<![^\W_])|(?<=lop))(?<![/.])(?!\d+ ?(?:st|nd|rd|th|p)\b)({_SHORT_CLASS})", re.IGNORECASE
+)
+_SEVERAL_CLASSES = re.compile(rf"{_SHORT_CLASS} ?(?:[,;+&–-]|và|đến) ?{_GRADE}[a-z]\d?\b", re.IGNORECASE)
+_SCHOOL = re.compile(r"(?:trường|truong)\s*:?\s+(?:trường\s+)?(.+)", re.IGNORECASE)
+
+
+def find_year(text: str, *, may_be_short: bool = True) -> str | None:
+    for match in YEAR.finditer(words(text)):
+        first = int(match[1])
+        # Without "20" or "năm học", 11-12 is more likely two grades or a date.
+        if int(match[2]) == first + 1 and (len(match[0]) > 5 or (may_be_short and first > 15)):
+            return write_year(2000 + first)
+    return None
+
+
+def write_year(first: int) -> str:
+    return f"{first}-{first + 1}"
+
+
+def find_term(text: str) -> str | None:
+    """None also where the text names several."""
+    folded = words(text)
+    terms = {"1" if "".join(found) in _FIRST_TERM else "2" for found in TERM.findall(folded)}
+    if WHOLE_YEAR.search(folded):
+        terms.add("year")
+    return terms.pop() if len(terms) == 1 else None
+
+
+def read_term_cell(text: str) -> str | None:
+    return "year" if words(text) in ("cn", "year", "nam") else find_term(text) or find_term(f"hk {text}")
+
+
+def tidy_class(text: str) -> str:
+    name = re.sub(r"^(l[ớo]p|class)\s*:?\s*(?=\d)", "", text, flags=re.IGNORECASE)
+    name = re.sub(r"(?<=^\d\d)-(?=[^\W\d])|(?<=^\d)-(?=[^\W\d])", "", name)
+    is_short = re.fullmatch(r"\d+ ?[^\W\d]{1,2}[\d.]*|\d+[a-z]+\d*", name, re.IGNORECASE)
+    return name.replace(" ", "").upper() if is_short else name
+
+
+def read_titles(rows: Sequence[Sequence[Cell]], subjects: Mapping[str, str]) -> Context:
+    """What the rows above a table say. The nearest row that says a thing is believed."""
+    context: Context = {}
+    lines = []
+    for row in rows:
+        cells = [cell_text(cell)[:300] for cell in row if cell != ""]
+        line = " ".join(cells)
+        lines.append(words(line))
+        named = _CLASS_IN_TITLE.findall(line)
+        if not named and ("diem" in lines[-1] or _BARE_CLASS.fullmatch(line)) and "class_name" not in context:
+            named = [name for name in _BARE_CLASS.findall(line) if re.fullmatch(r"\d+[^\W\d]\w*", name)]
+        if len(set(named)) == 1 and not _SEVERAL_CLASSES.search(line):
+            context["class_name"] = tidy_class(named[0])
+        if term := find_term(line):
+            context["term"] = term
+        # Away from a term, 26-27 may be part of a date, a telephone number or a decree's number.
+        if year := find_year(line, may_be_short=bool(term)):
+            context["year"] = year
+        if subject := _find_subject_in(lines[-1], subjects):
+            context["subject"] = subject
+        for cell in cells:
+            if school := _SCHOOL.fullmatch(cell):
+                context["school"] = school[1]
+    if kind := find_kind(" / ".join(lines)):
+        context["kind"] = kind
+    return context
+
+
+def read_sheet_name(name: str, subjects: Mapping[str, str]) -> Context:
+    context: Context = {}
+    name = tidy(name)
+    rest = fold(name)
+    if year := find_year(name):
+        context["year"] = year
+    if named := _CLASS_IN_TITLE.search(name) or _BARE_CLASS.search(name):
+        context["class_name"] = tidy_class(named[1])
+        rest = rest.replace(fold(named[1]), " ")
+    rest = words(rest)
+    if term := find_term(rest):
+        context["term"] = term
+    if kind := find_kind(rest):
+        context["kind"] = kind
+    rest = re.sub(r"\b(lop|khoi|bang|diem|gk|ck|\d+)\b", " ", WHOLE_YEAR.sub(" ", TERM.sub(" ", rest))).strip()
+    if subject := find_subject(rest, subjects):
+        context["subject"] = subject
+    if "term" not in context and rest.split()[-1:] == ["cn"]:
+        context["term"] = "year"
+    return context
+
+
+def find_kind(folded: str) -> str | None:
+    kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(folded)), None)
+    # A summary of some test's marks is no report average, and which test it is has to be asked.
+    return None if kind is Kind.AVERAGE and _SOME_TEST.search(folded) else kind
+
+
+def read_kind_cell(text: str) -> str | None:
+    folded = words(text)
+    if re.match(r"d?tb|diem tb", folded):
+        return Kind.AVERAGE
+    return find_kind(folded) or (Kind.FINAL if re.search(r"\b(cuoi (hoc )?k[yi]|final)", folded) else None)
+
+
+def has_own_title(rows: Sequence[Sequence[Cell]]) -> bool:
+    """Whether these rows above a table say what marks it holds, as a page break or a class's name does not."""
+    titles = (words(cell[:300]) for row in rows for cell in row if isinstance(cell, str))
+    return any(re.match(r"(bang |so )?diem (?!tb|trung binh)|mon ", title) for title in titles)
+
+
+def _find_subject_in(folded: str, subjects: Mapping[str, str]) -> str | None:
+    for following in _BEFORE_SUBJECT.findall(folded):
+        # "Môn Toán học kỳ 1" and "Môn Sinh học kỳ 1" both work, since either reading names the same subject.
+        start = following.split()[:8]
+        for length in range(len(start), 0, -1):
+            if subject := find_subject(" ".join(start[:length]), subjects):
+                return subject
+    return None

@@ -1,0 +1,45 @@
+"""What pages call the things that the reader finds."""
+
+from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
+
+from apps.core.periods import Kind
+from apps.imports.gradebook import ADMISSION, Part, Role
+
+
+def role_labels() -> dict[str, str]:
+    return {
+        Role.IGNORED: _("Left out"),
+        Role.MARK: _("Marks"),
+        Role.LABEL: _("Aptitude"),
+        Role.NAME: _("Full name"),
+        Role.FAMILY_NAME: _("Family name"),
+        Role.MIDDLE_NAME: _("Middle name"),
+        Role.GIVEN_NAME: _("Given name"),
+        Role.CODE: _("Student code"),
+        Role.NATIONAL_ID: _("National ID (not stored)"),
+        Role.BIRTH_DATE: _("Date of birth"),
+        Role.CLASS: _("Class"),
+        Role.YEAR: _("School year"),
+        Role.TERM: _("Term"),
+        Role.KIND: _("Kind of marks"),
+        Role.SUBJECT: _("Subject"),
+        Role.SCHOOL: _("School"),
+        Role.CANDIDATE: _("Candidate number"),
+        Role.FORMER_SCHOOL: _("Former school"),
+        Role.TOTAL: _("Entrance score"),
+        Role.ROW_NUMBER: _("Row number"),
+    }
+
+
+def part_labels() -> dict[str, str]:
+    return {
+        Part.REGULAR: pgettext("mark", "Regular"),
+        Part.MIDTERM: pgettext("mark", "Mid-term"),
+        Part.FINAL: pgettext("mark", "Final"),
+        Part.AVERAGE: pgettext("mark", "Average"),
+    }
+
+
+def kind_labels() -> dict[str, str]:
+    return {kind.value: kind.label for kind in Kind} | {ADMISSION: _("Admission list")}

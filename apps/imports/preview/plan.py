@@ -1,0 +1,303 @@
+"""What an import would do, and what stands in its way. The preview shows a plan and the worker carries it out."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from itertools import chain
+from typing import NamedTuple
+
+from apps.core.marks import Mark
+from apps.core.messages import Message
+from apps.core.periods import Period, year_label
+from apps.core.vietnamese import fold
+from apps.imports.drafts import Answers
+from apps.imports.gradebook import ADMISSION, Gradebook, Problem, Record, Role, Table
+from apps.imports.models import Draft
+from apps.imports.preview.matching import Matches, match_people
+from apps.imports.preview.people import Known, Person, gather_people, grade_of, load_roster, period_of
+from apps.imports.preview.permits import Permit
+from apps.schools.models import User
+from apps.students.marks.cards import Card, CardKey, load_cards
+from apps.students.models import LockedTerm, SchoolClass, Subject
+from apps.students.subjects.aliases import squeeze
+
+MANY_STRANGERS = 5
+
+
+class ChangedMark(NamedTuple):
+    student: Known
+    period: Period
+    subject: str
+    old: Mark
+    new: Mark
+
+
+@dataclass
+class Plan:
+    book: Gradebook
+    answers: Answers
+    problems: list[Problem] = field(default_factory=list)
+    # What the file does not say: the fields of `reader.Context` with the tables that lack them.
+    missing: dict[str, list[Table]] = field(default_factory=dict)
+    schools: Counter[str] = field(default_factory=Counter)  # students of each, where a column names them
+    own_school: str | None = ""
+    needs_grade: bool = False
+    suggested_scale: int | None = None
+
+    people: dict[Hashable, Person] = field(default_factory=dict)  # by `Record.person`
+    matches: Matches = field(default_factory=Matches)
+    # Rows and subjects that are not the uploader's to import.
+    withheld: dict[Person, Message] = field(default_factory=dict)
+    withheld_subjects: set[str] = field(default_factory=set)
+    without_details: set[Person] = field(default_factory=set)  # whose aptitude is not the uploader's to set
+
+    classes: dict[tuple[int, str], SchoolClass] = field(default_factory=dict)  # the school's, by year and name
+    new_classes: set[tuple[int, str]] = field(default_factory=set)
+    unlike_classes: list[str] = field(default_factory=list)  # where the file may be of another class or year
+    subjects: list[str] = field(default_factory=list)
+    new_subjects: dict[str, float] = field(default_factory=dict)  # with their scales
+    marks: dict[tuple[Known, Period], dict[str, Mark]] = field(default_factory=dict)
+    cards: dict[CardKey, Card] = field(default_factory=dict)
+    new_marks: int = 0
+    unchanged_marks: int = 0
+    changed_marks: list[ChangedMark] = field(default_factory=list)
+
+    @property
+    def errors(self) -> list[Problem]:
+        return [problem for problem in self.problems if problem.severity == "error"]
+
+    @property
+    def has_questions(self) -> bool:
+        return bool(self.missing or self.own_school is None or self.needs_grade or self.suggested_scale)
+
+    @property
+    def has_wrong_scale(self) -> bool:
+        return any(column.suggested_scale for table in self.book.tables for column in table.columns)
+
+    @property
+    def is_ready(self) -> bool:
+        return bool(self.matches.students) and not (self.has_questions or self.errors or self.matches.open_doubts)
+
+    def refuse(self, message: Message, table: Table | None = None) -> None:
+        self.problems.append(Problem("error", message, table.sheet if table else None))
+
+
+def make_plan(draft: Draft, book: Gradebook, user: User) -> Plan:
+    plan = Plan(book, draft.answers)
+    plan.classes = {(each.year, each.name): each for each in SchoolClass.objects.all()}
+    records = _keep_own_school(plan, draft.school.name)
+    _find_missing(plan, records)
+    _check_scales(plan)
+    permit = Permit(user, plan.classes)
+    plan.people = gather_people(records)
+    if plan.own_school is not None and not plan.missing.keys() - {"class_name"}:
+        _spell_classes_as_the_school_does(plan)
+        _match(plan, permit)
+        _collect_marks(plan, permit)
+        _compare_with_stored(plan)
+        _find_new_classes(plan)
+    plan.problems += _problems_that_matter(plan, draft.corrections.get("cells", {}))
+    return plan
+
+
+def _keep_own_school(plan: Plan, school_name: str) -> list[Record]:
+    listing = {table.key for table in plan.book.tables if table.columns_of(Role.SCHOOL)}
+    records = plan.book.records
+    students = {(record.school, record.person) for record in records if record.table in listing and record.school}
+    plan.schools = Counter(school for school, _ in students)
+    if not plan.schools:
+        return records
+
+    def key(name: str) -> str:
+        return squeeze(name).removeprefix("truong")
+
+    answer = plan.answers.get("school")
+    if answer is None:
+        answer = next((name for name in sorted(plan.schools) if key(name) == key(school_name)), None)
+    plan.own_school = answer
+    if not answer:
+        return records
+    spellings = {name for name in plan.schools if key(name) == key(answer)}
+    return [record for record in records if record.table not in listing or record.school in spellings]
+
+
+def _find_missing(plan: Plan, records: list[Record]) -> None:
+    gaps: defaultdict[str, set[str]] = defaultdict(set)
+    for key, kind, year, term, has_class in {(r.table, r.kind, r.year, r.term, bool(r.class_name)) for r in records}:
+        given = {"year": year, "kind": kind} | ({} if kind == ADMISSION else {"term": term, "class_name": has_class})
+        gaps[key].update(name for name, value in given.items() if not value)
+    for table in plan.book.tables:
+        lacks = gaps[table.key] - (set() if table.columns_of(Role.MARK) else {"term", "kind"})
+        for name in lacks | ({"subject"} if table.lacks_subject else set()):
+            plan.missing.setdefault(name, []).append(table)
+
+
+def _check_scales(plan: Plan) -> None:
+    existing = set(Subject.objects.values_list("key", flat=True))
+    for table in plan.book.tables:
+        for column in table.columns_of(Role.MARK):
+            subject = column.subject or table.context.get("subject")
+            if column.suggested_scale and (subject in existing or column.has_own_scale):
+                message = Message(
+                    "Many marks under “{header}” are above {scale}, the highest mark of that subject. "
+                    "Correct the file, or give the column a subject and scale of its own.",
+                    header=column.header,
+                    scale=f"{column.scale:g}",
+                )
+                plan.refuse(message, table)
+            elif column.suggested_scale:
+                plan.suggested_scale = max(plan.suggested_scale or 0, column.suggested_scale)
+            subjects = [subject] if subject else {key for record in table.records for key in record.marks}
+            for key in set(subjects) - existing:
+                plan.new_subjects[key] = max(column.scale, plan.new_subjects.get(key, 0))
+
+
+def _spell_classes_as_the_school_does(plan: Plan) -> None:
+    spellings = {(year, fold(name).replace(" ", "")): name for year, name in plan.classes}
+    for person in plan.people.values():
+        for year, name in person.classes.items():
+            if (year, name) not in plan.classes:
+                person.classes[year] = spellings.setdefault((year, fold(name).replace(" ", "")), name)
+
+
+def _match(plan: Plan, permit: Permit) -> None:
+    people = []
+    for person in plan.people.values():
+        if reason := permit.refuse_row(person):
+            plan.withheld[person] = reason
+        else:
+            people.append(person)
+    roster = load_roster()
+    answers = plan.answers.get("students", {})
+    plan.matches = match_people(people, roster, answers)
+    if repeats := _find_repeated_rows(plan.matches, permit):
+        plan.matches = match_people(people, roster, repeats | answers)
+    permit.withhold_strangers(plan.matches, plan.withheld)
+    plan.unlike_classes = _find_unlike_classes(plan.matches, roster)
+
+    # A class is asked for only where it would place a new student or settle who someone is.
+    classless = {
+        person.records[0].table
+        for person in people
+        if not person.classes and not person.entrances and not (person.code and person in plan.withheld)
+        if (student := plan.matches.students.get(person)) is None or student.id is None
+    }
+    if tables := [table for table in plan.missing.pop("class_name", []) if table.key in classless]:
+        plan.missing["class_name"] = tables
+    moved = sum(
+        student.classes.get(year, name) != name
+        for person, student in plan.matches.students.items()
+        for year, name in person.classes.items()
+    )
+    if moved:
+        message = Message("Students who keep their class, though the file gives another: {count}.", count=moved)
+        plan.problems.append(Problem("warning", message))
+
+
+def _find_unlike_classes(matches: Matches, roster: list[Known]) -> list[str]:
+    """Those in which the file has many new students and lacks many of the present ones."""
+    listed = set(matches.students.values())
+    added = Counter(place for each in listed if each.id is None for place in each.classes.items())
+    absent = Counter(place for each in roster if added and each not in listed for place in each.classes.items())
+    return sorted({name for (_, name), count in (added & absent).items() if count >= MANY_STRANGERS})
+
+
+def _find_repeated_rows(matches: Matches, permit: Permit) -> dict[str, str]:
+    """Of namesakes, the one who already has all of a row's marks is that row: the file has been imported before."""
+    doubts = {person: [each for each in candidates if each.id] for person, candidates in matches.doubts.items()}
+    periods = {person: [(period_of(r), r.marks) for r in person.records if r.marks] for person in doubts}
+    cards = load_cards(
+        {(each.id, period) for person in doubts for each in doubts[person] if each.id for period, _ in periods[person]}
+    )
+    repeats: dict[str, str] = {}
+    used = set()
+    for person, candidates in doubts.items():
+        for student in candidates:
+            stored = [cards.get((student.id or 0, period)) for period, _ in periods[person]]
+            is_repeat = all(
+                card and marks.items() <= card.marks.items() and permit.may_mark_all(student, marks)
+                for card, (_, marks) in zip(stored, periods[person], strict=True)
+            )
+            slot = (student, person.records[0].table, person.records[0].year, person.records[0].term)
+            if stored and is_repeat and student.name_key == person.name_key and slot not in used:
+                repeats[person.key] = student.ref
+                used.add(slot)
+                break
+    return repeats
+
+
+def _collect_marks(plan: Plan, permit: Permit) -> None:
+    for person, student in plan.matches.students.items():
+        allowed = permit.subjects_for(person, student)
+        if allowed is not None:
+            plan.without_details.add(person)
+        for record in person.records:
+            marks = record.marks
+            if allowed is not None:
+                plan.withheld_subjects |= marks.keys() - allowed
+                marks = {subject: mark for subject, mark in marks.items() if subject in allowed}
+            if not marks:
+                continue
+            key = (student, period_of(record))
+            earlier = plan.marks.setdefault(key, marks)
+            if earlier is not marks:
+                plan.marks[key] = earlier | marks
+                if plan.marks[key] != marks | earlier:
+                    plan.refuse(Message("Two rows give {name} different marks in one subject.", name=person.name))
+    plan.subjects = list(dict.fromkeys(chain.from_iterable(plan.marks.values())))
+    plan.new_subjects = {key: scale for key, scale in plan.new_subjects.items() if key in plan.subjects}
+
+
+def _compare_with_stored(plan: Plan) -> None:
+    plan.cards = load_cards([(student.id, period) for student, period in plan.marks if student.id])
+    touched = set()
+    for (student, period), marks in plan.marks.items():
+        card = plan.cards.get((student.id or 0, period))
+        stored = card.marks if card else {}
+        if marks.items() <= stored.items():
+            plan.unchanged_marks += len(marks)
+            continue
+        touched.add((period.year, period.term))
+        common = marks.keys() & stored.keys()
+        changed = [
+            ChangedMark(student, period, subject, stored[subject], mark)
+            for subject, mark in (marks.items() if common else ())
+            if subject in common and stored[subject] != mark
+        ]
+        plan.changed_marks += changed
+        plan.new_marks += len(marks) - len(common)
+        plan.unchanged_marks += len(common) - len(changed)
+    for year in sorted({year for year, _ in touched & set(LockedTerm.objects.values_list("year", "term"))}):
+        message = Message(
+            "These marks belong to a locked term of {year}. The principal can unlock it.", year=year_label(year)
+        )
+        plan.refuse(message)
+
+
+def _find_new_classes(plan: Plan) -> None:
+    plan.new_classes = {
+        (year, name)
+        for person, student in plan.matches.students.items()
+        for year, name in person.classes.items()
+        if student.id is None or year not in student.classes
+    } - plan.classes.keys()
+    admits = any(person.entrances for person in plan.matches.students)
+    lacks_grade = any(grade_of(name) is None for _, name in plan.new_classes)
+    plan.needs_grade = (admits or lacks_grade) and "grade" not in plan.answers
+
+
+def _problems_that_matter(plan: Plan, fixes: dict[str, str]) -> list[Problem]:
+    """Not those in cells that were skipped, nor in rows that are left out anyway."""
+    if not plan.book.problems:
+        return []
+    left_out = {
+        (table.sheet, record.row)
+        for table in plan.book.tables
+        for record in table.records
+        if (person := plan.people.get(record.person)) is None or person in plan.withheld
+    }
+    return [
+        problem
+        for problem in plan.book.problems
+        if (problem.sheet, problem.row) not in left_out and fixes.get(problem.address) != ""
+    ]

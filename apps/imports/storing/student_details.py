@@ -1,0 +1,163 @@
+"""What an import changes about students besides their marks: who they are, their class and their admission."""
+
+import json
+from collections.abc import Iterator, Mapping
+from functools import lru_cache
+from typing import Any, TypedDict
+
+from django.db.models import Max
+
+from apps.db.bulk import in_batches, insert_rows
+from apps.db.planner import refresh_statistics
+from apps.imports.models import Import, StudentChange
+from apps.imports.preview.people import ENTRANCE_FIELDS, Entrance, Known, Person
+from apps.imports.preview.plan import Plan
+from apps.students.marks.cards import regrade
+from apps.students.models import Admission, Enrolment, Student, Subject
+from apps.students.subjects.aliases import find_subject, index_subjects
+
+MANY_ROWS = 1000
+
+
+class Changes(TypedDict, total=False):
+    """One student's, as JSON. A pair is the value before and the value after."""
+
+    fields: dict[str, tuple[Any, Any]]
+    classes: dict[int, str]  # joined, by year
+    entrances: dict[int, tuple[Entrance | None, Entrance]]
+
+
+def find_changes(plan: Plan) -> dict[Known, Changes]:
+    """For every new student, and for each other who changes. A blank never erases, and only a label overwrites."""
+    subjects = index_subjects(
+        dict(Subject.objects.values_list("key", "name")) | {key: key for key in plan.new_subjects}
+    )
+    read_label = lru_cache(None)(lambda label: find_subject(label, subjects) or label)
+    changes: dict[Known, Changes] = {}
+    for person, student in plan.matches.students.items():
+        change = changes.get(student, {})
+        wanted = {"birth_date": person.birth_date}
+        if not student.code and (person.code or person.id_hash):
+            wanted |= {"code": person.code} if person.may_keep_code else {"id_hash": person.id_hash}
+        fields = {
+            name: (getattr(student, name), value)
+            for name, value in wanted.items()
+            if value and not getattr(student, name)
+        }
+        if person.label and person not in plan.without_details and read_label(person.label) != student.aptitude:
+            fields["aptitude"] = (student.aptitude, read_label(person.label))
+        if fields:
+            change["fields"] = change.get("fields", {}) | fields
+        is_new = student.id is None
+        if classes := {year: name for year, name in person.classes.items() if is_new or year not in student.classes}:
+            change["classes"] = classes | change.get("classes", {})
+        if entrances := dict(_find_entrances(person, student)):
+            change["entrances"] = change.get("entrances", {}) | entrances
+        if change or is_new:
+            changes[student] = change
+    return changes
+
+
+def write_changes(upload: Import, changes: Mapping[Known, Changes], plan: Plan, list_ids: Mapping[int, int]) -> None:
+    """Gives the new students their ids."""
+    school_id = upload.school_id
+    added = {student: change for student, change in changes.items() if student.id is None}
+    _insert_students(school_id, added)
+    kept = {student.id: change for student, change in changes.items() if student not in added and student.id}
+    set_fields(
+        {
+            pk: {name: new for name, (_, new) in change["fields"].items()}
+            for pk, change in kept.items()
+            if "fields" in change
+        }
+    )
+    insert_rows(
+        Enrolment,
+        ["school_id", "student_id", "year", "school_class_id"],
+        (
+            (school_id, student.id, year, plan.classes[year, name].pk)
+            for student, change in changes.items()
+            for year, name in change.get("classes", {}).items()
+        ),
+    )
+    entrances = [
+        (student.id, year, *pair)
+        for student, change in changes.items()
+        for year, pair in change.get("entrances", {}).items()
+    ]
+    set_entrances({(pk or 0, year): new for pk, year, old, new in entrances if old})
+    insert_rows(
+        Admission,
+        ["school_id", "student_id", "admission_list_id", *ENTRANCE_FIELDS],
+        ((school_id, pk, list_ids[year], *new) for pk, year, old, new in entrances if not old),
+    )
+    if len(changes) > MANY_ROWS:
+        refresh_statistics()  # The next queries join these rows.
+    regrade_placed(school_id, kept)
+    insert_rows(
+        StudentChange,
+        ["school_id", "upload_id", "student_id", "is_new", "changes"],
+        (
+            (school_id, upload.pk, student.id, student in added, json.dumps(change))
+            for student, change in changes.items()
+        ),
+    )
+
+
+def set_fields(values: Mapping[int, Mapping[str, Any]]) -> None:
+    """By student id. Students who get the same values, as with aptitudes, are updated together."""
+    alike: dict[tuple[tuple[str, Any], ...], list[int]] = {}
+    for pk, fields in values.items():
+        alike.setdefault(tuple(fields.items()), []).append(pk)
+    for fields_set, student_ids in alike.items():
+        for ids in in_batches(student_ids):
+            Student.objects.filter(pk__in=ids).update(**dict(fields_set))
+
+
+def set_entrances(entrances: Mapping[tuple[int, int], Entrance]) -> None:
+    """By student id and year."""
+    for (pk, year), entrance in entrances.items():
+        admission = Admission.objects.filter(student=pk, admission_list__year=year)
+        admission.update(**dict(zip(ENTRANCE_FIELDS, entrance, strict=True)))
+
+
+def regrade_placed(school_id: int, changes: Mapping[int, Changes]) -> None:
+    placed: dict[int, list[int]] = {}
+    for pk, change in changes.items():
+        for year in {*change.get("classes", {}), *change.get("entrances", {})}:
+            placed.setdefault(int(year), []).append(pk)
+    for year, student_ids in placed.items():
+        regrade(school_id, student_ids, year)
+
+
+def _find_entrances(person: Person, student: Known) -> Iterator[tuple[int, tuple[Entrance | None, Entrance]]]:
+    for year, (candidate, former_school, total) in person.entrances.items():
+        old = student.entrances.get(year) if student.id else None
+        was = old or ("", "", None)
+        new = (candidate or was[0], former_school or was[1], was[2] if total is None else total)
+        if new != old:
+            yield year, (old, new)
+
+
+def _insert_students(school_id: int, students: Mapping[Known, Changes]) -> None:
+    defaults = {field.attname: field.get_default() for field in Student._meta.concrete_fields if not field.primary_key}
+    rows = []
+    for student, change in students.items():
+        row = defaults | {
+            "school_id": school_id,
+            "full_name": student.name,
+            "search_name": student.search_name,
+            "name_order": student.name_key,
+            "code": student.code,
+            "id_hash": "" if student.code else student.id_hash,
+            "birth_date": student.birth_date,
+        }
+        for name, (_, value) in change.get("fields", {}).items():
+            row[name] = value
+        rows.append(tuple(row.values()))
+    last_id = Student.objects.aggregate(last=Max("pk"))["last"] or 0
+    insert_rows(Student, list(defaults), rows)
+    # Ids rise in the order of insertion, and the school's lock keeps other writers out.
+    new_ids = Student.objects.filter(pk__gt=last_id).order_by("pk").values_list("pk", flat=True)
+    for student, pk in zip(students, new_ids, strict=True):
+        student.id = pk

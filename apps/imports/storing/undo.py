@@ -1,0 +1,171 @@
+"""Putting back what an import changed."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from django.db import connection
+from django.db.models import Model
+from django.utils import timezone
+
+from apps.core.messages import BadInput, Message
+from apps.db.bulk import in_batches
+from apps.imports.models import Import, StudentChange
+from apps.imports.preview.people import ENTRANCE_FIELDS
+from apps.imports.storing.student_details import regrade_placed, set_entrances, set_fields
+from apps.schools.audit import Topic, log
+from apps.schools.models import User
+from apps.students.marks.cards import Superseded, undo_marks
+from apps.students.models import (
+    Admission,
+    AdmissionList,
+    Assignment,
+    Enrolment,
+    MarkHistogram,
+    ReportCard,
+    Revision,
+    SchoolClass,
+    Student,
+    Subject,
+)
+from apps.students.visibility import reach_of
+
+# As read back from JSON, so years are text.
+StoredChanges = Mapping[int, Any]
+
+
+def may_undo(user: User, upload: Import) -> bool:
+    """A teacher may undo what they confirmed, while those classes and subjects are still theirs."""
+    if upload.state != Import.State.APPLIED or upload.revision is None:
+        return False
+    reach = reach_of(user)
+    return reach.whole_school or (
+        upload.revision.author_id == user.pk
+        and all(
+            class_id in reach.class_ids and all(reach.may_mark(class_id, subject) for subject in subjects)
+            for class_id, subjects in upload.summary["taught"]
+        )
+    )
+
+
+def undo_import(upload: Import, user: User) -> None:
+    """Call this in a transaction that holds the school's lock. Students whom later work rests on are kept."""
+    assert upload.revision
+    rows = list(upload.student_changes.values_list("student", "is_new", "changes"))
+    changes = {pk: change for pk, _, change in rows}
+    _refuse_if_overwritten(upload, changes)
+    try:
+        undo_marks(upload.revision)
+    except Superseded as later:
+        raise _blocked_by(later.revision_ids) from later
+    upload.student_changes.all().delete()
+
+    added = {pk for pk, is_new, _ in rows if is_new}
+    in_use = _find_in_use(Student, added, besides=(Enrolment, Admission))
+    _restore_fields(changes)
+    _restore_places({pk: change for pk, change in changes.items() if pk not in in_use})
+    _delete_unused(Student, added)
+    regrade_placed(upload.school_id, {pk: change for pk, change in changes.items() if pk not in added})
+    _remove_unused(upload.summary)
+
+    upload.state = Import.State.UNDONE
+    upload.save()
+    log(upload.school, user, Topic.IMPORT, Message("Undid the import of {files}.", files=upload.file_names))
+
+
+def _refuse_if_overwritten(upload: Import, changes: StoredChanges) -> None:
+    later = StudentChange.objects.filter(upload__revision__gt=upload.revision_id)
+    revision_ids = {
+        revision_id
+        for pk, revision_id, change in later.values_list("student", "upload__revision", "changes")
+        for part in ("fields", "entrances")
+        if change.get(part, {}).keys() & changes.get(pk, {}).get(part, {}).keys()
+    }
+    if revision_ids:
+        raise _blocked_by(revision_ids)
+
+
+def _blocked_by(revision_ids: Collection[int]) -> BadInput:
+    revision = Revision.objects.select_related("author").get(pk=max(revision_ids))
+    who, when = str(revision.author or ""), f"{timezone.localtime(revision.at):%H:%M %d/%m/%Y}"
+    if not Import.objects.filter(revision=revision).exists():
+        return BadInput("This cannot be undone: {who} has since edited its marks, at {when}.", who=who, when=when)
+    return BadInput(
+        "A later import changed the same students: {files}, by {who} at {when}. Undo that one first.",
+        files=revision.origin,
+        who=who,
+        when=when,
+    )
+
+
+def _find_in_use(model: type[Model], ids: Collection[int], besides: Collection[object] = ()) -> set[int]:
+    """Those of these rows that any other row refers to."""
+    relations = [
+        relation
+        for relation in model._meta.get_fields(include_hidden=True)
+        if relation.auto_created and not relation.concrete and relation.related_model not in besides
+    ]
+    in_use: set[int] = set()
+    # One import's ids are close together, and a range is far quicker to ask for than a list.
+    span = (min(ids, default=0), max(ids, default=0))
+    for relation in relations:
+        name = relation.remote_field.name  # type: ignore[union-attr]
+        rows = relation.related_model._base_manager.filter(**{f"{name}__pk__range": span})  # type: ignore[union-attr]
+        in_use.update(rows.order_by().values_list(name, flat=True).distinct())
+    return in_use.intersection(ids)
+
+
+def _delete_unused(model: type[Model], ids: Collection[int]) -> None:
+    """In plain SQL: nothing refers to these rows, and Django would look through every relation again."""
+    statement = f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)} WHERE id = %s"
+    unused = set(ids) - _find_in_use(model, ids)
+    in_school = model._default_manager.order_by().values_list("pk", flat=True)
+    with connection.cursor() as cursor:
+        cursor.executemany(statement, [(pk,) for pk in unused.intersection(in_school)])
+
+
+def _restore_fields(changes: StoredChanges) -> None:
+    """What has been edited by hand since is left as it is."""
+    restored = {}
+    for ids in in_batches([pk for pk, change in changes.items() if "fields" in change]):
+        for student in Student.objects.filter(pk__in=ids):
+            pairs = changes[student.pk]["fields"].items()
+            restored[student.pk] = {name: old for name, (old, new) in pairs if str(getattr(student, name)) == new}
+    set_fields({pk: fields for pk, fields in restored.items() if fields})
+
+
+def _restore_places(changes: StoredChanges) -> None:
+    """A student stays in a class in which they have other marks, or to which they have been moved."""
+    for ids in in_batches(list(changes)):
+        marked = set(ReportCard.objects.filter(student__in=ids).values_list("student", "year"))
+        enrolments = Enrolment.objects.filter(student__in=ids).values_list(
+            "pk", "student", "year", "school_class__name"
+        )
+        joined = [
+            pk
+            for pk, student, year, name in enrolments
+            if changes[student].get("classes", {}).get(str(year)) == name and (student, year) not in marked
+        ]
+        admissions = Admission.objects.filter(student__in=ids)
+        admitted, restored = [], {}
+        for pk, student, year, *now in admissions.values_list(
+            "pk", "student", "admission_list__year", *ENTRANCE_FIELDS
+        ):
+            old, new = changes[student].get("entrances", {}).get(str(year), (None, None))
+            if now == new and old:
+                restored[student, year] = old
+            elif now == new:
+                admitted.append(pk)
+        for batch in in_batches(joined):
+            Enrolment.objects.filter(pk__in=batch).delete()
+        for batch in in_batches(admitted):
+            Admission.objects.filter(pk__in=batch).delete()
+        set_entrances(restored)
+
+
+def _remove_unused(summary: Mapping[str, Any]) -> None:
+    _delete_unused(SchoolClass, summary["new_class_ids"])
+    _delete_unused(AdmissionList, summary["new_list_ids"])
+    subjects = Subject.objects.filter(key__in=summary["new_subjects"])
+    subjects.exclude(key__in=MarkHistogram.objects.values("subject")).exclude(
+        key__in=Assignment.objects.values("subject")
+    ).delete()

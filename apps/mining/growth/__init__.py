@@ -1,0 +1,1 @@
+"""Growing id3, c45, rough and fuzzy trees."""

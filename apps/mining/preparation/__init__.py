@@ -1,0 +1,1 @@
+"""Bands and folds: what is done to a table before it is mined."""

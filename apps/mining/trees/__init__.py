@@ -1,0 +1,1 @@
+"""The stored tree, and what its nodes test."""

@@ -1,0 +1,142 @@
+"""What a tree's nodes test: a column, or something derived from several. Each is plain data, for pages to word."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from enum import StrEnum
+from functools import reduce
+from typing import Any, Self
+
+import numpy as np
+
+from apps.core.messages import BadInput
+
+# Derived values are rounded, so that 8.2 - 7.7 meets a threshold of 0.5, as it does for whoever reads the rule.
+DECIMALS = 9
+
+
+@dataclass(frozen=True)
+class FuzzySet:
+    """A trapezoid: membership rises from 0 to 1 between the first two corners, and falls between the last two.
+
+    A set that is open to one side has both corners of that side infinite; None stands for them.
+    """
+
+    name: str
+    corners: tuple[float, float, float, float]
+
+    def __post_init__(self) -> None:
+        ends = (-math.inf, -math.inf, math.inf, math.inf)
+        if len(self.corners) != len(ends):
+            raise BadInput("The fuzzy set {name} needs four corners.", name=self.name)
+        a, b, c, d = (end if at is None else float(at) for at, end in zip(self.corners, ends, strict=True))
+        if not a <= b <= c <= d or math.isinf(a) != math.isinf(b) or math.isinf(c) != math.isinf(d):
+            raise BadInput("The corners of the fuzzy set {name} must go from low to high.", name=self.name)
+        object.__setattr__(self, "corners", (a, b, c, d))
+
+    def to_json(self) -> dict[str, Any]:
+        return {"name": self.name, "corners": [None if math.isinf(at) else at for at in self.corners]}
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(stored["name"], tuple(stored["corners"]))
+
+
+class Kind(StrEnum):
+    COLUMN = "column"  # the one column
+    MEAN = "mean"  # the mean of those columns that are not missing
+    RELATIVE = "relative"  # `subject`, which is one of the columns, minus that mean
+    DIFFERENCE = "difference"  # the first column minus the second
+    STRONGEST = "strongest"  # nominal: which column is highest, the earlier on a tie
+
+
+@dataclass(frozen=True)
+class Feature:
+    kind: Kind
+    columns: tuple[str, ...]
+    subject: str | None = None
+    # If given, one for each column, which is then read as (value - centre) / scale.
+    centres: tuple[float, ...] = ()
+    scales: tuple[float, ...] = ()
+    labels: tuple[str, ...] = ()  # of a nominal column
+    fuzzy_sets: tuple[FuzzySet, ...] = ()
+
+    @property
+    def values(self) -> tuple[str, ...]:
+        """What a nominal feature can be; empty for a numeric one."""
+        return self.columns if self.kind == Kind.STRONGEST else self.labels
+
+    @property
+    def standardised(self) -> bool:
+        return bool(self.scales)
+
+    @property
+    def name(self) -> str:
+        """In English; a plain column's is its own name."""
+        shown = [f"z({column})" if self.standardised else column for column in self.columns]
+        match self.kind:
+            case Kind.COLUMN:
+                return shown[0]
+            case Kind.DIFFERENCE:
+                return " - ".join(shown)
+            case Kind.RELATIVE:
+                return f"{shown[self.columns.index(str(self.subject))]} - own average"
+            case Kind.MEAN:
+                return "own average"
+            case Kind.STRONGEST:
+                return "strongest"
+
+    def evaluate(self, numbers: Callable[[str], np.ndarray]) -> np.ndarray:
+        """Each row's value, given each column's numbers: NaN if missing, and a position in `values` if nominal."""
+        marks = [numbers(column) for column in self.columns]
+        if self.standardised:
+            marks = [(x - centre) / scale for x, centre, scale in zip(marks, self.centres, self.scales, strict=True)]
+        if self.kind == Kind.COLUMN:
+            return marks[0]
+        if self.kind == Kind.DIFFERENCE:
+            return np.round(marks[0] - marks[1], DECIMALS)
+        if self.kind == Kind.STRONGEST:
+            return _find_strongest(marks)
+        mean = _average(marks)
+        value = mean if self.kind == Kind.MEAN else marks[self.columns.index(str(self.subject))] - mean
+        return np.round(value, DECIMALS)
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            "kind": str(self.kind),
+            "subject": self.subject,
+            "fuzzy_sets": [fuzzy_set.to_json() for fuzzy_set in self.fuzzy_sets],
+            **{name: list(getattr(self, name)) for name in _SEQUENCES},
+        }
+
+    @classmethod
+    def from_json(cls, stored: Mapping[str, Any]) -> Self:
+        return cls(
+            kind=Kind(stored["kind"]),
+            subject=stored["subject"],
+            fuzzy_sets=tuple(map(FuzzySet.from_json, stored["fuzzy_sets"])),
+            **{name: tuple(stored[name]) for name in _SEQUENCES},
+        )
+
+
+_SEQUENCES = ("columns", "centres", "scales", "labels")
+
+
+def _average(marks: list[np.ndarray]) -> np.ndarray:
+    total = reduce(np.add, marks)
+    if not np.isnan(total).any():
+        return total / len(marks)
+    known = ~np.isnan(marks)
+    with np.errstate(invalid="ignore"):
+        return np.where(known, marks, 0.0).sum(axis=0) / known.sum(axis=0)
+
+
+def _find_strongest(marks: list[np.ndarray]) -> np.ndarray:
+    highest = reduce(np.fmax, marks)
+    return np.where(np.isnan(highest), np.nan, first_true(np.array([mark == highest for mark in marks])))
+
+
+def first_true(flags: np.ndarray) -> np.ndarray:
+    """`flags.argmax(axis=0)` wherever one is true, and several times faster for few flags on many rows."""
+    countdown = np.arange(len(flags), 0, -1, dtype=np.min_scalar_type(len(flags)))
+    return len(flags) - (flags * countdown[:, None]).max(axis=0)

@@ -1,0 +1,1 @@
+"""From report cards to the rows that a model learns from."""

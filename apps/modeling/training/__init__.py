@@ -1,0 +1,1 @@
+"""Fitting, testing and storing a model."""

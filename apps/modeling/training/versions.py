@@ -1,0 +1,45 @@
+"""A school's versions, and which is in use for whom."""
+
+from django.db import transaction
+from django.db.models import Max
+
+from apps.core.messages import Message
+from apps.db.locks import lock_school
+from apps.modeling.models import ModelInUse, StoredModel
+from apps.schools.audit import Topic, log
+from apps.schools.models import User
+from apps.students.classes.groups import Group
+
+
+def model_for(group: Group) -> StoredModel | None:
+    """The model in use for a class, grade or admission list, of any year."""
+    return StoredModel.objects.filter(use__grade=group.grade, use__for_admitted=group.is_admission_list).first()
+
+
+@transaction.atomic
+def store(model: StoredModel, actor: User | None) -> StoredModel:
+    """Save a new version under the school's next number. The first for its purpose is put in use."""
+    lock_school(model.school_id)
+    model.number = (StoredModel.objects.filter(school=model.school).aggregate(last=Max("number"))["last"] or 0) + 1
+    model.author = None if model.is_adopted else actor
+    model.save()
+    if model.is_adopted:
+        entry = Message("Adopted the department's model as model {number}.", number=model.number)
+    else:
+        entry = Message("Trained model {number} on {count} students.", number=model.number, count=model.students)
+    log(model.school, actor, Topic.MODEL, entry)
+    if not ModelInUse.objects.filter(school=model.school, grade=model.grade, for_admitted=model.for_admitted).exists():
+        put_in_use(model, actor)
+    return model
+
+
+@transaction.atomic
+def put_in_use(model: StoredModel, actor: User | None) -> None:
+    lock_school(model.school_id)
+    if ModelInUse.objects.filter(model=model).exists():
+        return
+    ModelInUse.objects.update_or_create(
+        school=model.school, grade=model.grade, for_admitted=model.for_admitted, defaults={"model": model}
+    )
+    entry = Message("Put model {number} in use for grade {grade}.", number=model.number, grade=model.grade)
+    log(model.school, actor, Topic.MODEL, entry)

@@ -1,0 +1,1 @@
+"""Running a site: the server, its first run, backup and health."""

@@ -1,0 +1,150 @@
+"""The backup archive: a zip file that holds no SQL, and so fits SQLite and PostgreSQL alike.
+
+manifest.json       the format version, the migrations applied, and each table's columns and row count
+tables/NAME.jsonl   a JSON array per row
+secret-key          on which the keyed hashes of national IDs rest
+"""
+
+import json
+import zlib
+from base64 import b64encode
+from collections.abc import Iterator
+from contextlib import contextmanager
+from datetime import date
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
+
+from django.conf import settings
+from django.core.management.color import no_style
+from django.db import connection, transaction
+from django.db.models import Model
+from django.utils import timezone
+
+from apps.core.messages import BadInput
+from apps.db.bulk import insert_rows
+from apps.db.planner import refresh_statistics
+from apps.ops import schema
+from config.environment import SECRET_FILE
+
+FORMAT = 1
+# Django remakes these, or they only say who is signed in or locked out just now.
+LEFT_OUT = ("auth.", "axes.", "contenttypes.", "sessions.", "jobs.workersighting")
+
+
+def write_archive(target: Path) -> None:
+    """Archive one moment of the site, while it runs. The file appears only when it is whole."""
+    draft = target.with_name(f"{target.name}.partial")
+    try:
+        with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=3) as archive, _snapshot():
+            migrations = schema.applied_migrations()
+            tables = {model._meta.label_lower: _add_table(archive, model) for model in _kept(migrations)}
+            archive.writestr(SECRET_FILE, settings.SECRET_KEY)
+            made = timezone.now().isoformat()
+            manifest = {"format": FORMAT, "made": made, "migrations": migrations, "tables": tables}
+            archive.writestr("manifest.json", json.dumps(manifest, indent=1))
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)
+
+
+def check_archive(source: Path) -> None:
+    """Read all of it, and refuse it if any part is damaged, missing or too new."""
+    try:
+        with ZipFile(source) as archive:
+            manifest = _manifest(archive)
+            if manifest["format"] > FORMAT:
+                raise BadInput("This data was written by a newer version of nangkhieu. Upgrade first.")
+            for model in _kept(manifest["migrations"]):
+                stated = manifest["tables"][model._meta.label_lower]
+                rows = sum(len(row) == len(stated["columns"]) for row in _rows(archive, model))
+                if rows != stated["rows"] or sorted(stated["columns"]) != sorted(_columns(model)):
+                    raise BadZipFile
+            archive.read(SECRET_FILE)
+    except (
+        BadZipFile,
+        EOFError,
+        KeyError,
+        NotImplementedError,
+        RuntimeError,
+        TypeError,
+        ValueError,
+        zlib.error,
+    ) as error:
+        raise BadInput(
+            "{file} is damaged, or is not a nangkhieu backup. Nothing was changed.", file=source.name
+        ) from error
+
+
+def load_archive(source: Path) -> None:
+    """Put a checked archive in place of all that is here: in the schema it was taken in, and then migrated."""
+    with ZipFile(source) as archive:
+        manifest = _manifest(archive)
+        schema.drop_tables()
+        schema.migrate_to(manifest["migrations"])
+        models = _kept(manifest["migrations"])
+        with transaction.atomic(), connection.cursor() as cursor:
+            for model in models:
+                _load_table(archive, model, manifest["tables"][model._meta.label_lower]["columns"])
+            for statement in connection.ops.sequence_reset_sql(no_style(), models):
+                cursor.execute(statement)
+            refresh_statistics()
+            (settings.DATA_DIR / SECRET_FILE).write_bytes(archive.read(SECRET_FILE))
+    schema.migrate()
+
+
+@contextmanager
+def _snapshot() -> Iterator[None]:
+    """Read from one moment, and hold up no writer. On SQLite, `atomic` would take the write lock."""
+    is_sqlite = connection.vendor == "sqlite"
+    with connection.cursor() as cursor:
+        cursor.execute("BEGIN DEFERRED" if is_sqlite else "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY")
+        try:
+            yield
+        finally:
+            cursor.execute("ROLLBACK")
+
+
+def _manifest(archive: ZipFile) -> dict[str, Any]:
+    manifest = json.loads(archive.read("manifest.json"))
+    return {**manifest, "migrations": [tuple(migration) for migration in manifest["migrations"]]}
+
+
+def _kept(migrations: list[schema.Migration]) -> list[type[Model]]:
+    return [model for model in schema.models_at(migrations) if not model._meta.label_lower.startswith(LEFT_OUT)]
+
+
+def _columns(model: type[Model]) -> list[str]:
+    return [field.attname for field in model._meta.concrete_fields]
+
+
+def _add_table(archive: ZipFile, model: type[Model]) -> dict[str, Any]:
+    encode = json.JSONEncoder(ensure_ascii=False, separators=(",", ":"), default=_as_text).encode
+    count = 0
+    with archive.open(f"tables/{model._meta.label_lower}.jsonl", "w", force_zip64=True) as member:
+        for row in model._base_manager.order_by().values_list(*_columns(model)).iterator():
+            member.write(encode(row).encode() + b"\n")
+            count += 1
+    return {"columns": _columns(model), "rows": count}
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, bytes | memoryview):
+        return b64encode(value).decode()
+    return value.isoformat() if isinstance(value, date) else str(value)
+
+
+def _rows(archive: ZipFile, model: type[Model]) -> Iterator[list[Any]]:
+    with archive.open(f"tables/{model._meta.label_lower}.jsonl") as member:
+        yield from map(json.loads, member)
+
+
+def _load_table(archive: ZipFile, model: type[Model], columns: list[str]) -> None:
+    by_name = {field.attname: field for field in model._meta.concrete_fields}
+    fields = [by_name[column] for column in columns]
+    database = transaction.get_connection()
+    rows = (
+        [field.get_db_prep_save(field.to_python(value), database) for field, value in zip(fields, row, strict=True)]
+        for row in _rows(archive, model)
+    )
+    insert_rows(model, [str(field.column) for field in fields], rows)

@@ -1,0 +1,5 @@
+"""Importing this registers the hourly tidying of automatic backups."""
+
+from apps.ops.backup import automatic
+
+__all__ = ["automatic"]

@@ -1,0 +1,1 @@
+"""Consent, export, erasure, merging, retention and the log's pages."""

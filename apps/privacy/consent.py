@@ -1,0 +1,40 @@
+"""Recording that a family consents, or no longer does."""
+
+from collections.abc import Collection, Mapping
+
+from django.db import transaction
+
+from apps.core.messages import Message
+from apps.db.locks import lock_school
+from apps.electives.models import Comment, Recommendation
+from apps.schools.audit import Topic, log_each
+from apps.schools.models import School, User
+from apps.students.models import Student
+
+Consent = Student.Consent
+ADVICE_MODELS = (Recommendation, Comment)
+LOGGED = {
+    Consent.GIVEN: Message("Recorded the family's consent."),
+    Consent.WITHDRAWN: Message("Recorded that the family does not consent, and removed any advice."),
+    Consent.UNKNOWN: Message("Cleared the record of the family's consent."),
+}
+
+
+@transaction.atomic
+def record_consent(school: School, answers: Mapping[int, str], actor: User) -> None:
+    """`answers` are by student id."""
+    lock_school(school.pk)
+    for consent, message in LOGGED.items():
+        wanted = [student_id for student_id, answer in answers.items() if answer == consent]
+        ids = list(
+            Student.objects.filter(school=school, pk__in=wanted).exclude(consent=consent).values_list("pk", flat=True)
+        )
+        Student.objects.filter(pk__in=ids).update(consent=consent)
+        log_each(school, actor, Topic.PRIVACY, [(student_id, message) for student_id in ids])
+        if consent == Consent.WITHDRAWN:
+            remove_advice(ids)
+
+
+def remove_advice(student_ids: Collection[int]) -> None:
+    for advice in ADVICE_MODELS:
+        advice.objects.filter(student__in=student_ids).delete()

@@ -1,0 +1,73 @@
+"""All that is held on one student, as the sheets of a workbook."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.utils import timezone
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from apps.core.marks import Mark, show_mark
+from apps.privacy.student_rows import Holding, holdings, read_field
+from apps.schools.models import AuditEntry
+from apps.students.models import CardChange, ReportCard, Revision, Student
+from apps.students.subjects.names import SubjectNames, subject_names
+from apps.ui.downloads import Table
+from apps.ui.pages import say
+
+
+def tables_of(student: Student) -> list[Table]:
+    """Those that have rows."""
+    names = subject_names(student.school)
+    others = [holding for holding in holdings() if holding.model not in (ReportCard, CardChange)]
+    tables = [
+        _table(Holding(Student, "pk"), student, names),
+        *_mark_tables(student, names),
+        *(_table(holding, student, names) for holding in others),
+        _log_table(student),
+    ]
+    return [table for table in tables if table.rows]
+
+
+def _table(holding: Holding, student: Student, names: SubjectNames) -> Table:
+    rows = [[read_field(row, field, names) for field in holding.fields] for row in holding.rows([student.pk])]
+    header = [str(capfirst(field.verbose_name)) for field in holding.fields]
+    if holding.model is not Student and holdings(holding.model):
+        # The sheets of the rows that hang from these refer to them by number.
+        numbers = holding.rows([student.pk]).values_list("pk", flat=True)
+        header, rows = ["#", *header], [[f"#{pk}", *row] for pk, row in zip(numbers, rows, strict=True)]
+    return Table(holding.title, header, rows)
+
+
+def _mark_tables(student: Student, names: SubjectNames) -> Iterator[Table]:
+    cards = sorted(student.cards.all(), key=lambda card: card.period)
+    changes = list(student.card_changes.order_by("revision"))
+    ids = {source for card in cards for source in card.sources.values()} | {change.revision_id for change in changes}
+    revisions = Revision.objects.select_related("author").in_bulk(ids)
+
+    def row(card: ReportCard | CardChange, subject: str, mark: Mark, source: int) -> list[Any]:
+        revision = revisions[source]
+        shown = show_mark(mark) if isinstance(mark, str) else mark
+        origin = revision.origin or _("Typed by hand")
+        at = timezone.make_naive(revision.at).replace(microsecond=0)
+        return [str(card.period), names[subject], shown, origin, str(revision.author or ""), at]
+
+    header = [_("Term"), _("Subject"), _("Mark")]
+    marks = [row(card, key, mark, card.sources[key]) for card in cards for key, mark in card.marks.items()]
+    yield Table(_("Marks"), [*header, _("Source"), _("Who"), _("When")], marks)
+    replaced = [
+        row(change, key, mark, change.revision_id)
+        for change in changes
+        for key, (mark, _source) in change.before.items()
+        if mark is not None
+    ]
+    yield Table(_("Replaced marks"), [*header, _("Replaced by"), _("Who"), _("When")], replaced)
+
+
+def _log_table(student: Student) -> Table:
+    entries = AuditEntry.objects.filter(student_id=student.pk).select_related("actor")
+    rows = [
+        [timezone.make_naive(entry.at).replace(microsecond=0), str(entry.actor or ""), say(entry.message)]
+        for entry in entries
+    ]
+    return Table(_("Audit log"), [_("When"), _("Who"), _("What was done")], rows)

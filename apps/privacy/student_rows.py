@@ -1,0 +1,104 @@
+"""Every kind of row that is about one student, found by following foreign keys, and those rows in words."""
+
+from collections.abc import Collection, Iterator
+from datetime import date, datetime
+from functools import cache
+from typing import Any, NamedTuple
+
+from django.db import models
+from django.utils import timezone
+from django.utils.text import capfirst
+from django.utils.translation import gettext as _
+
+from apps.core.periods import year_label
+from apps.schools.models import School
+from apps.students.models import ReportCard, Student
+from apps.students.subjects.names import SubjectNames
+
+
+class Holding(NamedTuple):
+    model: type[models.Model]
+    path: str  # the lookup that leads from the model to the student, such as "entry__student"
+
+    @property
+    def title(self) -> str:
+        return str(capfirst(self.model._meta.verbose_name))
+
+    @property
+    def fields(self) -> list[Any]:
+        """Those that say something: no ids, links to other students, secrets or derived columns."""
+        return [
+            field
+            for field in self.model._meta.fields
+            if not field.primary_key
+            and field.related_model not in (School, Student)
+            and (field.editable or isinstance(field, models.DateField))
+        ]
+
+    def rows(self, ids: Collection[int]) -> models.QuerySet[Any]:
+        related = [field.name for field in self.fields if field.is_relation]
+        rows = self.model._default_manager.filter(**{f"{self.path}__in": ids}).order_by("pk")
+        return rows.select_related(*related) if related else rows
+
+
+@cache
+def holdings(parent: type[models.Model] = Student) -> list[Holding]:
+    """The rows that go when one of `parent` goes, however far down they hang."""
+    found = []
+    for relation in parent._meta.get_fields(include_hidden=True):
+        if not isinstance(relation, models.ManyToOneRel):
+            continue
+        child, name = relation.field.model, relation.field.name
+        # Report cards are protected only so that the histograms are kept true.
+        if child is not parent and (relation.on_delete is models.CASCADE or (parent, child) == (Student, ReportCard)):
+            found += [Holding(child, name), *(Holding(model, f"{path}__{name}") for model, path in holdings(child))]
+    return found
+
+
+def read_field(row: models.Model, field: Any, names: SubjectNames) -> Any:
+    """A field's value as a person would read it in a spreadsheet."""
+    value = getattr(row, field.name)
+    if field.is_relation and value is not None and type(value).__str__ is models.Model.__str__:
+        return f"#{value.pk}"
+    if field.choices and value:
+        return str(getattr(row, f"get_{field.name}_display")())
+    if field.name == "year" and value:
+        return year_label(value)
+    if isinstance(value, datetime):
+        return timezone.make_naive(value).replace(microsecond=0)
+    if value is None or type(value) in (int, float, date):
+        return value
+    return in_words(value, names)
+
+
+def in_words(value: Any, names: SubjectNames) -> str:
+    if isinstance(value, dict):
+        return "; ".join(f"{names[key]}: {in_words(item, names)}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(in_words(item, names) for item in value)
+    if isinstance(value, bool):
+        return _("Yes") if value else _("No")
+    if isinstance(value, date):
+        return f"{value:%d/%m/%Y}"
+    return "–" if value is None else names[str(value)]
+
+
+def describe(holding: Holding, row: models.Model, names: SubjectNames) -> str:
+    """A row with all that hangs from it."""
+    return "\n".join(_lines(holding, row, names))
+
+
+def _lines(holding: Holding, row: models.Model, names: SubjectNames) -> Iterator[str]:
+    yield _line(holding, row, names)
+    for below in holdings(holding.model):
+        for child in below.rows([row.pk]):
+            yield f"{below.title} · {_line(below, child, names)}"
+
+
+def _line(holding: Holding, row: models.Model, names: SubjectNames) -> str:
+    values = [(field, read_field(row, field, names)) for field in holding.fields if field.name != holding.path]
+    return "; ".join(
+        f"{capfirst(field.verbose_name)}: {in_words(value, names)}"
+        for field, value in values
+        if value not in (None, "")
+    )

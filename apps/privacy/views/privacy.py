@@ -1,0 +1,141 @@
+"""Consent, the notice for families, export, erasure and how long leavers are kept."""
+
+from datetime import timedelta
+
+from django.conf import settings
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Count, Q
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from apps.core.messages import Message
+from apps.core.vietnamese import fold
+from apps.db.locks import lock_school
+from apps.imports.models import Import
+from apps.privacy import retention
+from apps.privacy.consent import Consent, record_consent
+from apps.privacy.erasure import erase_students
+from apps.privacy.export import tables_of
+from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
+from apps.schools.audit import Topic, log
+from apps.students.classes.groups import group_choices, groups_of
+from apps.students.forms.school import by_id
+from apps.students.models import Student
+from apps.students.visibility import reach_of
+from apps.ui.downloads import download_workbook
+from apps.ui.pages import paginate
+
+SOON = timedelta(days=90)
+CONSENTS_PER_PAGE = 100
+
+
+@allow(PRINCIPAL)
+def student_privacy(request: StaffRequest, student_id: int) -> HttpResponse:
+    student = get_object_or_404(Student, pk=student_id)
+    if request.POST.get("consent") in Consent.values:
+        record_consent(request.school, {student.pk: request.POST["consent"]}, request.user)
+        messages.success(request, _("The changes have been saved."))
+        return redirect("privacy:student_privacy", student.pk)
+    return render(request, "privacy/student.html", {"student": student, "held": _held(student)})
+
+
+@allow(PRINCIPAL)
+@require_POST
+def export_student(request: StaffRequest, student_id: int) -> HttpResponse:
+    student = get_object_or_404(Student, pk=student_id)
+    message = Message("Exported all that is held on the student.")
+    log(request.school, request.user, Topic.EXPORT, message, student_id=student.pk)
+    return download_workbook(student.full_name, *tables_of(student))
+
+
+@allow(PRINCIPAL)
+def erase_student(request: StaffRequest, student_id: int) -> HttpResponse:
+    student = get_object_or_404(Student, pk=student_id)
+    if fold(request.POST.get("name", "")) == student.search_name and request.method == "POST":
+        erase_students(request.school, Student.objects.filter(pk=student.pk), request.user)
+        messages.success(request, _("The student has been erased."))
+        return redirect("students:list")
+    context = {
+        "student": student,
+        "held": _held(student),
+        "pending": Import.objects.filter(state__in=Import.PENDING).count(),
+    }
+    return render(request, "privacy/erase.html", context)
+
+
+@allow(PRINCIPAL)
+def consent(request: StaffRequest) -> HttpResponse:
+    groups = {
+        key: group
+        for key, group in groups_of(reach_of(request.user)).items()
+        if (group.school_class or group.is_admission_list) and group.year >= request.school.year
+    }
+    group = groups.get(request.GET.get("group", "")) or next(iter(groups.values()), None)
+    students = group.students().filter(left_on=None) if group else Student.objects.none()
+    if request.method == "POST":
+        shown = by_id(request.POST, "was")
+        # Only what was changed on the page, so that a stale page cannot take back a withdrawal.
+        answers = {pk: answer for pk, answer in by_id(request.POST, "consent").items() if answer != shown.get(pk)}
+        with transaction.atomic():
+            lock_school(request.school.pk)
+            if "rest" in request.POST:
+                unrecorded = students.filter(consent=Consent.UNKNOWN).values_list("pk", flat=True)
+                answers = {pk: Consent.GIVEN.value for pk in unrecorded if pk in shown} | answers
+            record_consent(request.school, answers, request.user)
+        messages.success(request, _("The changes have been saved."))
+        return redirect(request.get_full_path())
+    counts = {value: Count("pk", filter=Q(consent=value)) for value in Consent.values}
+    context = {
+        "group": group,
+        "groups": group_choices(groups.values()),
+        "page": paginate(request, students, CONSENTS_PER_PAGE),
+        "answers": Consent.choices,
+        "counts": Student.objects.filter(left_on=None).aggregate(**counts),
+    }
+    return render(request, "privacy/consent.html", context)
+
+
+@allow(*STAFF)
+def notice(request: StaffRequest) -> HttpResponse:
+    codes = [code for code, _name in settings.LANGUAGES]
+    chosen = request.GET.get("language", settings.LANGUAGE_CODE)
+    context = {
+        "languages": [chosen] if chosen in codes else codes,
+        "chosen": chosen,
+        "years": retention.years_kept(request.school),
+    }
+    return render(request, "privacy/notice.html", context)
+
+
+@allow(PRINCIPAL)
+def keeping(request: StaffRequest) -> HttpResponse:
+    school = request.school
+    current = retention.years_kept(school)
+    years = {str(each): each for each in retention.CHOICES}.get(request.GET.get("years", ""), current)
+    due = retention.expired(school, years)
+    count = due.count()
+    if request.method == "POST":
+        # The box that is ticked carries the number that the principal saw.
+        if not count or request.POST.get("erases") == str(count):
+            retention.keep_for(school, years, request.user)
+            messages.success(request, _("The changes have been saved."))
+            return redirect("privacy:retention")
+        messages.error(request, _("Nothing was changed. Check the list of those who would be erased, and confirm it."))
+    context = {
+        "current": current,
+        "years": years,
+        "choices": retention.CHOICES,
+        "due": count,
+        "leavers": Student.objects.exclude(left_on=None).count(),
+        "page": paginate(request, due if count else retention.expired(school, years, timezone.localdate() + SOON)),
+        "soon": SOON.days,
+    }
+    return render(request, "privacy/retention.html", context)
+
+
+def _held(student: Student) -> list[tuple[str, int]]:
+    return [(table.title, len(list(table.rows))) for table in tables_of(student)]

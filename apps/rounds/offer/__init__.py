@@ -1,0 +1,1 @@
+"""The options that a round offers."""

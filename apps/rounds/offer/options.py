@@ -1,0 +1,165 @@
+"""A round's options: changing them, and forecasting the demand for them."""
+
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from django.utils.translation import gettext as _
+
+from apps.core.messages import BadInput, Message
+from apps.electives.offer import offer_of as electives_of
+from apps.rounds.models import Option, Round
+from apps.rounds.offer.admission_groups import COMPULSORY, kept_open
+from apps.rounds.roster import Roster
+from apps.rounds.stages import UNPUBLISHED, changing, log_decision
+from apps.schools.models import User
+from apps.ui.components import number
+
+MOST_OPTIONS = 40
+USUAL_LEAST_SIZE, USUAL_GREATEST_SIZE = 30, 45
+# Subjects and topic clusters, as a start for a school to edit.
+USUAL_COMBINATIONS = [
+    (["physics", "chemistry", "biology", "informatics"], ["math", "physics", "chemistry"]),
+    (["physics", "chemistry", "geography", "technology"], ["math", "physics", "literature"]),
+    (["chemistry", "biology", "economics_law", "informatics"], ["math", "chemistry", "biology"]),
+    (["geography", "economics_law", "technology", "fine_arts"], ["literature", "history", "geography"]),
+]
+
+
+@dataclass
+class Listing:
+    """An option in words."""
+
+    option: Option
+    subjects: str
+    clusters: str
+    entry_rule: str
+    admission_groups: list[str]
+
+
+@dataclass
+class Forecast:
+    advised: int  # students whom it fits best
+    first_wishes: int
+    expected: int  # first wishes, and the best fits of those who have not answered
+    eligible: int
+
+
+def list_options(roster: Roster) -> list[Listing]:
+    return [
+        Listing(
+            option,
+            ", ".join(roster.names[subject] for subject in option.subjects),
+            ", ".join(roster.names[subject] for subject in option.clusters),
+            _describe_entry_rule(roster, option),
+            kept_open(option, roster.admission_groups),
+        )
+        for option in roster.options
+    ]
+
+
+def forecast(roster: Roster) -> list[Forecast]:
+    """For each option. A student whom several fit equally is shared among them."""
+    advised: defaultdict[int, float] = defaultdict(float)
+    unanswered: defaultdict[int, float] = defaultdict(float)
+    for member in roster.members:
+        best = roster.best_fits(member)
+        for option in best:
+            advised[option.pk] += 1 / len(best)
+            unanswered[option.pk] += 0 if member.wishes else 1 / len(best)
+    barred = Counter(option.pk for member in roster.members for option in roster.barred(member))
+    first = Counter(member.wishes[0] for member in roster.members if member.wishes)
+    return [
+        Forecast(
+            advised=round(advised[option.pk]),
+            first_wishes=first[option.pk],
+            expected=first[option.pk] + round(unanswered[option.pk]),
+            eligible=len(roster.members) - barred[option.pk],
+        )
+        for option in roster.options
+    ]
+
+
+def save_rule(round: Round, actor: User, **fields: Any) -> None:
+    with changing(round, Round.State.OFFER):
+        vars(round).update(fields)
+        for option in round.options.exclude(entry_minimum=None):
+            if round.period is None if option.entry_subject else round.score == Round.Score.LOT:
+                raise BadInput(
+                    "The entry rule of {option} needs the marks or score that you removed.", option=option.name
+                )
+        round.save()
+        log_decision(round, actor, Message("Set the order of priority in “{round}”.", round=round.name))
+
+
+def save_option(option: Option, actor: User) -> None:
+    round = option.round
+    with changing(round, *UNPUBLISHED):
+        others = round.options.exclude(pk=option.pk)
+        if option.name.casefold() in map(str.casefold, others.values_list("name", flat=True)):
+            raise BadInput("Another option is already called {option}.", option=option.name)
+        if others.count() >= MOST_OPTIONS:
+            raise BadInput("A round takes at most {limit} options.", limit=MOST_OPTIONS)
+        was = round.options.filter(pk=option.pk).first()
+        if was and set(was.subjects) != set(option.subjects) and was.wishes.exists():
+            raise BadInput("Students have wished for these subjects, so they cannot change. Add a new option instead.")
+        option.save()
+        message = Message(
+            "Set {option} in “{round}” to {classes} classes of at most {size}.",
+            option=option.name,
+            round=round.name,
+            classes=option.classes,
+            size=option.greatest_size,
+        )
+        log_decision(round, actor, message)
+
+
+def delete_option(option: Option, actor: User) -> None:
+    with changing(option.round, *UNPUBLISHED):
+        if option.wishes.exists() or option.holders.exists() or option.outcomes.exists():
+            raise BadInput(
+                "{option} is already in use. To close it, set its number of classes to 0.", option=option.name
+            )
+        message = Message("Removed {option} from “{round}”.", option=option.name, round=option.round.name)
+        log_decision(option.round, actor, message)
+        option.delete()
+
+
+def add_usual_combinations(round: Round) -> None:
+    """With enough classes for the round's students, if it has no options yet."""
+    with changing(round, Round.State.OFFER):
+        if round.options.exists():
+            return
+        combinations = _usual_combinations(electives_of(round.school, round.grade).electives)
+        each, extra = divmod(-(-round.entries.count() // USUAL_GREATEST_SIZE), len(combinations) or 1)
+        Option.objects.bulk_create(
+            Option(
+                school_id=round.school_id,
+                round=round,
+                name=f"TH{position + 1}",
+                subjects=subjects,
+                clusters=clusters,
+                classes=max(each + (position < extra), 1),
+                least_size=USUAL_LEAST_SIZE,
+                greatest_size=USUAL_GREATEST_SIZE,
+            )
+            for position, (subjects, clusters) in enumerate(combinations)
+        )
+
+
+def _usual_combinations(taught: Sequence[str]) -> list[tuple[list[str], list[str]]]:
+    """An elective that the school does not teach gives way to one that it does."""
+    combinations = {}
+    for usual, clusters in USUAL_COMBINATIONS:
+        subjects = [*(key for key in usual if key in taught), *(key for key in taught if key not in usual)]
+        if subjects := subjects[: len(usual)]:
+            combinations[frozenset(subjects)] = subjects, [key for key in clusters if key in {*COMPULSORY, *subjects}]
+    return list(combinations.values())
+
+
+def _describe_entry_rule(roster: Roster, option: Option) -> str:
+    if option.entry_minimum is None:
+        return ""
+    subject = roster.names[option.entry_subject] if option.entry_subject else _("Priority score")
+    return _("%(subject)s of %(mark)s or more") % {"subject": subject, "mark": number(option.entry_minimum)}

@@ -1,0 +1,1 @@
+"""From seats to published classes, and changes after that."""

@@ -1,0 +1,128 @@
+"""Late admissions and changes of option, after publishing. Each touches one student and no other."""
+
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from apps.core.messages import BadInput, Message
+from apps.rounds.models import Change, Entry, Option, Round
+from apps.rounds.publishing.classes import enrol
+from apps.rounds.seating.decisions import check_seat, smallest_section
+from apps.rounds.stages import State, add_entries, changing, log_decision, newcomers
+from apps.schools.models import User
+from apps.students.models import Admission, AdmissionList, Enrolment, Student
+
+
+def request_change(entry: Entry, option: Option, request: str, actor: User) -> Change:
+    with changing(entry.round, State.PUBLISHED):
+        entry.refresh_from_db()
+        if waiting := entry.changes.filter(decision=Change.Decision.PENDING).first():
+            if (waiting.new_option_id, waiting.request) == (option.pk, request):
+                return waiting
+            raise BadInput("This student already has a request that waits for a decision.")
+        if entry.seat_id == option.pk:
+            raise BadInput("The student is already in {option}.", option=option.name)
+        # Someone who arrives late has missed no lessons that the round knows of.
+        had = entry.seat.subjects if entry.seat else option.subjects
+        change = entry.changes.create(
+            school_id=entry.school_id,
+            request=request,
+            old_option=entry.seat,
+            new_option=option,
+            make_up=[subject for subject in option.subjects if subject not in had],
+        )
+        message = Message("Recorded a request for {option}, in “{round}”.", option=option.name, round=entry.round.name)
+        log_decision(entry.round, actor, message, entry.student_id)
+    return change
+
+
+def late_candidates(round: Round) -> QuerySet[Student]:
+    """Those with no seat who have since joined the round's grade, its admission list or one of its classes."""
+    enrolled = Enrolment.objects.filter(school_class__sections__option__round=round).values("student")
+    seated = round.entries.exclude(seat=None).values("student")
+    return newcomers(round) | Student.objects.filter(pk__in=enrolled, left_on=None).exclude(pk__in=seated)
+
+
+def request_late_seat(round: Round, student: Student, option: Option, request: str, actor: User) -> Change:
+    """For a student who is not in the round. One who is not yet saved is new to the school."""
+    with changing(round, State.PUBLISHED):
+        if student.pk is None:
+            student = _add_student(round, student)
+        entry = round.entries.filter(student=student).first() or add_entries(round, [student.pk])[0]
+        if entry.seat_id is None:
+            entry.is_withdrawn = True  # until the request is approved
+            entry.save()
+        return request_change(entry, option, request, actor)
+
+
+def approve(
+    change: Change,
+    actor: User,
+    *,
+    reason: str,
+    make_up: list[str],
+    has_commitment: bool,
+    may_overfill: bool = False,
+    is_excused: bool = False,
+) -> None:
+    entry, round, option = change.entry, change.entry.round, change.new_option
+    with changing(round, State.PUBLISHED):
+        if not _is_pending(change):
+            return
+        if make_up and not has_commitment:
+            raise BadInput("The parent must first commit to making up the missed subjects.")
+        entry.refresh_from_db()
+        entry.is_excused |= is_excused
+        entry.save()
+        entry.may_overfill = check_seat(entry, option, may_overfill=may_overfill)
+        entry.seat, entry.is_withdrawn = option, False
+        # A year that is over keeps its classes as they were.
+        if not round.forms_classes or round.year >= round.school.year:
+            already_in = option.sections.filter(school_class__enrolments__student=entry.student_id).first()
+            entry.section = already_in or smallest_section(option)
+        entry.save()
+        enrol(round)
+        change.make_up, change.has_commitment = make_up, has_commitment
+        names = {"option": option.name, "round": round.name}
+        message = (
+            Message("Approved a request for {option} above its greatest size, in “{round}”.", **names)
+            if entry.may_overfill
+            else Message("Approved a request for {option}, in “{round}”.", **names)
+        )
+        _record(change, actor, Change.Decision.APPROVED, reason, message)
+
+
+def refuse(change: Change, actor: User, *, reason: str) -> None:
+    round = change.entry.round
+    with changing(round, State.PUBLISHED):
+        if _is_pending(change):
+            message = Message(
+                "Refused a request for {option}, in “{round}”.", option=change.new_option.name, round=round.name
+            )
+            _record(change, actor, Change.Decision.REFUSED, reason, message)
+
+
+def _is_pending(change: Change) -> bool:
+    return Change.objects.filter(pk=change.pk, decision=Change.Decision.PENDING).exists()
+
+
+def _record(change: Change, actor: User, decision: Change.Decision, reason: str, message: Message) -> None:
+    change.decision, change.reason, change.decided_by, change.decided_at = decision, reason, actor, timezone.now()
+    change.save()
+    log_decision(change.entry.round, actor, message, change.entry.student_id)
+
+
+def _add_student(round: Round, student: Student) -> Student:
+    """Or find them, if the school has someone of this name and birth date."""
+    student.set_name(student.full_name)
+    known = Student.objects.filter(school=round.school_id, full_name=student.full_name, birth_date=student.birth_date)
+    if found := known.filter(left_on=None).first():
+        if student.code not in ("", found.code) or round.entries.filter(student=found).exclude(seat=None).exists():
+            raise BadInput("The school already has a student with this name and date of birth.")
+        return found
+    if student.code and Student.objects.filter(school=round.school_id, code__iexact=student.code).exists():
+        raise BadInput("Another student already has this code.")
+    student.save()
+    lists = AdmissionList.objects.filter(school=round.school_id, year=round.year, grade=round.grade)
+    if admission_list := lists.first():
+        Admission.objects.create(school_id=round.school_id, admission_list=admission_list, student=student)
+    return student

@@ -1,0 +1,105 @@
+"""A round's wishes and class lists as tables for Excel."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
+
+from apps.rounds.models import Section
+from apps.rounds.publishing.classes import class_lists
+from apps.rounds.roster import Member, Roster
+from apps.students.models import Student
+from apps.ui.downloads import Table
+
+
+class Line(NamedTuple):
+    roster: Roster
+    section: Section
+    member: Member
+    number: int
+
+    def listed(self, subjects: Sequence[str]) -> str:
+        return ", ".join(self.roster.names[subject] for subject in subjects)
+
+    @property
+    def wish_number(self) -> int | None:
+        wishes = self.member.wishes
+        return wishes.index(self.section.option_id) + 1 if self.section.option_id in wishes else None
+
+
+class Column(NamedTuple):
+    heading: StrOrPromise
+    value: Callable[[Line], Any]
+
+
+def _birth_date(member: Member) -> str:
+    """As text, which Excel cannot turn month first."""
+    return f"{member.birth_date:%d/%m/%Y}" if member.birth_date else ""
+
+
+def _gender(member: Member) -> str:
+    return str(Student.Gender(member.gender).label) if member.gender else ""
+
+
+COLUMNS = {
+    "number": Column(gettext_lazy("No."), lambda line: line.number),
+    "class": Column(gettext_lazy("Class"), lambda line: str(line.section)),
+    "code": Column(gettext_lazy("Student code"), lambda line: line.member.code),
+    "full_name": Column(gettext_lazy("Full name"), lambda line: line.member.full_name),
+    "birth_date": Column(gettext_lazy("Date of birth"), lambda line: _birth_date(line.member)),
+    "gender": Column(gettext_lazy("Gender"), lambda line: _gender(line.member)),
+    "option": Column(gettext_lazy("Option"), lambda line: line.section.option.name),
+    "subjects": Column(gettext_lazy("Electives"), lambda line: line.listed(line.section.option.subjects)),
+    "clusters": Column(gettext_lazy("Topic clusters"), lambda line: line.listed(line.section.option.clusters)),
+    "family_name": Column(
+        gettext_lazy("Family and middle names"), lambda line: line.member.full_name.rpartition(" ")[0]
+    ),
+    "given_name": Column(gettext_lazy("Given name"), lambda line: line.member.full_name.rpartition(" ")[2]),
+    "candidate_number": Column(
+        gettext_lazy("Candidate number"), lambda line: line.roster.admitted(line.member).candidate_number
+    ),
+    "former_school": Column(
+        gettext_lazy("Former school"), lambda line: line.roster.admitted(line.member).former_school
+    ),
+    "former_class": Column(
+        gettext_lazy("Class when choosing"), lambda line: line.roster.class_names.get(line.member.student_id)
+    ),
+    "score": Column(gettext_lazy("Priority score"), lambda line: line.roster.score(line.member)),
+    "wish": Column(gettext_lazy("Wish number"), lambda line: line.wish_number),
+}
+USUAL_COLUMNS = list(COLUMNS)[:8]
+
+
+def class_tables(roster: Roster, columns: Sequence[Sequence[str]], *, in_one_sheet: bool) -> list[Table]:
+    """`columns` are pairs of a key of COLUMNS and the heading to print."""
+    lists = class_lists(roster)
+    sheets = [(roster.round.name, lists)] if in_one_sheet else [(str(each.section), [each]) for each in lists]
+    tables = []
+    for title, classes in sheets:
+        seated = [(each.section, member) for each in classes for member in each.members]
+        lines = [Line(roster, *pair, number) for number, pair in enumerate(seated, start=1)]
+        rows = [[COLUMNS[key].value(line) for key, _heading in columns] for line in lines]
+        tables.append(Table(title, [heading for _key, heading in columns], rows))
+    return tables or [Table(roster.round.name, [heading for _key, heading in columns], [])]
+
+
+def wish_table(roster: Roster) -> Table:
+    """It can be filled in and imported again."""
+    count = roster.round.most_wishes
+    where = _("Candidate number") if roster.round.is_for_admitted else _("Class")
+    header = [_("Student code"), _("Full name"), _("Date of birth"), where]
+    header += [_("Wish %(rank)s") % {"rank": rank} for rank in range(1, count + 1)]
+    rows = [
+        [
+            member.code,
+            member.full_name,
+            _birth_date(member),
+            roster.class_names.get(member.student_id) or roster.admitted(member).candidate_number,
+            *(option.name for option in roster.wished(member)),
+            *[None] * (count - len(member.wishes)),
+        ]
+        for member in roster.members
+    ]
+    return Table(_("Wishes"), header, rows)

@@ -1,0 +1,131 @@
+"""What the principal decides about single students before publishing."""
+
+from collections.abc import Mapping
+
+from django.db.models import Count, Q
+
+from apps.core.messages import BadInput, Message
+from apps.rounds.models import Entry, Option, Round, Section
+from apps.rounds.roster import Roster
+from apps.rounds.seating.runs import give_seats
+from apps.rounds.seating.solvers.suggestions import suggest_seats
+from apps.rounds.stages import UNPUBLISHED, State, changing, log_decision
+from apps.schools.audit import Topic, log_each
+from apps.schools.models import User
+
+
+def check_seat(entry: Entry, option: Option, *, may_overfill: bool) -> bool:
+    """Refuse a seat that the student may not take. Returns whether it is one above the greatest size."""
+    option.refresh_from_db()
+    if not option.classes:
+        raise BadInput("{option} is closed.", option=option.name)
+    roster = Roster.of_entry(entry)
+    if not roster.meets_rule(roster.everyone[0], option):
+        raise BadInput("The student does not meet the entry rule of {option}.", option=option.name)
+    is_full = entry.round.active_entries().filter(seat=option).exclude(pk=entry.pk).count() >= option.seats
+    if is_full and not may_overfill:
+        raise BadInput("{option} is full: all {seats} seats are taken.", option=option.name, seats=option.seats)
+    return is_full
+
+
+def smallest_section(option: Option) -> Section | None:
+    members = "school_class__enrolments__student__round_entries" if option.round.has_enrolled else "members"
+    size = Count(members, filter=Q((f"{members}__in", option.round.active_entries())))
+    return option.sections.annotate(size=size).order_by("size", "pk").first()
+
+
+def decide(
+    entry: Entry,
+    actor: User,
+    option: Option | None,
+    *,
+    pin: bool | None = None,
+    may_overfill: bool = False,
+    is_excused: bool | None = None,
+    is_withdrawn: bool = False,
+) -> None:
+    """Set one student's seat, moving no one else. None leaves `pin` or `is_excused` as it was."""
+    round = entry.round
+    with changing(round, *UNPUBLISHED):
+        entry.refresh_from_db()
+        before = _decided(entry)
+        if is_excused is not None and is_excused != entry.is_excused:
+            entry.is_excused = is_excused
+            entry.save()
+            message = (
+                Message("Excused a student from the entry rules of “{round}”.", round=round.name)
+                if is_excused
+                else Message("Made a student subject to the entry rules of “{round}” again.", round=round.name)
+            )
+            log_decision(round, actor, message, entry.student_id)
+        if is_withdrawn:
+            option = None
+        stays = option is not None and option.pk == entry.seat_id
+        is_above = option is not None and check_seat(entry, option, may_overfill=may_overfill or stays)
+        if not stays:
+            entry.seat, entry.may_overfill = option, is_above
+            entry.section = smallest_section(option) if option else None
+        elif may_overfill:
+            entry.may_overfill = is_above
+        # Until a run is chosen, only a pin can hold a seat.
+        has_seats = round.allocations.filter(is_chosen=True).exists()
+        entry.is_pinned = option is not None and (not has_seats or (entry.is_pinned if pin is None else pin))
+        entry.is_withdrawn, entry.has_left = is_withdrawn, False
+        entry.save()
+        if _decided(entry) != before:
+            log_decision(round, actor, _describe(entry, round), entry.student_id)
+
+
+def suggestions_for(roster: Roster) -> dict[int, Option | None]:
+    """By entry id, in the order of priority: a free seat for each student who has none."""
+    waiting = [member for member in roster.members if member.seat_id is None]
+    free = [option.seats - roster.taken[option.pk] for option in roster.options]
+    roster = roster.about(waiting)
+    waiting = roster.by_priority(waiting)
+    seats = suggest_seats(map(roster.candidate, waiting), free)
+    return {
+        member.pk: None if seat is None else roster.options[seat] for member, seat in zip(waiting, seats, strict=True)
+    }
+
+
+def accept_suggestions(round: Round, actor: User, shown: Mapping[int, int]) -> int:
+    """Give the seats that the principal was shown, as {entry id: option id}, where they are still the suggestions."""
+    with changing(round, State.SEATS):
+        roster = Roster(round)
+        accepted = {
+            entry_id: option
+            for entry_id, option in suggestions_for(roster).items()
+            if option and shown.get(entry_id) == option.pk
+        }
+        give_seats((entry_id, option.pk) for entry_id, option in accepted.items())
+        lines = [
+            (
+                member.student_id,
+                Message(
+                    "Gave a student the suggested seat in {option}, in “{round}”.",
+                    option=accepted[member.pk].name,
+                    round=round.name,
+                ),
+            )
+            for member in roster.members
+            if member.pk in accepted
+        ]
+        log_each(round.school, actor, Topic.DECISION, lines)
+    return len(accepted)
+
+
+def _decided(entry: Entry) -> tuple[int | None, bool, bool, bool]:
+    return entry.seat_id, entry.is_pinned, entry.is_withdrawn, entry.may_overfill
+
+
+def _describe(entry: Entry, round: Round) -> Message:
+    if entry.is_withdrawn:
+        return Message("Decided that a student takes no seat in “{round}”.", round=round.name)
+    if entry.seat is None:
+        return Message("Left a student's seat in “{round}” undecided.", round=round.name)
+    names = {"option": entry.seat.name, "round": round.name}
+    if entry.may_overfill:
+        return Message("Seated a student in {option} above its greatest size, in “{round}”.", **names)
+    if entry.is_pinned:
+        return Message("Pinned a student to {option}, in “{round}”.", **names)
+    return Message("Seated a student in {option}, in “{round}”.", **names)

@@ -1,0 +1,73 @@
+"""Stored runs, summed up for comparing."""
+
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from django.db.models import Count
+
+from apps.rounds.models import Allocation, Option, Outcome, Placement
+from apps.rounds.seating.solvers.cut_offs import Refusal
+
+RANKS_SHOWN = 3
+
+
+class Share(NamedTuple):
+    students: int
+    share: float
+    start: float  # the sum of the shares before it, for drawing them end to end
+
+
+@dataclass
+class Summary:
+    run: Allocation
+    outcomes: dict[int, Outcome] = field(default_factory=dict)  # by option id
+    counts: Counter[int | str] = field(default_factory=Counter)
+    passed_over: int = 0
+
+    @property
+    def shares(self) -> list[Share]:
+        """First, second and third wish; a later wish, or a pin outside the wishes; no seat."""
+        counts = [self.counts[key] for key in (*range(1, RANKS_SHOWN + 1), "other", "unplaced")]
+        total = sum(counts) or 1
+        return [Share(count, count / total, sum(counts[:at]) / total) for at, count in enumerate(counts)]
+
+    @property
+    def classes(self) -> int:
+        return sum(outcome.classes for outcome in self.outcomes.values())
+
+
+def summarise(runs: Sequence[Allocation]) -> list[Summary]:
+    summaries = {run.pk: Summary(run) for run in runs}
+    for outcome in Outcome.objects.filter(allocation__in=runs).select_related("option"):
+        summaries[outcome.allocation_id].outcomes[outcome.option_id] = outcome
+    tallies = Placement.objects.filter(allocation__in=runs).values_list(
+        "allocation", "rank", "is_pinned", "is_passed_over"
+    )
+    for run_id, rank, is_pinned, is_passed_over, count in tallies.annotate(Count("pk")):
+        summary = summaries[run_id]
+        summary.counts[rank if rank and rank <= RANKS_SHOWN else "other" if rank or is_pinned else "unplaced"] += count
+        summary.passed_over += count * is_passed_over
+    return list(summaries.values())
+
+
+def outcomes_side_by_side(
+    options: Sequence[Option], summaries: Sequence[Summary]
+) -> list[tuple[Option, list[Outcome | None]]]:
+    return [(option, [summary.outcomes.get(option.pk) for summary in summaries]) for option in options]
+
+
+def too_small(summary: Summary) -> list[tuple[Outcome, int]]:
+    """The options that ended under their least size, each with the number of classes that it can fill."""
+    small = (outcome for outcome in summary.outcomes.values() if outcome.filled < outcome.least_filled)
+    return [(outcome, outcome.filled // outcome.option.least_size) for outcome in small]
+
+
+def lost_to_lower_scores(placement: Placement) -> list[tuple[str, float | None]]:
+    """The wishes in which a student was passed over, each with the lowest score that got in."""
+    return [
+        (name, cut_off)
+        for name, refusal, cut_off in placement.refusals
+        if refusal in (Refusal.OTHERS, Refusal.LEAST_SIZE) and (cut_off is None or cut_off < (placement.score or 0))
+    ]

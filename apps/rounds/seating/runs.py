@@ -1,0 +1,174 @@
+"""Running a method on a round, storing the run, and making it the round's seats."""
+
+import hashlib
+import json
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from functools import cache
+
+from django.db.models import Max
+
+from apps.core.messages import BadInput, Message
+from apps.db.bulk import insert_rows
+from apps.rounds.models import Allocation, Entry, Outcome, Placement, Round
+from apps.rounds.roster import Roster, offer_of
+from apps.rounds.seating.solvers.cut_offs import Refusal, Verdicts
+from apps.rounds.seating.solvers.priority import seat_by_priority
+from apps.rounds.seating.solvers.problem import ClassLimits, Problem, Seating
+from apps.rounds.stages import State, changing, log_decision, take_back_seats
+from apps.schools.models import User
+
+RUNS_KEPT = 12
+
+
+@dataclass(frozen=True)
+class Plan:
+    """What to run."""
+
+    method: str = Allocation.Method.PRIORITY
+    total_classes: int | None = None  # set to let `best` choose the numbers of classes
+    subject_caps: Mapping[str, int] = field(default_factory=dict)
+    classes: Mapping[int, int] = field(default_factory=dict)  # by option id, in place of the offer's
+    note: Message | None = None
+
+
+class Inputs:
+    """All that a method is given, as the round stands now."""
+
+    def __init__(self, round: Round) -> None:
+        self.round = round
+        self.roster = Roster(round)
+        self.members = self.roster.by_priority(self.roster.members)
+        self.candidates = [self.roster.candidate(member) for member in self.members]
+
+    def problem(self, classes: Mapping[int, int]) -> Problem:
+        offers = [
+            offer_of(option)._replace(
+                classes=classes.get(option.pk, option.classes),
+                subjects=[self.roster.names[subject] for subject in option.subjects],
+            )
+            for option in self.roster.options
+        ]
+        return Problem(offers, self.candidates)
+
+    @property
+    def fingerprint(self) -> str:
+        """Leaves out the numbers of classes, of which each run keeps its own."""
+        options = [(option.pk, option.least_size, option.greatest_size) for option in self.roster.options]
+        given = [options, [member.pk for member in self.members], self.candidates]
+        return hashlib.sha256(json.dumps(given).encode()).hexdigest()
+
+
+def solve(inputs: Inputs, plan: Plan) -> Verdicts:
+    problem = inputs.problem(plan.classes)
+    if not problem.candidates:
+        raise BadInput("This round has no students to seat.")
+    if plan.method == Allocation.Method.PRIORITY:
+        return Verdicts(problem, seat_by_priority(problem))
+    from apps.rounds.seating.solvers.best import seat_best
+
+    caps = {inputs.roster.names[subject]: cap for subject, cap in plan.subject_caps.items()}
+    limits = None if plan.total_classes is None else ClassLimits(plan.total_classes, caps)
+    return Verdicts(problem, seat_best(problem, limits))
+
+
+def store_run(inputs: Inputs, plan: Plan, verdicts: Verdicts, actor: User) -> Allocation:
+    """Returns the earlier run instead, if it was the very same."""
+    round, options, seating = inputs.round, inputs.roster.options, verdicts.seating
+    settings = {
+        "fingerprint": inputs.fingerprint,
+        "method": plan.method,
+        "total_classes": plan.total_classes,
+        "subject_caps": dict(plan.subject_caps),
+        "is_proven": seating.is_proven,
+    }
+    with changing(round, State.WISHES, State.SEATS):
+        _check_still_there(inputs)
+        if twin := _find_twin(round, settings, seating):
+            return twin
+        number = (round.allocations.aggregate(last=Max("number"))["last"] or 0) + 1
+        note = plan.note.to_json() if plan.note else None
+        run = round.allocations.create(school_id=round.school_id, number=number, note=note, **settings)
+        Outcome.objects.bulk_create(
+            Outcome(
+                school_id=round.school_id,
+                allocation=run,
+                option=option,
+                classes=seating.classes[position],
+                seats=verdicts.seats(position),
+                filled=verdicts.filled[position],
+                cut_off=verdicts.cut_off(position),
+            )
+            for position, option in enumerate(options)
+        )
+        _store_placements(run, inputs, verdicts)
+        round.allocations.filter(number__lte=number - RUNS_KEPT, is_chosen=False).delete()
+        log_decision(round, actor, Message("Made run {number} in “{round}”.", number=number, round=round.name))
+    return run
+
+
+def choose_run(run: Allocation, actor: User) -> None:
+    """Make the run's seats and numbers of classes the round's own, and close the wishes."""
+    round = run.round
+    with changing(round, State.WISHES, State.SEATS):
+        if round.allocations.filter(pk=run.pk, is_chosen=True).exists():
+            return
+        if run.fingerprint != Inputs(round).fingerprint:
+            raise BadInput("Wishes, marks, pins or options have changed since this run. Run it again.")
+        take_back_seats(round)
+        round.entries.update(may_overfill=False)
+        for option_id, classes in run.outcomes.values_list("option", "classes"):
+            round.options.filter(pk=option_id).update(classes=classes)
+        give_seats(run.placements.exclude(option=None).values_list("entry", "option"))
+        round.allocations.filter(pk=run.pk).update(is_chosen=True)
+        round.state = State.SEATS
+        round.save()
+        log_decision(round, actor, Message("Chose run {number} in “{round}”.", number=run.number, round=round.name))
+
+
+def give_seats(pairs: Iterable[tuple[int, int]]) -> None:
+    """Seat each entry in its option, with a query per option."""
+    holders = defaultdict(list)
+    for entry_id, option_id in pairs:
+        holders[option_id].append(entry_id)
+    for option_id, entry_ids in holders.items():
+        Entry.objects.filter(pk__in=entry_ids).update(seat=option_id)
+
+
+def _check_still_there(inputs: Inputs) -> None:
+    entry_ids = set(inputs.round.entries.values_list("pk", flat=True))
+    option_ids = set(inputs.round.options.values_list("pk", flat=True))
+    if not entry_ids >= {member.pk for member in inputs.members} or option_ids != inputs.roster.positions.keys():
+        raise BadInput("The round changed while you were working. Please start again.")
+
+
+def _find_twin(round: Round, settings: Mapping[str, object], seating: Seating) -> Allocation | None:
+    alike = round.allocations.filter(**settings).prefetch_related("outcomes")
+    return next((run for run in alike if [each.classes for each in run.outcomes.all()] == seating.classes), None)
+
+
+def _store_placements(run: Allocation, inputs: Inputs, verdicts: Verdicts) -> None:
+    options, rows = inputs.roster.options, []
+
+    @cache
+    def as_json(*refusals: tuple[int, Refusal]) -> str:
+        return json.dumps([(options[wish].name, refusal, verdicts.cut_off(wish)) for wish, refusal in refusals])
+
+    for student, (member, candidate) in enumerate(zip(inputs.members, inputs.candidates, strict=True)):
+        seat, verdict = verdicts.seating.seats[student], verdicts.of(student)
+        rows.append(
+            {
+                "school_id": run.school_id,
+                "allocation_id": run.pk,
+                "entry_id": member.pk,
+                "option_id": None if seat is None else options[seat].pk,
+                "rank": verdict.rank,
+                "score": candidate.score,
+                "position": student + 1,
+                "is_pinned": candidate.pin is not None,
+                "is_passed_over": verdict.is_passed_over,
+                "refusals": as_json(*verdict.refusals),
+            }
+        )
+    insert_rows(Placement, list(rows[0]), (tuple(row.values()) for row in rows))

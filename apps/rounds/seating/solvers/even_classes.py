@@ -1,0 +1,41 @@
+"""Splitting one option's students into classes that are alike in size, gender and marks."""
+
+from collections.abc import Sequence
+from itertools import product
+from statistics import fmean
+
+from apps.rounds.seating.solvers.problem import Offer
+
+SWAPS_PER_CLASS = 5
+
+
+def classes_needed(offer: Offer, students: int) -> int:
+    """As many as were planned, but none that would leave a class under its least size while fewer would do."""
+    fewest = -(-students // offer.greatest_size)
+    return min(offer.classes, max(fewest, students // offer.least_size))
+
+
+def split_evenly(genders: Sequence[str], marks: Sequence[float | None], count: int) -> list[list[int]]:
+    """Each class's students. Sizes, and the numbers of each gender, differ by one at most."""
+    usual = fmean([mark for mark in marks if mark is not None] or [0])
+    levels = [usual if mark is None else mark for mark in marks]
+    dealt = sorted(range(len(levels)), key=lambda student: (genders[student], -levels[student]))
+    classes = [dealt[first::count] for first in range(count)]
+
+    def mean(members: list[int]) -> float:
+        return fmean(levels[student] for student in members)
+
+    # Dealing favours the first classes, so the strongest and the weakest exchange students of one gender.
+    for _ in range(SWAPS_PER_CLASS * count):
+        strong, weak = max(classes, key=mean), min(classes, key=mean)
+        gap, effect = mean(strong) - mean(weak), 1 / len(strong) + 1 / len(weak)
+        swaps = (
+            (abs(gap - effect * (levels[leaver] - levels[joiner])), leaver, joiner)
+            for leaver, joiner in product(strong, weak)
+            if genders[leaver] == genders[joiner]
+        )
+        narrowed, leaver, joiner = min(swaps, default=(gap, 0, 0))
+        if narrowed >= gap - 1e-9:
+            break
+        strong[strong.index(leaver)], weak[weak.index(joiner)] = joiner, leaver
+    return classes

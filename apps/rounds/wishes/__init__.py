@@ -1,0 +1,1 @@
+"""Families' wishes, from links, paper forms and files."""

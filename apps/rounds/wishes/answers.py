@@ -1,0 +1,74 @@
+"""Storing wishes, from whichever source."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import NamedTuple
+
+from django.utils import timezone
+
+from apps.core.messages import BadInput, Message
+from apps.db.bulk import insert_rows
+from apps.rounds.models import Entry, Round, Wish
+from apps.rounds.stages import State, changing
+from apps.schools.audit import Topic, log_each
+from apps.schools.models import User
+
+
+class Answer(NamedTuple):
+    entry_id: int
+    option_ids: Sequence[int]
+    at: datetime | None = None  # None for now
+
+
+def save_wishes(round: Round, answers: Sequence[Answer], source: Entry.Source, actor: User | None) -> int:
+    """Replace these students' wishes, except with an answer older than the stored one. Returns how many changed."""
+    with changing(round, State.WISHES, State.SEATS):
+        if source == Entry.Source.FAMILY and not round.takes_family_wishes:
+            raise BadInput("Wishes have closed. Please contact the school.")
+        names = dict(round.options.values_list("pk", "name"))
+        entries = round.entries.prefetch_related("wishes").in_bulk([answer.entry_id for answer in answers])
+        changed: dict[Entry, Sequence[int]] = {}
+        answered, now = [], timezone.now()
+        for entry_id, option_ids, at in answers:
+            if entry_id not in entries or not names.keys() >= set(option_ids):
+                raise BadInput("The round changed while you were working. Please start again.")
+            entry = entries[entry_id]
+            if is_outdated(at, entry.wished_at):
+                continue
+            if list(option_ids) != [wish.option_id for wish in entry.wishes.all()]:
+                entry.wishes_changed_at, entry.source = now, source
+                changed[entry] = option_ids
+            # The same wishes, given again, are also later than any other answer.
+            if option_ids or entry in changed:
+                entry.wished_at = at or now
+                answered.append(entry)
+        Wish.objects.filter(entry__in=changed).delete()
+        insert_rows(
+            Wish,
+            ["school_id", "entry_id", "rank", "option_id"],
+            [
+                (round.school_id, entry.pk, rank, option_id)
+                for entry, option_ids in changed.items()
+                for rank, option_id in enumerate(option_ids, start=1)
+            ],
+        )
+        # An upsert, since bulk_update builds a CASE with a branch for every row.
+        fields = ["wished_at", "wishes_changed_at", "source"]
+        Entry.objects.bulk_create(answered, update_conflicts=True, unique_fields=["id"], update_fields=fields)
+        topic = Topic.IMPORT if source == Entry.Source.FILE else Topic.EDIT
+        lines = [
+            (entry.student_id, _describe(round, source, " › ".join(names[pk] for pk in option_ids) or "–"))
+            for entry, option_ids in changed.items()
+        ]
+        log_each(round.school, actor, topic, lines)
+    return len(changed)
+
+
+def is_outdated(answered_at: datetime | None, stored_at: datetime | None) -> bool:
+    return answered_at is not None and stored_at is not None and answered_at < stored_at
+
+
+def _describe(round: Round, source: Entry.Source, wishes: str) -> Message:
+    if source == Entry.Source.FAMILY:
+        return Message("The family gave wishes in “{round}”: {wishes}.", round=round.name, wishes=wishes)
+    return Message("Recorded wishes in “{round}”: {wishes}.", round=round.name, wishes=wishes)

@@ -1,1 +1,0 @@
-from apps.site.records.models import Retention, SetAside  # noqa: F401 (Django finds an app's models here)

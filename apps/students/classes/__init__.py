@@ -1,0 +1,1 @@
+"""Classes, who teaches them, and moving up a year."""

@@ -1,0 +1,1 @@
+"""Report cards: writing them, counting them and laying them out."""

@@ -1,0 +1,1 @@
+"""The national catalogue, and each school's own subjects."""

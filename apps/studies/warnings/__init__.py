@@ -1,0 +1,1 @@
+"""Early warnings: who may fail a later subject."""

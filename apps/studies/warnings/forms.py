@@ -1,0 +1,78 @@
+"""Asking for an early warning. It offers only what the school has marks for."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from apps.modeling.dataset.recipes import MISSED, Recipe
+from apps.modeling.dataset.relative_periods import Slot
+from apps.schools.models import School
+from apps.students.classes.groups import Group, group_choices
+from apps.students.subjects.names import subject_names
+from apps.studies.warnings.prospects import find_prospects, suggest
+from apps.ui.forms import NumberField
+
+
+class WarningForm(forms.Form):
+    """Each choice narrows the next, so the page sends what is chosen so far as `asked`. A valid form has a `recipe`."""
+
+    group = forms.ChoiceField(label=_("Students to watch"))
+    later = forms.ChoiceField(label=_("The result to foresee"))
+    subject = forms.ChoiceField(label=_("Subject"))
+    pass_mark = NumberField(
+        label=_("Pass mark"),
+        help_text=_("A mark under this counts as failing. Where hardly anyone fails, a higher one is suggested."),
+        min_value=0.01,
+    )
+    earlier = forms.MultipleChoiceField(
+        label=_("Earlier marks to learn from"),
+        help_text=_("Only marks from before that result are offered. Several of one kind are averaged."),
+        widget=forms.CheckboxSelectMultiple,
+    )
+    purity = NumberField(
+        label=_("Stop at a purity (%)"),
+        help_text=_("A group is not split further once this share of it passes, or fails. Empty suits the data."),
+        required=False,
+        min_value=51,
+        max_value=100,
+    )
+
+    recipe: Recipe
+
+    def __init__(self, data: Any, school: School, groups: Iterable[Group], asked: Mapping[str, Any]) -> None:
+        super().__init__(data)
+        self.school, self.prospects = school, find_prospects(school, groups)
+        if not self.prospects:
+            return
+        chosen = [each for each in self.prospects if each.group.key == asked.get("group")] or self.prospects
+        self.suggestion = suggest(school, chosen, asked.get("later", ""), asked.get("subject", ""), check=not data)
+        prospect, recipe = self.suggestion.prospect, self.suggestion.recipe
+        group, later = prospect.group, recipe.labels.slot
+        assert later is not None
+        self._offer("group", group_choices(each.group for each in self.prospects), group.key)
+        self._offer("later", _choices(prospect.outcomes, group), later.key)
+        self._offer("subject", [(each.key, str(each)) for each in self.suggestion.subjects], recipe.labels.subjects[0])
+        self._offer("earlier", _choices(prospect.inputs_for(later), group), [slot.key for slot in recipe.slots])
+        self.initial["pass_mark"] = recipe.labels.pass_mark
+
+    @property
+    def title(self) -> str:
+        failing = self.recipe.labels.wording(subject_names(self.school)).label(MISSED)
+        return f"{self.recipe.advised.name}: {failing}"[:150]
+
+    def clean(self) -> None:
+        if self.errors:
+            return
+        given = self.cleaned_data
+        earlier, later = map(Slot.from_key, given["earlier"]), Slot.from_key(given["later"])
+        self.recipe = self.suggestion.prospect.recipe(earlier, later, given["subject"], given["pass_mark"])
+
+    def _offer(self, name: str, choices: list[Any], initial: Any) -> None:
+        field: Any = self.fields[name]
+        field.choices, self.initial[name] = choices, initial
+
+
+def _choices(slots: Iterable[Slot], group: Group) -> list[tuple[str, str]]:
+    return [(slot.key, str(slot.period(group.year))) for slot in slots]

@@ -1,0 +1,153 @@
+"""The early warnings that a school has the marks for, and one to preselect that is known to run."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from django.db.models import Max
+
+from apps.core.messages import BadInput
+from apps.core.periods import Kind, Period
+from apps.modeling.dataset.examples import LEAST_STUDENTS, gather_examples
+from apps.modeling.dataset.recipes import LabelKind, Labels, Recipe
+from apps.modeling.dataset.relative_periods import Slot
+from apps.schools.models import School
+from apps.students.classes.groups import Group
+from apps.students.models import MarkHistogram, Subject
+from apps.students.subjects.names import subjects_of
+
+# As shares of the scale: the lower ends of the official bands "pass", "fair" and "good".
+USUAL_PASS_MARKS = (0.5, 0.65, 0.8)
+LEAST_ON_EACH_SIDE = 10
+TRIES_PER_GROUP = 4
+
+# How many of a grade have a numeric mark in a period's fullest subject.
+Stock = dict[tuple[int, Period], int]
+
+
+@dataclass(frozen=True)
+class Prospect:
+    """A grade that could be watched."""
+
+    group: Group
+    learn_from: tuple[Group, ...]
+    stock: Stock
+
+    @cached_property
+    def have(self) -> list[Slot]:
+        """What these students have already, from this year and the last."""
+        return _in_order(slot for slot in self._slots_of(self.group) if slot.offset in (-1, 0))
+
+    @cached_property
+    def pairs(self) -> list[tuple[Slot, Slot]]:
+        """Each earlier and later period that enough students have had, the most useful first."""
+        students = Counter[tuple[Slot, Slot]]()
+        for group in self.learn_from:
+            slots = self._slots_of(group)
+            for earlier in slots.keys() & self.have:
+                for later in slots:
+                    if later.offset in (0, 1) and later.may_follow(earlier):
+                        students[earlier, later] += min(slots[earlier], slots[later])
+        return sorted((pair for pair, count in students.items() if count >= LEAST_STUDENTS), key=self._usefulness)
+
+    @property
+    def outcomes(self) -> list[Slot]:
+        return _in_order(later for _, later in self.pairs)
+
+    def inputs_for(self, later: Slot) -> list[Slot]:
+        return _in_order(earlier for earlier, its_later in self.pairs if its_later == later)
+
+    def recipe(self, earlier: Iterable[Slot], later: Slot, subject: str, pass_mark: float) -> Recipe:
+        labels = Labels(LabelKind.PASS_MARK.value, later, (subject,), pass_mark)
+        with_results = tuple(group for group in self.learn_from if later in self._slots_of(group))
+        return Recipe(self.group, tuple(earlier), labels, with_results)
+
+    def pass_marks(self, school: School, later: Slot) -> dict[Subject, float]:
+        """The subjects marked then, each with a mark that enough students fell on each side of."""
+        histograms = MarkHistogram.objects.filter(
+            grade=self.group.grade + later.offset,
+            year__in=[group.year + later.offset for group in self.learn_from],
+            term=later.term,
+            kind=later.kind,
+            numbers__gt=0,
+        )
+        marks = defaultdict[str, Counter[float]](Counter)
+        for subject, counts in histograms.values_list("subject", "counts"):
+            marks[subject].update({float(mark): count for mark, count in counts.items() if not mark[0].isalpha()})
+        return {each: _divide(marks[each.key], each.top_mark) for each in subjects_of(school) if each.key in marks}
+
+    def _slots_of(self, group: Group) -> dict[Slot, int]:
+        return {
+            Slot(period.year - group.year, period.term, period.kind): count
+            for (grade, period), count in self.stock.items()
+            if period.year - group.year == grade - group.grade
+        }
+
+    def _usefulness(self, pair: tuple[Slot, Slot]) -> tuple[object, ...]:
+        """From the latest report to the next one that these students have yet to get, or else to their last."""
+        earlier, later = pair
+        is_known = later in self.have
+        are_tests = later.kind != Kind.AVERAGE, earlier.kind != Kind.AVERAGE
+        when = (-later.end, later.start) if is_known else (later.end, -later.start)
+        return is_known, are_tests, -earlier.end, earlier.start, when, pair
+
+
+@dataclass(frozen=True)
+class Suggestion:
+    prospect: Prospect
+    recipe: Recipe
+    subjects: list[Subject]  # all that could be chosen
+    problem: BadInput | None = None  # why it would not run
+
+
+def find_prospects(school: School, groups: Iterable[Group]) -> list[Prospect]:
+    """A past year's grade is among them only if the school has no such grade now, which a warning would watch."""
+    periods = MarkHistogram.objects.filter(numbers__gt=0, grade__gt=0).values_list("grade", "year", "term", "kind")
+    stock = {(grade, Period(*period)): count for grade, *period, count in periods.annotate(Max("numbers"))}
+    grades = [group for group in groups if not group.school_class and not group.is_admission_list]
+    prospects = (
+        Prospect(group, tuple(each for each in grades if each.grade == group.grade and each.year <= group.year), stock)
+        for group in grades
+        if group.year >= school.year or Group(school.year, group.grade) not in grades
+    )
+    return [prospect for prospect in prospects if prospect.pairs]
+
+
+def suggest(school: School, prospects: list[Prospect], later: str, subject: str, *, check: bool) -> Suggestion:
+    """The first whose examples can be gathered, as the job will gather them; or else the first, with its problem."""
+    failed = []
+    for prospect, recipe, subjects in _candidates(school, prospects, later, subject):
+        try:
+            if check:
+                gather_examples(school, recipe)
+            return Suggestion(prospect, recipe, subjects)
+        except BadInput as problem:
+            failed.append(Suggestion(prospect, recipe, subjects, problem))
+    return failed[0]
+
+
+def _candidates(
+    school: School, prospects: list[Prospect], asked_later: str, asked_subject: str
+) -> Iterator[tuple[Prospect, Recipe, list[Subject]]]:
+    """They keep to what was asked for, where that is on offer."""
+    for prospect in prospects:
+        pairs = [pair for pair in prospect.pairs if pair[1].key == asked_later] or prospect.pairs
+        for earlier, later in pairs[:TRIES_PER_GROUP]:
+            marks = prospect.pass_marks(school, later)
+            subject = min(marks, key=lambda each: (each.key != asked_subject, marks[each] != each.top_mark / 2))
+            yield prospect, prospect.recipe([earlier], later, subject.key, marks[subject]), list(marks)
+
+
+def _divide(marks: Counter[float], top: float) -> float:
+    """Where hardly anyone fails, there is no failing to learn from, so the mark is raised."""
+    total = marks.total()
+    least = max(min(LEAST_ON_EACH_SIDE, total // 4), 1)
+    for limit in [*(round(share * top, 2) for share in USUAL_PASS_MARKS), *sorted(marks)]:
+        if least <= sum(count for mark, count in marks.items() if mark < limit) <= total - least:
+            return limit
+    return top
+
+
+def _in_order(slots: Iterable[Slot]) -> list[Slot]:
+    return sorted(set(slots), key=lambda slot: (slot.end, slot.term, slot.start, slot.kind))

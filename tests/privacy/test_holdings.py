@@ -1,0 +1,85 @@
+"""Export, erasure and merging find a student's data by foreign keys. These tests fail if some could lie elsewhere."""
+
+from django.apps import apps
+from django.db import models
+
+from apps.privacy.student_rows import holdings
+from apps.schools.models import AuditEntry
+from apps.students.models import Student
+
+# Columns out of the walk's reach that can take any text. Before adding one, make sure that no student gets into it.
+CLEARED_ON_ERASING = {
+    "schools.AuditEntry": "message",
+    "jobs.Job": "message back_url result_url",
+    "students.Revision": "origin",
+    "imports.Import": "file_names summary",
+    "imports.Draft": "cells sheet_labels corrections answers",
+}
+# A department's list belongs to no school until it is sent to them, and its cells are deleted then.
+THE_DEPARTMENTS = {"comparison.ExamList": "file_name cells outline import_ids"}
+# A study's table is stored without the columns that name or number its rows, so no row leads to a student.
+UNNAMED_ROWS = {"studies.StudyTable": "content columns left_out answers"}
+ABOUT_NO_STUDENT = {
+    "schools.Department": "name",
+    "schools.School": "name code area",
+    "schools.User": "password username full_name",
+    "jobs.Job": "kind arguments fingerprint",
+    "students.Subject": "key name",
+    "students.SchoolClass": "name",
+    "students.Assignment": "subject",
+    "students.MarkHistogram": "subject counts",
+    "imports.Layout": "key choices",
+    "modeling.StoredModel": "method kept inputs_json labels_json recipe_json report model_json baseline_json",
+    "studies.Study": "title question model_json report rough_sets",
+    "studies.Working": "figures",
+    "electives.Offer": "electives",
+    "electives.SubjectLink": "subject electives",
+    "electives.Batch": "inputs_json heard electives speakers spreads",
+    "rounds.Round": "name period_key score_subjects tie_subjects export_columns",
+    "rounds.Option": "name subjects clusters entry_subject",
+    "rounds.Section": "name",
+    "rounds.LinkUse": "link_hash",
+    "rounds.Allocation": "subject_caps note fingerprint",
+    "rounds.AdmissionGroup": "code subjects",
+    "comparison.SentFile": "electives summaries",
+    "comparison.SentFigure": "subject bands",
+    "comparison.CrossTest": "sources scores",
+    "comparison.PooledModel": "version",
+}
+FREE_FORM = (models.CharField, models.TextField, models.JSONField, models.BinaryField, models.FileField)
+OURS = [model for model in apps.get_models(include_auto_created=True) if model.__module__.startswith("apps.")]
+REACHED = {Student, *(holding.model for holding in holdings())}
+
+
+def test_every_free_form_column_is_in_reach_or_has_been_judged():
+    judged = {
+        f"{model}.{name}"
+        for group in (CLEARED_ON_ERASING, THE_DEPARTMENTS, UNNAMED_ROWS, ABOUT_NO_STUDENT)
+        for model, names in group.items()
+        for name in names.split()
+    }
+    free = {
+        str(field)
+        for model in set(OURS) - REACHED
+        for field in model._meta.fields
+        if isinstance(field, FREE_FORM) and not field.choices
+    }
+    assert free - judged == set()
+
+
+def test_nothing_points_at_a_students_rows_without_going_with_them():
+    followed = {(holding.model, holding.path.split("__")[0]) for holding in holdings()}
+    for model in OURS:
+        for field in model._meta.fields:
+            if field.related_model in REACHED:
+                assert (model, field.name) in followed, field
+            elif field.name.removesuffix("s").endswith(("student", "student_id")) and model is not AuditEntry:
+                assert field.name == "students" and isinstance(field, models.IntegerField), field
+
+
+def test_a_students_rows_can_be_merged():
+    for holding in holdings():
+        assert not holding.model._meta.unique_together, holding
+        assert all(getattr(each, "fields", True) for each in holding.model._meta.constraints), holding
+        assert holding.path.split("__")[-1] == "student", holding
+        assert not any(isinstance(field, models.FileField) for field in holding.model._meta.fields), holding
