@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from django.db import transaction
 
 from apps.core.marks import LEVELS
-from apps.core.messages import Message
 from apps.db.locks import lock_school
+from apps.electives import log_events
 from apps.electives.display.wording import listed
 from apps.electives.models import Batch, Offer, SubjectLink
 from apps.schools.audit import Topic, log
@@ -116,8 +116,7 @@ def in_card_order(keys: Collection[str]) -> list[str]:
 def save_offer(school: School, editor: User, grade: int, electives: list[str], takes: int) -> None:
     lock_school(school.pk)
     Offer.objects.update_or_create(school=school, grade=grade, defaults={"electives": electives, "takes": takes})
-    message = Message(
-        "Set the electives of grade {grade}: {takes} of {electives}.",
+    message = log_events.OFFER_SET(
         grade=grade,
         takes=takes,
         electives=listed(subject_names(school), electives),
@@ -132,8 +131,7 @@ def save_links(school: School, editor: User, links: Links) -> None:
     for subject, electives in links.items():
         if set(electives) != set(before.get(subject, ())):
             SubjectLink.objects.update_or_create(school=school, subject=subject, defaults={"electives": electives})
-            message = Message(
-                "Set the electives that {subject} speaks for: {electives}.",
+            message = log_events.SUBJECT_LINKS_SET(
                 subject=names[subject],
                 electives=listed(names, electives) or "–",
             )

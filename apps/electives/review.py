@@ -6,9 +6,10 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.db.bulk import in_batches
 from apps.db.locks import lock_school
+from apps.electives import log_events
 from apps.electives.computing.freshness import find_outdated
 from apps.electives.display.wording import listed, names_in, read_advice, with_batches
 from apps.electives.models import Comment, Decision, Recommendation
@@ -30,7 +31,7 @@ def accept(school: School, reviewer: User, among: QuerySet[Recommendation], toke
     for some in in_batches([each.pk for each in accepted]):
         _sign(Recommendation.objects.filter(pk__in=some), reviewer, Decision.ACCEPTED, F("advised"))
     entries = (
-        (each.student_id, Message("Accepted the advice: {electives}.", electives=listed(advice.names, each.advised)))
+        (each.student_id, log_events.ADVICE_ACCEPTED(electives=listed(advice.names, each.advised)))
         for each, advice in zip(accepted, read_advice(school, accepted), strict=True)
     )
     log_each(school, reviewer, Topic.DECISION, entries)
@@ -56,8 +57,7 @@ def override(reviewer: User, seen: Recommendation, token: str, chosen: Sequence[
     held = _hold(seen, token)
     _sign(held, reviewer, Decision.OVERRIDDEN, list(chosen), reason)
     names = names_in(seen.batch, subject_names(school))
-    message = Message(
-        "Overrode the advice ({advised}) and chose: {chosen}.",
+    message = log_events.ADVICE_OVERRIDDEN(
         advised=listed(names, seen.advised) or "–",
         chosen=listed(names, chosen),
     )
@@ -69,7 +69,7 @@ def reopen(reviewer: User, seen: Recommendation, token: str) -> None:
     if not seen.decision:
         return
     _sign(_hold(seen, token), None, Decision.WAITING, [])
-    log(seen.school, reviewer, Topic.DECISION, Message("Took back the decision on advice."), student_id=seen.student_id)
+    log(seen.school, reviewer, Topic.DECISION, log_events.DECISION_TAKEN_BACK(), student_id=seen.student_id)
 
 
 @transaction.atomic
@@ -80,7 +80,7 @@ def add_comment(author: User, student: Student, text: str) -> bool:
         return False
     if student.advice_comments.filter(author=author).values_list("text", flat=True).last() != text:
         Comment.objects.create(school=student.school, student=student, author=author, text=text)
-        log(student.school, author, Topic.DECISION, Message("Commented on advice."), student_id=student.pk)
+        log(student.school, author, Topic.DECISION, log_events.COMMENTED(), student_id=student.pk)
     return True
 
 

@@ -4,9 +4,9 @@ from collections.abc import Collection, Mapping
 
 from django.db import transaction
 
-from apps.core.messages import Message
 from apps.db.locks import lock_school
 from apps.electives.models import Comment, Recommendation
+from apps.privacy import log_events
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import School, User
 from apps.students.models import Student
@@ -14,9 +14,9 @@ from apps.students.models import Student
 Consent = Student.Consent
 ADVICE_MODELS = (Recommendation, Comment)
 LOGGED = {
-    Consent.GIVEN: Message("Recorded the family's consent."),
-    Consent.WITHDRAWN: Message("Recorded that the family does not consent, and removed any advice."),
-    Consent.UNKNOWN: Message("Cleared the record of the family's consent."),
+    Consent.GIVEN: log_events.CONSENT_GIVEN(),
+    Consent.WITHDRAWN: log_events.CONSENT_WITHDRAWN(),
+    Consent.UNKNOWN: log_events.CONSENT_CLEARED(),
 }
 
 

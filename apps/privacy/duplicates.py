@@ -9,9 +9,9 @@ from typing import NamedTuple
 
 from django.db.models import Count, F, Q, QuerySet
 
-from apps.core.messages import Message
 from apps.core.periods import year_label
 from apps.db.bulk import in_batches
+from apps.privacy import log_events
 from apps.privacy.models import ToldApart
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import User
@@ -105,7 +105,7 @@ def tell_apart(first: Student, second: Student, actor: User) -> None:
     """Stop offering the two as duplicates. They can still be merged by hand."""
     older, newer = sorted((first.pk, second.pk))
     if ToldApart.objects.get_or_create(school=first.school, student_id=older, namesake=newer)[1]:
-        message = Message("Confirmed that the student and a namesake are two people.")
+        message = log_events.NAMESAKES_TOLD_APART()
         log_each(first.school, actor, Topic.EDIT, [(older, message), (newer, message)])
 
 

@@ -10,13 +10,13 @@ from urllib.parse import unquote_plus
 from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from apps.core.messages import Message
 from apps.core.vietnamese import fold
 from apps.db.bulk import in_batches
 from apps.db.locks import lock_school
 from apps.imports.drafts import abandon_pending
 from apps.imports.models import Import
 from apps.jobs.models import Job
+from apps.privacy import log_events
 from apps.schools.audit import Topic, log
 from apps.schools.models import AuditEntry, School, User
 from apps.students.marks.cards import remove_marks
@@ -50,7 +50,7 @@ class Mentions:
     def blank(self, value: Any) -> Any:
         """JSON, with each text that mentions one of them replaced whole."""
         if isinstance(value, dict):
-            return {key: item if key == "template" else self.blank(item) for key, item in value.items()}
+            return {key: item if key in ("template", "code") else self.blank(item) for key, item in value.items()}
         if isinstance(value, list):
             return [self.blank(item) for item in value]
         return BLANKED if isinstance(value, str) and self.occur_in(value) else value
@@ -66,7 +66,7 @@ def erase_students(school: School, students: QuerySet[Student], actor: User | No
     former = FormerIdentity.objects.filter(student__in=students.values("pk")).values_list("full_name", "code")
     mentions = Mentions(chain(*former, *((name, code) for _pk, name, code in found)))
     remove_marks(school.pk, [pk for pk, _name, _code in found])
-    erased = Message("The details of this entry were erased with its student.").to_json()
+    erased = log_events.ENTRY_ERASED()._asdict()
     for batch in in_batches([pk for pk, _name, _code in found]):
         AuditEntry.objects.filter(school=school, student_id__in=batch).update(student_id=None, message=erased)
         Student.objects.filter(pk__in=batch).delete()
@@ -75,9 +75,9 @@ def erase_students(school: School, students: QuerySet[Student], actor: User | No
         # An unconfirmed upload may spell the student in any way, so none is kept. The principal was told so;
         # when time runs out no one is, and uploads are left to expire by themselves.
         abandon_pending(school.pk)
-        message = Message("Erased a student.")
+        message = log_events.STUDENT_ERASED()
     else:
-        message = Message("Erased former students whose time had run out: {count}.", count=len(found))
+        message = log_events.LEAVERS_ERASED(count=len(found))
     log(school, actor, Topic.PRIVACY, message)
     transaction.on_commit(_empty_journal, robust=True)
     return len(found)

@@ -13,7 +13,6 @@ from apps.schools.models import AuditEntry
 from apps.students.models import CardChange, ReportCard, Revision, Student
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.downloads import Table
-from apps.ui.pages import say
 
 
 def tables_of(student: Student) -> list[Table]:
@@ -67,7 +66,7 @@ def _mark_tables(student: Student, names: SubjectNames) -> Iterator[Table]:
 def _log_table(student: Student) -> Table:
     entries = AuditEntry.objects.filter(student_id=student.pk).select_related("actor")
     rows = [
-        [timezone.make_naive(entry.at).replace(microsecond=0), str(entry.actor or ""), say(entry.message)]
+        [timezone.make_naive(entry.at).replace(microsecond=0), str(entry.actor or ""), entry.sentence]
         for entry in entries
     ]
     return Table(_("Audit log"), [_("When"), _("Who"), _("What was done")], rows)

@@ -9,11 +9,12 @@ from django.db import models, transaction
 from django.utils.translation import gettext as _
 
 from apps.core.marks import show_mark
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.core.periods import Period
 from apps.db.bulk import in_batches, update_column
 from apps.db.locks import lock_school
 from apps.imports.models import StudentChange
+from apps.privacy import log_events
 from apps.privacy.consent import ADVICE_MODELS, Consent, remove_advice
 from apps.privacy.models import SetAside
 from apps.privacy.student_rows import Holding, describe, holdings, in_words, read_field
@@ -120,7 +121,7 @@ def _apply(school: School, merges: list[Merge], actor: User) -> int:
         for merge in merges
         if any(getattr(merge.duplicate, name) not in ("", getattr(merge.kept, name)) for name in IDENTITY)
     )
-    message = Message("Merged a duplicate record into this student.")
+    message = log_events.MERGED()
     log_each(school, actor, Topic.EDIT, [(merge.kept.pk, message) for merge in merges])
     return len(merges)
 

@@ -6,8 +6,8 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from apps.core.messages import Message
 from apps.db.locks import lock_school
+from apps.privacy import log_events
 from apps.privacy.models import Retention
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
@@ -43,4 +43,4 @@ def keep_for(school: School, years: int, actor: User) -> None:
     lock_school(school.pk)
     if years != years_kept(school):
         Retention.objects.update_or_create(school=school, defaults={"years": years})
-        log(school, actor, Topic.PRIVACY, Message("Set the years for which leavers are kept: {years}.", years=years))
+        log(school, actor, Topic.PRIVACY, log_events.RETENTION_SET(years=years))

@@ -9,13 +9,14 @@ from django.db import transaction
 from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.core.periods import Kind, Period
 from apps.db.locks import lock_school
 from apps.db.planner import refresh_statistics
+from apps.rounds import log_events
 from apps.rounds.models import Entry, Round, Section, Wish
 from apps.rounds.offer.admission_groups import add_usual_groups
-from apps.schools.audit import Topic, log
+from apps.schools.audit import Occurrence, Topic, log
 from apps.schools.models import User
 from apps.students.models import ReportCard, Student
 
@@ -41,7 +42,7 @@ def changing(round: Round, *states: State) -> Iterator[None]:
         yield
 
 
-def log_decision(round: Round, actor: User | None, message: Message, student_id: int | None = None) -> None:
+def log_decision(round: Round, actor: User | None, message: Occurrence, student_id: int | None = None) -> None:
     log(round.school, actor, Topic.DECISION, message, student_id=student_id)
 
 
@@ -60,7 +61,7 @@ def start_round(round: Round, actor: User) -> Round:
         add_usual_groups(round.school)
     round.save()
     update_entries(round)
-    log_decision(round, actor, Message("Started the round “{round}”.", round=round.name))
+    log_decision(round, actor, log_events.STARTED(round=round.name))
     refresh_statistics()
     return round
 
@@ -126,7 +127,7 @@ def open_wishes(round: Round, actor: User, closes_on: date | None) -> None:
         take_back_seats(round)
         round.state, round.closes_on, round.opened_at = State.WISHES, closes_on, timezone.now()
         round.save()
-        log_decision(round, actor, Message("Opened wishes in “{round}”.", round=round.name))
+        log_decision(round, actor, log_events.WISHES_OPENED(round=round.name))
 
 
 def take_back_seats(round: Round) -> None:
@@ -141,7 +142,7 @@ def return_to_offer(round: Round, actor: User) -> None:
             raise BadInput("Wishes have been given under the printed rule, so it can no longer change.")
         round.state, round.opened_at = State.OFFER, None
         round.save()
-        log_decision(round, actor, Message("Took “{round}” back to its offer.", round=round.name))
+        log_decision(round, actor, log_events.RETURNED_TO_OFFER(round=round.name))
 
 
 def close_wishes(round: Round, actor: User) -> None:
@@ -149,10 +150,10 @@ def close_wishes(round: Round, actor: User) -> None:
         if round.state == State.WISHES:
             round.state = State.SEATS
             round.save()
-            log_decision(round, actor, Message("Closed wishes in “{round}”.", round=round.name))
+            log_decision(round, actor, log_events.WISHES_CLOSED(round=round.name))
 
 
 def delete_round(round: Round, actor: User) -> None:
     with changing(round, *UNPUBLISHED):
-        log_decision(round, actor, Message("Deleted the round “{round}”.", round=round.name))
+        log_decision(round, actor, log_events.DELETED(round=round.name))
         round.delete()

@@ -10,8 +10,9 @@ from django.db.models import QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
-from apps.core.messages import BadInput, Message
-from apps.schools.audit import Topic, log
+from apps.core.messages import BadInput
+from apps.schools import log_events
+from apps.schools.audit import Occurrence, Topic, log
 from apps.schools.models import AuditEntry, Role, User
 from apps.schools.two_step import remove_device
 
@@ -40,14 +41,13 @@ def invite(person: User, by: User) -> None:
     person.department = by.department
     person.set_unusable_password()
     person.save()
-    _log(person, by, Message("Invited {username}.", username=person.username))
+    _log(person, by, log_events.INVITED(username=person.username))
 
 
 @transaction.atomic
 def rename(person: User, full_name: str, by: User) -> None:
     if full_name != person.full_name:
-        message = Message(
-            "Changed the name of {username} from {old} to {new}.",
+        message = log_events.RENAMED(
             username=person.username,
             old=person.full_name,
             new=full_name,
@@ -61,7 +61,7 @@ def rename(person: User, full_name: str, by: User) -> None:
 def issue_link(person: User, by: User | None) -> None:
     person.links_issued += 1
     person.save(update_fields=["links_issued"])
-    _log_access(person, by, Message("Made a password link for {username}.", username=person.username))
+    _log_access(person, by, log_events.LINK_ISSUED(username=person.username))
 
 
 def link_path(person: User) -> str:
@@ -72,11 +72,9 @@ def link_path(person: User) -> str:
 def use_link(person: User, password: str) -> None:
     if person.has_usable_password():
         # No actor: whoever holds the link need not be the account's owner.
-        _log_access(
-            person, None, Message("The password of {username} was replaced by a link.", username=person.username)
-        )
+        _log_access(person, None, log_events.PASSWORD_REPLACED(username=person.username))
     else:
-        _log(person, person, Message("Set a password from a link."))
+        _log(person, person, log_events.PASSWORD_SET())
     person.set_password(password)
     person.save(update_fields=["password"])
     lift_lockout(username=person.username)
@@ -90,9 +88,9 @@ def change_role(person: User, role: str, by: User) -> None:
     person.role = role
     person.save(update_fields=["role"])
     if role == Role.PRINCIPAL:
-        _log_access(person, by, Message("Made {username} a principal or deputy.", username=person.username))
+        _log_access(person, by, log_events.MADE_PRINCIPAL(username=person.username))
     else:
-        _log(person, by, Message("Made {username} a teacher.", username=person.username), Topic.ACCESS)
+        _log(person, by, log_events.MADE_TEACHER(username=person.username), Topic.ACCESS)
 
 
 @transaction.atomic
@@ -104,15 +102,15 @@ def set_active(person: User, active: bool, by: User) -> None:
     person.links_issued += 1  # An old link must not come back to life with the account.
     person.save(update_fields=["is_active", "links_issued"])
     if active:
-        _log_access(person, by, Message("Switched on the account {username}.", username=person.username))
+        _log_access(person, by, log_events.ACCOUNT_SWITCHED_ON(username=person.username))
     else:
-        _log_access(person, by, Message("Switched off the account {username}.", username=person.username))
+        _log_access(person, by, log_events.ACCOUNT_SWITCHED_OFF(username=person.username))
 
 
 @transaction.atomic
 def switch_off_two_step(person: User, by: User | None) -> None:
     remove_device(person)
-    _log_access(person, by, Message("Switched off two-step sign-in for {username}.", username=person.username))
+    _log_access(person, by, log_events.TWO_STEP_SWITCHED_OFF(username=person.username))
 
 
 def recent_access_changes(principal: User) -> QuerySet[AuditEntry]:
@@ -126,12 +124,12 @@ def _refuse_own_account(person: User, by: User) -> None:
         raise BadInput("You cannot take away your own access. Ask a colleague to do it.")
 
 
-def _log(person: User, by: User | None, message: Message, topic: Topic = Topic.STAFF) -> None:
+def _log(person: User, by: User | None, message: Occurrence, topic: Topic = Topic.STAFF) -> None:
     if person.school:
         log(person.school, by, topic, message)
 
 
-def _log_access(person: User, by: User | None, message: Message) -> None:
+def _log_access(person: User, by: User | None, message: Occurrence) -> None:
     """A principal's account opens every student, so a way into one is brought before the principals already there."""
     principals = User.objects.filter(school=person.school, role=Role.PRINCIPAL)
     is_news = person.is_principal and principals.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()

@@ -1,20 +1,38 @@
-"""Writing a school's audit log."""
+"""Writing a school's audit log. An entry stores its event's code, so the sentence may be reworded at any time."""
 
 from collections.abc import Iterable
+from typing import NamedTuple
 
-from apps.core.messages import Message
 from apps.schools.models import AuditEntry, School, User
 
 Topic = AuditEntry.Topic
 
 
-def log(school: School, actor: User | None, topic: Topic, message: Message, *, student_id: int | None = None) -> None:
-    """Record what was done. A message holds no student's name, and holds their marks only with `student_id`."""
-    log_each(school, actor, topic, [(student_id, message)])
+class Occurrence(NamedTuple):
+    code: str
+    values: dict[str, str | int | float]
 
 
-def log_each(school: School, actor: User | None, topic: Topic, entries: Iterable[tuple[int | None, Message]]) -> None:
+class Event:
+    """A kind of entry, declared in an app's `log_events`. Once released, its code and its values' names stay."""
+
+    def __init__(self, code: str, sentence: str) -> None:
+        self.code = code
+        AuditEntry.SENTENCES[code] = sentence
+
+    def __call__(self, **values: str | int | float) -> Occurrence:
+        return Occurrence(self.code, values)
+
+
+def log(school: School, actor: User | None, topic: Topic, what: Occurrence, *, student_id: int | None = None) -> None:
+    """Record what was done. The values hold no student's name, and hold their marks only with `student_id`."""
+    log_each(school, actor, topic, [(student_id, what)])
+
+
+def log_each(
+    school: School, actor: User | None, topic: Topic, entries: Iterable[tuple[int | None, Occurrence]]
+) -> None:
     AuditEntry.objects.bulk_create(
-        AuditEntry(school=school, actor=actor, topic=topic, message=message.to_json(), student_id=student_id)
-        for student_id, message in entries
+        AuditEntry(school=school, actor=actor, topic=topic, message=what._asdict(), student_id=student_id)
+        for student_id, what in entries
     )

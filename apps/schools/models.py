@@ -4,6 +4,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django_scopes import ScopedManager
 
@@ -145,12 +146,18 @@ class AuditEntry(SchoolRecord):
         ACCESS = "access", _("Principals' accounts")
         PRIVACY = "privacy", _("Privacy")
 
+    SENTENCES: dict[str, str] = {}  # by code; each `audit.Event` adds its own
+
     at = models.DateTimeField(auto_now_add=True)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     topic = models.CharField(max_length=20, choices=Topic)
-    message = models.JSONField()
+    message = models.JSONField()  # an `audit.Occurrence`
     # Whom the entry is about. The message never names them, so erasing a student is done by this column.
     student_id = models.BigIntegerField(null=True, db_index=True)
 
     class Meta:
         ordering = ["-id"]
+
+    @property
+    def sentence(self) -> str:
+        return gettext(self.SENTENCES[self.message["code"]]).format_map(self.message["values"])

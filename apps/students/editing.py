@@ -6,12 +6,13 @@ from typing import Any
 from django.db import transaction
 
 from apps.core.marks import Mark, show_mark
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.core.periods import Period, year_label
 from apps.db.bulk import update_column
 from apps.db.locks import lock_school
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
+from apps.students import log_events
 from apps.students.marks.cards import CardUpdate, load_cards, regrade, write_marks
 from apps.students.models import Enrolment, Revision, SchoolClass, Student, Subject
 from apps.students.subjects.names import subject_names, subjects_of
@@ -29,7 +30,7 @@ def add_student(details: Mapping[str, Any], school_class: SchoolClass, actor: Us
     _check_code(student)
     student.save()
     Enrolment.objects.create(school=school, student=student, school_class=school_class, year=school_class.year)
-    message = Message("Added the student to class {name}.", name=school_class.name)
+    message = log_events.STUDENT_ADDED(name=school_class.name)
     log(school, actor, Topic.EDIT, message, student_id=student.pk)
     return student
 
@@ -46,7 +47,7 @@ def change_student(student: Student, details: Mapping[str, Any], actor: User) ->
     _check_code(current)
     current.save()
     labels = ", ".join(str(field.verbose_name) for field in Student._meta.fields if field.name in changed)
-    message = Message("Changed the student's details: {fields}.", fields=labels)
+    message = log_events.DETAILS_CHANGED(fields=labels)
     log(student.school, actor, Topic.EDIT, message, student_id=student.pk)
 
 
@@ -65,7 +66,7 @@ def give_codes(school: School, codes: Mapping[int, str], actor: User) -> int:
             raise BadInput("The code {code} belongs to another student, or was typed twice.", code=student.code)
         taken.add(student.code.casefold())
     update_column(Student, "code", {student.pk: student.code for student in students})
-    message = Message("Gave the student their code.")
+    message = log_events.CODE_GIVEN()
     log_each(school, actor, Topic.EDIT, [(student.pk, message) for student in students])
     return len(students)
 
@@ -80,9 +81,7 @@ def move_student(student: Student, school_class: SchoolClass, actor: User) -> No
         school=student.school, student=student, year=school_class.year, defaults={"school_class": school_class}
     )
     regrade(student.school_id, [student.pk], school_class.year)
-    message = Message(
-        "Put the student in class {name} for {year}.", name=school_class.name, year=year_label(school_class.year)
-    )
+    message = log_events.MOVED_TO_CLASS(name=school_class.name, year=year_label(school_class.year))
     log(student.school, actor, Topic.EDIT, message, student_id=student.pk)
 
 
@@ -103,8 +102,7 @@ def change_marks(student: Student, period: Period, marks: Mapping[str, Mark | No
     write_marks(Revision.objects.create(school=school, author=actor), [CardUpdate(student.pk, period, changed)])
     names = subject_names(school)
     entries = [
-        Message(
-            "Changed {subject}, {period}, from {old} to {new}.",
+        log_events.MARK_CHANGED(
             subject=names[subject],
             period=str(period),
             old=show_mark(old.get(subject)),

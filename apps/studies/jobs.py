@@ -8,6 +8,7 @@ from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.jobs import warm_up
 from apps.schools.access import DEPARTMENT, PRINCIPAL, STAFF
 from apps.schools.audit import Topic, log
+from apps.studies import log_events
 from apps.studies.models import Study, studies_of
 from apps.studies.tables.questions import Question
 
@@ -61,7 +62,7 @@ def find_warning(run: Run) -> None:
     )
     with run.finishing():
         store_findings(study, question, findings)
-        log(run.school, run.owner, Topic.MODEL, Message("Made the early warning “{title}”.", title=study.title))
+        log(run.school, run.owner, Topic.MODEL, log_events.WARNING_MADE(title=study.title))
         run.result_url = reverse("studies:flagged", args=[study.pk])
 
 

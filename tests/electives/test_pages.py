@@ -14,7 +14,6 @@ from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM
 from apps.schools.models import AuditEntry, Role
 from apps.students.classes.groups import Group
 from apps.students.models import Admission, AdmissionList, Student
-from apps.ui.pages import say
 from tests.electives.conftest import LOWER, NINTH
 from tests.modeling.cohorts import add_cohort, add_labelled, by_threshold
 from tests.support.cast import YEAR, add_user, give_marks
@@ -39,7 +38,7 @@ def decide(client, student, action, token=None, **fields):
 
 
 def logged(topic):
-    return [say(entry.message) for entry in AuditEntry.objects.filter(topic=topic).reverse()]
+    return [entry.sentence for entry in AuditEntry.objects.filter(topic=topic).reverse()]
 
 
 @pytest.fixture

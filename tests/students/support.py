@@ -54,9 +54,7 @@ def sheets_of(response):
 
 
 def logged(**filters):
-    return [
-        entry.message["template"].format_map(entry.message["values"]) for entry in AuditEntry.objects.filter(**filters)
-    ]
+    return [entry.sentence for entry in AuditEntry.objects.filter(**filters)]
 
 
 def count_queries(action):

@@ -7,6 +7,7 @@ from typing import Any
 from django.db import transaction
 from django_scopes import scope
 
+from apps.comparison import log_events
 from apps.comparison.across_schools.model_summaries import Summary, read_summaries
 from apps.comparison.elective_counts import BASES, SUBJECT_MEASURES, read_counts, read_intakes, round_counts
 from apps.comparison.marks.completeness import Uploads
@@ -16,7 +17,7 @@ from apps.comparison.marks.slices import Slice
 from apps.comparison.marks.small_groups import FEWEST
 from apps.comparison.models import SentFigure, SentFile
 from apps.core.marks import TOP_MARK
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.core.periods import Kind, Term
 from apps.core.vietnamese import tidy
 from apps.db.locks import lock_school
@@ -103,7 +104,7 @@ class Aggregates:
             for figure in self.figures:
                 figure.school = school
             SentFigure.objects.bulk_create(self.figures)
-            log(school, admin, Topic.IMPORT, Message("Took in the school's aggregates file."))
+            log(school, admin, Topic.IMPORT, log_events.AGGREGATES_TAKEN_IN())
 
 
 @transaction.atomic

@@ -7,6 +7,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from apps.comparison import log_events
 from apps.comparison.files.aggregates import write_aggregates
 from apps.comparison.marks import reports
 from apps.comparison.marks.own_school import compare_own
@@ -14,7 +15,6 @@ from apps.comparison.marks.queries import read_periods, read_school_periods
 from apps.comparison.marks.selection import SchoolFilter, Selection
 from apps.comparison.models import PooledModel
 from apps.comparison.views.answers import answer
-from apps.core.messages import Message
 from apps.schools.access import DEPARTMENT, PRINCIPAL, StaffRequest, UserRequest, allow
 from apps.schools.audit import Topic, log
 from apps.ui.downloads import download
@@ -61,5 +61,5 @@ def own_school(request: StaffRequest) -> HttpResponse:
 @allow(PRINCIPAL)
 def aggregates(request: StaffRequest) -> HttpResponse:
     content = write_aggregates(request.school)
-    log(request.school, request.user, Topic.EXPORT, Message("Downloaded the school's aggregates file."))
+    log(request.school, request.user, Topic.EXPORT, log_events.AGGREGATES_DOWNLOADED())
     return download(content, f"{request.school.name}.json", "application/json")

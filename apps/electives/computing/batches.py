@@ -6,10 +6,11 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import QuerySet
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.db.bulk import insert_rows
 from apps.db.locks import lock_school
 from apps.db.planner import in_bulk
+from apps.electives import log_events
 from apps.electives.computing.batch_plan import plan_batch
 from apps.electives.computing.freshness import card_stamps
 from apps.electives.computing.recommendations import weigh
@@ -88,8 +89,7 @@ def store_advice(author: User, prepared: Prepared) -> Batch:
         [(school.pk, batch.pk, batch.year, student, *values[student], *_UNDECIDED.values()) for student in advised],
     )
     Batch.objects.filter(school=school, recommendations=None).delete()
-    message = Message(
-        "Gave advice to {count} students ({group}), and kept {kept} decisions.",
+    message = log_events.ADVICE_GIVEN(
         count=len(advised),
         group=str(group),
         kept=len(decided),

@@ -12,9 +12,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from apps.core.messages import Message
 from apps.core.periods import year_label
 from apps.db.planner import in_bulk
+from apps.electives import log_events
 from apps.electives.computing.batch_plan import cohort_of
 from apps.electives.computing.batches import advisable
 from apps.electives.display.group_list import Listing, Show, advised_groups, load_named
@@ -114,7 +114,7 @@ def export(request: StaffRequest, key: str) -> HttpResponse:
         return redirect("electives:group", key)
     found = _read(request, listing, listing.find(**_filters(request)))
     names = names_in(batch, subject_names(request.school))
-    message = Message("Exported the advice of {count} students ({group}).", count=len(found), group=str(listing.group))
+    message = log_events.ADVICE_EXPORTED(count=len(found), group=str(listing.group))
     log(request.school, request.user, Topic.EXPORT, message)
     return download_workbook(
         f"{_('Advice')} {listing.group}",
@@ -130,7 +130,7 @@ def slips(request: StaffRequest, key: str) -> HttpResponse:
     page = paginate(request, listing.in_class_order(), SLIPS_AT_ONCE)
     cases = [Case(advice) for advice in _read(request, listing, list(page))]
     if cases:
-        message = Message("Opened {count} advice slips ({group}).", count=len(cases), group=str(listing.group))
+        message = log_events.SLIPS_OPENED(count=len(cases), group=str(listing.group))
         log(request.school, request.user, Topic.EXPORT, message)
     context = {
         "title": listing.group,

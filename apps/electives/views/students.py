@@ -10,8 +10,8 @@ from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
-from apps.core.messages import BadInput, Message
-from apps.electives import review
+from apps.core.messages import BadInput
+from apps.electives import log_events, review
 from apps.electives.computing.freshness import describe_changes, find_outdated
 from apps.electives.display.group_list import Listing, advised_groups, load_named
 from apps.electives.display.student_case import Case
@@ -78,7 +78,7 @@ def _advised_page(
 @allow(*STAFF)
 def slip(request: StaffRequest, student_id: int) -> HttpResponse:
     found = find_case_or_404(request, student_id).recommendation
-    log(request.school, request.user, Topic.EXPORT, Message("Opened the advice slip."), student_id=student_id)
+    log(request.school, request.user, Topic.EXPORT, log_events.SLIP_OPENED(), student_id=student_id)
     context = {
         "title": found.student,
         "back_url": found.get_absolute_url(),

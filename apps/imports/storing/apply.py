@@ -5,7 +5,7 @@ from typing import Any, TypedDict
 
 from django.db.models import Count, Max
 
-from apps.core.messages import Message
+from apps.imports import log_events
 from apps.imports.models import Draft, Import, Layout, StudentChange
 from apps.imports.preview.people import grade_of
 from apps.imports.preview.plan import Plan
@@ -70,8 +70,7 @@ def apply_plan(plan: Plan, draft: Draft, user: User) -> None:
     upload.save()
     _remember_layouts(plan, draft)
     draft.delete()
-    message = Message(
-        "Imported {files}: {new} new marks, {changed} changed marks, {students} new students.",
+    message = log_events.IMPORTED(
         files=upload.file_names,
         new=plan.new_marks,
         changed=len(plan.changed_marks),

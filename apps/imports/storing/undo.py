@@ -7,8 +7,9 @@ from django.db import connection
 from django.db.models import Model
 from django.utils import timezone
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.db.bulk import in_batches
+from apps.imports import log_events
 from apps.imports.models import Import, StudentChange
 from apps.imports.preview.people import ENTRANCE_FIELDS
 from apps.imports.storing.student_details import regrade_placed, set_entrances, set_fields
@@ -69,7 +70,7 @@ def undo_import(upload: Import, user: User) -> None:
 
     upload.state = Import.State.UNDONE
     upload.save()
-    log(upload.school, user, Topic.IMPORT, Message("Undid the import of {files}.", files=upload.file_names))
+    log(upload.school, user, Topic.IMPORT, log_events.UNDONE(files=upload.file_names))
 
 
 def _refuse_if_overwritten(upload: Import, changes: StoredChanges) -> None:

@@ -1,7 +1,7 @@
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
-from apps.core.messages import Message
+from apps.imports import log_events
 from apps.imports.drafts import UnreadableFile, start_import
 from apps.imports.models import Import
 from apps.imports.views.finding import imports_of
@@ -58,7 +58,7 @@ def template(request: StaffRequest) -> HttpResponse:
     )
     rows = [(*each, school.year_label) for each in sorted(students, key=lambda each: class_order(each[-1]))]
     if rows:
-        log(school, request.user, Topic.EXPORT, Message("Downloaded the template for marks, with students' names."))
+        log(school, request.user, Topic.EXPORT, log_events.TEMPLATE_DOWNLOADED())
     about = [_("Student code"), _("Full name"), _("Date of birth"), _("Class"), _("School year"), _("Term")]
     header = [*about, *to_fill]
     blanks = [None] * (len(to_fill) + 1)

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from django.db import transaction
 from django.db.models import QuerySet
 
-from apps.core.messages import Message
 from apps.db.locks import lock_school
+from apps.modeling import log_events
 from apps.modeling.dataset.examples import MOST_LABELS
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import School, User
@@ -47,7 +47,7 @@ def save_aptitudes(
     entries = [
         (
             each.pk,
-            Message("Marked a student's aptitude.") if each.aptitude else Message("Cleared a student's aptitude."),
+            log_events.APTITUDE_MARKED() if each.aptitude else log_events.APTITUDE_CLEARED(),
         )
         for each in changed
     ]

@@ -3,8 +3,8 @@
 from django.db import transaction
 from django.db.models import Max
 
-from apps.core.messages import Message
 from apps.db.locks import lock_school
+from apps.modeling import log_events
 from apps.modeling.models import ModelInUse, StoredModel
 from apps.schools.audit import Topic, log
 from apps.schools.models import User
@@ -24,9 +24,9 @@ def store(model: StoredModel, actor: User | None) -> StoredModel:
     model.author = None if model.is_adopted else actor
     model.save()
     if model.is_adopted:
-        entry = Message("Adopted the department's model as model {number}.", number=model.number)
+        entry = log_events.MODEL_ADOPTED(number=model.number)
     else:
-        entry = Message("Trained model {number} on {count} students.", number=model.number, count=model.students)
+        entry = log_events.MODEL_TRAINED(number=model.number, count=model.students)
     log(model.school, actor, Topic.MODEL, entry)
     if not ModelInUse.objects.filter(school=model.school, grade=model.grade, for_admitted=model.for_admitted).exists():
         put_in_use(model, actor)
@@ -41,5 +41,5 @@ def put_in_use(model: StoredModel, actor: User | None) -> None:
     ModelInUse.objects.update_or_create(
         school=model.school, grade=model.grade, for_admitted=model.for_admitted, defaults={"model": model}
     )
-    entry = Message("Put model {number} in use for grade {grade}.", number=model.number, grade=model.grade)
+    entry = log_events.MODEL_PUT_IN_USE(number=model.number, grade=model.grade)
     log(model.school, actor, Topic.MODEL, entry)

@@ -12,11 +12,10 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.core.messages import Message
 from apps.core.vietnamese import fold
 from apps.db.locks import lock_school
 from apps.imports.models import Import
-from apps.privacy import retention
+from apps.privacy import log_events, retention
 from apps.privacy.consent import Consent, record_consent
 from apps.privacy.erasure import erase_students
 from apps.privacy.export import tables_of
@@ -47,7 +46,7 @@ def student_privacy(request: StaffRequest, student_id: int) -> HttpResponse:
 @require_POST
 def export_student(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(Student, pk=student_id)
-    message = Message("Exported all that is held on the student.")
+    message = log_events.STUDENT_EXPORTED()
     log(request.school, request.user, Topic.EXPORT, message, student_id=student.pk)
     return download_workbook(student.full_name, *tables_of(student))
 

@@ -7,8 +7,9 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.electives.offer import offer_of as electives_of
+from apps.rounds import log_events
 from apps.rounds.models import Option, Round
 from apps.rounds.offer.admission_groups import COMPULSORY, kept_open
 from apps.rounds.roster import Roster
@@ -90,7 +91,7 @@ def save_rule(round: Round, actor: User, **fields: Any) -> None:
                     "The entry rule of {option} needs the marks or score that you removed.", option=option.name
                 )
         round.save()
-        log_decision(round, actor, Message("Set the order of priority in “{round}”.", round=round.name))
+        log_decision(round, actor, log_events.PRIORITY_SET(round=round.name))
 
 
 def save_option(option: Option, actor: User) -> None:
@@ -105,8 +106,7 @@ def save_option(option: Option, actor: User) -> None:
         if was and set(was.subjects) != set(option.subjects) and was.wishes.exists():
             raise BadInput("Students have wished for these subjects, so they cannot change. Add a new option instead.")
         option.save()
-        message = Message(
-            "Set {option} in “{round}” to {classes} classes of at most {size}.",
+        message = log_events.OPTION_SET(
             option=option.name,
             round=round.name,
             classes=option.classes,
@@ -121,7 +121,7 @@ def delete_option(option: Option, actor: User) -> None:
             raise BadInput(
                 "{option} is already in use. To close it, set its number of classes to 0.", option=option.name
             )
-        message = Message("Removed {option} from “{round}”.", option=option.name, round=option.round.name)
+        message = log_events.OPTION_REMOVED(option=option.name, round=option.round.name)
         log_decision(option.round, actor, message)
         option.delete()
 

@@ -12,6 +12,7 @@ from django.utils import timezone
 
 from apps.core.messages import BadInput, Message
 from apps.db.planner import refresh_statistics
+from apps.rounds import log_events
 from apps.rounds.models import Entry, Round, Section
 from apps.rounds.roster import Member, Roster, offer_of
 from apps.rounds.seating.solvers.even_classes import classes_needed, split_evenly
@@ -106,7 +107,7 @@ def split_into_classes(round: Round, actor: User) -> None:
                 taken.add(class_key(name))
                 section = option.sections.create(school_id=round.school_id, name=name)
                 Entry.objects.filter(pk__in=[holders[student].pk for student in students]).update(section=section)
-        log_decision(round, actor, Message("Split “{round}” into classes.", round=round.name))
+        log_decision(round, actor, log_events.SPLIT(round=round.name))
 
 
 def rename_classes(round: Round, names: Mapping[int, str]) -> None:
@@ -125,7 +126,7 @@ def move_to_class(entry: Entry, section: Section, actor: User) -> None:
     """Within the student's option. Publishing checks the sizes, so that two students can change places."""
     with changing(entry.round, State.SEATS):
         if Entry.objects.filter(pk=entry.pk, seat=section.option_id).exclude(section=section).update(section=section):
-            message = Message("Moved a student to {name}, in “{round}”.", name=section.name, round=entry.round.name)
+            message = log_events.MOVED_TO_CLASS(name=section.name, round=entry.round.name)
             log_decision(entry.round, actor, message, entry.student_id)
 
 
@@ -160,7 +161,7 @@ def publish(round: Round, actor: User) -> None:
         enrol(round)
         round.state, round.published_at = State.PUBLISHED, timezone.now()
         round.save()
-        log_decision(round, actor, Message("Published “{round}”.", round=round.name))
+        log_decision(round, actor, log_events.PUBLISHED(round=round.name))
         refresh_statistics()
 
 

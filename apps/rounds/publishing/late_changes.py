@@ -3,11 +3,13 @@
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
+from apps.rounds import log_events
 from apps.rounds.models import Change, Entry, Option, Round
 from apps.rounds.publishing.classes import enrol
 from apps.rounds.seating.decisions import check_seat, smallest_section
 from apps.rounds.stages import State, add_entries, changing, log_decision, newcomers
+from apps.schools.audit import Occurrence
 from apps.schools.models import User
 from apps.students.models import Admission, AdmissionList, Enrolment, Student
 
@@ -30,7 +32,7 @@ def request_change(entry: Entry, option: Option, request: str, actor: User) -> C
             new_option=option,
             make_up=[subject for subject in option.subjects if subject not in had],
         )
-        message = Message("Recorded a request for {option}, in “{round}”.", option=option.name, round=entry.round.name)
+        message = log_events.CHANGE_REQUESTED(option=option.name, round=entry.round.name)
         log_decision(entry.round, actor, message, entry.student_id)
     return change
 
@@ -84,9 +86,9 @@ def approve(
         change.make_up, change.has_commitment = make_up, has_commitment
         names = {"option": option.name, "round": round.name}
         message = (
-            Message("Approved a request for {option} above its greatest size, in “{round}”.", **names)
+            log_events.CHANGE_APPROVED_ABOVE_SIZE(**names)
             if entry.may_overfill
-            else Message("Approved a request for {option}, in “{round}”.", **names)
+            else log_events.CHANGE_APPROVED(**names)
         )
         _record(change, actor, Change.Decision.APPROVED, reason, message)
 
@@ -95,9 +97,7 @@ def refuse(change: Change, actor: User, *, reason: str) -> None:
     round = change.entry.round
     with changing(round, State.PUBLISHED):
         if _is_pending(change):
-            message = Message(
-                "Refused a request for {option}, in “{round}”.", option=change.new_option.name, round=round.name
-            )
+            message = log_events.CHANGE_REFUSED(option=change.new_option.name, round=round.name)
             _record(change, actor, Change.Decision.REFUSED, reason, message)
 
 
@@ -105,7 +105,7 @@ def _is_pending(change: Change) -> bool:
     return Change.objects.filter(pk=change.pk, decision=Change.Decision.PENDING).exists()
 
 
-def _record(change: Change, actor: User, decision: Change.Decision, reason: str, message: Message) -> None:
+def _record(change: Change, actor: User, decision: Change.Decision, reason: str, message: Occurrence) -> None:
     change.decision, change.reason, change.decided_by, change.decided_at = decision, reason, actor, timezone.now()
     change.save()
     log_decision(change.entry.round, actor, message, change.entry.student_id)

@@ -4,13 +4,14 @@ from collections.abc import Mapping
 
 from django.db.models import Count, Q
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
+from apps.rounds import log_events
 from apps.rounds.models import Entry, Option, Round, Section
 from apps.rounds.roster import Roster
 from apps.rounds.seating.runs import give_seats
 from apps.rounds.seating.solvers.suggestions import suggest_seats
 from apps.rounds.stages import UNPUBLISHED, State, changing, log_decision
-from apps.schools.audit import Topic, log_each
+from apps.schools.audit import Occurrence, Topic, log_each
 from apps.schools.models import User
 
 
@@ -53,9 +54,9 @@ def decide(
             entry.is_excused = is_excused
             entry.save()
             message = (
-                Message("Excused a student from the entry rules of “{round}”.", round=round.name)
+                log_events.EXCUSED_FROM_RULES(round=round.name)
                 if is_excused
-                else Message("Made a student subject to the entry rules of “{round}” again.", round=round.name)
+                else log_events.SUBJECT_TO_RULES(round=round.name)
             )
             log_decision(round, actor, message, entry.student_id)
         if is_withdrawn:
@@ -101,8 +102,7 @@ def accept_suggestions(round: Round, actor: User, shown: Mapping[int, int]) -> i
         lines = [
             (
                 member.student_id,
-                Message(
-                    "Gave a student the suggested seat in {option}, in “{round}”.",
+                log_events.SUGGESTION_ACCEPTED(
                     option=accepted[member.pk].name,
                     round=round.name,
                 ),
@@ -118,14 +118,14 @@ def _decided(entry: Entry) -> tuple[int | None, bool, bool, bool]:
     return entry.seat_id, entry.is_pinned, entry.is_withdrawn, entry.may_overfill
 
 
-def _describe(entry: Entry, round: Round) -> Message:
+def _describe(entry: Entry, round: Round) -> Occurrence:
     if entry.is_withdrawn:
-        return Message("Decided that a student takes no seat in “{round}”.", round=round.name)
+        return log_events.NO_SEAT_DECIDED(round=round.name)
     if entry.seat is None:
-        return Message("Left a student's seat in “{round}” undecided.", round=round.name)
+        return log_events.SEAT_LEFT_UNDECIDED(round=round.name)
     names = {"option": entry.seat.name, "round": round.name}
     if entry.may_overfill:
-        return Message("Seated a student in {option} above its greatest size, in “{round}”.", **names)
+        return log_events.SEATED_ABOVE_SIZE(**names)
     if entry.is_pinned:
-        return Message("Pinned a student to {option}, in “{round}”.", **names)
-    return Message("Seated a student in {option}, in “{round}”.", **names)
+        return log_events.PINNED(**names)
+    return log_events.SEATED(**names)

@@ -11,6 +11,7 @@ from django.db.models import Max
 
 from apps.core.messages import BadInput, Message
 from apps.db.bulk import insert_rows
+from apps.rounds import log_events
 from apps.rounds.models import Allocation, Entry, Outcome, Placement, Round
 from apps.rounds.roster import Roster, offer_of
 from apps.rounds.seating.solvers.cut_offs import Refusal, Verdicts
@@ -104,7 +105,7 @@ def store_run(inputs: Inputs, plan: Plan, verdicts: Verdicts, actor: User) -> Al
         )
         _store_placements(run, inputs, verdicts)
         round.allocations.filter(number__lte=number - RUNS_KEPT, is_chosen=False).delete()
-        log_decision(round, actor, Message("Made run {number} in “{round}”.", number=number, round=round.name))
+        log_decision(round, actor, log_events.RUN_MADE(number=number, round=round.name))
     return run
 
 
@@ -124,7 +125,7 @@ def choose_run(run: Allocation, actor: User) -> None:
         round.allocations.filter(pk=run.pk).update(is_chosen=True)
         round.state = State.SEATS
         round.save()
-        log_decision(round, actor, Message("Chose run {number} in “{round}”.", number=run.number, round=round.name))
+        log_decision(round, actor, log_events.RUN_CHOSEN(number=run.number, round=round.name))
 
 
 def give_seats(pairs: Iterable[tuple[int, int]]) -> None:

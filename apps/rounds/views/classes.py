@@ -5,7 +5,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.core.messages import Message
+from apps.rounds import log_events
 from apps.rounds.forms.seats import ClassNamesForm, ExportForm
 from apps.rounds.models import Change, Round, Section
 from apps.rounds.publishing import classes
@@ -78,7 +78,7 @@ def export(request: StaffRequest, round_id: int) -> HttpResponse:
     form = ExportForm(round, request.POST or None)
     if round.is_published and form.is_valid():
         Round.objects.filter(pk=round.pk).update(export_columns=form.columns)
-        log_export(request, Message("Downloaded the class lists of “{round}”.", round=round.name))
+        log_export(request, log_events.CLASS_LISTS_DOWNLOADED(round=round.name))
         tables = class_tables(Roster(round), form.columns, in_one_sheet=form.cleaned_data["in_one_sheet"])
         return download_workbook(f"{_('Class lists')} - {round}", *tables)
     return render_step(request, round, "lists", "rounds/export.html", {"form": form})

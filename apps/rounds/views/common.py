@@ -6,14 +6,14 @@ from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.core.vietnamese import fold
 from apps.rounds.models import Entry, Round
 from apps.rounds.roster import Member, Roster
 from apps.rounds.stages import is_list_outdated
 from apps.rounds.steps import steps_of
 from apps.schools.access import StaffRequest
-from apps.schools.audit import Topic, log
+from apps.schools.audit import Occurrence, Topic, log
 from apps.students.classes.groups import class_order
 from apps.students.visibility import reach_of
 from apps.ui.pages import render_page, say
@@ -31,7 +31,7 @@ def reporting(request: HttpRequest, success: str = "") -> Iterator[None]:
             messages.success(request, success)
 
 
-def log_export(request: StaffRequest, message: Message) -> None:
+def log_export(request: StaffRequest, message: Occurrence) -> None:
     log(request.school, request.user, Topic.EXPORT, message)
 
 

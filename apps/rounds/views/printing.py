@@ -4,7 +4,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
 
-from apps.core.messages import Message
+from apps.rounds import log_events
 from apps.rounds.offer.options import list_options
 from apps.rounds.publishing.classes import class_lists
 from apps.rounds.roster import Roster
@@ -52,7 +52,7 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
         for member in page
         for ranks in [{wish: rank for rank, wish in enumerate(member.wishes, start=1)}]
     ]
-    message = Message("Opened {count} wish forms of “{round}” for printing.", count=len(forms), round=round.name)
+    message = log_events.WISH_FORMS_OPENED(count=len(forms), round=round.name)
     log_export(request, message)
     context = {
         "round": round,
@@ -74,6 +74,6 @@ def print_lists(request: StaffRequest, round_id: int) -> HttpResponse:
         for each in class_lists(roster)
         if request.GET.get("class") in (None, str(each.section.pk))
     ]
-    message = Message("Opened the class lists of “{round}” for printing.", round=roster.round.name)
+    message = log_events.CLASS_LISTS_OPENED(round=roster.round.name)
     log_export(request, message)
     return render(request, "rounds/print_lists.html", {"round": roster.round, "lists": lists})

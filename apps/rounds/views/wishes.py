@@ -10,7 +10,8 @@ from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
+from apps.rounds import log_events
 from apps.rounds.forms.offer import OpeningForm
 from apps.rounds.models import Entry, Option, Round
 from apps.rounds.publishing.classes import sections_of
@@ -68,7 +69,7 @@ def wishes_page(request: StaffRequest, round_id: int) -> HttpResponse:
 @allow(*STAFF)
 def download_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = get_roster(request, round_id)
-    log_export(request, Message("Downloaded the wishes of “{round}”.", round=roster.round.name))
+    log_export(request, log_events.WISHES_DOWNLOADED(round=roster.round.name))
     return download_workbook(f"{_('Wishes')} - {roster.round}", wish_table(roster))
 
 

@@ -6,11 +6,12 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.db.bulk import insert_rows
+from apps.rounds import log_events
 from apps.rounds.models import Entry, Round, Wish
 from apps.rounds.stages import State, changing
-from apps.schools.audit import Topic, log_each
+from apps.schools.audit import Occurrence, Topic, log_each
 from apps.schools.models import User
 
 
@@ -68,7 +69,7 @@ def is_outdated(answered_at: datetime | None, stored_at: datetime | None) -> boo
     return answered_at is not None and stored_at is not None and answered_at < stored_at
 
 
-def _describe(round: Round, source: Entry.Source, wishes: str) -> Message:
+def _describe(round: Round, source: Entry.Source, wishes: str) -> Occurrence:
     if source == Entry.Source.FAMILY:
-        return Message("The family gave wishes in “{round}”: {wishes}.", round=round.name, wishes=wishes)
-    return Message("Recorded wishes in “{round}”: {wishes}.", round=round.name, wishes=wishes)
+        return log_events.WISHES_GIVEN_BY_FAMILY(round=round.name, wishes=wishes)
+    return log_events.WISHES_RECORDED(round=round.name, wishes=wishes)

@@ -11,7 +11,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django_scopes import scopes_disabled
 
-from apps.core.messages import Message
+from apps.rounds import log_events
 from apps.rounds.models import Entry, LinkUse, new_token
 from apps.rounds.stages import log_decision
 from apps.schools.models import User
@@ -55,14 +55,14 @@ def forget_old_uses() -> None:
 
 def revoke_link(entry: Entry, actor: User) -> None:
     if Entry.objects.filter(pk=entry.pk, is_link_on=True).update(is_link_on=False):
-        message = Message("Switched off a family's link in “{round}”.", round=entry.round.name)
+        message = log_events.LINK_SWITCHED_OFF(round=entry.round.name)
         log_decision(entry.round, actor, message, entry.student_id)
 
 
 def renew_link(entry: Entry, actor: User) -> None:
     """A link that was switched off never works again: the family gets a new one."""
     if Entry.objects.filter(pk=entry.pk, is_link_on=False).update(is_link_on=True, token=new_token()):
-        message = Message("Made a new link for a family in “{round}”.", round=entry.round.name)
+        message = log_events.LINK_RENEWED(round=entry.round.name)
         log_decision(entry.round, actor, message, entry.student_id)
 
 

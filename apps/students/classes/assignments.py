@@ -7,12 +7,13 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.core.periods import year_label
 from apps.core.vietnamese import name_order
 from apps.db.locks import lock_school
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import School, User
+from apps.students import log_events
 from apps.students.classes.groups import class_order
 from apps.students.models import Assignment, SchoolClass
 from apps.students.subjects.catalogue import SUBJECTS
@@ -87,8 +88,7 @@ def assign(school: School, year: int, duties: set[Duty], replacing: Collection[i
     )
     now = roster.by_teacher((roster.duties - removed) | added)
     entries = [
-        Message(
-            "Set the classes of {username} for {year}: {duties}.",
+        log_events.ASSIGNMENTS_SET(
             username=roster.staff[teacher_id].username,
             year=year_label(year),
             duties="; ".join(roster.describe(now[teacher_id])) or "–",

@@ -5,12 +5,13 @@ from collections.abc import Iterable
 
 from django.db import transaction
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.core.periods import Term, year_label
 from apps.core.vietnamese import fold
 from apps.db.locks import lock_school
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
+from apps.students import log_events
 from apps.students.marks.cards import regrade
 from apps.students.models import LockedTerm, SchoolClass
 
@@ -41,7 +42,7 @@ def add_classes(school: School, year: int, names: Iterable[str], grade: int | No
             taken.add(class_key(name))
             added.append(SchoolClass(school=school, year=year, grade=its_grade, name=name))
     if SchoolClass.objects.bulk_create(added):
-        message = Message("Added classes for {year}: {names}.", year=year_label(year), names=", ".join(map(str, added)))
+        message = log_events.CLASSES_ADDED(year=year_label(year), names=", ".join(map(str, added)))
         log(school, actor, Topic.EDIT, message)
     return len(added)
 
@@ -56,8 +57,7 @@ def change_class(school_class: SchoolClass, name: str, grade: int, actor: User) 
         raise BadInput("There is already a class {name} in this year.", name=name)
     of_year.filter(pk=school_class.pk).update(name=name, grade=grade)
     regrade(school_class.school_id, school_class.enrolments.values_list("student", flat=True), school_class.year)
-    message = Message(
-        "Changed class {old} of {year} to {name}, grade {grade}.",
+    message = log_events.CLASS_CHANGED(
         old=school_class.name,
         year=year_label(school_class.year),
         name=name,
@@ -71,7 +71,7 @@ def remove_class(school_class: SchoolClass, actor: User) -> None:
     lock_school(school_class.school_id)
     if school_class.enrolments.exists():
         raise BadInput("Class {name} still has students. Move them to other classes first.", name=school_class.name)
-    message = Message("Removed class {name} of {year}.", name=school_class.name, year=year_label(school_class.year))
+    message = log_events.CLASS_REMOVED(name=school_class.name, year=year_label(school_class.year))
     school_class.delete()
     log(school_class.school, actor, Topic.EDIT, message)
 
@@ -85,10 +85,10 @@ def set_locked(school: School, year: int, term: Term, locked: bool, actor: User)
     period = f"{term.label} {year_label(year)}"
     if locked:
         LockedTerm.objects.create(school=school, year=year, term=term)
-        log(school, actor, Topic.EDIT, Message("Locked the marks of {period}.", period=period))
+        log(school, actor, Topic.EDIT, log_events.MARKS_LOCKED(period=period))
     else:
         lock.delete()
-        log(school, actor, Topic.EDIT, Message("Unlocked the marks of {period}.", period=period))
+        log(school, actor, Topic.EDIT, log_events.MARKS_UNLOCKED(period=period))
 
 
 def check_length(name: str) -> None:

@@ -10,13 +10,14 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.core.periods import year_label
 from apps.db.bulk import in_batches, insert_rows
 from apps.db.locks import lock_school
 from apps.db.planner import refresh_statistics
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
+from apps.students import log_events
 from apps.students.classes.editing import LEADING_GRADE, LONGEST_NAME, check_length, class_key, grade_in
 from apps.students.classes.groups import class_order
 from apps.students.marks.cards import regrade
@@ -208,10 +209,9 @@ def _carry_homerooms(school: School, plan: Plan) -> None:
 
 def _log(school: School, plan: Plan, actor: User) -> None:
     label = year_label(plan.year)
-    repeats = Message("The student repeats the grade in {year}.", year=label)
+    repeats = log_events.GRADE_REPEATED(year=label)
     log_each(school, actor, Topic.DECISION, [(pupil.id, repeats) for each in plan.classes for pupil in each.repeating])
-    message = Message(
-        "Started {year}. Moved up: {rising}; already placed: {placed}; repeating: {repeating}; left: {leaving}.",
+    message = log_events.YEAR_STARTED(
         year=label,
         **plan.totals,
     )

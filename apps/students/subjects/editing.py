@@ -2,10 +2,11 @@
 
 from django.db import transaction
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.db.locks import lock_school
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
+from apps.students import log_events
 from apps.students.models import Assignment, MarkHistogram, ReportCard, Subject
 from apps.students.subjects.aliases import find_subject, index_subjects
 from apps.students.subjects.names import add_subjects, subjects_of
@@ -24,7 +25,7 @@ def add_subject(school: School, name: str, actor: User) -> None:
     if existing := Subject.objects.filter(school=school, key=key).first():
         raise BadInput("The school already has this subject: {name}.", name=str(existing))
     add_subjects(school, [key])
-    log(school, actor, Topic.EDIT, Message("Added the subject {name}.", name=name))
+    log(school, actor, Topic.EDIT, log_events.SUBJECT_ADDED(name=name))
 
 
 @transaction.atomic
@@ -37,8 +38,7 @@ def change_subject(subject: Subject, name: str, top_mark: float, actor: User) ->
         raise BadInput("Another subject is known by the name {name}.", name=name)
     _check_scale(school, [subject.key], top_mark)
     Subject.objects.filter(pk=subject.pk).update(name=name, top_mark=top_mark)
-    message = Message(
-        "Changed the subject {old} to {name}, marked from 0 to {top}.",
+    message = log_events.SUBJECT_CHANGED(
         old=str(subject),
         name=name or str(subject),
         top=f"{top_mark:g}",
@@ -55,7 +55,7 @@ def remove_subject(subject: Subject, actor: User) -> None:
         raise BadInput("{name} has marks, so it cannot be removed.", name=str(subject))
     Assignment.objects.filter(school=subject.school_id, subject=subject.key).delete()
     subject.delete()
-    log(subject.school, actor, Topic.EDIT, Message("Removed the subject {name}.", name=str(subject)))
+    log(subject.school, actor, Topic.EDIT, log_events.SUBJECT_REMOVED(name=str(subject)))
 
 
 @transaction.atomic
@@ -70,7 +70,7 @@ def set_scale(school: School, top_mark: float, actor: User) -> None:
     following.update(top_mark=top_mark)
     school.top_mark = top_mark
     school.save(update_fields=["top_mark"])
-    log(school, actor, Topic.EDIT, Message("Set the school's mark scale to 0 to {top}.", top=f"{top_mark:g}"))
+    log(school, actor, Topic.EDIT, log_events.SCALE_SET(top=f"{top_mark:g}"))
 
 
 def marked_subjects(school: School) -> set[str]:

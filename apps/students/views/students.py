@@ -4,10 +4,10 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext as _
 
-from apps.core.messages import Message
 from apps.core.periods import Kind, year_label
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
+from apps.students import log_events
 from apps.students.list_filter import Listing
 from apps.students.marks.chart import draw_chart
 from apps.students.marks.transcript import lay_out, visible_cards
@@ -46,7 +46,7 @@ def export(request: StaffRequest) -> HttpResponse:
         )
     ]
     header = [_("Student code"), _("Full name"), _("Date of birth"), _("Gender"), _("Class"), _("Left on")]
-    log(request.school, request.user, Topic.EXPORT, Message("Exported a list of {count} students.", count=len(rows)))
+    log(request.school, request.user, Topic.EXPORT, log_events.LIST_EXPORTED(count=len(rows)))
     title = f"{_('Students')} {year_label(listing.year)}"
     return download_workbook(title, Table(title, header, rows))
 

@@ -4,7 +4,6 @@ from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from apps.core.messages import Message
 from apps.db.planner import in_bulk
 from apps.jobs.queueing import start_job
 from apps.modeling.display.rule_list import show_rule
@@ -12,6 +11,7 @@ from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.students.classes.groups import groups_of
 from apps.students.visibility import reach_of
+from apps.studies import log_events
 from apps.studies.jobs import find_warning
 from apps.studies.models import Study, studies_of
 from apps.studies.views.studies import find_study, node_urls
@@ -74,5 +74,5 @@ def export(request: StaffRequest, study_id: int) -> HttpResponse:
         ]
         for flag in flag_students(study, watched_group(study, request.school.year), reach_of(request.user))
     ]
-    log(request.school, request.user, Topic.EXPORT, Message("Exported the early warning “{title}”.", title=study.title))
+    log(request.school, request.user, Topic.EXPORT, log_events.WARNING_EXPORTED(title=study.title))
     return download_workbook(study.title, Table(_("Early warning"), header, rows))

@@ -1,0 +1,6 @@
+"""What this app writes to a school's log."""
+
+from apps.schools.audit import Event
+
+AGGREGATES_TAKEN_IN = Event("comparison.aggregates_taken_in", "Took in the school's aggregates file.")
+AGGREGATES_DOWNLOADED = Event("comparison.aggregates_downloaded", "Downloaded the school's aggregates file.")
