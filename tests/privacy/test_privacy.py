@@ -5,12 +5,13 @@ from django.urls import reverse
 from django.utils import timezone
 from django_scopes import scope
 
-from apps.core.messages import Message
 from apps.electives.models import Comment, Recommendation
 from apps.imports.models import Draft
 from apps.privacy.jobs import erase_expired_leavers
+from apps.privacy.log_events import STUDENT_ERASED
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import AuditEntry
+from apps.students.log_events import CODE_GIVEN
 from apps.students.models import ReportCard, Student
 from tests.electives.support import give_advice
 from tests.imports.support import Visit, gradebook
@@ -157,10 +158,10 @@ def test_the_notice_prints_in_either_language_or_both(cast, sign_in):
 
 @pytest.fixture
 def entries(cast):
-    edits = [(cast.student.pk, Message("Gave the student their code."))] * 60
+    edits = [(cast.student.pk, CODE_GIVEN())] * 60
     log_each(cast.school, cast.teacher, Topic.EDIT, edits)
-    log_each(cast.school, cast.principal, Topic.PRIVACY, [(None, Message("Erased a student."))])
-    log_each(cast.other_school, cast.other_principal, Topic.PRIVACY, [(None, Message("Erased a student."))])
+    log_each(cast.school, cast.principal, Topic.PRIVACY, [(None, STUDENT_ERASED())])
+    log_each(cast.other_school, cast.other_principal, Topic.PRIVACY, [(None, STUDENT_ERASED())])
 
 
 def test_the_log_is_filtered_and_paged(cast, sign_in, entries):

@@ -6,6 +6,7 @@ import openpyxl
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils import translation
 from lxml import html
 
 from apps.schools.models import AuditEntry
@@ -54,7 +55,8 @@ def sheets_of(response):
 
 
 def logged(**filters):
-    return [entry.sentence for entry in AuditEntry.objects.filter(**filters)]
+    with translation.override("en"):
+        return [entry.sentence for entry in AuditEntry.objects.filter(**filters)]
 
 
 def count_queries(action):

@@ -35,7 +35,7 @@ def offer_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "rule": describe_rule(roster.round, roster.names),
         "opening": OpeningForm(),
     }
-    return render_step(request, roster.round, "offer", "rounds/options.html", context)
+    return render_step(request, roster.round, "offer", "rounds/offer.html", context)
 
 
 @allow(PRINCIPAL)
