@@ -183,7 +183,7 @@ def test_each_school_confirms_its_own_rows_of_an_exam_list(cast, admin, sign_in,
     )
     preview = preview_exam_list(admin, run_jobs, content)
     assert "Thí Sinh" not in preview.content.decode() and "vắng" not in preview.content.decode()
-    assert "F Physics" in text_of(preview) and "Hoa Sen12" in text_of(preview) and "Trường Lạ< 10" in text_of(preview)
+    assert "F Physics" in text_of(preview) and "Hoa Sen 12" in text_of(preview) and "Trường Lạ < 10" in text_of(preview)
     assert "is not one of your schools" in text_of(send_exam_list(admin, run_jobs, preview, **{"school-0": "Nơi khác"}))
 
     send_exam_list(admin, run_jobs, preview, **{"school-0": cast.other_school.name})
