@@ -2,18 +2,22 @@ PYTHON ?= python3
 BIN := .venv/bin
 INSTALL := $(BIN)/python -m pip install --quiet --constraint requirements.txt --editable
 
-.PHONY: demo test lint bench translations screenshots lock
+.PHONY: demo test test-all lint bench translations screenshots lock
 
 demo: .venv/.product
 	$(BIN)/nangkhieu demo $(OPTIONS)
 
 test: .venv/.dev
 	tools/install-test-programs
-	$(BIN)/pytest $(OPTIONS)
+	$(BIN)/pytest -n auto --dist worksteal -m "not slow" $(OPTIONS)
+
+test-all: test
+	$(BIN)/pytest -n auto --dist worksteal -m slow
 
 lint: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
+	$(BIN)/djlint --check --quiet templates
 	NANGKHIEU_DATA=.venv/data $(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 

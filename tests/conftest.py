@@ -3,14 +3,17 @@ import shutil
 import pytest
 from django.conf import settings as django_settings
 from django_scopes import scope, scopes_disabled
+from filelock import FileLock
 from playwright.sync_api import expect, sync_playwright
 
 from apps.jobs.workers import run_next
-from tests.support.browser import PATIENCE_MS, Browser
+from tests.support.browser import PATIENCE_MS, Browser, launch_chromium
 from tests.support.cast import Cast
 from tests.support.clients import ScopedClient, client_of
 from tests.support.services import Postgres, Redis
 from tests.support.sites import Site
+
+BACKUP = "demo.zip"
 
 expect.set_options(timeout=PATIENCE_MS)
 
@@ -69,12 +72,18 @@ def run_jobs():
     return run
 
 
-@pytest.fixture
-def browser():
+@pytest.fixture(scope="session")
+def chromium():
     with sync_playwright() as playwright:
-        opened = Browser(playwright)
-        yield opened
-        opened.chromium.close()
+        yield launch_chromium(playwright)
+
+
+@pytest.fixture
+def browser(chromium):
+    opened = Browser(chromium)
+    yield opened
+    for context in chromium.contexts:
+        context.close()
     assert opened.faults == []
 
 
@@ -94,17 +103,23 @@ def make_site(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def demo_folder(tmp_path_factory):
-    site = Site(tmp_path_factory.mktemp("demo"))
-    site.fill_with_demo()
+def demo_folder(tmp_path_factory, worker_id):
+    """The demo on SQLite. Whichever test process needs it first builds it for all."""
+    shared = tmp_path_factory.getbasetemp()
+    site = Site((shared if worker_id == "master" else shared.parent) / "demo")
+    with FileLock(site.folder.with_suffix(".lock")):
+        if not (site.folder / BACKUP).exists():
+            site.fill_with_demo()
+            site.run("backup", site.folder / BACKUP).check_returncode()
     return site.folder
 
 
 @pytest.fixture(scope="session")
-def demo_database(tmp_path_factory, postgres):
+def demo_database(tmp_path_factory, postgres, demo_folder):
+    """The same demo in a PostgreSQL template, and its data folder."""
     name = postgres.create_database()
     site = Site(tmp_path_factory.mktemp("demo"), DATABASE_URL=postgres.url(name))
-    site.fill_with_demo()
+    site.run("restore", demo_folder / BACKUP).check_returncode()
     return name, site.folder
 
 

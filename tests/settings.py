@@ -7,6 +7,8 @@ os.environ["NANGKHIEU_DATA"] = tempfile.mkdtemp(prefix="nangkhieu-tests-")
 atexit.register(shutil.rmtree, os.environ["NANGKHIEU_DATA"], ignore_errors=True)
 # The port is filled in once the tests have started their own server.
 os.environ["DATABASE_URL"] = "postgresql://postgres@127.0.0.1:1/postgres"
+# The shared browser keeps an event loop in the tests' thread, which Django would take for asynchronous code.
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"
 for name in ("REDIS_URL", "NANGKHIEU_URL"):
     os.environ.pop(name, None)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from tests.support.browser import Browser
+from tests.support.browser import Browser, launch_chromium
 from tests.support.sites import Site
 
 ROOT = Path(__file__).parents[1]
@@ -44,7 +44,7 @@ def views(browser: Browser, site: Site, language: str) -> Iterator[tuple[str, Pa
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder, sync_playwright() as playwright:
-        site, browser = Site(Path(folder, "site")), Browser(playwright)
+        site, browser = Site(Path(folder, "site")), Browser(launch_chromium(playwright))
         site.fill_with_demo()
         try:
             site.start()

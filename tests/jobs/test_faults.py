@@ -21,6 +21,8 @@ from tests.support.services import Postgres, wait_until
 from tests.support.sites import Site
 from tests.support.visitor import Visitor
 
+pytestmark = pytest.mark.slow
+
 SHORT_LEASE = {"NANGKHIEU_JOB_LEASE_SECONDS": "6"}
 CONFIRM = "//button[@id='confirm']"
 STUDENTS = 60

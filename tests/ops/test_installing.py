@@ -11,6 +11,8 @@ from tests.support.gradebooks import grade_sheet
 from tests.support.sites import PASSWORD
 from tests.support.visitor import Visitor
 
+pytestmark = pytest.mark.slow
+
 ROOT = Path(__file__).parents[2]
 PRIMARY_BUTTON = "//main//form//button[contains(@class, 'primary')]"
 

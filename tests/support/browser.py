@@ -10,13 +10,17 @@ from tests.support.sites import PASSWORD
 
 DESKTOP = {"width": 1366, "height": 860}
 PHONE = {"width": 390, "height": 844}
-PATIENCE_MS = 90_000
+PATIENCE_MS = 1000 * int(os.environ.get("BROWSER_PATIENCE_SECONDS", "90"))
+
+
+def launch_chromium(playwright):
+    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
+    return playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
 
 
 class Browser:
-    def __init__(self, playwright):
-        program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-        self.chromium = playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+    def __init__(self, chromium):
+        self.chromium = chromium
         self.faults = []
 
     def open(self, site, username=None, *, password=PASSWORD, language="vi", size=DESKTOP):
