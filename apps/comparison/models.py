@@ -37,7 +37,7 @@ class SentFigure(PeriodRecord):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["year", "term", "kind", "grade", "subject", "school"], name="sent_figure_once"
+                fields=["year", "term", "kind", "exam", "grade", "subject", "school"], name="sent_figure_once"
             )
         ]
 

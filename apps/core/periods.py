@@ -5,6 +5,8 @@ from typing import NamedTuple, Self
 
 from apps.core.language import gettext
 
+LONGEST_EXAM_NAME = 60
+
 
 class Term(StrEnum):
     # These values sort in the order of time.
@@ -34,24 +36,30 @@ class Kind(StrEnum):
 
 
 class Period(NamedTuple):
-    """What a report card is for. Kinds never overwrite or pool with each other."""
+    """What a report card is for. Neither kinds nor named exams ever overwrite or pool with each other."""
 
     year: int
     term: str
     kind: str = Kind.AVERAGE.value
+    exam: str = ""  # an outside exam's name, since a term can have several; blank for the other kinds
 
     @property
     def key(self) -> str:
-        return f"{self.year}:{self.term}:{self.kind}"
+        return f"{self.year}:{self.term}:{self.kind}" + (f":{self.exam}" if self.exam else "")
 
     @classmethod
     def from_key(cls, key: str) -> Self:
-        year, term, kind = key.split(":")
-        return cls(int(year), Term(term).value, Kind(kind).value)
+        year, term, kind, exam = [*key.split(":", 3), ""][:4]
+        exam = exam[:LONGEST_EXAM_NAME] if kind == Kind.EXTERNAL else ""
+        return cls(int(year), Term(term).value, Kind(kind).value, exam)
+
+    @property
+    def kind_label(self) -> str:
+        return self.exam or Kind(self.kind).label
 
     def __str__(self) -> str:
         when = f"{Term(self.term).label} {year_label(self.year)}"
-        return when if self.kind == Kind.AVERAGE else f"{when} · {Kind(self.kind).label}"
+        return when if self.kind == Kind.AVERAGE else f"{when} · {self.kind_label}"
 
 
 def year_label(year: int) -> str:

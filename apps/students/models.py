@@ -5,7 +5,7 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from apps.core.periods import Kind, Period, Term, year_label
+from apps.core.periods import LONGEST_EXAM_NAME, Kind, Period, Term, year_label
 from apps.core.vietnamese import fold, name_order, tidy
 from apps.schools.models import SchoolRecord, User
 from apps.students.subjects.catalogue import SUBJECTS
@@ -60,6 +60,8 @@ class Student(SchoolRecord):
     aptitude = models.CharField(_("Aptitude"), max_length=100, blank=True)
     consent = models.CharField(_("Family's consent"), max_length=10, choices=Consent, default=Consent.UNKNOWN)
     left_on = models.DateField(_("Left on"), null=True, blank=True)
+    # Rises whenever one of their report cards is written or removed, so what was computed from them can tell it is old.
+    cards_version = models.PositiveIntegerField(default=0, db_default=0, editable=False)
 
     class Meta:
         verbose_name = _("Personal details")
@@ -77,6 +79,9 @@ class Student(SchoolRecord):
 
     def save(self, **options: Any) -> None:
         self.set_name(self.full_name)
+        if not self._state.adding:  # Never put back a version that has risen since this row was read.
+            fields = [field.name for field in self._meta.concrete_fields if field.name not in ("id", "cards_version")]
+            options.setdefault("update_fields", fields)
         super().save(**options)
 
     def get_absolute_url(self) -> str:
@@ -171,13 +176,14 @@ class PeriodRecord(SchoolRecord):
     year = models.PositiveSmallIntegerField()
     term = models.CharField(max_length=4, choices=choices_of(Term))
     kind = models.CharField(max_length=10, choices=choices_of(Kind))
+    exam = models.CharField(max_length=LONGEST_EXAM_NAME, blank=True, default="", db_default="")
 
     class Meta:
         abstract = True
 
     @property
     def period(self) -> Period:
-        return Period(self.year, self.term, self.kind)
+        return Period(self.year, self.term, self.kind, self.exam)
 
 
 class ReportCard(PeriodRecord):
@@ -190,7 +196,7 @@ class ReportCard(PeriodRecord):
     sources = models.JSONField()  # {subject key: id of the revision that last set or removed the mark}
 
     class Meta:
-        constraints = [models.UniqueConstraint(fields=["student", "year", "term", "kind"], name="card_once")]
+        constraints = [models.UniqueConstraint(fields=["student", "year", "term", "kind", "exam"], name="card_once")]
 
 
 class CardChange(PeriodRecord):
@@ -216,7 +222,7 @@ class MarkHistogram(PeriodRecord):
     class Meta:
         constraints = [
             models.UniqueConstraint(
-                fields=["year", "term", "kind", "grade", "subject", "school"], name="histogram_once"
+                fields=["year", "term", "kind", "exam", "grade", "subject", "school"], name="histogram_once"
             )
         ]
         # Lets comparisons find a year's fullest upload of each subject from the index alone.

@@ -27,7 +27,7 @@ ABOUT_NO_STUDENT = {
     "students.Subject": "key name",
     "students.SchoolClass": "name",
     "students.Assignment": "subject",
-    "students.MarkHistogram": "subject counts",
+    "students.MarkHistogram": "exam subject counts",
     "imports.Layout": "key choices",
     "modeling.StoredModel": "method kept inputs_json labels_json recipe_json report model_json baseline_json",
     "studies.Study": "title question model_json report rough_sets",
@@ -42,7 +42,7 @@ ABOUT_NO_STUDENT = {
     "rounds.Allocation": "subject_caps note fingerprint",
     "rounds.AdmissionGroup": "code subjects",
     "comparison.SentFile": "electives summaries",
-    "comparison.SentFigure": "subject bands",
+    "comparison.SentFigure": "exam subject bands",
     "comparison.CrossTest": "sources scores",
     "comparison.PooledModel": "version",
 }

@@ -6,7 +6,7 @@ import pytest
 from apps.core.messages import BadInput
 from apps.core.periods import Period
 from apps.students.marks.cards import CardUpdate, Superseded, regrade, remove_marks, undo_marks, write_marks
-from apps.students.models import LockedTerm, MarkHistogram, ReportCard, Revision
+from apps.students.models import LockedTerm, MarkHistogram, ReportCard, Revision, Student
 from tests.support.cast import TERM_1, YEAR, add_class, add_student, give_marks
 
 
@@ -36,6 +36,8 @@ def test_writes_match_a_plain_dictionary_and_undo_restores_each_step(cast, seed)
     chance = random.Random(seed)
     students = [cast.student, cast.student_9b, add_student(add_class(cast.school, "8A", 8), "Em Tám")]
     periods = [TERM_1, Period(YEAR, "1", "final"), Period(YEAR - 1, "year")]
+    periods += [Period(YEAR, "1", "external", exam) for exam in ("", "Khảo sát: lần 1")]
+    assert [Period.from_key(period.key) for period in periods] == periods
     expected, steps = stored_marks(), []
     for _ in range(15):
         period = chance.choice(periods)
@@ -100,3 +102,17 @@ def test_cards_follow_a_student_to_another_grade(cast):
     regrade(cast.school.pk, [cast.student.pk], YEAR)
     assert cast.student.cards.get().grade == 8
     assert_histograms_equal_cards()
+
+
+def test_the_version_rises_with_every_change_of_cards_and_with_nothing_else(cast):
+    def version():
+        return Student.objects.get(pk=cast.student.pk).cards_version
+
+    seen = [version()]
+    revision = give_marks({cast.student: {"math": 1.0}}, Period(YEAR, "2"))
+    seen.append(version())
+    give_marks({cast.student: {"math": 1.0}, cast.student_9b: {"math": 2.0}}, Period(YEAR, "2"))
+    cast.student.save()
+    assert version() == seen[-1]
+    undo_marks(revision)
+    assert seen[0] < seen[1] < version()

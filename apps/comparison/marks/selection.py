@@ -127,7 +127,7 @@ class Selection:
     def slice(
         self, subjects: Collection[str], years: Collection[int] = (), school_ids: Collection[int] | None = None
     ) -> Slice:
-        year, term, kind = self.period
+        year, term, kind, _exam = self.period
         return Slice(self.department_id, years or [year], term, kind, self.grade, subjects, school_ids)
 
     def pinned(self) -> QueryDict:

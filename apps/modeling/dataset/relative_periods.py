@@ -39,7 +39,7 @@ class Slot(NamedTuple):
 
     @classmethod
     def from_key(cls, key: str) -> Self:
-        return cls(*Period.from_key(key))
+        return cls(*Period.from_key(key)[:3])
 
     @property
     def start(self) -> int:

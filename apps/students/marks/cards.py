@@ -1,4 +1,4 @@
-"""The only code that writes report cards. It keeps each mark's source and the histograms true."""
+"""The only code that writes report cards. It keeps marks' sources, students' versions and the histograms true."""
 
 import json
 from collections import defaultdict
@@ -6,6 +6,7 @@ from collections.abc import Collection, Iterable, Mapping
 from typing import NamedTuple
 
 from django.db import transaction
+from django.db.models import F
 
 from apps.core.marks import WORD_MARKS, Mark
 from apps.core.messages import BadInput
@@ -40,7 +41,7 @@ class Superseded(Exception):
 
 
 _NO_CARD = Card(None, 0, {}, {})
-_CHANGE_COLUMNS = ["school_id", "revision_id", "student_id", "year", "term", "kind", "before"]
+_CHANGE_COLUMNS = ["school_id", "revision_id", "student_id", *Period._fields, "before"]
 
 
 @transaction.atomic
@@ -74,8 +75,8 @@ def write_marks(revision: Revision, updates: Iterable[CardUpdate]) -> int:
 def undo_marks(revision: Revision) -> None:
     """Put back what the revision replaced. Raises `Superseded` if any of its marks has been changed since."""
     lock_school(revision.school_id)
-    rows = revision.changes.values_list("student_id", "year", "term", "kind", "before")
-    entries = {(student_id, Period(year, term, kind)): before for student_id, year, term, kind, before in rows}
+    rows = revision.changes.values_list("student_id", *Period._fields, "before")
+    entries = {(student_id, Period(*period)): before for student_id, *period, before in rows}
     _check_unlocked(revision.school_id, entries)
     cards = load_cards(entries)
     sources = {cards[key].sources[subject] for key, before in entries.items() for subject in before}
@@ -134,9 +135,9 @@ def load_cards(keys: Collection[CardKey]) -> dict[CardKey, Card]:
 
 def _cards_of(student_ids: Collection[int], years: Collection[int] | None = None) -> dict[CardKey, Card]:
     cards = ReportCard.objects.all() if years is None else ReportCard.objects.filter(year__in=years)
-    columns = ("student_id", "year", "term", "kind", "id", "grade", "marks", "sources")
+    columns = ("student_id", *Period._fields, "id", "grade", "marks", "sources")
     return {
-        (row[0], Period(*row[1:4])): Card(*row[4:])
+        (row[0], Period(*row[1:5])): Card(*row[5:])
         for ids in in_batches(list(student_ids))
         for row in cards.filter(student__in=ids).values_list(*columns)
     }
@@ -178,8 +179,10 @@ def _store(school_id: int, cards: Mapping[CardKey, Card], entries: Mapping[CardK
             rows.append((school_id, student_id, *period, grade, json.dumps(marks), json.dumps(sources)))
     for ids in in_batches(replaced):
         ReportCard.objects.filter(pk__in=ids).delete()
-    insert_rows(ReportCard, ["school_id", "student_id", "year", "term", "kind", "grade", "marks", "sources"], rows)
+    insert_rows(ReportCard, ["school_id", "student_id", *Period._fields, "grade", "marks", "sources"], rows)
     histograms.apply(school_id)
+    for ids in in_batches(list({student_id for student_id, _ in entries})):
+        Student.objects.filter(pk__in=ids).update(cards_version=F("cards_version") + 1)
 
 
 def _grades(keys: Collection[CardKey]) -> dict[tuple[int, int], int]:

@@ -46,19 +46,7 @@ class HistogramChanges:
             MarkHistogram.objects.filter(pk__in=ids).delete()
         insert_rows(
             MarkHistogram,
-            [
-                "school_id",
-                "year",
-                "term",
-                "kind",
-                "grade",
-                "subject",
-                "counts",
-                "entries",
-                "numbers",
-                "total",
-                "squares",
-            ],
+            ["school_id", *Period._fields, "grade", "subject", "counts", "entries", "numbers", "total", "squares"],
             [
                 (school_id, *period, grade, subject, json.dumps(+counts), *sum_up(+counts))
                 for (period, grade, subject), counts in differences.items()

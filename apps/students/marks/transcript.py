@@ -23,7 +23,7 @@ class Column(NamedTuple):
 
     @property
     def term(self) -> str:
-        return str(Term(self.period.term).label)
+        return self.period.exam or Term(self.period.term).label
 
     @property
     def year(self) -> str:
