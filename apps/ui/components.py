@@ -1,10 +1,13 @@
 """The tags and filters that every template has."""
 
+from collections.abc import Callable
+from datetime import date, datetime
 from functools import cache, lru_cache
 from typing import Any
 
 from django import template
 from django.core.paginator import Page
+from django.http import QueryDict
 from django.template.loader_tags import BLOCK_CONTEXT_KEY
 from django.utils.formats import get_format
 from django.utils.html import format_html
@@ -12,6 +15,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 from lucide.templatetags.lucide import lucide
 
+from apps.ui.listings import Column, Listing
 from apps.ui.pages import say
 
 register = template.Library()
@@ -62,9 +66,86 @@ def bar(share: float, series: int = 0) -> SafeString:
 
 
 @register.inclusion_tag("ui/pager.html", takes_context=True)
-def pager(context: template.RequestContext, page: Page[Any], target: str = "") -> dict[str, Any]:
+def pager(
+    context: template.RequestContext,
+    page: Page[Any],
+    target: str = "",
+    query: QueryDict | None = None,
+    prefix: str = "",
+) -> dict[str, Any]:
+    link = (context.request.GET if query is None else query).copy()
+
+    def url(number: int | str) -> str:
+        link[f"{prefix}page"] = str(number)
+        return f"?{link.urlencode()}"
+
     numbers = page.paginator.get_elided_page_range(page.number, on_each_side=1, on_ends=1)
-    return {"query": context.request.GET, "page": page, "numbers": numbers, "target": target}
+    return {
+        "page": page,
+        "links": [(each, url(each)) for each in numbers],
+        "next": url(page.number + 1),
+        "target": target,
+    }
+
+
+@register.simple_block_tag(takes_context=True)
+def listing(
+    context: template.RequestContext,
+    content: SafeString,
+    shown: Listing[Any],
+    target: str = "",
+    query: QueryDict | None = None,
+    classes: str = "",
+) -> SafeString:
+    """A listing's table and pager or, with no rows, the tag's content. Its links refill the element `target`."""
+    query = context.request.GET if query is None else query
+    page = shown.page(query)
+    if not page:
+        return content
+    headings = shown.headings(query)
+    cells = [_cell_drawer(context, heading.column) for heading in headings]
+    css = shown.row_css or (lambda row: "")
+    classed = [*(("total", row) for row in shown.totals), *((css(row), row) for row in page)]
+    rows = [(css, SafeString("".join([cell(row) for cell in cells]))) for css, row in classed]
+    sort = shown.sort(query)
+    with context.push(
+        shown=shown, headings=headings, rows=rows, page=page, target=target, query=query, classes=classes
+    ):
+        context["sort"] = "" if sort == shown.default_sort else sort
+        return context.template.engine.get_template("ui/listing.html").render(context)
+
+
+def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Callable[[Any], SafeString]:
+    if column.template:
+        own = context.template.engine.get_template(column.template)
+
+        def draw_own(row: Any) -> SafeString:
+            with context.push(row=row, value=column.rounded(row), column=column):
+                return own.render(context)
+
+        return draw_own
+
+    # A plain cell takes a tenth of the time here that it would in a template, and a page has hundreds.
+    pattern = '<th scope="row" class="{}">{}</th>' if column.is_row_heading else '<td class="{}">{}</td>'
+    separators = _separators(get_language())
+
+    def draw_plain(row: Any) -> SafeString:
+        value = column.rounded(row)
+        if value is None:
+            value = "–"
+        elif column.show:
+            value = column.show(value)
+        elif isinstance(value, date):
+            value = f"{value:%d/%m/%Y %H:%M}" if isinstance(value, datetime) else f"{value:%d/%m/%Y}"
+        elif column.decimals is not None and not isinstance(value, str):
+            value = f"{value:,.{column.decimals}f}".translate(separators)
+        elif isinstance(value, float):
+            value = number(value)
+        if column.link and (url := column.link(row)):
+            value = format_html('<a href="{}">{}</a>', url, value)
+        return format_html(pattern, column.classes, value)
+
+    return draw_plain
 
 
 @register.filter
