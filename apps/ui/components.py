@@ -8,6 +8,7 @@ from typing import Any
 from django import template
 from django.core.paginator import Page
 from django.http import QueryDict
+from django.template import Engine
 from django.template.loader_tags import BLOCK_CONTEXT_KEY
 from django.utils.formats import get_format
 from django.utils.html import format_html
@@ -112,12 +113,12 @@ def listing(
         shown=shown, headings=headings, rows=rows, page=page, target=target, query=query, classes=classes
     ):
         context["sort"] = "" if sort == shown.default_sort else sort
-        return context.template.engine.get_template("ui/listing.html").render(context)
+        return Engine.get_default().get_template("ui/listing.html").render(context)
 
 
 def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Callable[[Any], SafeString]:
     if column.template:
-        own = context.template.engine.get_template(column.template)
+        own = Engine.get_default().get_template(column.template)
 
         def draw_own(row: Any) -> SafeString:
             with context.push(row=row, value=column.rounded(row), column=column):
