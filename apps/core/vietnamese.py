@@ -1,5 +1,6 @@
 """Comparing, searching and ordering Vietnamese text."""
 
+import re
 import unicodedata
 from functools import lru_cache
 
@@ -20,6 +21,16 @@ def tidy(text: str) -> str:
 def fold(text: str) -> str:
     """Lower case without accents: the form in which text is searched."""
     return " ".join(map(_fold_word, text.split()))
+
+
+def words(text: str) -> str:
+    """Folded words with nothing but single spaces between them."""
+    return " ".join(re.findall("[a-z0-9]+", fold(text)))
+
+
+def squeeze(text: str) -> str:
+    """The form in which names are looked up: "Lịch sử và Địa lí" and "LichSu_DiaLi" are the same."""
+    return "".join(word for word in words(text).split() if word not in ("va", "and"))
 
 
 def name_order(full_name: str) -> str:

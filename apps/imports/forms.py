@@ -9,13 +9,14 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from apps.core.periods import Kind, Term, year_label
+from apps.core.vietnamese import squeeze
 from apps.imports.gradebook import Column, ColumnChoice, Context, Role, Table
 from apps.imports.gradebook.titles import read_sheet_name, tidy_class
 from apps.imports.models import Draft
 from apps.imports.preview.labels import kind_labels, part_labels, role_labels
 from apps.imports.preview.plan import Plan
 from apps.schools.models import School
-from apps.students.subjects.aliases import find_subject, index_subjects, squeeze
+from apps.students.subjects.aliases import find_subject, index_subjects
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.forms import NameField, NumberField, choices_of

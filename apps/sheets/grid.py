@@ -13,6 +13,8 @@ class Sheet(NamedTuple):
     rows: list[list[Cell]]  # of equal length, from A1
     merged: tuple[tuple[int, int, int, int], ...] = ()  # top, left, bottom, right: inclusive, from 0
     hidden: bool = False
+    hidden_rows: tuple[int, ...] = ()
+    hidden_columns: tuple[int, ...] = ()
 
 
 def cell_text(cell: Cell) -> str:

@@ -13,6 +13,7 @@ from apps.core.messages import BadInput
 from apps.core.vietnamese import tidy
 from apps.sheets.delimited import SAMPLE_ROWS, decode, find_separator, sample_rows, unclosed_quote
 from apps.sheets.grid import Cell, cell_text, column_letters
+from apps.sheets.headers import find_full_row
 from apps.sheets.limits import LIMITS
 from apps.sheets.reading import is_workbook, read_sheets
 
@@ -69,22 +70,14 @@ def _is_chosen(name: str, text: Collection[str] | bool) -> bool:
 
 
 def _find_header(rows: Sequence[Sequence[Cell]]) -> tuple[int, list[str]]:
-    """The first row that is about as full as the table's full rows. Titles above it are not."""
-    texts = [list(map(cell_text, row)) for row in rows]
-    counts = [sum(map(bool, row)) for row in texts]
-    filled = sorted(filter(None, counts))
-    if not filled:
+    top = find_full_row(rows)
+    if top is None:
         raise BadInput("The file is empty.")
-    full = filled[len(filled) * 9 // 10]
-    top = next(
-        row
-        for row, count in enumerate(counts)
-        if count >= 0.75 * full or (count == full - 1 > 1 and not texts[row][0] and all(texts[row][1:full]))
-    )
-    for name, count in Counter(filter(None, texts[top])).items():
+    names = list(map(cell_text, rows[top]))
+    for name, count in Counter(filter(None, names)).items():
         if count > 1:
             raise BadInput("More than one column is headed “{name}”. Give each a name of its own.", name=name)
-    return top, texts[top] + [""] * (max(map(len, texts)) - len(texts[top]))
+    return top, names + [""] * (max(map(len, rows)) - len(names))
 
 
 def _read_body(content: str, separator: str, sample: list[list[str]], top: int, chosen: list[bool]) -> pd.DataFrame:

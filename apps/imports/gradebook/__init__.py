@@ -14,11 +14,11 @@ from apps.imports.gradebook.parts import (
     Part,
     Problem,
     Record,
-    Role,
     SchoolSubject,
     Table,
 )
 from apps.imports.gradebook.workbook import read_gradebook
+from apps.sheets.vocabulary import Role
 
 __all__ = [
     "ADMISSION",

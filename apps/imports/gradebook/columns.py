@@ -6,23 +6,15 @@ from itertools import groupby, pairwise
 
 from apps.core.marks import read_number
 from apps.core.periods import Kind
-from apps.core.vietnamese import fold
+from apps.core.vietnamese import fold, squeeze
 from apps.imports.gradebook.cells import is_mark
 from apps.imports.gradebook.headings import read_heading
 from apps.imports.gradebook.national_ids import is_national_id
-from apps.imports.gradebook.parts import (
-    ADMISSION,
-    IDENTITY_ROLES,
-    NAME_ROLES,
-    Column,
-    ColumnChoice,
-    Context,
-    Part,
-    Role,
-)
+from apps.imports.gradebook.parts import ADMISSION, Column, ColumnChoice, Context, Part
 from apps.imports.gradebook.titles import find_term, find_year
-from apps.imports.gradebook.vocabulary import find_role
-from apps.students.subjects.aliases import OTHER_LANGUAGE, squeeze
+from apps.sheets.finding import pick_name_roles
+from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role, find_role
+from apps.students.subjects.aliases import OTHER_LANGUAGE
 
 _FAMILY_NAME = re.compile(
     "nguyen|tran|le|pham|hoang|huynh|phan|vu|vo|dang|bui|do|ho|ngo|duong|ly|dinh|truong|trinh|lam|mai|cao|dao|doan|ha"
@@ -185,21 +177,12 @@ def _settle_names(columns: list[Column], samples: Samples) -> None:
         if is_spanned and right.role is not Role.TERM:
             is_given = _mostly(samples[right.index], lambda text: text.isalpha() and text.lower() != "x")
             right.role = Role.GIVEN_NAME if is_given else Role.IGNORED
-    by_role = {column.role: column for column in reversed(columns)}
-    if (name := by_role.get(Role.NAME)) is None:
-        return
-    # Beside whole names, a column of given names is there only for sorting.
-    if given := by_role.get(Role.GIVEN_NAME):
-        last_words = {text.split()[-1].casefold() for text in samples[name.index]}
-        repeats = sum(text.casefold() in last_words for text in samples[given.index])
-        if repeats >= 0.9 * len(samples[given.index]):
-            given.role = Role.IGNORED
+    kept = pick_name_roles({column.role: samples[column.index] for column in reversed(columns)})
     for column in columns:
-        if column.role in (Role.FAMILY_NAME, Role.MIDDLE_NAME):
-            if _mostly(samples[name.index], lambda text: " " in text):
-                column.role = Role.IGNORED
-            else:
-                name.role = Role.GIVEN_NAME
+        if column.role in NAME_ROLES and column.role not in kept:
+            column.role = Role.IGNORED
+        elif column.role is Role.NAME and Role.GIVEN_NAME not in kept and kept[0] is not Role.NAME:
+            column.role = Role.GIVEN_NAME
 
 
 def _is_vietnamese_name(text: str) -> bool:

@@ -4,11 +4,23 @@ import re
 from collections.abc import Mapping
 from typing import NamedTuple
 
-from apps.imports.gradebook.parts import Part, Role
+from apps.core.vietnamese import squeeze, words
+from apps.imports.gradebook.parts import Part
 from apps.imports.gradebook.titles import TERM, WHOLE_YEAR, YEAR, find_term, find_year
-from apps.imports.gradebook.vocabulary import FILLER, LONGEST_HEADING, PART_PATTERNS, find_role
-from apps.students.subjects.aliases import squeeze, words
+from apps.sheets.vocabulary import LONGEST_HEADING, Role, find_role
 
+# Patterns for words within a header.
+PART_PATTERNS = {
+    Part.AVERAGE: r"d? ?tb ?m?|trung binh|tong ket|tk|average|avg|mean",
+    Part.REGULAR: r"(ddg|dg|kt|kttx|ktdg)? ?(tx|thuong xuyen) ?\d?|mieng ?\d?|15 ?(p|ph|phut)?( \d)?"
+    r"|regular ?\d?|quiz ?\d?",
+    Part.MIDTERM: r"(ddg|dg|kt|ktdg)? ?(gk|giua)|(1|mot) tiet( \d)?|1t( \d)?|45 ?(p|ph|phut)?|mid ?term|mid",
+    Part.FINAL: r"(ddg|dg|kt|ktdg)? ?(ck|cuoi)|final",
+}
+FILLER = re.compile(
+    r"\b(diem|cac|mon( hoc)?|bai|thi|kiem tra|danh gia|ddg|kt|(bang )?so|lan|ket qua|hoc k[yi]|hk|k[yi]"
+    r"|(hs|he so) ?\d|n xet|nhan xet|scores?|marks?|grades?|exam|test|results?|term|subjects?)\b"
+)
 _PARTS = {part: re.compile(rf"\b(?:{pattern})\b") for part, pattern in PART_PATTERNS.items()}
 # Words that are written as one: ĐTBmhk1, TBCN, ToanHK1, DiemToan.
 _JOINED = re.compile(r"\b(d?tb ?m?)(?=hk|cn)|\b(diem|mon)(?=[a-z]{2})|\B(?=hk(?:[12]|ii?)\b)")

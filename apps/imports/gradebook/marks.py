@@ -10,8 +10,9 @@ from apps.core.marks import Mark, average_term, average_year
 from apps.core.messages import Message
 from apps.core.periods import Kind
 from apps.imports.gradebook.cells import read_mark, read_marks
-from apps.imports.gradebook.parts import ADMISSION, Column, ColumnPeriod, Part, Problem, Record, Role, Table
+from apps.imports.gradebook.parts import ADMISSION, Column, ColumnPeriod, Part, Problem, Record, Table
 from apps.sheets import Cell, column_letters
+from apps.sheets.vocabulary import Role
 
 FEWEST_REGULAR_MARKS = 2
 

@@ -3,9 +3,8 @@
 import re
 from collections.abc import Callable, Collection
 
-from apps.imports.gradebook.parts import Role
-from apps.imports.gradebook.vocabulary import find_role
 from apps.sheets import Cell, Sheet, cell_text
+from apps.sheets.vocabulary import Role, find_role
 
 MASK = "•"
 # Twelve digits that start with a province's number, 001 to 096.

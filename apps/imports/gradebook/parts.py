@@ -7,38 +7,9 @@ from typing import Literal, NamedTuple, TypedDict
 
 from apps.core.marks import Mark
 from apps.core.messages import Message
+from apps.core.vietnamese import squeeze
 from apps.sheets import cell_name
-from apps.students.subjects.aliases import squeeze
-
-
-class Role(StrEnum):
-    MARK = auto()
-    NAME = auto()
-    FAMILY_NAME = auto()
-    MIDDLE_NAME = auto()
-    GIVEN_NAME = auto()
-    CODE = auto()
-    NATIONAL_ID = auto()
-    CANDIDATE = auto()
-    BIRTH_DATE = auto()
-    CLASS = auto()
-    SCHOOL = auto()
-    FORMER_SCHOOL = auto()
-    YEAR = auto()
-    TERM = auto()
-    KIND = auto()
-    SUBJECT = auto()
-    LABEL = auto()
-    TOTAL = auto()
-    ROW_NUMBER = auto()
-    IGNORED = auto()
-    UNKNOWN = auto()
-
-
-# In the order in which a name is written.
-NAME_ROLES = (Role.FAMILY_NAME, Role.MIDDLE_NAME, Role.NAME, Role.GIVEN_NAME)
-CODE_ROLES = (Role.CODE, Role.NATIONAL_ID, Role.CANDIDATE)
-IDENTITY_ROLES = (*NAME_ROLES, *CODE_ROLES)
+from apps.sheets.vocabulary import IDENTITY_ROLES, Role
 
 
 class Part(StrEnum):

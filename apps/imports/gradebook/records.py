@@ -11,10 +11,11 @@ from apps.core.messages import Message
 from apps.core.periods import Kind
 from apps.imports.gradebook.cells import join_date, read_dates, read_mark
 from apps.imports.gradebook.marks import TableCells, read_table_marks
-from apps.imports.gradebook.parts import IDENTITY_ROLES, NAME_ROLES, ColumnPeriod, Record, Role
+from apps.imports.gradebook.parts import ColumnPeriod, Record
 from apps.imports.gradebook.titles import find_year, read_kind_cell, read_term_cell, tidy_class, write_year
 from apps.sheets import Cell, cell_text
-from apps.students.subjects.aliases import find_subject, squeeze
+from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
+from apps.students.subjects.aliases import find_subject
 
 HIGHEST_TOTAL = 10_000
 LONGEST = {Role.CODE: 40, Role.CANDIDATE: 40, Role.CLASS: 30, Role.LABEL: 60}
@@ -131,13 +132,12 @@ class _Fields:
     def read_classes(self) -> Texts:
         """A1 beside a grade of 9 is 9A1."""
         classes = self.read_grouping(Role.CLASS, _read_class)
-        for column in self.table.columns:
-            if squeeze(column.header) == "khoi":
-                grades = self.cells.read(column, lambda cell: re.sub(r"\D", "", cell_text(cell))[:2])
-                return [
-                    tidy_class(f"{grade}{name}") if name and re.fullmatch(r"[^\W\d]{1,2}\d{0,2}", name) else name
-                    for grade, name in zip(grades, classes, strict=True)
-                ]
+        for column in self.table.columns_of(Role.GRADE):
+            grades = self.cells.read(column, lambda cell: re.sub(r"\D", "", cell_text(cell))[:2])
+            return [
+                tidy_class(f"{grade}{name}") if name and re.fullmatch(r"[^\W\d]{1,2}\d{0,2}", name) else name
+                for grade, name in zip(grades, classes, strict=True)
+            ]
         return classes
 
     def read_kinds(self) -> Texts:

@@ -7,7 +7,8 @@ from dataclasses import replace
 from apps.core.messages import Message
 from apps.core.vietnamese import fold
 from apps.imports.gradebook.marks import find_source
-from apps.imports.gradebook.parts import CODE_ROLES, Problem, Record, Role, Table
+from apps.imports.gradebook.parts import Problem, Record, Table
+from apps.sheets.vocabulary import CODE_ROLES, Role
 
 
 def merge_records(tables: list[Table], problems: list[Problem]) -> list[Record]:

@@ -7,10 +7,11 @@ from enum import IntEnum
 
 from apps.core.marks import read_number
 from apps.imports.gradebook.cells import is_mark
-from apps.imports.gradebook.headers import HeaderFinder
-from apps.imports.gradebook.parts import CODE_ROLES, NAME_ROLES, Column, Context, Role
+from apps.imports.gradebook.headers import GradebookHeaders
+from apps.imports.gradebook.parts import Column, Context
 from apps.imports.gradebook.titles import read_titles
 from apps.sheets import Cell, cell_text
+from apps.sheets.vocabulary import CODE_ROLES, NAME_ROLES, Role
 
 _GROUP = r"(tổ|nhóm|phòng( thi)?) \d+"
 _SECTION = r"(điểm )?((giữa |cuối )?(học )?k[ìỳ] ?([12]|ii?)|hk ?([12]|ii?)|cả năm|năm học|môn(?=:? \w))"
@@ -47,7 +48,7 @@ class Body:
 
 
 class RowSorter:
-    def __init__(self, finder: HeaderFinder, columns: Sequence[Column]) -> None:
+    def __init__(self, finder: GradebookHeaders, columns: Sequence[Column]) -> None:
         def indexes(*roles: Role) -> list[int]:
             return [column.index for role in roles for column in columns if column.role is role]
 

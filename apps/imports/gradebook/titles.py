@@ -4,10 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 
 from apps.core.periods import Kind
-from apps.core.vietnamese import fold, tidy
+from apps.core.vietnamese import fold, tidy, words
 from apps.imports.gradebook.parts import ADMISSION, Context
 from apps.sheets import Cell, cell_text
-from apps.students.subjects.aliases import find_subject, words
+from apps.students.subjects.aliases import find_subject
 
 # These match folded words.
 YEAR = re.compile(

@@ -14,23 +14,15 @@ from apps.imports.gradebook.columns import (
     split_side_by_side,
 )
 from apps.imports.gradebook.garbage_collection import collector_paused
-from apps.imports.gradebook.headers import HeaderFinder, name_layout
+from apps.imports.gradebook.headers import GradebookHeaders, name_layout
 from apps.imports.gradebook.marks import TableCells, pick_tests
-from apps.imports.gradebook.parts import (
-    IDENTITY_ROLES,
-    Column,
-    Corrections,
-    Gradebook,
-    Problem,
-    Role,
-    SchoolSubject,
-    Table,
-)
+from apps.imports.gradebook.parts import Column, Corrections, Gradebook, Problem, SchoolSubject, Table
 from apps.imports.gradebook.records import read_records
 from apps.imports.gradebook.repeats import merge_records
 from apps.imports.gradebook.rows import Body, RowSorter
 from apps.imports.gradebook.titles import has_own_title, read_sheet_name, read_titles
 from apps.sheets import Cell, Sheet, cell_text, column_letters
+from apps.sheets.vocabulary import IDENTITY_ROLES, Role
 from apps.students.subjects.aliases import index_subjects
 
 DEFAULT_SCALE = 10
@@ -122,7 +114,7 @@ def _rank(table: Table) -> int:
 
 
 def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: Mapping[str, str]) -> Iterator[Found]:
-    finder = HeaderFinder(sheet, subjects)
+    finder = GradebookHeaders(sheet, subjects)
     layouts = corrections.get("layouts", {})
     main = corrections.get("header_rows", {}).get(str(index))
     if main is None:
@@ -132,7 +124,7 @@ def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: M
     context = read_sheet_name(sheet.name, subjects)
     titles_start = count = 0
     while main is not None and main < len(sheet.rows) and sheet.rows:
-        header = finder.extend(main)
+        header = finder.find_rows(main)
         samples = _sample(sheet.rows, header.stop)
         columns = identify_columns(finder.stack_texts(header), samples, subjects)
         titles = sheet.rows[max(titles_start, header.start - TITLE_ROWS) : header.start]

@@ -19,6 +19,8 @@ def role_labels() -> dict[str, str]:
         Role.CODE: _("Student code"),
         Role.NATIONAL_ID: _("National ID (not stored)"),
         Role.BIRTH_DATE: _("Date of birth"),
+        Role.GENDER: _("Gender"),
+        Role.GRADE: _("Grade"),
         Role.CLASS: _("Class"),
         Role.YEAR: _("School year"),
         Role.TERM: _("Term"),

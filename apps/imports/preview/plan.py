@@ -9,7 +9,7 @@ from typing import NamedTuple
 from apps.core.marks import Mark
 from apps.core.messages import Message
 from apps.core.periods import Period, year_label
-from apps.core.vietnamese import fold
+from apps.core.vietnamese import fold, squeeze
 from apps.imports.drafts import Answers
 from apps.imports.gradebook import ADMISSION, Gradebook, Problem, Record, Role, Table
 from apps.imports.models import Draft
@@ -19,7 +19,6 @@ from apps.imports.preview.permits import Permit
 from apps.schools.models import User
 from apps.students.marks.cards import Card, CardKey, load_cards
 from apps.students.models import LockedTerm, SchoolClass, Subject
-from apps.students.subjects.aliases import squeeze
 
 MANY_STRANGERS = 5
 

@@ -6,15 +6,16 @@ such as "Toán (9A1, 9A2); Tin (6A1)". The other is a grid of teachers: a row pe
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator
 from typing import NamedTuple
 
 from apps.core.messages import BadInput, Message
-from apps.sheets import Limits, Sheet, cell_name, cell_text, read_sheets
+from apps.core.vietnamese import squeeze
+from apps.sheets import FoundTable, Limits, Role, Sheet, TableRow, find_table, read_sheets
 from apps.sheets.limits import MEGABYTE
+from apps.sheets.vocabulary import find_role
 from apps.students.classes.assignments import HOMEROOM, Duty, Roster
 from apps.students.classes.editing import class_key
-from apps.students.subjects.aliases import find_subject, squeeze
+from apps.students.subjects.aliases import find_subject
 from apps.students.subjects.editing import subject_index
 
 # The largest schools have a few thousand assignments.
@@ -26,15 +27,10 @@ LIMITS = Limits(
     memory_bytes=400 * MEGABYTE,
     seconds=20,
 )
-HEADER_ROWS = 30
 LONGEST_CELL = 1000
-HEADINGS = {
-    "username": re.compile("tendangnhap|taikhoan|username"),
-    "homeroom": re.compile("(lop|gv|giaovien)?chunhiem(lop)?|gvcn|lopcn|homeroom(class|teacher)?"),
-    "teacher": re.compile("(hoten|ten)?(giaovien|gv)(bomon|giangday)?|hoten|teacher|(full)?name"),
-    "subject": re.compile("(ten|bo)?mon(hoc|day|giangday)?|subjects?"),
-    "classes": re.compile("(cac|ten|day)?lop(hoc|day|giangday)?|class(es)?|phancong(chuyenmon|giangday)?"),
-}
+TEACHER_ROLES = (Role.USERNAME, Role.TEACHER, Role.NAME)
+CLASS_ROLES = (Role.TAUGHT_CLASSES, Role.CLASS)
+ROLES = (Role.HOMEROOM, *TEACHER_ROLES, *CLASS_ROLES, Role.SUBJECT)
 SEPARATORS = re.compile(r"[,;+():]")
 NOTHING = re.compile(r"[-–—.\s]*")
 
@@ -77,45 +73,44 @@ class Reading:
                 self._note(Spot(sheet.name, ""), Message("This sheet is hidden or has no table of assignments."))
 
     def _read_sheet(self, sheet: Sheet) -> bool:
-        rows = _spots(sheet)
-        for _number, header in zip(range(HEADER_ROWS), rows, strict=False):
-            columns = _find_columns(header)
-            subjects = {
-                column: key for column, spot in enumerate(header) if (key := find_subject(spot.text, self._subjects))
-            }
-            if columns.keys() & {"teacher", "username"} and columns.keys() & {"classes", "homeroom"}:
-                self._read_teachers(rows, columns)
-                return True
-            if "classes" in columns and (subjects or "homeroom" in columns):
-                if "homeroom" in columns:
-                    subjects[columns["homeroom"]] = HOMEROOM
-                self._read_classes(rows, columns["classes"], subjects)
-                return True
-        return False
+        if table := find_table(sheet, ROLES, lambda it: it.has(*TEACHER_ROLES) and it.has(*CLASS_ROLES, Role.HOMEROOM)):
+            self._read_teachers(table)
+        elif table := find_table(sheet, ROLES, lambda it: it.has(*CLASS_ROLES) and self._subject_columns(it)):
+            self._read_classes(table)
+        return table is not None
 
-    def _read_teachers(self, rows: Iterator[list[Spot]], columns: dict[str, int]) -> None:
-        for row in rows:
-            cells = defaultdict(lambda: NOWHERE, {role: row[column] for role, column in columns.items()})
-            taught, homeroom = cells["classes"], cells["homeroom"]
+    def _subject_columns(self, table: FoundTable) -> dict[int, str]:
+        named = {
+            column: find_subject(stack[-1], self._subjects) for column, stack in enumerate(table.headings) if stack
+        }
+        homeroom = {table.columns[Role.HOMEROOM]: HOMEROOM} if table.has(Role.HOMEROOM) else {}
+        return {column: subject for column, subject in named.items() if subject} | homeroom
+
+    def _read_teachers(self, table: FoundTable) -> None:
+        for row in table.rows():
+            taught, homeroom = _spot_under(row, *CLASS_ROLES), _spot_under(row, Role.HOMEROOM)
             if not (taught.text or homeroom.text):
                 continue
-            named = cells["username"] if cells["username"].text else cells["teacher"]
+            named, said = _spot_under(row, *TEACHER_ROLES), _spot_under(row, Role.SUBJECT)
             if not named.text:
                 self._note(taught if taught.text else homeroom, Message("This row names no teacher."))
             elif teacher := self._teacher(named):
                 self._add(teacher, homeroom, HOMEROOM)
-                subject = find_subject(cells["subject"].text, self._subjects)
-                if cells["subject"].text and not subject:
-                    message = Message("“{text}” is not a subject of this school.", text=cells["subject"].text[:40])
-                    self._note(cells["subject"], message)
+                subject = find_subject(said.text, self._subjects)
+                if said.text and not subject:
+                    message = Message("“{text}” is not a subject of this school.", text=said.text[:40])
+                    self._note(said, message)
                 self._add(teacher, taught, subject)
 
-    def _read_classes(self, rows: Iterator[list[Spot]], class_column: int, subjects: dict[int, str]) -> None:
-        for row in rows:
-            for column, subject in subjects.items():
-                for name in _pieces(row[column].text) if row[class_column].text else ():
-                    if teacher := self._teacher(Spot(row[column].place, name)):
-                        self._add(teacher, row[class_column], subject)
+    def _read_classes(self, table: FoundTable) -> None:
+        subjects = self._subject_columns(table)
+        for row in table.rows():
+            taught = _spot_under(row, *CLASS_ROLES)
+            for column, subject in subjects.items() if taught.text else ():
+                teachers = _spot(row, column)
+                for name in _pieces(teachers.text):
+                    if teacher := self._teacher(Spot(teachers.place, name)):
+                        self._add(teacher, taught, subject)
 
     def _add(self, teacher: int, spot: Spot, subject: str | None) -> None:
         """A subject named in the cell holds for the classes after it."""
@@ -126,7 +121,7 @@ class Reading:
                         self._note(spot, Message("It is not clear which subject is taught in {name}.", name=token))
                     else:
                         self.duties.add(Duty(teacher, class_id, subject))
-                elif HEADINGS["homeroom"].fullmatch(squeeze(token)):
+                elif find_role(token, (Role.HOMEROOM,)):
                     subject = HOMEROOM
                 elif squeeze(token) == "cn":
                     subject = None
@@ -162,30 +157,15 @@ class Reading:
         self.problems.setdefault(f"{spot.place} {message}", Problem(spot.place, message))
 
 
-def _spots(sheet: Sheet) -> Iterator[list[Spot]]:
-    """The rows, with a cell that is merged downwards repeated in each of its rows."""
-    above = {
-        (row, left): top
-        for top, left, bottom, _ in sheet.merged
-        for row in range(top, min(bottom + 1, len(sheet.rows)))
-    }
-    prefix = f"{sheet.name}!" if sheet.name else ""
-    for number, row in enumerate(sheet.rows):
-        spots = []
-        for column in range(len(row)):
-            source = above.get((number, column), number)
-            cell = sheet.rows[source][column]
-            text = cell_text(cell.strip().replace("\n", "; ") if isinstance(cell, str) else cell)[:LONGEST_CELL]
-            spots.append(Spot(prefix + cell_name(source, column), "" if NOTHING.fullmatch(text) else text))
-        yield spots
+def _spot(row: TableRow, column: int) -> Spot:
+    sheet, text = row.table.sheet.name, row.text_at(column, line_break="; ")[:LONGEST_CELL]
+    return Spot(f"{sheet}!" * bool(sheet) + row.cell_name(column), "" if NOTHING.fullmatch(text) else text)
 
 
-def _find_columns(header: list[Spot]) -> dict[str, int]:
-    columns: dict[str, int] = {}
-    for column, spot in enumerate(header):
-        if role := next((role for role, pattern in HEADINGS.items() if pattern.fullmatch(squeeze(spot.text))), None):
-            columns.setdefault(role, column)
-    return columns
+def _spot_under(row: TableRow, *roles: Role) -> Spot:
+    """The first filled cell under any of them."""
+    spots = (_spot(row, row.table.columns[role]) for role in roles if row.table.has(role))
+    return next((spot for spot in spots if spot.text), NOWHERE)
 
 
 def _pieces(text: str) -> list[str]:

@@ -1,9 +1,8 @@
 """The names and abbreviations that schools write for subjects."""
 
-import re
 from collections.abc import Mapping
 
-from apps.core.vietnamese import fold
+from apps.core.vietnamese import squeeze
 from apps.students.subjects.catalogue import SUBJECTS
 
 # Which language this is depends on whether English stands beside it.
@@ -40,16 +39,6 @@ SUBJECT_NAMES = {
     "experiential": "HĐTN&HN, HĐTN, TNHN, trải nghiệm, hoạt động trải nghiệm, hoạt động trải nghiệm hướng nghiệp, "
     "HĐ trải nghiệm, HĐ trải nghiệm hướng nghiệp, trải nghiệm hướng nghiệp",
 }
-
-
-def words(text: str) -> str:
-    """Folded words with nothing but single spaces between them."""
-    return " ".join(re.findall("[a-z0-9]+", fold(text)))
-
-
-def squeeze(text: str) -> str:
-    """The form in which names are looked up: "Lịch sử và Địa lí" and "LichSu_DiaLi" are the same."""
-    return "".join(word for word in words(text).split() if word not in ("va", "and"))
 
 
 def index_subjects(own: Mapping[str, str]) -> dict[str, str]:

@@ -13,13 +13,12 @@ from django.db import transaction
 
 from apps.core.messages import BadInput
 from apps.core.vietnamese import fold
-from apps.imports.gradebook.parts import CODE_ROLES, NAME_ROLES, Role
-from apps.imports.gradebook.vocabulary import find_role
 from apps.mining.loading import NO_VALUE, NUMBER, load_table
 from apps.mining.preparation.bands import name_bands
 from apps.mining.table import Table
 from apps.schools.models import User
 from apps.sheets import LIMITS, read_frame
+from apps.sheets.vocabulary import CODE_ROLES, NAME_ROLES, Role, find_role
 from apps.studies.models import Study, StudyTable
 from apps.studies.tables.questions import MOST_COLUMNS, MOST_ROWS, ColumnFacts, Question
 
