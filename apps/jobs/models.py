@@ -75,6 +75,18 @@ class Job(models.Model):
         return self.state == self.State.RUNNING and self.lease_until is not None and self.lease_until < timezone.now()
 
 
+class JobFile(models.Model):
+    """A download that a job made for its owner. It may name students, so it is kept only briefly."""
+
+    job = models.OneToOneField(Job, models.CASCADE, primary_key=True, related_name="file")
+    name = models.TextField()
+    content = models.BinaryField()
+    at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+
 class WorkerSighting(models.Model):
     """When a worker of each lane last showed that it was alive."""
 

@@ -6,8 +6,9 @@ from django.views.decorators.http import require_POST
 
 from apps.jobs import queueing
 from apps.jobs.kinds import KINDS
-from apps.jobs.models import Job
+from apps.jobs.models import Job, JobFile
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow
+from apps.ui.downloads import XLSX, download
 from apps.ui.pages import go_to, render_page
 
 
@@ -32,6 +33,15 @@ def cancel(request: UserRequest, job_id: UUID) -> HttpResponse:
 @require_POST
 def retry(request: UserRequest, job_id: UUID) -> HttpResponse:
     return redirect(queueing.retry(_own_job(request, job_id)))
+
+
+@allow(*STAFF, DEPARTMENT)
+def file(request: UserRequest, job_id: UUID) -> HttpResponse:
+    found = _own_job(request, job_id)
+    files = JobFile.objects.filter(job=found)
+    if "download" in request.GET and (stored := files.first()):
+        return download(bytes(stored.content), stored.name, XLSX)
+    return render_page(request, "jobs/file.html", {"job": found, "name": files.values_list("name", flat=True).first()})
 
 
 def _own_job(request: UserRequest, job_id: UUID) -> Job:
