@@ -2,7 +2,7 @@
 
 import threading
 from concurrent.futures import FIRST_EXCEPTION, CancelledError, ThreadPoolExecutor, wait
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -13,6 +13,7 @@ from apps.core.messages import BadInput
 from apps.mining.fitting import fit
 from apps.mining.growth.classic import Progress
 from apps.mining.options import TreeOptions
+from apps.mining.plain_data import PlainData
 from apps.mining.prediction import predict
 from apps.mining.preparation.folds import FOLDS, deal_folds
 from apps.mining.table import Table
@@ -29,6 +30,21 @@ class ClassFigures:
     precision: float | None  # of the rows given this class, the share that are in it; None if there are none
     recall: float | None  # of its rows, the share that were given it
     f1: float | None
+
+
+@dataclass(frozen=True)
+class Figures(PlainData):
+    """What an `Evaluation` comes to, with nothing about any one row."""
+
+    rows: int
+    folds: int
+    accuracy: float
+    baseline: float
+    leaves: float
+    calibration_error: float
+    classes: tuple[str, ...]
+    confusion: list[list[int]]
+    per_class: list[ClassFigures]
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,19 +93,22 @@ class Evaluation:
     def calibration_error(self) -> float:
         return calibration_error(self.confidence, self.predicted == self.actual)
 
+    @property
+    def figures(self) -> Figures:
+        return Figures(
+            rows=len(self.actual),
+            folds=int(self.folds.max()) + 1,
+            accuracy=self.accuracy,
+            baseline=self.baseline,
+            leaves=self.leaves,
+            calibration_error=self.calibration_error,
+            classes=self.classes,
+            confusion=self.confusion.tolist(),
+            per_class=self.per_class,
+        )
+
     def to_json(self) -> dict[str, Any]:
-        """The figures alone, with nothing about any one row."""
-        return {
-            "rows": len(self.actual),
-            "folds": int(self.folds.max()) + 1,
-            "accuracy": self.accuracy,
-            "baseline": self.baseline,
-            "leaves": self.leaves,
-            "calibration_error": self.calibration_error,
-            "classes": list(self.classes),
-            "confusion": self.confusion.tolist(),
-            "per_class": [asdict(figures) for figures in self.per_class],
-        }
+        return self.figures.to_json()
 
 
 def cross_validate(

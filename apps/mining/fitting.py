@@ -1,24 +1,36 @@
 """The one way to train: a table and options in, a model out."""
 
-import inspect
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
 from typing import Any, Self
 
+import msgspec
 import numpy as np
-import pandas as pd
 
+from apps.core.documents import Document
 from apps.core.messages import BadInput
 from apps.mining import reducts
 from apps.mining.growth.classic import Progress
 from apps.mining.kernels.rows import MAX_CLASSES
 from apps.mining.methods import METHODS
 from apps.mining.options import TreeOptions
+from apps.mining.plain_data import as_json
 from apps.mining.prediction import predict
-from apps.mining.reducts import Reduct, ReductOptions
-from apps.mining.table import Table, warm_coding
-from apps.mining.trees.stored import Tree
+from apps.mining.reducts import Reduct
+from apps.mining.table import Table, sample_table, warm_coding
+from apps.mining.trees.stored import Tree, TreeDocument
+
+
+class ModelDocument(Document):
+    """A `Model` as it is stored."""
+
+    tree: TreeDocument
+    options: TreeOptions
+    kept: tuple[str, ...]
+    dropped: tuple[str, ...]
+    ignored: tuple[str, ...]
+    reduct: Reduct | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,22 +42,20 @@ class Model:
     ignored: tuple[str, ...]  # columns that only name or number the rows
     reduct: Reduct | None  # with its working
 
+    def to_document(self) -> ModelDocument:
+        return ModelDocument(**vars(self) | {"tree": self.tree.to_document()})
+
+    @classmethod
+    def from_document(cls, stored: ModelDocument) -> Self:
+        tree = Tree.from_document(stored.tree)
+        return cls(tree, stored.options, stored.kept, stored.dropped, stored.ignored, stored.reduct)
+
     def to_json(self) -> dict[str, Any]:
-        return {
-            "tree": self.tree.to_json(),
-            "options": self.options.to_json(),
-            "reduct": self.reduct and self.reduct.to_json(),
-            **{name: list(getattr(self, name)) for name in ("kept", "dropped", "ignored")},
-        }
+        return as_json(self.to_document())
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(
-            tree=Tree.from_json(stored["tree"]),
-            options=TreeOptions.from_json(stored["options"]),
-            reduct=stored["reduct"] and Reduct.from_json(stored["reduct"]),
-            **{name: tuple(stored[name]) for name in ("kept", "dropped", "ignored")},
-        )
+        return cls.from_document(msgspec.convert(stored, ModelDocument))
 
 
 def fit(
@@ -59,21 +69,17 @@ def fit(
     if options.reduct and table.columns:
         reduct = reducts.find_reduct(table, options.reduct, groups)
         table = table.select(reduct.attributes)
-    grow = resolve_name(METHODS[options.method])
-    extras = {"progress": progress, "groups": groups}
-    wanted = inspect.signature(grow).parameters
-    tree = grow(table, options, **{name: value for name, value in extras.items() if name in wanted})
+    tree = resolve_name(METHODS[options.method].grower)(table, options, progress, groups)
     kept = set(table.names)
     return Model(tree, options, table.names, tuple(name for name in offered.names if name not in kept), ignored, reduct)
 
 
 def warm_up(options: TreeOptions | None = None) -> None:
     """Compile the kernels, or load them from the cache: all of them, or those that these options use."""
-    marks = pd.DataFrame(np.random.default_rng(0).uniform(0, 10, (60, 3)).round(1))
-    table = Table.from_frame(marks.assign(best=marks.idxmax(axis=1)))
+    table = sample_table()
     for method in [options.method] if options else METHODS:
-        reduct = options.reduct if options else ReductOptions(tolerance=None)
-        predict(fit(table, TreeOptions(method, reduct and replace(reduct, column_cuts={}))).tree, table)
+        reduct = options and options.reduct and replace(options.reduct, column_cuts={})
+        predict(fit(table, TreeOptions(method, reduct)).tree, table)
     warm_coding()
 
 

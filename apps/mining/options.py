@@ -1,20 +1,18 @@
 """How to grow a tree, as plain data that is stored as JSON."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field, fields
-from typing import Any, Self
+from dataclasses import dataclass, field, replace
 
 from apps.core.messages import BadInput
-from apps.mining.methods import METHODS
-from apps.mining.reducts import ReductOptions
+from apps.mining.methods import FOUNDING_METHOD, METHODS
+from apps.mining.plain_data import PlainData
+from apps.mining.reducts import EXACT, ReductOptions
 from apps.mining.trees.features import FuzzySet
-
-FUZZY_PURITY = 0.85
 
 
 @dataclass(frozen=True)
-class TreeOptions:
-    """None leaves a stop to the method."""
+class TreeOptions(PlainData):
+    """A method and its choices. None leaves a stop to the method."""
 
     method: str = "c45"
     reduct: ReductOptions | None = None  # if given, the tree may test only the columns of this reduct
@@ -34,6 +32,9 @@ class TreeOptions:
                 method=self.method,
                 methods=", ".join(METHODS),
             )
+        if self.method == FOUNDING_METHOD:
+            object.__setattr__(self, "method", "id3")
+            object.__setattr__(self, "reduct", replace(self.reduct or EXACT, tolerance=None))
         if self.purity is not None and not 0 < self.purity <= 1:
             raise BadInput("The purity must be a share above 0 and at most 1, such as 0.8.")
         if self.max_depth is not None and self.max_depth < 0:
@@ -53,34 +54,24 @@ class TreeOptions:
                 )
         object.__setattr__(self, "fuzzy_sets", {column: tuple(sets) for column, sets in self.fuzzy_sets.items()})
 
+    @property
+    def name(self) -> str:
+        """The entry of `METHODS` that a user would choose to get these options."""
+        is_founding = self.method == "id3" and self.reduct and self.reduct.tolerance is None
+        return FOUNDING_METHOD if is_founding else self.method
+
     def stopping_purity(self) -> float:
-        return self.purity or (FUZZY_PURITY if self.method == "fuzzy" else 1.0)
+        return self.purity or METHODS[self.method].purity
 
     def least_leaf(self) -> int:
-        return self.min_leaf or {"c45": 2, "fuzzy": 0}.get(self.method, 1)
+        return self.min_leaf or METHODS[self.method].min_leaf
 
     def least_weight(self, rows: int) -> float:
         if self.min_weight is not None:
             return self.min_weight
         # Unpruned, a fuzzy tree stays readable if it stops at a twentieth of the rows; a large table supports more.
-        return max(1.0, min(rows / 20, 2 * rows**0.5)) if self.method == "fuzzy" else 0.0
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            **{option.name: getattr(self, option.name) for option in fields(self)},
-            "reduct": self.reduct and self.reduct.to_json(),
-            "fuzzy_sets": {column: [one.to_json() for one in sets] for column, sets in self.fuzzy_sets.items()},
-        }
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        options = dict(stored)
-        if reduct := stored.get("reduct"):
-            options["reduct"] = ReductOptions.from_json(reduct)
-        own_sets = stored.get("fuzzy_sets", {})
-        options["fuzzy_sets"] = {column: tuple(map(FuzzySet.from_json, sets)) for column, sets in own_sets.items()}
-        return cls(**options)
+        return max(1.0, min(rows / 20, 2 * rows**0.5)) if METHODS[self.method].has_fuzzy_sets else 0.0
 
 
-# The founding method: a greedy reduct of the banded marks, then ID3 on the kept subjects' own marks.
-FOUNDING = TreeOptions("id3", reduct=ReductOptions())
+# The exact greedy reduct of the banded marks, then ID3 on the kept subjects' own marks.
+FOUNDING = TreeOptions(FOUNDING_METHOD)

@@ -127,7 +127,7 @@ def _lay_routes(tree: Tree) -> Routes:
     corners = np.zeros((max(len(tree.features), 1), most_sets, 4))
     for at, feature in enumerate(tree.features):
         for position, fuzzy_set in enumerate(feature.fuzzy_sets):
-            corners[at, position] = fuzzy_set.corners
+            corners[at, position] = fuzzy_set.edges
     return Routes(
         split=tree.split.copy(),
         feature=np.maximum(tree.feature, 0),

@@ -2,10 +2,11 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Literal, Self, overload
+from typing import Any, Literal, Self, overload
 
 import numpy as np
 
+from apps.mining.kernels.walk import membership
 from apps.mining.trees.features import Feature, FuzzySet
 from apps.mining.trees.stored import TIE, Split, Tree
 
@@ -16,12 +17,27 @@ class Bound:
     inclusive: bool
     ramp: float = 0.0  # a soft bound holds in part within value ± ramp
 
+    def degree(self, margin: float) -> float:
+        """How far it holds, from 0 to 1, for a value that is this far on its right side."""
+        if self.ramp:
+            return min(max(0.5 + margin / (2 * self.ramp), 0.0), 1.0)
+        return float(margin >= 0 if self.inclusive else margin > 0)
+
 
 @dataclass(frozen=True)
 class Interval:
     feature: Feature
     low: Bound | None = None
     high: Bound | None = None
+
+    @property
+    def is_soft(self) -> bool:
+        return any(bound and bound.ramp for bound in (self.low, self.high))
+
+    def degree(self, value: Any) -> float:
+        """How far the feature's value meets this condition, from 0 to 1."""
+        above = self.low.degree(value - self.low.value) if self.low else 1.0
+        return above * (self.high.degree(self.high.value - value) if self.high else 1.0)
 
     def __str__(self) -> str:
         name = self.feature.name
@@ -38,6 +54,10 @@ class OneOf:
     feature: Feature
     values: tuple[str, ...]
     negated: bool = False
+    is_soft = False
+
+    def degree(self, value: Any) -> float:
+        return float((value in self.values) != self.negated)
 
     def __str__(self) -> str:
         if len(self.values) == 1:
@@ -49,6 +69,10 @@ class OneOf:
 class InSet:
     feature: Feature
     fuzzy_set: FuzzySet
+    is_soft = True
+
+    def degree(self, value: Any) -> float:
+        return membership(value, np.array(self.fuzzy_set.edges))
 
     def __str__(self) -> str:
         return f"{self.feature.name} is {self.fuzzy_set.name}"
@@ -149,7 +173,7 @@ def _rule(tree: Tree, node: int, merged: dict[int, dict[int, Condition]]) -> Rul
     conditions = merged.get(above, {})
     for step in reversed(unmerged):
         feature = int(tree.feature[tree.parent[step]])
-        conditions = {**conditions, feature: _merge(conditions.get(feature), condition_into(tree, step))}
+        conditions = {**conditions, feature: merge_conditions(conditions.get(feature), condition_into(tree, step))}
         if step != node:
             merged[step] = conditions
     rows, predicted = float(tree.rows[node]), tree.predicted[node]
@@ -164,7 +188,8 @@ def _rule(tree: Tree, node: int, merged: dict[int, dict[int, Condition]]) -> Rul
     )
 
 
-def _merge(earlier: Condition | None, later: Condition) -> Condition:
+def merge_conditions(earlier: Condition | None, later: Condition) -> Condition:
+    """Two tests of one feature, the later under the earlier, as one."""
     if isinstance(earlier, Interval) and isinstance(later, Interval):
         low = max(filter(None, (earlier.low, later.low)), key=lambda bound: bound.value, default=None)
         high = min(filter(None, (earlier.high, later.high)), key=lambda bound: bound.value, default=None)

@@ -4,15 +4,17 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-import pandas as pd
 
 from apps.core.messages import BadInput
 from apps.core.vietnamese import fold
 from apps.mining.kernels import worth_compiling
 from apps.mining.kernels.distinct import MOST_DISTINCT, SLOT_BITS, find_distinct
+
+if TYPE_CHECKING:
+    import pandas as pd
 
 # Below this many rows, a column whose values all differ may be an ordinary attribute.
 IDENTIFIER_ROWS = 10
@@ -51,8 +53,10 @@ class Column:
         return cls(name, values, codes)
 
     @classmethod
-    def from_labels(cls, name: str, cells: pd.Series) -> Self:
+    def from_labels(cls, name: str, cells: "pd.Series") -> Self:
         """A nominal column; a blank is missing. Numbers sort as numbers, and text by its characters."""
+        import pandas as pd
+
         if isinstance(cells.dtype, pd.CategoricalDtype):
             found, distinct = cells.cat.codes.to_numpy(), cells.cat.categories
         else:
@@ -95,7 +99,7 @@ class Table:
     origin: np.ndarray  # (rows,) each row's position in the frame that it came from
 
     @classmethod
-    def from_frame(cls, frame: pd.DataFrame, target: str | None = None, nominal: Collection[str] = ()) -> Self:
+    def from_frame(cls, frame: "pd.DataFrame", target: str | None = None, nominal: Collection[str] = ()) -> Self:
         """Code a frame. Columns of numbers are numeric unless named in `nominal`; the target defaults to the last.
 
         Rows with no decision teach nothing and are left out.
@@ -160,6 +164,13 @@ class Table:
         )
 
 
+def sample_table() -> Table:
+    """Marks and the best of them, on which every method has work for all its kernels."""
+    marks = np.random.default_rng(0).uniform(0, 10, (3, 60)).round(1)
+    columns = tuple(Column.from_numbers(name, own) for name, own in zip("abc", marks, strict=True))
+    return Table(columns, Column.from_codes("best", "abc", marks.argmax(axis=0)), np.arange(60, dtype=np.int32))
+
+
 def warm_coding() -> None:
     """Load the kernel that codes long columns. It is used only once Numba is, or for very long ones."""
     Column.from_numbers("marks", np.zeros(2 * MOST_DISTINCT))
@@ -194,7 +205,7 @@ def _check_names(names: list[str], asked: list[str]) -> None:
             raise no_such_column(name, names)
 
 
-def _code(name: str, cells: pd.Series, nominal: bool) -> Column:
+def _code(name: str, cells: "pd.Series", nominal: bool) -> Column:
     if cells.dtype == object:
         cells = cells.infer_objects()
     if nominal or cells.dtype.kind not in "iuf":

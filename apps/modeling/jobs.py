@@ -3,7 +3,6 @@ from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
 from apps.modeling.dataset.recipes import Recipe
-from apps.modeling.training.methods import DEFAULT_METHOD, default_options
 from apps.modeling.training.versions import store
 from apps.schools.access import PRINCIPAL
 
@@ -12,7 +11,6 @@ def warm_up() -> None:
     from apps.mining import fitting
 
     fitting.warm_up()
-    fitting.warm_up(default_options(DEFAULT_METHOD))
 
 
 @job_kind("modeling.train", title=Message("Training a model"), roles=(PRINCIPAL,), lane=Lane.LONG, warm_up=warm_up)

@@ -6,15 +6,16 @@ from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from apps.mining.methods import METHODS
 from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.inputs import Inputs
 from apps.modeling.dataset.recipes import Labels
 from apps.modeling.display.wording import Wording
-from apps.modeling.training.methods import METHODS
 from apps.modeling.training.verdicts import Source, Verdict
 from apps.schools.models import SchoolRecord, User
 from apps.students.classes.groups import Group
 from apps.students.subjects.names import SubjectNames, subject_names
+from apps.ui.pages import say
 
 
 class Purpose(SchoolRecord):
@@ -79,7 +80,7 @@ class StoredModel(Purpose):
 
     @property
     def method_name(self) -> str:
-        return str(METHODS[self.method].name) if self.method else ""
+        return say(METHODS[self.method].title) if self.method else ""
 
     @cached_property
     def inputs(self) -> Inputs:

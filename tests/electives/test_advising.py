@@ -17,8 +17,8 @@ from apps.electives.display.wording import advice_for
 from apps.electives.models import Basis, Batch, Doubt, Recommendation
 from apps.electives.offer import offer_of, offers_of, save_links, save_offer
 from apps.electives.review import accept
+from apps.mining.options import TreeOptions
 from apps.modeling.dataset.available_marks import suggest_recipe
-from apps.modeling.training.methods import default_options
 from apps.modeling.training.school_model import train
 from apps.modeling.training.verdicts import Source
 from apps.modeling.training.versions import put_in_use
@@ -156,7 +156,7 @@ def test_a_missing_mark_is_no_weakness_and_leaves_its_elective_a_candidate(cast,
 def test_a_rule_that_few_students_taught_is_doubted_however_sure(cast, give):
     add_labelled(cast.school, at_random)
     with scope(school=cast.school.pk):
-        train(cast.school, cast.principal, suggest_recipe(cast.school, EIGHTH), default_options("id3"), compare=False)
+        train(cast.school, cast.principal, suggest_recipe(cast.school, EIGHTH), TreeOptions("id3"), compare=False)
     batch = give(EIGHTH, 9, Basis.WEAK_MODEL)
     sure = [each for each in batch.recommendations.all() if max(each.evidence.values()) == 1]
     assert {each.doubt for each in sure if batch.tree.rows[each.leaf] < 10} == {Doubt.FEW}

@@ -73,7 +73,7 @@ class Oracle:
     def known_parts(self, column, test, w):
         x = self.cells[column]
         if isinstance(test, tuple):
-            return [w * np.array([membership(value, one.corners) for value in x]) for one in test]
+            return [w * np.array([membership(value, one.edges) for value in x]) for one in test]
         return [w * (x == value) for value in test] if isinstance(test, list) else [w * (x <= test), w * (x > test)]
 
     def parts(self, node, w):
@@ -209,7 +209,7 @@ def shares_of_row(tree, row, at=0):
         elif tree.split[at] == Split.VALUES:
             degrees = [feature.values[tree.branch[child]] == x for child in children]
         else:
-            degrees = [membership(x, one.corners) for one in feature.fuzzy_sets]
+            degrees = [membership(x, one.edges) for one in feature.fuzzy_sets]
     if not any(degrees):
         degrees = tree.rows[children] / tree.rows[children].sum()
     for child, degree in zip(children, degrees, strict=True):

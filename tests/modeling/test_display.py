@@ -38,7 +38,11 @@ ROW = {"math": 8.5, "literature": 6.0, "physics": 9.5}
             "Math is over 5 but at most 9 (8.5)",
             "Toán trên 5 nhưng không quá 9 (8,5)",
         ),
-        (Interval(MATH, None, Bound(9, False, 1)), "Math is under about 9 (8.5)", "Toán dưới khoảng 9 (8,5)"),
+        (
+            Interval(MATH, None, Bound(8, False, 1)),
+            "Math is under 9 (in full up to 7): 8.5; fits 25%",
+            "Toán dưới 9 (tính trọn khi không quá 7): 8,5; khớp 25%",
+        ),
         (
             Interval(GAP, Bound(-1, True)),
             "Math is not below Literature by more than 1 point (8.5 against 6)",
@@ -98,7 +102,7 @@ def test_a_picture_says_once_which_subjects_count(rf):
             Kind.DIFFERENCE,
             "Math exceeds Literature by 0.75 points or more, on levelled marks (8.5 against 6; levelled gap: 3.38)",
         ),
-        (Kind.MEAN, "own average is at least 7.25, on levelled marks (7.25; levelled: 6.69)"),
+        (Kind.MEAN, "own average does not fit this rule (7.25; levelled: 6.69)"),
     ],
 )
 def test_standard_deviations_are_told_as_marks(kind, expected):

@@ -72,7 +72,7 @@ class Case:
         """Each test of the rule that fired, with what the student has."""
         marks, wording = self.recommendation.marks, self.wording
         conditions = self.rule.conditions if self.rule else ()
-        return [(capfirst(wording.condition(each)), wording.own_value(each.feature, marks)) for each in conditions]
+        return [(capfirst(text), own) for text, own in (wording.reason(each, marks) for each in conditions)]
 
     @cached_property
     def because(self) -> str:

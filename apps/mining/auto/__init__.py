@@ -7,14 +7,13 @@ import math
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from apps.mining.auto.choice import Choice, choose_tree, list_styles
 from apps.mining.auto.growth import Stops, put_first
 from apps.mining.growth.classic import Progress
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import blocks
-from apps.mining.preparation.folds import deal_folds
+from apps.mining.preparation.folds import deal_folds, number_groups
 from apps.mining.reducts import ReductOptions, find_reduct
 from apps.mining.table import Table
 from apps.mining.trees.row_features import read_features
@@ -32,7 +31,7 @@ def grow(
     table: Table, options: TreeOptions, progress: Progress | None = None, groups: np.ndarray | None = None
 ) -> Tree:
     """Rows with the same value in `groups`, such as one student's terms, are held out together."""
-    groups = None if groups is None else pd.factorize(np.asarray(groups), sort=True, use_na_sentinel=False)[0]
+    groups = None if groups is None else number_groups(groups)
     counts = table.target.counts()[:-1]
     units = len(table) if groups is None else int(groups.max()) + 1
     choice = None

@@ -76,7 +76,7 @@ def _build_report(
         "target": loaded.target,
         "rows": len(table),
         "rows_without_decision": len(loaded.frame) - len(table),
-        "exact": not options.tolerance,
+        "exact": not options.tolerance or reduct.is_exact_for_want_of_rows,
         "reduct": working.pop("attributes"),
         "core": rough.find_core(table, options),
         **working,
@@ -105,6 +105,8 @@ def _describe(report: dict[str, Any], working: bool) -> Iterator[str]:
             scores = ", ".join(f"{name} {_show(score)}" for name, score in step["scores"].items())
             yield f"Step {number}: {scores} -> {step['chosen'] or 'none helps enough'}"
         yield f"Dropped as unnecessary: {_list(report['dropped'])}"
+    if report["is_exact_for_want_of_rows"]:
+        yield "The table is too small to hold rows out, so the reduct is exact."
     yield f"{'Reduct' if report['exact'] else 'Approximate reduct'}: {_list(report['reduct'])}"
     yield f"{MEASURES[report['measure']]}: {_show(report['start'])} with no column, {_show(report['end'])} with these"
     yield f"Dependency degree: {report['dependency']:.4f}"

@@ -14,7 +14,7 @@ from apps.mining.commands.arguments import (
     reduct_options,
     table_arguments,
 )
-from apps.mining.methods import METHODS
+from apps.mining.methods import FOUNDING_METHOD, METHODS
 
 
 @click.command()
@@ -56,9 +56,12 @@ def tree(
 
     if folds and cv:
         raise click.UsageError("Give --folds or --cv, not both.")
+    reduct = reduct or choices["method"] == FOUNDING_METHOD
+    if tolerance and choices["method"] == FOUNDING_METHOD:
+        raise click.UsageError("The founding method's reduct is exact. Use --method id3 --reduct with a tolerance.")
     if not reduct and (keep, tolerance, bands) != ("pairs", None, "needed"):
         raise click.UsageError("--keep, --tolerance and --bands need --reduct.")
-    if peaks and choices["method"] != "fuzzy":
+    if peaks and not METHODS[choices["method"]].has_fuzzy_sets:
         raise click.UsageError("--peaks needs --method fuzzy.")
     loaded = load(path, target, nominal)
     options = TreeOptions(

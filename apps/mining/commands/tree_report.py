@@ -59,7 +59,6 @@ def build_report(loaded: Loaded, options: TreeOptions, folds: np.ndarray | int |
         "rows": len(table),
         "rows_without_decision": len(loaded.frame) - len(table),
         "ignored": model.ignored,
-        **({"reduct": model.kept, "dropped": model.dropped} if model.reduct else {}),
         "root": root and root.name,
         "leaves": len(tree.leaves),
         "depth": int(tree.depths[-1]),
@@ -76,6 +75,9 @@ def build_report(loaded: Loaded, options: TreeOptions, folds: np.ndarray | int |
         ],
         "fit_seconds": seconds,
     }
+    if model.reduct:
+        exact = model.reduct.is_exact_for_want_of_rows
+        report |= {"reduct": model.kept, "dropped": model.dropped, "is_exact_for_want_of_rows": exact}
     if folds is not None:
         result = cross_validate(table, options, folds if isinstance(folds, int) else folds[table.origin])
         predictions: list[tuple[str, float] | None] = [None] * len(loaded.frame)
@@ -91,6 +93,8 @@ def describe(report: dict[str, Any]) -> Iterator[str]:
         yield f"IF {rule['if']} THEN {rule['then']}  ({figures})"
     yield ""
     yield from describe_omissions(report)
+    if report.get("is_exact_for_want_of_rows"):
+        yield "The table is too small to hold rows out, so the reduct is exact."
     if "reduct" in report:
         yield f"Reduct: {', '.join(report['reduct']) or 'empty'}"
     yield f"Root: {report['root'] or 'none; no test helps to tell the decisions apart'}"

@@ -12,6 +12,7 @@ from apps.mining.kernels import Kernel, rows
 from apps.mining.kernels import grow as growing
 from apps.mining.kernels import prune as pruning
 from apps.mining.kernels.grow import DEEPEST, NODES, PENDING, SETTLED, Growth
+from apps.mining.methods import METHODS
 from apps.mining.options import TreeOptions
 from apps.mining.preparation.folds import hash_rows
 from apps.mining.table import Column, Table
@@ -29,8 +30,9 @@ LEAST_SHARED = 1 / 32
 FEW_CELLS = 150
 
 
-def grow(table: Table, options: TreeOptions, progress: Progress | None = None) -> Tree:
-    fuzzy_sets = choose_fuzzy_sets(table, options) if options.method == "fuzzy" else {}
+def grow(table: Table, options: TreeOptions, progress: Progress | None, groups: np.ndarray | None) -> Tree:
+    """These methods hold no rows out, and so have no use for `groups`."""
+    fuzzy_sets = choose_fuzzy_sets(table, options) if METHODS[options.method].has_fuzzy_sets else {}
     grown = _grow_nodes(table, options, fuzzy_sets, progress)
     return _store(table, *grown, fuzzy_sets, equal_goes_low=options.method == "c45")
 
@@ -55,7 +57,7 @@ def _grow_nodes(
 
     unordered = codes.nominal | (scoring.set_count > 0)
     thresholds = _place_thresholds(table, growth.nodes, unordered, options.method == "c45")
-    if options.method == "c45":
+    if METHODS[options.method].prunes:
         _pick(pruning.collapse, table)(growth.nodes, growth.weights, np.empty(len(growth.nodes)))
         if options.prune:
             _prune(table, codes, growth, options.confidence, progress)

@@ -61,7 +61,7 @@ def lay_scoring(table: Table, codes: rows.Codes, method: str, fuzzy_sets: FuzzyS
     set_count = np.array([len(own) for own in sets], np.int64)
     corners = np.zeros((columns, set_count.max(initial=0), 4))
     for at in np.flatnonzero(set_count):
-        corners[at, : set_count[at]] = [fuzzy_set.corners for fuzzy_set in sets[at]]
+        corners[at, : set_count[at]] = [fuzzy_set.edges for fuzzy_set in sets[at]]
     value_count = codes.size * (set_count > 0)
     # C4.5 leaves attributes with very many values out of the average gain, unless there are no others.
     averaged = ~codes.nominal | (codes.size < 0.3 * len(table) - 1e-6)

@@ -1,7 +1,6 @@
 """Dealing rows into stratified folds by their content, so that the order of the rows never matters."""
 
 import numpy as np
-import pandas as pd
 
 from apps.core.messages import BadInput
 from apps.mining.table import Table
@@ -14,17 +13,25 @@ def deal_folds(table: Table, count: int = FOLDS, groups: np.ndarray | None = Non
     keys, classes = hash_rows(table, seed), table.y
     unit_of = np.arange(len(table))
     if groups is not None:
-        unit_of, names = pd.factorize(np.asarray(groups), sort=True, use_na_sentinel=False)
-        row_keys, keys = keys, np.zeros(len(names), np.uint64)
+        unit_of = number_groups(groups)
+        units = int(unit_of.max()) + 1
+        row_keys, keys = keys, np.zeros(units, np.uint64)
         np.add.at(keys, unit_of, row_keys)
         # A group is stratified by its most common class.
-        cells = np.bincount(unit_of * len(table.classes) + table.y, minlength=len(names) * len(table.classes))
-        classes = cells.reshape(len(names), -1).argmax(axis=1)
+        cells = np.bincount(unit_of * len(table.classes) + table.y, minlength=units * len(table.classes))
+        classes = cells.reshape(units, -1).argmax(axis=1)
     if min(len(keys), count) < 2:
         raise BadInput("There are too few rows to set some aside for testing.")
     folds = np.empty(len(keys), np.intp)
     folds[np.lexsort((keys, classes))] = np.arange(len(keys)) % count
     return folds[unit_of]
+
+
+def number_groups(groups: np.ndarray) -> np.ndarray:
+    """(rows,) each row's group, numbered from 0 in the order of the groups' names."""
+    import pandas as pd
+
+    return pd.factorize(np.asarray(groups), sort=True, use_na_sentinel=False)[0]
 
 
 def hash_rows(table: Table, seed: int = 0) -> np.ndarray:

@@ -8,10 +8,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 import numpy as np
-import pandas as pd
 
 from apps.mining.reducts.results import Approximation, Approximations, Reduct, ReductList, ReductOptions, Step
-from apps.mining.table import Table, warm_coding
+from apps.mining.table import Table, sample_table, warm_coding
 
 if TYPE_CHECKING:
     from apps.mining.reducts.system import DecisionSystem
@@ -65,7 +64,7 @@ def approximate_classes(
 
 def warm() -> None:
     """Compile the kernels, or load them from the cache."""
-    table = Table.from_frame(pd.DataFrame({"attribute": ["a", "b"], "decision": ["a", "b"]}))
+    table = sample_table()
     find_core(table)
     find_reduct(table, ReductOptions())
     warm_coding()

@@ -11,15 +11,16 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-import pandas as pd
 from numba import njit
 from numpy import uint64
 
+from apps.mining.preparation.folds import number_groups
 from apps.mining.reducts.greedy import Search
 
 PRIOR_ROWS_PER_CLASS = (1.0, 4.0, 16.0)  # how far a block leans on its parent; each step takes the best
 LEAST_HELP = 0.002  # as a share of the bits with no attribute
 FEW_CANDIDATES = 12  # the best of more than these must help by more than one standard error, as luck has more tries
+LEAST_UNITS = 50  # rows or groups; with fewer, one standard error hides even a column that decides the class
 TIE = 1e-6
 
 
@@ -33,6 +34,10 @@ class Blocks(NamedTuple):
     chance: np.ndarray  # the probability that the other rows give to the row's class
     class_count: int
     bits: float  # the mean surprise
+
+
+def is_too_small(rows: int, groups: np.ndarray | None) -> bool:
+    return (rows if groups is None else int(number_groups(groups).max()) + 1) < LEAST_UNITS
 
 
 def choose_attributes(columns: Sequence[np.ndarray], classes: np.ndarray, groups: np.ndarray | None) -> Search:
@@ -65,7 +70,7 @@ def choose_attributes(columns: Sequence[np.ndarray], classes: np.ndarray, groups
 def _start(classes: np.ndarray, groups: np.ndarray | None, constant: np.ndarray) -> Blocks:
     rows, group, k = np.arange(len(classes), dtype=np.uint32), np.empty(0, np.uint32), int(classes.max()) + 1
     if groups is not None:
-        group = pd.factorize(np.asarray(groups), use_na_sentinel=False)[0].astype(np.uint32)
+        group = number_groups(groups).astype(np.uint32)
         rows = np.argsort(group).astype(np.uint32)
         group = group[rows]
     even = np.full(len(rows), 1 / k)

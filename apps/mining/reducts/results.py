@@ -1,12 +1,13 @@
 """What a search for reducts is asked and what it answers, as plain data that is stored as JSON."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Any, Literal, Self, get_args
+from dataclasses import dataclass, field
+from typing import Literal, get_args
 
 import numpy as np
 
 from apps.core.messages import BadInput
+from apps.mining.plain_data import PlainData
 from apps.mining.preparation.bands import Bands, Cuts, parse_bands, parse_cuts
 
 Kind = Literal["pairs", "positive-region"]
@@ -15,10 +16,11 @@ Measure = Literal["conflicts", "positive-region", "held-out-bits"]
 
 
 @dataclass(frozen=True)
-class ReductOptions:
+class ReductOptions(PlainData):
     kind: Kind = "pairs"
     # None is exact. A number is the share of the empty set's conflicts, or of the rows for a positive region, that
-    # may be lost beyond the full set's. "auto" keeps what helps on held-out rows, whatever the kind.
+    # may be lost beyond the full set's. "auto" keeps what helps on held-out rows, whatever the kind; on a
+    # table too small to hold rows out, it is exact.
     tolerance: float | Literal["auto"] | None = "auto"
     bands: Bands = "default"
     column_cuts: Mapping[str, Cuts] = field(default_factory=dict)  # for columns that do not follow `bands`
@@ -32,43 +34,24 @@ class ReductOptions:
         object.__setattr__(self, "bands", parse_bands(self.bands))
         object.__setattr__(self, "column_cuts", {name: parse_cuts(cuts) for name, cuts in self.column_cuts.items()})
 
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(**stored)
-
 
 @dataclass(frozen=True)
 class Step:
-    scores: dict[str, float]  # for every attribute not yet chosen, the measure if it were added
+    scores: dict[str, int | float]  # for every attribute not yet chosen, the measure if it were added
     chosen: str | None  # None at the last step of "auto", where even the best helps too little
 
 
 @dataclass(frozen=True)
-class Reduct:
+class Reduct(PlainData):
     attributes: tuple[str, ...]  # in the table's order
     measure: Measure
-    start: float  # the measure with no attribute
-    end: float  # the measure with `attributes`
+    start: int | float  # the measure with no attribute
+    end: int | float  # the measure with `attributes`
     steps: tuple[Step, ...]
     dropped: tuple[str, ...]  # chosen at a step, but found unnecessary by the last pass
     cuts: dict[str, Cuts]  # how each numeric column was banded
     ignored: tuple[str, ...]  # columns that only name or number the rows
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        fields: dict[str, Any] = {
-            **stored,
-            **{key: tuple(stored[key]) for key in ("attributes", "dropped", "ignored")},
-            "steps": tuple(Step(**step) for step in stored["steps"]),
-            "cuts": {name: tuple(cuts) for name, cuts in stored["cuts"].items()},
-        }
-        return cls(**fields)
+    is_exact_for_want_of_rows: bool = False  # "auto" was asked for, but the table is too small to hold rows out
 
 
 @dataclass(frozen=True)

@@ -52,6 +52,9 @@ class DecisionSystem:
 
     def find_reduct(self, tolerance: float | str | None, groups: np.ndarray | None) -> Reduct:
         measure: Measure
+        is_too_small = tolerance == "auto" and held_out.is_too_small(len(self.table), groups)
+        if is_too_small:
+            tolerance = None
         if isinstance(tolerance, str):
             measure, search = "held-out-bits", held_out.choose_attributes(self.columns, self.table.y, groups)
         elif self.kind == "pairs":
@@ -64,7 +67,7 @@ class DecisionSystem:
             for scores, best in search.steps
         )
         kept, dropped = self._name(search.kept), self._name(search.dropped)
-        return Reduct(kept, measure, search.start, search.end, steps, dropped, self.cuts, self.ignored)
+        return Reduct(kept, measure, search.start, search.end, steps, dropped, self.cuts, self.ignored, is_too_small)
 
     def find_core(self) -> tuple[str, ...]:
         return self._name(exhaustive.find_core(self.to_discern))

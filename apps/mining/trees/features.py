@@ -1,11 +1,10 @@
 """What a tree's nodes test: a column, or something derived from several. Each is plain data, for pages to word."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import reduce
-from typing import Any, Self
 
 import numpy as np
 
@@ -13,33 +12,31 @@ from apps.core.messages import BadInput
 
 # Derived values are rounded, so that 8.2 - 7.7 meets a threshold of 0.5, as it does for whoever reads the rule.
 DECIMALS = 9
+_OPEN_ENDS = (-math.inf, -math.inf, math.inf, math.inf)
 
 
 @dataclass(frozen=True)
 class FuzzySet:
     """A trapezoid: membership rises from 0 to 1 between the first two corners, and falls between the last two.
 
-    A set that is open to one side has both corners of that side infinite; None stands for them.
+    A set that is open to one side has None for both corners of that side. Infinite ones are read as None.
     """
 
     name: str
-    corners: tuple[float, float, float, float]
+    corners: tuple[float | None, ...]
 
     def __post_init__(self) -> None:
-        ends = (-math.inf, -math.inf, math.inf, math.inf)
-        if len(self.corners) != len(ends):
+        if len(self.corners) != len(_OPEN_ENDS):
             raise BadInput("The fuzzy set {name} needs four corners.", name=self.name)
-        a, b, c, d = (end if at is None else float(at) for at, end in zip(self.corners, ends, strict=True))
+        a, b, c, d = self.edges
         if not a <= b <= c <= d or math.isinf(a) != math.isinf(b) or math.isinf(c) != math.isinf(d):
             raise BadInput("The corners of the fuzzy set {name} must go from low to high.", name=self.name)
-        object.__setattr__(self, "corners", (a, b, c, d))
+        object.__setattr__(self, "corners", tuple(None if math.isinf(at) else at for at in (a, b, c, d)))
 
-    def to_json(self) -> dict[str, Any]:
-        return {"name": self.name, "corners": [None if math.isinf(at) else at for at in self.corners]}
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(stored["name"], tuple(stored["corners"]))
+    @property
+    def edges(self) -> tuple[float, ...]:
+        """The corners, with those of an open side infinite."""
+        return tuple(end if at is None else float(at) for at, end in zip(self.corners, _OPEN_ENDS, strict=True))
 
 
 class Kind(StrEnum):
@@ -100,26 +97,6 @@ class Feature:
         mean = _average(marks)
         value = mean if self.kind == Kind.MEAN else marks[self.columns.index(str(self.subject))] - mean
         return np.round(value, DECIMALS)
-
-    def to_json(self) -> dict[str, Any]:
-        return {
-            "kind": str(self.kind),
-            "subject": self.subject,
-            "fuzzy_sets": [fuzzy_set.to_json() for fuzzy_set in self.fuzzy_sets],
-            **{name: list(getattr(self, name)) for name in _SEQUENCES},
-        }
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(
-            kind=Kind(stored["kind"]),
-            subject=stored["subject"],
-            fuzzy_sets=tuple(map(FuzzySet.from_json, stored["fuzzy_sets"])),
-            **{name: tuple(stored[name]) for name in _SEQUENCES},
-        )
-
-
-_SEQUENCES = ("columns", "centres", "scales", "labels")
 
 
 def _average(marks: list[np.ndarray]) -> np.ndarray:

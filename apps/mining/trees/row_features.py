@@ -1,18 +1,20 @@
 """The rows to classify, in whichever form a caller has them, as the numbers that a tree's features take."""
 
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 import numpy as np
-import pandas as pd
 
 from apps.core.messages import BadInput
 from apps.mining.table import Column, Table
 from apps.mining.trees.features import Feature
 from apps.mining.trees.stored import Tree
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 # A mapping is one row, in which an absent column is a missing value.
-Rows = Table | pd.DataFrame | Mapping[str, Any]
+Rows: TypeAlias = "Table | pd.DataFrame | Mapping[str, Any]"
 # For each tested feature's position, each row's value; NaN is missing. A nominal value is its position among the
 # feature's values, and one that the tree never saw is the position after them.
 Values = dict[int, np.ndarray]
@@ -45,7 +47,11 @@ def _look_up(column: Column, numbers: Sequence[float] | np.ndarray) -> Reader:
     return lambda part: by_code.take(column.codes[part])
 
 
-def _cells(rows: pd.DataFrame | Mapping[str, Any], name: str) -> pd.Series:
+def _cells(rows: Rows, name: str) -> "pd.Series":
+    import pandas as pd
+
+    if isinstance(rows, Table):
+        return pd.Series(rows.column(name).decode())
     if isinstance(rows, Mapping):
         return pd.Series([rows.get(name)])
     found = [at for at, header in enumerate(rows.columns) if str(header) == name]
@@ -79,9 +85,7 @@ def _number(name: str, text: str) -> float:
 
 def _positions(rows: Rows, feature: Feature) -> Reader:
     name = feature.columns[0]
-    if not isinstance(rows, Table):
+    if not (isinstance(rows, Table) and (column := rows.column(name)).nominal):
         column = Column.from_labels(name, _cells(rows, name))
-    elif not (column := rows.column(name)).nominal:
-        column = Column.from_labels(name, pd.Series(column.decode()))
     position = {label: at for at, label in enumerate(feature.labels)}
     return _look_up(column, [position.get(label, len(position)) for label in column.values])

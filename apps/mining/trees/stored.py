@@ -6,9 +6,12 @@ from enum import IntEnum
 from functools import cached_property
 from typing import Any, Self
 
+import msgspec
 import numpy as np
 
+from apps.core.documents import Document
 from apps.core.messages import BadInput
+from apps.mining.plain_data import as_json
 from apps.mining.trees.features import Feature
 
 FORMAT = 1
@@ -35,6 +38,26 @@ _ARRAYS = {
     "weights": np.float64,
     "smoothed": np.float64,
 }
+
+
+class TreeDocument(Document):
+    """A `Tree` as it is stored, with each array flattened."""
+
+    classes: tuple[str, ...]
+    features: tuple[Feature, ...]
+    equal_goes_low: bool
+    split: list[int]
+    feature: list[int]
+    threshold: list[int | float]
+    ramp: list[int | float]
+    child_count: list[int]
+    branch: list[int]
+    weights: list[int | float]
+    smoothed: list[int | float] | msgspec.UnsetType = msgspec.UNSET
+
+    def __post_init__(self) -> None:
+        if self.format != FORMAT:
+            raise BadInput("This model was saved by another version of the program. Train it again.")
 
 
 @dataclass(frozen=True, eq=False)
@@ -97,10 +120,10 @@ class Tree:
         """(nodes, classes) what each node predicts. One that no training row reached answers as its parent does."""
         if self.smoothed is not None:
             return self.smoothed.copy()
-        speaker = np.arange(len(self))
-        while (silent := (self.rows[speaker] == 0) & (speaker > 0)).any():
-            speaker[silent] = self.parent[speaker[silent]]
-        return self.weights[speaker] / self.rows[speaker, None]
+        source = np.arange(len(self))
+        while (empty := (self.rows[source] == 0) & (source > 0)).any():
+            source[empty] = self.parent[source[empty]]
+        return self.weights[source] / self.rows[source, None]
 
     @cached_property
     def predicted(self) -> np.ndarray:
@@ -135,24 +158,24 @@ class Tree:
             nodes.append(int(self.parent[nodes[-1]]))
         return nodes[::-1]
 
+    def to_document(self) -> TreeDocument:
+        arrays = {name: _flat_list(getattr(self, name)) for name in _ARRAYS if getattr(self, name) is not None}
+        return TreeDocument(classes=self.classes, features=self.features, equal_goes_low=self.equal_goes_low, **arrays)
+
+    @classmethod
+    def from_document(cls, stored: TreeDocument) -> Self:
+        lists = {name: getattr(stored, name) for name in _ARRAYS}
+        arrays = {name: np.array(own, _ARRAYS[name]) for name, own in lists.items() if own is not msgspec.UNSET}
+        for name in arrays.keys() & {"weights", "smoothed"}:
+            arrays[name] = arrays[name].reshape(-1, len(stored.classes))
+        return cls(stored.classes, stored.features, equal_goes_low=stored.equal_goes_low, **arrays)
+
     def to_json(self) -> dict[str, Any]:
-        return {
-            "format": FORMAT,
-            "classes": list(self.classes),
-            "features": [feature.to_json() for feature in self.features],
-            "equal_goes_low": self.equal_goes_low,
-            **{name: _flat_list(getattr(self, name)) for name in _ARRAYS if getattr(self, name) is not None},
-        }
+        return as_json(self.to_document())
 
     @classmethod
     def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        if stored.get("format") != FORMAT:
-            raise BadInput("This model was saved by another version of the program. Train it again.")
-        arrays = {name: np.array(stored[name], dtype) for name, dtype in _ARRAYS.items() if name in stored}
-        for name in arrays.keys() & {"weights", "smoothed"}:
-            arrays[name] = arrays[name].reshape(-1, len(stored["classes"]))
-        features = tuple(map(Feature.from_json, stored["features"]))
-        return cls(tuple(stored["classes"]), features, equal_goes_low=stored["equal_goes_low"], **arrays)
+        return cls.from_document(msgspec.convert(stored, TreeDocument))
 
 
 @dataclass(frozen=True)
@@ -192,7 +215,7 @@ def most_likely(probabilities: np.ndarray) -> np.ndarray:
     return (probabilities >= probabilities.max(axis=-1, keepdims=True) - TIE).argmax(axis=-1)
 
 
-def _flat_list(array: np.ndarray) -> Sequence[float]:
+def _flat_list(array: np.ndarray) -> Any:
     """Whole numbers are written without a fraction, which halves a large tree's JSON."""
     whole = array.astype(np.int64) if np.abs(array).max() < 2**53 else None
     return (whole if whole is not None and (whole == array).all() else array).ravel().tolist()

@@ -31,7 +31,7 @@ def draw_fuzzy_sets(tree: Tree, wording: Wording) -> list[SetsPicture]:
 
 
 def _draw(feature: Feature, wording: Wording) -> SetsPicture:
-    corners = sorted({corner for each in feature.fuzzy_sets for corner in each.corners if isfinite(corner)}) or [0.0]
+    corners = sorted({corner for each in feature.fuzzy_sets for corner in each.edges if isfinite(corner)}) or [0.0]
     margin = (corners[-1] - corners[0]) / 3 or 1.0
     low, high = corners[0] - margin, corners[-1] + margin
 
@@ -42,7 +42,7 @@ def _draw(feature: Feature, wording: Wording) -> SetsPicture:
         Shape(
             str(SET_NAMES.get(each.name, each.name)),
             series_of(position),
-            " ".join(f"{place(x)},{y}" for x, y in zip(each.corners, (BOTTOM, TOP, TOP, BOTTOM), strict=True)),
+            " ".join(f"{place(x)},{y}" for x, y in zip(each.edges, (BOTTOM, TOP, TOP, BOTTOM), strict=True)),
         )
         for position, each in enumerate(feature.fuzzy_sets)
     ]

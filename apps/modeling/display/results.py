@@ -7,14 +7,15 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from apps.mining.methods import METHODS
 from apps.mining.trees.stored import Tree
 from apps.modeling.display.shares import series_of
 from apps.modeling.display.wording import Wording
 from apps.modeling.training.importance import weigh_columns
-from apps.modeling.training.methods import METHODS
 from apps.modeling.training.verdicts import Score, Source, Verdict
 from apps.students.models import Student
 from apps.ui.components import percent
+from apps.ui.pages import say
 
 HEAT_LEVELS = 4
 # Real aptitudes are never foretold this well.
@@ -100,7 +101,7 @@ class Results:
     @property
     def methods(self) -> list[Contender]:
         return [
-            Contender(str(METHODS[each["method"]].name), _score(each), each["method"] == self.method, each["leaves"])
+            Contender(say(METHODS[each["method"]].title), _score(each), each["method"] == self.method, each["leaves"])
             for each in self.report["methods"]
         ]
 

@@ -1,6 +1,6 @@
 """A tree's rules, filtered, sorted and paged by the URL, for "modeling/_rules.html" and for Excel."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from django import forms
@@ -89,8 +89,7 @@ def show_rule(tree: Tree, rule: Rule, wording: Wording, url: str = "") -> ShownR
 
 
 def download_rules(request: HttpRequest, tree: Tree, wording: Wording, name: str) -> HttpResponse:
-    """All the rules that the URL's filters leave, with each soft threshold's width."""
-    wording = replace(wording, shows_ramps=True)
+    """All the rules that the URL's filters leave."""
     header = [_("IF"), _("THEN"), _("Right (%)"), _("Covers (%)"), _("Students") if wording.of_students else _("Cases")]
     rows = (
         [

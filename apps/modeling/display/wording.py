@@ -1,11 +1,15 @@
-"""A tree's tests and rules in plain words, in the reader's language. It knows nothing of the database."""
+"""A tree's tests and rules in plain words, in the reader's language. It knows nothing of the database.
+
+A condition is worded so that it is true of every row that takes its branch by its own value, even in part. So a soft
+limit is stated where it begins to hold, and then where it holds in full.
+"""
 
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import log10
 from statistics import fmean
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.utils.text import capfirst
@@ -13,8 +17,9 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from apps.mining.rules import Bound, Condition, InSet, Interval, OneOf, Rule
-from apps.mining.trees.features import Feature, Kind
-from apps.ui.components import number
+from apps.mining.table import label_of
+from apps.mining.trees.features import DECIMALS, Feature, Kind
+from apps.ui.components import number, percent
 
 SET_NAMES = {
     "very low": pgettext_lazy("fuzzy set", "very low"),
@@ -39,7 +44,19 @@ _CONTRASTS = {
     (False, 0): gettext_lazy("%(first)s is below %(second)s"),
     (False, -1): gettext_lazy("%(first)s is below %(second)s by more than %(gap)s"),
 }
-MOST_DECIMALS = 6
+USUAL_DECIMALS = 2
+
+
+class Reason(NamedTuple):
+    """What one test of a rule found in one row."""
+
+    statement: str  # true of the row
+    own: str  # the row's own figures; empty if it has none
+
+    def __str__(self) -> str:
+        if self.statement.endswith(")"):
+            return f"{self.statement}: {self.own}"
+        return f"{self.statement} ({self.own})" if self.own else self.statement
 
 
 @dataclass(frozen=True)
@@ -49,7 +66,6 @@ class Wording:
     columns: Mapping[str, str] = field(default_factory=dict)
     classes: Mapping[str, str] = field(default_factory=dict)
     of_students: bool = True  # False where the rows are any cases, and the columns need not be marks
-    shows_ramps: bool = False  # a soft threshold reads "7 ± 1" and not "about 7"
     inputs: Collection[str] = ()  # all that the model reads: an average or a "strongest" of fewer says of which
 
     def column(self, key: str) -> str:
@@ -76,8 +92,13 @@ class Wording:
             return _("%(name)s is %(range)s") % {"name": self.feature(feature), "range": value}
         return self._qualify(feature, self._one_of(condition))
 
+    @property
+    def unscoped(self) -> "Wording":
+        """For where `scopes` are stated once, beside the conditions."""
+        return replace(self, inputs=())
+
     def scopes(self, features: Iterable[Feature]) -> list[str]:
-        """What each average and "strongest" covers, for a picture that says it once and not on every card."""
+        """What each average and "strongest" covers."""
         named = {
             (self._bare_feature(each) if each.kind == Kind.STRONGEST else self._average(), self._scope(each))
             for each in features
@@ -85,7 +106,8 @@ class Wording:
         return [f"{capfirst(name)}: {scope}." for name, scope in sorted(named) if scope]
 
     def premise(self, rule: Rule) -> str:
-        return f" {_('AND')} ".join(map(self.condition, rule.conditions)) or _("always")
+        conditions = (wording.condition(each) for wording, each in self._scoping_once(rule))
+        return f" {_('AND')} ".join(conditions) or _("always")
 
     def rule(self, rule: Rule) -> str:
         if not rule.conditions:
@@ -93,37 +115,57 @@ class Wording:
         return _("IF %(premise)s THEN %(label)s") % {"premise": self.premise(rule), "label": self.label(rule.label)}
 
     def reasons(self, rule: Rule, row: Mapping[str, Any]) -> list[str]:
-        """Each condition with the row's own marks: "Math is at least 8 (8.5)"."""
-        return [self._reason(each, row) for each in rule.conditions]
+        """Each test of the rule as it went for this row: "Math is at least 8 (8.5)"."""
+        return [str(wording.reason(each, row)) for wording, each in self._scoping_once(rule)]
+
+    def reason(self, condition: Condition, row: Mapping[str, Any]) -> Reason:
+        """The condition with the row's own figures or, if the row does not meet it, what is true instead."""
+        feature, value = condition.feature, _value_of(condition.feature, row)
+        if value is None:
+            text = _("%(name)s is not known, so every branch counts in part")
+            return Reason(text % {"name": self._bare_feature(feature)}, "")
+        own, degree = self._show_value(feature, row, value, condition), condition.degree(value)
+        if not degree:
+            return Reason(_("%(name)s does not fit this rule") % {"name": self._bare_feature(feature)}, own)
+        statement = self.condition(condition)
+        if isinstance(condition, InSet) and degree < 1:
+            statement = _("%(condition)s in part") % {"condition": statement}
+        if degree < 1:
+            own = f"{own}; {_('fits %(share)s') % {'share': percent(min(max(degree, 0.01), 0.99))}}"
+        elif (
+            feature.kind == Kind.STRONGEST and isinstance(condition, OneOf) and _shorten(condition) == (False, [value])
+        ):
+            own = own.removeprefix(f"{self.column(value)} ")
+        return Reason(statement, own)
 
     def own_value(self, feature: Feature, row: Mapping[str, Any]) -> str:
         """What the row has for this feature, in its own marks."""
-        known = {column: row[column] for column in feature.columns if _is_known(row.get(column))}
-        needed = [feature.subject] if feature.subject else feature.columns if feature.kind == Kind.DIFFERENCE else []
-        if not known or any(column not in known for column in needed):
+        if (value := _value_of(feature, row)) is None:
             return _("no mark") if self.of_students else _("not known")
-        if feature.kind == Kind.COLUMN:
-            return _show(*known.values())
-        if feature.kind != Kind.STRONGEST and not feature.standardised:
-            return _show_marks(feature, known)
-        [value] = feature.evaluate(lambda column: np.array([known.get(column, np.nan)], float)).tolist()
-        if feature.kind == Kind.STRONGEST:
-            best = feature.columns[int(value)]
-            return f"{self.column(best)} {_show(known[best])}"
-        text = (
-            _("%(marks)s; levelled: %(value)s")
-            if feature.kind == Kind.MEAN
-            else _("%(marks)s; levelled gap: %(value)s")
-        )
-        return text % {"marks": _show_marks(feature, known), "value": number(_level(feature, value))}
+        return self._show_value(feature, row, value, None)
 
-    def _reason(self, condition: Condition, row: Mapping[str, Any]) -> str:
-        text, own = self.condition(condition), self.own_value(condition.feature, row)
-        if isinstance(condition, OneOf) and condition.feature.kind == Kind.STRONGEST:
-            negated, subjects = _shorten(condition)
-            if not negated and len(subjects) == 1:
-                own = own.removeprefix(f"{self.column(subjects[0])} ")
-        return f"{text} ({own})"
+    def _scoping_once(self, rule: Rule) -> Iterable[tuple["Wording", Condition]]:
+        stated = set()
+        for condition in rule.conditions:
+            scope = tuple(self.scopes([condition.feature]))
+            yield self.unscoped if scope in stated else self, condition
+            stated.add(scope)
+
+    def _show_value(self, feature: Feature, row: Mapping[str, Any], value: Any, condition: Condition | None) -> str:
+        known = {column: row[column] for column in feature.columns if _is_known(row.get(column))}
+        if feature.kind == Kind.STRONGEST:
+            level = [] if feature.standardised else [other for other in known if known[other] == known[value]]
+            own = f"{', '.join(map(self.column, level or [value]))} {number(known[value], DECIMALS)}"
+            return f"{own}; {_('a tie goes to the first')}" if len(level) > 1 else own
+        if feature.labels:
+            return str(value)
+        decimals = _decimals_apart(feature, value, condition)
+        if not feature.standardised:
+            return _show_marks(feature, known, decimals)
+        is_gap = feature.kind in (Kind.DIFFERENCE, Kind.RELATIVE)
+        text = _("%(marks)s; levelled gap: %(value)s") if is_gap else _("%(marks)s; levelled: %(value)s")
+        marks = _show_marks(feature, known, USUAL_DECIMALS)
+        return text % {"marks": marks, "value": number(_level(feature, value), decimals)}
 
     def _bare_feature(self, feature: Feature) -> str:
         match feature.kind:
@@ -157,30 +199,17 @@ class Wording:
         return ", ".join(filter(None, [text, levelled if feature.standardised else "", self._scope(feature)]))
 
     def _interval(self, interval: Interval) -> str:
-        feature = interval.feature
-        bounds = [(is_low, bound) for is_low, bound in ((True, interval.low), (False, interval.high)) if bound]
-        if feature.kind in (Kind.RELATIVE, Kind.DIFFERENCE) and len(bounds) == 1:
+        feature, bounds = interval.feature, _bounds_of(interval)
+        if feature.kind in (Kind.RELATIVE, Kind.DIFFERENCE) and len(bounds) == 1 and not interval.is_soft:
             is_low, bound = bounds[0]
-            if bound.inclusive == is_low and (bound.value or not (bound.ramp and self.shows_ramps)):
-                sign = (bound.value > 0) - (bound.value < 0)
-                gap = self._bound(Bound(abs(bound.value), bound.inclusive, bound.ramp * self.shows_ramps), feature)
+            if bound.inclusive == is_low:
+                gap = _show_limit(feature, abs(bound.value))
                 if self.of_students:
                     gap = (_("%(gap)s point") if gap == "1" else _("%(gap)s points")) % {"gap": gap}
-                return _CONTRASTS[is_low, sign] % {**self._sides(feature), "gap": gap}
-        limits = [_BOUNDS[is_low, bound.inclusive] % {"value": self._bound(bound, feature)} for is_low, bound in bounds]
+                return _CONTRASTS[is_low, (bound.value > 0) - (bound.value < 0)] % {**self._sides(feature), "gap": gap}
+        limits = [_describe_bound(feature, is_low, bound) for is_low, bound in bounds]
         span = _("%(low)s but %(high)s") % {"low": limits[0], "high": limits[1]} if len(limits) == 2 else limits[0]
         return _("%(name)s is %(range)s") % {"name": self._bare_feature(feature), "range": span}
-
-    def _bound(self, bound: Bound, feature: Feature) -> str:
-        value, ramp = number(bound.value, MOST_DECIMALS), number(bound.ramp, MOST_DECIMALS)
-        if feature.standardised:
-            # A hundredth of a mark, and as fine a part of the spread on any other scale.
-            spread = fmean(feature.scales)
-            decimals = max(2 - round(log10(spread)), 0)
-            value, ramp = number(_level(feature, bound.value), decimals), number(bound.ramp * spread, decimals)
-        if not bound.ramp:
-            return value
-        return f"{value} ± {ramp}" if self.shows_ramps else _("about %(value)s") % {"value": value}
 
     def _one_of(self, condition: OneOf) -> str:
         feature, negated, values = condition.feature, condition.negated, list(condition.values)
@@ -209,19 +238,60 @@ def _is_known(value: Any) -> bool:
     return value is not None and value == value and value != ""
 
 
-def _show(value: Any) -> str:
-    return value if isinstance(value, str) else number(value)
+def _value_of(feature: Feature, row: Mapping[str, Any]) -> Any:
+    """A number, or a nominal feature's value; None if the row lacks what it takes."""
+    known = {column: row[column] for column in feature.columns if _is_known(row.get(column))}
+    if feature.labels:
+        return label_of(*known.values()) if known else None
+    [value] = feature.evaluate(lambda column: np.array([known.get(column, np.nan)], float)).tolist()
+    if value != value:
+        return None
+    return feature.columns[int(value)] if feature.kind == Kind.STRONGEST else value
 
 
-def _show_marks(feature: Feature, known: Mapping[str, float]) -> str:
+def _bounds_of(interval: Interval) -> list[tuple[bool, Bound]]:
+    """Each with whether it is the lower one."""
+    return [(is_low, bound) for is_low, bound in ((True, interval.low), (False, interval.high)) if bound]
+
+
+def _describe_bound(feature: Feature, is_low: bool, bound: Bound) -> str:
+    if not bound.ramp:
+        return _BOUNDS[is_low, bound.inclusive] % {"value": _show_limit(feature, bound.value)}
+    text = _("over %(low)s (in full from %(high)s)") if is_low else _("under %(high)s (in full up to %(low)s)")
+    low, high = (_show_limit(feature, bound.value + side * bound.ramp) for side in (-1, 1))
+    return text % {"low": low, "high": high}
+
+
+def _show_limit(feature: Feature, limit: float) -> str:
+    return number(_level(feature, limit), _limit_decimals(feature))
+
+
+def _limit_decimals(feature: Feature) -> int:
+    """A levelled limit is given to a thousandth of a mark, and as fine a part of the spread on any other scale."""
+    return max(3 - round(log10(fmean(feature.scales))), 0) if feature.standardised else DECIMALS
+
+
+def _decimals_apart(feature: Feature, value: float, condition: Condition | None) -> int:
+    """The fewest decimals with which a value still looks to be on its own side of each limit."""
+    bounds = _bounds_of(condition) if isinstance(condition, Interval) else []
+    limits = [_level(feature, bound.value + side * bound.ramp) for _, bound in bounds for side in (-1, 1)]
+    distance = min((abs(_level(feature, value) - limit) for limit in limits), default=1.0)
+    if distance < 10**-DECIMALS:
+        return _limit_decimals(feature)
+    return next((count for count in range(USUAL_DECIMALS, DECIMALS) if distance > 1.01 * 10**-count), DECIMALS)
+
+
+def _show_marks(feature: Feature, known: Mapping[str, float], decimals: int) -> str:
     mean = fmean(known.values())
-    if feature.kind == Kind.MEAN:
-        return number(mean)
+    if feature.kind in (Kind.COLUMN, Kind.MEAN):
+        return number(mean, decimals)
     first, second = known.values() if feature.kind == Kind.DIFFERENCE else (known[str(feature.subject)], mean)
-    return _("%(first)s against %(second)s") % {"first": number(first), "second": number(second)}
+    return _("%(first)s against %(second)s") % {"first": number(first, decimals), "second": number(second, decimals)}
 
 
-def _level(feature: Feature, deviations: float) -> float:
+def _level(feature: Feature, value: float) -> float:
     """Standard deviations as marks, on a scale that has the mean centre and spread of the feature's columns."""
+    if not feature.standardised:
+        return value
     is_gap = feature.kind in (Kind.DIFFERENCE, Kind.RELATIVE)
-    return deviations * fmean(feature.scales) + (0 if is_gap else fmean(feature.centres))
+    return value * fmean(feature.scales) + (0 if is_gap else fmean(feature.centres))

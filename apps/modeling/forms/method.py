@@ -1,20 +1,20 @@
 """The choice of a method and its options, for "modeling/_method_form.html". It suits any table."""
 
-from collections.abc import Callable, Mapping
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable, Iterable, Mapping
+from typing import Any
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.messages import BadInput
-from apps.modeling.training.methods import DEFAULT_METHOD, FOUNDING_METHOD, METHODS
-from apps.ui.components import number, percent
+from apps.mining.growth.fuzzy_sets import sets_from_peaks
+from apps.mining.methods import DEFAULT_METHOD, FOUNDING_METHOD, METHODS, Method
+from apps.mining.options import TreeOptions
+from apps.mining.preparation.bands import parse_cuts
+from apps.mining.reducts import ReductOptions
+from apps.ui.components import number
 from apps.ui.forms import NumberField
 from apps.ui.pages import say
-
-if TYPE_CHECKING:
-    from apps.mining.options import TreeOptions
-    from apps.mining.reducts import ReductOptions
 
 LARGEST_STOP = 1_000_000
 
@@ -22,7 +22,7 @@ LARGEST_STOP = 1_000_000
 class MethodForm(forms.Form):
     """Every field may be left out, and then has the method's default. A valid form has `options`."""
 
-    method = forms.ChoiceField(choices=[(key, method.name) for key, method in METHODS.items()], required=False)
+    method = forms.ChoiceField(choices=[(key, key) for key in METHODS], required=False)
     purity = NumberField(
         label=_("Stop at a purity (%)"),
         help_text=_("A group is not split further once this share of it has one answer."),
@@ -102,18 +102,25 @@ class MethodForm(forms.Form):
         choices=[(count, count) for count in range(2, 6)],
     )
 
-    options: "TreeOptions"
+    options: TreeOptions
 
-    def __init__(self, data: Any = None, *, columns: Mapping[str, str], **settings: Any) -> None:
-        """`columns` names the numeric columns, each of which may be given its own cuts and fuzzy sets."""
+    def __init__(
+        self, data: Any = None, *, columns: Mapping[str, str], options: TreeOptions | None = None, **settings: Any
+    ) -> None:
+        """`columns` names the numeric columns, which may have cuts and fuzzy sets of their own.
+
+        `options` are preselected.
+        """
         super().__init__(data, **settings)
+        if options:
+            self.initial = {**self.initial, **_as_answers(options, columns)}
         self.columns = list(columns)
         for position, name in enumerate(columns.values()):
             for prefix in ("cuts", "peaks"):
                 self.fields[f"{prefix}_{position}"] = forms.CharField(label=name, required=False, max_length=200)
 
     @property
-    def methods(self) -> list[tuple[str, Any, bool]]:
+    def methods(self) -> list[tuple[str, Method, bool]]:
         chosen = self["method"].value() or DEFAULT_METHOD
         return [(key, method, key == chosen) for key, method in METHODS.items()]
 
@@ -130,33 +137,29 @@ class MethodForm(forms.Form):
         return bool(self.errors) or (self["method"].value() or DEFAULT_METHOD) != DEFAULT_METHOD
 
     def clean(self) -> None:
-        from apps.mining.growth.fuzzy_sets import sets_from_peaks
-        from apps.mining.options import TreeOptions
-        from apps.mining.preparation.bands import parse_cuts
-
         given = self.cleaned_data.get
-        method = given("method") or DEFAULT_METHOD
-        has_reduct = method == FOUNDING_METHOD or (given("reduct_first") and method != DEFAULT_METHOD)
-        peaks = self._by_column("peaks", lambda text: sets_from_peaks(parse_cuts(text))) if method == "fuzzy" else {}
+        name = given("method") or DEFAULT_METHOD
+        method, is_founding = METHODS[name], name == FOUNDING_METHOD
+        has_reduct = is_founding or (given("reduct_first") and not method.has_own_reduct)
+        peaks = (
+            self._by_column("peaks", lambda text: sets_from_peaks(parse_cuts(text))) if method.has_fuzzy_sets else {}
+        )
         self.options = TreeOptions(
-            method="id3" if method == FOUNDING_METHOD else method,
-            reduct=self._reduct() if has_reduct else None,
+            method=name,
+            reduct=self._reduct("exact" if is_founding else given("tolerance_kind")) if has_reduct else None,
             purity=(given("purity") or 0) / 100 or None,
             max_depth=given("max_depth"),
             min_leaf=given("min_leaf"),
             min_weight=given("min_weight"),
-            prune=not (method == "c45" and given("unpruned")),
+            prune=not (method.prunes and given("unpruned")),
             fuzzy_sets=peaks,
-            fuzzy_set_count=(method == "fuzzy" and given("set_count")) or self.fields["set_count"].initial,
+            fuzzy_set_count=(method.has_fuzzy_sets and given("set_count")) or self.fields["set_count"].initial,
         )
 
-    def _reduct(self) -> "ReductOptions":
-        from apps.mining.preparation.bands import parse_cuts
-        from apps.mining.reducts import ReductOptions
-
+    def _reduct(self, tolerance_kind: str | None) -> ReductOptions:
         given = self.cleaned_data.get
-        tolerance: Any = None if given("tolerance_kind") == "exact" else "auto"
-        if given("tolerance_kind") == "own":
+        tolerance: Any = None if tolerance_kind == "exact" else "auto"
+        if tolerance_kind == "own":
             tolerance = self._parse("tolerance", lambda share: share / 100)
         bands: Any = self._parse("cuts", parse_cuts) if given("bands") == "own" else given("bands")
         own_cuts = self._by_column("cuts", parse_cuts)
@@ -184,19 +187,52 @@ class MethodForm(forms.Form):
             return None
 
 
-def describe_options(stored: Mapping[str, Any]) -> list[str]:
-    """The stops and the reduct of a stored `TreeOptions`, in the form's words."""
+def describe_options(options: TreeOptions) -> list[str]:
+    """The stops and the reduct, in the form's words."""
     fields: dict[str, Any] = MethodForm.base_fields
-    values = {name: stored[name] for name in ("max_depth", "min_leaf", "min_weight")}
-    values["purity"] = stored["purity"] and 100 * stored["purity"]
-    chosen = {name: number(value) for name, value in values.items() if value}
-    if reduct := stored["reduct"]:
-        tolerance, bands = reduct["tolerance"], reduct["bands"]
-        chosen |= {
-            "reduct_kind": dict(fields["reduct_kind"].choices)[reduct["kind"]],
-            "tolerance_kind": dict(fields["tolerance_kind"].choices).get("exact" if tolerance is None else tolerance)
-            or percent(tolerance, 1),
-            "bands": dict(fields["bands"].choices)[bands] if isinstance(bands, str) else "; ".join(map(number, bands)),
-        }
-    lines = [f"{fields[name].label}: {value}" for name, value in chosen.items()]
-    return lines if stored["prune"] else [*lines, str(fields["unpruned"].label)]
+    answers, lines = _as_answers(options, ()), []
+    for name in (
+        "max_depth",
+        "min_leaf",
+        "min_weight",
+        "purity",
+        "reduct_kind",
+        "tolerance_kind",
+        "tolerance",
+        "bands",
+    ):
+        if value := answers.get(name):
+            shown = dict(fields[name].choices)[value] if isinstance(value, str) else number(value)
+            lines.append(f"{fields[name].label}: {answers['cuts'] if (name, value) == ('bands', 'own') else shown}")
+    return lines if options.prune else [*lines, str(fields["unpruned"].label)]
+
+
+def _as_answers(options: TreeOptions, columns: Iterable[str]) -> dict[str, Any]:
+    """What one would fill in to get these options."""
+    answers: dict[str, Any] = {
+        "method": options.name,
+        "purity": options.purity and round(100.0 * options.purity, 9),
+        "max_depth": options.max_depth,
+        "min_leaf": options.min_leaf,
+        "min_weight": options.min_weight,
+        "unpruned": not options.prune,
+        "reduct_first": bool(options.reduct) and options.name != FOUNDING_METHOD,
+        "set_count": options.fuzzy_set_count,
+    }
+    if reduct := options.reduct:
+        tolerance, bands = reduct.tolerance, reduct.bands
+        answers["reduct_kind"] = reduct.kind
+        if isinstance(tolerance, int | float):
+            answers |= {"tolerance_kind": "own", "tolerance": round(100.0 * tolerance, 9)}
+        else:
+            answers["tolerance_kind"] = tolerance or "exact"
+        answers |= {"bands": bands} if isinstance(bands, str) else {"bands": "own", "cuts": _as_typed(bands)}
+    for position, column in enumerate(columns):
+        answers[f"cuts_{position}"] = _as_typed(reduct.column_cuts.get(column, ()) if reduct else ())
+        peaks = (each.edges[1 if at else 2] for at, each in enumerate(options.fuzzy_sets.get(column, ())))
+        answers[f"peaks_{position}"] = _as_typed(peaks)
+    return answers
+
+
+def _as_typed(numbers: Iterable[float]) -> str:
+    return "; ".join(f"{each:.12g}" for each in numbers)

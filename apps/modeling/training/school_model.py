@@ -4,13 +4,13 @@ from collections.abc import Mapping
 from dataclasses import replace
 
 from apps.core.messages import Message
+from apps.mining.methods import DEFAULT_METHOD, METHODS
 from apps.mining.options import TreeOptions
 from apps.modeling.dataset.examples import check_other_periods, gather_examples, inputs_for_strengths
 from apps.modeling.dataset.inputs import Inputs
 from apps.modeling.dataset.recipes import LabelKind, Recipe
 from apps.modeling.models import StoredModel
 from apps.modeling.training.importance import weigh_columns
-from apps.modeling.training.methods import DEFAULT_METHOD, METHODS, default_options, method_of
 from apps.modeling.training.tested_tree import Learned, Report, learn
 from apps.modeling.training.verdicts import FEWEST, Source
 from apps.modeling.training.versions import store
@@ -49,10 +49,10 @@ def build_model(
 
     examples = gather_examples(school, recipe)
     check_other_periods(recipe, examples)
-    options = _narrow(options or default_options(DEFAULT_METHOD), examples.inputs)
+    options = _narrow(options or TreeOptions(DEFAULT_METHOD), examples.inputs)
     rivals: Mapping[str, TreeOptions] = {}
     if compare:
-        rivals = {**{name: default_options(name) for name in METHODS}, method_of(options): options}
+        rivals = {**{name: TreeOptions(name) for name in METHODS}, options.name: options}
     top_marks = {subject.key: subject.top_mark for subject in subjects_of(school)}
     has_best_mark = recipe.labels.kind != LabelKind.PASS_MARK
     learned = learn(examples, options, top_marks=top_marks if has_best_mark else None, rivals=rivals, report=report)
@@ -67,7 +67,7 @@ def fill_from(stored: StoredModel, learned: Learned) -> StoredModel:
     least_rows = FEWEST * learned.rows_per_student - 1e-6
     stored.is_shareable = all(bool(((tree.rows == 0) | (tree.rows >= least_rows)).all()) for tree in trees)
     stored.source = learned.report["verdict"]["source"]
-    stored.method = method_of(model.options)
+    stored.method = model.options.name
     stored.kept = list(dict.fromkeys([*weigh_columns(model.tree), *(model.kept if model.reduct else ())]))
     stored.report = learned.report
     stored.model_json = model.to_json()

@@ -1,6 +1,5 @@
 """A school's versions, and the pages of one."""
 
-from dataclasses import replace
 from typing import Any
 
 from django.contrib import messages
@@ -11,6 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from apps.mining.options import TreeOptions
 from apps.mining.rules import rule_at
 from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.recipes import Recipe
@@ -66,7 +66,7 @@ def model_page(request: StaffRequest, model_id: int) -> HttpResponse:
             "importance": describe_columns(tree, wording, model.model_json["kept"], model.model_json["dropped"]),
             "drawing": draw_tree(request, tree, wording, lit=_lit_path(request, tree), node_url=node_url),
             "rules": list_rules(request, tree, wording, node_url=node_url),
-            "options": describe_options(model.model_json["options"]),
+            "options": describe_options(TreeOptions.from_json(model.model_json["options"])),
             "fuzzy_sets": draw_fuzzy_sets(tree, wording),
         }
     return render_page(request, "modeling/model.html", context, parts=("tree", "rule-list"))
@@ -103,7 +103,7 @@ def node_page(request: StaffRequest, model_id: int, node: int) -> HttpResponse:
     context: dict[str, Any] = {
         "model": model,
         "node": node,
-        "shown": show_rule(tree, rule, replace(wording, shows_ramps=True)),
+        "shown": show_rule(tree, rule, wording),
         "shares": shares_at(tree, node, wording),
         "is_soft": bool(tree.ramp[tree.path(node)[:-1]].any()),
     }

@@ -10,6 +10,8 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.jobs.queueing import start_job
+from apps.mining.methods import METHODS
+from apps.mining.options import TreeOptions
 from apps.mining.rules import rule_at
 from apps.modeling.display.drawing import NodeUrl, download_tree, draw_tree
 from apps.modeling.display.fuzzy_sets import draw_fuzzy_sets
@@ -17,11 +19,10 @@ from apps.modeling.display.results import Results, describe_columns
 from apps.modeling.display.rule_list import download_rules, list_rules, show_rule
 from apps.modeling.display.shares import shares_at
 from apps.modeling.forms.method import describe_options
-from apps.modeling.training.methods import METHODS
 from apps.schools.access import UserRequest, allow
 from apps.studies.jobs import EVERYONE, work_out_node
 from apps.studies.models import Study, studies_of
-from apps.ui.pages import render_page
+from apps.ui.pages import render_page, say
 
 
 def find_study(request: UserRequest, study_id: int, **filters: Any) -> Study:
@@ -38,10 +39,11 @@ def study_page(request: UserRequest, study_id: int) -> HttpResponse:
     if study.report is None:
         return redirect("studies:set_up", study.pk)
     tree, wording, mined = study.tree, study.wording, study.mined
+    options = TreeOptions.from_json(mined["options"])
     context = {
         "study": study,
-        "method": METHODS[mined["options"]["method"]].name,
-        "options": describe_options(mined["options"]),
+        "method": say(METHODS[options.name].title),
+        "options": describe_options(options),
         "results": Results(study.report, wording),
         "importance": describe_columns(tree, wording, mined["kept"], mined["dropped"]),
         "drawing": draw_tree(request, tree, wording, node_url=node_urls(study)),
