@@ -43,7 +43,7 @@ class Model:
     reduct: Reduct | None  # with its working
 
     def to_document(self) -> ModelDocument:
-        return ModelDocument(**vars(self) | {"tree": self.tree.to_document()})
+        return ModelDocument(self.tree.to_document(), self.options, self.kept, self.dropped, self.ignored, self.reduct)
 
     @classmethod
     def from_document(cls, stored: ModelDocument) -> Self:
@@ -78,7 +78,7 @@ def warm_up(options: TreeOptions | None = None) -> None:
     """Compile the kernels, or load them from the cache: all of them, or those that these options use."""
     table = sample_table()
     for method in [options.method] if options else METHODS:
-        reduct = options and options.reduct and replace(options.reduct, column_cuts={})
+        reduct = replace(options.reduct, column_cuts={}) if options and options.reduct else None
         predict(fit(table, TreeOptions(method, reduct)).tree, table)
     warm_coding()
 

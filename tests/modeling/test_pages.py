@@ -71,10 +71,10 @@ def test_a_tree_that_does_not_win_says_so(cast, principal, trained, label_of, ve
     assert verdict in words(principal.get(trained(method="c45").get_absolute_url()))
 
 
-def test_the_founding_method_shows_what_its_reduct_dropped(cast, principal, trained):
+def test_a_reduct_shows_what_it_dropped(cast, principal, trained):
     add_labelled(cast.school, by_threshold)
-    model = trained(method="founding")
-    assert model.model_json["options"] == FOUNDING.to_json()
+    assert trained(method="founding").model_json["options"] == FOUNDING.to_json()
+    model = trained(method="id3", reduct_first="on")
     dropped = re.search("Dropped by the reduct: (.*) How it was made", words(principal.get(model.get_absolute_url())))
     assert dropped[1].split(", ") == [str(SUBJECTS[subject]) for subject in model.model_json["dropped"]]
     assert model.kept[0] == "natural_science"
@@ -104,7 +104,7 @@ def test_stops_bands_and_tolerance_reach_the_method(cast, principal, trained):
     [
         ({"purity": "180"}, "less than or equal to 100"),
         ({"method": "founding", "bands": "own", "cuts": "8; 5"}, "rising cuts"),
-        ({"method": "founding", "tolerance_kind": "own"}, "This field is required"),
+        ({"method": "id3", "reduct_first": "on", "tolerance_kind": "own"}, "This field is required"),
         ({"method": "fuzzy", "peaks_0": "7"}, "two to five peaks"),
         ({"method": "forest"}, "Select a valid choice"),
         ({"shown": "learn_from"}, "Choose at least one"),
@@ -243,7 +243,7 @@ def test_a_schools_own_labels_stay_text(cast, principal, trained):
 def test_levels_in_place_of_numbers_give_rules_on_levels(cast, principal, trained):
     marks = add_labelled(cast.school, by_threshold)
     give_marks({each: {key: "G" if mark >= 6.5 else "TB" for key, mark in marks[each].items()} for each in marks})
-    page = words(principal.get(trained(method="founding").get_absolute_url()))
+    page = words(principal.get(trained(method="id3", reduct_first="on").get_absolute_url()))
     assert "IF Natural science is G THEN Math" in page
 
 

@@ -191,19 +191,11 @@ def describe_options(options: TreeOptions) -> list[str]:
     """The stops and the reduct, in the form's words."""
     fields: dict[str, Any] = MethodForm.base_fields
     answers, lines = _as_answers(options, ()), []
-    for name in (
-        "max_depth",
-        "min_leaf",
-        "min_weight",
-        "purity",
-        "reduct_kind",
-        "tolerance_kind",
-        "tolerance",
-        "bands",
-    ):
+    own = {"tolerance_kind": f"{number(answers.get('tolerance'))}%", "bands": answers.get("cuts")}
+    for name in ("max_depth", "min_leaf", "min_weight", "purity", "reduct_kind", "tolerance_kind", "bands"):
         if value := answers.get(name):
             shown = dict(fields[name].choices)[value] if isinstance(value, str) else number(value)
-            lines.append(f"{fields[name].label}: {answers['cuts'] if (name, value) == ('bands', 'own') else shown}")
+            lines.append(f"{fields[name].label}: {own[name] if value == 'own' else shown}")
     return lines if options.prune else [*lines, str(fields["unpruned"].label)]
 
 
