@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.periods import LONGEST_EXAM_NAME, Kind, Period, Term, year_label
 from apps.core.vietnamese import fold, name_order, tidy
 from apps.schools.models import SchoolRecord, User
+from apps.students.classes.names import is_whole_grade
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.ui.forms import choices_of
 from apps.ui.pages import say
@@ -36,6 +37,10 @@ class SchoolClass(SchoolRecord):
 
     def __str__(self) -> str:
         return self.name
+
+    @property
+    def is_whole_grade(self) -> bool:
+        return is_whole_grade(self.name)
 
 
 class Student(SchoolRecord):

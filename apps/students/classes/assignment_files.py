@@ -14,7 +14,7 @@ from apps.sheets import FoundTable, Limits, Role, Sheet, TableRow, find_table, r
 from apps.sheets.limits import MEGABYTE
 from apps.sheets.vocabulary import find_role
 from apps.students.classes.assignments import HOMEROOM, Duty, Roster
-from apps.students.classes.editing import class_key
+from apps.students.classes.names import class_key
 from apps.students.subjects.aliases import find_subject
 from apps.students.subjects.editing import subject_index
 

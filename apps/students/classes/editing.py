@@ -1,31 +1,20 @@
 """Adding, changing and removing classes, and locking terms."""
 
-import re
 from collections.abc import Iterable
 
 from django.db import transaction
 
 from apps.core.messages import BadInput
 from apps.core.periods import Term, year_label
-from apps.core.vietnamese import fold
 from apps.db.locks import lock_school
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 from apps.students import log_events
+from apps.students.classes.names import class_key, grade_in
 from apps.students.marks.cards import regrade
 from apps.students.models import LockedTerm, SchoolClass
 
 LONGEST_NAME = 50
-LEADING_GRADE = re.compile(r"(1[0-2]|[1-9])(?![0-9])")
-
-
-def class_key(name: str) -> str:
-    """The form in which class names are compared: "10 a1" is 10A1."""
-    return fold(name).replace(" ", "")
-
-
-def grade_in(name: str) -> int | None:
-    return int(found[0]) if (found := LEADING_GRADE.match(name)) else None
 
 
 @transaction.atomic

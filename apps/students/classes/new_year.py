@@ -18,8 +18,9 @@ from apps.db.planner import refresh_statistics
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
 from apps.students import log_events
-from apps.students.classes.editing import LEADING_GRADE, LONGEST_NAME, check_length, class_key, grade_in
+from apps.students.classes.editing import LONGEST_NAME, check_length
 from apps.students.classes.groups import class_order
+from apps.students.classes.names import LEADING_GRADE, class_key, grade_in
 from apps.students.marks.cards import regrade
 from apps.students.models import Assignment, Enrolment, SchoolClass, Student
 

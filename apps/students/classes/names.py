@@ -1,0 +1,21 @@
+"""What a class's name says."""
+
+import re
+
+from apps.core.vietnamese import fold
+
+LEADING_GRADE = re.compile(r"(1[0-2]|[1-9])(?![0-9])")
+
+
+def class_key(name: str) -> str:
+    """The form in which class names are compared: "10 a1" is 10A1."""
+    return fold(name).replace(" ", "")
+
+
+def grade_in(name: str) -> int | None:
+    return int(found[0]) if (found := LEADING_GRADE.match(name)) else None
+
+
+def is_whole_grade(name: str) -> bool:
+    """Students whose file gives a grade and no class are kept in a class that is named by the grade alone."""
+    return len(name) < 3 and name.isdecimal()
