@@ -19,6 +19,7 @@ COMMANDS = {
     "inspect": "apps.imports.commands:inspect",
     "reducts": "apps.mining.commands.reducts:reducts",
     "tree": "apps.mining.commands.tree:tree",
+    "outlook": "apps.mining.commands.outlook:outlook",
     "seats": "apps.rounds.commands:seats",
     "backup": "apps.ops.backup.commands:backup",
     "restore": "apps.ops.backup.commands:restore",
