@@ -3,16 +3,17 @@
 from datetime import timedelta
 
 from axes.utils import reset as lift_lockout
-from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import F, QuerySet
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.core.messages import BadInput
+from apps.db.locks import lock_school
 from apps.schools import log_events
 from apps.schools.audit import Occurrence, Topic, log
+from apps.schools.held_links import links_to_decide, serving_principals
 from apps.schools.models import AuditEntry, Role, User
 from apps.schools.two_step import remove_device
 
@@ -59,9 +60,21 @@ def rename(person: User, full_name: str, by: User) -> None:
 
 @transaction.atomic
 def issue_link(person: User, by: User | None) -> None:
-    person.links_issued += 1
-    person.save(update_fields=["links_issued"])
+    person.links_issued = F("links_issued") + 1
+    person.link_held_since = timezone.now() if by and by.is_department_admin and person.is_principal else None
+    person.save(update_fields=["links_issued", "link_held_since"])
+    person.refresh_from_db(fields=["links_issued"])
     _log_access(person, by, log_events.LINK_ISSUED(username=person.username))
+
+
+@transaction.atomic
+def answer_link(person: User, seen: int, principal: User, *, approve: bool) -> None:
+    """Let a department's link work at once, or never. `seen` counts the person's links as the principal saw them."""
+    link = links_to_decide(principal.school_id).filter(pk=person.pk, links_issued=seen)
+    if not link.update(link_held_since=None, links_issued=seen if approve else seen + 1):
+        raise BadInput("That link has been used, answered or replaced meanwhile.")
+    event = log_events.LINK_APPROVED if approve else log_events.LINK_REFUSED
+    _log(person, principal, event(username=person.username), Topic.ACCESS)
 
 
 def link_path(person: User) -> str:
@@ -75,8 +88,12 @@ def use_link(person: User, password: str) -> None:
         _log_access(person, None, log_events.PASSWORD_REPLACED(username=person.username))
     else:
         _log(person, person, log_events.PASSWORD_SET())
+    if person.is_principal and not serving_principals(person.school_id).exists():
+        # The school's first principal gets the whole time to object to the links that are already out.
+        links_to_decide(person.school_id).update(link_held_since=timezone.now())
     person.set_password(password)
-    person.save(update_fields=["password"])
+    person.link_held_since = None
+    person.save(update_fields=["password", "link_held_since"])
     lift_lockout(username=person.username)
 
 
@@ -98,9 +115,18 @@ def set_active(person: User, active: bool, by: User) -> None:
     _refuse_own_account(person, by)
     if active == person.is_active:
         return
+    if by.is_department_admin and person.is_principal and person.school_id:
+        lock_school(person.school_id)
+        if active:
+            person.set_unusable_password()  # The department may know the old one.
+        elif list(serving_principals(person.school_id)) == [person]:
+            raise BadInput("This is the school's only principal. Invite the next one first, and then switch this off.")
     person.is_active = active
-    person.links_issued += 1  # An old link must not come back to life with the account.
-    person.save(update_fields=["is_active", "links_issued"])
+    # Neither an old link nor an old session comes back to life with the account.
+    person.links_issued += 1
+    person.link_held_since = None
+    person.times_switched_off += not active
+    person.save(update_fields=["is_active", "password", "links_issued", "link_held_since", "times_switched_off"])
     if active:
         _log_access(person, by, log_events.ACCOUNT_SWITCHED_ON(username=person.username))
     else:
@@ -131,6 +157,5 @@ def _log(person: User, by: User | None, message: Occurrence, topic: Topic = Topi
 
 def _log_access(person: User, by: User | None, message: Occurrence) -> None:
     """A principal's account opens every student, so a way into one is brought before the principals already there."""
-    principals = User.objects.filter(school=person.school, role=Role.PRINCIPAL)
-    is_news = person.is_principal and principals.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+    is_news = person.is_principal and serving_principals(person.school_id).exists()
     _log(person, by, message, Topic.ACCESS if is_news else Topic.STAFF)

@@ -6,8 +6,9 @@ from django.core.exceptions import ValidationError
 from django.utils.translation import gettext_lazy as _
 
 from apps.schools.models import Role, School, User
-from apps.schools.two_step import accept_code
+from apps.schools.two_step import refuse_code
 from apps.ui.forms import NameField
+from apps.ui.pages import say
 
 STAFF_ROLES = [(role.value, role.label) for role in (Role.TEACHER, Role.PRINCIPAL)]
 
@@ -43,8 +44,8 @@ class CodeForm(forms.Form):
         self.person = person
 
     def clean_code(self) -> None:
-        if not accept_code(self.person, self.cleaned_data["code"]):
-            raise ValidationError(_("This code is wrong or has been used. Wait for the next one."))
+        if refusal := refuse_code(self.person, self.cleaned_data["code"]):
+            raise ValidationError(say(refusal))
 
 
 class PersonForm(forms.ModelForm[User]):

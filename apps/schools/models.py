@@ -4,6 +4,7 @@ from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
+from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django_scopes import ScopedManager
@@ -102,6 +103,9 @@ class User(AbstractBaseUser):
     school = models.ForeignKey(School, models.PROTECT, null=True, blank=True, related_name="staff")
     is_active = models.BooleanField(default=True)
     links_issued = models.PositiveIntegerField(default=0)
+    # Set while the newest link is a department's that no principal has answered. See `held_links`.
+    link_held_since = models.DateTimeField(null=True, editable=False)
+    times_switched_off = models.PositiveIntegerField(default=0, editable=False)
 
     objects: ClassVar[BaseUserManager[Self]] = BaseUserManager()
 
@@ -117,6 +121,10 @@ class User(AbstractBaseUser):
 
     def __str__(self) -> str:
         return self.full_name
+
+    def get_session_auth_hash(self) -> str:
+        """A session ends when this changes, so switching an account on again revives none."""
+        return salted_hmac("session", f"{self.password}:{self.times_switched_off}", algorithm="sha256").hexdigest()
 
     @classmethod
     def normalize_username(cls, username: str) -> str:
@@ -161,3 +169,11 @@ class AuditEntry(SchoolRecord):
     @property
     def sentence(self) -> str:
         return gettext(self.SENTENCES[self.message["code"]]).format_map(self.message["values"])
+
+
+class Erasure(SchoolRecord):
+    """All that stays of an erased student. See `erasures`."""
+
+    at = models.DateTimeField(auto_now_add=True)
+    former_id = models.BigIntegerField()
+    fingerprints = models.JSONField()

@@ -1,13 +1,16 @@
 """Two-step sign-in: a code from an authenticator app, after the password."""
 
+import math
 import time
 
 from django.contrib.auth import login
 from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
+from django.utils import timezone
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
+from apps.core.messages import Message
 from apps.schools.models import User
 
 SECONDS_TO_ENTER_CODE = 300
@@ -42,19 +45,27 @@ def finish_session(request: HttpRequest, person: User, then: str) -> HttpRespons
     return redirect(then)
 
 
+@transaction.atomic
 def offered_device(person: User) -> TOTPDevice:
+    User.objects.select_for_update(no_key=True).get(pk=person.pk)  # Two tabs must be shown one key.
     return TOTPDevice.objects.get_or_create(user=person, defaults={"name": "phone", "confirmed": False})[0]
 
 
 @transaction.atomic
-def accept_code(person: User, code: str) -> bool:
-    """A code works once, and each wrong one doubles the wait. The first right one switches two-step on."""
+def refuse_code(person: User, code: str) -> Message | None:
+    """Why the code is refused, if it is. It works once, and the first right one switches two-step on."""
     device = TOTPDevice.objects.select_for_update().filter(user=person).first()
-    if device is None or not device.verify_token(code.replace(" ", "")):
-        return False
-    device.confirmed = True
-    device.save(update_fields=["confirmed"])
-    return True
+    if device is not None:
+        # Each wrong code doubles the wait, during which the library would refuse a right one too.
+        is_allowed, refusal = device.verify_is_allowed()
+        if not is_allowed:
+            seconds = math.ceil((refusal["locked_until"] - timezone.now()).total_seconds())
+            return Message("After wrong codes you must wait. Try again in {seconds} s.", seconds=seconds)
+        if device.verify_token(code.replace(" ", "")):
+            device.confirmed = True
+            device.save(update_fields=["confirmed"])
+            return None
+    return Message("This code is wrong or has been used. Wait for the next one.")
 
 
 def remove_device(person: User) -> None:

@@ -14,6 +14,7 @@ urlpatterns = [
     path("people/invite/", people.invite, name="invite"),
     path("people/<int:user_id>/", people.person, name="person"),
     path("people/<int:user_id>/link/", people.link, name="link"),
+    path("people/<int:user_id>/link/<int:seen>/", people.answer_link, name="answer_link"),
     path("people/<int:user_id>/switch/", people.switch_account, name="switch_account"),
     path("people/<int:user_id>/lost-phone/", people.lost_phone, name="lost_phone"),
     path("schools/", schools.school_list, name="school_list"),

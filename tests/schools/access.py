@@ -13,6 +13,7 @@ RULES = {
     "schools:invite": Rule(PRINCIPALS | ADMINS),
     "schools:person": Rule(PRINCIPAL, lambda cast: [cast.teacher.pk]),
     "schools:link": Rule(PRINCIPAL | ADMIN, lambda cast: [cast.principal.pk]),
+    "schools:answer_link": Rule(PRINCIPAL, lambda cast: [cast.principal.pk, 0]),
     "schools:switch_account": Rule(PRINCIPAL, lambda cast: [cast.teacher.pk]),
     "schools:school_list": Rule(ADMINS),
     "schools:add_school": Rule(ADMINS),

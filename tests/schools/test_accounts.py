@@ -5,6 +5,8 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from apps.schools.forms import PersonForm
+from apps.schools.held_links import TIME_TO_OBJECT
 from apps.schools.models import AuditEntry, User
 from tests.students.support import Screen, logged
 from tests.support.cast import add_user
@@ -66,6 +68,7 @@ def test_reloading_shows_the_same_link_to_its_maker_alone_until_it_is_used(cast,
     made = admin.post(url)
     assert link_in(made) == link_in(made)
     assert principal.get(url).status_code == 302
+    Screen(principal, "home:home").press("Approve the link")
     sign_in(None).post(link_in(made), NEW_PASSWORD)
     assert admin.get(url).status_code == 302
 
@@ -85,6 +88,7 @@ def test_a_principals_home_page_says_who_made_a_way_into_their_account(cast, sig
     assert "Recent changes" not in sign_in(cast.principal).get("/").text
 
     made = sign_in(User.objects.get(username=maker)).post(reverse("schools:link", args=[cast.principal.pk]))
+    User.objects.update(link_held_since=timezone.now() - TIME_TO_OBJECT)
     home = sign_in(None).post(link_in(made), NEW_PASSWORD, follow=True).text
     assert f"({maker}, " in home and "Made a password link for principal." in home
     assert "The password of principal was replaced by a link." in home
@@ -113,6 +117,25 @@ def test_switching_off_and_changing_a_role_take_effect_at_once(cast, sign_in):
     principal.post(reverse("schools:switch_account", args=[cast.teacher.pk]), {"active": "off"})
     assert teacher.get(staff_page).status_code == 302
     assert teacher.get(staff_page, headers={"HX-Request": "true"}).status_code == 401
+
+
+def test_switching_an_account_on_again_revives_no_session(cast, sign_in):
+    principal, teacher = sign_in(cast.principal), sign_in(cast.teacher)
+    for active in ("off", "on"):
+        principal.post(reverse("schools:switch_account", args=[cast.teacher.pk]), {"active": active})
+    assert teacher.get("/").status_code == 302
+    assert attempt(teacher, "teacher", PASSWORD) == 302 and teacher.get("/").status_code == 200
+
+
+@pytest.mark.parametrize("at_once", [False, True])
+def test_an_invitation_sent_twice_makes_one_account_and_shows_its_link(cast, sign_in, monkeypatch, at_once):
+    principal, form = sign_in(cast.principal), {"full_name": "Lê Thị Mới", "username": "moi", "role": "teacher"}
+    principal.post(reverse("schools:invite"), form)
+    if at_once:  # The second request was checked before the first was stored.
+        monkeypatch.setattr(PersonForm, "validate_unique", lambda form: None)
+    link = link_in(principal.post(reverse("schools:invite"), form))
+    assert "already has this username" in principal.post(reverse("schools:invite"), form | {"full_name": "Khác"}).text
+    assert "Lê Thị Mới" in sign_in(None).post(link, NEW_PASSWORD, follow=True).text
 
 
 @pytest.mark.parametrize(("view", "form"), [("person", {"role": "teacher"}), ("switch_account", {"active": "off"})])

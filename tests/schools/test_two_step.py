@@ -1,3 +1,5 @@
+import re
+
 import pytest
 from django.urls import reverse
 from django_otp.oath import totp
@@ -54,3 +56,19 @@ def test_the_key_is_not_shown_again(used_code, cast, sign_in):
 def test_the_principal_helps_after_a_lost_phone(used_code, cast, sign_in, client):
     sign_in(cast.principal).post(reverse("schools:lost_phone", args=[cast.teacher.pk]))
     assert give_password(client) == "/"
+
+
+def test_a_second_tab_that_still_offers_switching_on_does_not_switch_it_off(used_code, cast, sign_in):
+    teacher = sign_in(cast.teacher)
+    assert "is on" in teacher.post(reverse("schools:two_step"), code(1), follow=True).text
+    assert TOTPDevice.objects.get().confirmed
+    teacher.post(reverse("schools:two_step"), code(1) | {"off": ""})
+    assert not TOTPDevice.objects.exists()
+
+
+def test_a_right_code_during_the_wait_is_not_called_wrong(used_code, client, settings):
+    settings.OTP_TOTP_THROTTLE_FACTOR = 60
+    client.cookies[settings.LANGUAGE_COOKIE_NAME] = "en"
+    give_password(client)
+    assert "This code is wrong" in client.post(CODE_PAGE, used_code).text
+    assert re.search(r"Try again in [1-6]\d s", client.post(CODE_PAGE, code(1)).text)

@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow, public
 from apps.schools.accounts import link_tokens, use_link
 from apps.schools.forms import ChangePasswordForm, NewPasswordForm, SignInForm
+from apps.schools.held_links import held_until
 from apps.schools.models import User
 from apps.schools.two_step import begin_session, has_two_step
 
@@ -46,6 +47,8 @@ def set_password(request: HttpRequest, user_id: int, token: str) -> HttpResponse
     person = User.objects.filter(pk=user_id, is_active=True).first()
     if person is None or not link_tokens.check_token(person, token):
         return render(request, "schools/link_expired.html", status=404)
+    if release := held_until(person):
+        return render(request, "schools/link_held.html", {"release": release})
     form = NewPasswordForm(person, request.POST or None)
     if form.is_valid():
         use_link(person, form.cleaned_data["new_password1"])

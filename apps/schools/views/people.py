@@ -1,7 +1,10 @@
 """Managing other people's accounts."""
 
+from contextlib import suppress
+
 from django.conf import settings
 from django.contrib import messages
+from django.db import IntegrityError
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -13,6 +16,7 @@ from apps.core.vietnamese import name_order
 from apps.schools import accounts
 from apps.schools.access import DEPARTMENT, PRINCIPAL, UserRequest, allow
 from apps.schools.forms import NameForm, PersonForm, RoleForm
+from apps.schools.held_links import held_until
 from apps.schools.models import Role, School, User
 from apps.schools.two_step import has_two_step
 from apps.ui.pages import full_url, say
@@ -71,9 +75,23 @@ def link(request: UserRequest, user_id: int) -> HttpResponse:
         "person": holder,
         "link": full_url(request, reverse("schools:set_password", args=[holder.pk, token])),
         "days": settings.PASSWORD_RESET_TIMEOUT // (24 * 3600),
+        "release": held_until(holder),
         "is_local": not settings.PUBLIC_URL,
     }
     return render(request, "schools/link.html", context)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def answer_link(request: UserRequest, user_id: int, seen: int) -> HttpResponse:
+    holder = get_object_or_404(accounts.managed_by(request.user), pk=user_id)
+    approve = "approve" in request.POST
+    try:
+        accounts.answer_link(holder, seen, request.user, approve=approve)
+        messages.success(request, _("The link works now.") if approve else _("The link will never work."))
+    except BadInput as error:
+        messages.error(request, say(error))
+    return redirect("home:home")
 
 
 @allow(PRINCIPAL, DEPARTMENT)
@@ -101,9 +119,22 @@ def _invite(request: UserRequest, invited: User, role_form: RoleForm | None = No
     if form.is_valid() and (role_form is None or role_form.is_valid()):
         if role_form:
             invited.role = role_form.cleaned_data["role"]
-        accounts.invite(invited, request.user)
-        return _hand_over_link(request, invited)
+        with suppress(IntegrityError):
+            accounts.invite(invited, request.user)
+            return _hand_over_link(request, invited)
+        form.add_error("username", invited.unique_error_message(User, ["username"]))
+    if twin := _invited_already(request, invited, form):
+        return _hand_over_link(request, twin)
     return render(request, "schools/invite.html", {"form": form, "role_form": role_form, "person": invited})
+
+
+def _invited_already(request: UserRequest, invited: User, form: PersonForm) -> User | None:
+    """The account that an earlier press of the same button made."""
+    if not form.has_error("username", "unique"):
+        return None
+    unused = accounts.managed_by(request.user).filter(is_active=True, last_login=None, school=invited.school)
+    same = unused.filter(username=invited.username, full_name=invited.full_name)
+    return same.filter(role=request.POST.get("role", invited.role)).first()
 
 
 def _hand_over_link(request: UserRequest, holder: User) -> HttpResponse:

@@ -31,12 +31,12 @@ def switch(request: UserRequest) -> HttpResponse:
     """Either way it takes a code, so that someone at an unlocked screen cannot switch it off."""
     device = two_step.offered_device(request.user)
     form = CodeForm(request.user, request.POST or None)
-    if form.is_valid():
-        if device.confirmed:
+    wants_off = "off" in request.POST
+    is_so_already = request.method == "POST" and wants_off != device.confirmed  # Another tab has done it.
+    if is_so_already or form.is_valid():
+        if wants_off and device.confirmed:
             accounts.switch_off_two_step(request.user, request.user)
-            messages.success(request, _("Two-step sign-in is off."))
-        else:
-            messages.success(request, _("Two-step sign-in is on."))
+        messages.success(request, _("Two-step sign-in is off.") if wants_off else _("Two-step sign-in is on."))
         return redirect("schools:account")
     context: dict[str, object] = {"form": form}
     if not device.confirmed:
