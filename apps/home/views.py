@@ -10,8 +10,10 @@ from apps.imports.coverage import measure_coverage
 from apps.imports.models import Import
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job
+from apps.privacy.retention import due_now
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow
 from apps.schools.accounts import recent_access_changes
+from apps.schools.held_links import held_until, links_to_decide
 from apps.schools.models import School, User
 from apps.schools.years import year_of_today
 from apps.students.models import SchoolClass
@@ -43,6 +45,8 @@ def _principal(principal: User, school: School) -> dict[str, Any]:
         "steps": next_steps.principal_steps(school),
         "grades": [{**size, "share": size["students"] / largest} for size in sizes],
         "access_changes": recent_access_changes(principal)[:5],
+        "links_to_decide": [(person, held_until(person)) for person in links_to_decide(school.pk)],
+        "leavers_due": due_now(school).count(),
         "year_is_over": school.year < year_of_today(),
     }
 

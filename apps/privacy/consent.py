@@ -8,7 +8,7 @@ from apps.db.locks import lock_school
 from apps.electives.models import Comment, Recommendation
 from apps.privacy import log_events
 from apps.schools.audit import Topic, log_each
-from apps.schools.models import School, User
+from apps.schools.models import AuditEntry, School, User
 from apps.students.models import Student
 
 Consent = Student.Consent
@@ -38,3 +38,5 @@ def record_consent(school: School, answers: Mapping[int, str], actor: User) -> N
 def remove_advice(student_ids: Collection[int]) -> None:
     for advice in ADVICE_MODELS:
         advice.objects.filter(student__in=student_ids).delete()
+    entries = AuditEntry.objects.filter(student_id__in=student_ids, message__code__startswith="electives.")
+    entries.update(message=log_events.ADVICE_REMOVED()._asdict())

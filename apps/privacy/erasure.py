@@ -1,106 +1,155 @@
-"""Erasing students for good."""
+"""Erasing students for good. What goes is found by its relation to the student."""
 
 import re
-from collections.abc import Iterable
-from functools import cache
-from itertools import chain
-from typing import Any
-from urllib.parse import unquote_plus
+from collections.abc import Iterable, Sequence
+from itertools import groupby
+from operator import attrgetter
 
 from django.db import connection, transaction
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet, Value
+from django.db.models.functions import Left, StrIndex
 
 from apps.core.vietnamese import fold
 from apps.db.bulk import in_batches
 from apps.db.locks import lock_school
 from apps.imports.drafts import abandon_pending
-from apps.imports.models import Import
+from apps.imports.models import Import, StudentChange
 from apps.jobs.models import Job
 from apps.privacy import log_events
+from apps.schools.access import school_scope
 from apps.schools.audit import Topic, log
-from apps.schools.models import AuditEntry, School, User
+from apps.schools.erasures import fingerprints
+from apps.schools.models import AuditEntry, Erasure, School, User
 from apps.students.marks.cards import remove_marks
-from apps.students.models import FormerIdentity, Revision, Student
+from apps.students.models import CardChange, FormerIdentity, Revision, Student
 
 BLANKED = "•••"
-# A shorter code, such as a row number, would be found in texts that have nothing to do with the student.
+# A shorter code, such as a row number, says nothing in a file's name.
 SHORTEST_TELLING = 5
-
-
-class Mentions:
-    """Finds these names and codes in free text, however it is accented or spaced: "diem_NguyenVanAn.xlsx"."""
-
-    def __init__(self, texts: Iterable[str]) -> None:
-        self._keys = {key for key in ("".join(_words(text)) for text in texts) if len(key) >= SHORTEST_TELLING}
-        self._longest = max(map(len, self._keys), default=0)
-        self.occur_in = cache(self._search)
-
-    def _search(self, text: str) -> bool:
-        words = _words(text)
-        for start in range(len(words)):
-            run = ""
-            for word in words[start : start + self._longest]:
-                run += word
-                if run in self._keys:
-                    return True
-                if len(run) >= self._longest:
-                    break
-        return False
-
-    def blank(self, value: Any) -> Any:
-        """JSON, with each text that mentions one of them replaced whole."""
-        if isinstance(value, dict):
-            return {key: item if key in ("template", "code") else self.blank(item) for key, item in value.items()}
-        if isinstance(value, list):
-            return [self.blank(item) for item in value]
-        return BLANKED if isinstance(value, str) and self.occur_in(value) else value
+MOST_WORDS_IN_A_NAME = 12
 
 
 @transaction.atomic
-def erase_students(school: School, students: QuerySet[Student], actor: User | None) -> int:
-    """Remove them with every row about them, so that no undo brings them back. With no actor, time ran out."""
+def erase_on_request(student: Student, principal: User) -> None:
+    if erase_students(student.school, Student.objects.filter(pk=student.pk)):
+        abandon_pending(student.school_id)  # Their cells may hold the student.
+        log(student.school, principal, Topic.PRIVACY, log_events.STUDENT_ERASED())
+
+
+@transaction.atomic
+def erase_students(school: School, students: QuerySet[Student]) -> int:
+    """Remove them with every row about them, so that no undo brings them back. Returns how many there were."""
     lock_school(school.pk)
-    found = list(students.filter(school=school).values_list("pk", "full_name", "code"))
-    if not found:
-        return 0
-    former = FormerIdentity.objects.filter(student__in=students.values("pk")).values_list("full_name", "code")
-    mentions = Mentions(chain(*former, *((name, code) for _pk, name, code in found)))
-    remove_marks(school.pk, [pk for pk, _name, _code in found])
-    erased = log_events.ENTRY_ERASED()._asdict()
-    for batch in in_batches([pk for pk, _name, _code in found]):
-        AuditEntry.objects.filter(school=school, student_id__in=batch).update(student_id=None, message=erased)
+    ids = list(students.filter(school=school).values_list("pk", flat=True))
+    for batch in in_batches(ids):
+        found = list(_with_details(Student.objects.filter(pk__in=batch)))
+        Erasure.objects.bulk_create(
+            Erasure(school=school, former_id=student.pk, fingerprints=sorted(_fingerprints_of(student)))
+            for student in found
+        )
+        _blank_file_names(school, found)
+        remove_marks(school.pk, list(batch))
+        entries = AuditEntry.objects.filter(school=school, student_id__in=batch)
+        entries.update(student_id=None, message=log_events.ENTRY_ERASED()._asdict())
         Student.objects.filter(pk__in=batch).delete()
-    _blank_mentions(school, mentions)
-    if actor:
-        # An unconfirmed upload may spell the student in any way, so none is kept. The principal was told so;
-        # when time runs out no one is, and uploads are left to expire by themselves.
+    if ids:
+        _blank_ended_jobs(school)
+        transaction.on_commit(_empty_journal, robust=True)
+    return len(ids)
+
+
+@transaction.atomic
+def erase_again(erasures: Iterable[Erasure]) -> int:
+    """After a restore, repeat the erasures that the replaced database knew of. Returns how many students went."""
+    total, schools = 0, School.objects.in_bulk()
+    by_school = attrgetter("school_id")
+    for school_id, group in groupby(sorted(erasures, key=by_school), by_school):
+        if school := schools.get(school_id):
+            with school_scope(school_id):
+                total += _erase_again_in(school, list(group))
+    return total
+
+
+def _erase_again_in(school: School, erasures: list[Erasure]) -> int:
+    # An id alone could be someone else's in another installation's backup, and a fingerprint alone a namesake's.
+    returned = _with_details(Student.objects.all()).in_bulk([each.former_id for each in erasures])
+    ids = {
+        each.former_id
+        for each in erasures
+        if each.former_id in returned and not _fingerprints_of(returned[each.former_id]).isdisjoint(each.fingerprints)
+    }
+    if count := erase_students(school, Student.objects.filter(pk__in=ids)):
         abandon_pending(school.pk)
-        message = log_events.STUDENT_ERASED()
-    else:
-        message = log_events.LEAVERS_ERASED(count=len(found))
-    log(school, actor, Topic.PRIVACY, message)
-    transaction.on_commit(_empty_journal, robust=True)
-    return len(found)
+        log(school, None, Topic.PRIVACY, log_events.ERASED_AGAIN(count=count))
+    known = {tuple(stored) for stored in Erasure.objects.values_list("fingerprints", flat=True)}
+    Erasure.objects.bulk_create(
+        Erasure(school=school, former_id=each.former_id, fingerprints=each.fingerprints)
+        for each in erasures
+        if tuple(each.fingerprints) not in known
+    )
+    return count
 
 
-def _blank_mentions(school: School, mentions: Mentions) -> None:
-    """Files are sometimes named after a student, and a refusal may quote a cell."""
-    texts: list[tuple[QuerySet[Any], str]] = [
-        (Revision.objects.all(), "origin"),
-        (Import.objects.all(), "file_names"),
-        (Import.objects.all(), "summary"),
-        # A teacher's username may well spell a student's name.
-        (AuditEntry.objects.exclude(topic__in=(Topic.STAFF, Topic.ACCESS)), "message"),
-        (Job.objects.all(), "message"),
+def _with_details(students: QuerySet[Student]) -> QuerySet[Student]:
+    return students.prefetch_related("former_identities", "admissions", "enrolments__school_class")
+
+
+def _identities_of(student: Student) -> list[Student | FormerIdentity]:
+    return [student, *student.former_identities.all()]
+
+
+def _fingerprints_of(student: Student) -> set[str]:
+    identities = _identities_of(student)
+    details = [
+        f"record {student.pk}",
+        student.birth_date,
+        *(detail for each in identities for detail in (each.code, each.id_hash)),
+        *(admission.candidate_number for admission in student.admissions.all()),
+        *(enrolment.school_class.name for enrolment in student.enrolments.all()),
     ]
-    for rows, name in texts:
-        for pk, value in list(rows.filter(school=school).values_list("pk", name)):
-            if (blanked := mentions.blank(value)) != value:
-                rows.filter(pk=pk).update(**{name: blanked})
+    return {fingerprint for each in identities for fingerprint in fingerprints(each.full_name, details)}
+
+
+def _blank_file_names(school: School, students: Sequence[Student]) -> None:
+    """A file that held a student may be named after them: "diem_NguyenVanAn.xlsx".
+
+    Of an upload that was discarded or undone no one can tell whom it held, so it counts as theirs.
+    """
+    identities = [each for student in students for each in _identities_of(student)]
+    keys = {"".join(_words(text)) for each in identities for text in (each.full_name, each.code)}
+    theirs = Import.objects.filter(
+        Q(revision__in=CardChange.objects.filter(student__in=students).values("revision"))
+        | Q(pk__in=StudentChange.objects.filter(student__in=students).values("upload"))
+        | ~Q(state=Import.State.APPLIED)
+    )
+    for upload in theirs.only("file_names", "revision"):
+        if not keys.isdisjoint(_runs_of_words(upload.file_names)):
+            Import.objects.filter(pk=upload.pk).update(file_names=BLANKED)
+            if upload.revision_id:
+                Revision.objects.filter(pk=upload.revision_id).update(origin=BLANKED)
+            for entry in AuditEntry.objects.filter(school=school, message__values__files=upload.file_names):
+                entry.message["values"]["files"] = BLANKED
+                entry.save(update_fields=["message"])
+
+
+def _runs_of_words(text: str) -> set[str]:
+    words = _words(text)
+    runs = (
+        "".join(words[start : start + size + 1]) for start in range(len(words)) for size in range(MOST_WORDS_IN_A_NAME)
+    )
+    return {run for run in runs if len(run) >= SHORTEST_TELLING}
+
+
+def _words(text: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+|\d+", fold(text))
+
+
+def _blank_ended_jobs(school: School) -> None:
+    """A refusal may quote a cell, and an address may hold a search."""
+    ended = Job.objects.filter(school=school).exclude(state__in=Job.ACTIVE)
+    ended.filter(state=Job.State.FAILED).delete()
     for name in ("back_url", "result_url"):
-        for pk, url in Job.objects.filter(school=school, **{f"{name}__contains": "?"}).values_list("pk", name):
-            if mentions.occur_in(unquote_plus(url)):
-                Job.objects.filter(pk=pk).update(**{name: url.partition("?")[0]})
+        ended.filter(**{f"{name}__contains": "?"}).update(**{name: Left(name, StrIndex(name, Value("?")) - 1)})
 
 
 def _empty_journal() -> None:
@@ -108,7 +157,3 @@ def _empty_journal() -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-
-
-def _words(text: str) -> list[str]:
-    return re.findall(r"[^\W\d_]+|\d+", fold(text))

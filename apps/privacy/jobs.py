@@ -1,19 +1,20 @@
-from django.db import transaction
-
+from apps.core.messages import BadInput, Message
 from apps.db.locks import lock_school
-from apps.jobs.kinds import hourly
+from apps.jobs.kinds import job_kind
+from apps.jobs.models import Lane
+from apps.jobs.running import Run
+from apps.privacy import log_events, retention
 from apps.privacy.erasure import erase_students
-from apps.privacy.retention import expired, years_kept
-from apps.schools.access import school_scope
-from apps.schools.models import School
+from apps.schools.access import PRINCIPAL
+from apps.schools.audit import Topic, log
 
 
-@hourly
-def erase_expired_leavers() -> None:
-    for school in School.objects.all():
-        with school_scope(school.pk):
-            if expired(school, years_kept(school)).exists():
-                with transaction.atomic():
-                    # The principal may be lengthening the time at this very moment.
-                    lock_school(school.pk)
-                    erase_students(school, expired(school, years_kept(school)), None)
+@job_kind("privacy.erase_leavers", title=Message("Erasing former students"), roles=(PRINCIPAL,), lane=Lane.LONG)
+def erase_leavers(run: Run) -> None:
+    with run.finishing():
+        lock_school(run.school.pk)
+        due = retention.due_now(run.school)
+        if retention.stamp(due) != run.arguments["seen"]:
+            raise BadInput("The list changed after you saw it, so no one was erased. Go back and check it again.")
+        count = erase_students(run.school, due)
+        log(run.school, run.owner, Topic.PRIVACY, log_events.LEAVERS_ERASED(count=count))

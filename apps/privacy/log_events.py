@@ -16,3 +16,5 @@ ENTRY_ERASED = Event("privacy.entry_erased", "The details of this entry were era
 MERGED = Event("privacy.merged", "Merged a duplicate record into this student.")
 RETENTION_SET = Event("privacy.retention_set", "Set the years for which leavers are kept: {years}.")
 STUDENT_EXPORTED = Event("privacy.student_exported", "Exported all that is held on the student.")
+ADVICE_REMOVED = Event("privacy.advice_removed", "The details of this entry were removed with the student's advice.")
+ERASED_AGAIN = Event("privacy.erased_again", "Erased again the students whom a backup brought back: {count}.")

@@ -1,5 +1,6 @@
-"""How long those who have left are kept."""
+"""How long those who have left are kept. A clock can be wrong, so only a principal's word erases them."""
 
+import hashlib
 from datetime import date
 
 from django.db import transaction
@@ -36,6 +37,15 @@ def expired(school: School, years: int, on: date | None = None) -> QuerySet[Stud
         .exclude(admissions__admission_list__year__gt=its_school_year)
         .exclude(cards__year__gt=its_school_year)
     )
+
+
+def due_now(school: School) -> QuerySet[Student]:
+    return expired(school, years_kept(school))
+
+
+def stamp(students: QuerySet[Student]) -> str:
+    """Stands for exactly these students, so that a confirmation names whom it saw."""
+    return hashlib.sha256(str(list(students.order_by("pk").values_list("pk", flat=True))).encode()).hexdigest()
 
 
 @transaction.atomic

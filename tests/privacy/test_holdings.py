@@ -23,6 +23,7 @@ ABOUT_NO_STUDENT = {
     "schools.Department": "name",
     "schools.School": "name code area",
     "schools.User": "password username full_name",
+    "schools.Erasure": "fingerprints",
     "jobs.Job": "kind arguments fingerprint",
     "students.Subject": "key name",
     "students.SchoolClass": "name",

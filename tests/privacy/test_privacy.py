@@ -1,16 +1,20 @@
 from datetime import date, timedelta
 
 import pytest
+from django.db import transaction
 from django.urls import reverse
 from django.utils import timezone
 from django_scopes import scope
 
+from apps.electives.log_events import ADVICE_ACCEPTED
 from apps.electives.models import Comment, Recommendation
 from apps.imports.models import Draft
-from apps.privacy.jobs import erase_expired_leavers
+from apps.jobs.kinds import CHORES
+from apps.privacy.erasure import erase_again
 from apps.privacy.log_events import STUDENT_ERASED
 from apps.schools.audit import Topic, log_each
-from apps.schools.models import AuditEntry
+from apps.schools.erasures import ErasedStudents
+from apps.schools.models import AuditEntry, Erasure
 from apps.students.log_events import CODE_GIVEN
 from apps.students.models import ReportCard, Student
 from tests.electives.support import give_advice
@@ -34,9 +38,10 @@ def leaver(cast, years_ago, school=None):
     return add_student(school_class, f"Cựu {years_ago}", left_on=left_on)
 
 
-def run_chore():
-    with scope():
-        erase_expired_leavers()
+def erase_due(principal, sign_in, run_jobs):
+    screen = Screen(sign_in(principal), "privacy:retention")
+    screen.client.post(screen.url, {"seen": screen.page.xpath("//input[@name='seen']/@value")})
+    run_jobs()
 
 
 def test_an_erased_student_is_in_no_table_and_no_undo_brings_them_back(cast, sign_in, run_jobs):
@@ -113,39 +118,82 @@ def test_a_class_consents_at_once_and_a_stale_page_never_takes_back_a_withdrawal
     assert recorded == {cast.student.pk: "given", refusing.pk: "withdrawn", meanwhile.pk: "withdrawn"}
 
 
-def test_leavers_are_erased_after_five_years_unless_they_came_back(cast):
+def test_a_code_that_spells_a_period_leaves_other_uploads_and_the_history_alone(cast, sign_in, run_jobs):
+    client = sign_in(cast.principal)
+    Visit(client, run_jobs, gradebook(HEADER, ["20261", NAME, "9A", 5])).confirm()
+    others = gradebook(HEADER, ["HS001", cast.student.full_name, "9A", 5])
+    Visit(client, run_jobs, others, name="diem_2026_1.xlsx").confirm()
+    erase(client, Student.objects.get(code="20261"))
+    history = Screen(client, "imports:history").text
+    assert history.count("Term 1 2026-2027") == 2 and "diem_2026_1.xlsx" in history
+
+
+def test_an_erased_student_is_recognised_by_name_and_any_detail_in_their_own_school_only(cast, sign_in):
+    name = cast.student.full_name
+    erase(sign_in(cast.principal), cast.student)
+    erased = ErasedStudents(cast.school.pk)
+    assert all(erased.include(name.upper(), None, detail) for detail in ("2012-03-04", "hs001", "9A"))
+    assert not erased.include(name, "2012-04-05", "9B") and not erased.include("Tôn Nữ Quỳnh Đào", "9A")
+    assert not ErasedStudents(cast.other_school.pk).include(name, "9A")
+
+
+def test_after_a_restore_the_erased_go_again_and_no_one_else_does(cast, sign_in):
+    backup = transaction.savepoint()
+    erase(sign_in(cast.principal), cast.student)
+    erasures = list(Erasure.objects.all())
+    transaction.savepoint_rollback(backup)
+    namesake = add_student(cast.class_9a, cast.student.full_name)
+    erasures.append(Erasure(school=cast.school, former_id=cast.student_9b.pk, fingerprints=["of another site"]))
+    assert (erase_again(erasures), erase_again(erasures)) == (1, 0)
+    assert set(Student.objects.filter(school=cast.school)) == {namesake, cast.student_9b}
+    assert logged() == ["Erased again the students whom a backup brought back: 1."]
+
+
+def test_withdrawing_consent_takes_the_advice_out_of_the_log(cast, sign_in):
+    accepted = ADVICE_ACCEPTED(electives="Physics")
+    log_each(
+        cast.school, cast.principal, Topic.DECISION, [(each.pk, accepted) for each in (cast.student, cast.student_9b)]
+    )
+    Screen(sign_in(cast.principal), "privacy:student_privacy", cast.student.pk).press("Save", consent="withdrawn")
+    assert "Physics" not in str(logged(student_id=cast.student.pk))
+    assert "Physics" in str(logged(student_id=cast.student_9b.pk))
+
+
+def test_leavers_go_after_five_years_on_a_principals_word_unless_they_came_back(cast, sign_in, run_jobs):
     old, recent, back = leaver(cast, 5.01), leaver(cast, 4.99), leaver(cast, 7)
     elsewhere = leaver(cast, 6, cast.other_school)
     enrol(back, add_class(cast.school, "12A", 12, timezone.localdate().year))
-    run_chore()
-    run_chore()
-    assert set(Student.objects.exclude(left_on=None)) == {recent, back}
-    assert not Student.objects.filter(pk__in=[old.pk, elsewhere.pk]).exists()
+    with scope():
+        for chore in CHORES:
+            chore()
+    assert set(Student.objects.exclude(left_on=None)) == {old, recent, back, elsewhere}
+    assert "has run out: 1." in Screen(sign_in(cast.principal), "home:home").text
+    erase_due(cast.principal, sign_in, run_jobs)
+    assert set(Student.objects.exclude(left_on=None)) == {recent, back, elsewhere}
     assert logged(school=cast.school) == ["Erased former students whose time had run out: 1."]
 
 
 def test_erasing_leavers_leaves_a_colleagues_upload_alone(cast, sign_in, run_jobs):
     old = leaver(cast, 6)
     visit = Visit(sign_in(cast.teacher), run_jobs, gradebook(HEADER, ["HS001", cast.student.full_name, "9A", 5]))
-    run_chore()
+    erase_due(cast.principal, sign_in, run_jobs)
     assert not Student.objects.filter(pk=old.pk).exists()
     visit.confirm()
     assert cast.student.cards.get().marks["math"] == 5
 
 
-def test_a_shorter_time_names_whom_it_erases_and_needs_their_number_confirmed(cast, sign_in):
+def test_a_shorter_time_names_who_is_due_and_a_stale_list_erases_no_one(cast, sign_in, run_jobs):
     due, kept, elsewhere = leaver(cast, 3), leaver(cast, 1.9), leaver(cast, 3, cast.other_school)
-    screen = Screen(sign_in(cast.principal), "privacy:retention", years=2)
+    screen = Screen(sign_in(cast.principal), "privacy:retention").press("Save", years="2")
     assert screen.row_headings == [due.full_name]
-    for ticked in ({}, {"erases": "0"}):
-        assert "Nothing was changed" in screen.press("Save", ticked).text
-    run_chore()
-    assert Student.objects.filter(pk=due.pk).exists()
-    screen.press("Save", erases="1")
-    run_chore()
+    unseen = leaver(cast, 4)
+    screen.client.post(screen.url, {"seen": screen.page.xpath("//input[@name='seen']/@value")})
+    run_jobs()
+    assert set(Student.objects.exclude(left_on=None)) == {due, unseen, kept, elsewhere}
+    erase_due(cast.principal, sign_in, run_jobs)
     assert set(Student.objects.exclude(left_on=None)) == {kept, elsewhere}
     soon = Screen(screen.client, "privacy:retention")
-    assert "To be erased in the next 90 days" in soon.text and soon.row_headings == [kept.full_name]
+    assert "Due in the next 90 days" in soon.text and soon.row_headings == [kept.full_name]
     assert "for 2 years after" in Screen(screen.client, "privacy:notice", language="en").text
 
 

@@ -2,6 +2,7 @@
 
 from datetime import timedelta
 
+from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
@@ -10,15 +11,18 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
 from apps.core.vietnamese import fold
 from apps.db.locks import lock_school
 from apps.imports.models import Import
+from apps.jobs.queueing import start_job
 from apps.privacy import log_events, retention
 from apps.privacy.consent import Consent, record_consent
-from apps.privacy.erasure import erase_students
+from apps.privacy.erasure import erase_on_request
 from apps.privacy.export import tables_of
+from apps.privacy.jobs import erase_leavers
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.students.classes.groups import group_choices, groups_of
@@ -30,6 +34,14 @@ from apps.ui.pages import paginate
 
 SOON = timedelta(days=90)
 CONSENTS_PER_PAGE = 100
+
+
+class RetentionForm(forms.Form):
+    years = forms.TypedChoiceField(
+        label=gettext_lazy("Years to keep them after they leave"),
+        coerce=int,
+        choices=[(each, each) for each in retention.CHOICES],
+    )
 
 
 @allow(PRINCIPAL)
@@ -55,7 +67,7 @@ def export_student(request: StaffRequest, student_id: int) -> HttpResponse:
 def erase_student(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(Student, pk=student_id)
     if fold(request.POST.get("name", "")) == student.search_name and request.method == "POST":
-        erase_students(request.school, Student.objects.filter(pk=student.pk), request.user)
+        erase_on_request(student, request.user)
         messages.success(request, _("The student has been erased."))
         return redirect("students:list")
     context = {
@@ -113,24 +125,23 @@ def notice(request: StaffRequest) -> HttpResponse:
 @allow(PRINCIPAL)
 def keeping(request: StaffRequest) -> HttpResponse:
     school = request.school
-    current = retention.years_kept(school)
-    years = {str(each): each for each in retention.CHOICES}.get(request.GET.get("years", ""), current)
-    due = retention.expired(school, years)
-    count = due.count()
-    if request.method == "POST":
-        # The box that is ticked carries the number that the principal saw.
-        if not count or request.POST.get("erases") == str(count):
-            retention.keep_for(school, years, request.user)
-            messages.success(request, _("The changes have been saved."))
-            return redirect("privacy:retention")
-        messages.error(request, _("Nothing was changed. Check the list of those who would be erased, and confirm it."))
+    form = RetentionForm(
+        request.POST if "years" in request.POST else None, initial={"years": retention.years_kept(school)}
+    )
+    if form.is_valid():
+        retention.keep_for(school, form.cleaned_data["years"], request.user)
+        messages.success(request, _("The changes have been saved."))
+        return redirect("privacy:retention")
+    if "seen" in request.POST:
+        return redirect(start_job(erase_leavers, request.user, back_url=request.path, seen=request.POST["seen"][:64]))
+    today, due = timezone.localdate(), retention.due_now(school)
+    is_due = due.exists()
     context = {
-        "current": current,
-        "years": years,
-        "choices": retention.CHOICES,
-        "due": count,
+        "form": form,
+        "seen": retention.stamp(due) if is_due else "",
+        "today": today,
         "leavers": Student.objects.exclude(left_on=None).count(),
-        "page": paginate(request, due if count else retention.expired(school, years, timezone.localdate() + SOON)),
+        "page": paginate(request, due if is_due else retention.expired(school, form.initial["years"], today + SOON)),
         "soon": SOON.days,
     }
     return render(request, "privacy/retention.html", context)
