@@ -8,9 +8,10 @@ from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from apps.core.periods import Kind, Term, year_label
+from apps.core.periods import Kind, Period, Term, year_label
 from apps.core.vietnamese import squeeze
-from apps.imports.gradebook import Column, ColumnChoice, Context, Role, Table
+from apps.imports.gradebook import Column, ColumnChoice, Context, History, Role, Table
+from apps.imports.gradebook.history import LOWEST_GRADE
 from apps.imports.gradebook.titles import read_sheet_name, tidy_class
 from apps.imports.models import Draft
 from apps.imports.preview.labels import kind_labels, part_labels, role_labels
@@ -22,6 +23,7 @@ from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.forms import NameField, NumberField, choices_of
 
 YEARS_BACK = 12
+LAST_GRADE = 12
 MOST_YEARS_APART = 6
 EVERY_ROW = "*"
 SCHOOL_LEVELS = ("truong", "thcs", "thpt")
@@ -79,7 +81,57 @@ class QuestionsForm(forms.Form):
     def __init__(self, data: Any, draft: Draft, plan: Plan) -> None:
         super().__init__(data)
         self.draft, self.plan = draft, plan
-        school = draft.school
+        self.title, self.lead = _("The file does not say"), ""
+        self.history = next((each for each in plan.book.questions if isinstance(each, History)), None)
+        if self.history:
+            self._ask_when_history_starts(self.history)
+        else:
+            self._ask_what_is_missing()
+
+    def _ask_when_history_starts(self, history: History) -> None:
+        school = self.draft.school
+        self.title = (
+            _("The file's first term is term 1 of which grade and year?")
+            if history.counts_terms
+            else _("In which year were these students in grade %(grade)s?") % {"grade": history.first_grade}
+        )
+        self.lead = ngettext(
+            "The file holds %(count)s school year of marks.",
+            "The file holds %(count)s school years of marks.",
+            history.years,
+        ) % {"count": history.years}
+        if not history.first_grade:
+            firsts = range(1, max(LAST_GRADE + 2 - history.years, 2))
+            usual = school.grades[0] if school.grades[0] in firsts else min(LOWEST_GRADE, firsts[-1])
+            self.fields["first_grade"] = forms.TypedChoiceField(
+                label=_("Grade"), choices=[(grade, grade) for grade in firsts], coerce=int, initial=usual
+            )
+
+        def describe(first: int) -> str:
+            last = Period(first + history.years - 1, history.last_term)
+            return _("%(year)s (ends with %(last)s)") % {"year": year_label(first), "last": last}
+
+        latest = school.year - history.years + 1
+        self.fields["first_year"] = forms.TypedChoiceField(
+            label=_("School year"),
+            choices=[(year, describe(year)) for year in range(latest, latest - YEARS_BACK, -1)],
+            coerce=int,
+            initial=latest if history.last_term == Term.FIRST else latest - 1,
+            widget=forms.Select({"class": "wide"}),
+        )
+        if history.ends_apart:
+            self.fields["ends_together"] = forms.TypedChoiceField(
+                label=_("Some students have fewer years of marks. Why?"),
+                choices=[
+                    ("younger", _("They are younger, and everyone's marks end in the same year")),
+                    ("left", _("They began in the same year as the others, and their marks stop early")),
+                ],
+                coerce=lambda answer: answer == "younger",
+                widget=forms.RadioSelect,
+            )
+
+    def _ask_what_is_missing(self) -> None:
+        draft, plan, school = self.draft, self.plan, self.draft.school
         names = subject_suggestions(school)
         if plan.own_school is None:
             self._ask_for_school()
@@ -108,6 +160,12 @@ class QuestionsForm(forms.Form):
 
     def save(self) -> None:
         said, corrections = self.cleaned_data, self.draft.corrections
+        if self.history:
+            corrections["history"] = {
+                "grade": self.history.first_grade or said["first_grade"],
+                "year": said["first_year"],
+                "ends_together": said.get("ends_together", False),
+            }
         for name, tables in self.plan.missing.items():
             for table in tables:
                 if value := said.get(f"class-{table.key}" if name == "class_name" else name):

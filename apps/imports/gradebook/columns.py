@@ -116,7 +116,7 @@ def _read_stack(index: int, stack: list[str], subjects: Mapping[str, str]) -> Co
             if column.role is Role.MARK and heading.role is Role.TERM:
                 column.part = Part.FINAL
             elif (column.subject and heading.role is Role.TOTAL) or (
-                column.role is Role.BIRTH_DATE and squeeze(text) == "nu"
+                column.role is Role.BIRTH_DATE and heading.role is Role.GENDER
             ):
                 continue
             elif not (column.subject and text.startswith("(")) and (column.role is not Role.IGNORED or not level):
@@ -152,6 +152,8 @@ def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
             column.role, column.subject = Role.BIRTH_DATE, None
         elif column.role is Role.UNKNOWN and _mostly(texts, lambda text: len(text) < 10 and find_term(text)):
             column.role = Role.TERM
+        elif column.role is Role.GENDER and column.is_numeric and not set(texts) <= {"0", "1"}:
+            column.role = Role.UNKNOWN  # GT is also giải tích
         elif key == "nienkhoa" and not _mostly(texts, find_year):
             column.role = Role.IGNORED  # all the years of a course
         elif key == "td" and texts and holds_words:

@@ -23,7 +23,7 @@ FILLER = re.compile(
 )
 _PARTS = {part: re.compile(rf"\b(?:{pattern})\b") for part, pattern in PART_PATTERNS.items()}
 # Words that are written as one: ĐTBmhk1, TBCN, ToanHK1, DiemToan.
-_JOINED = re.compile(r"\b(d?tb ?m?)(?=hk|cn)|\b(diem|mon)(?=[a-z]{2})|\B(?=hk(?:[12]|ii?)\b)")
+_JOINED = re.compile(r"\b(d?tb ?m?)(?=hk|cn)|\b(diem|mon)(?=[a-z]{2})|\B(?=hk(?:\d|ii?)\b)")
 _GRADE = re.compile(r"\b(?:lop |khoi |l|k)?(1[0-2]|[6-9])$")
 # Without their accents these would be subjects.
 _NOT_SUBJECTS = {"họ": Role.FAMILY_NAME, "tổ": Role.IGNORED, "ảnh": Role.IGNORED}

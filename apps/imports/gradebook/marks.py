@@ -49,7 +49,7 @@ class TableCells:
 
 def period_of(column: Column, table: Table) -> ColumnPeriod:
     term = None if column.term == table.context.get("term") and not table.columns_of(Role.TERM) else column.term
-    return ColumnPeriod(column.year, column.years_later, term)
+    return ColumnPeriod(column.year, column.years_later, term, column.grade)
 
 
 def read_table_marks(cells: TableCells, with_tests: bool) -> dict[ColumnPeriod, dict[str | None, Marks]]:

@@ -3,7 +3,7 @@
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Literal, NamedTuple, TypedDict
+from typing import Literal, NamedTuple, NotRequired, TypedDict
 
 from apps.core.marks import Mark
 from apps.core.messages import Message
@@ -36,6 +36,7 @@ class ColumnPeriod(NamedTuple):
     year: str | None
     years_later: int
     term: str | None
+    grade: int | None = None
 
 
 class Context(TypedDict, total=False):
@@ -46,6 +47,7 @@ class Context(TypedDict, total=False):
     year: str  # 2026-2027
     term: str  # "1", "2" or "year"
     kind: str
+    exam: str  # an outside exam's name
     subject: str
 
 
@@ -58,6 +60,14 @@ class ColumnChoice(TypedDict, total=False):
     scale: float
 
 
+class HistoryStart(TypedDict):
+    """The grade and the year of a history's first term."""
+
+    grade: int
+    year: int
+    ends_together: NotRequired[bool]  # whether students with fewer years of marks began that much later
+
+
 class Corrections(TypedDict, total=False):
     """What a person says about a file, as JSON."""
 
@@ -66,6 +76,7 @@ class Corrections(TypedDict, total=False):
     header_rows: dict[str, int]  # by sheet; -1 if there is no header
     tables: dict[str, Context]  # by Table.key
     layouts: dict[str, dict[str, ColumnChoice]]  # by Table.layout, then by column
+    history: HistoryStart
     with_tests: bool  # whether mid-term and final marks beside a table's own kind are read too
     cells: dict[str, str]  # by "sheet:row:column"; "" skips the cell
 
@@ -99,6 +110,7 @@ class Record:
     national_id: str | None
     candidate: str | None
     birth_date: str | None  # ISO
+    gender: str | None  # "female" or "male"
     class_name: str | None
     school: str | None
     former_school: str | None
@@ -108,8 +120,11 @@ class Record:
     year: str | None
     term: str | None
     kind: str | None
+    exam: str | None
+    grade: int | None  # in `year`, where the file gives it apart from a class
     marks: dict[str, Mark]
     period: ColumnPeriod  # of the columns that the marks are from
+    years_on: int | None = None  # in a history, since its first year
     person: Hashable = None  # equal in the records that the file shows to be one student's
 
 
@@ -167,9 +182,23 @@ class Table:
         return not is_said and any(not column.subject for column in self.columns_of(Role.MARK))
 
 
+@dataclass
+class History:
+    """What is known of a history before anyone says when it starts."""
+
+    tables: list[Table]
+    first_grade: int | None  # None if the file gives no grades
+    counts_terms: bool
+    years: int
+    last_term: str
+    ends_apart: bool  # whether many students' marks stop in an earlier year than the others'
+
+
 @dataclass(slots=True)
 class Gradebook:
     tables: list[Table] = field(default_factory=list)
+    history: History | None = None
+    questions: list[History] = field(default_factory=list)  # those still open
     ignored_sheets: dict[int, Message] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)

@@ -3,16 +3,18 @@
 import re
 from bisect import bisect
 from collections.abc import Callable, Mapping
+from functools import partial
 from itertools import accumulate, pairwise
 from operator import or_
 from typing import cast
 
 from apps.core.messages import Message
-from apps.core.periods import Kind
-from apps.imports.gradebook.cells import join_date, read_dates, read_mark
+from apps.core.periods import Kind, Term, year_label
+from apps.core.vietnamese import fold, squeeze
+from apps.imports.gradebook.cells import convert, join_date, read_dates, read_mark
 from apps.imports.gradebook.marks import TableCells, read_table_marks
 from apps.imports.gradebook.parts import ColumnPeriod, Record
-from apps.imports.gradebook.titles import find_year, read_kind_cell, read_term_cell, tidy_class, write_year
+from apps.imports.gradebook.titles import find_year, grade_of, read_kind_cell, read_term_cell, tidy_class
 from apps.sheets import Cell, cell_text
 from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
 from apps.students.subjects.aliases import find_subject
@@ -20,9 +22,14 @@ from apps.students.subjects.aliases import find_subject
 HIGHEST_TOTAL = 10_000
 LONGEST = {Role.CODE: 40, Role.CANDIDATE: 40, Role.CLASS: 30, Role.LABEL: 60}
 LONGEST_TEXT = 120
+_GENDERS = dict.fromkeys(("nu", "gai", "f", "female", "girl"), "female")
+_GENDERS |= dict.fromkeys(("nam", "trai", "m", "male", "boy"), "male")
+_GIRLS_CROSSED = dict.fromkeys(("x", "1", "true", "✓"), "female") | dict.fromkeys(("", "0", "false"), "male")
 Text = str | None
 Texts = list[Text]  # one for each student row
-Details = tuple[Text, Text, Text, Text, Text, Text, Text, Text, Text, float | None]  # a record's, from name to total
+Details = tuple[
+    Text, Text, Text, Text, Text, Text, Text, Text, Text, Text, float | None
+]  # a record's, from name to total
 
 
 def read_records(cells: TableCells, subjects: Mapping[str, str], with_tests: bool = False) -> list[Record]:
@@ -36,9 +43,11 @@ def read_records(cells: TableCells, subjects: Mapping[str, str], with_tests: boo
         return [text or said[bisect(starts, row)] for text, row in zip(texts, table.rows, strict=True)]
 
     years = complete(fields.read_grouping(Role.YEAR, _read_year), "year")
-    terms = complete(fields.read(Role.TERM, _read_term), "term")
+    terms = complete(fields.read_terms(), "term")
     kinds = complete(fields.read_kinds(), "kind")
     row_subjects = complete(fields.read_grouping(Role.SUBJECT, lambda text: _read_subject(text, subjects)), "subject")
+    grades = fields.read_grouping(Role.GRADE, _read_grade)
+    exam = context.get("exam")
     students: list[Details] = list(
         zip(
             fields.read_names(),
@@ -46,6 +55,7 @@ def read_records(cells: TableCells, subjects: Mapping[str, str], with_tests: boo
             fields.read_personal(Role.NATIONAL_ID),
             fields.read_personal(Role.CANDIDATE),
             fields.read_birth_dates(),
+            fields.read_genders(),
             complete(fields.read_classes(), "class_name"),
             complete(fields.read_grouping(Role.SCHOOL), "school"),
             fields.read_personal(Role.FORMER_SCHOOL),
@@ -73,9 +83,10 @@ def read_records(cells: TableCells, subjects: Mapping[str, str], with_tests: boo
             }
             year = period.year or years[place]
             if year and period.years_later and not period.year:
-                year = write_year(int(year[:4]) + period.years_later)
+                year = year_label(int(year[:4]) + period.years_later)
             when = (years[place] or last_year, year, period.term or terms[place], kinds[place])
-            own.append(Record(table.key, row, place + 1, *student, *when, marks, period))
+            grade = period.grade or (int(said) + period.years_later if (said := grades[place]) else None)
+            own.append(Record(table.key, row, place + 1, *student, *when, exam, grade, marks, period))
         records += own if len(own) == 1 else [record for record in own if record.marks] or own[:1]
     return records
 
@@ -140,6 +151,24 @@ class _Fields:
             ]
         return classes
 
+    def read_terms(self) -> Texts:
+        """A number above 2 is a history's, unless it is so rare as to be a slip."""
+        for column in self.table.columns_of(Role.TERM):
+            terms = convert(self.cells.columns[column.index], lambda cell: read_term_cell(cell_text(cell)))
+            usual = {None, *Term}
+            counts_on = 10 * sum(term not in usual for term in terms) > len(terms)
+            return self.read_grouping(Role.TERM, partial(_read_term, counts_on=counts_on))
+        return list(self.blanks)
+
+    def read_genders(self) -> Texts:
+        """A column headed Nữ has a cross for each girl, and nothing for a boy."""
+        for column in self.table.columns_of(Role.GENDER):
+            texts = convert(self.cells.columns[column.index], lambda cell: fold(cell_text(cell)))
+            crosses = _GIRLS_CROSSED if squeeze(column.header) in ("nu", "gioitinhnu") and any(texts) else {}
+            genders = self._inherit([_GENDERS.get(text) or (text and crosses.get(text)) or None for text in texts])
+            return [gender or (None if text else crosses.get("")) for gender, text in zip(genders, texts, strict=True)]
+        return list(self.blanks)
+
     def read_kinds(self) -> Texts:
         if self.table.columns_of(Role.KIND):
             return self.read(Role.KIND, _read_kind)
@@ -202,8 +231,15 @@ def _read_year(text: str) -> str | Message:
     return find_year(text) or Message("“{text}” is not a school year such as 2026-2027.", text=text)
 
 
-def _read_term(text: str) -> str | Message:
-    return read_term_cell(text) or Message("“{text}” is not term 1, term 2 or the whole year.", text=text)
+def _read_grade(text: str) -> str:
+    return str(grade_of(re.sub(r"^\D+", "", text)) or "")
+
+
+def _read_term(text: str, counts_on: bool) -> str | Message:
+    term = read_term_cell(text)
+    if term and (counts_on or term in tuple(Term)):
+        return term
+    return Message("“{text}” is not term 1, term 2 or the whole year.", text=text)
 
 
 def _read_kind(text: str) -> str | Message:

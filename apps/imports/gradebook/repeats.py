@@ -26,7 +26,7 @@ def merge_records(tables: list[Table], problems: list[Problem]) -> list[Record]:
                     problems.append(Problem("error", message, table.sheet, record.row, column))
                     record.person = (table.key, record.row)
                     record.code = record.national_id = None
-            key = (record.person, record.year, record.term, record.kind)
+            key = (record.person, record.year, record.years_on, record.term, record.kind, record.exam)
             first = merged.setdefault(key, record)
             if first is not record:
                 repeats += bool(record.marks) and record.marks.items() <= first.marks.items()
@@ -52,10 +52,11 @@ def _identify_people(tables: list[Table]) -> None:
             if code := record.code or record.national_id:
                 record.person = (record.school, code)
             elif record.name:
-                place = (record.school, record.class_name or record.birth_date or table.key)
+                is_history = record.years_on is not None
+                place = (record.school, is_history or record.class_name or record.birth_date or table.key)
                 record.person = (record.name.casefold(), record.birth_date, record.candidate, place)
                 subject = next(iter(record.marks), record.row) if has_row_per_subject else None
-                slots[record.person, record.year, record.term, record.kind, subject] += 1
+                slots[record.person, record.year, record.years_on, record.term, record.kind, subject] += 1
                 by_name.append((table, record))
             else:
                 record.person = (table.key, record.row)

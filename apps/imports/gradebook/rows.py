@@ -14,7 +14,7 @@ from apps.sheets import Cell, cell_text
 from apps.sheets.vocabulary import CODE_ROLES, NAME_ROLES, Role
 
 _GROUP = r"(tổ|nhóm|phòng( thi)?) \d+"
-_SECTION = r"(điểm )?((giữa |cuối )?(học )?k[ìỳ] ?([12]|ii?)|hk ?([12]|ii?)|cả năm|năm học|môn(?=:? \w))"
+_SECTION = r"(điểm )?((giữa |cuối )?(học )?k[ìỳ] ?(\d\d?|[iv]{1,4})|hk ?(\d\d?|[iv]{1,4})|cả năm|năm học|môn(?=:? \w))"
 # With accents, since "Tổng cộng" is a total and "Tống Công" a name.
 _SUMMARY = re.compile(
     r"(tổng|cộng|thống kê|danh sách|điểm|đtb|tb|tỉ lệ|tỷ lệ|số (lượng|học sinh|hs|bài)|sĩ số|xếp loại|loại"

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from apps.core.periods import Kind
+from apps.core.periods import Kind, year_label
 from apps.core.vietnamese import fold, tidy, words
 from apps.imports.gradebook.parts import ADMISSION, Context
 from apps.sheets import Cell, cell_text
@@ -14,11 +14,13 @@ YEAR = re.compile(
     r"(?:\b(?:nam hoc|nh|school year) ?)?(?<!\d)(?=(?:20)?\d\d ?(?:20)?\d\d\b)(?:20)?(\d\d) ?(?:20)?(\d\d)\b"
 )
 TERM = re.compile(
-    r"(?:\bhoc ?k[yi]|hk|\bk[yi]|\bterm|\bsemester|(?<=\b[gc]k)|(?<=\bkt[gc]k)) ?(?:0?([12])|(ii?)|(mot|hai))\b"
+    r"(?:\bhoc ?k[yi]|hk|\bk[yi]|\bterm|\bsemester|(?<=\b[gc]k)|(?<=\bkt[gc]k)) ?"
+    r"(?:(0?[12]|ii?|mot|hai)\b|(0?[3-9]|1[0-6]|iii|iv|vi{0,3})\b(?! \d\d?\b))"
     r"|\b(first|second|1st|2nd) (?:term|semester)\b"
 )
 WHOLE_YEAR = re.compile(r"\b(ca ?nam|cuoi nam|(whole|full|all) year|annual|year end)\b")
-_FIRST_TERM = {"1", "i", "mot", "first", "1st"}
+_TERM_NUMBERS = {"mot": 1, "first": 1, "1st": 1, "hai": 2, "second": 2, "2nd": 2}
+_TERM_NUMBERS |= {roman: at for at, roman in enumerate(("i", "ii", "iii", "iv", "v", "vi", "vii", "viii"), start=1)}
 _KINDS = {
     ADMISSION: re.compile(r"\b(tuyen sinh|trung tuyen|xet tuyen|thi vao( lop)? 10|admissions?|entrance)\b"),
     Kind.MIDTERM: re.compile(r"\b(giua (hoc )?k[yi]|giua hk|(kt|ktdg|ddg)?gh?k|mid ?term)(\b|(?=[12i]))"),
@@ -58,18 +60,14 @@ def find_year(text: str, *, may_be_short: bool = True) -> str | None:
         first = int(match[1])
         # Without "20" or "năm học", 11-12 is more likely two grades or a date.
         if int(match[2]) == first + 1 and (len(match[0]) > 5 or (may_be_short and first > 15)):
-            return write_year(2000 + first)
+            return year_label(2000 + first)
     return None
 
 
-def write_year(first: int) -> str:
-    return f"{first}-{first + 1}"
-
-
 def find_term(text: str) -> str | None:
-    """None also where the text names several."""
+    """None also where the text names several. A history counts its terms on past 2."""
     folded = words(text)
-    terms = {"1" if "".join(found) in _FIRST_TERM else "2" for found in TERM.findall(folded)}
+    terms = {str(_TERM_NUMBERS.get(name) or int(name)) for name in map("".join, TERM.findall(folded))}
     if WHOLE_YEAR.search(folded):
         terms.add("year")
     return terms.pop() if len(terms) == 1 else None
@@ -77,6 +75,11 @@ def find_term(text: str) -> str | None:
 
 def read_term_cell(text: str) -> str | None:
     return "year" if words(text) in ("cn", "year", "nam") else find_term(text) or find_term(f"hk {text}")
+
+
+def grade_of(class_name: str) -> int | None:
+    digits = re.match(r"(1[0-2]|[1-9])(?!\d)", class_name)
+    return int(digits[1]) if digits else None
 
 
 def tidy_class(text: str) -> str:

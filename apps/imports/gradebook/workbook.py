@@ -15,6 +15,7 @@ from apps.imports.gradebook.columns import (
 )
 from apps.imports.gradebook.garbage_collection import collector_paused
 from apps.imports.gradebook.headers import GradebookHeaders, name_layout
+from apps.imports.gradebook.history import place_history
 from apps.imports.gradebook.marks import TableCells, pick_tests
 from apps.imports.gradebook.parts import Column, Corrections, Gradebook, Problem, SchoolSubject, Table
 from apps.imports.gradebook.records import read_records
@@ -66,7 +67,11 @@ def read_gradebook(
         book.problems.append(Problem("error", message))
     if not found:
         book.problems.append(Problem("error", Message("No table of students was found in this file.")))
-    book.records = merge_records([table for table in book.tables if table.is_understood], book.problems)
+    understood = [table for table in book.tables if table.is_understood]
+    book.history = place_history(understood, sheets, corrections.get("history"))
+    if book.history and "history" not in corrections:
+        book.questions.append(book.history)
+    book.records = merge_records(understood, book.problems)
     book.problems.sort(key=lambda p: (p.sheet or 0, -1 if p.row is None else p.row, p.column or 0))
     return book
 

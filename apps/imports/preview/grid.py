@@ -7,12 +7,11 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from apps.core.marks import Mark, show_mark
-from apps.core.periods import Term
 from apps.imports.forms import describe_years_later
 from apps.imports.gradebook import Column, Problem, Record, Role, Table
 from apps.imports.gradebook.marks import find_source
 from apps.imports.gradebook.national_ids import MASK
-from apps.imports.preview.labels import kind_labels, part_labels, role_labels
+from apps.imports.preview.labels import kind_labels, part_labels, role_labels, term_label
 from apps.imports.preview.people import period_of
 from apps.imports.preview.plan import Plan
 from apps.sheets import Cell, Sheet, cell_text, column_letters
@@ -58,7 +57,7 @@ def describe_context(table: Table, names: SubjectNames) -> list[tuple[str, str]]
     facts = [
         (_("Class"), Role.CLASS, context.get("class_name")),
         (_("School year"), Role.YEAR, context.get("year")),
-        (_("Term"), Role.TERM, str(Term(context["term"]).label) if "term" in context else None),
+        (_("Term"), Role.TERM, term_label(context["term"]) if "term" in context else None),
         (_("Kind of marks"), Role.KIND, kind_labels().get(context.get("kind", ""))),
     ]
     if any(not column.subject for column in table.columns_of(Role.MARK)):
@@ -78,7 +77,7 @@ def describe_column(column: Column, table: Table, names: SubjectNames, usual_sca
         meaning = names[column.subject or table.context.get("subject", "")] or meaning
         details = [
             part_labels().get(column.part or ""),
-            str(Term(column.term).label) if column.term else "",
+            term_label(column.term) if column.term else "",
             column.year or describe_years_later(column.years_later),
             f"0–{column.scale:g}" if column.scale != usual_scale else "",
         ]

@@ -3,7 +3,7 @@
 from django.utils.translation import gettext as _
 from django.utils.translation import pgettext
 
-from apps.core.periods import Kind
+from apps.core.periods import Kind, Term
 from apps.imports.gradebook import ADMISSION, Part, Role
 
 
@@ -41,6 +41,11 @@ def part_labels() -> dict[str, str]:
         Part.FINAL: pgettext("mark", "Final"),
         Part.AVERAGE: pgettext("mark", "Average"),
     }
+
+
+def term_label(term: str) -> str:
+    """Also of a history's third term and those after it."""
+    return Term(term).label if term in tuple(Term) else _("Term %(number)s") % {"number": term}
 
 
 def kind_labels() -> dict[str, str]:

@@ -67,7 +67,9 @@ class Plan:
 
     @property
     def has_questions(self) -> bool:
-        return bool(self.missing or self.own_school is None or self.needs_grade or self.suggested_scale)
+        return bool(
+            self.book.questions or self.missing or self.own_school is None or self.needs_grade or self.suggested_scale
+        )
 
     @property
     def has_wrong_scale(self) -> bool:
@@ -89,7 +91,7 @@ def make_plan(draft: Draft, book: Gradebook, user: User) -> Plan:
     _check_scales(plan)
     permit = Permit(user, plan.classes)
     plan.people = gather_people(records)
-    if plan.own_school is not None and not plan.missing.keys() - {"class_name"}:
+    if plan.own_school is not None and not book.questions and not plan.missing.keys() - {"class_name"}:
         _spell_classes_as_the_school_does(plan)
         _match(plan, permit)
         _collect_marks(plan, permit)
@@ -122,7 +124,9 @@ def _keep_own_school(plan: Plan, school_name: str) -> list[Record]:
 
 def _find_missing(plan: Plan, records: list[Record]) -> None:
     gaps: defaultdict[str, set[str]] = defaultdict(set)
-    for key, kind, year, term, has_class in {(r.table, r.kind, r.year, r.term, bool(r.class_name)) for r in records}:
+    for key, kind, year, term, has_class in {
+        (r.table, r.kind, r.year, r.term, bool(r.class_name or r.grade)) for r in records
+    }:
         given = {"year": year, "kind": kind} | ({} if kind == ADMISSION else {"term": term, "class_name": has_class})
         gaps[key].update(name for name, value in given.items() if not value)
     for table in plan.book.tables:
