@@ -18,6 +18,6 @@ def empty_site(*, full: bool) -> Iterator[Site]:
             stack.callback((postgres := Postgres(durable=True)).close)
             stack.callback((redis := Redis()).stop)
             environment = {"DATABASE_URL": postgres.url(postgres.create_database()), "REDIS_URL": redis.url}
-        site = Site(folder / "site", **environment)
+        site = Site(folder / "site", NANGKHIEU_WARM_UP="1", **environment)
         stack.callback(site.stop)
         yield site

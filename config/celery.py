@@ -1,8 +1,13 @@
-"""The Celery application. It only carries job ids: the job's row in the database is the truth."""
+"""The Celery application. It only says that a lane has work: the job's row in the database is the truth."""
+
+import os
 
 from celery import Celery
 from django.conf import settings
 from kombu.exceptions import OperationalError
+
+# Or each worker would import every view, to repeat the checks that the tests have made.
+os.environ["CELERY_SKIP_CHECKS"] = "1"
 
 app = Celery("nangkhieu", broker=settings.REDIS_URL)
 app.conf.update(
@@ -26,8 +31,8 @@ def queue_answers() -> bool:
     return True
 
 
-@app.task(name="run_job")
-def run_job_task(job_id: str) -> None:
-    from apps.jobs.running import run_job
+@app.task(name="run_next")
+def run_next_task(lane: str) -> None:
+    from apps.jobs.workers import run_next
 
-    run_job(job_id)
+    run_next([lane])

@@ -31,6 +31,13 @@ def stored_secret(folder: Path) -> str:
     return file.read_text()
 
 
+def whole_number(name: str, *, default: int) -> int:
+    text = os.environ.get(name) or str(default)
+    if not text.isdecimal():
+        raise SystemExit(f"{name} must be a whole number, not {text}")
+    return int(text)
+
+
 def start_django() -> None:
     os.umask(0o077)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "config.settings")

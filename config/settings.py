@@ -12,7 +12,7 @@ import dj_database_url
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
-from config.environment import data_folder, stored_secret
+from config.environment import data_folder, stored_secret, whole_number
 
 django_stubs_ext.monkeypatch()  # Lets annotations such as ModelForm[User] run.
 # By default the collector starts at every 700th new object, and soon scans all of Django again and again.
@@ -38,7 +38,6 @@ if PUBLIC_URL:
     CSRF_TRUSTED_ORIGINS = [PUBLIC_URL]
 USES_HTTPS = PUBLIC_URL.startswith("https://")
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = SECURE_SSL_REDIRECT = USES_HTTPS
-SECURE_HSTS_INCLUDE_SUBDOMAINS = SECURE_HSTS_PRELOAD = USES_HTTPS
 SECURE_HSTS_SECONDS = 365 * 24 * 3600 if USES_HTTPS else 0
 CONTENT_SECURITY_POLICY = {
     "DIRECTIVES": {
@@ -49,6 +48,7 @@ CONTENT_SECURITY_POLICY = {
         "frame-ancestors": [NONE],
     }
 }
+WEB_PROCESSES = whole_number("NANGKHIEU_WEB_PROCESSES", default=0)
 MAX_REQUEST_BYTES = 128 * 2**20
 DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 
@@ -80,6 +80,8 @@ REDIS_URL = os.environ.get("REDIS_URL", "")
 JOB_LEASE = timedelta(seconds=float(os.environ.get("NANGKHIEU_JOB_LEASE_SECONDS", "30")))
 JOB_MAX_ATTEMPTS = 3
 JOB_WAIT_FOR_WORKER = 10 * JOB_LEASE
+WARM_UP = bool(whole_number("NANGKHIEU_WARM_UP", default=1))
+DAILY_BACKUPS = whole_number("NANGKHIEU_DAILY_BACKUPS", default=30)
 
 # Application
 
@@ -164,6 +166,8 @@ WHITENOISE_MAX_AGE = 0 if DEBUG else 365 * 24 * 3600
 
 AUTH_USER_MODEL = "schools.User"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "apps.schools.backend.StaffBackend"]
+# The second checks passwords that were set with version 0.1, which are hashed afresh at their next use.
+PASSWORD_HASHERS = ["config.passwords.Argon2Hasher", "django.contrib.auth.hashers.PBKDF2PasswordHasher"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{name}Validator"}
     for name in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
@@ -175,6 +179,8 @@ PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
 # A whole school shares one address, so only the account is locked.
 AXES_LOCKOUT_PARAMETERS = ["username"]
 SILENCED_SYSTEM_CHECKS = ["axes.W006"]
+# HSTS covers this host alone: its subdomains, and browsers' preload lists, are for the domain's owner to decide.
+SILENCED_SYSTEM_CHECKS += ["security.W005", "security.W021"]
 AXES_USERNAME_CALLABLE = "apps.schools.backend.attempted_username"
 AXES_FAILURE_LIMIT = 8
 AXES_COOLOFF_TIME = timedelta(minutes=15)
@@ -203,5 +209,5 @@ LOGGING = {
     },
     "handlers": {"console": {"class": "logging.StreamHandler", "formatter": "plain"}},
     "root": {"handlers": ["console"], "level": "WARNING"},
-    "loggers": {name: {"level": "ERROR", "handlers": []} for name in ("django", "axes", "waitress.queue")},
+    "loggers": {name: {"level": "ERROR", "handlers": []} for name in ("django", "axes", "uvicorn.error")},
 }

@@ -45,6 +45,7 @@ class Job(models.Model):
     attempts = models.PositiveSmallIntegerField(default=0)
     lease_until = models.DateTimeField(null=True)
     queued_at = models.DateTimeField(default=timezone.now)
+    started_at = models.DateTimeField(null=True)
     sent_at = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -7,36 +7,32 @@ from functools import partial
 from typing import Any
 
 from django.conf import settings
-from django.db import IntegrityError, transaction
+from django.db import transaction
 from django.utils import timezone
 
+from apps.core.messages import Message
+from apps.jobs.doorbells import ring
 from apps.jobs.kinds import JobKind
-from apps.jobs.models import Job
+from apps.jobs.models import Job, Lane
 from apps.schools.models import User
 
 logger = logging.getLogger(__name__)
+
+MOST_JOBS_PER_ACCOUNT: dict[str, int] = {Lane.QUICK: 20, Lane.LONG: 5}
 
 
 def start_job(kind: JobKind, owner: User, *, back_url: str, **arguments: Any) -> Job:
     """Queue a job in the owner's school. A second press of the button gets the job that the first one started.
 
     `arguments` are JSON and hold ids, never names or marks. `back_url` is where a failed job's page leads.
+    Past the owner's cap the job is stored as failed, so that its page says why and offers to try again.
     """
     fingerprint = hashlib.sha256(json.dumps([kind.name, owner.pk, arguments], sort_keys=True).encode()).hexdigest()
-    job, created = Job.objects.filter(state__in=Job.ACTIVE).get_or_create(
-        fingerprint=fingerprint,
-        defaults={
-            "kind": kind.name,
-            "lane": kind.lane,
-            "owner": owner,
-            "school_id": owner.school_id,
-            "arguments": arguments,
-            "back_url": back_url,
-        },
-    )
-    if created:
-        transaction.on_commit(partial(send, job))
-    return job
+    job = Job(kind=kind.name, lane=kind.lane, owner=owner, school_id=owner.school_id, back_url=back_url)
+    job.arguments, job.fingerprint = arguments, fingerprint
+    with transaction.atomic():
+        _lock_jobs_of(owner.pk)
+        return _queue(job)
 
 
 def cancel(job: Job) -> None:
@@ -46,27 +42,43 @@ def cancel(job: Job) -> None:
 
 def retry(job: Job) -> Job:
     """Queue a job again that did not finish. Returns the job to watch: its twin, if one was started meanwhile."""
-    unfinished = Job.objects.filter(pk=job.pk).exclude(state__in=[*Job.ACTIVE, Job.State.DONE])
-    try:
-        with transaction.atomic():
-            if unfinished.update(
-                state=Job.State.QUEUED, attempts=0, progress=0, message=None, queued_at=timezone.now()
-            ):
-                transaction.on_commit(partial(send, job))
-    except IntegrityError:
-        return Job.objects.filter(fingerprint=job.fingerprint).exclude(pk=job.pk).latest("queued_at")
-    return job
+    with transaction.atomic():
+        _lock_jobs_of(job.owner_id)
+        job.refresh_from_db()
+        return job if job.is_active or job.state == Job.State.DONE else _queue(job)
 
 
-def send(job: Job) -> None:
-    """Tell Celery of a job. The embedded workers need no telling: they watch the table."""
+def call_worker(lane: str) -> None:
+    """Say that a job waits in this lane. Which one is next is decided when a worker is free."""
     if not settings.REDIS_URL:
+        ring(lane)
         return
     from kombu.exceptions import OperationalError
 
-    from config.celery import run_job_task
+    from config.celery import run_next_task
 
     try:
-        run_job_task.apply_async((str(job.pk),), queue=job.lane)
+        run_next_task.apply_async((str(lane),), queue=str(lane))
     except OperationalError:
-        logger.warning("Redis did not take job %s; it will be sent again.", job.pk)
+        logger.warning("Redis is not answering; the workers will be called again.")
+
+
+def _lock_jobs_of(owner_id: int) -> None:
+    """Two presses at once must not both find no twin, or both find room under the cap."""
+    User.objects.select_for_update(no_key=True).values_list("pk").get(pk=owner_id)
+
+
+def _queue(job: Job) -> Job:
+    active = Job.objects.filter(owner=job.owner_id, state__in=Job.ACTIVE)
+    if twin := active.filter(fingerprint=job.fingerprint).first():
+        return twin
+    job.state, job.message, job.attempts, job.progress = Job.State.QUEUED, None, 0, 0
+    job.queued_at = job.sent_at = timezone.now()
+    cap = MOST_JOBS_PER_ACCOUNT[job.lane]
+    if active.filter(lane=job.lane).count() >= cap:
+        too_many = Message("You already have {count} tasks under way. Try again when one has finished.", count=cap)
+        job.state, job.message = Job.State.FAILED, too_many.to_json()
+    job.save()
+    if job.is_active:
+        transaction.on_commit(partial(call_worker, job.lane))
+    return job

@@ -10,7 +10,10 @@ logger = logging.getLogger(__name__)
 
 
 def repeat(action: Callable[[], object], every: timedelta, *, at_once: bool = False) -> threading.Event:
-    """Call `action` again and again in a thread, through faults, until the returned event is set."""
+    """Call `action` again and again in a thread, through faults, until the returned event is set.
+
+    The thread stays connected to the database, by which a restore or an upgrade sees that the site is running.
+    """
     stop = threading.Event()
 
     def loop() -> None:
@@ -21,8 +24,8 @@ def repeat(action: Callable[[], object], every: timedelta, *, at_once: bool = Fa
                 action()
             except Exception:
                 logger.exception("%s failed, and will be tried again.", action.__name__)
-            finally:
                 connection.close()
+        connection.close()
 
     threading.Thread(target=loop, daemon=True).start()
     return stop

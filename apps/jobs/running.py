@@ -19,10 +19,12 @@ from apps.jobs.models import Job
 from apps.jobs.repeating import repeating
 from apps.schools.access import school_scope
 from apps.schools.models import School
+from apps.ui.errors import is_disk_full
 
 logger = logging.getLogger(__name__)
 
 SECONDS_BETWEEN_REPORTS = 0.2
+DISK_FULL = Message("The server has run out of disk space. Nothing was changed. Tell the person who runs this site.")
 
 
 class Withdrawn(Exception):
@@ -76,11 +78,11 @@ class Run:
             raise Withdrawn
 
 
-def run_job(job_id: UUID | str) -> None:
-    """Run the job unless another worker has it or it is over, so that a second delivery does no harm."""
+def run_job(job_id: UUID | str) -> bool:
+    """Run the job. False if another worker has it or it is over."""
     run = claim(job_id)
     if run is None:
-        return
+        return False
     try:
         with repeating(run.renew_lease, settings.JOB_LEASE / 4), school_scope(run.job.school_id):
             _work(run)
@@ -88,11 +90,14 @@ def run_job(job_id: UUID | str) -> None:
         pass
     except BadInput as error:
         run.end(Job.State.FAILED, error.message)
-    except (OperationalError, InterfaceError):
-        logger.exception("Job %s lost the database; it runs again when its lease ends.", job_id)
-    except Exception:
+    except Exception as error:
         logger.exception("Job %s (%s) raised.", job_id, run.job.kind)
-        run.end(Job.State.ERRORED, Message("Something went wrong on the server. Nothing was changed."))
+        if is_disk_full(error):
+            run.end(Job.State.ERRORED, DISK_FULL)
+        # A job that lost the database runs again when its lease ends.
+        elif not isinstance(error, OperationalError | InterfaceError):
+            run.end(Job.State.ERRORED, Message("Something went wrong on the server. Nothing was changed."))
+    return True
 
 
 def claim(job_id: UUID | str) -> Run | None:
@@ -101,6 +106,7 @@ def claim(job_id: UUID | str) -> Run | None:
             state=Job.State.RUNNING,
             claims=F("claims") + 1,
             attempts=F("attempts") + 1,
+            started_at=timezone.now(),
             lease_until=timezone.now() + settings.JOB_LEASE,
         )
         return Run(Job.objects.select_related("owner", "school").get(pk=job_id)) if claimed else None

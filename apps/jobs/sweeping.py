@@ -1,5 +1,6 @@
-"""Finding jobs that a worker or the queue has lost. The web server does this, since it outlives both."""
+"""Finding jobs that a worker or the queue has lost. `serve` does this, since it outlives both."""
 
+import threading
 from datetime import timedelta
 
 from django.conf import settings
@@ -8,17 +9,18 @@ from django.utils import timezone
 from apps.core.messages import Message
 from apps.jobs.kinds import CHORES, hourly
 from apps.jobs.models import Job, Lane, WorkerSighting
-from apps.jobs.queueing import send
+from apps.jobs.queueing import call_worker
 from apps.jobs.repeating import repeat
 
 RESENT_PER_SWEEP = 20
 KEEP_ENDED_JOBS = timedelta(days=30)
 
 
-def start_sweeping() -> None:
-    repeat(sweep, settings.JOB_LEASE / 6)
+def sweep_for_ever() -> None:
+    repeat(sweep, settings.JOB_LEASE / 6, at_once=True)
     for chore in CHORES:
         repeat(chore, timedelta(hours=1), at_once=True)
+    threading.Event().wait()
 
 
 def sweep() -> None:
@@ -58,4 +60,4 @@ def _resend_waiting(lane: Lane) -> None:
     waiting = Job.objects.filter(state=Job.State.QUEUED, lane=lane, sent_at__lt=now - settings.JOB_LEASE / 3)
     for job in waiting.order_by("queued_at")[:RESENT_PER_SWEEP]:
         Job.objects.filter(pk=job.pk).update(sent_at=now)
-        send(job)
+        call_worker(lane)

@@ -1,5 +1,7 @@
+import shutil
 from uuid import UUID
 
+from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
@@ -7,9 +9,13 @@ from django.views.decorators.http import require_POST
 from apps.jobs import queueing
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job, JobFile
+from apps.jobs.running import DISK_FULL
+from apps.jobs.turns import place_in_line
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow
 from apps.ui.downloads import XLSX, download
 from apps.ui.pages import go_to, render_page
+
+LEAST_FREE_BYTES = 2**20
 
 
 @allow(*STAFF, DEPARTMENT)
@@ -17,7 +23,10 @@ def job(request: UserRequest, job_id: UUID) -> HttpResponse:
     found = _own_job(request, job_id)
     if found.state == Job.State.DONE:
         return go_to(request, found.result_url)
-    context = {"job": found, "title": KINDS[found.kind].title}
+    context = {"job": found, "title": KINDS[found.kind].title, "place": place_in_line(found)}
+    if found.is_interrupted and shutil.disk_usage(settings.DATA_DIR).free < LEAST_FREE_BYTES:
+        # On a full disk the worker may be unable to store even that.
+        context["obstacle"] = DISK_FULL
     return render_page(request, "jobs/job.html", context, parts=("progress",))
 
 

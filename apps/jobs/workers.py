@@ -1,4 +1,4 @@
-"""The two kinds of worker process: Celery's, and the embedded one that watches the job table."""
+"""The two kinds of worker process: Celery's, and the embedded one that `serve` starts."""
 
 import logging
 import os
@@ -9,43 +9,50 @@ from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
 from django.utils import timezone
 
+from apps.jobs.doorbells import wait_for_ring
 from apps.jobs.kinds import KINDS
-from apps.jobs.models import Job, Lane, WorkerSighting
+from apps.jobs.models import Lane, WorkerSighting
 from apps.jobs.repeating import repeat, repeating
 from apps.jobs.running import run_job
+from apps.jobs.turns import waiting_line
 
 logger = logging.getLogger(__name__)
 
-POLL_SECONDS = 0.025
+# For jobs that no doorbell announced, since a process outside `serve` queued them.
+SECONDS_BETWEEN_LOOKS = 1
 
 
 def work(lanes: Sequence[Lane]) -> None:
     """Run jobs until the process is stopped."""
-    # A first start compiles for a while, and jobs that wait meanwhile must not be given up.
-    with repeating(lambda: _show_alive(lanes), settings.JOB_LEASE / 3):
-        for warm_up in {kind.warm_up for kind in KINDS.values() if kind.lane in lanes and kind.warm_up}:
-            warm_up()
+    if settings.WARM_UP:
+        # A first start compiles for a while, and jobs that wait meanwhile must not be given up.
+        with repeating(lambda: _show_alive(lanes), settings.JOB_LEASE / 3):
+            _warm_up(lanes)
     if settings.REDIS_URL:
         _work_for_celery(lanes)
     else:
-        _watch_table(lanes)
+        _work_embedded(lanes)
 
 
-def run_next(lanes: Sequence[Lane] = tuple(Lane)) -> bool:
-    """Run the job that has waited longest. False if none waits."""
-    waiting = Job.objects.filter(state=Job.State.QUEUED, lane__in=lanes).order_by("queued_at")
-    job_id = waiting.values_list("pk", flat=True).first()
-    if job_id:
-        run_job(job_id)
-    return job_id is not None
+def run_next(lanes: Sequence[str] = tuple(Lane)) -> bool:
+    """Run the job whose turn it is, or the next one if another worker was quicker. False if none waits."""
+    return any(run_job(job_id) for lane in lanes for job_id in waiting_line(lane))
 
 
-def _watch_table(lanes: Sequence[Lane]) -> None:
+def _warm_up(lanes: Sequence[Lane]) -> None:
+    for warm_up in {kind.warm_up for kind in KINDS.values() if kind.lane in lanes and kind.warm_up}:
+        try:
+            warm_up()
+        except Exception:
+            logger.exception("Warming up failed. Jobs that do not need this code will still run.")
+
+
+def _work_embedded(lanes: Sequence[Lane]) -> None:
     repeat(lambda: _show_alive(lanes), settings.JOB_LEASE / 3, at_once=True)
     while True:
         try:
             if not run_next(lanes):
-                time.sleep(POLL_SECONDS)
+                wait_for_ring(lanes[0], SECONDS_BETWEEN_LOOKS)
         except (OperationalError, InterfaceError):
             logger.exception("The database is not answering.")
             connection.close()

@@ -21,16 +21,13 @@ def serve(port: int, host: str | None) -> None:
 
 @click.command()
 @click.option("--lane", "lanes", type=click.Choice(["quick", "long"]), multiple=True, help="[default: both]")
-@click.option("--parent", type=int, hidden=True)
-def worker(lanes: tuple[str, ...], parent: int | None) -> None:
+def worker(lanes: tuple[str, ...]) -> None:
     """Run background jobs: a Celery worker where REDIS_URL is set."""
     start_django()
     from apps.jobs.models import Lane
     from apps.jobs.workers import work
-    from apps.ops.server import exit_with, wait_for_migrations
+    from apps.ops.server import wait_for_migrations
 
-    if parent:
-        exit_with(parent)
     wait_for_migrations()
     work([Lane(lane) for lane in lanes or Lane])
 

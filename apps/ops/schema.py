@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from django.core.management import call_command
+from django.apps import apps
 from django.db import connection
 from django.db.migrations.executor import MigrationExecutor
 from django.db.migrations.loader import MigrationLoader
@@ -42,7 +42,22 @@ def migrate_to(migrations: list[Migration]) -> None:
 
 
 def migrate() -> None:
-    call_command("migrate", interactive=False, verbosity=0)
+    executor = MigrationExecutor(connection)
+    if executor.loader.applied_migrations:
+        executor.migrate(executor.loader.graph.leaf_nodes())
+    else:
+        _create_tables(executor)
+
+
+def _create_tables(executor: MigrationExecutor) -> None:
+    """Build an empty database straight from the models, which is many times quicker than replaying their history."""
+    executor.recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.managed and not model._meta.proxy:
+                editor.create_model(model)
+        for app, name in executor.loader.graph.nodes:
+            executor.recorder.record_applied(app, name)
 
 
 def drop_tables() -> None:

@@ -1,34 +1,28 @@
-"""The web server, with the embedded workers beside it."""
+"""Starting a site: its web processes, its sweeper and, without Redis, its workers."""
 
-import os
 import subprocess
 import sys
 import threading
 import time
 import webbrowser
-from contextlib import suppress
-from datetime import timedelta
-from typing import Any
 
 import click
-import psutil
 from django.conf import settings
-from django.core.wsgi import get_wsgi_application
+from django.db import connections
 from django.urls import reverse
-from waitress.server import create_server
 
-from apps.core.messages import BadInput
+from apps.jobs.doorbells import make_doorbells
 from apps.jobs.models import Lane
-from apps.jobs.repeating import repeat
-from apps.jobs.sweeping import start_sweeping
-from apps.ops import schema
+from apps.ops import schema, web
 from apps.ops.backup.automatic import back_up_before
+from apps.ops.processes import Child, keep_running
 from apps.ops.views.setup import setup_key
 from apps.schools.models import User
 
 # -P: a folder called `config` or `apps` in the working directory must not stand in for ours.
 PYTHON = [sys.executable, "-P", "-m"]
-BEHIND_PROXY: dict[str, Any] = {"url_scheme": "https", "trusted_proxy": "*", "trusted_proxy_headers": "x-forwarded-for"}
+# Two for quick jobs, so that one teacher's large file does not hold up another's preview.
+EMBEDDED_WORKERS = ("quick", "quick", "long")
 
 
 def migrate() -> None:
@@ -61,50 +55,22 @@ def address(port: int) -> str:
 
 
 def serve(host: str, port: int, *, open_browser: bool = False) -> None:
-    try:
-        server = create_server(
-            get_wsgi_application(),
-            host=host,
-            port=port,
-            threads=8,
-            connection_limit=500,
-            max_request_body_size=settings.MAX_REQUEST_BYTES,
-            # Smaller bodies stay in memory, so that a full disk cannot cut off an upload without a message.
-            inbuf_overflow=16 * 2**20,
-            **(BEHIND_PROXY if settings.USES_HTTPS else {}),
-        )
-    except OSError as error:
-        raise BadInput("Cannot listen on port {port}: {reason}.", port=port, reason=str(error.strerror)) from error
-    if not settings.REDIS_URL:
-        _keep_workers_running()
-    start_sweeping()
+    """Run the site until Ctrl+C. This process only watches over the others."""
+    web.listen(host, port, shared=False).close()
     if not User.objects.exists():
         click.echo(f"Create the first admin at {address(port)}{reverse('ops:setup')}?key={setup_key()}")
-    click.echo(f"nangkhieu is running at {address(port)}/ (Ctrl+C stops it)")
-    if open_browser:
-        threading.Thread(target=webbrowser.open, args=[address(port)], daemon=True).start()
-    server.run()
+    children = [Child("apps.ops.web:serve_pages", (host, port))] * web.process_count()
+    children.append(Child("apps.jobs.sweeping:sweep_for_ever"))
+    if not settings.REDIS_URL:
+        children += [Child("apps.jobs.workers:work", ([lane],)) for lane in EMBEDDED_WORKERS]
 
+    def announce() -> None:
+        web.wait_until_listening(host, port)
+        click.echo(f"Its data folder is {settings.DATA_DIR}")
+        click.echo(f"nangkhieu is running at {address(port)}/ (Ctrl+C stops it)")
+        if open_browser:
+            threading.Thread(target=webbrowser.open, args=[address(port)], daemon=True).start()
 
-def exit_with(parent_pid: int) -> None:
-    """End this process when the server does, even if the server is killed."""
-
-    def wait_and_exit() -> None:
-        with suppress(psutil.NoSuchProcess):
-            psutil.Process(parent_pid).wait()
-        os._exit(0)
-
-    threading.Thread(target=wait_and_exit, daemon=True).start()
-
-
-def _keep_workers_running() -> None:
-    workers: dict[Lane, subprocess.Popen[bytes]] = {}
-
-    def start_missing_workers() -> None:
-        for lane in Lane:
-            if lane not in workers or workers[lane].poll() is not None:
-                workers[lane] = subprocess.Popen(
-                    [*PYTHON, "config", "worker", "--lane", lane, "--parent", str(os.getpid())]
-                )
-
-    repeat(start_missing_workers, timedelta(seconds=2), at_once=True)
+    web.site_handler()  # Loaded once here, it is shared by all the forks.
+    connections.close_all()
+    keep_running(children, make_doorbells(Lane.values), once_started=announce)

@@ -1,8 +1,9 @@
 import json
 from datetime import timedelta
 
+import psycopg
 import pytest
-from django.db import connection
+from django.db import OperationalError, connection
 from django.urls import reverse
 from django.utils import timezone
 
@@ -11,6 +12,7 @@ from apps.jobs import queueing
 from apps.jobs.models import Job, Lane, WorkerSighting
 from apps.jobs.running import Withdrawn, claim, run_job
 from apps.jobs.sweeping import sweep
+from apps.jobs.workers import run_next
 from apps.students.models import SchoolClass, Student
 from tests.jobs.kinds import start
 from tests.support.cast import add_class
@@ -142,3 +144,39 @@ def test_postgresql_spends_no_time_on_compiling_queries(db):
     with connection.cursor() as cursor:
         cursor.execute("SHOW jit")
         assert cursor.fetchone() == ("off",)
+
+
+def test_schools_take_turns_and_the_page_shows_the_place(cast, sign_in):
+    ran = []
+
+    def queue(owner, name):
+        return start(owner, lambda run: ran.append(run.arguments["name"]), name=name)
+
+    jobs = [queue(cast.principal, f"A{number}") for number in range(4)]
+    run_next()
+    late = [queue(cast.other_principal, f"B{number}") for number in range(2)]
+    assert "it is next" in sign_in(cast.other_principal).get(late[0].get_absolute_url()).text
+    assert "number 5 in the queue" in sign_in(cast.principal).get(jobs[3].get_absolute_url()).text
+    while run_next():
+        pass
+    assert ran == ["A0", "B0", "A1", "B1", "A2", "A3"]
+
+
+def test_an_account_has_a_cap_and_may_try_again_once_there_is_room(cast, sign_in):
+    cap, client = queueing.MOST_JOBS_PER_ACCOUNT[Lane.QUICK], sign_in(cast.principal)
+    *taken, refused = [start(cast.principal, number=number) for number in range(cap + 1)]
+    assert {job.state for job in [*taken, start(cast.other_principal)]} == {"queued"}
+    assert start(cast.principal, number=0) == taken[0]
+    assert f"already have {cap} tasks" in client.post(reverse("jobs:retry", args=[refused.pk]), follow=True).text
+    run_next()
+    client.post(reverse("jobs:retry", args=[refused.pk]))
+    assert state_of(refused) == "queued"
+
+
+def test_a_full_disk_is_named_and_not_taken_for_an_interruption(cast, sign_in, run_jobs):
+    def fill_disk(run):
+        raise OperationalError from psycopg.errors.DiskFull()
+
+    job = start(cast.principal, fill_disk)
+    run_jobs()
+    assert "run out of disk space" in sign_in(cast.principal).get(job.get_absolute_url()).text

@@ -10,9 +10,8 @@ from tests.support.services import wait_until
 
 def test_with_nothing_set_the_site_is_private(make_site):
     site = make_site().start()
-    listening = {
-        each.laddr.ip for each in psutil.Process(site.processes["web"].pid).net_connections() if not each.raddr
-    }
+    processes = psutil.Process(site.processes["web"].pid).children()
+    listening = {each.laddr.ip for process in processes for each in process.net_connections() if not each.raddr}
     assert listening == {"127.0.0.1"}
     assert [path for path in [site.folder, *site.folder.rglob("*")] if path.stat().st_mode & 0o077] == []
     assert len((site.folder / "secret-key").read_text()) >= 50
@@ -36,7 +35,7 @@ def test_one_setting_serves_https_and_passes_the_deployment_check(make_site):
     page = requests.get(link.replace("https://truong.example", site.url), headers={"Host": "truong.example"})
     assert page.status_code == 200
     assert "Secure" in page.headers["Set-Cookie"]
-    assert "max-age" in page.headers["Strict-Transport-Security"]
+    assert page.headers["Strict-Transport-Security"] == "max-age=31536000"
 
 
 def test_logs_keep_where_it_went_wrong_and_drop_names_links_and_line_breaks():

@@ -13,6 +13,8 @@ from tests.support.services import free_port, wait_until
 
 PASSWORD = "mat-khau-thu-2027"
 COMMAND = str(Path(sys.executable).with_name("nangkhieu"))
+# Most tests need neither, and each costs seconds.
+CHEAP_START = {"NANGKHIEU_WARM_UP": "0", "NANGKHIEU_DAILY_BACKUPS": "0"}
 PRELUDE = """
 import config.environment, django_scopes
 config.environment.start_django()
@@ -31,9 +33,9 @@ class Site:
         self.log = folder.with_suffix(".log")
         self.processes = {}
         self.command = [COMMAND]
-        unset = ("DJANGO_SETTINGS_MODULE", "DATABASE_URL")
+        unset = ("DJANGO_SETTINGS_MODULE", "DJANGO_ALLOW_ASYNC_UNSAFE", "DATABASE_URL", "PYTHONDONTWRITEBYTECODE")
         self.environment = {name: value for name, value in os.environ.items() if name not in unset}
-        self.environment |= {"NANGKHIEU_DATA": str(folder), **environment}
+        self.environment |= {"NANGKHIEU_DATA": str(folder), **CHEAP_START, **environment}
 
     def start(self, *command):
         self.start_web(*command)
