@@ -17,31 +17,29 @@ class Item(NamedTuple):
     label: StrOrPromise
 
 
+class Section(NamedTuple):
+    """One with a title is folded until one of its pages is open."""
+
+    title: StrOrPromise
+    items: list[Item]
+
+
 HOME = Item("home:home", "house", _("Home"))
-MARKS = [
-    Item("imports:upload", "upload", _("Upload marks")),
-    Item("imports:coverage", "table-2", _("Marks by class")),
-    Item("students:list", "users", _("Students")),
-]
+UPLOAD = Item("imports:upload", "upload", _("Upload marks"))
+STUDENTS = Item("students:list", "users", _("Students"))
 ADVICE = Item("electives:overview", "compass", _("Advice"))
 ROUNDS = Item("rounds:list", "layout-grid", _("Wishes and classes"))
+COVERAGE = Item("imports:coverage", "table-2", _("Marks by class"))
 WARNINGS = Item("studies:warnings", "bell-ring", _("Early warning"))
 STUDIES = Item("studies:list", "flask-conical", _("Studies"))
 APTITUDES = Item("modeling:aptitudes", "sparkles", _("Aptitudes"))
 
-MENUS: dict[str, list[tuple[StrOrPromise, list[Item]]]] = {
-    TEACHER: [
-        ("", [HOME]),
-        (_("Marks"), MARKS),
-        (_("Electives"), [APTITUDES, ADVICE, ROUNDS]),
-        (_("Analysis"), [WARNINGS, STUDIES]),
-    ],
+THE_YEARS_WORK = Section("", [HOME, UPLOAD, STUDENTS, ADVICE, ROUNDS])
+MENUS: dict[str, list[Section]] = {
+    TEACHER: [THE_YEARS_WORK, Section(_("More tools"), [COVERAGE, WARNINGS, APTITUDES, STUDIES])],
     PRINCIPAL: [
-        ("", [HOME]),
-        (_("Marks"), MARKS),
-        (_("Electives"), [APTITUDES, Item("modeling:list", "network", _("Models")), ADVICE, ROUNDS]),
-        (_("Analysis"), [WARNINGS, Item("comparison:own_school", "chart-column", _("Against the province")), STUDIES]),
-        (
+        THE_YEARS_WORK,
+        Section(
             _("School"),
             [
                 Item("students:classes", "calendar-range", _("Classes and subjects")),
@@ -49,23 +47,34 @@ MENUS: dict[str, list[tuple[StrOrPromise, list[Item]]]] = {
                 Item("privacy:audit_log", "shield-check", _("Log and privacy")),
             ],
         ),
-    ],
-    DEPARTMENT: [
-        ("", [HOME]),
-        (
-            _("Analysis"),
+        Section(
+            _("More tools"),
             [
-                Item("comparison:marks", "chart-column", _("Compare schools")),
-                Item("comparison:electives", "compass", _("Electives")),
-                Item("comparison:models", "network", _("Models")),
+                COVERAGE,
+                WARNINGS,
+                Item("comparison:own_school", "chart-column", _("Against the province")),
+                APTITUDES,
+                Item("modeling:list", "network", _("Analyses of past marks")),
                 STUDIES,
             ],
         ),
-        (
-            _("Department"),
+    ],
+    DEPARTMENT: [
+        Section(
+            "",
             [
-                Item("schools:school_list", "school", _("Schools")),
+                HOME,
                 Item("comparison:data", "upload", _("Bring in data")),
+                Item("comparison:marks", "chart-column", _("Compare schools")),
+                Item("comparison:electives", "compass", _("Electives")),
+                Item("schools:school_list", "school", _("Schools")),
+            ],
+        ),
+        Section(
+            _("More tools"),
+            [
+                Item("comparison:models", "network", _("Models")),
+                STUDIES,
                 Item("schools:people", "id-card", _("Department admins")),
             ],
         ),
@@ -79,18 +88,19 @@ _address = cache(reverse)
 def navigation(request: HttpRequest) -> dict[str, Any]:
     def menu() -> list[dict[str, Any]]:
         sections = MENUS[request.user.role] if request.user.is_authenticated else []
-        addresses = [_address(item.view) for _title, items in sections for item in items]
+        addresses = [_address(item.view) for section in sections for item in section.items]
         above = [url for url in addresses if url == request.path or (url != "/" and request.path.startswith(url))]
         current = max(above, key=len, default=None)
         return [
             {
-                "title": title,
+                "title": section.title,
+                "is_open": any(_address(item.view) == current for item in section.items),
                 "items": [
                     {**item._asdict(), "url": _address(item.view), "is_current": _address(item.view) == current}
-                    for item in items
+                    for item in section.items
                 ],
             }
-            for title, items in sections
+            for section in sections
         ]
 
     return {"menu": menu}

@@ -6,6 +6,7 @@ from django.db import transaction
 
 from apps.db.locks import lock_school
 from apps.electives.models import Comment, Recommendation
+from apps.jobs.models import JobFile
 from apps.privacy import log_events
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import AuditEntry, School, User
@@ -31,8 +32,9 @@ def record_consent(school: School, answers: Mapping[int, str], actor: User) -> N
         )
         Student.objects.filter(pk__in=ids).update(consent=consent)
         log_each(school, actor, Topic.PRIVACY, [(student_id, message) for student_id in ids])
-        if consent == Consent.WITHDRAWN:
+        if consent == Consent.WITHDRAWN and ids:
             remove_advice(ids)
+            JobFile.objects.filter(job__school=school).delete()  # An export may hold their advice.
 
 
 def remove_advice(student_ids: Collection[int]) -> None:

@@ -14,7 +14,7 @@ from apps.db.bulk import in_batches
 from apps.db.locks import lock_school
 from apps.imports.drafts import abandon_pending
 from apps.imports.models import Import, StudentChange
-from apps.jobs.models import Job
+from apps.jobs.models import Job, JobFile
 from apps.privacy import log_events
 from apps.schools.access import school_scope
 from apps.schools.audit import Topic, log
@@ -145,7 +145,8 @@ def _words(text: str) -> list[str]:
 
 
 def _blank_ended_jobs(school: School) -> None:
-    """A refusal may quote a cell, and an address may hold a search."""
+    """An export may list them, a refusal may quote a cell, and an address may hold a search."""
+    JobFile.objects.filter(job__school=school).delete()
     ended = Job.objects.filter(school=school).exclude(state__in=Job.ACTIVE)
     ended.filter(state=Job.State.FAILED).delete()
     for name in ("back_url", "result_url"):

@@ -11,6 +11,7 @@ from apps.students.models import Student
 CLEARED_ON_ERASING = {
     "schools.AuditEntry": "message",
     "jobs.Job": "message back_url result_url",
+    "jobs.JobFile": "name content",
     "students.Revision": "origin",
     "imports.Import": "file_names summary",
     "imports.Draft": "cells sheet_labels corrections answers",

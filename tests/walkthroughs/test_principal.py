@@ -26,6 +26,8 @@ def arrive(page, heading):
 
 
 def open_menu(page, name):
+    for folded in page.locator("#sidebar details:not([open]) > summary").element_handles():
+        folded.click()
     page.locator("#sidebar").get_by_role("link", name=name, exact=True).click()
 
 
