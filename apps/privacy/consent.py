@@ -8,12 +8,13 @@ from apps.db.locks import lock_school
 from apps.electives.models import Comment, Recommendation
 from apps.jobs.models import JobFile
 from apps.privacy import log_events
+from apps.rounds.models import FamilyReport
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import AuditEntry, School, User
 from apps.students.models import Student
 
 Consent = Student.Consent
-ADVICE_MODELS = (Recommendation, Comment)
+ADVICE_MODELS = (Recommendation, Comment, FamilyReport)
 LOGGED = {
     Consent.GIVEN: log_events.CONSENT_GIVEN(),
     Consent.WITHDRAWN: log_events.CONSENT_WITHDRAWN(),

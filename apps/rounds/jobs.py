@@ -1,13 +1,18 @@
 from importlib import import_module
 
 from django.urls import reverse
+from django.utils import translation
 
 from apps.core.messages import BadInput, Message
+from apps.jobs.downloads import finish_with_workbook
 from apps.jobs.kinds import hourly, job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
 from apps.rounds.models import Outcome, Round
-from apps.rounds.seating.runs import Inputs, Plan, solve, store_run
+from apps.rounds.publishing.classes import publish, split_into_classes
+from apps.rounds.publishing.workbooks import write_export
+from apps.rounds.roster import Roster
+from apps.rounds.seating.runs import Inputs, Plan, choose_run, solve, store_run
 from apps.rounds.stages import update_entries
 from apps.rounds.wishes.family_links import forget_old_uses
 from apps.schools.access import PRINCIPAL
@@ -38,6 +43,8 @@ def what_if(run: Run) -> None:
     if outcome is None:
         raise BadInput("The round changed while you were working. Please start again.")
     base, name, wanted = outcome.allocation, outcome.option.name, run.arguments["classes"]
+    if not base.fingerprint:
+        raise BadInput("The numbers of classes have changed since this run. Run it again.")
     if wanted > outcome.classes:
         note = Message("Run {number} with one more class of {option}", number=base.number, option=name)
     elif wanted:
@@ -48,10 +55,52 @@ def what_if(run: Run) -> None:
     _carry_out(run, Plan(base.method, classes=classes, note=note))
 
 
+@job_kind("rounds.use_run", title=TITLE, roles=(PRINCIPAL,), lane=Lane.QUICK)
+def use_run(run: Run) -> None:
+    round = _round_of(run)
+    if (chosen := round.allocations.filter(pk=run.arguments["allocation_id"]).first()) is None:
+        raise BadInput("The round changed while you were working. Please start again.")
+    with run.finishing():
+        choose_run(chosen, run.owner)
+        run.result_url = reverse("rounds:decisions", args=[round.pk])
+
+
+@job_kind("rounds.split", title=Message("Split into classes"), roles=(PRINCIPAL,), lane=Lane.QUICK)
+def split(run: Run) -> None:
+    round = _round_of(run)
+    run.report(0.1, Message("Reading wishes and marks…"))
+    update_entries(round)  # This stays, even if the split is then refused.
+    run.report(0.4, Message("Balancing the classes…"))
+    with run.finishing():
+        split_into_classes(round, run.owner)
+
+
+@job_kind("rounds.publish", title=Message("Publish and lock"), roles=(PRINCIPAL,), lane=Lane.QUICK)
+def publish_round(run: Run) -> None:
+    round = _round_of(run)
+    run.report(0.2, Message("Putting the students on the class lists…"))
+    with run.finishing():
+        publish(round, run.owner)
+        run.result_url = reverse("rounds:lists", args=[round.pk])
+
+
+@job_kind("rounds.export", title=Message("Export to Excel"), roles=(PRINCIPAL,), lane=Lane.QUICK)
+def export(run: Run) -> None:
+    with translation.override(run.arguments["language"]):
+        run.report(0.1, Message("Reading wishes and marks…"))
+        name, tables = write_export(Roster(_round_of(run)), run.arguments["export"])
+        run.report(0.4, Message("Writing the workbook…"))
+        finish_with_workbook(run, name, *tables)
+
+
+def _round_of(run: Run) -> Round:
+    if round := Round.objects.filter(pk=run.arguments["round_id"]).first():
+        return round
+    raise BadInput("This round has been deleted.")
+
+
 def _carry_out(run: Run, plan: Plan) -> None:
-    round = Round.objects.filter(pk=run.arguments["round_id"]).first()
-    if round is None:
-        raise BadInput("This round has been deleted.")
+    round = _round_of(run)
     run.report(0.1, Message("Reading wishes and marks…"))
     update_entries(round)
     inputs = Inputs(round)

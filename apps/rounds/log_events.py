@@ -41,3 +41,6 @@ WISHES_RECORDED = Event("rounds.wishes_recorded", "Recorded wishes in “{round}
 WISHES_GIVEN_BY_FAMILY = Event("rounds.wishes_given_by_family", "The family gave wishes in “{round}”: {wishes}.")
 LINK_SWITCHED_OFF = Event("rounds.link_switched_off", "Switched off a family's link in “{round}”.")
 LINK_RENEWED = Event("rounds.link_renewed", "Made a new link for a family in “{round}”.")
+TYPISTS_SET = Event("rounds.typists_set", "Let these teachers type in the paper forms of “{round}”: {teachers}.")
+SCORE_SET = Event("rounds.score_set", "Set a student's priority score in “{round}” to {score}.")
+REPORT_GIVEN = Event("rounds.report_given", "The family changed what it reports of marks and interests, in “{round}”.")

@@ -1,5 +1,7 @@
 import secrets
+from collections import Counter
 from datetime import date, timedelta
+from typing import NamedTuple
 
 from django.db import models
 from django.urls import reverse
@@ -7,9 +9,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.periods import Period, year_label
+from apps.db.documents import DocumentField
+from apps.rounds.seating.solvers.cut_offs import Refusal
 from apps.schools.models import SchoolRecord, User
 from apps.students.classes.groups import Group
-from apps.students.models import SchoolClass, Student
+from apps.students.models import Enrolment, SchoolClass, Student
 
 LINK_LIFE_AFTER_PUBLISHING = timedelta(days=30)
 LINK_LIFE_UNPUBLISHED = timedelta(days=365)
@@ -46,8 +50,9 @@ class Round(SchoolRecord):
     # The rule of priority. It is fixed when wishes open.
     most_wishes = models.PositiveSmallIntegerField(default=4)
     score = models.CharField(max_length=10, choices=Score, default=Score.LOT)
-    period_key = models.CharField(max_length=30, blank=True)
-    score_subjects = models.JSONField(default=list)  # empty for all subjects
+    period_key = models.CharField(max_length=80, blank=True)
+    # Empty for those in which most students have a mark, which are written here once wishes open.
+    score_subjects = models.JSONField(default=list)
     tie_subjects = models.JSONField(default=list)
 
     closes_on = models.DateField(null=True, blank=True)
@@ -65,12 +70,30 @@ class Round(SchoolRecord):
     def get_absolute_url(self) -> str:
         return reverse("rounds:round", args=[self.pk])
 
-    def count_holders(self) -> dict[int | None, int]:
-        """Students by the id of their seat's option. None counts those who still need one."""
-        return dict(self.active_entries().values_list("seat").annotate(models.Count("pk")))
-
     def active_entries(self) -> models.QuerySet["Entry"]:
         return self.entries.filter(is_withdrawn=False).exclude(student__left_on__lt=self.year_ends_on)
+
+    def class_enrolments(self) -> models.QuerySet[Enrolment]:
+        """Of whoever is now in one of the school's classes that this round made or goes on filling."""
+        enrolments = Enrolment.objects.filter(school_class__sections__option__round=self)
+        return enrolments.exclude(student__left_on__lt=self.year_ends_on)
+
+    def count_holders(self, but: int = 0) -> Counter[int | None]:
+        """Students by the id of their seat's option, `but` for one student. None counts those who need a seat."""
+        entries, enrolments = self.active_entries(), self.class_enrolments()
+        if self.follows_classes:
+            entries = entries.exclude(student__in=enrolments.values("student"))
+        else:
+            enrolments = enrolments.exclude(student__in=entries.values("student"))
+        own = entries.exclude(student=but).values_list("seat")
+        others = enrolments.exclude(student=but).values_list("school_class__sections__option")
+        return sum((Counter(dict(rows.annotate(models.Count("pk")))) for rows in (own, others)), Counter())
+
+    def other_intakes(self) -> models.QuerySet["Round"]:
+        """The other published rounds that formed this grade's classes for the same year."""
+        alike = {"school": self.school_id, "year": self.year, "grade": self.grade, "kind": self.Kind.CLASSES}
+        others = Round.objects.filter(state=self.State.PUBLISHED, **alike).exclude(pk=self.pk)
+        return others if self.forms_classes else others.none()
 
     @property
     def year_ends_on(self) -> date:
@@ -101,6 +124,11 @@ class Round(SchoolRecord):
     def has_enrolled(self) -> bool:
         """From then on the school's own classes say who is in which, so that a move made there shows here too."""
         return self.is_published and self.forms_classes
+
+    @property
+    def follows_classes(self) -> bool:
+        """While the year lasts, a student's seat is the option of the class that they are in."""
+        return self.has_enrolled and self.year >= self.school.year
 
     @property
     def takes_family_wishes(self) -> bool:
@@ -142,13 +170,17 @@ class Option(SchoolRecord):
     def seats(self) -> int:
         return self.classes * self.greatest_size
 
+    def count_formed_classes(self) -> int:
+        """Those that exist in the school's lists, and so can no longer be closed."""
+        return self.sections.exclude(school_class=None).count()
+
 
 class Section(SchoolRecord):
     """One of the classes, or elective groups, into which an option is split."""
 
     option = models.ForeignKey(Option, models.CASCADE, related_name="sections")
     name = models.CharField(_("Class"), max_length=50)
-    # The class that publishing made of it. The school may rename that one.
+    # The class that publishing made of it, or that a later intake goes on filling. The school may rename that one.
     school_class = models.ForeignKey(SchoolClass, models.SET_NULL, null=True, related_name="sections")
 
     class Meta:
@@ -178,6 +210,8 @@ class Entry(SchoolRecord):
     wishes_changed_at = models.DateTimeField(_("Wishes last changed at"), null=True)
     source = models.CharField(_("Source of the wishes"), max_length=10, choices=Source, blank=True)
 
+    # It counts only while the school has no marks from which to work one out.
+    given_score = models.FloatField(_("Priority score set by the principal"), null=True, blank=True)
     is_excused = models.BooleanField(_("Excused from entry rules"), default=False)
     is_withdrawn = models.BooleanField(_("Takes no seat"), default=False)
     has_left = models.BooleanField(_("Withdrawn on leaving the grade or the list"), default=False)
@@ -186,6 +220,7 @@ class Entry(SchoolRecord):
     may_overfill = models.BooleanField(_("Allowed above the greatest size"), default=False)
     # Until the round has enrolled the student.
     section = models.ForeignKey(Section, models.SET_NULL, null=True, related_name="members", verbose_name=_("Class"))
+    is_class_fixed = models.BooleanField(_("Moved to this class by hand"), default=False)
 
     token = models.CharField(_("Private link"), max_length=30, default=new_token, editable=False)
     is_link_on = models.BooleanField(_("The private link works"), default=True)
@@ -200,14 +235,19 @@ class Entry(SchoolRecord):
     def get_absolute_url(self) -> str:
         return reverse("rounds:student", args=[self.student_id], query={"round": self.round_id})
 
-    def find_class(self) -> SchoolClass | Section | None:
-        if not self.round.has_enrolled:
-            return self.section
-        return SchoolClass.objects.filter(year=self.round.year, enrolments__student=self.student_id).first()
+
+class Typist(SchoolRecord):
+    """A teacher who may type in an admission list's paper forms, and sees nothing else of its students."""
+
+    round = models.ForeignKey(Round, models.CASCADE, related_name="typists")
+    teacher = models.ForeignKey(User, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["round", "teacher"], name="typist_once")]
 
 
 class LinkUse(models.Model):
-    """How often a private link has been used lately. It is in the database so that all web processes share it."""
+    """How often a private link has saved lately. It is in the database so that all web processes share it."""
 
     link_hash = models.CharField(primary_key=True, max_length=64)
     since = models.DateTimeField()
@@ -240,7 +280,9 @@ class Allocation(SchoolRecord):
     total_classes = models.PositiveSmallIntegerField(null=True)
     subject_caps = models.JSONField(default=dict)
     note = models.JSONField(null=True)  # a message: the "what if" that this run answers
-    fingerprint = models.CharField(max_length=64)  # of all that the method was given
+    fingerprint = models.CharField(
+        max_length=64
+    )  # of all that the method was given; blank once its classes were edited
     is_proven = models.BooleanField(default=True)
     is_chosen = models.BooleanField(default=False)
 
@@ -273,6 +315,18 @@ class Outcome(SchoolRecord):
         return self.classes * self.option.least_size
 
 
+class RefusedWish(NamedTuple):
+    """Why a run did not grant one wish."""
+
+    option_name: str  # as it then was
+    refusal: Refusal
+    cut_off: float | None
+    option_id: int
+
+    def __str__(self) -> str:
+        return self.option_name
+
+
 class Placement(SchoolRecord):
     """What a run gave one student, and why."""
 
@@ -286,7 +340,7 @@ class Placement(SchoolRecord):
     position = models.PositiveIntegerField(_("Place in the order of priority"))
     is_pinned = models.BooleanField(_("Pinned"))
     is_passed_over = models.BooleanField(_("Passed over for a lower score"))
-    refusals = models.JSONField(_("Why not a higher wish"))  # [[option's name, a `Refusal`, its cut-off]]
+    refusals = DocumentField(list[RefusedWish], _("Why not a higher wish"))
 
     class Meta:
         verbose_name = _("Result of a run")
@@ -330,3 +384,33 @@ class AdmissionGroup(SchoolRecord):
     class Meta:
         ordering = ["code"]
         constraints = [models.UniqueConstraint(fields=["school", "code"], name="admission_group_once")]
+
+
+class StudyField(SchoolRecord):
+    """A field of university study, with the codes of the admission groups that lead to it."""
+
+    name = models.CharField(_("Field of study"), max_length=80)
+    group_codes = DocumentField(list[str])
+
+    class Meta:
+        ordering = ["id"]
+
+    def __str__(self) -> str:
+        return self.name
+
+
+class FamilyReport(SchoolRecord):
+    """What a family says of their child on its link. It informs advice, and never priority, entry rules or seats."""
+
+    student = models.ForeignKey(Student, models.CASCADE, related_name="family_reports", db_index=False)
+    year = models.PositiveSmallIntegerField(_("School year"))
+    marks = DocumentField(dict[str, float], _("Marks reported by the family"), default=dict)
+    favourites = DocumentField(list[str], _("Favourite subjects"), default=list)
+    study_field = models.ForeignKey(
+        StudyField, models.SET_NULL, null=True, related_name="+", verbose_name=_("Intended field of study")
+    )
+    at = models.DateTimeField(_("Reported at"), auto_now=True)
+
+    class Meta:
+        verbose_name = _("Reported by the family")
+        constraints = [models.UniqueConstraint(fields=["student", "year"], name="family_report_once")]

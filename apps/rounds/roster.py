@@ -1,23 +1,22 @@
 """A round's students with their wishes, scores and fit, read in a fixed number of queries."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
+from collections.abc import Collection, Iterable, Sequence
 from copy import copy
 from dataclasses import dataclass, field, fields
 from datetime import date
+from enum import StrEnum
 from functools import cached_property
-from statistics import fmean
-from typing import Any, NamedTuple, Self
+from typing import NamedTuple, Self
 
 from django.db.models import QuerySet
+from django.urls import reverse
 
 from apps.core.marks import round_half_up
-from apps.db.planner import in_bulk
 from apps.electives.computing.scores import CLOSE, NEUTRAL
 from apps.electives.display.wording import Advice, advice_for, current_recommendations
 from apps.electives.models import Decision
-from apps.rounds.models import AdmissionGroup, Entry, Option, Round, Wish
+from apps.rounds.models import AdmissionGroup, Entry, Option, Round, Section, StudyField, Wish
 from apps.rounds.seating.solvers.priority import priority_key
 from apps.rounds.seating.solvers.problem import FULL_FIT, Candidate, Offer
 from apps.students.models import Admission, Enrolment, ReportCard, Student, Subject
@@ -27,28 +26,43 @@ from apps.students.subjects.names import SubjectNames, subject_names
 CLEARLY_BETTER_FIT = round(CLOSE * FULL_FIT)
 
 
+class Status(StrEnum):
+    SEATED = "seated"
+    WAITING = "waiting"  # for a seat
+    WITHDRAWN = "withdrawn"  # takes none
+    LEFT = "left"  # the school
+
+
 @dataclass(slots=True)
 class Member:
-    """An entry with its student. Thousands are read for one page, which model instances would make slow."""
+    """A student with their entry as it stands today. Thousands are read for a page, too many for model instances."""
 
-    pk: int
     student_id: int
-    lot: int
-    is_excused: bool
-    is_withdrawn: bool
-    seat_id: int | None
-    is_pinned: bool
-    may_overfill: bool
-    section_id: int | None
-    token: str
-    is_link_on: bool
     full_name: str
     search_name: str
     code: str
     birth_date: date | None
     gender: str
     left_on: date | None
+    pk: int = 0  # of the entry; 0 for a classmate who is not in the round
+    lot: int = 0
+    given_score: float | None = None
+    is_excused: bool = False
+    is_withdrawn: bool = False
+    seat_id: int | None = None
+    is_pinned: bool = False
+    may_overfill: bool = False
+    section_id: int | None = None
+    is_class_fixed: bool = False
+    token: str = ""
+    is_link_on: bool = False
     wishes: list[int] = field(default_factory=list)  # option ids
+    status: Status = Status.SEATED
+    recorded_seat_id: int | None = None  # differs from the seat after a move on the students' pages
+
+    @property
+    def takes_part(self) -> bool:
+        return self.status in (Status.SEATED, Status.WAITING)
 
 
 class Admitted(NamedTuple):
@@ -57,12 +71,16 @@ class Admitted(NamedTuple):
     total: float | None = None
 
 
-_OF_STUDENT = {"full_name", "search_name", "code", "birth_date", "gender", "left_on"}
-_COLUMNS = [f"student__{each.name}" if each.name in _OF_STUDENT else each.name for each in fields(Member)[:-1]]
+_STORED = [each.name for each in fields(Member)[:-3]]
+_OF_STUDENT = _STORED[1 : _STORED.index("pk")]
+_COLUMNS = [f"student__{name}" if name in _OF_STUDENT else name for name in _STORED]
 
 
 class Roster:
-    """The round's students in the order of their names, or those of them who are `among` these."""
+    """The round's students in the order of their names, or those of them who are `among` these.
+
+    Pages, prints, links and exports all take a student's status, seat and class from here.
+    """
 
     def __init__(self, round: Round, among: QuerySet[Student] | None = None) -> None:
         self.round = round
@@ -73,8 +91,7 @@ class Roster:
         self.positions = {option.pk: position for position, option in enumerate(self.options)}
         self._closed = [option for option in self.options if not option.classes]
         self._with_rules = [option for option in self.options if option.entry_minimum is not None]
-        # Hash joins pay off for a whole round, and only cost time for a few students.
-        self._reading = in_bulk if among is None else nullcontext
+        self._is_whole = among is None
         self._scores: dict[int, float | None] = {}
 
     @classmethod
@@ -84,6 +101,7 @@ class Roster:
     def about(self, members: Iterable[Member]) -> Self:
         """A view that reads the marks and advice of these members alone."""
         part = copy(self)
+        part._is_whole = False
         part.students = Student.objects.filter(pk__in=[member.student_id for member in members])
         return part
 
@@ -91,25 +109,48 @@ class Roster:
     def everyone(self) -> list[Member]:
         wishes = defaultdict(list)
         given = Wish.objects.filter(entry__in=self.entries, option__in=self.option_by_id)
-        for entry_id, option_id in self._fetch(given.values_list("entry", "option")):
+        for entry_id, option_id in given.values_list("entry", "option"):
             wishes[entry_id].append(option_id)
         entries = self.entries.filter(student__school=self.round.school_id)
         rows = entries.order_by("student__name_order", "student_id").values_list(*_COLUMNS)
-        everyone = [Member(*row, wishes=wishes[row[0]]) for row in self._fetch(rows)]  # type: ignore[misc]
-        if self.round.has_enrolled:
-            enrolments = Enrolment.objects.filter(
-                student__in=self.students, school_class__sections__option__round=self.round
-            )
-            sections = dict(self._fetch(enrolments.values_list("student", "school_class__sections")))
-            for member in everyone:
-                member.section_id = sections.get(member.student_id)
-        return everyone
+        everyone = [Member(*row) for row in rows]
+        for member in everyone:
+            member.wishes = wishes[member.pk]
+        return self._bring_up_to_date(everyone)
 
     @cached_property
     def members(self) -> list[Member]:
-        """Those who need a seat."""
-        end = self.round.year_ends_on
-        return [member for member in self.everyone if not member.is_withdrawn and (member.left_on or end) >= end]
+        """Those who have a seat or need one."""
+        return [member for member in self.everyone if member.takes_part]
+
+    @cached_property
+    def sections(self) -> dict[int, Section]:
+        sections = Section.objects.filter(option__in=self.option_by_id).select_related("school_class")
+        for section in sections:
+            section.option = self.option_by_id[section.option_id]
+        return {section.pk: section for section in sections}
+
+    @cached_property
+    def classmates(self) -> list[Member]:
+        """Those of another intake, or added by hand, who hold seats in this round's classes."""
+        if not any(section.school_class_id for section in self.sections.values()):
+            return []
+        own = self.round.entries.all() if self.round.follows_classes else self.round.active_entries()
+        enrolments = self.round.class_enrolments().exclude(student__in=own.values("student"))
+        columns = ["school_class__sections", *_COLUMNS[: len(_OF_STUDENT) + 1]]
+        return [
+            Member(*student, section_id=section, seat_id=self.sections[section].option_id)  # type: ignore[misc]
+            for section, *student in enrolments.values_list(*columns)
+        ]
+
+    @cached_property
+    def score_subjects(self) -> list[str]:
+        """Everyone is ranked on these: the rule's, or else those in which most of the round's students have a mark."""
+        if self.round.score_subjects or self.round.score != Round.Score.MARKS:
+            return self.round.score_subjects
+        cards = (self if self._is_whole else Roster(self.round))._marks.values()
+        counts = Counter(subject for marks in cards for subject in marks)
+        return [subject for subject in self.names if 2 * counts[subject] > len(cards)]
 
     @cached_property
     def names(self) -> SubjectNames:
@@ -118,6 +159,10 @@ class Roster:
     @cached_property
     def admission_groups(self) -> list[AdmissionGroup]:
         return list(AdmissionGroup.objects.filter(school=self.round.school_id)) if self.round.forms_classes else []
+
+    @cached_property
+    def study_fields(self) -> list[StudyField]:
+        return list(StudyField.objects.filter(school=self.round.school_id)) if self.round.forms_classes else []
 
     @cached_property
     def advice(self) -> dict[int, Advice]:
@@ -129,8 +174,8 @@ class Roster:
         offered = {subject for option in self.options for subject in option.subjects}
         recommendations = current_recommendations().filter(student__in=self.students, year=self.round.year)
         # Only an override needs more than the stored scores.
-        scores = dict(self._fetch(recommendations.values_list("student", "scores")))
-        for overridden in self._fetch(recommendations.filter(decision=Decision.OVERRIDDEN)):
+        scores = dict(recommendations.values_list("student", "scores"))
+        for overridden in recommendations.filter(decision=Decision.OVERRIDDEN):
             scores[overridden.student_id] = {key: Advice(overridden, self.names).score(key) for key in offered}
         points = {subject: [FULL_FIT * each.get(subject, NEUTRAL) for each in scores.values()] for subject in offered}
         by_option = [
@@ -145,7 +190,7 @@ class Roster:
         if self.round.is_for_admitted:
             return {}
         enrolments = Enrolment.objects.filter(student__in=self.students, year=self.round.group.year)
-        return dict(self._fetch(enrolments.values_list("student", "school_class__name")))
+        return dict(enrolments.values_list("student", "school_class__name"))
 
     def admitted(self, member: Member) -> Admitted:
         return self._admissions.get(member.student_id, Admitted())
@@ -153,16 +198,34 @@ class Roster:
     def marks(self, member: Member) -> dict[str, float]:
         return self._marks.get(member.student_id, {})
 
-    def average(self, member: Member, subjects: Sequence[str] = ()) -> float | None:
-        """Over these subjects, or all, on the school's scale. One that has no number for a mark is left out."""
+    def average(self, member: Member, subjects: Collection[str]) -> float | None:
+        """On the school's scale. None unless the student has a number in every one of these subjects."""
         marks, scales = self.marks(member), self._scales
-        counted = [marks[subject] * scales[subject] for subject in subjects or marks if subject in marks]
-        return round_half_up(fmean(counted), 2) if counted else None
+        counted = [marks[subject] * scales[subject] for subject in subjects if subject in marks]
+        return round_half_up(sum(counted) / len(counted), 2) if 0 < len(counted) == len(subjects) else None
+
+    def earned_score(self, member: Member) -> float | None:
+        if self.round.score == Round.Score.MARKS:
+            return self.average(member, self.score_subjects)
+        return self.admitted(member).total if self.round.score == Round.Score.ENTRANCE else None
 
     def score(self, member: Member) -> float | None:
-        if member.pk not in self._scores:
-            self._scores[member.pk] = self._find_score(member)
-        return self._scores[member.pk]
+        if member.student_id not in self._scores:
+            earned = self.earned_score(member)
+            has_none = earned is None and self.round.score != Round.Score.LOT
+            self._scores[member.student_id] = member.given_score if has_none else earned
+        return self._scores[member.student_id]
+
+    def missing_marks(self, member: Member) -> list[str]:
+        """The names of what the student lacks for their score, for ties, and for the entry rules of their wishes."""
+        has_no_score = self.round.score != Round.Score.LOT and self.score(member) is None
+        needed = [*self.score_subjects] if has_no_score and self.round.score == Round.Score.MARKS else []
+        lacking = [str(self.round.get_score_display())] if has_no_score and not needed else []
+        if member.given_score is None:
+            needed += self.round.tie_subjects
+        if not member.is_excused:
+            needed += [each.entry_subject for each in self._with_rules if each.pk in member.wishes]
+        return lacking + [self.names[key] for key in dict.fromkeys(needed) if key and key not in self.marks(member)]
 
     def by_priority(self, members: Sequence[Member]) -> list[Member]:
         def key(member: Member) -> tuple[tuple[float, ...], int, int]:
@@ -217,24 +280,45 @@ class Roster:
 
     @cached_property
     def taken(self) -> Counter[int | None]:
-        """Seats held, by option id."""
-        return Counter(member.seat_id for member in self.members)
+        """Seats held, by option id. None counts those who need one."""
+        return Counter(member.seat_id for member in (*self.members, *self.classmates))
 
-    def _fetch(self, rows: QuerySet[Any, Any]) -> list[Any]:
-        with self._reading():
-            return list(rows)
+    def count_seats_left(self) -> int:
+        """For this round's students to share, beside those that an earlier intake holds."""
+        held = Counter(member.seat_id for member in self.classmates)
+        return sum(max(option.seats - held[option.pk], 0) for option in self.options)
 
-    def _find_score(self, member: Member) -> float | None:
-        if self.round.score == Round.Score.MARKS:
-            return self.average(member, self.round.score_subjects)
-        return self.admitted(member).total if self.round.score == Round.Score.ENTRANCE else None
+    def url_of(self, member: Member) -> str:
+        return reverse("rounds:student", args=[member.student_id], query={"round": self.round.pk})
+
+    def _bring_up_to_date(self, everyone: list[Member]) -> list[Member]:
+        """An entry keeps what the round decided. Who has left, and who is in which class, the school's lists say."""
+        round, end = self.round, self.round.year_ends_on
+        has_enrolled, follows_classes, enrolled = round.has_enrolled, round.follows_classes, {}
+        if has_enrolled:
+            sections = {section.school_class_id: section for section in self.sections.values()}
+            enrolments = Enrolment.objects.filter(student__in=self.students, year=round.year)
+            enrolled = {pk: sections.get(key) for pk, key in enrolments.values_list("student", "school_class")}
+        for member in everyone:
+            member.recorded_seat_id = member.seat_id
+            if section := enrolled.get(member.student_id):
+                member.section_id = section.pk
+                if follows_classes:
+                    member.seat_id, member.is_withdrawn = section.option_id, False
+            has_left = (member.left_on or end) < end
+            if has_left or member.is_withdrawn:
+                member.status = Status.LEFT if has_left else Status.WITHDRAWN
+                member.seat_id = member.section_id = None
+            elif member.seat_id is None:
+                member.status = Status.WAITING
+        return everyone
 
     @cached_property
     def _admissions(self) -> dict[int, Admitted]:
         admissions = Admission.objects.filter(
             student__in=self.students, admission_list__year=self.round.year, admission_list__grade=self.round.grade
         )
-        return {row[0]: Admitted(*row[1:]) for row in self._fetch(admissions.values_list("student", *Admitted._fields))}
+        return {row[0]: Admitted(*row[1:]) for row in admissions.values_list("student", *Admitted._fields)}
 
     @cached_property
     def _marks(self) -> dict[int, dict[str, float]]:
@@ -243,7 +327,7 @@ class Roster:
         cards = ReportCard.objects.filter(student__in=self.students, **self.round.period._asdict())
         return {
             student_id: {subject: mark for subject, mark in marks.items() if not isinstance(mark, str)}
-            for student_id, marks in self._fetch(cards.values_list("student", "marks"))
+            for student_id, marks in cards.values_list("student", "marks")
         }
 
     @cached_property

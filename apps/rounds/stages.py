@@ -14,8 +14,9 @@ from apps.core.periods import Kind, Period
 from apps.db.locks import lock_school
 from apps.db.planner import refresh_statistics
 from apps.rounds import log_events
-from apps.rounds.models import Entry, Round, Section, Wish
+from apps.rounds.models import Entry, Round, Section, Typist, Wish
 from apps.rounds.offer.admission_groups import add_usual_groups
+from apps.rounds.roster import Roster
 from apps.schools.audit import Occurrence, Topic, log
 from apps.schools.models import User
 from apps.students.models import ReportCard, Student
@@ -60,10 +61,28 @@ def start_round(round: Round, actor: User) -> Round:
     if not Round.objects.filter(school=round.school_id).exists():
         add_usual_groups(round.school)
     round.save()
+    _continue_classes(round)
     update_entries(round)
     log_decision(round, actor, log_events.STARTED(round=round.name))
     refresh_statistics()
     return round
+
+
+def _continue_classes(round: Round) -> None:
+    """A later intake starts from the last one's rule, options and classes, and so fills what is left."""
+    if (earlier := round.other_intakes().order_by("published_at").last()) is None:
+        return
+    if earlier.group == round.group:
+        for name in ("most_wishes", "score", "period_key", "score_subjects", "tie_subjects"):
+            setattr(round, name, getattr(earlier, name))
+        round.save()
+    for option in earlier.options.prefetch_related("sections__school_class"):
+        classes = [section.school_class for section in option.sections.all() if section.school_class]
+        option.pk, option.round = None, round
+        option.save()
+        Section.objects.bulk_create(
+            Section(school_id=round.school_id, option=option, name=each.name, school_class=each) for each in classes
+        )
 
 
 def periods_with_marks(round: Round) -> list[Period]:
@@ -74,13 +93,19 @@ def periods_with_marks(round: Round) -> list[Period]:
     return sorted(counts, key=lambda at: (counts[at] > half, at.year, at.term, at.kind == Kind.AVERAGE), reverse=True)
 
 
+def _choosers(round: Round) -> QuerySet[Student]:
+    """Those of the grade or admission list who are still at the school, and have no seat from another intake."""
+    students = round.group.students().filter(school=round.school_id).exclude(left_on__lt=round.year_ends_on)
+    return students.exclude(pk__in=seated_elsewhere(round).values("student"))
+
+
+def seated_elsewhere(round: Round) -> QuerySet[Entry]:
+    return Entry.objects.filter(round__in=round.other_intakes()).exclude(seat=None)
+
+
 def newcomers(round: Round) -> QuerySet[Student]:
     """Those who have joined the grade or the admission list since the round last looked."""
-    return (
-        round.group.students()
-        .filter(school=round.school_id, left_on=None)
-        .exclude(pk__in=round.entries.values("student"))
-    )
+    return _choosers(round).exclude(pk__in=round.entries.values("student"))
 
 
 def is_list_outdated(round: Round) -> bool:
@@ -88,21 +113,34 @@ def is_list_outdated(round: Round) -> bool:
 
 
 def _leaving(round: Round) -> Q:
-    return Q(is_withdrawn=False) & ~Q(student__in=round.group.students().filter(left_on=None))
+    return Q(is_withdrawn=False) & ~Q(student__in=_choosers(round))
 
 
 def _returning(round: Round) -> Q:
-    return Q(has_left=True, student__in=round.group.students().filter(left_on=None))
+    return Q(has_left=True, student__in=_choosers(round))
 
 
 def update_entries(round: Round) -> None:
     """Enter the newcomers, free the seats of those who have left, and take back those who have returned."""
     with changing(round, *UNPUBLISHED):
-        add_entries(round, newcomers(round).values_list("pk", flat=True))
+        added = add_entries(round, newcomers(round).values_list("pk", flat=True))
+        # Whoever declined a seat in an earlier intake is not asked again.
+        declined = Entry.objects.filter(round__in=round.other_intakes(), is_withdrawn=True, has_left=False)
+        if added:
+            round.entries.filter(pk__gte=added[0].pk, student__in=declined.values("student")).update(is_withdrawn=True)
         round.entries.filter(_leaving(round)).update(
             is_withdrawn=True, has_left=True, seat=None, section=None, is_pinned=False, may_overfill=False
         )
         round.entries.filter(_returning(round)).update(is_withdrawn=False, has_left=False)
+        if round.state != State.OFFER:
+            _fix_score_subjects(round)
+
+
+def _fix_score_subjects(round: Round) -> None:
+    """So that marks which arrive later cannot change the printed rule."""
+    if not round.score_subjects:
+        round.score_subjects = Roster(round).score_subjects
+        round.save(update_fields=["score_subjects"])
 
 
 def add_entries(round: Round, student_ids: Iterable[int]) -> list[Entry]:
@@ -124,14 +162,33 @@ def open_wishes(round: Round, actor: User, closes_on: date | None) -> None:
         if round.options.filter(classes__gt=0).count() < 2:
             raise BadInput("Offer at least two options before opening wishes.")
         update_entries(round)
+        _fix_score_subjects(round)
         take_back_seats(round)
         round.state, round.closes_on, round.opened_at = State.WISHES, closes_on, timezone.now()
         round.save()
         log_decision(round, actor, log_events.WISHES_OPENED(round=round.name))
 
 
+def set_last_day(round: Round, closes_on: date | None) -> None:
+    """Before wishes open, so that the notice can name it."""
+    with changing(round, State.OFFER):
+        round.closes_on = closes_on
+        round.save()
+
+
+def set_typists(round: Round, teachers: Iterable[User], actor: User) -> None:
+    with changing(round, *UNPUBLISHED):
+        round.typists.all().delete()
+        named = Typist.objects.bulk_create(
+            Typist(school_id=round.school_id, round=round, teacher=teacher) for teacher in teachers
+        )
+        names = ", ".join(str(each.teacher) for each in named) or "–"
+        log_decision(round, actor, log_events.TYPISTS_SET(round=round.name, teachers=names))
+
+
 def take_back_seats(round: Round) -> None:
-    Section.objects.filter(option__round=round).delete()
+    round.entries.exclude(section=None).update(section=None, is_class_fixed=False)
+    Section.objects.filter(option__round=round, school_class=None).delete()
     round.allocations.update(is_chosen=False)
     round.entries.filter(is_pinned=False).update(seat=None, may_overfill=False)
 

@@ -43,13 +43,15 @@ RULES = {
     "rounds:new": Rule(PRINCIPALS),
     **rules("round wishes download_wishes wish_forms notice", HOMEROOM, open_round),
     **rules(
-        "open close return_to_offer update_students delete import_wishes apply_wishes seats", PRINCIPAL, open_round
+        "open close typists return_to_offer update_students delete import_wishes apply_wishes seats",
+        PRINCIPAL,
+        open_round,
     ),
     **rules("offer add_option add_usual_options rule admission_groups", PRINCIPAL, open_round),
     **rules("decisions accept_all classes split lists print_lists export late_admission", PRINCIPAL, published_round),
     **rules("option delete_option", PRINCIPAL, lambda cast: [Scene(cast).options["TH1"].pk]),
     **rules("allocation choose", PRINCIPAL, lambda cast: [opened(cast).run().pk]),
-    **rules("decide move ask_for_change switch_link", PRINCIPAL, entry),
+    **rules("decide give_score move ask_for_change switch_link", PRINCIPAL, entry),
     "rounds:what_if": Rule(PRINCIPAL, lambda cast: [opened(cast).run().outcomes.first().pk, 2]),
     "rounds:student": Rule(HOMEROOM, student_in_a_round),
     "rounds:type_wishes": Rule(HOMEROOM, entry),

@@ -27,5 +27,17 @@ def scene(cast, pupils):
 
 
 @pytest.fixture
+def press(principal, run_jobs):
+    """press(url, form) starts a job, runs it, and returns the page that its button ends on."""
+
+    def post(url, form=None):
+        job_url = principal.post(url, form).url
+        run_jobs()
+        return principal.get(job_url, follow=True)
+
+    return post
+
+
+@pytest.fixture
 def principal(cast, sign_in):
     return sign_in(cast.principal)

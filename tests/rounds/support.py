@@ -1,10 +1,13 @@
 """Rounds at each stage, made with the product's own functions."""
 
+from django.utils import translation
+
 from apps.rounds.models import Entry, Round
 from apps.rounds.publishing.classes import publish, split_into_classes
 from apps.rounds.roster import Roster
 from apps.rounds.seating.decisions import accept_suggestions, suggestions_for
 from apps.rounds.seating.runs import Inputs, Plan, choose_run, solve, store_run
+from apps.rounds.seating.student_state import StudentState
 from apps.rounds.stages import open_wishes, start_round
 from apps.rounds.wishes.answers import Answer, save_wishes
 from tests.support.cast import YEAR
@@ -23,7 +26,7 @@ class Scene:
         self.principal = cast.principal
         usual = {"name": "Lớp 10", "kind": "classes", "year": YEAR + 1, "grade": 10, "years_ahead": 1}
         self.round = start_round(Round(school=cast.school, **usual | fields), self.principal)
-        self.options = {
+        self.options = {option.name: option for option in self.round.options.all()} or {
             name: self.round.options.create(
                 school=cast.school, name=name, subjects=subjects, classes=1, least_size=1, greatest_size=size
             )
@@ -32,6 +35,11 @@ class Scene:
 
     def entry(self, student):
         return Entry.objects.get(round=self.round, student=student)
+
+    def reasons(self, student):
+        roster = Roster.of_entry(self.entry(student))
+        with translation.override("en"):
+            return " ".join(StudentState(roster, roster.everyone[0]).reasons)
 
     def wishes(self, student):
         return [wish.option.name for wish in self.entry(student).wishes.all()]

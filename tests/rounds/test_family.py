@@ -86,12 +86,31 @@ def test_a_link_is_the_same_when_reprinted_and_dead_once_revoked(cast, scene, fa
 def test_one_busy_link_does_not_lock_out_others_at_the_same_address(cast, scene, family, monkeypatch):
     monkeypatch.setattr(family_links, "USES_ALLOWED", 3)
     busy, other = link(scene.open(), cast.student), link(scene, cast.student_9b)
-    assert [family.get(busy).status_code for _ in range(5)] == [200, 200, 200, 429, 429]
-    assert family.post(busy, form(scene, "TH1")).status_code == 429
-    assert {family.get(f"/p/w/mistyped{number}/").status_code for number in range(5)} == {404}
-    assert family.get(other).status_code == 200
+    assert [family.post(busy, form(scene, "TH1")).status_code for _ in range(5)] == [302, 302, 302, 429, 429]
+    assert family.post(other, form(scene, "TH1")).status_code == 302
     LinkUse.objects.update(since=timezone.now() - family_links.WINDOW)
-    assert [family.get(busy).status_code for _ in range(4)] == [200, 200, 200, 429]
+    assert [family.post(busy, form(scene, "TH1")).status_code for _ in range(4)] == [302, 302, 302, 429]
+
+
+def test_opening_a_link_writes_nothing(cast, scene, family):
+    url = link(scene.open(), cast.student)
+    with CaptureQueriesContext(connection) as queries:
+        assert family.get(url).status_code == 200
+    assert {query["sql"].split()[0] for query in queries} == {"SELECT"}
+
+
+def test_a_page_opened_earlier_does_not_erase_the_familys_answer(cast, scene, family, principal):
+    entry = scene.open().entry(cast.student)
+    url, seen = (
+        reverse("rounds:type_wishes", args=[entry.pk]),
+        principal.get(entry.get_absolute_url()).context["wishes_form"].seen,
+    )
+    family.post(link(scene, cast.student), form(scene, "TH2", "TH1"))
+    page = principal.post(url, {"seen": seen})
+    assert "the wishes have become TH2 › TH1" in page.text and scene.wishes(cast.student) == ["TH2", "TH1"]
+    principal.post(url, form(scene, "TH3") | {"seen": page.context["wishes_form"].seen})
+    assert "the wishes have become TH3" in family.post(link(scene, cast.student), form(scene, "TH1")).text
+    assert scene.wishes(cast.student) == ["TH3"]
 
 
 def test_a_failure_is_logged_without_the_token(cast, scene, family, monkeypatch, caplog):

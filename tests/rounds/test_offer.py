@@ -3,8 +3,8 @@ from django.urls import reverse
 
 from apps.core.messages import BadInput
 from apps.electives.models import Offer
-from apps.rounds.models import Round
-from apps.rounds.offer.options import forecast, save_rule
+from apps.rounds.models import Round, StudyField
+from apps.rounds.offer.options import count_demand, list_options, save_rule
 from apps.rounds.roster import Roster
 from apps.rounds.seating.explanations import rank_options
 from apps.rounds.stages import return_to_offer
@@ -35,12 +35,12 @@ def test_fit_counts_every_subject_of_an_option_and_gives_reasons(cast, scene):
     assert all(len(fit.reasons) == 4 for fit in fits)
 
 
-def test_demand_is_forecast_from_advice_and_then_from_wishes(scene, pupils):
+def test_demand_counts_wishes_and_never_advice(scene, pupils):
     for student in pupils[:3]:
         give_advice(student, SCIENCES)
-    assert [each.expected for each in forecast(Roster(scene.round))] == [3, 0, 0]
+    assert [each.expected for each in count_demand(Roster(scene.round))] == [0, 0, 0]
     scene.open({pupils[0]: "TH3 TH1", pupils[4]: "TH2"})
-    assert [(each.advised, each.expected) for each in forecast(Roster(scene.round))] == [(3, 2), (0, 1), (0, 1)]
+    assert [(each.expected, each.any_wishes) for each in count_demand(Roster(scene.round))] == [(0, 1), (1, 1), (1, 1)]
 
 
 def test_the_sample_combinations_hold_only_what_the_school_teaches(cast, scene, principal):
@@ -57,12 +57,17 @@ def test_the_sample_combinations_hold_only_what_the_school_teaches(cast, scene, 
 def test_admission_groups_follow_the_schools_own_list(scene, principal):
     def kept_open():
         rows = principal.get(reverse("rounds:offer", args=[scene.round.pk])).context["rows"]
-        return [" ".join(row["listing"].admission_groups) for row in rows]
+        return [" ".join(group.code for group in row["listing"].admissions.open_groups) for row in rows]
 
     assert kept_open() == ["A00 A01 B00 C01 D01 D07", "A01 C00 C01 D01", "C00 D01"]
+    url, law = reverse("rounds:admission_groups", args=[scene.round.pk]), StudyField.objects.all()[5]
     form = {"form-TOTAL_FORMS": 1, "form-INITIAL_FORMS": 0, "form-0-code": "n00", "form-0-subject_1": "music"}
-    principal.post(reverse("rounds:admission_groups", args=[scene.round.pk]), form)
-    assert kept_open() == ["", "", "N00"]
+    form |= {"field-TOTAL_FORMS": 1, "field-INITIAL_FORMS": 1, "field-0-id": law.pk, "field-0-name": "Âm nhạc"}
+    assert "A00 is not one of the groups above" in principal.post(url, form | {"field-0-codes": "n00 a00"}).text
+    principal.post(url, form | {"field-0-codes": "n00,"})
+    assert kept_open() == ["", "", "N00"] and StudyField.objects.get().pk == law.pk
+    first, _, last = (each.admissions for each in list_options(Roster(scene.round)))
+    assert first.closed_fields == last.open_fields == ("Âm nhạc",)
 
 
 @pytest.mark.parametrize(
@@ -84,7 +89,7 @@ def test_an_entry_rule_takes_a_decimal_comma(scene, principal):
     principal.post(
         reverse("rounds:add_option", args=[scene.round.pk]), OPTION | {"entry_subject": "math", "entry_minimum": "8,5"}
     )
-    assert [each.eligible for each in forecast(Roster(scene.round))] == [5, 5, 5, 2]
+    assert [each.eligible for each in count_demand(Roster(scene.round))] == [5, 5, 5, 2]
 
 
 def test_what_families_answered_to_cannot_change(cast, scene, principal):
@@ -104,7 +109,7 @@ def test_the_printed_rule_is_the_one_that_orders_students(scene, pupils, princip
     roster = Roster(Round.objects.get())
     assert [each.student_id for each in roster.by_priority(roster.members)] == [pupils[at].pk for at in (0, 2, 1, 3, 4)]
     notice = principal.get(reverse("rounds:notice", args=[scene.round.pk])).text
-    assert "subject by subject: Literature" in notice and "no score come after" in notice
+    assert "subject by subject: Literature" in notice and "no score come after all others" in notice
 
 
 def test_an_admission_list_goes_by_entrance_score_and_then_by_lot(cast):
@@ -116,3 +121,21 @@ def test_an_admission_list_goes_by_entrance_score_and_then_by_lot(cast):
     order = roster.by_priority(roster.members)
     assert list(map(roster.score, order)) == [24.75, 20, 20, 0, None]
     assert order[1].lot < order[2].lot
+
+
+def test_the_notice_has_the_last_day_before_wishes_open(scene, principal):
+    page = principal.post(
+        reverse("rounds:open", args=[scene.round.pk]), {"closes_on": "2099-07-20", "notice": ""}, follow=True
+    )
+    assert "Last day for families: 20/07/2099" in page.text and Round.objects.get().state == "offer"
+    assert 'value="2099-07-20"' in principal.get(reverse("rounds:offer", args=[scene.round.pk])).text
+
+
+def test_an_option_page_opened_earlier_does_not_undo_a_change(scene, principal):
+    url = reverse("rounds:option", args=[scene.options["TH1"].pk])
+    form = OPTION | {"seen": principal.get(url).context["form"]["seen"].value()}
+    scene.change_option("TH1", classes=7)
+    page = principal.post(url, form)
+    assert "has become “TH1 · 7 × 1–2" in page.text and scene.round.options.first().classes == 7
+    principal.post(url, form | {"seen": page.context["form"]["seen"].value()})
+    assert scene.round.options.first().classes == 2

@@ -160,13 +160,13 @@ def test_the_lists_follow_moves_and_renaming_on_the_students_pages(seated, pupil
     joined = add_student(second, "Vũ Vào Sau")
     page = principal.get(url)
     sizes = [(str(each.section), len(each.members)) for each in page.context["lists"]]
-    assert sizes == [("10A1", 1), ("10 Lí", 2), ("10A3", 2)]
+    assert sizes == [("10A1", 1), ("10 Lí", 3), ("10A3", 2)]
     strays = [(each.student_id, each.seat) for each in page.context["strays"]]
     assert strays == [(pupils[0].pk, "TH1"), (joined.pk, None)]
     assert "10 Lí" in principal.get(reverse("rounds:family", args=[seated.entry(pupils[0]).token])).text
 
     change = request_change(seated.entry(pupils[0]), seated.options["TH2"], "Đã chuyển", seated.principal)
-    approve(change, seated.principal, **APPROVAL)
+    approve(change, seated.principal, **APPROVAL, may_overfill=True)
     form = {"known": joined.pk, "option": seated.options["TH2"].pk, "request": "Chuyển trường"}
     change_url = principal.post(reverse("rounds:late_admission", args=[seated.round.pk]), form).url
     principal.post(change_url, {"approve": "", "reason": "Nhận", "may_overfill": "on"})

@@ -2,17 +2,17 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
-from django.utils import translation
 
 from apps.core.messages import BadInput
 from apps.jobs.models import Job
 from apps.rounds.publishing.classes import split_into_classes
 from apps.rounds.seating.decisions import decide
-from apps.rounds.seating.explanations import explain_seat
 from apps.rounds.seating.runs import choose_run
 from apps.students.models import Student
 from tests.electives.support import give_advice
 from tests.support.cast import add_student
+
+RUN = {"method": "priority", "accepts_missing": "on"}
 
 
 @pytest.fixture
@@ -21,47 +21,34 @@ def crowded(scene, pupils):
     return scene.open({pupils[0]: "TH1 TH2", pupils[1]: "TH1", pupils[2]: "TH1 TH2", pupils[3]: "TH1"})
 
 
-@pytest.fixture
-def press(principal, run_jobs):
-    """press(url, form) starts a job, runs it, and returns the page that its button ends on."""
-
-    def post(url, form=None):
-        job_url = principal.post(url, form).url
-        run_jobs()
-        return principal.get(job_url, follow=True)
-
-    return post
-
-
 def seats_of(scene, pupils):
     return [scene.seats()[student.pk] for student in pupils]
 
 
 def test_priority_seats_by_score_and_tells_each_student_why(crowded, pupils):
     assert seats_of(crowded.seat(), pupils) == ["TH1", "TH1", "TH2", None, None]
-    with translation.override("en"):
-        reasons = [" ".join(explain_seat(crowded.entry(student))) for student in pupils]
+    reasons = [crowded.reasons(student) for student in pupils]
     assert "This is wish 2" in reasons[2] and "own score, 7.3, and the printed rule for ties" in reasons[2]
-    assert "cut-off of 7.3, and the student's score is 5.5" in reasons[3]
+    assert "cut-off of 7.3, and the student's score was 5.5" in reasons[3]
     assert "No wishes had been given" in reasons[4]
 
 
 def test_a_run_changes_nothing_and_a_second_press_makes_no_second_run(crowded, pupils, press):
     for _ in range(2):
-        page = press(reverse("rounds:seats", args=[crowded.round.pk]), {"method": "priority"})
+        page = press(reverse("rounds:seats", args=[crowded.round.pk]), RUN)
     assert page.context["run"].number == 1
     assert [part.students for part in page.context["summary"].shares] == [2, 1, 0, 0, 2]
     assert set(crowded.seats().values()) == {None}
 
 
 def test_best_lists_those_passed_over_for_a_lower_score(crowded, pupils, press):
-    page = press(reverse("rounds:seats", args=[crowded.round.pk]), {"method": "best"})
+    page = press(reverse("rounds:seats", args=[crowded.round.pk]), RUN | {"method": "best"})
     assert [placement.entry.student for placement, _ in page.context["passed_over"]] == [pupils[0], pupils[2]]
     assert "ignores scores and favours short wish lists" in page.text
 
 
 def test_best_can_choose_the_classes_within_a_cap(crowded, pupils, press):
-    form = {"method": "best", "chooses_classes": "on", "total_classes": 3}
+    form = RUN | {"method": "best", "chooses_classes": "on", "total_classes": 3}
     url = reverse("rounds:seats", args=[crowded.round.pk])
     assert [each.filled for each in press(url, form).context["run"].outcomes.all()] == [4, 0, 0]
     assert [each.filled for each in press(url, form | {"cap_1": 1}).context["run"].outcomes.all()] == [2, 2, 0]
@@ -131,7 +118,7 @@ def test_the_missing_and_those_who_go_against_the_marks_are_listed_within_reach(
 
     def listed(user, show):
         page = sign_in(user).get(reverse("rounds:wishes", args=[crowded.round.pk]), {"show": show})
-        return {row["member"].student_id for row in page.context["rows"]}
+        return {member.student_id for member in page.context["listing"].rows}
 
     assert listed(cast.principal, "missing") == {pupils[4].pk}
     assert listed(cast.principal, "against") == {pupils[1].pk, pupils[2].pk}

@@ -1,6 +1,5 @@
 """The forms that set a round up."""
 
-from collections.abc import Iterable
 from datetime import date
 from typing import Any
 
@@ -11,31 +10,20 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.periods import Period, Term, year_label
 from apps.electives.models import Batch
+from apps.rounds.forms.common import NOTHING, guard_against_stale_page, set_choices, subject_choices
 from apps.rounds.models import Option, Round
 from apps.rounds.offer.admission_groups import COMPULSORY
 from apps.rounds.stages import periods_with_marks
-from apps.schools.models import User
+from apps.schools.models import Role, User
 from apps.students.classes.groups import group_choices, groups_of
 from apps.students.subjects.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
-from apps.students.subjects.names import SubjectNames, subject_names
+from apps.students.subjects.names import subject_names
 from apps.students.visibility import reach_of
 from apps.ui.forms import DayField, NameField, NumberField
 
 MOST_WISHES = 10
 CLUSTERS_TAKEN = 3
 TIE_FIELDS = ("tie_1", "tie_2", "tie_3")
-NOTHING = [("", "–")]
-
-
-def subject_choices(keys: Iterable[str], names: SubjectNames) -> list[tuple[str, str]]:
-    return [(key, names[key]) for key in dict.fromkeys(keys)]
-
-
-def set_choices(form: forms.BaseForm, **choices: Iterable[tuple[Any, Any]]) -> None:
-    for name, listed in choices.items():
-        field = form.fields[name]
-        assert isinstance(field, forms.ChoiceField)
-        field.choices = list(listed)
 
 
 class RoundForm(forms.Form):
@@ -105,7 +93,7 @@ class RuleForm(forms.Form):
     )
     score_subjects = forms.MultipleChoiceField(
         label=_("Subjects in the average"),
-        help_text=_("Tick none to use them all."),
+        help_text=_("Everyone is ranked on the same subjects. Tick none for all in which most students have a mark."),
         required=False,
         widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"}),
     )
@@ -191,6 +179,10 @@ class OptionForm(forms.ModelForm[Option]):
             self.fields["name"].required = False
             self.fields["name"].help_text = gettext("Leave it empty to use the subject's name.")
         self.names = names
+        if instance.pk:
+            size = f"{instance.classes} × {instance.least_size}–{instance.greatest_size}"
+            taught = [names[key] for key in (*instance.subjects, *instance.clusters, instance.entry_subject)]
+            guard_against_stale_page(self, [instance.name, size, *taught, instance.entry_minimum])
 
     def clean(self) -> None:
         if self.errors:
@@ -223,38 +215,16 @@ class OpeningForm(forms.Form):
         return day
 
 
-class AdmissionGroupForm(forms.Form):
-    code = NameField(max_length=10, required=False, widget=forms.TextInput(attrs={"class": "short"}))
+class TypistsForm(forms.Form):
+    teachers = forms.ModelMultipleChoiceField(
+        User.objects.none(),
+        label=_("Teachers who may type in paper forms"),
+        help_text=_("They see these students' names and wishes, but no marks, scores, advice or links."),
+        required=False,
+        widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"}),
+    )
 
-    def __init__(self, *, choices: list[tuple[str, str]], **options: Any) -> None:
-        super().__init__(**options)
-        self.fields["code"].widget.attrs["aria-label"] = gettext("Group code")
-        for number in (1, 2, 3):
-            self.fields[f"subject_{number}"] = forms.ChoiceField(
-                choices=NOTHING + choices,
-                required=False,
-                widget=forms.Select(attrs={"aria-label": gettext("Subject")}),
-            )
-
-    @property
-    def subjects(self) -> list[str]:
-        return [value for name, value in self.cleaned_data.items() if name != "code" and value]
-
-    def clean(self) -> None:
-        if self.cleaned_data.get("code") and not self.subjects:
-            self.add_error("code", gettext("Choose this group's subjects."))
-        elif self.subjects and not self.initial and self.cleaned_data.get("code") == "":
-            self.add_error("code", gettext("Give this group a code."))
-
-
-class BaseAdmissionGroupFormSet(forms.BaseFormSet[AdmissionGroupForm]):
-    def clean(self) -> None:
-        self.subjects_by_code: dict[str, list[str]] = {}
-        for form in self.forms:
-            if code := form.cleaned_data.get("code", "").upper():
-                if code in self.subjects_by_code:
-                    raise forms.ValidationError(gettext("%(code)s is listed twice.") % {"code": code})
-                self.subjects_by_code[code] = form.subjects
-
-
-AdmissionGroupFormSet = forms.formset_factory(AdmissionGroupForm, BaseAdmissionGroupFormSet, extra=3, max_num=300)
+    def __init__(self, round: Round, data: Any = None) -> None:
+        super().__init__(data, initial={"teachers": list(round.typists.values_list("teacher", flat=True))})
+        teachers = User.objects.filter(school=round.school_id, role=Role.TEACHER, is_active=True)
+        self.fields["teachers"].queryset = teachers.order_by("full_name")  # type: ignore[attr-defined]

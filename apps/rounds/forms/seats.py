@@ -17,9 +17,14 @@ class RunForm(forms.Form):
     method = forms.ChoiceField(choices=Allocation.Method, initial=Allocation.Method.PRIORITY)
     chooses_classes = forms.BooleanField(label=_("Also choose how many classes of each option to open"), required=False)
     total_classes = forms.IntegerField(label=_("Classes in all, at most"), min_value=1, max_value=1000, required=False)
+    accepts_missing = forms.BooleanField(
+        label=_("Run without these marks"),
+        error_messages={"required": _("Add the missing marks, or tick this box to run without them.")},
+    )
 
-    def __init__(self, roster: Roster, data: Any = None) -> None:
+    def __init__(self, roster: Roster, data: Any = None, *, has_missing_marks: bool) -> None:
         super().__init__(data)
+        self.fields["accepts_missing"].required = has_missing_marks
         last = roster.round.allocations.exclude(total_classes=None).last()
         self.initial["total_classes"] = last.total_classes if last else sum(each.classes for each in roster.options)
         self.subjects = list(dict.fromkeys(subject for option in roster.options for subject in option.subjects))
@@ -50,7 +55,8 @@ class ClassNamesForm(forms.Form):
         for section in sections:
             self.fields[f"name_{section.pk}"] = NameField(
                 max_length=50,
-                initial=section.name,
+                initial=str(section),
+                disabled=bool(section.school_class),
                 widget=forms.TextInput(attrs={"aria-label": gettext("Class"), "size": 14}),
             )
 

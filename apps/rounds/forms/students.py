@@ -1,20 +1,17 @@
 """The forms about one student."""
 
-from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
-from apps.rounds.forms.offer import NOTHING, set_choices, subject_choices
+from apps.rounds.forms.common import NOTHING, guard_against_stale_page, set_choices, subject_choices
 from apps.rounds.models import Change, Entry, Option, Round
-from apps.rounds.offer.options import list_options
 from apps.rounds.publishing.late_changes import late_candidates
-from apps.rounds.roster import Roster
 from apps.students.models import Student
 from apps.students.subjects.names import subject_names
-from apps.ui.forms import DayField, NameField
+from apps.ui.forms import DayField, NameField, NumberField
 
 
 class OptionChoiceForm(forms.Form):
@@ -25,41 +22,13 @@ class OptionChoiceForm(forms.Form):
         taken, label = round.count_holders(), gettext("%(option)s (%(taken)s of %(seats)s seats taken)")
         self.options = {str(option.pk): option for option in round.options.all()}
         choices = [
-            (key, label % {"option": option.name, "taken": taken.get(option.pk, 0), "seats": option.seats})
+            (key, label % {"option": option.name, "taken": taken[option.pk], "seats": option.seats})
             for key, option in self.options.items()
         ]
         set_choices(self, option=[("", blank), *choices])
 
     def clean_option(self) -> Option | None:
         return self.options.get(self.cleaned_data["option"])
-
-
-class WishesForm(forms.Form):
-    def __init__(self, roster: Roster, wishes: Sequence[int], data: Any = None, *, is_required: bool = False) -> None:
-        super().__init__(data, initial={f"wish_{rank}": wish for rank, wish in enumerate(wishes, start=1)})
-        self.is_required = is_required
-        choices = [
-            (each.option.pk, each.subjects if each.subjects == each.option.name else f"{each.option}: {each.subjects}")
-            for each in list_options(roster)
-            if each.option.classes or each.option.pk in wishes
-        ]
-        for rank in range(1, min(roster.round.most_wishes, len(choices)) + 1):
-            self.fields[f"wish_{rank}"] = forms.TypedChoiceField(
-                label=gettext("Wish %(rank)s") % {"rank": rank},
-                choices=[*NOTHING, *choices],
-                coerce=int,
-                required=False,
-            )
-
-    def clean(self) -> None:
-        self.option_ids: list[int] = []
-        for name, option_id in list(self.cleaned_data.items()):
-            if option_id in self.option_ids:
-                self.add_error(name, gettext("This is already a higher wish. Choose another, or leave it empty."))
-            elif option_id:
-                self.option_ids.append(option_id)
-        if self.is_required and not self.option_ids and not self.errors:
-            raise forms.ValidationError(gettext("Choose at least one wish."))
 
 
 class SeatForm(OptionChoiceForm):
@@ -72,6 +41,12 @@ class SeatForm(OptionChoiceForm):
     def __init__(self, entry: Entry, data: Any = None) -> None:
         initial = vars(entry) | {"option": entry.seat_id, "pin": entry.is_pinned}
         super().__init__(entry.round, data, blank=gettext("Not decided"), initial=initial)
+        ticked = [self[name].label for name in ("pin", "is_excused", "is_withdrawn") if initial[name]]
+        guard_against_stale_page(self, [entry.seat or gettext("Not decided"), *ticked])
+
+
+class ScoreForm(forms.Form):
+    score = NumberField(label=_("Priority score set by the principal"), required=False, min_value=0, max_value=10_000)
 
 
 class MoveForm(OptionChoiceForm):

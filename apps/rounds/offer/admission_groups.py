@@ -1,13 +1,16 @@
-"""Which university admission groups an option keeps open."""
+"""University admission groups and fields of study, and which of them an option opens and closes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
 
 from django.db import transaction
+from django.utils.translation import gettext_lazy as _
 
 from apps.db.locks import lock_school
-from apps.rounds.models import AdmissionGroup, Option
+from apps.rounds.models import AdmissionGroup, StudyField
 from apps.schools.models import School
 from apps.students.subjects.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.names import SubjectNames
 
 # Every upper-secondary student takes these, whatever they choose.
 COMPULSORY = frozenset({"math", "literature", "foreign_language", "history"})
@@ -21,21 +24,73 @@ USUAL_GROUPS = {
     "D01": ["literature", "math", "foreign_language"],
     "D07": ["math", "chemistry", "foreign_language"],
 }
+# Only a start: each university names its own groups every year.
+USUAL_FIELDS = [
+    (_("Engineering"), ["A00", "A01", "C01", "D07"]),
+    (_("Information technology"), ["A00", "A01", "D01"]),
+    (_("Medicine and pharmacy"), ["A00", "B00"]),
+    (_("Natural sciences and agriculture"), ["A00", "B00", "D07"]),
+    (_("Economics and business"), ["A00", "A01", "D01", "D07"]),
+    (_("Law"), ["A00", "C00", "D01"]),
+    (_("Social sciences and journalism"), ["C00", "D01"]),
+    (_("Foreign languages"), ["A01", "D01"]),
+]
+
+
+class NamedGroup(NamedTuple):
+    code: str
+    subjects: str
+
+    def __str__(self) -> str:
+        return f"{self.code} ({self.subjects})"
+
+
+class Admissions(NamedTuple):
+    """What taking one set of electives leaves open at university, in words."""
+
+    open_groups: tuple[NamedGroup, ...] = ()
+    closed_groups: tuple[NamedGroup, ...] = ()
+    open_fields: tuple[str, ...] = ()
+    closed_fields: tuple[str, ...] = ()
+
+    def ways_into(self, field: StudyField) -> list[NamedGroup]:
+        return [group for group in self.open_groups if group.code in field.group_codes]
+
+
+def find_admissions(
+    electives: Sequence[str], groups: Sequence[AdmissionGroup], fields: Sequence[StudyField], names: SubjectNames
+) -> Admissions:
+    """A group is open when all its subjects are taught, and a field when any of its groups is."""
+    taught = COMPULSORY.union(electives)
+    is_open = {group.code: taught.issuperset(group.subjects) for group in groups}
+    named = [NamedGroup(group.code, ", ".join(names[key] for key in group.subjects)) for group in groups]
+    reached = {
+        field.name: any(is_open.get(code) for code in field.group_codes) for field in fields if field.group_codes
+    }
+    return Admissions(
+        tuple(group for group in named if is_open[group.code]),
+        tuple(group for group in named if not is_open[group.code]),
+        tuple(name for name in reached if reached[name]),
+        tuple(name for name in reached if not reached[name]),
+    )
 
 
 def add_usual_groups(school: School) -> None:
     if not AdmissionGroup.objects.filter(school=school).exists():
-        replace_groups(school, USUAL_GROUPS)
+        fields = [StudyField(name=str(name), group_codes=codes) for name, codes in USUAL_FIELDS]
+        replace_groups(school, USUAL_GROUPS, fields)
 
 
 @transaction.atomic
-def replace_groups(school: School, subjects_by_code: Mapping[str, Sequence[str]]) -> None:
+def replace_groups(school: School, subjects_by_code: Mapping[str, Sequence[str]], fields: Sequence[StudyField]) -> None:
+    """A field that comes with its id stays the one that families have chosen."""
     lock_school(school.pk)
     AdmissionGroup.objects.filter(school=school).delete()
     AdmissionGroup.objects.bulk_create(
         AdmissionGroup(school=school, code=code, subjects=subjects) for code, subjects in subjects_by_code.items()
     )
-
-
-def kept_open(option: Option, groups: Iterable[AdmissionGroup]) -> list[str]:
-    return [group.code for group in groups if COMPULSORY.union(option.subjects).issuperset(group.subjects)]
+    stored = StudyField.objects.filter(school=school)
+    stored.exclude(pk__in=[field.pk for field in fields if field.pk]).delete()
+    for field in fields:
+        if not stored.filter(pk=field.pk).update(name=field.name, group_codes=field.group_codes):
+            StudyField.objects.create(school=school, name=field.name, group_codes=field.group_codes)

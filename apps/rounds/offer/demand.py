@@ -40,12 +40,14 @@ def demand_by_school(school_ids: Collection[int], year: int, grade: int) -> dict
         demands[school_id].offered.update(keys)
 
     entries = Entry.objects.filter(round__in=rounds, is_withdrawn=False)
+    entries = entries.exclude(student__left_on__lt=Round(year=year).year_ends_on)
     for school_id, round_id, seat, count in entries.values_list("school", "round", "seat").annotate(Count("pk")):
         demands[school_id].students += count
         if seat and round_id in published:
             demands[school_id].seated += count
             demands[school_id].granted.update(dict.fromkeys(subjects[seat], count))
     first_wishes = Wish.objects.filter(entry__round__in=rounds, entry__is_withdrawn=False, rank=1).order_by()
+    first_wishes = first_wishes.exclude(entry__student__left_on__lt=Round(year=year).year_ends_on)
     tallies = first_wishes.values_list("school", F("entry__round"), "option", F("entry__seat")).annotate(Count("pk"))
     for school_id, round_id, wish, seat, count in tallies:
         demand = demands[school_id]

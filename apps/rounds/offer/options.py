@@ -1,6 +1,6 @@
-"""A round's options: changing them, and forecasting the demand for them."""
+"""A round's options: changing them, and counting the demand for them."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
@@ -11,7 +11,7 @@ from apps.core.messages import BadInput
 from apps.electives.offer import offer_of as electives_of
 from apps.rounds import log_events
 from apps.rounds.models import Option, Round
-from apps.rounds.offer.admission_groups import COMPULSORY, kept_open
+from apps.rounds.offer.admission_groups import COMPULSORY, Admissions, find_admissions
 from apps.rounds.roster import Roster
 from apps.rounds.stages import UNPUBLISHED, changing, log_decision
 from apps.schools.models import User
@@ -29,57 +29,51 @@ USUAL_COMBINATIONS = [
 
 
 @dataclass
-class Listing:
+class NamedOption:
     """An option in words."""
 
     option: Option
     subjects: str
     clusters: str
     entry_rule: str
-    admission_groups: list[str]
+    admissions: Admissions
 
 
 @dataclass
-class Forecast:
-    advised: int  # students whom it fits best
+class Demand:
+    """What an option is asked for. Advice is no part of it: families often choose otherwise."""
+
+    held: int  # seats taken by an earlier intake
     first_wishes: int
-    expected: int  # first wishes, and the best fits of those who have not answered
+    any_wishes: int
     eligible: int
 
+    @property
+    def expected(self) -> int:
+        return self.held + self.first_wishes
 
-def list_options(roster: Roster) -> list[Listing]:
+
+def list_options(roster: Roster) -> list[NamedOption]:
     return [
-        Listing(
+        NamedOption(
             option,
             ", ".join(roster.names[subject] for subject in option.subjects),
             ", ".join(roster.names[subject] for subject in option.clusters),
             _describe_entry_rule(roster, option),
-            kept_open(option, roster.admission_groups),
+            find_admissions(option.subjects, roster.admission_groups, roster.study_fields, roster.names),
         )
         for option in roster.options
     ]
 
 
-def forecast(roster: Roster) -> list[Forecast]:
-    """For each option. A student whom several fit equally is shared among them."""
-    advised: defaultdict[int, float] = defaultdict(float)
-    unanswered: defaultdict[int, float] = defaultdict(float)
-    for member in roster.members:
-        best = roster.best_fits(member)
-        for option in best:
-            advised[option.pk] += 1 / len(best)
-            unanswered[option.pk] += 0 if member.wishes else 1 / len(best)
-    barred = Counter(option.pk for member in roster.members for option in roster.barred(member))
-    first = Counter(member.wishes[0] for member in roster.members if member.wishes)
-    return [
-        Forecast(
-            advised=round(advised[option.pk]),
-            first_wishes=first[option.pk],
-            expected=first[option.pk] + round(unanswered[option.pk]),
-            eligible=len(roster.members) - barred[option.pk],
-        )
-        for option in roster.options
-    ]
+def count_demand(roster: Roster) -> list[Demand]:
+    """For each option."""
+    members = roster.members
+    barred = Counter(option.pk for member in members for option in roster.barred(member))
+    first = Counter(member.wishes[0] for member in members if member.wishes)
+    wished = Counter(wish for member in members for wish in member.wishes)
+    held = Counter(member.seat_id for member in roster.classmates)
+    return [Demand(held[pk], first[pk], wished[pk], len(members) - barred[pk]) for pk in roster.option_by_id]
 
 
 def save_rule(round: Round, actor: User, **fields: Any) -> None:
@@ -105,6 +99,14 @@ def save_option(option: Option, actor: User) -> None:
         was = round.options.filter(pk=option.pk).first()
         if was and set(was.subjects) != set(option.subjects) and was.wishes.exists():
             raise BadInput("Students have wished for these subjects, so they cannot change. Add a new option instead.")
+        formed = was.count_formed_classes() if was else 0
+        is_same = was and (option.name, set(option.subjects)) == (was.name, set(was.subjects))
+        if formed and (option.classes < formed or not is_same):
+            raise BadInput("An earlier intake is in these classes, so they cannot close or change name or subjects.")
+        if was and was.classes != option.classes:
+            # Using a run sets the numbers of classes, which would undo this change.
+            agreeing = was.outcomes.filter(classes=option.classes).values("allocation")
+            round.allocations.exclude(pk__in=agreeing).update(fingerprint="")
         option.save()
         message = log_events.OPTION_SET(
             option=option.name,
@@ -117,7 +119,7 @@ def save_option(option: Option, actor: User) -> None:
 
 def delete_option(option: Option, actor: User) -> None:
     with changing(option.round, *UNPUBLISHED):
-        if option.wishes.exists() or option.holders.exists() or option.outcomes.exists():
+        if option.wishes.exists() or option.holders.exists() or option.outcomes.exists() or option.sections.exists():
             raise BadInput(
                 "{option} is already in use. To close it, set its number of classes to 0.", option=option.name
             )

@@ -1,22 +1,26 @@
 """Late admissions and changes of option, after publishing. Each touches one student and no other."""
 
-from django.db.models import QuerySet
+from datetime import timedelta
+
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from apps.core.messages import BadInput
 from apps.rounds import log_events
 from apps.rounds.models import Change, Entry, Option, Round
-from apps.rounds.publishing.classes import enrol
-from apps.rounds.seating.decisions import check_seat, smallest_section
-from apps.rounds.stages import State, add_entries, changing, log_decision, newcomers
+from apps.rounds.publishing.classes import count_class_sizes, enrol
+from apps.rounds.roster import Roster, Status
+from apps.rounds.seating.decisions import check_seat
+from apps.rounds.stages import State, add_entries, changing, log_decision, newcomers, seated_elsewhere
 from apps.schools.audit import Occurrence
 from apps.schools.models import User
-from apps.students.models import Admission, AdmissionList, Enrolment, Student
+from apps.students.models import Admission, AdmissionList, Student
 
 
 def request_change(entry: Entry, option: Option, request: str, actor: User) -> Change:
     with changing(entry.round, State.PUBLISHED):
         entry.refresh_from_db()
+        _check_may_ask(entry, is_late=entry.seat_id is None)
         if waiting := entry.changes.filter(decision=Change.Decision.PENDING).first():
             if (waiting.new_option_id, waiting.request) == (option.pk, request):
                 return waiting
@@ -38,18 +42,22 @@ def request_change(entry: Entry, option: Option, request: str, actor: User) -> C
 
 
 def late_candidates(round: Round) -> QuerySet[Student]:
-    """Those with no seat who have since joined the round's grade, its admission list or one of its classes."""
-    enrolled = Enrolment.objects.filter(school_class__sections__option__round=round).values("student")
-    seated = round.entries.exclude(seat=None).values("student")
-    return newcomers(round) | Student.objects.filter(pk__in=enrolled, left_on=None).exclude(pk__in=seated)
+    """Those with no seat: newcomers to the round's grade, admission list or classes, and its students who left."""
+    enrolled = Student.objects.filter(pk__in=round.class_enrolments().values("student"))
+    for seated in (round.entries.exclude(seat=None), seated_elsewhere(round)):
+        enrolled = enrolled.exclude(pk__in=seated.values("student"))
+    gone = Student.objects.filter(pk__in=round.entries.values("student"), left_on__lt=round.year_ends_on)
+    return newcomers(round) | enrolled | gone
 
 
 def request_late_seat(round: Round, student: Student, option: Option, request: str, actor: User) -> Change:
-    """For a student who is not in the round. One who is not yet saved is new to the school."""
+    """For a student who is not in the round, or has left it. One who is not yet saved may be new to the school."""
     with changing(round, State.PUBLISHED):
         if student.pk is None:
-            student = _add_student(round, student)
+            student = _find_or_add(round, student)
         entry = round.entries.filter(student=student).first() or add_entries(round, [student.pk])[0]
+        if _has_left(entry):
+            entry.seat = entry.section = None  # It was freed when they left.
         if entry.seat_id is None:
             entry.is_withdrawn = True  # until the request is approved
             entry.save()
@@ -73,15 +81,19 @@ def approve(
         if make_up and not has_commitment:
             raise BadInput("The parent must first commit to making up the missed subjects.")
         entry.refresh_from_db()
+        _check_may_ask(entry, is_late=change.old_option_id is None)
         entry.is_excused |= is_excused
         entry.save()
         entry.may_overfill = check_seat(entry, option, may_overfill=may_overfill)
-        entry.seat, entry.is_withdrawn = option, False
+        entry.seat, entry.is_withdrawn, entry.has_left = option, False, False
         # A year that is over keeps its classes as they were.
         if not round.forms_classes or round.year >= round.school.year:
             already_in = option.sections.filter(school_class__enrolments__student=entry.student_id).first()
-            entry.section = already_in or smallest_section(option)
+            sizes = count_class_sizes(option)
+            entry.section_id = already_in.pk if already_in else min(sizes, key=sizes.__getitem__, default=None)
         entry.save()
+        if change.old_option_id is None:
+            _admit(entry)
         enrol(round)
         change.make_up, change.has_commitment = make_up, has_commitment
         names = {"option": option.name, "round": round.name}
@@ -99,6 +111,33 @@ def refuse(change: Change, actor: User, *, reason: str) -> None:
         if _is_pending(change):
             message = log_events.CHANGE_REFUSED(option=change.new_option.name, round=round.name)
             _record(change, actor, Change.Decision.REFUSED, reason, message)
+            # An applicant who is on none of the school's lists never became its student.
+            outsider = Student.objects.filter(
+                pk=change.entry.student_id, enrolments=None, admissions=None, left_on=None
+            )
+            if change.old_option_id is None:
+                outsider.update(left_on=min(timezone.localdate(), round.year_ends_on - timedelta(days=1)))
+
+
+def _has_left(entry: Entry) -> bool:
+    return Roster.of_entry(entry).everyone[0].status == Status.LEFT
+
+
+def _check_may_ask(entry: Entry, *, is_late: bool) -> None:
+    if not is_late and _has_left(entry):
+        raise BadInput("This student has left the school. If they are back, record a late admission.")
+    if other := seated_elsewhere(entry.round).filter(student=entry.student_id).first():
+        raise BadInput("This student has a seat in “{round}”. Record the request there.", round=other.round.name)
+
+
+def _admit(entry: Entry) -> None:
+    round = entry.round
+    Student.objects.filter(pk=entry.student_id, left_on__lt=round.year_ends_on).update(left_on=None)
+    lists = AdmissionList.objects.filter(school=round.school_id, year=round.year, grade=round.grade)
+    if round.is_for_admitted and (admission_list := lists.first()):
+        Admission.objects.get_or_create(
+            school_id=round.school_id, admission_list=admission_list, student_id=entry.student_id
+        )
 
 
 def _is_pending(change: Change) -> bool:
@@ -111,18 +150,16 @@ def _record(change: Change, actor: User, decision: Change.Decision, reason: str,
     log_decision(change.entry.round, actor, message, change.entry.student_id)
 
 
-def _add_student(round: Round, student: Student) -> Student:
-    """Or find them, if the school has someone of this name and birth date."""
+def _find_or_add(round: Round, student: Student) -> Student:
+    """Someone of this name and birth date is the same student, even if they have left since."""
     student.set_name(student.full_name)
     known = Student.objects.filter(school=round.school_id, full_name=student.full_name, birth_date=student.birth_date)
-    if found := known.filter(left_on=None).first():
-        if student.code not in ("", found.code) or round.entries.filter(student=found).exclude(seat=None).exists():
+    if found := known.order_by(F("left_on").desc(nulls_first=True)).first():
+        is_seated = round.active_entries().filter(student=found).exclude(seat=None).exists()
+        if is_seated or (student.code and found.code and student.code.casefold() != found.code.casefold()):
             raise BadInput("The school already has a student with this name and date of birth.")
         return found
     if student.code and Student.objects.filter(school=round.school_id, code__iexact=student.code).exists():
         raise BadInput("Another student already has this code.")
     student.save()
-    lists = AdmissionList.objects.filter(school=round.school_id, year=round.year, grade=round.grade)
-    if admission_list := lists.first():
-        Admission.objects.create(school_id=round.school_id, admission_list=admission_list, student=student)
     return student

@@ -1,6 +1,7 @@
 """A round's wishes and class lists as tables for Excel."""
 
 from collections.abc import Callable, Sequence
+from enum import StrEnum
 from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
@@ -8,10 +9,16 @@ from django.utils.translation import gettext_lazy
 from django_stubs_ext import StrOrPromise
 
 from apps.rounds.models import Section
-from apps.rounds.publishing.classes import class_lists
+from apps.rounds.publishing.classes import class_lists, with_classmates
 from apps.rounds.roster import Member, Roster
 from apps.students.models import Student
 from apps.ui.downloads import Table
+
+
+class Export(StrEnum):
+    WISHES = "wishes"
+    CLASSES = "classes"  # a sheet for each
+    CLASSES_ON_ONE_SHEET = "one_sheet"
 
 
 class Line(NamedTuple):
@@ -72,9 +79,17 @@ COLUMNS = {
 USUAL_COLUMNS = list(COLUMNS)[:8]
 
 
-def class_tables(roster: Roster, columns: Sequence[Sequence[str]], *, in_one_sheet: bool) -> list[Table]:
-    """`columns` are pairs of a key of COLUMNS and the heading to print."""
+def write_export(roster: Roster, export: str) -> tuple[str, list[Table]]:
+    """The file's name, and its sheets."""
+    if export == Export.WISHES:
+        return f"{_('Wishes')} - {roster.round}", [_wish_table(roster)]
+    return f"{_('Class lists')} - {roster.round}", _class_tables(roster, export == Export.CLASSES_ON_ONE_SHEET)
+
+
+def _class_tables(roster: Roster, in_one_sheet: bool) -> list[Table]:
+    columns = roster.round.export_columns
     lists = class_lists(roster)
+    roster, _everyone = with_classmates(roster)
     sheets = [(roster.round.name, lists)] if in_one_sheet else [(str(each.section), [each]) for each in lists]
     tables = []
     for title, classes in sheets:
@@ -85,7 +100,7 @@ def class_tables(roster: Roster, columns: Sequence[Sequence[str]], *, in_one_she
     return tables or [Table(roster.round.name, [heading for _key, heading in columns], [])]
 
 
-def wish_table(roster: Roster) -> Table:
+def _wish_table(roster: Roster) -> Table:
     """It can be filled in and imported again."""
     count = roster.round.most_wishes
     where = _("Candidate number") if roster.round.is_for_admitted else _("Class")

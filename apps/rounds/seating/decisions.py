@@ -2,12 +2,11 @@
 
 from collections.abc import Mapping
 
-from django.db.models import Count, Q
-
 from apps.core.messages import BadInput
 from apps.rounds import log_events
-from apps.rounds.models import Entry, Option, Round, Section
-from apps.rounds.roster import Roster
+from apps.rounds.models import Entry, Option, Round
+from apps.rounds.publishing.classes import give_classes
+from apps.rounds.roster import Roster, Status
 from apps.rounds.seating.runs import give_seats
 from apps.rounds.seating.solvers.suggestions import suggest_seats
 from apps.rounds.stages import UNPUBLISHED, State, changing, log_decision
@@ -23,16 +22,18 @@ def check_seat(entry: Entry, option: Option, *, may_overfill: bool) -> bool:
     roster = Roster.of_entry(entry)
     if not roster.meets_rule(roster.everyone[0], option):
         raise BadInput("The student does not meet the entry rule of {option}.", option=option.name)
-    is_full = entry.round.active_entries().filter(seat=option).exclude(pk=entry.pk).count() >= option.seats
+    is_full = entry.round.count_holders(but=entry.student_id)[option.pk] >= option.seats
     if is_full and not may_overfill:
         raise BadInput("{option} is full: all {seats} seats are taken.", option=option.name, seats=option.seats)
     return is_full
 
 
-def smallest_section(option: Option) -> Section | None:
-    members = "school_class__enrolments__student__round_entries" if option.round.has_enrolled else "members"
-    size = Count(members, filter=Q((f"{members}__in", option.round.active_entries())))
-    return option.sections.annotate(size=size).order_by("size", "pk").first()
+def set_score(entry: Entry, score: float | None, actor: User) -> None:
+    """For a student whose marks give none."""
+    with changing(entry.round, *UNPUBLISHED):
+        if Entry.objects.filter(pk=entry.pk).exclude(given_score=score).update(given_score=score):
+            message = log_events.SCORE_SET(round=entry.round.name, score="–" if score is None else score)
+            log_decision(entry.round, actor, message, entry.student_id)
 
 
 def decide(
@@ -49,6 +50,8 @@ def decide(
     round = entry.round
     with changing(round, *UNPUBLISHED):
         entry.refresh_from_db()
+        if entry.has_left or Roster.of_entry(entry).everyone[0].status == Status.LEFT:
+            raise BadInput("This student is no longer on the round's list.")
         before = _decided(entry)
         if is_excused is not None and is_excused != entry.is_excused:
             entry.is_excused = is_excused
@@ -65,14 +68,15 @@ def decide(
         is_above = option is not None and check_seat(entry, option, may_overfill=may_overfill or stays)
         if not stays:
             entry.seat, entry.may_overfill = option, is_above
-            entry.section = smallest_section(option) if option else None
+            entry.section, entry.is_class_fixed = None, False
         elif may_overfill:
             entry.may_overfill = is_above
         # Until a run is chosen, only a pin can hold a seat.
         has_seats = round.allocations.filter(is_chosen=True).exists()
         entry.is_pinned = option is not None and (not has_seats or (entry.is_pinned if pin is None else pin))
-        entry.is_withdrawn, entry.has_left = is_withdrawn, False
+        entry.is_withdrawn = is_withdrawn
         entry.save()
+        give_classes(round)
         if _decided(entry) != before:
             log_decision(round, actor, _describe(entry, round), entry.student_id)
 
@@ -99,6 +103,7 @@ def accept_suggestions(round: Round, actor: User, shown: Mapping[int, int]) -> i
             if option and shown.get(entry_id) == option.pk
         }
         give_seats((entry_id, option.pk) for entry_id, option in accepted.items())
+        give_classes(round)
         lines = [
             (
                 member.student_id,

@@ -61,13 +61,14 @@ def outcomes_side_by_side(
 def too_small(summary: Summary) -> list[tuple[Outcome, int]]:
     """The options that ended under their least size, each with the number of classes that it can fill."""
     small = (outcome for outcome in summary.outcomes.values() if outcome.filled < outcome.least_filled)
-    return [(outcome, outcome.filled // outcome.option.least_size) for outcome in small]
+    fewer = [(outcome, outcome.filled // outcome.option.least_size) for outcome in small]
+    return [(outcome, classes) for outcome, classes in fewer if classes >= outcome.option.count_formed_classes()]
 
 
 def lost_to_lower_scores(placement: Placement) -> list[tuple[str, float | None]]:
     """The wishes in which a student was passed over, each with the lowest score that got in."""
     return [
         (name, cut_off)
-        for name, refusal, cut_off in placement.refusals
+        for name, refusal, cut_off, _option_id in placement.refusals
         if refusal in (Refusal.OTHERS, Refusal.LEAST_SIZE) and (cut_off is None or cut_off < (placement.score or 0))
     ]

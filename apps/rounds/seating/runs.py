@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -12,11 +12,11 @@ from django.db.models import Max
 from apps.core.messages import BadInput, Message
 from apps.db.bulk import insert_rows
 from apps.rounds import log_events
-from apps.rounds.models import Allocation, Entry, Outcome, Placement, Round
+from apps.rounds.models import Allocation, Entry, Outcome, Placement, RefusedWish, Round
 from apps.rounds.roster import Roster, offer_of
 from apps.rounds.seating.solvers.cut_offs import Refusal, Verdicts
 from apps.rounds.seating.solvers.priority import seat_by_priority
-from apps.rounds.seating.solvers.problem import ClassLimits, Problem, Seating
+from apps.rounds.seating.solvers.problem import Candidate, ClassLimits, Problem, Seating
 from apps.rounds.stages import State, changing, log_decision, take_back_seats
 from apps.schools.models import User
 
@@ -37,11 +37,12 @@ class Plan:
 class Inputs:
     """All that a method is given, as the round stands now."""
 
-    def __init__(self, round: Round) -> None:
+    def __init__(self, round: Round, roster: Roster | None = None) -> None:
         self.round = round
-        self.roster = Roster(round)
+        self.roster = roster or Roster(round)
         self.members = self.roster.by_priority(self.roster.members)
         self.candidates = [self.roster.candidate(member) for member in self.members]
+        self.held = Counter(member.seat_id for member in self.roster.classmates)
 
     def problem(self, classes: Mapping[int, int]) -> Problem:
         offers = [
@@ -51,26 +52,32 @@ class Inputs:
             )
             for option in self.roster.options
         ]
-        return Problem(offers, self.candidates)
+        # To a method, the seats that an earlier intake holds are pinned ones.
+        held = [
+            Candidate([], pin=position)
+            for position, option in enumerate(self.roster.options)
+            for _ in range(min(self.held[option.pk], offers[position].seats))
+        ]
+        return Problem(offers, self.candidates + held)
 
     @property
     def fingerprint(self) -> str:
         """Leaves out the numbers of classes, of which each run keeps its own."""
-        options = [(option.pk, option.least_size, option.greatest_size) for option in self.roster.options]
+        options = [(each.pk, each.least_size, each.greatest_size, self.held[each.pk]) for each in self.roster.options]
         given = [options, [member.pk for member in self.members], self.candidates]
         return hashlib.sha256(json.dumps(given).encode()).hexdigest()
 
 
 def solve(inputs: Inputs, plan: Plan) -> Verdicts:
     problem = inputs.problem(plan.classes)
-    if not problem.candidates:
+    if not inputs.candidates:
         raise BadInput("This round has no students to seat.")
     if plan.method == Allocation.Method.PRIORITY:
         return Verdicts(problem, seat_by_priority(problem))
     from apps.rounds.seating.solvers.best import seat_best
 
     caps = {inputs.roster.names[subject]: cap for subject, cap in plan.subject_caps.items()}
-    limits = None if plan.total_classes is None else ClassLimits(plan.total_classes, caps)
+    limits = None if plan.total_classes is None or inputs.held else ClassLimits(plan.total_classes, caps)
     return Verdicts(problem, seat_best(problem, limits))
 
 
@@ -113,16 +120,17 @@ def choose_run(run: Allocation, actor: User) -> None:
     """Make the run's seats and numbers of classes the round's own, and close the wishes."""
     round = run.round
     with changing(round, State.WISHES, State.SEATS):
-        if round.allocations.filter(pk=run.pk, is_chosen=True).exists():
+        stored = round.allocations.filter(pk=run.pk)
+        if stored.filter(is_chosen=True).exists():
             return
-        if run.fingerprint != Inputs(round).fingerprint:
+        if not stored.filter(fingerprint=Inputs(round).fingerprint).exists():
             raise BadInput("Wishes, marks, pins or options have changed since this run. Run it again.")
         take_back_seats(round)
         round.entries.update(may_overfill=False)
         for option_id, classes in run.outcomes.values_list("option", "classes"):
             round.options.filter(pk=option_id).update(classes=classes)
         give_seats(run.placements.exclude(option=None).values_list("entry", "option"))
-        round.allocations.filter(pk=run.pk).update(is_chosen=True)
+        stored.update(is_chosen=True)
         round.state = State.SEATS
         round.save()
         log_decision(round, actor, log_events.RUN_CHOSEN(number=run.number, round=round.name))
@@ -139,8 +147,9 @@ def give_seats(pairs: Iterable[tuple[int, int]]) -> None:
 
 def _check_still_there(inputs: Inputs) -> None:
     entry_ids = set(inputs.round.entries.values_list("pk", flat=True))
-    option_ids = set(inputs.round.options.values_list("pk", flat=True))
-    if not entry_ids >= {member.pk for member in inputs.members} or option_ids != inputs.roster.positions.keys():
+    classes = dict(inputs.round.options.values_list("pk", "classes"))
+    as_given = {option.pk: option.classes for option in inputs.roster.options}
+    if not entry_ids >= {member.pk for member in inputs.members} or classes != as_given:
         raise BadInput("The round changed while you were working. Please start again.")
 
 
@@ -154,7 +163,9 @@ def _store_placements(run: Allocation, inputs: Inputs, verdicts: Verdicts) -> No
 
     @cache
     def as_json(*refusals: tuple[int, Refusal]) -> str:
-        return json.dumps([(options[wish].name, refusal, verdicts.cut_off(wish)) for wish, refusal in refusals])
+        return json.dumps(
+            [RefusedWish(options[wish].name, why, verdicts.cut_off(wish), options[wish].pk) for wish, why in refusals]
+        )
 
     for student, (member, candidate) in enumerate(zip(inputs.members, inputs.candidates, strict=True)):
         seat, verdict = verdicts.seating.seats[student], verdicts.of(student)

@@ -22,7 +22,9 @@ def links_of(context: template.RequestContext, student: Student) -> list[dict[st
     if (tokens := vars(request).get("family_tokens")) is None:
         tokens = vars(request)["family_tokens"] = {}
         live = {round.pk: round.name for round in Round.objects.exclude(opened_at=None) if round.has_live_links}
-        entries = Entry.objects.filter(round__in=live, is_link_on=True, is_withdrawn=False).order_by("round")
+        entries = Entry.objects.filter(
+            round__in=live, is_link_on=True, is_withdrawn=False, student__left_on=None
+        ).order_by("round")
         for student_id, round_id, token in entries.values_list("student", "round", "token"):
             tokens.setdefault(student_id, []).append((live[round_id], token))
     return [{"round": name, "url": link_url(request, token)} for name, token in tokens.get(student.pk, ())]

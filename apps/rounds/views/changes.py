@@ -7,6 +7,7 @@ from apps.rounds.forms.students import LateAdmissionForm, VerdictForm
 from apps.rounds.models import Change
 from apps.rounds.publishing import late_changes
 from apps.rounds.roster import Roster
+from apps.rounds.seating.student_state import StudentState
 from apps.rounds.views.common import get_round, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 
@@ -36,11 +37,12 @@ def change_page(request: StaffRequest, change_id: int) -> HttpResponse:
             return redirect(change)
         change = Change.objects.get(pk=change_id)
     entry, option = change.entry, change.new_option
-    roster, taken = Roster.of_entry(entry), entry.round.count_holders().get(option.pk, 0)
+    roster, taken = Roster.of_entry(entry), entry.round.count_holders(but=entry.student_id)[option.pk]
     context = {
         "change": change,
         "entry": entry,
         "form": form,
+        "state": StudentState(roster, roster.everyone[0]),
         "taken": taken,
         "is_full": taken >= option.seats,
         "meets_rule": roster.meets_rule(roster.everyone[0], option),

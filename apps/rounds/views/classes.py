@@ -2,18 +2,27 @@
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.rounds import log_events
+from apps.jobs.queueing import start_job
+from apps.rounds import jobs, log_events
 from apps.rounds.forms.seats import ClassNamesForm, ExportForm
-from apps.rounds.models import Change, Round, Section
+from apps.rounds.models import Change, Section
 from apps.rounds.publishing import classes
-from apps.rounds.publishing.workbooks import class_tables
+from apps.rounds.publishing.workbooks import Export
 from apps.rounds.roster import Roster
-from apps.rounds.views.common import get_entry, get_round, log_export, render_step, reporting
+from apps.rounds.views.common import (
+    count_genders,
+    get_entry,
+    get_round,
+    log_export,
+    render_step,
+    reporting,
+    send_export,
+)
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.ui.downloads import download_workbook
 from apps.ui.pages import paginate
 
 
@@ -28,15 +37,20 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
                 classes.rename_classes(round, form.names())
             if "publish" not in request.POST:
                 return redirect("rounds:classes", round.pk)
-            classes.publish(round, request.user)
-            return redirect("rounds:lists", round.pk)
+            return redirect(start_job(jobs.publish_round, request.user, back_url=request.path, round_id=round.pk))
     roster = Roster(round)
     lists = classes.class_lists(roster)
+    is_split = any(member.section_id for member in roster.members)
+    if round.is_published:
+        obstacles = []
+    else:
+        obstacles = (
+            classes.obstacles_to_publishing(roster, lists) if is_split else classes.obstacles_to_splitting(roster)
+        )
     context = {
-        "rows": [(each, form[f"name_{each.section.pk}"]) for each in lists],
-        "obstacles": [] if round.is_published else classes.obstacles_to_publishing(roster),
-        "waiting": roster.taken[None],
-        "has_genders": any(member.gender for member in roster.members),
+        "rows": [(each, form[f"name_{each.section.pk}"]) for each in lists] if is_split else [],
+        "obstacles": obstacles,
+        **count_genders(roster),
     }
     return render_step(request, round, "classes", "rounds/classes.html", context)
 
@@ -44,9 +58,8 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
 @allow(PRINCIPAL)
 @require_POST
 def split(request: StaffRequest, round_id: int) -> HttpResponse:
-    with reporting(request):
-        classes.split_into_classes(get_round(round_id), request.user)
-    return redirect("rounds:classes", round_id)
+    back_url = reverse("rounds:classes", args=[round_id])
+    return redirect(start_job(jobs.split, request.user, back_url=back_url, round_id=get_round(round_id).pk))
 
 
 @allow(PRINCIPAL)
@@ -65,8 +78,8 @@ def lists_page(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = Roster(round)
     context = {
         "lists": classes.class_lists(roster),
-        "has_genders": any(member.gender for member in roster.members),
-        "strays": paginate(request, classes.find_strays(round)),
+        **count_genders(roster),
+        "strays": paginate(request, classes.find_strays(roster)),
         "changes": changes,
     }
     return render_step(request, round, "lists", "rounds/lists.html", context)
@@ -77,8 +90,9 @@ def export(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
     form = ExportForm(round, request.POST or None)
     if round.is_published and form.is_valid():
-        Round.objects.filter(pk=round.pk).update(export_columns=form.columns)
+        round.export_columns = form.columns
+        round.save(update_fields=["export_columns"])
         log_export(request, log_events.CLASS_LISTS_DOWNLOADED(round=round.name))
-        tables = class_tables(Roster(round), form.columns, in_one_sheet=form.cleaned_data["in_one_sheet"])
-        return download_workbook(f"{_('Class lists')} - {round}", *tables)
+        export = Export.CLASSES_ON_ONE_SHEET if form.cleaned_data["in_one_sheet"] else Export.CLASSES
+        return send_export(request, Roster(round), export)
     return render_step(request, round, "lists", "rounds/export.html", {"form": form})

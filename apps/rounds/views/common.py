@@ -1,21 +1,26 @@
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from django.contrib import messages
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.utils.translation import get_language
 
 from apps.core.messages import BadInput
-from apps.core.vietnamese import fold
+from apps.jobs.downloads import ROWS_IN_A_REQUEST
+from apps.jobs.queueing import start_job
+from apps.rounds import jobs
 from apps.rounds.models import Entry, Round
-from apps.rounds.roster import Member, Roster
+from apps.rounds.publishing.workbooks import Export, write_export
+from apps.rounds.roster import Roster
 from apps.rounds.stages import is_list_outdated
 from apps.rounds.steps import steps_of
 from apps.schools.access import StaffRequest
 from apps.schools.audit import Occurrence, Topic, log
-from apps.students.classes.groups import class_order
 from apps.students.visibility import reach_of
+from apps.ui.downloads import download_workbook
 from apps.ui.pages import render_page, say
 
 
@@ -39,18 +44,43 @@ def get_round(round_id: int) -> Round:
     return get_object_or_404(Round.objects.select_related("school"), pk=round_id)
 
 
-def get_roster(request: StaffRequest, round_id: int) -> Roster:
-    """Of the students of whom this person may see everything. A round with none of a teacher's is closed to them."""
-    if request.user.is_principal:
+def get_roster(request: StaffRequest, round_id: int, *, for_typing: bool = False) -> Roster:
+    """Of the students of whom this person may see everything or, `for_typing`, whose paper forms they may type in.
+
+    A round with none of a teacher's is closed to them.
+    """
+    if request.user.is_principal or (for_typing and typed_rounds(request).filter(pk=round_id).exists()):
         return Roster(get_round(round_id))
     own = reach_of(request.user).homeroom_students()
     rounds = Round.objects.filter(pk__in=Entry.objects.filter(student__in=own).values("round"))
     return Roster(get_object_or_404(rounds, pk=round_id), own)
 
 
-def get_entry(request: StaffRequest, entry_id: int) -> Entry:
-    entries = Entry.objects.filter(student__in=reach_of(request.user).homeroom_students())
-    return get_object_or_404(entries.select_related("round__school", "student", "seat", "section"), pk=entry_id)
+def typed_rounds(request: StaffRequest) -> QuerySet[Round]:
+    """Those in which this person is named to type in paper forms, while forms are taken."""
+    return Round.objects.filter(typists__teacher=request.user, state__in=(Round.State.WISHES, Round.State.SEATS))
+
+
+def reached_entries(request: StaffRequest, *, for_typing: bool = False) -> QuerySet[Entry]:
+    reached = Q(student__in=reach_of(request.user).homeroom_students())
+    if for_typing and not request.user.is_principal:
+        reached |= Q(round__in=typed_rounds(request))
+    return Entry.objects.filter(reached)
+
+
+def get_entry(request: StaffRequest, entry_id: int, *, for_typing: bool = False) -> Entry:
+    entries = reached_entries(request, for_typing=for_typing)
+    return get_object_or_404(entries.select_related("round__school", "student", "seat"), pk=entry_id)
+
+
+def send_export(request: StaffRequest, roster: Roster, export: Export) -> HttpResponse:
+    """At once, or through a job where the round is large."""
+    round = roster.round
+    if request.user.is_principal and roster.entries.count() > ROWS_IN_A_REQUEST:
+        arguments = {"round_id": round.pk, "export": export, "language": get_language()}
+        return redirect(start_job(jobs.export, request.user, back_url=round.get_absolute_url(), **arguments))
+    name, tables = write_export(roster, export)
+    return download_workbook(name, *tables)
 
 
 def render_step(
@@ -66,19 +96,7 @@ def render_step(
     return render_page(request, template, context, parts=parts)
 
 
-def narrow(request: HttpRequest, roster: Roster, members: Sequence[Member]) -> list[Member]:
-    """Those whom the page's search box and class filter ask for."""
-    query, class_name = fold(request.GET.get("q", "")), request.GET.get("class")
-    if class_name:
-        members = [member for member in members if roster.class_names.get(member.student_id) == class_name]
-    return [
-        member
-        for member in members
-        if not query
-        or all(word in member.search_name for word in query.split())
-        or query in (fold(member.code), fold(roster.admitted(member).candidate_number))
-    ]
-
-
-def class_names(roster: Roster) -> list[str]:
-    return sorted(set(roster.class_names.values()), key=class_order)
+def count_genders(roster: Roster) -> dict[str, int]:
+    """For `_genders.html`, which says how far classes can be balanced by gender."""
+    known = sum(bool(member.gender) for member in roster.members)
+    return {"known_genders": known, "unknown_genders": len(roster.members) - known}

@@ -7,16 +7,17 @@ from django.contrib import messages
 from django.db.models import F
 from django.http import HttpResponse
 from django.shortcuts import redirect
-from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.core.messages import BadInput
+from apps.rounds.forms.filters import MemberFilter
 from apps.rounds.forms.students import MoveForm
 from apps.rounds.models import Option, Placement, Round
+from apps.rounds.publishing.classes import find_broken_limits
 from apps.rounds.roster import Roster
 from apps.rounds.seating.decisions import accept_suggestions, decide, suggestions_for
-from apps.rounds.views.common import class_names, get_entry, get_round, narrow, render_step, reporting
+from apps.rounds.views.common import count_genders, get_entry, get_round, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.ui.pages import paginate
 
@@ -37,7 +38,7 @@ def move(request: StaffRequest, entry_id: int) -> HttpResponse:
             decide(entry, request.user, **form.cleaned_data)
         except BadInput as refusal:
             option = form.cleaned_data["option"]
-            is_full = option and option.classes and entry.round.count_holders().get(option.pk, 0) >= option.seats
+            is_full = option and option.classes and entry.round.count_holders()[option.pk] >= option.seats
             outcome = {
                 "refusal": refusal,
                 "overfill": option if is_full and "may_overfill" not in request.POST else None,
@@ -64,14 +65,17 @@ def _render(request: StaffRequest, round: Round, **outcome: Any) -> HttpResponse
     suggestions = suggestions_for(roster)
     by_id = {member.pk: member for member in roster.members}
     waiting = [by_id[pk] for pk in suggestions]
-    seat = request.GET.get("seat", "")
-    seated = [each for each in roster.members if each.seat_id and seat in ("", str(each.seat_id))]
+    filters = MemberFilter(request.GET)
     # Those who wait come first, in the order of priority.
-    page = paginate(request, narrow(request, roster, seated if seat else waiting + seated))
+    listed = filters.narrow(roster, waiting + [member for member in roster.members if member.seat_id])
+    seats = {0: _("All students")} | {option.pk: option.name for option in roster.options}
+    seat_id = filters.choose("seat", _("Seat"), seats)
+    page = paginate(request, [member for member in listed if seat_id in (0, member.seat_id)])
     shown = roster.about(page)
     placements = Placement.objects.filter(allocation__round=round, allocation__is_chosen=True)
     context = {
-        "url": reverse("rounds:decisions", args=[round.pk]),
+        "filters": filters,
+        "obstacles": [] if round.is_published else find_broken_limits(roster),
         "page": page,
         "rows": [
             {
@@ -91,8 +95,10 @@ def _render(request: StaffRequest, round: Round, **outcome: Any) -> HttpResponse
         "waiting": len(waiting),
         "without_room": sum(option is None for option in suggestions.values()),
         "shown": " ".join(f"{pk}:{option.pk}" for pk, option in suggestions.items() if option),
-        "late": placements.filter(entry__wishes_changed_at__gt=F("allocation__at")).count(),
-        "class_names": class_names(roster),
+        "late": placements.filter(
+            entry__in=round.active_entries(), entry__wishes_changed_at__gt=F("allocation__at")
+        ).count(),
+        **count_genders(roster),
         **outcome,
     }
     return render_step(request, round, "decisions", "rounds/decisions.html", context, parts=("board",))

@@ -8,15 +8,16 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.rounds.forms.students import RequestForm, SeatForm, WishesForm
+from apps.rounds.forms.students import RequestForm, ScoreForm, SeatForm
+from apps.rounds.forms.wishes import WishesForm
 from apps.rounds.models import Entry, Round
 from apps.rounds.publishing.late_changes import request_change
-from apps.rounds.roster import Roster
-from apps.rounds.seating.decisions import decide
-from apps.rounds.seating.explanations import explain_seat, rank_options
-from apps.rounds.views.common import get_entry, reporting
+from apps.rounds.roster import Roster, Status
+from apps.rounds.seating.decisions import decide, set_score
+from apps.rounds.seating.explanations import rank_options
+from apps.rounds.seating.student_state import StudentState
+from apps.rounds.views.common import get_entry, reached_entries, reporting
 from apps.rounds.wishes import family_links
-from apps.rounds.wishes.answers import Answer, save_wishes
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.students.models import Enrolment
 from apps.students.visibility import reach_of
@@ -32,20 +33,35 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
 
 
 @allow(*STAFF)
-@require_POST
 def type_wishes(request: StaffRequest, entry_id: int) -> HttpResponse:
-    entry = get_entry(request, entry_id)
-    roster = Roster.of_entry(entry)
-    form = WishesForm(roster, roster.everyone[0].wishes, request.POST)
+    """A teacher who is only named to type in forms gets a page with nothing else on it."""
+    entry = get_entry(request, entry_id, for_typing=True)
+    roster, sees_all = Roster.of_entry(entry), reached_entries(request).filter(pk=entry.pk).exists()
+    member = roster.everyone[0]
+    form = WishesForm(roster, member, request.POST if request.method == "POST" else None)
     if form.is_valid():
         with reporting(request):
-            save_wishes(entry.round, [Answer(entry.pk, form.option_ids)], Entry.Source.STAFF, request.user)
-            messages.success(request, _("The wishes of %(name)s have been saved.") % {"name": entry.student})
-            if "next" not in request.POST:
-                return redirect(entry)
-            following = _next_without_wishes(request, entry)
-            return redirect(following) if following else redirect("rounds:wishes", entry.round_id)
-    return _render(request, entry, wishes_form=form)
+            if form.save(Entry.Source.STAFF, request.user):
+                messages.success(request, _("The wishes of %(name)s have been saved.") % {"name": entry.student})
+                following = _next_without_wishes(request, entry) if "next" in request.POST else entry
+                if following is None:
+                    return redirect("rounds:wishes", entry.round_id)
+                return redirect(following) if sees_all else redirect("rounds:type_wishes", following.pk)
+    if sees_all:
+        return _render(request, entry, wishes_form=form) if form.is_bound else redirect(entry)
+    context = {"entry": entry, "round": entry.round, "wishes_form": form, "admitted": roster.admitted(member)}
+    return render(request, "rounds/typing.html", context)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def give_score(request: StaffRequest, entry_id: int) -> HttpResponse:
+    entry, form = get_entry(request, entry_id), ScoreForm(request.POST)
+    if not form.is_valid():
+        return _render(request, entry, score_form=form)
+    with reporting(request, _("The changes have been saved.")):
+        set_score(entry, form.cleaned_data["score"], request.user)
+    return redirect(entry)
 
 
 @allow(PRINCIPAL)
@@ -55,6 +71,7 @@ def decide_seat(request: StaffRequest, entry_id: int) -> HttpResponse:
     form = SeatForm(entry, request.POST)
     if form.is_valid():
         with reporting(request):
+            del form.cleaned_data["seen"]
             decide(entry, request.user, **form.cleaned_data)
             messages.success(request, _("The changes have been saved."))
             return redirect(entry)
@@ -82,9 +99,8 @@ def switch_link(request: StaffRequest, entry_id: int) -> HttpResponse:
 
 def _next_without_wishes(request: StaffRequest, entry: Entry) -> Entry | None:
     """Forms come back class by class, so a classmate is looked for first."""
-    own = reach_of(request.user).homeroom_students()
-    waiting = entry.round.entries.filter(student__in=own, wishes=None, is_withdrawn=False).exclude(pk=entry.pk)
-    waiting = waiting.order_by("student__name_order")
+    waiting = entry.round.active_entries() & reached_entries(request, for_typing=True)
+    waiting = waiting.filter(wishes=None).exclude(pk=entry.pk).order_by("student__name_order")
     homeroom = Enrolment.objects.filter(student=entry.student_id, year=entry.round.group.year).values("school_class")
     classmates = waiting.filter(student__enrolments__school_class__in=homeroom)
     after = {"student__name_order__gte": entry.student.name_order}
@@ -108,17 +124,25 @@ def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResp
         "barred": roster.barred_wishes(member),
         "fits": rank_options(roster, member),
         "advice": roster.advice.get(member.student_id),
-        "sees_seat": sees_seat,
-        "reasons": explain_seat(entry) if sees_seat else [],
+        "member": member,
+        "state": StudentState(roster, member) if sees_seat or not member.takes_part else None,
+        "missing_marks": [] if round.is_published else roster.missing_marks(member),
         "changes": entry.changes.select_related("old_option", "new_option") if request.user.is_principal else [],
         "link": family_links.link_url(request, entry.token) if entry.is_link_on and round.has_live_links else None,
         "other_entries": entry.student.round_entries.exclude(pk=entry.pk).select_related("round"),
     }
-    if round.state in (Round.State.WISHES, Round.State.SEATS):
-        context["wishes_form"] = WishesForm(roster, member.wishes)
-    if request.user.is_principal and round.is_published:
-        context["request_form"] = RequestForm(round)
-    elif request.user.is_principal:
-        context["seat_form"] = SeatForm(entry)
-        context["other_sections"] = entry.seat.sections.exclude(members=entry) if entry.seat else []
+    if round.state in (Round.State.WISHES, Round.State.SEATS) and member.takes_part:
+        context["wishes_form"] = WishesForm(roster, member)
+    if request.user.is_principal and member.status != Status.LEFT:
+        if round.is_published:
+            context["request_form"] = RequestForm(round)
+        elif not entry.has_left:
+            context["seat_form"] = SeatForm(entry)
+            context["other_sections"] = [
+                section
+                for section in (roster.sections.values() if member.section_id else ())
+                if section.option_id == member.seat_id and section.pk != member.section_id
+            ]
+            if round.score != Round.Score.LOT and roster.earned_score(member) is None:
+                context["score_form"] = ScoreForm(initial={"score": member.given_score})
     return render(request, "rounds/entry.html", context | bound_forms)

@@ -6,14 +6,14 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 
-from apps.rounds.forms.students import WishesForm
+from apps.rounds.forms.wishes import WishesForm
 from apps.rounds.models import Entry
 from apps.rounds.offer.options import list_options
 from apps.rounds.roster import Roster
-from apps.rounds.seating.explanations import describe_rule, explain_seat, rank_options
+from apps.rounds.seating.explanations import describe_rule, rank_options
+from apps.rounds.seating.student_state import StudentState
 from apps.rounds.views.common import reporting
 from apps.rounds.wishes import family_links
-from apps.rounds.wishes.answers import Answer, save_wishes
 from apps.schools.access import public, school_scope
 
 
@@ -24,7 +24,7 @@ def family_page(request: HttpRequest, token: str) -> HttpResponse:
     entry = family_links.find_entry(token)
     if entry is None:
         response = render(request, "rounds/family_gone.html", status=404)
-    elif not family_links.count_use(token):
+    elif request.method == "POST" and not family_links.count_use(token):
         response = render(request, "rounds/family_busy.html", status=429)
         response["Retry-After"] = int(family_links.WINDOW.total_seconds())
     else:
@@ -39,23 +39,23 @@ def family_page(request: HttpRequest, token: str) -> HttpResponse:
 def _answer(request: HttpRequest, entry: Entry) -> HttpResponse:
     round, roster = entry.round, Roster.of_entry(entry)
     member = roster.everyone[0]
-    form = WishesForm(roster, member.wishes, request.POST if request.method == "POST" else None, is_required=True)
-    if form.is_valid() and not (entry.is_withdrawn or round.is_published):
+    form = WishesForm(roster, member, request.POST if request.method == "POST" else None, is_required=True)
+    if form.is_valid() and member.takes_part and not round.is_published:
         with reporting(request):
-            save_wishes(round, [Answer(entry.pk, form.option_ids)], Entry.Source.FAMILY, None)
-            return redirect(f"{request.path}?saved")
+            if form.save(Entry.Source.FAMILY, None):
+                return redirect(f"{request.path}?saved")
     listings = {listing.option.pk: listing for listing in list_options(roster)}
     context: dict[str, Any] = {
         "entry": entry,
         "round": round,
-        "form": form if round.takes_family_wishes and not entry.is_withdrawn else None,
+        "form": form if round.takes_family_wishes and member.takes_part else None,
         "is_saved": "saved" in request.GET and not form.is_bound,
         "wishes": [listings[wish] for wish in member.wishes],
         "barred": roster.barred_wishes(member),
         "advice": roster.advice.get(entry.student_id),
         "fits": rank_options(roster, member),
-        "rule": describe_rule(round, roster.names),
+        "rule": describe_rule(roster),
     }
-    if round.is_published:
-        context |= {"seat": listings.get(entry.seat_id or 0), "reasons": explain_seat(entry)}
+    if round.is_published or not member.takes_part:
+        context |= {"state": StudentState(roster, member), "seat": listings.get(member.seat_id or 0)}
     return render(request, "rounds/family.html", context)

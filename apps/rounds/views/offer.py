@@ -6,15 +6,15 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.rounds.forms.offer import AdmissionGroupFormSet, OpeningForm, OptionForm, RuleForm, subject_choices
-from apps.rounds.models import AdmissionGroup, Option
+from apps.rounds.forms.admission_groups import GroupFormSet, StudyFieldFormSet
+from apps.rounds.forms.offer import OpeningForm, OptionForm, RuleForm
+from apps.rounds.models import AdmissionGroup, Option, StudyField
 from apps.rounds.offer import options
-from apps.rounds.offer.admission_groups import EXAM_SUBJECTS, replace_groups
+from apps.rounds.offer.admission_groups import replace_groups
 from apps.rounds.roster import Roster
 from apps.rounds.seating.explanations import describe_rule
 from apps.rounds.views.common import get_round, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.subjects.names import SubjectNames
 
 
 @allow(PRINCIPAL)
@@ -23,17 +23,18 @@ def offer_page(request: StaffRequest, round_id: int) -> HttpResponse:
     members = roster.members
     context = {
         "rows": [
-            {"listing": listing, "forecast": forecast, "share": forecast.expected / (listing.option.seats or 1)}
-            for listing, forecast in zip(options.list_options(roster), options.forecast(roster), strict=True)
+            {"listing": listing, "demand": demand, "share": demand.expected / (listing.option.seats or 1)}
+            for listing, demand in zip(options.list_options(roster), options.count_demand(roster), strict=True)
         ],
         "students": len(members),
-        "seats": sum(option.seats for option in roster.options),
+        "seats": roster.count_seats_left(),
         "classes": sum(option.classes for option in roster.options),
-        "advised": sum(member.student_id in roster.fits for member in members),
+        "earlier": [] if roster.round.is_published else roster.round.other_intakes(),
         "answered": sum(bool(member.wishes) for member in members),
+        "unanswered": sum(not member.wishes for member in members),
         "unscored": sum(roster.score(member) is None for member in members),
-        "rule": describe_rule(roster.round, roster.names),
-        "opening": OpeningForm(),
+        "rule": describe_rule(roster),
+        "opening": OpeningForm(initial={"closes_on": roster.round.closes_on}),
     }
     return render_step(request, roster.round, "offer", "rounds/offer.html", context)
 
@@ -95,13 +96,19 @@ def admission_groups(request: StaffRequest, round_id: int) -> HttpResponse:
         {"code": group.code, **{f"subject_{number}": key for number, key in enumerate(group.subjects, start=1)}}
         for group in AdmissionGroup.objects.all()
     ]
-    choices = subject_choices(EXAM_SUBJECTS, SubjectNames())
-    formset = AdmissionGroupFormSet(request.POST or None, initial=stored, form_kwargs={"choices": choices})
-    if formset.is_valid():
-        replace_groups(request.school, formset.subjects_by_code)
+    groups = GroupFormSet(request.POST or None, initial=stored)
+    is_valid = groups.is_valid()
+    fields = StudyFieldFormSet(
+        request.POST or None,
+        prefix="field",
+        initial=[{**vars(each), "codes": ", ".join(each.group_codes)} for each in StudyField.objects.all()],
+        form_kwargs={"known_codes": groups.subjects_by_code if is_valid else [each["code"] for each in stored]},
+    )
+    if is_valid and fields.is_valid():
+        replace_groups(request.school, groups.subjects_by_code, list(fields.study_fields.values()))
         messages.success(request, _("The changes have been saved."))
         return redirect("rounds:offer", round.pk)
-    return render(request, "rounds/admission_groups.html", {"round": round, "formset": formset})
+    return render(request, "rounds/admission_groups.html", {"round": round, "groups": groups, "fields": fields})
 
 
 def _edit(request: StaffRequest, option: Option) -> HttpResponse:

@@ -1,15 +1,19 @@
 """Pages for paper: the notice, wish forms and class lists."""
 
+from collections import Counter
+
 from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
+from django.utils.translation import gettext as _
 
 from apps.rounds import log_events
+from apps.rounds.forms.filters import MemberFilter
 from apps.rounds.offer.options import list_options
 from apps.rounds.publishing.classes import class_lists
 from apps.rounds.roster import Roster
 from apps.rounds.seating.explanations import describe_rule
-from apps.rounds.views.common import class_names, get_roster, get_round, log_export, narrow
+from apps.rounds.views.common import get_roster, get_round, log_export
 from apps.rounds.wishes.family_links import link_url
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.students.classes.groups import class_order
@@ -21,10 +25,13 @@ FORMS_AT_ONCE = 200
 @allow(*STAFF)
 def notice(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = get_roster(request, round_id)
+    held = Counter(member.seat_id for member in roster.classmates)
+    listings = [each for each in list_options(roster) if each.option.classes]
     context = {
         "round": roster.round,
-        "listings": [each for each in list_options(roster) if each.option.classes],
-        "rule": describe_rule(roster.round, roster.names),
+        "listings": [(each, max(each.option.seats - held[each.option.pk], 0)) for each in listings],
+        "groups": sorted(listings[0].admissions.open_groups + listings[0].admissions.closed_groups) if listings else [],
+        "rule": describe_rule(roster),
     }
     return render(request, "rounds/print_notice.html", context)
 
@@ -32,12 +39,12 @@ def notice(request: StaffRequest, round_id: int) -> HttpResponse:
 @allow(*STAFF)
 def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = get_roster(request, round_id)
-    round, only = roster.round, request.GET.get("entry")
-    members = [
-        member
-        for member in narrow(request, roster, roster.members)
-        if only in (None, str(member.pk)) and not (member.wishes and request.GET.get("show") == "missing")
-    ]
+    round, filters = roster.round, MemberFilter(request.GET)
+    members = filters.narrow(roster, roster.members)
+    if filters.choose("show", _("Show"), {None: _("All students"), "missing": _("Have not answered")}):
+        members = [member for member in members if not member.wishes]
+    if "entry" in request.GET:
+        members = [member for member in members if str(member.pk) == request.GET["entry"]]
     members.sort(key=lambda member: class_order(roster.class_names.get(member.student_id, "")))
     page = paginate(request, members, FORMS_AT_ONCE)
     listings = [each for each in list_options(roster) if each.option.classes]
@@ -59,8 +66,8 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
         "page": page,
         "forms": forms,
         "is_private_site": not settings.PUBLIC_URL,
-        "rule": describe_rule(round, roster.names),
-        "class_names": class_names(roster),
+        "rule": describe_rule(roster),
+        "filters": filters,
     }
     return render(request, "rounds/print_forms.html", context)
 

@@ -8,26 +8,24 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.rounds import stages
-from apps.rounds.forms.offer import OpeningForm, RoundForm
-from apps.rounds.models import Entry, Round, Wish
+from apps.rounds.forms.offer import OpeningForm, RoundForm, TypistsForm
+from apps.rounds.models import Round, Wish
 from apps.rounds.steps import present_step
-from apps.rounds.views.common import get_roster, get_round, reporting
+from apps.rounds.views.common import get_roster, get_round, reached_entries, render_step, reporting
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
-from apps.students.visibility import reach_of
 
 
 @allow(*STAFF)
 def round_list(request: StaffRequest) -> HttpResponse:
-    entries = Entry.objects.filter(student__in=reach_of(request.user).homeroom_students(), is_withdrawn=False)
-    has_answered = Q(pk__in=Wish.objects.filter(rank=1).values("entry"))
-    tallies = entries.values_list("round").annotate(Count("pk"), answered=Count("pk", has_answered))
-    counts = {round_id: (students, answered) for round_id, students, answered in tallies}
-    rounds = [
-        {"round": round, "students": students, "answered": answered, "share": answered / (students or 1)}
-        for round in Round.objects.all()
-        for students, answered in [counts.get(round.pk, (0, 0))]
-        if students or request.user.is_principal
-    ]
+    reached, rounds = reached_entries(request, for_typing=True), []
+    for round in Round.objects.all():
+        entries = round.active_entries() & reached
+        counts = entries.aggregate(
+            students=Count("pk"),
+            answered=Count("pk", filter=Q(pk__in=Wish.objects.filter(option__round=round, rank=1).values("entry"))),
+        )
+        if counts["students"] or request.user.is_principal:
+            rounds.append({"round": round, "share": counts["answered"] / (counts["students"] or 1), **counts})
     return render(request, "rounds/list.html", {"rounds": rounds})
 
 
@@ -42,7 +40,7 @@ def new_round(request: StaffRequest) -> HttpResponse:
 
 @allow(*STAFF)
 def round_home(request: StaffRequest, round_id: int) -> HttpResponse:
-    round = get_roster(request, round_id).round
+    round = get_roster(request, round_id, for_typing=True).round
     return redirect(f"rounds:{present_step(round) if request.user.is_principal else 'wishes'}", round.pk)
 
 
@@ -50,12 +48,27 @@ def round_home(request: StaffRequest, round_id: int) -> HttpResponse:
 @require_POST
 def open_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
     round, form = get_round(round_id), OpeningForm(request.POST)
-    if form.is_valid():
+    if not form.is_valid():
+        messages.error(request, str(form.errors["closes_on"][0]))
+    elif "notice" in request.POST:
+        with reporting(request):
+            stages.set_last_day(round, form.cleaned_data["closes_on"])
+            return redirect("rounds:notice", round.pk)
+    else:
         with reporting(request, _("Wishes are open.")):
             stages.open_wishes(round, request.user, form.cleaned_data["closes_on"])
-    else:
-        messages.error(request, str(form.errors["closes_on"][0]))
     return redirect(round)
+
+
+@allow(PRINCIPAL)
+def typists(request: StaffRequest, round_id: int) -> HttpResponse:
+    round = get_round(round_id)
+    form = TypistsForm(round, request.POST if request.method == "POST" else None)
+    if form.is_valid():
+        with reporting(request, _("The changes have been saved.")):
+            stages.set_typists(round, form.cleaned_data["teachers"], request.user)
+        return redirect("rounds:wishes", round.pk)
+    return render_step(request, round, "wishes", "rounds/typists.html", {"form": form})
 
 
 @allow(PRINCIPAL)

@@ -2,6 +2,7 @@
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
+from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -11,9 +12,10 @@ from apps.rounds.forms.seats import RunForm
 from apps.rounds.models import Allocation, Outcome
 from apps.rounds.roster import Roster
 from apps.rounds.seating.run_summaries import lost_to_lower_scores, outcomes_side_by_side, summarise, too_small
-from apps.rounds.seating.runs import Inputs, choose_run
-from apps.rounds.views.common import get_round, render_step, reporting
+from apps.rounds.seating.runs import Inputs
+from apps.rounds.views.common import get_round, render_step
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.ui.listings import Column, Listing
 from apps.ui.pages import paginate
 
 
@@ -21,7 +23,8 @@ from apps.ui.pages import paginate
 def seats_page(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
     roster = Roster(round)
-    form = RunForm(roster, request.POST or None)
+    lacking = [(member, marks) for member in roster.members if (marks := roster.missing_marks(member))]
+    form = RunForm(roster, request.POST or None, has_missing_marks=bool(lacking))
     if form.is_valid():
         kind, arguments = jobs.allocate, {"round_id": round.pk, "method": form.cleaned_data["method"]}
         if form.cleaned_data["chooses_classes"]:
@@ -35,10 +38,20 @@ def seats_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "by_wish": zip(_share_labels(), zip(*(summary.shares for summary in summaries), strict=True), strict=False),
         "has_chosen": any(summary.run.is_chosen for summary in summaries),
         "by_option": outcomes_side_by_side(roster.options, summaries),
-        "fingerprint": Inputs(round).fingerprint if summaries and not round.is_published else None,
-        "students": sum(round.count_holders().values()),
-        "seats": sum(option.seats for option in roster.options),
-        "pinned": round.entries.filter(is_pinned=True).count(),
+        "fingerprint": Inputs(round, roster).fingerprint if summaries and not round.is_published else None,
+        "students": len(roster.members),
+        "seats": roster.count_seats_left(),
+        "pinned": sum(member.is_pinned for member in roster.members),
+        "is_later_intake": bool(roster.classmates),
+        "lacking": Listing(
+            _("Missing marks"),
+            [
+                Column(_("Student"), lambda row: row[0].full_name, link=lambda row: roster.url_of(row[0])),
+                Column(_("What is missing"), lambda row: ", ".join(row[1])),
+            ],
+            lacking,
+            page_size=20,
+        ),
     }
     return render_step(request, round, "seats", "rounds/seats.html", context)
 
@@ -77,10 +90,9 @@ def what_if(request: StaffRequest, outcome_id: int, classes: int) -> HttpRespons
 @require_POST
 def choose(request: StaffRequest, allocation_id: int) -> HttpResponse:
     run = get_object_or_404(Allocation, pk=allocation_id)
-    with reporting(request):
-        choose_run(run, request.user)
-        return redirect("rounds:decisions", run.round_id)
-    return redirect("rounds:seats", run.round_id)
+    arguments = {"round_id": run.round_id, "allocation_id": run.pk}
+    back_url = reverse("rounds:seats", args=[run.round_id])
+    return redirect(start_job(jobs.use_run, request.user, back_url=back_url, **arguments))
 
 
 def _share_labels() -> list[str]:

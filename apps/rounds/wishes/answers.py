@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from django.utils import timezone
 
-from apps.core.messages import BadInput
+from apps.core.messages import BadInput, Message
 from apps.db.bulk import insert_rows
 from apps.rounds import log_events
 from apps.rounds.models import Entry, Round, Wish
@@ -19,6 +19,19 @@ class Answer(NamedTuple):
     entry_id: int
     option_ids: Sequence[int]
     at: datetime | None = None  # None for now
+    seen: Sequence[int] | None = None  # the stored wishes that its author was shown
+
+
+class UnseenWishes(BadInput):
+    """Saving would replace an answer that came in after the page was opened."""
+
+    def __init__(self, wishes: str) -> None:
+        message = Message(
+            "Nothing was saved: since this page was opened, the wishes have become {wishes}. "
+            "To replace them, save again.",
+            wishes=wishes,
+        )
+        super().__init__(message.template, **message.values)
 
 
 def save_wishes(round: Round, answers: Sequence[Answer], source: Entry.Source, actor: User | None) -> int:
@@ -30,13 +43,16 @@ def save_wishes(round: Round, answers: Sequence[Answer], source: Entry.Source, a
         entries = round.entries.prefetch_related("wishes").in_bulk([answer.entry_id for answer in answers])
         changed: dict[Entry, Sequence[int]] = {}
         answered, now = [], timezone.now()
-        for entry_id, option_ids, at in answers:
+        for entry_id, option_ids, at, seen in answers:
             if entry_id not in entries or not names.keys() >= set(option_ids):
                 raise BadInput("The round changed while you were working. Please start again.")
             entry = entries[entry_id]
             if is_outdated(at, entry.wished_at):
                 continue
-            if list(option_ids) != [wish.option_id for wish in entry.wishes.all()]:
+            stored = [wish.option_id for wish in entry.wishes.all()]
+            if seen is not None and stored not in (list(seen), list(option_ids)):
+                raise UnseenWishes(" › ".join(names[pk] for pk in stored) or "–")
+            if list(option_ids) != stored:
                 entry.wishes_changed_at, entry.source = now, source
                 changed[entry] = option_ids
             # The same wishes, given again, are also later than any other answer.

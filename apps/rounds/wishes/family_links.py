@@ -35,7 +35,7 @@ def find_entry(token: str) -> Entry | None:
 
 
 def count_use(token: str) -> bool:
-    """Whether the link is still within its limit."""
+    """Count one save. Returns whether the link is still within its limit."""
     now, link_hash = timezone.now(), hashlib.sha256(token.encode()).hexdigest()
     LinkUse.objects.bulk_create([LinkUse(link_hash=link_hash, since=now)], ignore_conflicts=True)
     use = LinkUse.objects.filter(link_hash=link_hash)

@@ -27,6 +27,11 @@ def test_classes_are_alike_in_size_gender_and_marks(seed):
     assert spread(fmean(marks[student] for student in members) for members in classes) < 0.02
 
 
+def test_fixed_students_stay_and_the_others_even_the_classes_out():
+    classes = split_evenly(["female", "male"] * 5, list(range(10)), 3, {0: 2, 2: 2, 4: 2, 6: 2, 9: 0})
+    assert sorted(classes[2]) == [0, 2, 4, 6] and 9 in classes[0] and [len(each) for each in classes] == [3, 3, 4]
+
+
 def test_students_with_no_marks_are_split_too():
     assert sorted(map(len, split_evenly([""] * 5, [None] * 5, 2))) == [2, 3]
 

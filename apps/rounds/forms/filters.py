@@ -1,0 +1,31 @@
+"""Which of a round's students a page lists."""
+
+from collections.abc import Sequence
+
+from django import forms
+from django.utils.translation import gettext_lazy as _
+
+from apps.core.vietnamese import fold
+from apps.rounds.roster import Member, Roster
+from apps.students.classes.groups import class_order
+from apps.ui.filters import FilterForm
+from apps.ui.forms import NameField
+
+
+class MemberFilter(FilterForm):
+    q = NameField(label=_("Search by name or code"), max_length=150, widget=forms.SearchInput)
+
+    def narrow(self, roster: Roster, members: Sequence[Member]) -> list[Member]:
+        """Those whom the search box and the choice of class ask for."""
+        names = sorted(set(roster.class_names.values()), key=class_order)
+        classes = {"": _("All classes")} | {name: name for name in names}
+        if len(names) > 1 and (name := self.choose("class", _("Class"), classes)):
+            members = [member for member in members if roster.class_names.get(member.student_id) == name]
+        query = fold(self.value("q"))
+        return [
+            member
+            for member in members
+            if not query
+            or all(word in member.search_name for word in query.split())
+            or query in (fold(member.code), fold(roster.admitted(member).candidate_number))
+        ]
