@@ -1,5 +1,6 @@
 from django.urls import include, path
 
+handler400 = "apps.imports.flow.receiving.bad_request"
 handler500 = "apps.ui.errors.server_error"
 urlpatterns = [
     path("", include("apps.home.urls")),

@@ -1,28 +1,18 @@
-"""A pending import: making it from files, reading it, correcting it and discarding it."""
+"""Reading a gradebook's draft, with what people have said about it and about earlier files with its header."""
 
-import json
-import zlib
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from datetime import timedelta
-from typing import TypedDict
+from collections.abc import Sequence
+from typing import Any, TypedDict
 
-from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
-from django.db.models import QuerySet
-from django.utils.crypto import salted_hmac
 from django.utils.text import Truncator
 
-from apps.core.messages import BadInput
-from apps.imports.gradebook import ColumnChoice, Corrections, Gradebook, Role, SchoolSubject, read_gradebook
-from apps.imports.gradebook.garbage_collection import collector_paused
+from apps.imports.flow.drafts import digest_national_id, set_sheets
+from apps.imports.gradebook import ColumnChoice, Corrections, Gradebook, Role, SchoolSubject, Table, read_gradebook
 from apps.imports.gradebook.national_ids import mask_national_ids
 from apps.imports.models import Draft, Import, Layout
 from apps.schools.models import School, User
-from apps.sheets import LIMITS, Sheet, cell_text, read_sheets
+from apps.sheets import Sheet
 from apps.students.models import Subject
-
-KEPT_FOR = {Import.State.DRAFT: timedelta(days=7), Import.State.HANDED_OVER: timedelta(days=30)}
 
 
 class Answers(TypedDict, total=False):
@@ -33,54 +23,18 @@ class Answers(TypedDict, total=False):
     students: dict[str, str]  # `Known.ref` or "new", by `Person.key`
 
 
-class UnreadableFile(Exception):
-    def __init__(self, name: str, refusal: BadInput) -> None:
-        self.name = name
-        self.refusal = refusal
-
-
-@collector_paused()
-def start_import(school: School, uploader: User, files: Sequence[UploadedFile]) -> Import:
-    sheets: list[Sheet] = []
-    labels: list[str] = []
-    names = [cell_text(file.name or "") for file in files]
-    for name, file in zip(names, files, strict=True):
-        try:
-            LIMITS.check_file_size(file.size or 0)
-            found = read_sheets(file.read())
-            sheets += found
-            # The limits hold for all the files together.
-            sizes = [(len(sheet.rows), len(sheet.rows[0])) for sheet in sheets if sheet.rows]
-            LIMITS.check_extent(sum(rows for rows, _ in sizes), 0, sum(rows * columns for rows, columns in sizes))
-        except BadInput as refusal:
-            raise UnreadableFile(name, refusal) from refusal
-        for sheet in found:
-            title = cell_text(sheet.name)
-            labels.append((title or name) if len(files) == 1 else name if len(found) == 1 else f"{name} · {title}")
-    return _create(Import(school=school, uploader=uploader, file_names=", ".join(names)), sheets, labels, {})
-
-
 def offer_import(school: School, sender: User, name: str, sheets: list[Sheet], corrections: Corrections) -> Import:
     """Leave sheets for the school's principals to look at and confirm. The school must be in scope."""
-    upload = Import(school=school, uploader=sender, file_names=name, state=Import.State.HANDED_OVER)
-    return _create(upload, sheets, [sheet.name or name for sheet in sheets], corrections)
-
-
-def _create(upload: Import, sheets: list[Sheet], labels: list[str], corrections: Corrections) -> Import:
-    upload.file_names = Truncator(upload.file_names).chars(200)
-    draft = Draft(school=upload.school, sheet_labels=labels, corrections=corrections)
+    draft = Draft(school=school, sheet_labels=[sheet.name or name for sheet in sheets], corrections=corrections)
     for sheet in sheets:
         mask_national_ids(sheet, digest_national_id)
     store_sheets(draft, sheets)
     with transaction.atomic():
-        upload.save()
-        draft.upload = upload
+        draft.upload = Import.objects.create(
+            school=school, uploader=sender, file_names=Truncator(name).chars(200), state=Import.State.HANDED_OVER
+        )
         draft.save()
-    return upload
-
-
-def digest_national_id(number: str) -> str:
-    return salted_hmac("national ID", number, algorithm="sha256").hexdigest()[:32]
+    return draft.upload
 
 
 def store_sheets(draft: Draft, sheets: list[Sheet]) -> None:
@@ -90,46 +44,41 @@ def store_sheets(draft: Draft, sheets: list[Sheet]) -> None:
         for table in read_draft(draft, sheets).tables:
             columns = [column.index for column in table.columns_of(Role.NATIONAL_ID)]
             mask_national_ids(sheets[table.sheet], digest_national_id, columns)
-    draft.cells = zlib.compress(json.dumps(sheets, separators=(",", ":")).encode(), level=1)
-
-
-def load_sheets(draft: Draft) -> list[Sheet]:
-    return [Sheet(*fields) for fields in json.loads(zlib.decompress(draft.cells))]
+    set_sheets(draft, sheets)
 
 
 def read_draft(draft: Draft, sheets: Sequence[Sheet]) -> Gradebook:
+    subjects = {
+        key: SchoolSubject(name, top) for key, name, top in Subject.objects.values_list("key", "name", "top_mark")
+    }
     corrections: Corrections = draft.corrections.copy()
     corrections.setdefault("scale", draft.school.top_mark)
     corrections["layouts"] = _layouts(draft)
-    subjects = Subject.objects.values_list("key", "name", "top_mark")
-    return read_gradebook(sheets, corrections, {key: SchoolSubject(name, top) for key, name, top in subjects})
+    book = read_gradebook(sheets, corrections, subjects)
+    if any([_forget_what_was_of_one_file(table, corrections, draft) for table in book.tables]):  # noqa: C419
+        book = read_gradebook(sheets, corrections, subjects)
+    return book
 
 
 def choices_for(draft: Draft, layout: str) -> dict[str, ColumnChoice]:
-    return _layouts(draft).get(layout, {})
-
-
-@contextmanager
-def changing(draft: Draft, *other_fields: str) -> Iterator[None]:
-    """Save what is changed in the block, unless the draft has been applied or discarded meanwhile."""
-    yield
-    draft.version += 1
-    fields = {name: getattr(draft, name) for name in ("corrections", "answers", "version", *other_fields)}
-    Draft.objects.filter(pk=draft.pk).update(**fields)
-
-
-@transaction.atomic
-def abandon(imports: QuerySet[Import]) -> int:
-    """Delete the cells of those that are pending, and return how many were."""
-    count = imports.filter(state__in=Import.PENDING).update(state=Import.State.ABANDONED)
-    Draft.objects.filter(upload__state=Import.State.ABANDONED).delete()
-    return count
-
-
-def abandon_pending(school_id: int) -> int:
-    """For when a student is erased, since any pending import may name them."""
-    return abandon(Import.objects.filter(school=school_id))
+    """Those made for this file, without the ones that the school remembers."""
+    return draft.corrections.get("layouts", {}).get(layout, {})
 
 
 def _layouts(draft: Draft) -> dict[str, dict[str, ColumnChoice]]:
-    return dict(Layout.objects.values_list("key", "choices")) | draft.corrections.get("layouts", {})
+    remembered = dict(Layout.objects.values_list("key", "choices"))
+    keys = {*remembered, *draft.corrections.get("layouts", {})}
+    return {key: remembered.get(key, {}) | choices_for(draft, key) for key in keys}
+
+
+def _forget_what_was_of_one_file(table: Table, corrections: Corrections, draft: Draft) -> bool:
+    """A subject or term that tells no two columns apart was said of an earlier file, not of its header."""
+    choices: dict[str, Any] = corrections["layouts"].get(table.layout, {})
+    remembered = [choices[column] for column in choices.keys() - choices_for(draft, table.layout).keys()]
+    forgotten = [
+        choice.pop(name, None)
+        for name in ("subject", "term", "years_later")
+        if len({getattr(column, name) for column in table.columns_of(Role.MARK)}) == 1
+        for choice in remembered
+    ]
+    return any(forgotten)

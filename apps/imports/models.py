@@ -1,27 +1,50 @@
+from typing import TYPE_CHECKING, ClassVar, Self
+
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from apps.schools.models import SchoolRecord, User
+from apps.schools.models import InScope, School, SchoolRecord, User
 from apps.students.models import Revision, Student
 
+GRADEBOOK = "gradebook"
 
-class Import(SchoolRecord):
+
+class UploadRecord(SchoolRecord):
+    """A school's, or with no school a department admin's. The flow reaches both through `everywhere`."""
+
+    if not TYPE_CHECKING:  # Only kinds of file that a school uploads ever read it.
+        school = models.ForeignKey(School, models.CASCADE, null=True, related_name="+")
+
+    objects: ClassVar[InScope[Self]] = InScope()
+    everywhere: ClassVar[models.Manager[Self]] = models.Manager()
+
+    class Meta:
+        abstract = True
+
+
+class Import(UploadRecord):
     """One upload of one or more files. It names no student, so it can stay in the history."""
 
     class State(models.TextChoices):
+        UNREAD = "unread", _("Being read")
         DRAFT = "draft", _("Not confirmed")
         HANDED_OVER = "handed_over", _("Waiting for the principal")
         APPLIED = "applied", _("Imported")
         UNDONE = "undone", _("Undone")
         ABANDONED = "abandoned", _("Discarded")
 
-    PENDING = (State.DRAFT, State.HANDED_OVER)
+    PENDING = (State.UNREAD, State.DRAFT, State.HANDED_OVER)
 
+    kind = models.CharField(max_length=30, default=GRADEBOOK)  # a `FileKind.name`
+    arguments = models.JSONField(default=dict)  # ids and numbers for its kind, such as the round that wishes are for
     uploader = models.ForeignKey(User, models.PROTECT, related_name="+")
     uploaded_at = models.DateTimeField(auto_now_add=True)
     file_names = models.CharField(max_length=255)
     state = models.CharField(max_length=12, choices=State, default=State.DRAFT)
+    # The page on which it was uploaded and, once it is applied, the page that shows the result.
+    next_url = models.CharField(max_length=2000, blank=True)
+    # A gradebook's, once it is applied.
     revision = models.OneToOneField(Revision, models.PROTECT, null=True, related_name="+")
     summary = models.JSONField(default=dict)  # see `applying.Summary`
 
@@ -38,17 +61,49 @@ class Import(SchoolRecord):
     def is_pending(self) -> bool:
         return self.state in self.PENDING
 
+    @property
+    def back_url(self) -> str:
+        return self.next_url or reverse("imports:upload")
 
-class Draft(SchoolRecord):
-    """The cells of a pending import, with national IDs hashed. The files themselves are never stored."""
+
+class FilePiece(models.Model):
+    """Part of a file on its way to a worker: encrypted, and deleted as soon as the file is read."""
+
+    upload = models.ForeignKey(Import, models.CASCADE, related_name="pieces")
+    file_number = models.PositiveSmallIntegerField()
+    file_name = models.CharField(max_length=255)
+    content = models.BinaryField()
+
+    def __str__(self) -> str:
+        return self.file_name
+
+
+class Draft(UploadRecord):
+    """What was read from a pending import's files, with national IDs hashed, and what people have said about it."""
 
     upload = models.OneToOneField(Import, models.CASCADE, related_name="draft")
     cells = models.BinaryField()
-    sheet_labels = models.JSONField()
-    corrections = models.JSONField(default=dict)  # see `reader.Corrections`
-    answers = models.JSONField(default=dict)  # see `drafts.Answers`
+    size = models.PositiveIntegerField(default=0)  # in cells, which decides where its pages are drawn
+    sheet_labels = models.JSONField(default=list)
+    corrections = models.JSONField(default=dict)  # see `gradebook.Corrections`
+    answers = models.JSONField(default=dict)  # each kind of file has its own
     # Counts the changes, so that what is confirmed is what was seen.
     version = models.PositiveIntegerField(default=0)
+
+
+class DrawnPage(models.Model):
+    """A request about a large draft, and the page that a worker drew for it. It is deleted once it is shown."""
+
+    draft = models.ForeignKey(Draft, models.CASCADE, related_name="pages")
+    user = models.ForeignKey(User, models.CASCADE, related_name="+")
+    url = models.TextField()
+    language = models.CharField(max_length=10)
+    form = models.TextField(null=True)  # noqa: DJ001 (what was posted, or None for a GET)
+    html = models.TextField(blank=True)
+    asked_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.url
 
 
 class Layout(SchoolRecord):
@@ -56,6 +111,7 @@ class Layout(SchoolRecord):
 
     key = models.CharField(max_length=32)
     choices = models.JSONField()
+    taught_by = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")  # undoing it forgets them
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["school", "key"], name="layout_once")]

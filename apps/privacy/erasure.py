@@ -12,7 +12,7 @@ from django.db.models.functions import Left, StrIndex
 from apps.core.vietnamese import fold
 from apps.db.bulk import in_batches
 from apps.db.locks import lock_school
-from apps.imports.drafts import abandon_pending
+from apps.imports.flow.drafts import abandon_pending
 from apps.imports.models import Import, StudentChange
 from apps.jobs.models import Job, JobFile
 from apps.privacy import log_events

@@ -18,8 +18,6 @@ urlpatterns = [
     path("school/teaching/", assignments.assignment_list, name="assignments"),
     path("school/teaching/<int:user_id>/", assignments.teacher_assignments, name="teacher_assignments"),
     path("school/teaching/export/", assignments.export, name="export_assignments"),
-    path("school/teaching/import/", assignments.preview_file, name="import_assignments"),
-    path("school/teaching/apply/", assignments.apply_file, name="apply_assignments"),
     path("school/new-year/", new_year.new_year, name="new_year"),
     path("school/new-year/<int:class_id>/", new_year.roll, name="roll"),
 ]

@@ -10,7 +10,8 @@ from django.urls import reverse
 from apps.comparison.files.school_lists import Directory
 from apps.comparison.models import ExamList, SentFigure
 from apps.core.periods import Period
-from apps.imports.drafts import load_sheets, read_draft
+from apps.imports.drafts import read_draft
+from apps.imports.flow import load_sheets
 from apps.imports.models import Draft, Import
 from apps.schools.models import School
 from apps.students.models import ReportCard

@@ -5,11 +5,13 @@ from pathlib import Path
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
+from django_scopes import scope
 from lxml import html
 
 from apps.core.messages import Message
 from apps.imports.models import Import
 from apps.jobs.models import Job
+from apps.jobs.running import run_job
 from apps.students.models import ReportCard
 from tests.sheets.files import xlsx
 
@@ -30,6 +32,17 @@ def marks_of(student, **period):
     return [
         card.marks for card in ReportCard.objects.filter(student=student, **period).order_by("year", "term", "kind")
     ]
+
+
+def past_reading(client, response):
+    """If the page waits for a file to be read or checked, run that job and give the page that it leads to."""
+    url = response.request["PATH_INFO"]
+    waiting = Job.objects.filter(state="queued", kind__in=["imports.read", "imports.draw"])
+    if url.startswith("/jobs/") and (job := waiting.filter(pk=url.split("/")[2]).first()):
+        with scope():
+            run_job(job.pk)
+        return past_reading(client, client.get(url, follow=True))
+    return response
 
 
 class Visit:
@@ -88,6 +101,7 @@ class Visit:
 
     def _show(self, response):
         assert response.status_code == 200
+        response = past_reading(self.client, response)
         self.path = response.request["PATH_INFO"]
         self.page = html.fromstring(response.content.decode())
         self.text = " ".join(" ".join(self.page.find(".//main").itertext()).split())

@@ -12,8 +12,9 @@ from django.utils import timezone
 from django_scopes import scope
 
 from apps.core.messages import BadInput
-from apps.imports import jobs
-from apps.imports.drafts import abandon_pending, offer_import
+from apps.imports.drafts import offer_import
+from apps.imports.flow import confirming
+from apps.imports.flow.drafts import abandon_forgotten_imports, abandon_pending
 from apps.imports.models import Draft, Import, StudentChange
 from apps.imports.storing import apply
 from apps.jobs.models import Job
@@ -40,10 +41,12 @@ HEADER = "Mã HS,Họ tên,Lớp,Toán,Văn,Anh"
 
 
 def snapshot():
-    models = (Student, Enrolment, SchoolClass, Subject, Admission, AdmissionList)
+    models = (Enrolment, SchoolClass, Subject, Admission, AdmissionList)
+    students = [row | {"cards_version": 0} for row in Student.objects.order_by("pk").values()]
     cards = ReportCard.objects.order_by("student", "year", "term", "kind").values_list("student", "grade", "marks")
     histograms = MarkHistogram.objects.order_by("school", "year", "subject").values_list("subject", "counts")
-    return [list(rows) for rows in (*(model.objects.order_by("pk").values() for model in models), cards, histograms)]
+    others = [model.objects.order_by("pk").values() for model in models]
+    return [list(rows) for rows in (students, *others, cards, histograms)]
 
 
 @pytest.fixture
@@ -119,12 +122,13 @@ def test_marks_on_another_scale_cannot_be_skipped_into_a_subject(upload):
 
 def test_corrections_are_remembered_by_the_school_alone(upload, cast):
     def content(mark):
-        return delimited([TITLE, ["Họ tên", "Lớp", "x"], ["Bạn", "Phòng", "M1"], ["Z'Ren", "9A", mark]])
+        return delimited([TITLE, ["Họ tên", "Lớp", "x", ""], ["Bạn", "Phòng", "M1", "M2"], ["Z'Ren", "9A", mark, 1]])
 
     visit = upload(content(5)).follow("Header row").press("Read the sheet", header="2").follow("Correct class")
-    visit.press("Save", {"column0-role": "name", "column1-role": "class", "column2-subject": "Toán"}).confirm()
+    roles = {"column0-role": "name", "column1-role": "class"}
+    visit.press("Save", roles | {"column2-subject": "Toán", "column3-subject": "Văn"}).confirm()
     upload(content(6)).confirm()
-    assert marks_of(Student.objects.get(full_name="Z'Ren")) == [{"math": 6}]
+    assert marks_of(Student.objects.get(full_name="Z'Ren")) == [{"math": 6, "literature": 1}]
     assert "No column was recognised" in upload(content(6), by=cast.other_principal).text
 
 
@@ -208,7 +212,7 @@ def test_cells_are_deleted_when_discarded_forgotten_or_a_student_is_erased(uploa
     upload(gradebook(HEADER, own_row)).press("Discard")
     old, _recent = (upload(gradebook(HEADER, own_row)).upload for _ in range(2))
     Import.objects.filter(pk=old.pk).update(uploaded_at=timezone.now() - timedelta(days=8))
-    jobs.abandon_forgotten_imports()
+    abandon_forgotten_imports()
     assert Draft.objects.count() == 1
     assert (abandon_pending(cast.other_school.pk), abandon_pending(cast.school.pk), Draft.objects.count()) == (0, 1, 0)
 
@@ -247,10 +251,10 @@ def test_confirming_twice_or_from_a_stale_page_does_no_harm(upload, cast, own_ro
     stale = visit.page
     fresh = visit.follow("Correct class").press("Save", term="2").page
     visit.page = stale
-    assert "The preview has changed" in visit.press("Confirm and import").text
+    assert "changed since the preview" in visit.confirm().failure
     visit.confirm().page = fresh
     assert "The marks are imported" in visit.press("Confirm and import").text
-    assert Job.objects.count() == 1
+    assert Job.objects.filter(kind="imports.apply", state="done").count() == 1
 
 
 def test_queries_do_not_grow_with_rows(upload):
@@ -268,14 +272,14 @@ def test_two_teachers_at_once_add_each_student_once_and_keep_both_subjects(uploa
     assign(cast.idle_teacher, cast.class_9a, "literature")
     for teacher, subject, mark in ((cast.math_teacher, "Toán", 5), (cast.idle_teacher, "Văn", 6)):
         upload(gradebook(f"Họ tên,Lớp,{subject}", ["Lê An", "9A", mark]), by=teacher).press("Confirm and import")
-    both_have_planned, lock = threading.Barrier(2), jobs.lock_school
-    monkeypatch.setattr(jobs, "lock_school", lambda school_id: (both_have_planned.wait(60), lock(school_id)))
+    both_have_planned, lock = threading.Barrier(2), confirming.lock_school
+    monkeypatch.setattr(confirming, "lock_school", lambda school_id: (both_have_planned.wait(60), lock(school_id)))
 
     def work(job):
         run_job(job.pk)
         connection.close()
 
-    workers = [threading.Thread(target=work, args=[job]) for job in Job.objects.all()]
+    workers = [threading.Thread(target=work, args=[job]) for job in Job.objects.filter(state="queued")]
     for worker in workers:
         worker.start()
     for worker in workers:

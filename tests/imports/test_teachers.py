@@ -49,7 +49,7 @@ def test_a_namesakes_other_marks_are_not_shown_to_a_subject_teacher(upload, cast
 def test_what_is_not_theirs_goes_to_the_principal(teacher, class_name, title, reason, upload, cast, sign_in):
     visit = upload(gradebook(HEADER, ["N1", "Lê An", class_name, 5], title=title), by=getattr(cast, teacher))
     assert reason in visit.text
-    visit.client.post(f"{visit.path}confirm/", {"version": 0})
+    visit.client.post(f"{visit.path}confirm/", {"seen": ""})
     visit.run_jobs()
     assert not Student.objects.filter(code="N1").exists()
 

@@ -21,8 +21,6 @@ RULES = {
     "students:assignments": Rule(PRINCIPALS),
     "students:teacher_assignments": Rule(PRINCIPAL, lambda cast: [cast.teacher.pk]),
     "students:export_assignments": Rule(PRINCIPALS),
-    "students:import_assignments": Rule(PRINCIPALS),
-    "students:apply_assignments": Rule(PRINCIPALS),
     "students:new_year": Rule(PRINCIPALS),
     "students:roll": Rule(PRINCIPAL, lambda cast: [cast.class_9a.pk]),
 }

@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from apps.students.models import Assignment
+from tests.imports.support import past_reading
 from tests.sheets.files import delimited, xlsx
 from tests.students.support import Screen, logged
 from tests.support.cast import add_user, assign
@@ -49,7 +50,9 @@ def duties(teacher):
 
 
 def preview(client, content):
-    return Screen(client, "students:import_assignments").press("Preview", file=SimpleUploadedFile("pc.xlsx", content))
+    screen = Screen(client, "imports:assignments")
+    sent = client.post(screen.url, {"files": SimpleUploadedFile("pc.xlsx", content)}, follow=True)
+    return screen.show(past_reading(client, sent))
 
 
 def test_a_teacher_is_given_a_homeroom_and_a_subject_in_several_classes_with_one_press(cast, sign_in, hoa):
@@ -66,25 +69,29 @@ def test_a_teacher_is_given_a_homeroom_and_a_subject_in_several_classes_with_one
 
 
 @pytest.mark.parametrize("layout", FILES)
-def test_each_usual_layout_is_previewed_and_then_saved(cast, sign_in, hoa, layout):
+def test_each_usual_layout_is_previewed_and_then_saved(cast, sign_in, hoa, layout, run_jobs):
     screen = preview(sign_in(cast.principal), FILES[layout])
     assert "4 New assignments 0 Already assigned 0 Left out" in screen.text
     assert duties(hoa) == set()
     screen.press("Save")
     screen.press("Save")
+    run_jobs()
+    assert screen.press("Save").url.startswith(reverse("students:assignments"))
     assert duties(hoa) == WANTED
 
 
-def test_other_assignments_go_only_if_asked_and_only_for_teachers_in_the_file(cast, sign_in, hoa):
+def test_other_assignments_go_only_if_asked_and_only_for_teachers_in_the_file(cast, sign_in, hoa, run_jobs):
     assign(hoa, cast.class_9a, "math")
     screen = preview(sign_in(cast.principal), FILES["a row per class"])
     screen.press("Save")
+    run_jobs()
     assert duties(hoa) == WANTED | {("9A", "math")}
-    screen.press("Save", replace="on")
+    preview(sign_in(cast.principal), FILES["a row per class"]).press("Save", replace="on")
+    run_jobs()
     assert (duties(hoa), duties(cast.math_teacher)) == (WANTED, {("9A", "math")})
 
 
-def test_what_is_unclear_is_named_at_its_cell_and_never_guessed(cast, sign_in, hoa):
+def test_what_is_unclear_is_named_at_its_cell_and_never_guessed(cast, sign_in, hoa, run_jobs):
     for username in ("twin1", "twin2"):
         twin = add_user(username, "teacher", cast.school)
         twin.full_name = "Trần An"
@@ -110,6 +117,7 @@ def test_what_is_unclear_is_named_at_its_cell_and_never_guessed(cast, sign_in, h
     ):
         assert problem in screen.text
     screen.press("Save")
+    run_jobs()
     assert duties(hoa) == {("9B", "math")}
 
 

@@ -18,7 +18,8 @@ class Visitor:
         return self._show(self.session.get(self.site.url + path, timeout=120))
 
     def upload(self, content, name="diem.csv"):
-        return self._show(self.session.post(f"{self.site.url}/imports/", files={"files": (name, content)}, timeout=600))
+        sent = self.session.post(f"{self.site.url}/imports/", files={"files": (name, content)}, timeout=600)
+        return self._show(sent).wait(pause=0.02)
 
     def form_of(self, button, **changes):
         """Where pressing the button at this XPath would post, and what."""

@@ -10,7 +10,8 @@ from apps.comparison.files.school_lists import Directory
 from apps.comparison.marks.small_groups import FEWEST
 from apps.comparison.models import ExamList
 from apps.core.messages import BadInput
-from apps.imports.drafts import digest_national_id, offer_import
+from apps.imports.drafts import offer_import
+from apps.imports.flow.drafts import digest_national_id
 from apps.imports.gradebook import Context, Corrections, Gradebook, Role, Table, read_gradebook
 from apps.imports.gradebook.national_ids import mask_national_ids
 from apps.schools.access import school_scope

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass, field
 from itertools import chain
+from math import inf
 from typing import NamedTuple
 
 from apps.core.marks import Mark
@@ -17,6 +18,7 @@ from apps.imports.preview.matching import Matches, match_people
 from apps.imports.preview.people import Known, Person, gather_people, grade_of, load_roster, period_of
 from apps.imports.preview.permits import Permit
 from apps.schools.models import User
+from apps.sheets import Sheet
 from apps.students.marks.cards import Card, CardKey, load_cards
 from apps.students.models import LockedTerm, SchoolClass, Subject
 
@@ -35,6 +37,8 @@ class ChangedMark(NamedTuple):
 class Plan:
     book: Gradebook
     answers: Answers
+    sheets: list[Sheet] = field(default_factory=list)
+    first_new_id: float = inf  # students from this id on were added after the file was uploaded
     problems: list[Problem] = field(default_factory=list)
     # What the file does not say: the fields of `reader.Context` with the tables that lack them.
     missing: dict[str, list[Table]] = field(default_factory=dict)
@@ -84,7 +88,7 @@ class Plan:
 
 
 def make_plan(draft: Draft, book: Gradebook, user: User) -> Plan:
-    plan = Plan(book, draft.answers)
+    plan = Plan(book, draft.answers, first_new_id=draft.upload.arguments.get("first_new_id", inf))
     plan.classes = {(each.year, each.name): each for each in SchoolClass.objects.all()}
     records = _keep_own_school(plan, draft.school.name)
     _find_missing(plan, records)

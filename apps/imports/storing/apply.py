@@ -1,12 +1,10 @@
 """Carrying out a plan, all or nothing."""
 
 from collections import defaultdict
-from typing import Any, TypedDict
-
-from django.db.models import Count, Max
+from typing import TypedDict
 
 from apps.imports import log_events
-from apps.imports.models import Draft, Import, Layout, StudentChange
+from apps.imports.models import Draft, Import, Layout
 from apps.imports.preview.people import grade_of
 from apps.imports.preview.plan import Plan
 from apps.imports.storing.student_details import find_changes, write_changes
@@ -14,7 +12,7 @@ from apps.schools.audit import Topic, log
 from apps.schools.models import User
 from apps.students.classes.groups import class_order
 from apps.students.marks.cards import CardUpdate, write_marks
-from apps.students.models import AdmissionList, Enrolment, Revision, SchoolClass, Student
+from apps.students.models import AdmissionList, Revision, SchoolClass
 from apps.students.subjects.names import add_subjects
 
 
@@ -35,15 +33,9 @@ class Summary(TypedDict):
     new_subjects: list[str]
 
 
-def stamp_roster() -> list[Any]:
-    """Changes when students are added, removed, enrolled or given a code, any of which can make a plan stale."""
-    models: list[Any] = [Student, Enrolment, SchoolClass, StudentChange]
-    return [model.objects.aggregate(Count("pk"), Max("pk")) for model in models]
-
-
-def apply_plan(plan: Plan, draft: Draft, user: User) -> None:
+def apply_plan(plan: Plan, draft: Draft, upload: Import, user: User) -> None:
     """Call this in a transaction that holds the school's lock."""
-    school, upload = draft.school, draft.upload
+    school = draft.school
     for key, scale in plan.new_subjects.items():
         add_subjects(school, [key], scale)
     grade = plan.answers.get("grade", 0)
@@ -68,8 +60,7 @@ def apply_plan(plan: Plan, draft: Draft, user: User) -> None:
     upload.summary = _summarise(plan, len(added), new_classes, [each.pk for each, is_new in lists.values() if is_new])
     upload.state = Import.State.APPLIED
     upload.save()
-    _remember_layouts(plan, draft)
-    draft.delete()
+    _remember_layouts(plan, draft, upload)
     message = log_events.IMPORTED(
         files=upload.file_names,
         new=plan.new_marks,
@@ -103,9 +94,9 @@ def _summarise(plan: Plan, new_students: int, new_classes: list[SchoolClass], ne
     )
 
 
-def _remember_layouts(plan: Plan, draft: Draft) -> None:
+def _remember_layouts(plan: Plan, draft: Draft, upload: Import) -> None:
     corrected = draft.corrections.get("layouts", {})
-    for table in plan.book.tables:
-        if table.header_rows and table.layout in corrected:
-            choices = corrected.pop(table.layout)
-            Layout.objects.update_or_create(school=draft.school, key=table.layout, defaults={"choices": choices})
+    for key in {table.layout for table in plan.book.tables if table.header_rows} & corrected.keys():
+        layout = Layout.objects.filter(key=key).first() or Layout(school=draft.school, key=key, choices={})
+        layout.choices, layout.taught_by = layout.choices | corrected[key], upload
+        layout.save()

@@ -60,7 +60,7 @@ def find_changes(plan: Plan) -> dict[Known, Changes]:
 
 def write_changes(upload: Import, changes: Mapping[Known, Changes], plan: Plan, list_ids: Mapping[int, int]) -> None:
     """Gives the new students their ids."""
-    school_id = upload.school_id
+    school_id = upload.school.pk
     added = {student: change for student, change in changes.items() if student.id is None}
     _insert_students(school_id, added)
     kept = {student.id: change for student, change in changes.items() if student not in added and student.id}

@@ -10,7 +10,7 @@ from django.utils import timezone
 from apps.core.messages import BadInput
 from apps.db.bulk import in_batches
 from apps.imports import log_events
-from apps.imports.models import Import, StudentChange
+from apps.imports.models import Import, Layout, StudentChange
 from apps.imports.preview.people import ENTRANCE_FIELDS
 from apps.imports.storing.student_details import regrade_placed, set_entrances, set_fields
 from apps.schools.audit import Topic, log
@@ -65,8 +65,9 @@ def undo_import(upload: Import, user: User) -> None:
     _restore_fields(changes)
     _restore_places({pk: change for pk, change in changes.items() if pk not in in_use})
     _delete_unused(Student, added)
-    regrade_placed(upload.school_id, {pk: change for pk, change in changes.items() if pk not in added})
+    regrade_placed(upload.school.pk, {pk: change for pk, change in changes.items() if pk not in added})
     _remove_unused(upload.summary)
+    Layout.objects.filter(taught_by=upload).delete()
 
     upload.state = Import.State.UNDONE
     upload.save()

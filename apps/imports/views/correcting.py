@@ -2,16 +2,17 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect
 from django.views.decorators.http import require_POST
 
-from apps.imports.drafts import changing, choices_for, digest_national_id, load_sheets, read_draft, store_sheets
+from apps.imports.drafts import choices_for, read_draft, store_sheets
+from apps.imports.flow import changing, load_sheets, with_draft
+from apps.imports.flow.drafts import digest_national_id
 from apps.imports.forms import ColumnForm, ContextForm, subject_suggestions
 from apps.imports.gradebook import ColumnChoice, Table
 from apps.imports.gradebook.national_ids import mask_text
-from apps.imports.models import Draft
+from apps.imports.models import GRADEBOOK, Draft
 from apps.imports.preview.grid import show_cell
 from apps.imports.preview.matching import NEW
 from apps.imports.preview.plan import make_plan
 from apps.imports.preview.suggested_columns import suggest_choices
-from apps.imports.views.finding import with_draft
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.sheets import Sheet, cell_text, column_letters
 from apps.ui.pages import render_page
@@ -22,7 +23,7 @@ SHOWN_COLUMNS = 12
 
 @allow(*STAFF)
 @require_POST
-@with_draft
+@with_draft(GRADEBOOK)
 def cells(request: StaffRequest, draft: Draft) -> HttpResponse:
     plan = make_plan(draft, read_draft(draft, load_sheets(draft)), request.user)
     skipped = request.POST.get("skip")
@@ -40,7 +41,7 @@ def cells(request: StaffRequest, draft: Draft) -> HttpResponse:
 
 @allow(*STAFF)
 @require_POST
-@with_draft
+@with_draft(GRADEBOOK)
 def students(request: StaffRequest, draft: Draft) -> HttpResponse:
     plan = make_plan(draft, read_draft(draft, load_sheets(draft)), request.user)
     for_rest = request.POST.get("rest")
@@ -57,7 +58,7 @@ def students(request: StaffRequest, draft: Draft) -> HttpResponse:
 
 
 @allow(*STAFF)
-@with_draft
+@with_draft(GRADEBOOK)
 def sheet(request: StaffRequest, draft: Draft, index: int) -> HttpResponse:
     """Choose a sheet's header row, or leave the sheet out."""
     sheets = load_sheets(draft)
@@ -86,7 +87,7 @@ def sheet(request: StaffRequest, draft: Draft, index: int) -> HttpResponse:
 
 
 @allow(*STAFF)
-@with_draft
+@with_draft(GRADEBOOK)
 def table(request: StaffRequest, draft: Draft, key: str) -> HttpResponse:
     """Correct a table's class, period and columns."""
     sheets = load_sheets(draft)

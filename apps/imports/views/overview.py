@@ -4,8 +4,8 @@ from django.http import HttpResponse
 
 from apps.core.periods import Kind, Period, Term, year_label
 from apps.imports.coverage import measure_coverage
-from apps.imports.models import Import
-from apps.imports.views.finding import imports_of
+from apps.imports.flow.pages import imports_of
+from apps.imports.models import GRADEBOOK, Import
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.students.models import MarkHistogram
 from apps.students.visibility import reach_of
@@ -15,7 +15,7 @@ from apps.ui.pages import paginate, render_page
 
 @allow(*STAFF)
 def history(request: StaffRequest) -> HttpResponse:
-    page = paginate(request, imports_of(request.user).exclude(state=Import.State.ABANDONED))
+    page = paginate(request, imports_of(request.user).filter(kind=GRADEBOOK).exclude(state=Import.State.ABANDONED))
     rows = [(upload, [Period.from_key(key) for key in upload.summary.get("periods", [])]) for upload in page]
     return render_page(request, "imports/history.html", {"page": page, "rows": rows}, parts=("results",))
 

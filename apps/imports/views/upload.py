@@ -2,45 +2,47 @@ from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
 from apps.imports import log_events
-from apps.imports.drafts import UnreadableFile, start_import
+from apps.imports.assignment_files import Assignments
+from apps.imports.flow import receive_files
+from apps.imports.flow.pages import imports_of
+from apps.imports.gradebook_files import Gradebooks, next_student_id
 from apps.imports.models import Import
-from apps.imports.views.finding import imports_of
-from apps.schools.access import STAFF, StaffRequest, allow
+from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
-from apps.sheets import LIMITS
-from apps.sheets.limits import MEGABYTE
 from apps.students.classes.groups import class_order
 from apps.students.models import Enrolment
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import subject_names
+from apps.students.views.school import chosen_year
 from apps.students.visibility import reach_of
 from apps.ui.downloads import Table, download_workbook
-from apps.ui.pages import go_to, render_page, say
+from apps.ui.pages import render_page
 
 
 @allow(*STAFF)
 def upload(request: StaffRequest) -> HttpResponse:
-    error = ""
     if request.method == "POST":
-        try:
-            if files := request.FILES.getlist("files"):
-                return go_to(request, start_import(request.school, request.user, files).get_absolute_url())
-            error = _("Choose at least one file.")
-        except UnreadableFile as unreadable:
-            error = f"{unreadable.name}: {say(unreadable.refusal)}"
+        return receive_files(request, Gradebooks, first_new_id=next_student_id())
     reach = reach_of(request.user)
     names = subject_names(request.school)
     classes = [] if reach.whole_school else sorted(reach.classes(), key=lambda each: class_order(each.name))
     context = {
-        "error": error,
-        "megabytes": LIMITS.file_bytes // MEGABYTE,
+        "kind": Gradebooks,
         "pending": imports_of(request.user).filter(state__in=Import.PENDING)[:20],
         "assigned": [
             (each, None if each.pk in reach.homerooms else [names[key] for key in sorted(reach.subjects[each.pk])])
             for each in classes
         ],
     }
-    return render_page(request, "imports/upload.html", context, parts=("refusal",))
+    return render_page(request, "imports/upload.html", context)
+
+
+@allow(PRINCIPAL)
+def assignments(request: StaffRequest) -> HttpResponse:
+    year, context = chosen_year(request)
+    if request.method == "POST":
+        return receive_files(request, Assignments, year=year)
+    return render_page(request, "imports/assignments_upload.html", context | {"kind": Assignments})
 
 
 @allow(*STAFF)

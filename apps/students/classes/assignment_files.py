@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from apps.core.messages import BadInput, Message
 from apps.core.vietnamese import squeeze
-from apps.sheets import FoundTable, Limits, Role, Sheet, TableRow, find_table, read_sheets
+from apps.sheets import FoundTable, Limits, Role, Sheet, TableRow, find_table
 from apps.sheets.limits import MEGABYTE
 from apps.sheets.vocabulary import find_role
 from apps.students.classes.assignments import HOMEROOM, Duty, Roster
@@ -51,7 +51,7 @@ NOWHERE = Spot("", "")
 class Reading:
     """What a file assigns. Whatever cannot be told for certain is left out, and listed in `problems`."""
 
-    def __init__(self, roster: Roster, data: bytes) -> None:
+    def __init__(self, roster: Roster, sheets: list[Sheet]) -> None:
         self.duties: set[Duty] = set()
         self.problems: dict[str, Problem] = {}  # by their words, so that each is told once
         self._subjects = subject_index(roster.school)
@@ -61,7 +61,6 @@ class Reading:
         for person in roster.staff.values():
             self._exact[person.full_name.casefold()].append(person.pk)
             self._loose[squeeze(person.full_name)].append(person.pk)
-        sheets = read_sheets(data, LIMITS)
         unread = [sheet for sheet in sheets if sheet.hidden or not self._read_sheet(sheet)]
         if len(unread) == len(sheets):
             raise BadInput(

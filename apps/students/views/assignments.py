@@ -1,26 +1,20 @@
-"""Teaching assignments, by hand and from a spreadsheet."""
+"""Teaching assignments: listing, editing and exporting them."""
 
 from itertools import groupby
 from typing import Any
 
 from django.contrib import messages
-from django.core import signing
-from django.http import Http404, HttpResponse, QueryDict
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
 from apps.core.messages import BadInput
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.classes.assignment_files import LIMITS, Reading
 from apps.students.classes.assignments import HOMEROOM, Duty, Roster, assign
 from apps.students.forms.school import NewClassesForm, by_id
 from apps.students.views.school import chosen_year, in_year
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.pages import say
-
-PREVIEW_SALT = "teaching assignments"
-MOST_PROBLEMS_SHOWN = 200
 
 Block = tuple[str | None, set[int]]  # a subject, or None if it is yet to be chosen, and its classes
 
@@ -81,33 +75,6 @@ def export(request: StaffRequest) -> HttpResponse:
     return download_workbook(f"{title} {context['year_label']}", Table(title, header, rows))
 
 
-@allow(PRINCIPAL)
-def preview_file(request: StaffRequest) -> HttpResponse:
-    year, context = chosen_year(request)
-    if file := request.FILES.get("file"):
-        roster = Roster(request.school, year)
-        try:
-            reading = Reading(roster, file.read(LIMITS.file_bytes + 1))
-        except BadInput as error:
-            messages.error(request, say(error))
-        else:
-            return render(request, "students/assignments_preview.html", context | _preview(roster, reading))
-    return render(request, "students/assignments_upload.html", context)
-
-
-@allow(PRINCIPAL)
-@require_POST
-def apply_file(request: StaffRequest) -> HttpResponse:
-    year, _context = chosen_year(request)
-    if "duties" in request.POST:
-        try:
-            duties = {Duty(*duty) for duty in signing.loads(request.POST["duties"], salt=PREVIEW_SALT)}
-        except signing.BadSignature:
-            raise Http404 from None
-        _assign(request, year, duties, {duty.teacher_id for duty in duties if "replace" in request.POST})
-    return redirect(in_year("students:assignments", year))
-
-
 def _assign(request: StaffRequest, year: int, duties: set[Duty], replacing: set[int]) -> None:
     try:
         assign(request.school, year, duties, replacing, request.user)
@@ -135,20 +102,3 @@ def _teacher_page(request: StaffRequest, roster: Roster, blocks: list[Block], co
         "grades": [list(classes) for _grade, classes in groupby(roster.classes.values(), lambda each: each.grade)],
     }
     return render(request, "students/teacher_assignments.html", context)
-
-
-def _preview(roster: Roster, reading: Reading) -> dict[str, Any]:
-    parts = (reading.duties - roster.duties, reading.duties & roster.duties, roster.dropped_by(reading.duties))
-    grouped = [roster.by_teacher(duties) for duties in parts]
-    named = {duty.teacher_id for duty in reading.duties}
-    return {
-        "rows": [
-            (person, [roster.describe(part[pk]) for part in grouped])
-            for pk, person in roster.staff.items()
-            if pk in named
-        ],
-        **dict(zip(("new", "unchanged", "absent"), map(len, parts), strict=True)),
-        "problems": list(reading.problems.values())[:MOST_PROBLEMS_SHOWN],
-        "problem_count": len(reading.problems),
-        "duties": signing.dumps(sorted(reading.duties), salt=PREVIEW_SALT, compress=True),
-    }

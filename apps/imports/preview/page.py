@@ -1,98 +1,32 @@
+"""A gradebook's preview page."""
+
 from collections import Counter
 from typing import Any
 
-from django.contrib import messages
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
-from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
+from django.shortcuts import redirect
 
 from apps.core.marks import show_mark
-from apps.core.periods import Kind, Period, year_label
-from apps.imports import jobs
-from apps.imports.drafts import abandon, changing, load_sheets, read_draft
+from apps.core.periods import year_label
+from apps.imports.flow import changing
 from apps.imports.forms import QuestionsForm, subject_suggestions
 from apps.imports.gradebook import Problem, Role, Table
-from apps.imports.gradebook.garbage_collection import collector_paused
 from apps.imports.gradebook.marks import pick_tests
-from apps.imports.models import Draft, Import
+from apps.imports.models import Draft
 from apps.imports.preview.grid import describe_column, describe_context, draw_rows
 from apps.imports.preview.identity_questions import describe_doubts
-from apps.imports.preview.plan import Plan, make_plan
+from apps.imports.preview.plan import Plan
 from apps.imports.storing.student_details import find_changes
-from apps.imports.storing.undo import may_undo
-from apps.imports.views.finding import find_draft, imports_of, with_draft
-from apps.jobs.queueing import start_job
-from apps.schools.access import STAFF, TEACHER, StaffRequest, allow
-from apps.sheets import Sheet
+from apps.schools.access import UserRequest
 from apps.students.classes.groups import class_order
-from apps.students.subjects.names import SubjectNames, subject_names
+from apps.students.subjects.names import SubjectNames
 from apps.students.visibility import reach_of
 from apps.ui.pages import paginate, render_page, say
 
 MOST_LISTED = 50
 
 
-@allow(*STAFF)
-def show(request: StaffRequest, import_id: int) -> HttpResponse:
-    upload = get_object_or_404(imports_of(request.user), pk=import_id)
-    draft = find_draft(upload)
-    return _preview(request, draft) if draft else _outcome(request, upload)
-
-
-@allow(*STAFF)
-@require_POST
-@with_draft
-def confirm(request: StaffRequest, draft: Draft) -> HttpResponse:
-    if request.POST.get("version") != str(draft.version):
-        messages.warning(request, _("The preview has changed. Look at it again before you import."))
-        return redirect(draft.upload)
-    url = draft.upload.get_absolute_url()
-    return redirect(start_job(jobs.apply, request.user, back_url=url, import_id=draft.upload_id, version=draft.version))
-
-
-@allow(TEACHER)
-@require_POST
-@with_draft
-def hand_over(request: StaffRequest, draft: Draft) -> HttpResponse:
-    Import.objects.filter(pk=draft.upload_id, state=Import.State.DRAFT).update(state=Import.State.HANDED_OVER)
-    messages.success(request, _("The principal will find this file on their upload page, ready to import."))
-    return redirect("imports:upload")
-
-
-@allow(*STAFF)
-@require_POST
-@with_draft
-def discard(request: StaffRequest, draft: Draft) -> HttpResponse:
-    abandon(Import.objects.filter(pk=draft.upload_id))
-    messages.success(request, _("The file was discarded. Nothing of it is kept."))
-    return redirect("imports:upload")
-
-
-@allow(*STAFF)
-@require_POST
-def undo(request: StaffRequest, import_id: int) -> HttpResponse:
-    upload = get_object_or_404(imports_of(request.user), pk=import_id)
-    if not may_undo(request.user, upload):
-        return redirect(upload)
-    return redirect(start_job(jobs.undo, request.user, back_url=upload.get_absolute_url(), import_id=upload.pk))
-
-
-def _outcome(request: StaffRequest, upload: Import) -> HttpResponse:
-    names = subject_names(request.school)
-    periods = [Period.from_key(key) for key in upload.summary.get("periods", [])]
-    context = {
-        "upload": upload,
-        "subjects": [names[key] for key in upload.summary.get("subjects", [])],
-        "periods": periods,
-        "latest": max(periods, key=lambda period: (period.kind == Kind.AVERAGE, period), default=None),
-        "may_undo": may_undo(request.user, upload),
-    }
-    return render_page(request, "imports/outcome.html", context)
-
-
-@collector_paused()
-def _preview(request: StaffRequest, draft: Draft) -> HttpResponse:
+def show_plan(request: UserRequest, draft: Draft, plan: Plan, context: dict[str, Any]) -> HttpResponse:
     if "start_over" in request.POST:
         with changing(draft):
             draft.corrections, draft.answers = {}, {}
@@ -101,18 +35,13 @@ def _preview(request: StaffRequest, draft: Draft) -> HttpResponse:
         with changing(draft):
             draft.corrections["with_tests"] = request.POST["with_tests"] == "yes"
         return redirect(draft.upload)
-    sheets = load_sheets(draft)
-    plan = make_plan(draft, read_draft(draft, sheets), request.user)
     questions = QuestionsForm(request.POST if request.method == "POST" else None, draft, plan)
     if questions.is_valid():
         with changing(draft):
             questions.save()
         return redirect(draft.upload)
-    names = subject_suggestions(request.school)
-    context = {
-        "upload": draft.upload,
-        "draft": draft,
-        "plan": plan,
+    names = subject_suggestions(draft.school)
+    context |= {
         "questions": questions,
         "subjects": names.values(),
         "classes": sorted(set(reach_of(request.user).classes().values_list("name", flat=True)), key=class_order),
@@ -120,7 +49,7 @@ def _preview(request: StaffRequest, draft: Draft) -> HttpResponse:
         "doubts": describe_doubts(plan, request.user, names, MOST_LISTED),
         **_describe_plan(plan, names),
         **_describe_problems(plan, draft),
-        **_describe_table(request, plan, draft, sheets, names),
+        **_describe_table(request, plan, draft, names),
     }
     return render_page(request, "imports/preview.html", context, parts=("grid",))
 
@@ -175,9 +104,7 @@ def _describe_problems(plan: Plan, draft: Draft) -> dict[str, Any]:
     }
 
 
-def _describe_table(
-    request: StaffRequest, plan: Plan, draft: Draft, sheets: list[Sheet], names: SubjectNames
-) -> dict[str, Any]:
+def _describe_table(request: UserRequest, plan: Plan, draft: Draft, names: SubjectNames) -> dict[str, Any]:
     tables = plan.book.tables
     if not tables:
         return {}
@@ -201,7 +128,7 @@ def _describe_table(
         "facts": describe_context(table, names),
         "has_no_marks": not (table.columns_of(Role.MARK) or table.lists_other_things)
         and any(c.is_numeric for c in table.columns_of(Role.UNKNOWN)),
-        "columns": [describe_column(column, table, names, request.school.top_mark) for column in table.columns],
+        "columns": [describe_column(column, table, names, draft.school.top_mark) for column in table.columns],
         "page": page,
-        "rows": draw_rows(plan, table, sheets[table.sheet], list(page)),
+        "rows": draw_rows(plan, table, plan.sheets[table.sheet], list(page)),
     }

@@ -1,0 +1,74 @@
+"""A draft's cells and answers, and how long they are kept."""
+
+import json
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+
+from apps.imports.models import Draft, FilePiece, Import
+from apps.jobs.kinds import hourly
+from apps.schools.models import Role
+from apps.sheets import Sheet
+
+KEPT_FOR = {
+    Import.State.UNREAD: timedelta(hours=6),
+    Import.State.DRAFT: timedelta(days=7),
+    Import.State.HANDED_OVER: timedelta(days=30),
+}
+
+
+def digest_national_id(number: str) -> str:
+    return salted_hmac("national ID", number, algorithm="sha256").hexdigest()[:32]
+
+
+def set_sheets(draft: Draft, sheets: Sequence[Sheet]) -> None:
+    draft.cells = zlib.compress(json.dumps(sheets, separators=(",", ":")).encode(), level=1)
+    draft.size = count_cells(sheets)
+
+
+def load_sheets(draft: Draft) -> list[Sheet]:
+    return [Sheet(*fields) for fields in json.loads(zlib.decompress(draft.cells))]
+
+
+def count_cells(sheets: Sequence[Sheet]) -> int:
+    return sum(len(sheet.rows) * len(sheet.rows[0]) for sheet in sheets if sheet.rows)
+
+
+def find_draft(upload_id: int) -> Draft | None:
+    """Its cells are fetched only when they are used."""
+    return Draft.everywhere.select_related("school", "upload").defer("cells").filter(upload=upload_id).first()
+
+
+@contextmanager
+def changing(draft: Draft, *other_fields: str) -> Iterator[None]:
+    """Save what is changed in the block, unless the draft has been applied or discarded meanwhile."""
+    yield
+    draft.version += 1
+    fields = {name: getattr(draft, name) for name in ("corrections", "answers", "version", *other_fields)}
+    Draft.everywhere.filter(pk=draft.pk).update(**fields)
+
+
+@transaction.atomic
+def abandon(imports: QuerySet[Import]) -> int:
+    """Delete the content of those that are pending, and return how many were. It waits for one that is being stored."""
+    count = imports.filter(state__in=Import.PENDING).update(state=Import.State.ABANDONED)
+    FilePiece.objects.filter(upload__state=Import.State.ABANDONED).delete()
+    Draft.everywhere.filter(upload__state=Import.State.ABANDONED).only("pk").delete()
+    return count
+
+
+def abandon_pending(school_id: int) -> int:
+    """For when a student is erased, since any upload may name them. What the department sent is not the school's."""
+    return abandon(Import.everywhere.filter(school=school_id).exclude(uploader__role=Role.DEPARTMENT))
+
+
+@hourly
+def abandon_forgotten_imports() -> None:
+    for state, time in KEPT_FOR.items():
+        abandon(Import.everywhere.filter(state=state, uploaded_at__lt=timezone.now() - time))
