@@ -150,8 +150,8 @@ def take_wishes(page, file):
 def publish_classes(page):
     take_next_step(page)
     press(page, "Đóng đăng kí và tiếp tục")
-    arrive(page, "Xếp chỗ")
-    press(page, "Chạy xếp chỗ")
+    arrive(page, "Xếp tổ hợp")
+    press(page, "Chạy xếp tổ hợp")
     arrive(page, "Lần xếp 1")
     press(page, "Dùng lần xếp này")
     expect(page.locator("main")).to_contain_text("Mọi học sinh đã có chỗ")
