@@ -13,7 +13,7 @@ from apps.core.messages import BadInput
 from apps.rounds.seating.solvers.cut_offs import Verdicts
 from apps.rounds.seating.solvers.priority import priority_key, seat_by_priority
 from apps.rounds.seating.solvers.problem import Candidate, Offer, Problem, Seating
-from apps.rounds.wishes.file_layout import is_nothing
+from apps.rounds.wishes.option_names import is_nothing
 from apps.sheets import cell_text, read_frame
 
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)

@@ -14,6 +14,7 @@ from apps.rounds.publishing.workbooks import write_export
 from apps.rounds.roster import Roster
 from apps.rounds.seating.runs import Inputs, Plan, choose_run, solve, store_run
 from apps.rounds.stages import update_entries
+from apps.rounds.wishes import file_import  # noqa: F401 (registers its kind of file)
 from apps.rounds.wishes.family_links import forget_old_uses
 from apps.schools.access import PRINCIPAL
 

@@ -21,7 +21,6 @@ of_a_round = [
     path("wishes/typists/", rounds.typists, name="typists"),
     path("wishes/download/", wishes.download_wishes, name="download_wishes"),
     path("wishes/import/", wishes.import_wishes, name="import_wishes"),
-    path("wishes/apply/", wishes.apply_wishes, name="apply_wishes"),
     path("wishes/print/", printing.wish_forms, name="wish_forms"),
     path("seats/", seats.seats_page, name="seats"),
     path("decisions/", decisions.decisions_page, name="decisions"),

@@ -43,7 +43,7 @@ RULES = {
     "rounds:new": Rule(PRINCIPALS),
     **rules("round wishes download_wishes wish_forms notice", HOMEROOM, open_round),
     **rules(
-        "open close typists return_to_offer update_students delete import_wishes apply_wishes seats",
+        "open close typists return_to_offer update_students delete import_wishes seats",
         PRINCIPAL,
         open_round,
     ),

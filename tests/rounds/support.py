@@ -1,5 +1,7 @@
 """Rounds at each stage, made with the product's own functions."""
 
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 from django.utils import translation
 
 from apps.rounds.models import Entry, Round
@@ -10,6 +12,7 @@ from apps.rounds.seating.runs import Inputs, Plan, choose_run, solve, store_run
 from apps.rounds.seating.student_state import StudentState
 from apps.rounds.stages import open_wishes, start_round
 from apps.rounds.wishes.answers import Answer, save_wishes
+from tests.imports.support import past_reading
 from tests.support.cast import YEAR
 
 SUBJECTS = {
@@ -79,3 +82,20 @@ class Scene:
     def publish(self):
         publish(self.split().round, self.principal)
         return self
+
+
+def preview_wishes(client, round, content):
+    file = SimpleUploadedFile("nv.csv", content.encode() if isinstance(content, str) else content)
+    sent = client.post(reverse("rounds:import_wishes", args=[round.pk]), {"files": file}, follow=True)
+    return past_reading(client, sent)
+
+
+def confirm_wishes(client, run_jobs, page, **choices):
+    """Press the preview's button, if it has one, and return the page that it ends on."""
+    if not page.context.get("seen"):
+        return page
+    url = client.post(
+        reverse("imports:confirm", args=[page.context["upload"].pk]), {"seen": page.context["seen"], **choices}
+    ).url
+    run_jobs()
+    return client.get(url, follow=True)

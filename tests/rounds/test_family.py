@@ -14,6 +14,7 @@ from apps.rounds.models import LinkUse, Round
 from apps.rounds.templatetags.family_links import QUIET_ZONE, qr_code
 from apps.rounds.views import family as family_views
 from apps.rounds.wishes import family_links
+from config.logs import PrivateFormatter
 from tests.electives.support import give_advice
 
 
@@ -118,7 +119,8 @@ def test_a_failure_is_logged_without_the_token(cast, scene, family, monkeypatch,
     family.raise_request_exception = False
     with caplog.at_level(logging.WARNING):
         assert family.get(link(scene.open(), cast.student)).status_code == 500
-    assert "/p/w/…" in caplog.text and scene.entry(cast.student).token not in caplog.text
+    logged = PrivateFormatter().format(caplog.records[-1])
+    assert "/p/…" in logged and scene.entry(cast.student).token not in logged
 
 
 def test_slips_get_their_links_without_a_query_for_each(cast, scene, pupils, rf):

@@ -141,8 +141,7 @@ def take_wishes(page, file):
         row[first_wish].value = "TH2" if at % 2 or GIFTED in [cell.value for cell in row] else "TH1"
     book.save(file)
     follow(page, "Nhập từ tệp")
-    page.get_by_label("Tệp Excel hoặc CSV").set_input_files(file)
-    press(page, "Kiểm tra tệp")
+    page.locator("#upload [type=file]").set_input_files(file)
     press(page, "Lưu các nguyện vọng này")
     expect(page.locator(".stats")).to_contain_text(f"{PRESENT} / {PRESENT}")
 

@@ -1,6 +1,7 @@
-"""One student's wishes, as a family or a member of staff gives them."""
+"""The forms by which wishes come in."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -11,7 +12,10 @@ from apps.rounds.models import Entry
 from apps.rounds.roster import Member, Roster
 from apps.rounds.wishes.answers import Answer, UnseenWishes, save_wishes
 from apps.schools.models import User
+from apps.students.identity.people import Identity, Known, Mention
 from apps.ui.pages import say
+
+DOUBTS_AT_ONCE = 50
 
 
 class WishesForm(forms.Form):
@@ -55,6 +59,35 @@ class WishesForm(forms.Form):
             self.seen = _write_ids(self.member.wishes)
             return False
         return True
+
+
+class DoubtfulRowsForm(forms.Form):
+    """Which student each doubtful row of a file is about. Those not yet answered come first."""
+
+    def __init__(self, doubts: Mapping[Mention, Sequence[Known]], answers: Mapping[str, str], data: Any = None) -> None:
+        super().__init__(data)
+        self.answers = dict(answers)
+        for mention in sorted(doubts, key=lambda each: each.key in answers)[:DOUBTS_AT_ONCE]:
+            self.fields[f"row-{mention.key}"] = forms.ChoiceField(
+                label=f"{gettext('Row')} {mention.key}: {_describe(mention)}",
+                choices=[
+                    ("", gettext("Leave the row out")),
+                    *((each.ref, _describe(each)) for each in doubts[mention]),
+                ],
+                initial=answers.get(mention.key),
+                required=False,
+            )
+
+    def clean(self) -> None:
+        given = {name.removeprefix("row-"): ref for name, ref in self.cleaned_data.items() if name in self.data}
+        self.answers = {key: ref for key, ref in (self.answers | given).items() if ref}
+
+
+def _describe(someone: Identity) -> str:
+    born = f"{date.fromisoformat(someone.birth_date):%d/%m/%Y}" if someone.birth_date else ""
+    numbers = [entrance.candidate_number for entrance in someone.entrances.values()]
+    class_name = someone.classes[max(someone.classes)] if someone.classes else ""
+    return " · ".join(filter(None, [someone.name, born, class_name, someone.code, *numbers]))[:200]
 
 
 def _write_ids(option_ids: Sequence[int]) -> str:

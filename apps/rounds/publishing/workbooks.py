@@ -11,6 +11,7 @@ from django_stubs_ext import StrOrPromise
 from apps.rounds.models import Section
 from apps.rounds.publishing.classes import class_lists, with_classmates
 from apps.rounds.roster import Member, Roster
+from apps.rounds.wishes.check_codes import CheckCode
 from apps.students.models import Student
 from apps.ui.downloads import Table
 
@@ -101,11 +102,20 @@ def _class_tables(roster: Roster, in_one_sheet: bool) -> list[Table]:
 
 
 def _wish_table(roster: Roster) -> Table:
-    """It can be filled in and imported again."""
-    count = roster.round.most_wishes
-    where = _("Candidate number") if roster.round.is_for_admitted else _("Class")
+    """Until the round is published, it can be filled in and imported again."""
+    round, count = roster.round, roster.round.most_wishes
+    wished_at = dict(roster.entries.values_list("pk", "wished_at"))
+
+    def closing_cells(member: Member) -> list[str]:
+        if not round.is_published:
+            return [str(CheckCode.of(member.pk, wished_at.get(member.pk), member.wishes))]
+        places = roster.option_by_id.get(member.seat_id or 0), roster.sections.get(member.section_id or 0)
+        return [str(place or "") for place in places]
+
+    where = _("Candidate number") if round.is_for_admitted else _("Class")
     header = [_("Student code"), _("Full name"), _("Date of birth"), where]
     header += [_("Wish %(rank)s") % {"rank": rank} for rank in range(1, count + 1)]
+    header += [_("Seat"), _("New class")] if round.is_published else [_("Check code (do not edit)")]
     rows = [
         [
             member.code,
@@ -114,6 +124,7 @@ def _wish_table(roster: Roster) -> Table:
             roster.class_names.get(member.student_id) or roster.admitted(member).candidate_number,
             *(option.name for option in roster.wished(member)),
             *[None] * (count - len(member.wishes)),
+            *closing_cells(member),
         ]
         for member in roster.members
     ]

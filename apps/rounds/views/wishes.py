@@ -1,22 +1,16 @@
 """The wishes of a round: who has answered, and importing them."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from functools import cache
 
-from django.contrib import messages
-from django.core import signing
 from django.http import HttpResponse
-from django.shortcuts import redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
-from django.views.decorators.http import require_POST
 
-from apps.core.messages import BadInput
+from apps.imports.flow import receive_files
 from apps.rounds import log_events
 from apps.rounds.forms.filters import MemberFilter
 from apps.rounds.forms.offer import OpeningForm
-from apps.rounds.models import Entry, Option, Round
 from apps.rounds.publishing.workbooks import Export
 from apps.rounds.roster import Member, Roster
 from apps.rounds.views.common import (
@@ -24,18 +18,12 @@ from apps.rounds.views.common import (
     get_round,
     log_export,
     render_step,
-    reporting,
     send_export,
     typed_rounds,
 )
-from apps.rounds.wishes.answers import Answer, save_wishes
-from apps.rounds.wishes.file_preview import LIMITS, preview_file
+from apps.rounds.wishes.file_import import Wishes
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.ui.listings import Column, Listing
-
-PREVIEW_SECONDS = 3600
-PROBLEMS_SHOWN = 500
-NEW_WISHES_SHOWN = 20
 
 
 @allow(*STAFF)
@@ -102,44 +90,7 @@ def download_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
 
 @allow(PRINCIPAL)
 def import_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
-    """The preview is not stored: the page carries its answers, signed, to `apply_wishes`."""
-    roster = Roster(get_round(round_id))
-    context = {}
-    if file := request.FILES.get("file"):
-        with reporting(request):
-            LIMITS.check_file_size(file.size or 0)
-            preview = preview_file(roster, file.read())
-            answers = [(pk, option_ids, str(at)) for pk, option_ids, at, _seen in preview.answers]
-            context = {
-                "preview": preview,
-                "problems": preview.problems[:PROBLEMS_SHOWN],
-                "changes": _changes_shown(roster, preview.answers),
-                "answers": signing.dumps(answers, salt=_salt(roster.round), compress=True),
-            }
-    return render_step(request, roster.round, "wishes", "rounds/import.html", context)
-
-
-@allow(PRINCIPAL)
-@require_POST
-def apply_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
-    with reporting(request):
-        try:
-            signed = signing.loads(request.POST.get("answers", ""), salt=_salt(round), max_age=PREVIEW_SECONDS)
-        except signing.BadSignature:
-            raise BadInput("This preview is too old. Choose the file again.") from None
-        answers = [Answer(pk, option_ids, datetime.fromisoformat(at)) for pk, option_ids, at in signed]
-        count = save_wishes(round, answers, Entry.Source.FILE, request.user)
-        messages.success(request, _("Students whose wishes were imported: %(count)s.") % {"count": count})
-    return redirect("rounds:wishes", round.pk)
-
-
-def _changes_shown(roster: Roster, answers: list[Answer]) -> list[tuple[Member, list[Option], list[Option]]]:
-    """All the wishes that will be replaced, and a few new ones by which to check that the file was read rightly."""
-    new = {answer.entry_id: [roster.option_by_id[pk] for pk in answer.option_ids] for answer in answers}
-    changes = [(member, roster.wished(member), new[member.pk]) for member in roster.everyone if member.pk in new]
-    return [each for each in changes if each[1]] + [each for each in changes if not each[1]][:NEW_WISHES_SHOWN]
-
-
-def _salt(round: Round) -> str:
-    return f"rounds.wishes.{round.pk}"
+    if request.method == "POST":
+        return receive_files(request, Wishes, round_id=round.pk)
+    return render_step(request, round, "wishes", "rounds/import.html", {"kind": Wishes})

@@ -1,8 +1,6 @@
 """A family's private link. Its token is the only credential, so it is random, limited in rate and kept out of logs."""
 
 import hashlib
-import logging
-import re
 from datetime import timedelta
 
 from django.db.models import Case, F, When
@@ -20,7 +18,6 @@ from apps.ui.pages import full_url
 # Per link, never per address: a village, or a mobile network, shares one address.
 USES_ALLOWED = 40
 WINDOW = timedelta(minutes=10)
-_LINK_PATH = re.compile(r"(/p/w/)[^\s/]+")
 
 
 def link_url(request: HttpRequest, token: str) -> str:
@@ -64,9 +61,3 @@ def renew_link(entry: Entry, actor: User) -> None:
     if Entry.objects.filter(pk=entry.pk, is_link_on=False).update(is_link_on=True, token=new_token()):
         message = log_events.LINK_RENEWED(round=entry.round.name)
         log_decision(entry.round, actor, message, entry.student_id)
-
-
-def hide_tokens(record: logging.LogRecord) -> bool:
-    """A logging filter for the loggers that write a request's path."""
-    record.msg, record.args = _LINK_PATH.sub(r"\1…", record.getMessage()), None
-    return True

@@ -1,0 +1,66 @@
+"""Which option a text in a file names."""
+
+import re
+from collections.abc import Mapping, Sequence
+
+from apps.core.vietnamese import fold, tidy
+
+LONGEST_TEXT = 300
+_NUMBERING = re.compile(r"^\d{1,2}[.)] ")
+_SEPARATOR = re.compile(r"[:(),.;/>›]| [-–—]")
+
+
+def is_nothing(text: str) -> bool:
+    """What people write in place of a wish or a score that there is not. An option may still be called so."""
+    return not text.strip(" -–—_./") or _letters(text[:LONGEST_TEXT]) in (
+        "khong",
+        "khongchon",
+        "khongco",
+        "none",
+        "0",
+        "na",
+    )
+
+
+class OptionFinder:
+    """Knows an option by its name, by a text that begins with its name, or by its subjects."""
+
+    def __init__(self, spellings: Mapping[int, Sequence[str]]) -> None:
+        """`spellings` are by option id: its name first, then other texts that stand for it."""
+        self._exact = {tidy(texts[0]).casefold(): pk for pk, texts in spellings.items()}
+        self._by_key: dict[str, set[int]] = {}
+        self._by_number: dict[int, set[int]] = {}
+        for pk, texts in spellings.items():
+            for text in texts:
+                self._by_key.setdefault(_key(text), set()).add(pk)
+            if digits := texts[0][len(texts[0].rstrip("0123456789")) :]:
+                self._by_number.setdefault(int(digits), set()).add(pk)
+
+    def find(self, text: str) -> int | None:
+        """In a cell that should hold an option, where "2" stands for the one whose name ends in 2."""
+        if text.isdecimal() and len(text) < 4 and text not in self._exact:
+            return _the_one(self._by_number.get(int(text), set()))
+        return self.find_named(text)
+
+    def find_named(self, text: str) -> int | None:
+        """A form's choices read like "TH1: Vật lí, Hóa học" or "3. TH1 (Vật lí)". A text that names two is neither."""
+        if text.casefold() in self._exact:
+            return self._exact[text.casefold()]
+        text = _NUMBERING.sub("", text[:LONGEST_TEXT])
+        for end in (len(text), *reversed([cut.start() for cut in _SEPARATOR.finditer(text)])):
+            if found := self._by_key.get(_key(text[:end])):
+                others = (self._by_key.get(_key(part), found) for part in _SEPARATOR.split(text[end:]))
+                return _the_one(found) if all(found <= each for each in others) else None
+        return None
+
+
+def _the_one(options: set[int]) -> int | None:
+    return next(iter(options)) if len(options) == 1 else None
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, fold(text)))
+
+
+def _key(text: str) -> str:
+    return _letters(text).replace("tohop", "th").replace("y", "i")
