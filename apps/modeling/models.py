@@ -1,16 +1,20 @@
 from functools import cached_property
 from typing import Any
 
+import msgspec
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from apps.db.documents import DocumentField
 from apps.mining.methods import METHODS
+from apps.mining.outlook import Outlook
 from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.inputs import Inputs
 from apps.modeling.dataset.recipes import Labels
 from apps.modeling.display.wording import Wording
+from apps.modeling.outlooks.band_trees import BandTree
 from apps.modeling.training.verdicts import Source, Verdict
 from apps.schools.models import SchoolRecord, User
 from apps.students.classes.groups import Group
@@ -33,6 +37,66 @@ class Purpose(SchoolRecord):
     @property
     def purpose_name(self) -> str:
         return self.group_in(0).name
+
+
+class Origin(models.TextChoices):
+    """What an outlook was learned from."""
+
+    HISTORY = "history", _("The school's earlier students")
+    NEAREST_STEP = "nearest_step", _("The school's nearest step from one grade to the next")
+    DEPARTMENT = "department", _("Students of the department's schools")
+    TYPICAL = "typical", _("Typical weights, untested here")
+
+
+class LearnedCohort(msgspec.Struct, frozen=True):
+    year: int
+    grade: int
+    is_advised: bool = False  # they are the advised students themselves
+
+    def __str__(self) -> str:
+        return str(Group(self.year, self.grade))
+
+
+class StoredOutlook(Purpose):
+    """How a school foresees its students' marks in each elective. It is never changed, and names no student."""
+
+    created_at = models.DateTimeField(auto_now_add=True)
+    origin = models.CharField(max_length=20, choices=Origin)
+    outlook = DocumentField(Outlook)
+    cohorts = DocumentField(list[LearnedCohort], default=list)
+    band_trees = DocumentField(dict[str, BandTree], default=dict)  # by elective, where the school's own were counted
+
+    class Meta:
+        ordering = ["id"]
+
+    def get_absolute_url(self) -> str:
+        return reverse("modeling:outlook", args=[self.pk])
+
+    @cached_property
+    def trees(self) -> dict[str, Tree]:
+        return {elective: Tree.from_document(each.tree) for elective, each in self.band_trees.items()}
+
+    @property
+    def is_of_earlier_students(self) -> bool:
+        return not any(cohort.is_advised for cohort in self.cohorts)
+
+    @property
+    def basis(self) -> str:
+        """Where the forecasts come from, in words for a family."""
+        if self.origin == Origin.NEAREST_STEP:
+            step = self.cohorts[0].grade
+            return gettext(
+                "The school has too few marks from grade %(next)s to learn from. So the forecasts follow how its "
+                "students did from grade %(before)s to grade %(after)s, and the new grade may be marked differently."
+            ) % {"next": self.grade + 1, "before": step, "after": step + 1}
+        if self.origin == Origin.TYPICAL:
+            return gettext(
+                "The school has no earlier students to learn from. So the forecasts use weights that are typical "
+                "elsewhere, and have not been tested here."
+            )
+        if self.origin == Origin.DEPARTMENT:
+            return gettext("The forecasts follow how students of the department's schools went on to do.")
+        return gettext("The forecasts follow how this school's students went on to do from the same point.")
 
 
 class StoredModel(Purpose):

@@ -29,7 +29,7 @@ def place(students, year, grade, name=None):
 
 
 def mark(value):
-    return round(min(max(value, 0), 10), 1)
+    return round(min(max(value, 0.0), 10.0), 1)
 
 
 def add_labelled(school, label_of, size=300, *, year=YEAR, grade=8, seed=0):
@@ -85,3 +85,31 @@ def add_placed(school, talent, size=600, seed=0):
         members = place(ranked[at * size // 3 : (at + 1) * size // 3], YEAR, 10, f"10X{at}")
         strictness = {subject: random.gauss(0, 0.5) for subject in subjects}
         give_marks({student: marks_of(student, subjects, strictness) for student in members}, Period(YEAR, "1"))
+
+
+TAUGHT = ["math", "literature", "physics", "chemistry", "biology", "geography", "civics", "technology", "informatics"]
+
+
+def add_years(school, size, last_year, grades, *, last_terms="12", seed=0, shift=None):
+    """One cohort through these grades, as {period: {student: marks}}. Technology is marked leniently."""
+    random = Random(seed)
+    years = {grade: last_year - grades[-1] + grade for grade in grades}
+    students = add_cohort(school, size, year=years[grades[0]], grade=grades[0], name=f"{grades[0]}S{seed}")
+    gifts = {}
+    for student in students:
+        level = random.gauss(6.5, 1)
+        gifts[student] = {key: level + random.gauss(1.2 * (key == "technology"), 0.5) for key in TAUGHT}
+    cards = {}
+    for grade, year in years.items():
+        for at in range(4 * (grade != grades[0])):
+            place(students[at::4], year, grade, f"{grade}{'ABCD'[at]}{seed}")
+        for term in last_terms if grade == grades[-1] else "12":
+            cards[Period(year, term)] = {
+                student: {key: max(mark(random.gauss(gift, 0.5)), 0.5) for key, gift in gifts[student].items()}
+                for student in students
+            }
+    for period, marks in cards.items():
+        for row in marks.values() if shift else ():
+            row.update({key: mark(row[key] + change) for key, change in shift.items()})
+        give_marks(marks, period)
+    return cards

@@ -34,6 +34,7 @@ ABOUT_NO_STUDENT = {
     "modeling.StoredModel": "method kept inputs_json labels_json recipe_json report model_json baseline_json",
     "studies.Study": "title question model_json report rough_sets",
     "studies.Working": "figures",
+    "modeling.StoredOutlook": "outlook cohorts band_trees",
     "electives.Offer": "electives",
     "electives.SubjectLink": "subject electives",
     "electives.Batch": "inputs_json heard electives speakers spreads",

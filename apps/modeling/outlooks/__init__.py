@@ -1,0 +1,1 @@
+"""From a school's report cards to its outlook: how well each student will do in each elective."""

@@ -1,0 +1,88 @@
+"""One student's outlook in one elective, as it is stored and shown."""
+
+from collections.abc import Sequence
+
+import msgspec
+
+from apps.core.marks import OFFICIAL_CUTS, PASS_MARK, show_mark
+from apps.mining.outlook import Forecast
+
+# An elective is at risk from this chance of a mark under the pass mark.
+RISK = 0.2
+_FAILING_BANDS = OFFICIAL_CUTS.index(PASS_MARK) + 1
+
+
+class ElectiveOutlook(msgspec.Struct, frozen=True, array_like=True):
+    """Marks are on the scale of 10, to one decimal."""
+
+    expected: float
+    low: float  # four in five such students end between this and `high`
+    high: float
+    standing: float  # among classmates, in standard deviations: what electives are ranked by
+    tier: int  # 0 is the best. The test cannot tell the electives of one tier apart
+    chances: tuple[float, ...]  # of each official band, the lowest first
+    # These four add up to `expected`.
+    usual: float
+    level: float
+    own: float
+    others: float
+
+    @property
+    def risk(self) -> float:
+        return sum(self.chances[:_FAILING_BANDS])
+
+    @property
+    def is_at_risk(self) -> bool:
+        return self.risk >= RISK
+
+    def __str__(self) -> str:
+        return f"{show_mark(self.expected)} ({show_mark(self.low)}–{show_mark(self.high)})"
+
+
+def read_outlooks(forecast: Forecast, row: int, electives: Sequence[str], takes: int = 0) -> dict[str, ElectiveOutlook]:
+    """One student's, in those of the electives that have a forecast. Empty for a student with no marks."""
+    if not forecast.marks_used[row]:
+        return {}
+    columns = {elective: forecast.electives.index(elective) for elective in electives if elective in forecast.electives}
+    standings = {elective: round(float(forecast.standing[row, at]), 5) for elective, at in columns.items()}
+    ranked = sorted(standings, key=lambda elective: -standings[elective])
+    start, end = _equals_at_the_cut([standings[elective] for elective in ranked], forecast.least_difference, takes)
+    above, equals, below = ranked[:start], ranked[start:end], ranked[end:]
+    tiers = [
+        *(forecast.tiers(row, above) if above else ()),
+        *([equals] if equals else ()),
+        *(forecast.tiers(row, below) if below else ()),
+    ]
+    tier_of = {elective: tier for tier, members in enumerate(tiers) for elective in members}
+    outlooks = {}
+    for elective, at in columns.items():
+        reasons = forecast.reasons(row, elective)
+        outlooks[elective] = ElectiveOutlook(
+            reasons.expected,
+            min(round(float(forecast.low[row, at]), 1), reasons.expected),
+            max(round(float(forecast.high[row, at]), 1), reasons.expected),
+            standings[elective],
+            tier_of[elective],
+            tuple(forecast.band_chances[row, at].round(2).tolist()),
+            reasons.usual,
+            reasons.level,
+            reasons.own,
+            reasons.others,
+        )
+    return outlooks
+
+
+def _equals_at_the_cut(standings: Sequence[float], least_difference: float | None, takes: int) -> tuple[int, int]:
+    """The widest run around the last elective taken and the first left out, in which no two can be told apart.
+
+    Tiers counted from the top could part just there, which is where a family most needs to hear "choose by interest".
+    """
+    if least_difference is None:
+        return 0, len(standings)
+    runs = [
+        (start, end)
+        for start in range(min(takes, len(standings)))
+        for end in range(takes + 1, len(standings) + 1)
+        if standings[start] - standings[end - 1] < least_difference
+    ]
+    return max(runs, key=lambda run: run[1] - run[0], default=(0, 0))
