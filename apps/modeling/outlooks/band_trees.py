@@ -116,7 +116,7 @@ def band_wording(names: Mapping[str, str]) -> Wording:
 def _count_whole_students(tree: Tree, marks: Mapping[str, np.ndarray], bands: np.ndarray) -> Tree:
     """Growing shares a student with a missing mark among the branches. Here they stop where it is asked for."""
     inside = np.ones((len(tree), len(bands)), bool)
-    for node in np.flatnonzero(tree.split != Split.LEAF):
+    for node in np.flatnonzero(tree.split != Split.LEAF).tolist():
         column, (below, above) = marks[tree.features[tree.feature[node]].columns[0]], tree.children(node)
         inside[below] = inside[node] & (column < tree.threshold[node])
         inside[above] = inside[node] & (column >= tree.threshold[node])
