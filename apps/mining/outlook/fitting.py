@@ -11,7 +11,7 @@ from apps.core.marks import TOP_MARK
 from apps.core.messages import BadInput
 from apps.mining.outlook import regression
 from apps.mining.outlook.marks import EarlierMarks, History, divide, mean_and_deviation
-from apps.mining.outlook.profiles import CONSTANT, FEWEST_IN_COHORT, LEVEL, make_profiles, standardise
+from apps.mining.outlook.profiles import CONSTANT, FEWEST_IN_COHORT, LEVEL, Columns, make_profiles, standardise
 from apps.mining.outlook.ranges import Errors, measure_spreads
 from apps.mining.outlook.scoring import TELLING, HeldOut, find_least_difference, score
 from apps.mining.outlook.stored import Formula, Outlook, OutlookTest
@@ -91,7 +91,7 @@ def typical_outlook(
             means[place], deviations[place] = TYPICAL_MARKS.get(marked[place], TYPICAL_MARK)
         unknown = own @ few > 0
         usual[unknown], deviation[unknown] = own[unknown] @ means, own[unknown] @ deviations
-    weights = regression.typical_weights(own)
+    weights = regression.typical_weights(own, Columns(len(marked), earlier.marks.shape[1]))
     return Outlook(
         formulas=_formulas(found, weights, weights, np.full(len(found), regression.TYPICAL_SPREAD), usual, deviation),
         subjects=marked,
@@ -119,15 +119,14 @@ class Learner:
                 count=int(self.teaches.sum()),
                 fewest=FEWEST_STUDENTS,
             )
-        self.profiles = make_profiles(earlier, earlier.subjects, self.means, self.deviations)
+        self.columns = Columns(len(earlier.subjects), earlier.marks.shape[1])
+        self.profiles = make_profiles(earlier, earlier.subjects, self.columns.terms, self.means, self.deviations)
         self.sources = {name: earlier.sources_of(name, history.sources) for name in history.electives}
         self.cohorts = earlier.number_groups()
         self.classes = earlier.number_groups(
             earlier.classes if history.later_classes is None else history.later_classes
         )
-        self.prior = regression.make_prior(
-            _own_shares(earlier.subjects, list(self.sources.values())), self.profiles.in_cohort
-        )
+        self.own = _own_shares(earlier.subjects, list(self.sources.values()))
 
     def has_classes(self, rows: np.ndarray) -> bool:
         """Enough of them, and none so large that the others are too few to learn from."""
@@ -169,36 +168,24 @@ class Learner:
     def learn(self, rows: np.ndarray) -> Outlook:
         profiles, later = self.profiles.take(rows), self.history.later[rows]
         usual, deviation = mean_and_deviation(later)
-        expected, errors = self._fit_with_errors(profiles.in_cohort, (later - usual) / deviation, self.deal_folds(rows))
-        standings = self.real_standings(rows)
-        correlation = regression.shared_surprise(profiles.in_class, standings)
-        standing = regression.fit(self.prior, regression.sum_up(self.prior, profiles.in_class, standings, correlation))
+        targets, folds = (later - usual) / deviation, self.deal_folds(rows)
+        expected = regression.fit(profiles.in_cohort, targets, self.own, self.columns, folds, own_means=True)
+        standing = regression.fit(
+            profiles.in_class, self.real_standings(rows), self.own, self.columns, folds, own_means=False
+        )
+        errors = targets - expected.held_out  # a fit's errors on its own students would make the ranges too narrow
         spreads = measure_spreads(errors)
         student, elective = np.nonzero(~np.isnan(errors))
         return Outlook(
-            formulas=_formulas(self.sources, expected, standing.weights, spreads, usual, deviation),
+            formulas=_formulas(self.sources, expected.weights, standing.weights, spreads, usual, deviation),
             subjects=self.history.earlier.subjects,
             means=tuple(self.means.tolist()),
             deviations=tuple(self.deviations.tolist()),
-            terms=self.history.earlier.marks.shape[1],
+            terms=self.columns.terms,
             marks_used=float(np.median(profiles.marks_used)),
             scale=_scale(later),
             errors=Errors.measure(errors[student, elective] / spreads[elective], profiles.in_cohort[student, LEVEL]),
         )
-
-    def _fit_with_errors(
-        self, profiles: np.ndarray, targets: np.ndarray, folds: np.ndarray
-    ) -> tuple[np.ndarray, np.ndarray]:
-        """The weights, and each fold's errors under weights fitted without it: a fit's own errors are too small."""
-        correlation = regression.shared_surprise(profiles, targets)
-        members = [folds == fold for fold in np.unique(folds)]
-        parts = [regression.sum_up(self.prior, profiles[rows], targets[rows], correlation) for rows in members]
-        whole = regression.add_up(parts)
-        fit = regression.fit(self.prior, whole)
-        errors = targets.copy()
-        for rows, part in zip(members, parts, strict=True):
-            errors[rows] -= profiles[rows] @ regression.refit(self.prior, whole.without(part), fit.penalties).T
-        return fit.weights, errors
 
 
 def _subject_norms(earlier: EarlierMarks) -> tuple[np.ndarray, np.ndarray]:

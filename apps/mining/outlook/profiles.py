@@ -10,17 +10,40 @@ RECENCY = 0.7  # what a term weighs beside the next
 FEWEST_IN_COHORT = 20  # marks in one subject and term, to give their own mean and deviation
 FEWEST_IN_CLASS = 5
 FARTHEST = 4.0  # deviations; one stray mark should not decide a forecast
+DETAILED_TERMS = 8
 
-# A profile's columns. After these come each subject's lead over the level, and then each subject's latest rise.
-CONSTANT, LEVEL, CURVE, TREND, FIRST_LEAD = range(5)
-
-
-def lead_columns(subjects: int) -> np.ndarray:
-    return FIRST_LEAD + np.arange(subjects)
+CONSTANT, LEVEL, CURVE, *TRENDS = range(5)  # a profile's first columns; a trend for each of the latest two terms
+OVERALL = slice(CURVE + 1)
+BY_SUBJECT = 5  # from here on, columns come in runs of one for each subject
 
 
-def rise_columns(subjects: int) -> np.ndarray:
-    return lead_columns(subjects) + subjects
+class Columns(NamedTuple):
+    """Where the rest of a profile's figures are, in an outlook that learned from so many subjects and terms."""
+
+    subjects: int
+    terms: int
+
+    @property
+    def leads(self) -> slice:
+        """How far each subject stands above the student's level."""
+        return self._runs(0, 1)
+
+    @property
+    def rises(self) -> list[slice]:
+        """How far each subject rose, beyond the trend, in each of the latest terms."""
+        return [self._runs(1 + age, 1) for age in range(len(TRENDS))]
+
+    @property
+    def details(self) -> slice:
+        """The same for every term, since one term's topics or teacher may tell of one elective."""
+        return self._runs(1 + len(TRENDS), min(self.terms, DETAILED_TERMS))
+
+    @property
+    def width(self) -> int:
+        return int(self.details.stop)
+
+    def _runs(self, first: int, count: int) -> slice:
+        return slice(BY_SUBJECT + first * self.subjects, BY_SUBJECT + (first + count) * self.subjects)
 
 
 class Profiles(NamedTuple):
@@ -33,14 +56,15 @@ class Profiles(NamedTuple):
 
 
 def make_profiles(
-    earlier: EarlierMarks, subjects: tuple[str, ...], means: np.ndarray, deviations: np.ndarray
+    earlier: EarlierMarks, subjects: tuple[str, ...], terms: int, means: np.ndarray, deviations: np.ndarray
 ) -> Profiles:
     """`means` and `deviations` are each subject's, for a cohort too small to give its own."""
     marks = earlier.of_subjects(subjects)
     cohorts = earlier.number_groups()
-    in_cohort = in_class = _summarise(standardise(marks, cohorts, None, means, deviations))
+    in_cohort = in_class = _summarise(standardise(marks, cohorts, None, means, deviations), terms)
     if earlier.classes is not None:
-        in_class = _summarise(standardise(marks, cohorts, earlier.number_groups(earlier.classes), means, deviations))
+        classes = earlier.number_groups(earlier.classes)
+        in_class = _summarise(standardise(marks, cohorts, classes, means, deviations), terms)
     return Profiles(in_cohort, in_class, (~np.isnan(marks)).sum(axis=(1, 2)))
 
 
@@ -78,7 +102,7 @@ def _totals(values: np.ndarray, groups: np.ndarray) -> np.ndarray:
     return totals
 
 
-def _summarise(scores: np.ndarray) -> np.ndarray:
+def _summarise(scores: np.ndarray, terms_learned: int) -> np.ndarray:
     """(students, terms, subjects) standardised marks as (students, columns)."""
     present = ~np.isnan(scores)
     scores = np.where(present, scores, 0)
@@ -89,8 +113,15 @@ def _summarise(scores: np.ndarray) -> np.ndarray:
     by_subject = divide(sums, weights)
     # A lead that rests on fewer or older marks than the student's others counts for less.
     leads = (by_subject - mean[:, None]) * np.sqrt(divide(weights, weights.max(axis=1, keepdims=True, initial=0)))
-    latest = present[:, -1]
-    changes = (scores[:, -1] - by_subject) * latest
-    trend = divide(changes.sum(axis=1), latest.sum(axis=1))
-    rises = (changes - trend[:, None]) * latest
-    return np.column_stack([np.ones(len(scores)), level, level**2, trend, leads, rises])
+    students, terms, subjects = scores.shape
+    changes = np.zeros((students, max(terms, terms_learned, len(TRENDS)), subjects))  # the latest term first
+    seen = np.zeros(changes.shape, bool)
+    changes[:, :terms], seen[:, :terms] = ((scores - by_subject[:, None]) * present)[:, ::-1], present[:, ::-1]
+    trends = divide(changes.sum(axis=2), seen.sum(axis=2))
+    rises = (changes - trends[:, :, None]) * seen
+    ages = np.arange(min(terms_learned, DETAILED_TERMS))
+    # What was learned of particular terms does not carry over to other terms.
+    details = rises[:, ages] * np.sqrt(RECENCY**ages)[:, None] * (terms == terms_learned)
+    by_term = np.concatenate([rises[:, : len(TRENDS)], details], axis=1)
+    overall = [np.ones(students), level, level**2, trends[:, : len(TRENDS)]]
+    return np.column_stack([*overall, leads, by_term.reshape(students, by_term.shape[1] * subjects)])

@@ -1,7 +1,6 @@
-"""One Bayesian regression for all electives: weights that they share, and small corrections for each.
+"""One regression for all electives: weights that they share, then small corrections for each.
 
-A student's surprises in different electives go together, which the fit allows for by generalised least squares.
-The data choose how large the corrections may be, by the marginal likelihood. Targets are in standard deviations.
+Targets are (students, electives), in standard deviations, and NaN where the elective was not taken.
 """
 
 from typing import NamedTuple, Self
@@ -9,87 +8,76 @@ from typing import NamedTuple, Self
 import numpy as np
 
 from apps.mining.outlook.marks import divide
-from apps.mining.outlook.profiles import CONSTANT, CURVE, FIRST_LEAD, LEVEL, TREND, lead_columns, rise_columns
+from apps.mining.outlook.profiles import CONSTANT, CURVE, LEVEL, OVERALL, TRENDS, Columns
 
 # As measured in one real lower-secondary school. They are the forecast with no history, and the prior with one.
 TYPICAL_LEVEL, TYPICAL_LEAD, TYPICAL_SPREAD = 0.85, 0.15, 0.63
-CORRECTION_SIZES = 0.01 * 2 ** np.arange(0, 5.5, 0.5)  # the standard deviations tried
-ROWS_AT_ONCE = 2048
+PENALTIES = np.append(2.0 ** np.arange(2, 17), np.inf)  # tried for each set of corrections
+NO_PENALTY = np.array([1e-6])
 
 
-class Prior(NamedTuple):
-    """Weights are `centre + directions @ effects`, where each effect is standard normal times its size."""
-
-    centre: np.ndarray  # (electives, columns)
-    directions: np.ndarray  # (electives * columns, effects)
-    is_correction: np.ndarray  # (effects,) whether its size is one of CORRECTION_SIZES, and not 1
+class Fit(NamedTuple):
+    weights: np.ndarray  # (electives, columns)
+    held_out: np.ndarray  # (students, electives) what weights fitted without a student's fold give that student
 
 
-class Sums(NamedTuple):
-    """All that a fit needs of some students. Those of separate students add up."""
-
-    products: np.ndarray  # (effects, effects)
-    with_target: np.ndarray  # (effects,)
-    squares: float
-    marks: int
-
-    def without(self, part: Self) -> Self:
-        return type(self)(*(mine - theirs for mine, theirs in zip(self, part, strict=True)))  # type: ignore[operator]
-
-
-def add_up(parts: list[Sums]) -> Sums:
-    return Sums(*map(sum, zip(*parts, strict=True)))  # type: ignore[arg-type]
-
-
-def typical_weights(own: np.ndarray) -> np.ndarray:
+def typical_weights(own: np.ndarray, columns: Columns) -> np.ndarray:
     """(electives, columns). `own` is (electives, subjects): each source's share in an elective."""
-    electives, subjects = own.shape
-    weights = np.zeros((electives, FIRST_LEAD + 2 * subjects))
+    weights = np.zeros((len(own), columns.width))
     weights[:, LEVEL] = TYPICAL_LEVEL
-    weights[:, lead_columns(subjects)] = TYPICAL_LEAD * own
+    weights[:, columns.leads] = TYPICAL_LEAD * own
     return weights
 
 
-def make_prior(own: np.ndarray, profiles: np.ndarray) -> Prior:
-    """The sizes say only what is plausible before any marks are seen: a hundred students outweigh them."""
-    electives, subjects = own.shape
-    leads, rises = lead_columns(subjects), rise_columns(subjects)
-    centre = typical_weights(own)
+def fit(
+    profiles: np.ndarray, targets: np.ndarray, own: np.ndarray, columns: Columns, folds: np.ndarray, *, own_means: bool
+) -> Fit:
+    """Each step fits what those before it left unexplained. `folds` are numbered from 0.
 
-    def direction(columns: int | np.ndarray, sizes: float | np.ndarray, elective: int | None = None) -> np.ndarray:
-        weights = np.zeros_like(centre)
-        weights[slice(None) if elective is None else elective, columns] = sizes
-        return weights.ravel()
+    With `own_means` each elective has a constant of its own, however few took it, as subjects are marked differently.
+    """
+    taken = ~np.isnan(targets)
+    counts = taken.sum(axis=1, keepdims=True)
+    correlation = shared_surprise(profiles[:, LEVEL], targets)
+    # With k marks, a student's errors have the inverse covariance I - c 11', where c = r / (1 - r + k r).
+    discount = correlation / (1 - correlation + correlation * counts)
 
-    # Leads in subjects that go with the elective's own are further evidence of the same gift.
-    together = profiles[:, leads].T @ profiles[:, leads]
-    kinship = divide(together, np.sqrt(np.outer(together.diagonal(), together.diagonal()))) - np.eye(subjects)
-    shared = [
-        direction(LEVEL, 0.3),
-        direction(CURVE, 0.05),
-        direction(TREND, 0.3),
-        direction(leads, 0.3 * own),
-        direction(rises, 0.1 * own),
-        direction(leads, 0.1 * own @ kinship),
-        *(direction(lead, 0.05) for lead in leads),
-        *(direction(CONSTANT, 1.0, elective) for elective in range(electives)),
-        *(direction(LEVEL, 0.1, elective) for elective in range(electives)),
-        *(direction(CURVE, 0.03, elective) for elective in range(electives)),
-    ]
-    # An elective differs most in its own subject's weight, and one with no source must find its subjects here.
-    sizes = np.where(own.any(axis=1, keepdims=True), 1 + (own > 0), 2)
-    corrections = [
-        direction(leads[subject], sizes[elective, subject], elective) for elective, subject in np.ndindex(own.shape)
-    ]
-    return Prior(centre, np.array(shared + corrections).T, np.arange(len(shared) + len(corrections)) >= len(shared))
+    def left_by(weights: np.ndarray) -> np.ndarray:
+        return np.where(taken, targets - profiles @ weights.T, 0)
+
+    # A subject whose marks follow the level loosely, or crowd at the top, will partly go on doing so.
+    habits = own @ np.linalg.lstsq(profiles[:, OVERALL], profiles[:, columns.leads])[0].T
+    weights = typical_weights(own, columns)
+    weights[:, OVERALL] += habits / 2
+    held_out = profiles @ weights.T
+    main = slice(columns.details.start)
+    directions = shared_directions(own, habits, profiles[:, columns.leads], columns)[:, main]
+    step = fit_shared(profiles[:, main], directions, left_by(weights), taken, discount, folds)
+    weights[:, main] += step.weights
+    held_out += step.held_out
+    for part in (CONSTANT, LEVEL, CURVE, columns.leads, columns.details):
+        axes = Axes.of(profiles, part)
+        for in_common in (True, False):
+            errors = left_by(weights)
+            totals = errors.sum(axis=1, keepdims=True)
+            if in_common:
+                step = fit_corrections(axes, divide(totals, counts), counts > 0, folds)
+            else:
+                step = fit_corrections(axes, (errors - discount * totals) * taken, taken, folds)
+            weights += step.weights
+            held_out += step.held_out
+    if own_means:
+        step = fit_corrections(Axes.of(profiles, CONSTANT), left_by(weights), taken, folds, NO_PENALTY)
+        weights += step.weights
+        held_out += step.held_out
+    return Fit(weights, held_out)
 
 
-def shared_surprise(profiles: np.ndarray, targets: np.ndarray) -> float:
+def shared_surprise(levels: np.ndarray, targets: np.ndarray) -> float:
     """How a student's errors in two electives correlate, once the level is allowed for."""
     taken = ~np.isnan(targets)
     filled = np.where(taken, targets, 0)
-    level = profiles[:, [LEVEL]] * taken
-    level = (level - divide(level.sum(axis=0), taken.sum(axis=0))) * taken
+    level = (levels[:, None] - divide(levels @ taken, taken.sum(axis=0))) * taken
     errors = filled - level * divide((level * filled).sum(axis=0), (level**2).sum(axis=0))
     counts, squares = taken.sum(axis=1), (errors**2).sum()
     pairs = (counts * (counts - 1)).sum()
@@ -98,56 +86,100 @@ def shared_surprise(profiles: np.ndarray, targets: np.ndarray) -> float:
     return float(np.clip(((errors.sum(axis=1) ** 2).sum() - squares) / pairs / (squares / counts.sum()), 0, 0.8))
 
 
-def sum_up(prior: Prior, profiles: np.ndarray, targets: np.ndarray, correlation: float) -> Sums:
-    """With k marks, a student's errors have the inverse covariance I - c 11', where c = r / (1 - r + k r)."""
-    electives, columns = prior.centre.shape
-    directions = prior.directions.reshape(electives, columns, -1)
-    taken = ~np.isnan(targets)
-    errors = np.where(taken, targets - profiles @ prior.centre.T, 0)
-    common = correlation / (1 - correlation + correlation * taken.sum(axis=1))
-    weighted = (errors - (common * errors.sum(axis=1))[:, None]) * taken
-    products = np.zeros((directions.shape[2],) * 2)
-    for elective, to_effects in enumerate(directions):
-        takers = profiles[taken[:, elective]]
-        products += to_effects.T @ (takers.T @ takers) @ to_effects
-    for start in range(0, len(profiles), ROWS_AT_ONCE):
-        rows = slice(start, start + ROWS_AT_ONCE)
-        scaled = taken[rows] * np.sqrt(common[rows, None])
-        summed = (scaled[:, :, None] * profiles[rows, None, :]).reshape(len(scaled), -1) @ prior.directions
-        products -= summed.T @ summed
-    with_target = (weighted.T @ profiles).ravel() @ prior.directions
-    return Sums(products, with_target, float((weighted * errors).sum()), int(taken.sum()))
+def shared_directions(own: np.ndarray, habits: np.ndarray, leads: np.ndarray, columns: Columns) -> np.ndarray:
+    """(electives, columns, effects) how the weights may move together. Each length is a prior standard deviation."""
+
+    def direction(where: int | slice, length: float | np.ndarray) -> np.ndarray:
+        weights = np.zeros((len(own), columns.width))
+        weights[:, where] = length
+        return weights
+
+    # Leads in subjects that go with the elective's own are further evidence of the same gift.
+    together = leads.T @ leads
+    kinship = divide(together, np.sqrt(np.outer(together.diagonal(), together.diagonal()))) - np.eye(own.shape[1])
+    directions = [
+        direction(CONSTANT, 0.3),
+        direction(LEVEL, 0.3),
+        direction(CURVE, 0.05),
+        *(direction(trend, 0.3) for trend in TRENDS),
+        direction(OVERALL, 0.3 * habits),
+        direction(columns.leads, 0.3 * own),
+        direction(columns.leads, 0.05 * own @ kinship),
+        *(direction(rises, 0.05 * own) for rises in columns.rises),
+    ]
+    return np.stack(directions, axis=2)
 
 
-class Fit(NamedTuple):
-    weights: np.ndarray  # (electives, columns)
-    penalties: np.ndarray  # (effects,) the likeliest, with which `refit` does the same on fewer students
+def fit_shared(
+    profiles: np.ndarray,
+    directions: np.ndarray,
+    errors: np.ndarray,
+    taken: np.ndarray,
+    discount: np.ndarray,
+    folds: np.ndarray,
+) -> Fit:
+    """Generalised least squares, with a standard normal prior on the step taken in each direction."""
+    effects = directions.shape[2]
+    weighted = errors - discount * errors.sum(axis=1, keepdims=True)
+    members = [folds == fold for fold in range(folds.max() + 1)]
+    products, with_errors = np.empty((len(members), effects, effects)), np.empty((len(members), effects, 1))
+    for fold, rows in enumerate(members):
+        design = profiles[rows] @ directions * taken[rows].T[:, :, None]  # (electives, students, effects)
+        flat, summed = design.reshape(-1, effects), design.sum(axis=0) * np.sqrt(discount[rows])
+        products[fold] = flat.T @ flat - summed.T @ summed
+        with_errors[fold] = flat.T @ weighted[rows].T.reshape(-1, 1)
+    prior = TYPICAL_SPREAD**2 * np.eye(effects)
+    steps = np.linalg.solve(_without_each(products) + prior, _without_each(with_errors))[..., 0]
+    return _fit_from(np.einsum("ecd,fd->fec", directions, steps), profiles, folds)
 
 
-def fit(prior: Prior, sums: Sums) -> Fit:
-    """Averages the fits with each size of correction, weighted by how likely each makes the marks."""
-    noise = TYPICAL_SPREAD**2
-    first = _solve(sums, _penalties(prior, noise, float(np.median(CORRECTION_SIZES))))
-    noise = (sums.squares - first @ sums.with_target + noise) / (sums.marks + 1)
-    penalties = np.array([_penalties(prior, noise, size) for size in CORRECTION_SIZES])
-    effects = np.array([_solve(sums, each) for each in penalties])
-    volumes = np.array([np.linalg.slogdet(sums.products + np.diag(each))[1] for each in penalties])
-    evidence = (effects @ sums.with_target / noise - volumes + np.log(penalties).sum(axis=1)) / 2
-    shares = np.exp(evidence - evidence.max())
-    return Fit(_weights(prior, shares @ effects / shares.sum()), penalties[evidence.argmax()])
+class Axes(NamedTuple):
+    """Some columns of the profiles, turned to their principal axes, where a ridge regression is a division."""
+
+    profiles: np.ndarray  # (students, axes)
+    variances: np.ndarray  # (axes,)
+    to_columns: np.ndarray  # (axes, columns)
+
+    @classmethod
+    def of(cls, profiles: np.ndarray, part: int | slice) -> Self:
+        """Columns other than the constant are centred, so that correcting them leaves the mean alone."""
+        columns = np.atleast_1d(np.arange(profiles.shape[1])[part])
+        means = profiles[:, columns].mean(axis=0) * (part != CONSTANT)
+        centred = profiles[:, columns] - means
+        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+        to_columns = np.zeros((len(columns), profiles.shape[1]))
+        to_columns[:, columns] = axes.T
+        to_columns[:, CONSTANT] -= means @ axes
+        return cls(centred @ axes, np.maximum(variances, 0), to_columns)
 
 
-def refit(prior: Prior, sums: Sums, penalties: np.ndarray) -> np.ndarray:
-    return _weights(prior, _solve(sums, penalties))
+def fit_corrections(
+    axes: Axes, errors: np.ndarray, taken: np.ndarray, folds: np.ndarray, penalties: np.ndarray = PENALTIES
+) -> Fit:
+    """Ridge regressions, averaged over the penalties by how likely each makes the folds that it had not seen.
+
+    Any part of the students is taken to vary as they all do, so that one set of axes serves every fold and elective.
+    """
+    members = [folds == fold for fold in range(folds.max() + 1)]
+    with_errors = np.array([errors[rows].T @ axes.profiles[rows] for rows in members])  # (folds, electives, axes)
+    squares = np.array([taken[rows].sum(axis=0) for rows in members])[:, :, None] * axes.variances
+    weights = _without_each(with_errors) / (_without_each(squares) + penalties[:, None, None, None])
+    unseen = weights[:, :-1]
+    gains = (unseen * (2 * with_errors - unseen * squares)).sum(axis=(1, 2, 3))
+    likelihoods = np.exp((gains - gains.max()) / max(2 * (errors**2).sum() / max(taken.sum(), 1), 1e-9))
+    turned = _fit_from(np.tensordot(likelihoods / likelihoods.sum(), weights, 1), axes.profiles, folds)
+    return Fit(turned.weights @ axes.to_columns, turned.held_out)
 
 
-def _penalties(prior: Prior, noise: float, size: float) -> np.ndarray:
-    return np.where(prior.is_correction, noise / size**2, noise)
+def _without_each(by_fold: np.ndarray) -> np.ndarray:
+    """Sums over all folds but the first, all but the second, and so on; and last, over all."""
+    whole = by_fold.sum(axis=0, keepdims=True)
+    return np.concatenate([whole - by_fold, whole])
 
 
-def _solve(sums: Sums, penalties: np.ndarray) -> np.ndarray:
-    return np.linalg.solve(sums.products + np.diag(penalties), sums.with_target)
-
-
-def _weights(prior: Prior, effects: np.ndarray) -> np.ndarray:
-    return prior.centre + (prior.directions @ effects).reshape(prior.centre.shape)
+def _fit_from(weights: np.ndarray, profiles: np.ndarray, folds: np.ndarray) -> Fit:
+    """`weights` are in the order of `_without_each`."""
+    held_out = np.empty((len(profiles), weights.shape[1]))
+    for fold, without_it in enumerate(weights[:-1]):
+        held_out[folds == fold] = profiles[folds == fold] @ without_it.T
+    return Fit(weights[-1], held_out)

@@ -6,7 +6,7 @@ import numpy as np
 from apps.core.documents import Document
 from apps.mining.outlook.forecasts import Forecast
 from apps.mining.outlook.marks import EarlierMarks
-from apps.mining.outlook.profiles import CONSTANT, FIRST_LEAD, LEVEL, Profiles, make_profiles, reliability
+from apps.mining.outlook.profiles import BY_SUBJECT, CONSTANT, LEVEL, Profiles, make_profiles, reliability
 from apps.mining.outlook.ranges import Errors
 
 
@@ -60,17 +60,18 @@ class Outlook(Document, kw_only=True):
     def forecast(self, earlier: EarlierMarks) -> Forecast:
         """Give it whole cohorts, since a mark is read against the others of its subject and term."""
         return self.forecast_profiles(
-            make_profiles(earlier, self.subjects, np.array(self.means), np.array(self.deviations))
+            make_profiles(earlier, self.subjects, self.terms, np.array(self.means), np.array(self.deviations))
         )
 
     def forecast_profiles(self, profiles: Profiles) -> Forecast:
         formulas = self.formulas.values()
         shape = (len(formulas), profiles.in_cohort.shape[1])
         weights = np.reshape([formula.expected for formula in formulas], shape)
-        is_own = np.reshape(
-            [[name in f.sources for name in self.subjects * 2] for f in formulas], (shape[0], shape[1] - FIRST_LEAD)
+        is_source = np.reshape(
+            [[name in f.sources for name in self.subjects] for f in formulas], (shape[0], len(self.subjects))
         )
-        by_subject, subject_weights = profiles.in_cohort[:, FIRST_LEAD:], weights[:, FIRST_LEAD:]
+        by_subject, subject_weights = profiles.in_cohort[:, BY_SUBJECT:], weights[:, BY_SUBJECT:]
+        is_own = np.tile(is_source, by_subject.shape[1] // max(len(self.subjects), 1))
         spread, deviation = np.array([f.spread for f in formulas]), np.array([f.deviation for f in formulas])
         # With fewer marks than those it learned from, the range opens towards that of the whole cohort.
         unknown = np.maximum(1 - reliability(profiles.marks_used) / reliability(self.marks_used), 0)[:, None]
