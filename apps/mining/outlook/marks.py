@@ -20,8 +20,13 @@ class EarlierMarks:
 
     def of_subjects(self, subjects: Sequence[str]) -> np.ndarray:
         """(students, terms, subjects), with no marks for a subject that these students lack."""
-        padded = np.concatenate([self.marks, np.full((*self.marks.shape[:2], 1), np.nan)], axis=2)
-        return padded[:, :, [self.subjects.index(name) if name in self.subjects else -1 for name in subjects]]
+        if tuple(subjects) == self.subjects:
+            return self.marks
+        marks = np.full((*self.marks.shape[:2], len(subjects)), np.nan)
+        for place, name in enumerate(subjects):
+            if name in self.subjects:
+                marks[:, :, place] = self.marks[:, :, self.subjects.index(name)]
+        return marks
 
     def sources_of(self, elective: str, sources: Mapping[str, Sequence[str]]) -> tuple[str, ...]:
         """The subjects here that an elective builds on: by default its namesake."""

@@ -3,7 +3,8 @@
 Targets are (students, electives), in standard deviations, and NaN where the elective was not taken.
 """
 
-from typing import NamedTuple, Self
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
@@ -12,8 +13,7 @@ from apps.mining.outlook.profiles import CONSTANT, CURVE, LEVEL, OVERALL, TRENDS
 
 # As measured in one real lower-secondary school. They are the forecast with no history, and the prior with one.
 TYPICAL_LEVEL, TYPICAL_LEAD, TYPICAL_SPREAD = 0.85, 0.15, 0.63
-PENALTIES = np.append(2.0 ** np.arange(2, 17), np.inf)  # tried for each set of corrections
-NO_PENALTY = np.array([1e-6])
+PENALTIES = np.append(8 * 2.0 ** np.arange(12), np.inf)  # tried for each set of corrections
 
 
 class Fit(NamedTuple):
@@ -36,54 +36,110 @@ def fit(
 
     With `own_means` each elective has a constant of its own, however few took it, as subjects are marked differently.
     """
-    taken = ~np.isnan(targets)
-    counts = taken.sum(axis=1, keepdims=True)
-    correlation = shared_surprise(profiles[:, LEVEL], targets)
-    # With k marks, a student's errors have the inverse covariance I - c 11', where c = r / (1 - r + k r).
-    discount = correlation / (1 - correlation + correlation * counts)
-
-    def left_by(weights: np.ndarray) -> np.ndarray:
-        return np.where(taken, targets - profiles @ weights.T, 0)
-
+    order = np.argsort(folds, kind="stable")
+    remainder = Remainder(profiles[order], targets[order], np.bincount(folds))
     # A subject whose marks follow the level loosely, or crowd at the top, will partly go on doing so.
     habits = own @ np.linalg.lstsq(profiles[:, OVERALL], profiles[:, columns.leads])[0].T
-    weights = typical_weights(own, columns)
-    weights[:, OVERALL] += habits / 2
-    held_out = profiles @ weights.T
+    prior = typical_weights(own, columns)
+    prior[:, OVERALL] += habits / 2
     main = slice(columns.details.start)
-    directions = shared_directions(own, habits, profiles[:, columns.leads], columns)[:, main]
-    step = fit_shared(profiles[:, main], directions, left_by(weights), taken, discount, folds)
-    weights[:, main] += step.weights
-    held_out += step.held_out
-    for part in (CONSTANT, LEVEL, CURVE, columns.leads, columns.details):
-        axes = Axes.of(profiles, part)
-        for in_common in (True, False):
-            errors = left_by(weights)
-            totals = errors.sum(axis=1, keepdims=True)
-            if in_common:
-                step = fit_corrections(axes, divide(totals, counts), counts > 0, folds)
-            else:
-                step = fit_corrections(axes, (errors - discount * totals) * taken, taken, folds)
-            weights += step.weights
-            held_out += step.held_out
+    remainder.explain(main, prior[None, :, main])
+    remainder.fit_shared(main, shared_directions(own, habits, profiles[:, columns.leads], columns)[:, main])
+    for part in (*(slice(column, column + 1) for column in (CONSTANT, LEVEL, CURVE)), columns.leads, columns.details):
+        remainder.correct(part)
     if own_means:
-        step = fit_corrections(Axes.of(profiles, CONSTANT), left_by(weights), taken, folds, NO_PENALTY)
-        weights += step.weights
-        held_out += step.held_out
-    return Fit(weights, held_out)
+        remainder.fit_means()
+    return Fit(remainder.weights[-1], remainder.forecast_held_out()[np.argsort(order)])
 
 
-def shared_surprise(levels: np.ndarray, targets: np.ndarray) -> float:
-    """How a student's errors in two electives correlate, once the level is allowed for."""
-    taken = ~np.isnan(targets)
-    filled = np.where(taken, targets, 0)
-    level = (levels[:, None] - divide(levels @ taken, taken.sum(axis=0))) * taken
-    errors = filled - level * divide((level * filled).sum(axis=0), (level**2).sum(axis=0))
-    counts, squares = taken.sum(axis=1), (errors**2).sum()
-    pairs = (counts * (counts - 1)).sum()
-    if not pairs or not squares:
-        return 0.0
-    return float(np.clip(((errors.sum(axis=1) ** 2).sum() - squares) / pairs / (squares / counts.sum()), 0, 0.8))
+class Remainder:
+    """What a fit has yet to explain, and its weights so far. Students are in order of fold, along the last axis.
+
+    Weights come as (folds + 1, electives, columns): those fitted without each fold, and last those fitted on all.
+    """
+
+    def __init__(self, profiles: np.ndarray, targets: np.ndarray, fold_sizes: np.ndarray) -> None:
+        self.profiles = np.ascontiguousarray(profiles.T)  # (columns, students)
+        self.taken = np.ascontiguousarray(~np.isnan(targets.T), float)  # (electives, students)
+        self.errors = np.ascontiguousarray(np.nan_to_num(targets.T))
+        self.counts = self.taken.sum(axis=0)
+        self.folds = [slice(*ends) for ends in pairwise([0, *np.cumsum(fold_sizes)])]
+        self.weights = np.zeros((len(self.folds) + 1, len(self.taken), len(self.profiles)))
+        # With k marks that correlate at r, a student's errors have the inverse covariance I - discount × 11'.
+        self.correlation = self._shared_surprise()
+        self.discount = self.correlation / (1 - self.correlation + self.correlation * self.counts)
+
+    def explain(self, part: slice, weights: np.ndarray, means: np.ndarray | None = None) -> None:
+        """Add weights on these columns, which are taken less their `means`."""
+        offsets = np.zeros(weights.shape[:2]) if means is None else weights @ means
+        self.weights[..., part] += weights
+        self.weights[..., CONSTANT] -= offsets
+        self.errors -= (np.dot(weights[-1], self.profiles[part]) - offsets[-1, :, None]) * self.taken
+
+    def fit_shared(self, part: slice, directions: np.ndarray) -> None:
+        """Generalised least squares, with a standard normal prior on the step taken in each direction."""
+        electives, _, effects = directions.shape
+        design = directions.transpose(2, 0, 1).reshape(effects * electives, -1) @ self.profiles[part]
+        design = design.reshape(effects, electives, -1) * self.taken
+        summed, weighted = design.sum(axis=1) * np.sqrt(self.discount), self._weighted_errors()
+        products, with_errors = [], []
+        for rows in self.folds:
+            flat = design[..., rows].reshape(effects, -1)
+            products.append(flat @ flat.T - summed[:, rows] @ summed[:, rows].T)
+            with_errors.append(flat @ weighted[:, rows].reshape(-1, 1))
+        prior = TYPICAL_SPREAD**2 * np.eye(effects)
+        steps = np.linalg.solve(_without_each(np.array(products)) + prior, _without_each(np.array(with_errors)))
+        self.explain(part, (directions @ steps[:, None])[..., 0])
+
+    def correct(self, part: slice, penalties: np.ndarray = PENALTIES) -> None:
+        """Ridge regressions on these columns: one for what a student's errors have in common, then one an elective.
+
+        Any part of the students is taken to vary as they all do, so one set of principal axes serves every fold,
+        elective and penalty, and along it a ridge regression is a division.
+        """
+        values = self.profiles[part]
+        means = values.mean(axis=1) * (part.start != CONSTANT)
+        centred = values - means[:, None]
+        variances, axes = np.linalg.eigh(centred @ centred.T / centred.shape[1])
+
+        def ridge(errors: np.ndarray, taken: np.ndarray) -> np.ndarray:
+            """Averaged over the penalties, by how likely each makes the folds that it had not seen."""
+            with_errors = np.array([errors[:, rows] @ centred[:, rows].T for rows in self.folds]) @ axes
+            takers = self._by_fold(taken)
+            squares = takers[..., None] * np.maximum(variances, 0)
+            weights = _without_each(with_errors) / (_without_each(squares) + penalties[:, None, None, None])
+            gains = (weights[:, :-1] * (2 * with_errors - weights[:, :-1] * squares)).sum(axis=(1, 2, 3))
+            noise = max(np.vdot(errors, errors) / max(takers.sum(), 1), 1e-9)
+            likelihoods = np.exp((gains - gains.max()) / (2 * noise))
+            return np.einsum("p,pfea->fea", likelihoods / likelihoods.sum(), weights) @ axes.T
+
+        in_common = divide(self.errors.sum(axis=0), self.counts)
+        self.explain(part, ridge(in_common[None], np.sign(self.counts)[None]), means)
+        self.explain(part, ridge(self._weighted_errors(), self.taken), means)
+
+    def fit_means(self) -> None:
+        means = divide(_without_each(self._by_fold(self.errors)), _without_each(self._by_fold(self.taken)))
+        self.explain(slice(CONSTANT, CONSTANT + 1), means[..., None])
+
+    def forecast_held_out(self) -> np.ndarray:
+        return np.hstack([self.weights[fold] @ self.profiles[:, rows] for fold, rows in enumerate(self.folds)]).T
+
+    def _weighted_errors(self) -> np.ndarray:
+        return (self.errors - self.discount * self.errors.sum(axis=0)) * self.taken
+
+    def _by_fold(self, values: np.ndarray) -> np.ndarray:
+        return np.add.reduceat(values, [rows.start for rows in self.folds], axis=1).T
+
+    def _shared_surprise(self) -> float:
+        """How a student's errors in two electives correlate, once the level is allowed for."""
+        level = self.profiles[LEVEL]
+        level = (level - divide(self.taken @ level, self.taken.sum(axis=1))[:, None]) * self.taken
+        errors = self.errors - level * divide((level * self.errors).sum(axis=1), (level**2).sum(axis=1))[:, None]
+        squares, pairs = np.vdot(errors, errors), self.counts @ (self.counts - 1)
+        if not pairs or not squares:
+            return 0.0
+        together = ((errors.sum(axis=0) ** 2).sum() - squares) / pairs
+        return float(np.clip(together / (squares / self.counts.sum()), 0, 0.8))
 
 
 def shared_directions(own: np.ndarray, habits: np.ndarray, leads: np.ndarray, columns: Columns) -> np.ndarray:
@@ -110,76 +166,7 @@ def shared_directions(own: np.ndarray, habits: np.ndarray, leads: np.ndarray, co
     return np.stack(directions, axis=2)
 
 
-def fit_shared(
-    profiles: np.ndarray,
-    directions: np.ndarray,
-    errors: np.ndarray,
-    taken: np.ndarray,
-    discount: np.ndarray,
-    folds: np.ndarray,
-) -> Fit:
-    """Generalised least squares, with a standard normal prior on the step taken in each direction."""
-    effects = directions.shape[2]
-    weighted = errors - discount * errors.sum(axis=1, keepdims=True)
-    members = [folds == fold for fold in range(folds.max() + 1)]
-    products, with_errors = np.empty((len(members), effects, effects)), np.empty((len(members), effects, 1))
-    for fold, rows in enumerate(members):
-        design = profiles[rows] @ directions * taken[rows].T[:, :, None]  # (electives, students, effects)
-        flat, summed = design.reshape(-1, effects), design.sum(axis=0) * np.sqrt(discount[rows])
-        products[fold] = flat.T @ flat - summed.T @ summed
-        with_errors[fold] = flat.T @ weighted[rows].T.reshape(-1, 1)
-    prior = TYPICAL_SPREAD**2 * np.eye(effects)
-    steps = np.linalg.solve(_without_each(products) + prior, _without_each(with_errors))[..., 0]
-    return _fit_from(np.einsum("ecd,fd->fec", directions, steps), profiles, folds)
-
-
-class Axes(NamedTuple):
-    """Some columns of the profiles, turned to their principal axes, where a ridge regression is a division."""
-
-    profiles: np.ndarray  # (students, axes)
-    variances: np.ndarray  # (axes,)
-    to_columns: np.ndarray  # (axes, columns)
-
-    @classmethod
-    def of(cls, profiles: np.ndarray, part: int | slice) -> Self:
-        """Columns other than the constant are centred, so that correcting them leaves the mean alone."""
-        columns = np.atleast_1d(np.arange(profiles.shape[1])[part])
-        means = profiles[:, columns].mean(axis=0) * (part != CONSTANT)
-        centred = profiles[:, columns] - means
-        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-        to_columns = np.zeros((len(columns), profiles.shape[1]))
-        to_columns[:, columns] = axes.T
-        to_columns[:, CONSTANT] -= means @ axes
-        return cls(centred @ axes, np.maximum(variances, 0), to_columns)
-
-
-def fit_corrections(
-    axes: Axes, errors: np.ndarray, taken: np.ndarray, folds: np.ndarray, penalties: np.ndarray = PENALTIES
-) -> Fit:
-    """Ridge regressions, averaged over the penalties by how likely each makes the folds that it had not seen.
-
-    Any part of the students is taken to vary as they all do, so that one set of axes serves every fold and elective.
-    """
-    members = [folds == fold for fold in range(folds.max() + 1)]
-    with_errors = np.array([errors[rows].T @ axes.profiles[rows] for rows in members])  # (folds, electives, axes)
-    squares = np.array([taken[rows].sum(axis=0) for rows in members])[:, :, None] * axes.variances
-    weights = _without_each(with_errors) / (_without_each(squares) + penalties[:, None, None, None])
-    unseen = weights[:, :-1]
-    gains = (unseen * (2 * with_errors - unseen * squares)).sum(axis=(1, 2, 3))
-    likelihoods = np.exp((gains - gains.max()) / max(2 * (errors**2).sum() / max(taken.sum(), 1), 1e-9))
-    turned = _fit_from(np.tensordot(likelihoods / likelihoods.sum(), weights, 1), axes.profiles, folds)
-    return Fit(turned.weights @ axes.to_columns, turned.held_out)
-
-
 def _without_each(by_fold: np.ndarray) -> np.ndarray:
     """Sums over all folds but the first, all but the second, and so on; and last, over all."""
     whole = by_fold.sum(axis=0, keepdims=True)
     return np.concatenate([whole - by_fold, whole])
-
-
-def _fit_from(weights: np.ndarray, profiles: np.ndarray, folds: np.ndarray) -> Fit:
-    """`weights` are in the order of `_without_each`."""
-    held_out = np.empty((len(profiles), weights.shape[1]))
-    for fold, without_it in enumerate(weights[:-1]):
-        held_out[folds == fold] = profiles[folds == fold] @ without_it.T
-    return Fit(weights[-1], held_out)

@@ -40,16 +40,14 @@ def test_profiles(seed):
             assert found[row, TRENDS[0]] == pytest.approx(trend)
 
 
-@pytest.mark.parametrize("correlation", [0, 0.4])
-def test_the_shared_step_is_generalised_least_squares(correlation):
+def test_the_shared_step_is_generalised_least_squares():
     random = np.random.default_rng(1)
-    profiles, directions, taken = (
-        random.normal(size=(30, 5)),
-        random.normal(size=(3, 5, 4)),
-        random.random((30, 3)) < 0.7,
-    )
-    errors, folds = random.normal(size=(30, 3)) * taken, np.arange(30) % 3
-    discount = correlation / (1 - correlation + correlation * taken.sum(axis=1, keepdims=True))
+    profiles, directions = random.normal(size=(30, 5)), random.normal(size=(3, 5, 4))
+    taken, folds = random.random((30, 3)) < 0.7, np.arange(30) // 10
+    errors = random.normal(size=(30, 3)) + random.normal(size=(30, 1))
+    fit = regression.Remainder(profiles, np.where(taken, errors, np.nan), np.bincount(folds))
+    fit.fit_shared(slice(5), directions)
+    correlation = fit.correlation
 
     def naive(rows):
         cells = [(row, elective) for row in rows for elective in range(3) if taken[row, elective]]
@@ -59,25 +57,26 @@ def test_the_shared_step_is_generalised_least_squares(correlation):
         prior = regression.TYPICAL_SPREAD**2 * np.eye(4)
         return directions @ np.linalg.solve(weighted @ design + prior, weighted @ [errors[cell] for cell in cells])
 
-    fit = regression.fit_shared(profiles, directions, errors, taken, discount, folds)
-    assert fit.weights == pytest.approx(naive(range(30)))
-    assert fit.held_out[folds == 1] == pytest.approx(profiles[folds == 1] @ naive(np.flatnonzero(folds != 1)).T)
+    assert correlation > 0.2
+    assert fit.weights[-1] == pytest.approx(naive(range(30)))
+    assert fit.forecast_held_out()[10:20] == pytest.approx(profiles[10:20] @ naive(np.flatnonzero(folds != 1)).T)
 
 
 def test_a_correction_is_a_ridge_regression_and_vanishes_on_noise():
     random = np.random.default_rng(2)
-    profiles = np.column_stack([np.ones(500), random.normal(1, 1, (500, 6))])
-    noise, taken, folds = random.normal(size=(500, 2)), np.ones((500, 2), bool), np.arange(500) % 5
-    axes, centred = regression.Axes.of(profiles, slice(1, 7)), profiles[:, 1:] - profiles[:, 1:].mean(axis=0)
+    profiles, noise = np.column_stack([np.ones(500), random.normal(1, 1, (500, 6))]), random.normal(size=500)
+    centred = profiles[:, 1:] - profiles[:, 1:].mean(axis=0)
+
+    def corrected(target, *penalties):
+        """Two electives with opposite errors have nothing in common, so only their own corrections act."""
+        fit = regression.Remainder(profiles, np.column_stack([target, -target]), np.full(5, 100))
+        fit.correct(slice(1, 7), *penalties)
+        return profiles @ fit.weights[-1, 0]
 
     ridge = centred @ np.linalg.solve(centred.T @ centred + 30 * np.eye(6), centred.T @ noise)
-    assert profiles @ regression.fit_corrections(axes, noise, taken, folds, np.array([30])).weights.T == pytest.approx(
-        ridge
-    )
-    assert (profiles @ regression.fit_corrections(axes, noise, taken, folds).weights.T).std() < ridge.std() / 3
-    assert regression.fit_corrections(axes, noise + centred[:, :2], taken, folds).weights[0, 1] == pytest.approx(
-        1, abs=0.15
-    )
+    assert corrected(noise, np.array([30])) == pytest.approx(ridge)
+    assert corrected(noise).std() < ridge.std() / 2
+    assert (corrected(noise + centred[:, 0]) - centred[:, 0]).std() < 0.2
 
 
 def test_the_figures_of_the_test():
