@@ -12,7 +12,7 @@ import dj_database_url
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
-from config.environment import data_folder, stored_secret, whole_number
+from config.environment import data_folder, secret_key, whole_number
 
 django_stubs_ext.monkeypatch()  # Lets annotations such as ModelForm[User] run.
 # By default the collector starts at every 700th new object, and soon scans all of Django again and again.
@@ -24,7 +24,7 @@ ASSETS = PACKAGE.parent if (PACKAGE.parent / "manage.py").exists() else PACKAGE
 
 DATA_DIR = data_folder()
 DATA_DIR.mkdir(mode=0o700, parents=True, exist_ok=True)
-SECRET_KEY = stored_secret(DATA_DIR)
+SECRET_KEY = secret_key(DATA_DIR)
 DEBUG = os.environ.get("NANGKHIEU_DEBUG") == "1"
 
 # Network

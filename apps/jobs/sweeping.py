@@ -18,6 +18,8 @@ KEEP_ENDED_JOBS = timedelta(days=30)
 
 def sweep_for_ever() -> None:
     repeat(sweep, settings.JOB_LEASE / 6, at_once=True)
+    # Not at once: after a night switched off, the workers need a moment to show that they are back.
+    repeat(give_up_without_workers, settings.JOB_LEASE)
     for chore in CHORES:
         repeat(chore, timedelta(hours=1), at_once=True)
     threading.Event().wait()
@@ -26,8 +28,16 @@ def sweep_for_ever() -> None:
 def sweep() -> None:
     _recover_abandoned()
     for lane in Lane:
-        _give_up_without_worker(lane)
         _resend_waiting(lane)
+
+
+def give_up_without_workers() -> None:
+    long_ago = timezone.now() - settings.JOB_WAIT_FOR_WORKER
+    answering = WorkerSighting.objects.filter(at__gte=long_ago).values("lane")
+    forsaken = Job.objects.filter(state=Job.State.QUEUED, queued_at__lt=long_ago).exclude(lane__in=answering)
+    if forsaken.exists():
+        no_worker = Message("The background worker is not answering. Tell the person who runs this site.")
+        forsaken.update(state=Job.State.ERRORED, message=no_worker.to_json())
 
 
 @hourly
@@ -43,14 +53,6 @@ def _recover_abandoned() -> None:
             state=Job.State.ERRORED, message=stopped.to_json()
         )
         abandoned.update(state=Job.State.QUEUED, progress=0, message=None, queued_at=timezone.now())
-
-
-def _give_up_without_worker(lane: Lane) -> None:
-    long_ago = timezone.now() - settings.JOB_WAIT_FOR_WORKER
-    waiting = Job.objects.filter(state=Job.State.QUEUED, lane=lane, queued_at__lt=long_ago)
-    if waiting.exists() and not WorkerSighting.objects.filter(lane=lane, at__gte=long_ago).exists():
-        no_worker = Message("The background worker is not answering. Tell the person who runs this site.")
-        waiting.update(state=Job.State.ERRORED, message=no_worker.to_json())
 
 
 def _resend_waiting(lane: Lane) -> None:

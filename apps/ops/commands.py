@@ -10,12 +10,13 @@ port_option = click.option("--port", type=click.IntRange(1, 65535), default=8000
 @click.command()
 @port_option
 @click.option("--host", help="The address to listen on.  [default: this computer only, unless NANGKHIEU_URL is http]")
-def serve(port: int, host: str | None) -> None:
+@click.option("--new-key", is_flag=True, help="Go on with another secret key, if the first is lost for good.")
+def serve(port: int, host: str | None, new_key: bool) -> None:
     """Serve your own schools."""
     start_django()
     from apps.ops import server
 
-    server.migrate()
+    server.migrate(new_key=new_key)
     server.serve(host or server.default_host(), port)
 
 
@@ -52,6 +53,7 @@ def reset_link(username: str, lost_phone: bool) -> None:
     """Print a link with which a user sets a new password."""
     start_django()
     from apps.ops import server
+    from apps.ops.models import Installation
     from apps.schools.accounts import issue_link, link_path, switch_off_two_step
     from apps.schools.models import User
 
@@ -62,4 +64,4 @@ def reset_link(username: str, lost_phone: bool) -> None:
     if lost_phone:
         switch_off_two_step(person, None)
     issue_link(person, None)
-    click.echo(server.address(8000) + link_path(person))
+    click.echo(server.address(Installation.objects.get().port) + link_path(person))

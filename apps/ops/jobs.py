@@ -1,4 +1,4 @@
-"""Importing this registers the hourly tidying of automatic backups."""
+"""Importing this registers the daily backup."""
 
 from apps.ops.backup import automatic
 

@@ -10,6 +10,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
 from apps.core.messages import BadInput
+from apps.schools.models import Department
 
 Migration = tuple[str, str]
 
@@ -19,12 +20,11 @@ def applied_migrations() -> list[Migration]:
 
 
 def is_up_to_date() -> bool:
-    executor = MigrationExecutor(connection)
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())
+    return set(applied_migrations()) >= _known_migrations()
 
 
 def refuse_unknown(migrations: Iterable[Migration]) -> None:
-    if set(migrations) - MigrationLoader(None).disk_migrations.keys():
+    if set(migrations) - _known_migrations():
         raise BadInput("This data was written by a newer version of nangkhieu. Upgrade first.")
 
 
@@ -35,41 +35,55 @@ def models_at(migrations: list[Migration]) -> list[type[Model]]:
     return list(state.apps.get_models(include_auto_created=True))
 
 
-def migrate_to(migrations: list[Migration]) -> None:
-    """Build an empty database up to these migrations."""
-    latest = dict(migrations)
-    MigrationExecutor(connection).migrate(list(latest.items()))
+def rebuild(migrations: list[Migration] | None = None) -> None:
+    """Drop every table, and make empty ones as they were after these migrations. By default, as they are today."""
+    _drop_tables()
+    if migrations is None or set(migrations) == _known_migrations():
+        _create_tables()
+    else:
+        _executor().migrate(list(dict(sorted(migrations)).items()))
 
 
 def migrate() -> None:
-    executor = MigrationExecutor(connection)
-    if executor.loader.applied_migrations:
-        executor.migrate(executor.loader.graph.leaf_nodes())
-    else:
-        _create_tables(executor)
-
-
-def _create_tables(executor: MigrationExecutor) -> None:
-    """Build an empty database straight from the models, which is many times quicker than replaying their history."""
-    executor.recorder.ensure_schema()
-    with connection.schema_editor() as editor:
-        for model in apps.get_models():
-            if model._meta.managed and not model._meta.proxy:
-                editor.create_model(model)
-        for app, name in executor.loader.graph.nodes:
-            executor.recorder.record_applied(app, name)
-
-
-def drop_tables() -> None:
-    models = [model for model in models_at(applied_migrations()) if not model._meta.auto_created]
-    with connection.schema_editor() as editor:
-        for model in models:
-            editor.delete_model(model)
-        if models:
-            MigrationRecorder(connection).flush()
+    executor = _executor()
+    executor.migrate(executor.loader.graph.leaf_nodes())
 
 
 def holds_data() -> bool:
     """Everything stored hangs from a department."""
-    departments = (model for model in models_at(applied_migrations()) if model._meta.label == "schools.Department")
-    return any(model._base_manager.exists() for model in departments)
+    return Department._meta.db_table in connection.introspection.table_names() and Department.objects.exists()
+
+
+def _known_migrations() -> set[Migration]:
+    return set(MigrationLoader(None).disk_migrations)
+
+
+def _executor() -> MigrationExecutor:
+    def check_pending_constraints(action: str, *details: object) -> None:
+        # PostgreSQL will not alter a table while earlier writes of the same transaction wait to be checked.
+        if action == "apply_start" and connection.vendor == "postgresql":
+            connection.check_constraints()
+
+    return MigrationExecutor(connection, check_pending_constraints)
+
+
+def _drop_tables() -> None:
+    """By their names, so that a database left half built is cleared too, and other programs' tables are not."""
+    ours = ("django_", *(f"{app.label}_" for app in apps.get_app_configs() if app.models_module))
+    drop = connection.SchemaEditorClass.sql_delete_table
+    with connection.cursor() as cursor:
+        for table in connection.introspection.table_names():
+            if table.startswith(ours):
+                cursor.execute(drop % {"table": connection.ops.quote_name(table)})
+
+
+def _create_tables() -> None:
+    """Straight from the models, which is many times quicker than replaying their history."""
+    recorder = MigrationRecorder(connection)
+    recorder.ensure_schema()
+    with connection.schema_editor() as editor:
+        for model in apps.get_models():
+            if model._meta.managed and not model._meta.proxy:
+                editor.create_model(model)
+    for app, name in sorted(_known_migrations()):
+        recorder.record_applied(app, name)

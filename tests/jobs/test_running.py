@@ -11,7 +11,7 @@ from apps.core.messages import BadInput, Message
 from apps.jobs import queueing
 from apps.jobs.models import Job, Lane, WorkerSighting
 from apps.jobs.running import Withdrawn, claim, run_job
-from apps.jobs.sweeping import sweep
+from apps.jobs.sweeping import give_up_without_workers, sweep
 from apps.jobs.workers import run_next
 from apps.students.models import SchoolClass, Student
 from tests.jobs.kinds import start
@@ -118,7 +118,7 @@ def test_a_job_waits_only_while_there_is_a_worker(cast, worker_is_alive, state):
     Job.objects.update(queued_at=timezone.now() - timedelta(hours=1))
     if worker_is_alive:
         WorkerSighting.objects.create(lane=Lane.QUICK, at=timezone.now())
-    sweep()
+    give_up_without_workers()
     assert state_of(job) == state
 
 

@@ -6,13 +6,16 @@ secret-key          on which the keyed hashes of national IDs rest
 """
 
 import json
+import os
+import shutil
 import zlib
 from base64 import b64encode
 from collections.abc import Iterator
-from contextlib import contextmanager
-from datetime import date
+from contextlib import contextmanager, suppress
+from datetime import date, datetime
 from pathlib import Path
-from typing import Any
+from tempfile import TemporaryFile
+from typing import IO, Any, NamedTuple
 from zipfile import ZIP_DEFLATED, BadZipFile, ZipFile
 
 from django.conf import settings
@@ -29,26 +32,39 @@ from config.environment import SECRET_FILE
 
 FORMAT = 1
 # Django remakes these, or they only say who is signed in or locked out just now.
-LEFT_OUT = ("auth.", "axes.", "contenttypes.", "sessions.", "jobs.workersighting")
+LEFT_OUT: tuple[str, ...] = ("auth.", "axes.", "contenttypes.", "sessions.", "ops.", "jobs.workersighting")
+# Files on their way in or out, which last minutes.
+LEFT_OUT += ("jobs.jobfile", "imports.filepiece", "imports.drawnpage")
+DRAFT_SUFFIX = ".partial"
+
+
+class Contents(NamedTuple):
+    made: datetime
+    secret_key: str
+    tables: set[str]
 
 
 def write_archive(target: Path) -> None:
     """Archive one moment of the site, while it runs. The file appears only when it is whole."""
-    draft = target.with_name(f"{target.name}.partial")
+    draft = target.with_name(target.name + DRAFT_SUFFIX)
     try:
-        with ZipFile(draft, "w", ZIP_DEFLATED, compresslevel=3) as archive, _snapshot():
-            migrations = schema.applied_migrations()
-            tables = {model._meta.label_lower: _add_table(archive, model) for model in _kept(migrations)}
-            archive.writestr(SECRET_FILE, settings.SECRET_KEY)
-            made = timezone.now().isoformat()
-            manifest = {"format": FORMAT, "made": made, "migrations": migrations, "tables": tables}
-            archive.writestr("manifest.json", json.dumps(manifest, indent=1))
+        # It is built in a file that the system removes even if this process is killed. Only the copying has a name.
+        with TemporaryFile(dir=target.parent) as unnamed:
+            _write_tables(unnamed)
+            unnamed.seek(0)
+            with draft.open("wb") as named:
+                shutil.copyfileobj(unnamed, named)
+                named.flush()
+                os.fsync(named.fileno())
         draft.replace(target)
+    except OSError as error:
+        raise BadInput("Cannot write {file}: {reason}.", file=str(target), reason=str(error.strerror)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
-def check_archive(source: Path) -> None:
+def check_archive(source: Path) -> Contents:
     """Read all of it, and refuse it if any part is damaged, missing or too new."""
     try:
         with ZipFile(source) as archive:
@@ -60,7 +76,8 @@ def check_archive(source: Path) -> None:
                 rows = sum(len(row) == len(stated["columns"]) for row in _rows(archive, model))
                 if rows != stated["rows"] or sorted(stated["columns"]) != sorted(_columns(model)):
                     raise BadZipFile
-            archive.read(SECRET_FILE)
+            made = datetime.fromisoformat(manifest["made"])
+            return Contents(made, archive.read(SECRET_FILE).decode(), set(manifest["tables"]))
     except (
         BadZipFile,
         EOFError,
@@ -77,20 +94,27 @@ def check_archive(source: Path) -> None:
 
 
 def load_archive(source: Path) -> None:
-    """Put a checked archive in place of all that is here: in the schema it was taken in, and then migrated."""
-    with ZipFile(source) as archive:
+    """Put a checked archive's rows in place of all that is here: in the schema it was taken in, and then migrated."""
+    with ZipFile(source) as archive, connection.cursor() as cursor:
         manifest = _manifest(archive)
-        schema.drop_tables()
-        schema.migrate_to(manifest["migrations"])
+        schema.rebuild(manifest["migrations"])
         models = _kept(manifest["migrations"])
-        with transaction.atomic(), connection.cursor() as cursor:
-            for model in models:
-                _load_table(archive, model, manifest["tables"][model._meta.label_lower]["columns"])
-            for statement in connection.ops.sequence_reset_sql(no_style(), models):
-                cursor.execute(statement)
-            refresh_statistics()
-            (settings.DATA_DIR / SECRET_FILE).write_bytes(archive.read(SECRET_FILE))
+        for model in models:
+            _load_table(archive, model, manifest["tables"][model._meta.label_lower]["columns"])
+        for statement in connection.ops.sequence_reset_sql(no_style(), models):
+            cursor.execute(statement)
+    refresh_statistics()
     schema.migrate()
+
+
+def _write_tables(file: IO[bytes]) -> None:
+    with ZipFile(file, "w", ZIP_DEFLATED, compresslevel=3) as archive, _snapshot():
+        migrations = schema.applied_migrations()
+        tables = {model._meta.label_lower: _add_table(archive, model) for model in _kept(migrations)}
+        archive.writestr(SECRET_FILE, settings.SECRET_KEY)
+        made = timezone.now().isoformat()
+        manifest = {"format": FORMAT, "made": made, "migrations": migrations, "tables": tables}
+        archive.writestr("manifest.json", json.dumps(manifest, indent=1))
 
 
 @contextmanager

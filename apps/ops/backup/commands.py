@@ -15,19 +15,21 @@ def backup(file: Path) -> None:
     start_django()
     from django.conf import settings
 
-    from apps.ops import schema
-    from apps.ops.backup.archive import write_archive
+    from apps.ops import schema, secret
+    from apps.ops.backup.archive import DRAFT_SUFFIX, write_archive
     from apps.ops.backup.automatic import dated_name
+    from apps.ops.maintenance import maintenance_turn
 
     target = file / dated_name("nangkhieu") if file.is_dir() else file
     if target.exists():
         raise click.ClickException(f"{target} already exists. Choose another name.")
-    if not schema.holds_data():
-        raise click.ClickException(f"There is nothing to back up: the database of {settings.DATA_DIR} is empty.")
-    try:
-        write_archive(target)
-    except OSError as error:
-        raise click.ClickException(f"Cannot write {target}: {error.strerror}.") from error
+    with maintenance_turn():
+        if not schema.holds_data():
+            raise click.ClickException(f"There is nothing to back up: the database of {settings.DATA_DIR} is empty.")
+        secret.check_key()
+    for draft in target.parent.glob(f"nangkhieu-*.zip{DRAFT_SUFFIX}"):
+        draft.unlink(missing_ok=True)
+    write_archive(target)
     click.echo(f"Wrote {target}. It holds students' data: keep it private.")
 
 
@@ -37,14 +39,17 @@ def backup(file: Path) -> None:
 def restore(file: Path, replace: bool) -> None:
     """Load an archive, into SQLite or PostgreSQL. Stop the site first."""
     start_django()
-    from apps.ops import schema
-    from apps.ops.backup.archive import check_archive, load_archive
-    from apps.ops.backup.automatic import back_up_before
+    from django.utils import timezone
 
-    check_archive(file)
-    if schema.holds_data():
-        if not replace:
-            raise click.ClickException("This installation is not empty. Add --replace to replace its data.")
-        click.echo(f"What was here is saved in {back_up_before('restore')}.")
-    load_archive(file)
-    click.echo("Restored. Start the site with: nangkhieu serve")
+    from apps.ops.backup.restoring import restore_archive
+
+    restored = restore_archive(file, replace=replace)
+    if restored.replaced_data:
+        click.echo(f"What was here is saved in {restored.replaced_data}.")
+    click.echo(f"Restored the site as it was on {timezone.localtime(restored.made):%Y-%m-%d at %H:%M}.")
+    if restored.erased_again:
+        click.echo(f"Students erased since then, and now erased again: {restored.erased_again}.")
+    if not restored.knows_all_erasures:
+        click.echo("No full record of later erasures was here: any student erased since then may be back.")
+    click.echo("Tell each principal, who should repeat any withdrawal of consent or switching off of an account.")
+    click.echo("Start the site with: nangkhieu serve")

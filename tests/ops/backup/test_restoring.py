@@ -1,0 +1,104 @@
+from zipfile import ZipFile
+
+import pytest
+import requests
+
+from apps.core.messages import BadInput
+from apps.ops.backup.archive import check_archive
+from tests.ops.killing import run_until_killed
+from tests.ops.stored import ask, count_rows
+
+DEPARTMENTS = "SELECT count(*) FROM schools_department"
+ADD_DEPARTMENT = "from apps.schools.models import Department as D; D.objects.create(name='Sở Thêm');"
+OPEN = "from apps.ops.server import migrate; migrate();"
+PRINT_KEY = "from django.conf import settings; print(settings.SECRET_KEY)"
+
+
+def rewritten(source, target, change):
+    with ZipFile(source) as old, ZipFile(target, "w") as new:
+        for name in old.namelist():
+            if (content := change(name, old.read(name))) is not None:
+                new.writestr(name, content)
+    return target
+
+
+def key_of(archive):
+    return ZipFile(archive).read("secret-key").decode()
+
+
+def test_a_damaged_archive_is_refused(small_archive, make_site, tmp_path):
+    whole, site = small_archive.read_bytes(), make_site()
+    middle = len(whole) // 2
+    (tmp_path / "cut.zip").write_bytes(whole[:middle])
+    (tmp_path / "flipped.zip").write_bytes(whole[:middle] + bytes([whole[middle] ^ 1]) + whole[middle + 1 :])
+    rewritten(small_archive, tmp_path / "no-table.zip", lambda name, content: None if "reportcard" in name else content)
+    rewritten(small_archive, tmp_path / "no-rows.zip", lambda name, content: b"" if "reportcard" in name else content)
+    for name in ("flipped", "no-table", "no-rows"):
+        with pytest.raises(BadInput, match="is damaged"):
+            check_archive(tmp_path / f"{name}.zip")
+    assert "is damaged" in site.run("restore", tmp_path / "cut.zip").stderr
+    assert "nothing to back up" in site.run("backup", tmp_path).stderr
+
+
+def test_an_archive_from_a_newer_version_is_refused(small_archive, tmp_path):
+    newer = rewritten(small_archive, tmp_path / "newer.zip", lambda _, content: content.replace(b"0001_", b"0999_"))
+    with pytest.raises(BadInput, match="newer version"):
+        check_archive(newer)
+
+
+def test_data_is_replaced_only_when_told_and_only_while_the_site_is_stopped(empty_site, small_archive):
+    site = empty_site
+    site.python(OPEN + ADD_DEPARTMENT * 2)
+    assert "not empty" in site.run("restore", small_archive).stderr
+    site.start()
+    assert "site is running" in site.run("restore", small_archive, "--replace").stderr
+    assert requests.get(f"{site.url}/health/").json()["database"]
+    assert ask(site, DEPARTMENTS) == 2
+
+    site.stop()
+    done = site.run("restore", small_archive, "--replace")
+    assert "any student erased since then may be back" in done.stdout, done.stderr
+    assert ask(site, DEPARTMENTS) == 1
+    assert (site.folder / "secret-key").read_text() == key_of(small_archive)
+    [saved] = site.folder.glob("backups/before-restore-*.zip")
+    assert "Sở Thêm" in ZipFile(saved).read("tables/schools.department.jsonl").decode()
+
+
+@pytest.mark.slow
+def test_a_restore_that_is_killed_leaves_the_old_site_or_the_new_with_its_key(empty_site, small_archive):
+    site, restore = empty_site, ("restore", small_archive, "--replace")
+    old_key, old_rows = site.python(OPEN + ADD_DEPARTMENT + PRINT_KEY), count_rows(site)
+    assert run_until_killed(site, "apps.ops.backup.archive._load_table", *restore, calls=20)
+    assert (site.python(OPEN + PRINT_KEY), count_rows(site)) == (old_key, old_rows)
+
+    # Between the commit and the taking up of the new key.
+    assert run_until_killed(site, "apps.ops.secret.settle_key", *restore, calls=2)
+    assert site.python(OPEN + PRINT_KEY) == key_of(small_archive)
+    assert count_rows(site)["students_student"] == 375
+
+
+def test_a_student_erased_after_the_backup_is_erased_again(small_site, small_archive):
+    erased = small_site.python("""
+from apps.privacy.erasure import erase_students
+from apps.students.models import Student
+student = Student.objects.first()
+erase_students(student.school, Student.objects.filter(pk=student.pk))
+print(student.pk)""")
+    done = small_site.run("restore", small_archive, "--replace")
+    assert "now erased again: 1." in done.stdout, done.stderr
+    assert "may be back" not in done.stdout
+    assert ask(small_site, f"SELECT count(*) FROM students_student WHERE id = {erased}") == 0
+    assert count_rows(small_site)["students_student"] == 374
+
+
+def test_a_damaged_database_is_named_with_the_way_out(small_site, small_archive):
+    (small_site.folder / "nangkhieu.sqlite3").write_bytes(b"not a database" * 1000)
+    assert "database is damaged. Move the files" in small_site.run("restore", small_archive, "--replace").stderr
+
+
+def test_a_key_that_is_not_the_datas_own_is_refused(small_site, small_archive):
+    small_site.environment["NANGKHIEU_SECRET_KEY"] = "another-key-" * 5
+    assert "another secret key" in small_site.run("restore", small_archive, "--replace").stderr
+    assert "another secret key" in small_site.run("worker").stderr
+    assert "--new-key" in small_site.run("serve", "--port", str(small_site.port)).stderr
+    assert small_site.start("serve", "--new-key").session("principal")

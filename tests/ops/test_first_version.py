@@ -1,0 +1,70 @@
+"""What version 0.1.0 stored. Every later version must open it, so these files are never regenerated.
+
+The database has two invented schools, with a published round, a pooled model, exam lists, an aggregates file, uploads
+that wait to be confirmed, and seven kinds of job still in the queue.
+"""
+
+import json
+from zipfile import ZipFile
+
+import pytest
+
+from apps.mining.explanation import explain
+from apps.mining.fitting import Model
+from tests.ops.stored import STORED, ask, connect, count_rows, unpack_first_database
+from tests.support.services import wait_until
+from tests.support.visitor import Visitor
+
+# Django no longer fills these, and the product never read them.
+UNUSED = {"auth_permission", "django_content_type"}
+
+
+def lost_rows(before, site):
+    after = count_rows(site)
+    return {name: rows - after.get(name, 0) for name, rows in before.items() if rows > after.get(name, 0)}
+
+
+def test_the_first_backup_restores_whole_and_its_pages_open(empty_site):
+    empty_site.run("restore", STORED / "backup-1.zip").check_returncode()
+    tables = json.loads(ZipFile(STORED / "backup-1.zip").read("manifest.json"))["tables"]
+    assert lost_rows({name.replace(".", "_"): table["rows"] for name, table in tables.items()}, empty_site) == {}
+
+    opened = " ".join(Visitor(empty_site.start(), "principal").crawl())
+    for page in ("/students/", "/nodes/", "/advice/students/", "/rounds/1/", "/studies/warnings/1/", "/imports/1/"):
+        assert page in opened
+
+
+def test_the_first_database_opens_whole_and_its_waiting_work_is_done(empty_site, make_site, tmp_path):
+    site = empty_site
+    if "DATABASE_URL" in site.environment:
+        # Loaded into the first schema and migrated there, as that version's own PostgreSQL database would be.
+        first = unpack_first_database(make_site())
+        before = count_rows(first)
+        first.run("backup", tmp_path / "first.zip").check_returncode()
+        site.run("restore", tmp_path / "first.zip").check_returncode()
+    else:
+        before = count_rows(unpack_first_database(site))
+        site.python("from apps.ops.server import migrate; migrate()")
+    assert lost_rows(before, site).keys() <= UNUSED
+    assert ask(site, "SELECT count(*) FROM jobs_job WHERE state = 'queued'") >= 7
+
+    site.start()
+    with connect(site) as connection:
+        unfinished = "SELECT kind, state, message FROM jobs_job WHERE state != 'done'"
+        wait_until(
+            lambda: not connection.execute(f"{unfinished} AND state IN ('queued', 'running')").fetchall(), "jobs"
+        )
+        assert connection.execute(unfinished).fetchall() == []
+        [(waiting,), *_] = connection.execute("SELECT id FROM imports_import WHERE state = 'pending'").fetchall()
+    for account in ("principal", "principal2", "teacher", "department"):
+        assert len(Visitor(site, account).crawl()) > 5
+    preview = Visitor(site, "principal").open(f"/imports/{waiting}/").wait()
+    assert not preview.press("//button[@id='confirm']").wait().has_failed, preview.text
+
+
+def test_the_first_model_predicts_as_it_did():
+    stored = json.loads((STORED / "model-1.json").read_text(encoding="utf-8"))
+    tree = Model.from_json(stored["model"]).tree
+    assert len(stored["cases"]) > 1
+    for case in stored["cases"]:
+        assert explain(tree, case["marks"]).probabilities == pytest.approx(case["probabilities"])
