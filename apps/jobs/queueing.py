@@ -18,7 +18,7 @@ from apps.schools.models import User
 
 logger = logging.getLogger(__name__)
 
-MOST_JOBS_PER_ACCOUNT: dict[str, int] = {Lane.QUICK: 20, Lane.LONG: 5}
+MOST_JOBS_PER_ACCOUNT: dict[str, int] = {Lane.QUICK: 20, Lane.LONG: 10}
 
 
 def start_job(kind: JobKind, owner: User, *, back_url: str, **arguments: Any) -> Job:

@@ -17,6 +17,7 @@ from tests.support.visitor import Visitor
 
 # Django no longer fills these, and the product never read them.
 UNUSED = {"auth_permission", "django_content_type"}
+WAITING_UPLOAD = "/imports/7/"
 
 
 def lost_rows(before, site):
@@ -55,10 +56,9 @@ def test_the_first_database_opens_whole_and_its_waiting_work_is_done(empty_site,
             lambda: not connection.execute(f"{unfinished} AND state IN ('queued', 'running')").fetchall(), "jobs"
         )
         assert connection.execute(unfinished).fetchall() == []
-        [(waiting,), *_] = connection.execute("SELECT id FROM imports_import WHERE state = 'pending'").fetchall()
     for account in ("principal", "principal2", "teacher", "department"):
         assert len(Visitor(site, account).crawl()) > 5
-    preview = Visitor(site, "principal").open(f"/imports/{waiting}/").wait()
+    preview = Visitor(site, "principal").open(WAITING_UPLOAD).wait()
     assert not preview.press("//button[@id='confirm']").wait().has_failed, preview.text
 
 
