@@ -12,10 +12,13 @@ from apps.demo.advice import TAUGHT_ELECTIVES
 from apps.demo.pupils import APTITUDES
 from apps.electives.offer import save_offer
 from apps.rounds.models import Entry, Round, Wish
+from apps.rounds.publishing.workbooks import Export, write_export
+from apps.rounds.roster import Roster
 from apps.rounds.wishes.answers import Answer, save_wishes
 from apps.schools.models import Role, School, User
 from apps.students.classes.groups import Group
 from apps.students.models import AdmissionList, Enrolment, Student
+from apps.ui.downloads import Table, write_workbook
 from benchmarks.everything.stopwatch import Stopwatch
 from benchmarks.everything.user import TimedUser, bare_workbook
 
@@ -93,9 +96,13 @@ class Year:
             for entry in round.entries.values_list("pk", flat=True)
         ]
         save_wishes(round, answers, Entry.Source.STAFF, self.head)
-        wishes = SimpleUploadedFile("wishes.xlsx", user.open(f"/rounds/{round.pk}/wishes/download/").content)
+        user.open(f"/rounds/{round.pk}/wishes/download/")
+        (table,) = write_export(Roster(round), Export.WISHES)[1]
+        filled = Table(table.title, table.header[:-1], [row[:-1] for row in table.rows])
         Wish.objects.all().delete()
-        user.open(f"/rounds/{round.pk}/wishes/import/").submit(file=wishes).submit("apply/")
+        round.entries.update(wished_at=None)
+        wishes = SimpleUploadedFile("wishes.xlsx", write_workbook([filled]))
+        user.open(f"/rounds/{round.pk}/wishes/import/").submit(files=wishes).submit("confirm/")
         self.teacher.open(f"/rounds/students/{self.enrolled[0].student_id}/").submit("wishes/")
         self.public.open(reverse("rounds:family", args=[round.entries.earliest("pk").token])).submit()
 

@@ -39,6 +39,9 @@ def type_wishes(request: StaffRequest, entry_id: int) -> HttpResponse:
     roster, sees_all = Roster.of_entry(entry), reached_entries(request).filter(pk=entry.pk).exists()
     member = roster.everyone[0]
     form = WishesForm(roster, member, request.POST if request.method == "POST" else None)
+    if not member.takes_part:
+        messages.error(request, _("The student takes no seat in this round."))
+        return redirect("rounds:wishes", entry.round_id)
     if form.is_valid():
         with reporting(request):
             if form.save(Entry.Source.STAFF, request.user):
