@@ -10,14 +10,18 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from sklearn.model_selection import GridSearchCV
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import GridSearchCV, PredefinedSplit, cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import StandardScaler
 from sklearn.tree import DecisionTreeClassifier
 
 from apps.mining.evaluation import Evaluation, count_cores, cross_validate
 from apps.mining.fitting import fit, warm_up
 from apps.mining.options import TreeOptions
+from apps.mining.preparation.folds import deal_folds
 from apps.mining.table import Table
-from benchmarks.timing import best_seconds, duration, print_table
+from benchmarks.timing import SHARED, best_seconds, duration, print_table
 from benchmarks.trees import TABLES, as_matrix, grades, ratio, real, reference
 
 AUTO = TreeOptions("auto")
@@ -66,6 +70,36 @@ def accuracy_rows(group: str) -> Iterator[list[object]]:
     yield row("**Mean**", np.mean(measured, axis=0).tolist())
 
 
+def later_tasks() -> Iterator[tuple[str, pd.DataFrame]]:
+    """Later results of real students, at the sizes of a school's grade."""
+    saber = pd.read_csv(SHARED / "data/longitudinal/saber.csv").sample(frac=1, random_state=0)
+    later = saber.filter(like="_PRO").select_dtypes("number")
+    standing = (later - later.mean()) / later.std()
+    labels = {
+        "Reasoning above the median": later["QR_PRO"] > later["QR_PRO"].median(),
+        "Reading in thirds": pd.qcut(later["CR_PRO"], 3, labels=False),
+        "Reasoning over reading": standing["QR_PRO"] > standing["CR_PRO"],
+        "English over civics": standing["ENG_PRO"] > standing["CC_PRO"],
+        "Overall in quarters": pd.qcut(saber["G_SC"], 4, labels=False),
+    }
+    for at, (name, label) in enumerate(labels.items()):
+        frame = saber.filter(like="_S11").assign(label=label.astype(str)).iloc[2000 * at :]
+        yield f"{name}, 300", frame[:300]
+        yield f"{name}, 1,500", frame[300:1800]
+
+
+def later_rows() -> Iterator[list[object]]:
+    measured = []
+    for name, frame in later_tasks():
+        table = Table.from_frame(frame)
+        folds, logistic = deal_folds(table), make_pipeline(StandardScaler(), LogisticRegression())
+        ours = cross_validate(table, AUTO, folds)
+        theirs = cross_val_score(logistic, frame.iloc[:, :-1], table.y, cv=PredefinedSplit(folds)).mean()
+        measured.append([100 * ours.accuracy, ours.leaves, 100 * theirs])
+        yield [name, *(f"{figure:.1f}" for figure in measured[-1])]
+    yield ["**Mean**", *(f"{figure:.1f}" for figure in np.mean(measured, axis=0))]
+
+
 def train_and_evaluate(frame: pd.DataFrame) -> None:
     table = Table.from_frame(frame)
     fit(table, AUTO)
@@ -88,6 +122,7 @@ def main() -> None:
     print_table(
         "Training `auto` on 13 subjects, beside a search over scikit-learn's tree (CPU time)", header, time_rows()
     )
+    print_table("Later results", ["Task, students", "`auto`, %", "Its rules", "Logistic, %"], later_rows())
     header = ["Table", *METHODS, *RECORDED.values()]
     for group in ("education", "classic"):
         print_table(f"The {group} tables: accuracy % · leaves · calibration error", header, accuracy_rows(group))

@@ -15,7 +15,6 @@ from itertools import product
 
 import numpy as np
 import pandas as pd
-import ydf
 from sklearn.tree import DecisionTreeClassifier
 
 from apps.mining.evaluation import count_cores, cross_validate
@@ -68,6 +67,8 @@ def ratio(theirs: float, ours: float) -> str:
 
 
 def size() -> None:
+    import ydf
+
     def rows() -> Rows:
         for count in (10_000, *SIZES):
             frame = grades(count)
@@ -124,7 +125,7 @@ def prediction() -> None:
         for bands, count in product((False, True), (2_000, 100_000)):
             known, fresh = grades(count, bands=bands), grades(1_000_000, seed=1, bands=bands)
             theirs = best_seconds(partial(scikit_learn(known)().predict_proba, as_matrix(fresh)))
-            for method in ("c45", "id3", "auto"):
+            for method in (*METHODS, "auto"):
                 ours = best_seconds(partial(predict, grow(known, method), fresh))
                 yield [f"{count:,} rows{' in bands' * bands}", method, duration(ours), ratio(theirs, ours)]
 

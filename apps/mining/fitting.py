@@ -1,5 +1,7 @@
 """The one way to train: a table and options in, a model out."""
 
+import subprocess
+import sys
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from pkgutil import resolve_name
@@ -12,6 +14,7 @@ from apps.core.documents import Document
 from apps.core.messages import BadInput
 from apps.mining import reducts
 from apps.mining.growth.classic import Progress
+from apps.mining.kernels import NotCompiled, may_compile
 from apps.mining.kernels.rows import MAX_CLASSES
 from apps.mining.methods import METHODS
 from apps.mining.options import TreeOptions
@@ -81,6 +84,21 @@ def warm_up(options: TreeOptions | None = None) -> None:
         reduct = replace(options.reduct, column_cuts={}) if options and options.reduct else None
         predict(fit(table, TreeOptions(method, reduct)).tree, table)
     warm_coding()
+
+
+def warm_up_aside() -> None:
+    """Load the kernels if they are cached, and otherwise have another process compile them.
+
+    So a first start is at once ready for work, and a job waits only for the kernels that it uses itself.
+    """
+    token = may_compile.set(False)
+    try:
+        warm_up()
+    except NotCompiled:
+        program = "from apps.mining.fitting import warm_up; warm_up()"
+        subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    finally:
+        may_compile.reset(token)
 
 
 def _check(table: Table, options: TreeOptions) -> None:

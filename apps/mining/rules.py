@@ -6,9 +6,11 @@ from typing import Any, Literal, Self, overload
 
 import numpy as np
 
-from apps.mining.kernels.walk import membership
+from apps.mining.kernels.scans import membership
 from apps.mining.trees.features import Feature, FuzzySet
 from apps.mining.trees.stored import TIE, Split, Tree
+
+FEW_RULES = 100  # under one rule for so many nodes, each is built alone
 
 
 @dataclass(frozen=True)
@@ -20,7 +22,7 @@ class Bound:
     def degree(self, margin: float) -> float:
         """How far it holds, from 0 to 1, for a value that is this far on its right side."""
         if self.ramp:
-            return min(max(0.5 + margin / (2 * self.ramp), 0.0), 1.0)
+            return min(max(round(0.5 + margin / (2 * self.ramp), 12), 0.0), 1.0)
         return float(margin >= 0 if self.inclusive else margin > 0)
 
 
@@ -117,9 +119,17 @@ class Rules(Sequence[Rule]):
         return replace(self, leaves=self.leaves[at]) if isinstance(at, slice) else rule_at(self.tree, self.leaves[at])
 
     def __iter__(self) -> Iterator[Rule]:
-        # Rules share the tops of their paths, so each node's conditions are merged once.
-        merged: dict[int, dict[int, Condition]] = {}
-        return (_rule(self.tree, leaf, merged) for leaf in self.leaves.tolist())
+        if len(self) * FEW_RULES < len(self.tree):
+            return (rule_at(self.tree, leaf) for leaf in self.leaves.tolist())
+        paths = _Paths(self.tree)
+        return (_rule(self.tree, leaf, paths.conditions(leaf)) for leaf in self.leaves.tolist())
+
+    def premises(self) -> list[str]:
+        """Each rule's `premise`, many times faster than by building the rules."""
+        paths = _Paths(self.tree)
+        numbers = [paths.numbers(leaf).values() for leaf in self.leaves.tolist()]
+        text_of = list(map(str, paths.known)).__getitem__
+        return [" AND ".join(map(text_of, own)) or "always" for own in numbers]
 
     @property
     def accuracy(self) -> np.ndarray:
@@ -148,7 +158,11 @@ def rules_of(tree: Tree) -> Rules:
 
 def rule_at(tree: Tree, node: int) -> Rule:
     """The rule that ends at this node, which need not be a leaf."""
-    return _rule(tree, int(node), {})
+    conditions: dict[Feature, Condition] = {}
+    for step in tree.path(node)[1:]:
+        test = condition_into(tree, step)
+        conditions[test.feature] = merge_conditions(conditions.get(test.feature), test)
+    return _rule(tree, int(node), tuple(conditions.values()))
 
 
 def condition_into(tree: Tree, node: int) -> Condition:
@@ -165,21 +179,49 @@ def condition_into(tree: Tree, node: int) -> Condition:
     return InSet(feature, feature.fuzzy_sets[branch])
 
 
-def _rule(tree: Tree, node: int, merged: dict[int, dict[int, Condition]]) -> Rule:
-    unmerged, above = [], node
-    while above > 0 and above not in merged:
-        unmerged.append(above)
-        above = int(tree.parent[above])
-    conditions = merged.get(above, {})
-    for step in reversed(unmerged):
-        feature = int(tree.feature[tree.parent[step]])
-        conditions = {**conditions, feature: merge_conditions(conditions.get(feature), condition_into(tree, step))}
-        if step != node:
-            merged[step] = conditions
+class _Paths:
+    """The conditions of many nodes. A tree has few different ones, so each is made once, and known by its number."""
+
+    def __init__(self, tree: Tree) -> None:
+        self.tree, above = tree, np.maximum(tree.parent, 0)
+        self.parent, self.feature = tree.parent.tolist(), tree.feature[above].tolist()
+        tests = tree.split[above], tree.threshold[above], tree.ramp[above], tree.branch
+        self.test = list(zip(*(each.tolist() for each in tests), strict=True))
+        self.known: list[Condition] = []
+        self.merged: dict[tuple[Any, ...], int] = {}
+        self.number_of: dict[Condition, int] = {}
+        self.at_node: dict[int, dict[int, int]] = {0: {}}
+
+    def conditions(self, node: int) -> tuple[Condition, ...]:
+        return tuple(self.known[number] for number in self.numbers(node).values())
+
+    def numbers(self, node: int) -> dict[int, int]:
+        """By feature, in the order first tested."""
+        steps = []
+        while (numbers := self.at_node.get(node)) is None:
+            steps.append(node)
+            node = self.parent[node]
+        for step in reversed(steps):
+            feature = self.feature[step]
+            key = feature, numbers.get(feature), self.test[step]
+            if (number := self.merged.get(key)) is None:
+                number = self.merged[key] = self._merge(key[1], step)
+            numbers = self.at_node[step] = numbers.copy()
+            numbers[feature] = number
+        return numbers
+
+    def _merge(self, earlier: int | None, step: int) -> int:
+        condition = merge_conditions(None if earlier is None else self.known[earlier], condition_into(self.tree, step))
+        if (number := self.number_of.setdefault(condition, len(self.known))) == len(self.known):
+            self.known.append(condition)
+        return number
+
+
+def _rule(tree: Tree, node: int, conditions: tuple[Condition, ...]) -> Rule:
     rows, predicted = float(tree.rows[node]), tree.predicted[node]
     return Rule(
         leaf=node,
-        conditions=tuple(conditions.values()),
+        conditions=conditions,
         label=tree.classes[predicted],
         accuracy=float(tree.weights[node, predicted]) / rows if rows else 0.0,
         coverage=rows / float(tree.rows[0]),

@@ -55,13 +55,7 @@ class Column:
     @classmethod
     def from_labels(cls, name: str, cells: "pd.Series") -> Self:
         """A nominal column; a blank is missing. Numbers sort as numbers, and text by its characters."""
-        import pandas as pd
-
-        if isinstance(cells.dtype, pd.CategoricalDtype):
-            found, distinct = cells.cat.codes.to_numpy(), cells.cat.categories
-        else:
-            found, distinct = pd.factorize(cells)
-        texts = [label_of(value) for value in distinct.tolist()]
+        found, texts = list_labels(cells)
         used = np.zeros(len(texts) + 1, bool)
         used[found[:1000]] = True  # the first rows usually hold every label
         if not used[:-1].all():
@@ -179,6 +173,17 @@ def warm_coding() -> None:
 def code_type(values: int) -> np.dtype:
     """The narrowest type that holds the codes of so many values, and the code for missing."""
     return np.min_scalar_type(values)
+
+
+def list_labels(cells: "pd.Series") -> tuple[np.ndarray, list[str]]:
+    """Each cell's position in a list of labels, which may repeat; -1 if it is missing."""
+    import pandas as pd
+
+    if isinstance(cells.dtype, pd.CategoricalDtype):
+        found, distinct = cells.cat.codes.to_numpy(), cells.cat.categories
+    else:
+        found, distinct = pd.factorize(cells)
+    return found, [label_of(value) for value in distinct.tolist()]
 
 
 def label_of(value: Any) -> str:

@@ -1,22 +1,56 @@
+import os
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
 
+from apps.mining import kernels
 from apps.mining.table import Column
 
+ASK = """
+from apps.mining.kernels import kernel
+from inner import answer
+@kernel()
+def ask():
+    return answer()
+"""
+REPORT = "import outer; print(outer.ask(), sum(outer.ask._compiled.stats.cache_misses.values()))"
 
-def test_a_change_to_a_helper_in_another_file_is_not_hidden_by_the_cache(tmp_path):
-    (tmp_path / "outer.py").write_text(
-        "from apps.mining.kernels import Kernel\nfrom inner import answer\n@Kernel\ndef ask():\n    return answer()\n"
+
+def start_asking(folder):
+    """A process that prints the kernel's answer, and how often it compiled."""
+    program = f"import sys; sys.path.append({str(folder)!r}); {REPORT}"
+    return subprocess.Popen([sys.executable, "-B", "-c", program], stdout=subprocess.PIPE, text=True)
+
+
+def test_a_kernel_is_compiled_by_one_of_two_processes_and_again_when_a_helper_changes(tmp_path):
+    (tmp_path / "outer.py").write_text(ASK)
+    helper = "from apps.mining.kernels import helper\n@helper\ndef answer():\n    return {}\n"
+    (tmp_path / "inner.py").write_text(helper.format(1))
+    both = [start_asking(tmp_path), start_asking(tmp_path)]
+    assert sorted(each.communicate()[0] for each in both) == ["1 0\n", "1 1\n"]
+    (tmp_path / "inner.py").write_text(helper.format(2))
+    assert start_asking(tmp_path).communicate()[0] == "2 1\n"
+
+
+def test_a_first_start_leaves_the_compiling_to_another_process(tmp_path):
+    program = (
+        "import subprocess; from apps.mining import fitting; "
+        "subprocess.Popen = lambda command, **streams: print(command[-1]); fitting.warm_up_aside()"
     )
-    program = f"import sys; sys.path.append({str(tmp_path)!r}); import outer; print(outer.ask())"
-    for answer in (1, 22):
-        (tmp_path / "inner.py").write_text(
-            f"from apps.mining.kernels import helper\n@helper\ndef answer():\n    return {answer}\n"
-        )
-        assert int(subprocess.check_output([sys.executable, "-c", program])) == answer
+    printed = subprocess.check_output(
+        [sys.executable, "-c", program], env=os.environ | {"NUMBA_CACHE_DIR": str(tmp_path)}
+    )
+    assert b"warm_up()" in printed
+    assert not list(tmp_path.rglob("*.nbi"))
+
+
+def test_no_module_compiles_by_another_way():
+    mining = Path(kernels.__file__).parents[1]
+    users = {file.name for file in mining.rglob("*.py") if "from numba" in file.read_text(encoding="utf-8")}
+    assert users == {"compiling.py", "intrinsics.py"}
 
 
 @pytest.mark.parametrize("values", [3, 255, 256, 5000, 25_000])

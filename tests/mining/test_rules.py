@@ -46,3 +46,11 @@ def test_rules_sort_filter_and_page():
     assert list(rules.sorted_by("accuracy", descending=False)) == sorted(everything, key=lambda rule: rule.accuracy)
     wanted = [rule for rule in everything if rule.label == "1" and rule.accuracy >= 0.5 and rule.coverage >= 0.01]
     assert wanted and list(rules.where(label="1", min_accuracy=0.5, min_coverage=0.01)) == wanted
+
+
+@pytest.mark.parametrize("method", METHODS)
+def test_rules_built_together_equal_those_built_alone(method):
+    tree = grow(random_frame(2, 300, 0.05), method)
+    rules = rules_of(tree)
+    assert list(rules) == [rule_at(tree, leaf) for leaf in rules.leaves]
+    assert rules.premises() == [rule.premise for rule in rules]

@@ -70,3 +70,17 @@ def test_bad_input_names_the_cause(tmp_path, content, arguments, cause):
     (tmp_path / "t.csv").write_text(content)
     result = run(tmp_path / "t.csv", "--method", "c45", *arguments)
     assert result.exit_code and cause in result.stderr
+
+
+def test_the_founding_method_by_its_name():
+    printed = report(WORKED / "electives-7.csv", "--method", "founding")
+    assert (printed["reduct"], printed["training_accuracy"]) == (["To", "Nv"], 1)
+    small = run(WORKED / "electives-7.csv", "--method", "id3", "--reduct", "--tolerance", "auto").stdout
+    assert "too small to hold rows out" in small and "Reduct: To, Nv" in small
+
+
+def test_the_text_has_the_widest_rules_and_says_how_to_get_the_rest(monkeypatch):
+    monkeypatch.setattr("apps.mining.commands.tree.RULES_PRINTED", 2)
+    arguments = WORKED / "electives-14.csv", "--method", "id3"
+    assert run(*arguments).stdout.count("IF ") == 2 and "3 narrower rules" in run(*arguments).stdout
+    assert run(*arguments, "--all-rules").stdout.count("IF ") == len(report(*arguments)["rules"]) == 5

@@ -1,7 +1,4 @@
-"""The `auto` method: one tree of a few rules, whose columns, kind of test and size are chosen by cross-validation.
-
-Importing this imports Numba.
-"""
+"""The `auto` method: one tree of a few rules, whose columns, kind of test and size are chosen by cross-validation."""
 
 import math
 from dataclasses import replace
@@ -12,12 +9,10 @@ from apps.mining.auto.choice import Choice, choose_tree, list_styles
 from apps.mining.auto.growth import Stops, put_first
 from apps.mining.growth.classic import Progress
 from apps.mining.options import TreeOptions
-from apps.mining.prediction import blocks
+from apps.mining.prediction import weigh_leaves
 from apps.mining.preparation.folds import deal_folds, number_groups
 from apps.mining.reducts import ReductOptions, find_reduct
 from apps.mining.table import Table
-from apps.mining.trees.row_features import read_features
-from apps.mining.trees.soft_paths import spread
 from apps.mining.trees.stored import Node, Split, Tree, assemble, most_likely
 
 MOST_RULES = 16
@@ -88,10 +83,10 @@ def _nest(choice: Choice) -> Node:
 
 def _recount(tree: Tree, table: Table) -> Tree:
     """A tree that was learned from a sample, with the whole table's rows in its nodes."""
-    weights, read = np.zeros_like(tree.weights), read_features(tree, table)
-    for part in blocks(len(table)):
+    weights = np.zeros_like(tree.weights)
+    for part, at_leaves in weigh_leaves(tree, table):
         # Whole multiples of a power of two add up exactly, in any order.
-        reached = np.rint(spread(tree, read(part), part.stop - part.start)[tree.leaves] * 2**24) / 2**24
+        reached = np.rint(at_leaves.T * 2**24) / 2**24
         weights[tree.leaves] += [np.bincount(table.y[part], shares, len(tree.classes)) for shares in reached]
     for node in range(len(tree) - 1, 0, -1):
         weights[tree.parent[node]] += weights[node]

@@ -14,9 +14,10 @@ from apps.mining.table import Table
 from apps.mining.trees.features import Feature, Kind
 
 # In standard errors on held-out rows: how clearly a tree must beat a single leaf, and within how much of the best
-# tree a simpler one counts as its equal.
-EVIDENCE = 3.5
-EQUAL = 0.5
+# tree a simpler soft one, or any sharp one, counts as its equal.
+EVIDENCE = 3.0
+EQUAL = 0.25
+EQUAL_IF_SHARP = 0.5
 MOST_TRUST = 0.99
 
 
@@ -42,6 +43,7 @@ def list_styles(columns: tuple[str, ...], reduct: tuple[str, ...]) -> list[Style
     styles = [Style(columns, frozenset({Kind.STRONGEST}), soft=False, effort=0.8)]
     if reduct:
         styles.append(Style(reduct, frozenset({Kind.COLUMN}), soft=False, effort=1.0))
+    styles.append(Style(columns, frozenset(Kind), soft=False, effort=1.2))
     if reduct and reduct != columns:
         styles.append(Style(reduct, frozenset(Kind), soft=True, effort=1.3))
     return [*styles, Style(columns, frozenset(Kind), soft=True, effort=1.5)]
@@ -66,7 +68,8 @@ def choose_tree(
     # Binning does not look at the classes, so it is done once, for every style and fold.
     features = list(dict.fromkeys(feature for lists in proposed.values() for one in lists for feature in one))
     position, numbers = {feature: at for at, feature in enumerate(features)}, _read_numbers(table)
-    values = (feature.evaluate(numbers) for feature in features)
+    means: dict[object, np.ndarray] = {}
+    values = (feature.evaluate(numbers, means) for feature in features)
     menu = build_menu(features, np.fromiter(values, (np.float64, len(table)), len(features)))
 
     def grow(style: Style, fold: int, stops: Stops) -> Growth:
@@ -81,7 +84,7 @@ def choose_tree(
         for fold in range(fold_count):
             growth, held_out = grow(style, fold, stops), slice(*np.searchsorted(folds, [fold, fold + 1]))
             agreement[at, :, held_out], gains[at, :, held_out] = growth.agreement, growth.gains
-    if (picked := _pick(agreement, gains, [style.effort for style in styles], groups)) is None:
+    if (picked := _pick(agreement, gains, styles, groups)) is None:
         return None
     # A gain is 2 d·e - d·d, and scaling d by d·e / d·d would have made the most of it.
     trust = float(1 / (2 - gains[picked].sum() / agreement[picked].sum()))
@@ -109,7 +112,7 @@ def _read_numbers(table: Table) -> Callable[[str], np.ndarray]:
 
 
 def _pick(
-    agreement: np.ndarray, gains: np.ndarray, efforts: Sequence[float], groups: np.ndarray | None
+    agreement: np.ndarray, gains: np.ndarray, styles: Sequence[Style], groups: np.ndarray | None
 ) -> tuple[int, int] | None:
     """The position of the chosen style and size, given (styles, sizes, rows) results on held-out rows."""
 
@@ -124,8 +127,14 @@ def _pick(
     if agreement[witness].sum() <= EVIDENCE * standard_error(agreement[witness]) or totals[witness] <= 0:
         return None
     best = np.unravel_index(totals.argmax(), totals.shape)
-    by_effort = sorted(zip(*np.nonzero(totals > 0), strict=True), key=lambda at: efforts[at[0]] * (at[1] + 1))
-    style, size = next(
-        at for at in by_effort if totals[best] - totals[at] <= EQUAL * standard_error(gains[best] - gains[at])
-    )
+
+    def is_as_good(at: tuple[int, int]) -> bool:
+        leeway = EQUAL if styles[at[0]].soft else EQUAL_IF_SHARP
+        return totals[best] - totals[at] <= leeway * standard_error(gains[best] - gains[at])
+
+    def difficulty(at: tuple[int, int]) -> tuple[bool, float]:
+        """A sharp tree can be followed without arithmetic, so it comes before any soft one."""
+        return styles[at[0]].soft, styles[at[0]].effort * (at[1] + 1)
+
+    style, size = next(filter(is_as_good, sorted(zip(*np.nonzero(totals > 0), strict=True), key=difficulty)))
     return int(style), int(size)

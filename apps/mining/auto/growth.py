@@ -10,11 +10,11 @@ class is always the one with most weight in it, so that a rule and its figures n
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
 from apps.mining.auto.thresholds import COLUMN_BINS, Menu
-from apps.mining.auto.vectors import LANES, add_lanes, aligned
+from apps.mining.kernels import helper, kernel
+from apps.mining.kernels.bits import LANES, add_lanes
 
 PRIOR_ROWS = 1.5  # a leaf leans on its parent's probabilities as much as on this many rows
 SPLIT_DAMPING = 0.5
@@ -23,8 +23,6 @@ LEAST_WEIGHT = 0.05  # a row that barely reaches a leaf has no say in its split
 BATCH = 4  # features whose histograms are filled together, so that one addition need not wait for the last
 LEAD = 0.01  # of a leaf's answer over its other classes, at least
 TIE = 1e-6
-
-compiled = njit(cache=True, nogil=True, error_model="numpy", fastmath={"reassoc", "contract"})
 
 
 class Stops(NamedTuple):
@@ -46,7 +44,7 @@ class Growth(NamedTuple):
     gains: np.ndarray  # 2 d·e - d·d, by which the Brier score is lower than a single leaf's
 
 
-@compiled
+@kernel(allocates=True, reorders=True)
 def grow_soft_tree(
     menu: Menu,
     features: np.ndarray,
@@ -115,7 +113,7 @@ def grow_soft_tree(
     return Growth(splits[: size - 1], weights[:size], probabilities[:size], agreement, gains)
 
 
-@compiled
+@helper
 def _residuals(
     member: np.ndarray, rows: np.ndarray, classes: np.ndarray, predicted: np.ndarray
 ) -> tuple[np.ndarray, np.ndarray]:
@@ -128,7 +126,7 @@ def _residuals(
         inside[count] = row
         count += uint64(member[row] > LEAST_WEIGHT)
     reached = np.empty(int(count), np.uint32)
-    terms = aligned(int(count), -(-len(predicted) // LANES) * LANES)
+    terms = _aligned(int(count), -(-len(predicted) // LANES) * LANES)
     terms[:] = 0
     for c in range(len(predicted) - 1):
         for i in range(count):
@@ -138,7 +136,7 @@ def _residuals(
     return reached, terms
 
 
-@compiled
+@helper
 def _find_split(
     menu: Menu,
     features: np.ndarray,
@@ -156,8 +154,8 @@ def _find_split(
     """
     last, width = uint64(class_count - 1), uint64(terms.shape[1])
     height = uint64(COLUMN_BINS + 1)
-    histograms, by_x = aligned(BATCH * (COLUMN_BINS + 1), terms.shape[1]), aligned(COLUMN_BINS + 1, terms.shape[1])
-    by_square, totals = np.empty(COLUMN_BINS + 1), aligned(1, terms.shape[1])[0]
+    histograms, by_x = _aligned(BATCH * (COLUMN_BINS + 1), terms.shape[1]), _aligned(COLUMN_BINS + 1, terms.shape[1])
+    by_square, totals = np.empty(COLUMN_BINS + 1), _aligned(1, terms.shape[1])[0]
     best_gain, best_feature, best_test = 0.0, 0, 0
     for at, feature in enumerate(features):
         if at % BATCH == 0:
@@ -202,7 +200,7 @@ def _find_split(
     return best_gain, best_feature, best_test
 
 
-@compiled
+@helper
 def _fill_histograms(
     menu: Menu, features: np.ndarray, reached: np.ndarray, terms: np.ndarray, histograms: np.ndarray
 ) -> None:
@@ -217,7 +215,7 @@ def _fill_histograms(
                 add_lanes(histograms, cell * width + lane, terms, i * width + lane, 1.0)
 
 
-@compiled
+@helper
 def _divide(
     menu: Menu, feature: int, test: int, rows: np.ndarray, learning: int, failing: np.ndarray, passing: np.ndarray
 ) -> None:
@@ -238,7 +236,7 @@ def _divide(
         failing[i] -= passing[i]
 
 
-@compiled
+@helper
 def _weigh(
     leaf: int, size: int, member: np.ndarray, classes: np.ndarray, weights: np.ndarray, overlap: np.ndarray
 ) -> None:
@@ -255,7 +253,7 @@ def _weigh(
         overlap[leaf, other] = overlap[other, leaf] = total
 
 
-@compiled
+@helper
 def _fit_leaves(weights: np.ndarray, overlap: np.ndarray, priors: np.ndarray, probabilities: np.ndarray) -> None:
     """Least squares, a leaf at a time, with each leaf's numbers kept a distribution that its commonest class leads."""
     leaves, classes = probabilities.shape
@@ -279,7 +277,7 @@ def _fit_leaves(weights: np.ndarray, overlap: np.ndarray, priors: np.ndarray, pr
                 probabilities[leaf, c] = max(probabilities[leaf, c] - excess, 0.0)
 
 
-@compiled
+@helper
 def put_first(probabilities: np.ndarray, answer: int) -> None:
     """The least change that gives this class its lead: it is levelled with those above it. The sum stays the same."""
     probabilities[answer] -= LEAD
@@ -295,7 +293,7 @@ def put_first(probabilities: np.ndarray, answer: int) -> None:
     probabilities[answer] = level + LEAD
 
 
-@compiled
+@helper
 def _predict(member: np.ndarray, probabilities: np.ndarray, predicted: np.ndarray) -> None:
     for c in range(len(predicted)):
         into = predicted[c]
@@ -306,7 +304,7 @@ def _predict(member: np.ndarray, probabilities: np.ndarray, predicted: np.ndarra
                 into[i] += probability * weight[i]
 
 
-@compiled
+@helper
 def _judge(
     predicted: np.ndarray,
     classes: np.ndarray,
@@ -321,3 +319,11 @@ def _judge(
         for i in range(uint64(len(truth))):
             agreement[i] += (held_out[i] - share) * ((truth[i] == c) - share)
             gains[i] += (held_out[i] - share) * (2 * (truth[i] == c) - share - held_out[i])
+
+
+@helper
+def _aligned(rows: int, width: int) -> np.ndarray:
+    """An empty matrix whose vectors do not straddle the processor's cache lines."""
+    flat = np.empty(rows * width + LANES)
+    start = -np.int64(flat.ctypes.data // flat.itemsize) % LANES
+    return flat[start : start + rows * width].reshape(rows, width)

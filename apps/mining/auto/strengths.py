@@ -3,9 +3,9 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
+from apps.mining.kernels import helper, kernel
 from apps.mining.preparation.bands import holds_marks
 from apps.mining.table import Column
 from apps.mining.trees.features import Feature, Kind
@@ -105,7 +105,7 @@ def _could_be_a_subject(column: Column) -> bool:
     return bool(1e-6 < column.values[-1] - column.values[0] < 1e9)
 
 
-@njit(cache=True, nogil=True)
+@kernel(allocates=True)
 def _choose_rivals(marks: np.ndarray, classes: np.ndarray, class_count: int) -> tuple[np.ndarray, float]:
     """The subjects among which the strongest says most about the class, and how much it says.
 
@@ -141,7 +141,7 @@ def _choose_rivals(marks: np.ndarray, classes: np.ndarray, class_count: int) -> 
         kept[dropped] = False
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _explained(counts: np.ndarray, moves: np.ndarray, dropped: int) -> float:
     """The fall in squared error from knowing the strongest subject, less what chance alone would give each subject."""
     subjects, classes = counts.shape[0] - 1, counts.shape[1]

@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
+from apps.mining.kernels import helper, kernel
 from apps.mining.trees.features import Feature, Kind
 
 COLUMN_BINS = 128  # a bin for every mark from 0.0 to 10.0
@@ -80,7 +80,7 @@ def _offer_values(menu: Menu, at: int, counts: np.ndarray) -> None:
     menu.threshold[at, :count] = tested
 
 
-@njit(cache=True, nogil=True)
+@kernel(allocates=True)
 def _offer_thresholds(menu: Menu, at: int, ordered: np.ndarray, most_bins: int) -> None:
     rows, spread = len(ordered), _spread(ordered)
     edges = np.full(COLUMN_BINS, np.inf)
@@ -132,7 +132,7 @@ def _offer_thresholds(menu: Menu, at: int, ordered: np.ndarray, most_bins: int) 
     menu.test_count[at] = count
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _spread(ordered: np.ndarray) -> float:
     """The standard deviation, unless the quartiles show that a long tail has inflated it."""
     by_quartiles = (ordered[len(ordered) * 3 // 4] - ordered[len(ordered) // 4]) / 1.35
@@ -141,7 +141,7 @@ def _spread(ordered: np.ndarray) -> float:
     return spread if 1e-100 < spread < 1e100 else 0.0
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _roundest(below: float, above: float) -> tuple[float, float]:
     """The roundest number that is over `below` and at most `above`, and the step that it is a multiple of."""
     if below < 0 <= above:
@@ -157,7 +157,7 @@ def _roundest(below: float, above: float) -> tuple[float, float]:
     return above, 0.0
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _nearest_round(number: float, mantissas: tuple[float, ...]) -> float:
     unit, best = 10.0 ** np.floor(math.log10(number)), 1.0
     for mantissa in mantissas:
@@ -166,7 +166,7 @@ def _nearest_round(number: float, mantissas: tuple[float, ...]) -> float:
     return _multiply(best, unit)
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _multiply(times: float, step: float) -> float:
     """The product as it would be typed: 3 times 0.1 is 0.3, and not 0.30000000000000004."""
     return (times * step if step >= 1 else times / np.rint(1 / step)) + 0.0

@@ -41,8 +41,8 @@ def reduct_arguments(command: Command) -> Command:
 
 
 def collect_garbage_rarely() -> None:
-    """Importing pandas and Numba makes a great many lasting objects, which Python would search again and again."""
-    gc.set_threshold(100_000)
+    """Imports and rules make a great many lasting objects, which Python would search again and again."""
+    gc.set_threshold(2_000_000)
     atexit.register(gc.freeze)
 
 

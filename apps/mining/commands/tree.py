@@ -1,10 +1,10 @@
 """`nangkhieu tree`."""
 
-import json
 from pathlib import Path
 from typing import Any
 
 import click
+import msgspec
 
 from apps.mining.commands.arguments import (
     FILE,
@@ -15,6 +15,8 @@ from apps.mining.commands.arguments import (
     table_arguments,
 )
 from apps.mining.methods import FOUNDING_METHOD, METHODS
+
+RULES_PRINTED = 1000
 
 
 @click.command()
@@ -35,6 +37,7 @@ from apps.mining.methods import FOUNDING_METHOD, METHODS
 )
 @click.option("--folds", type=FILE, help="Cross-validate, on a file that has each row's fold on a line.")
 @click.option("--cv", type=click.IntRange(2), metavar="N", help="Cross-validate, on N stratified folds.")
+@click.option("--all-rules", is_flag=True, help="Print every rule, as --json does, and not only the 1,000 widest.")
 def tree(
     path: Path,
     target: str | None,
@@ -47,6 +50,7 @@ def tree(
     peaks: tuple[str, ...],
     folds: Path | None,
     cv: int | None,
+    all_rules: bool,
     **choices: Any,
 ) -> None:
     """Grow a decision tree on a table and print its rules."""
@@ -69,5 +73,10 @@ def tree(
         fuzzy_sets=dict(tree_report.parse_peaks(loaded, text) for text in peaks),
         **choices,
     )
-    report = tree_report.build_report(loaded, options, tree_report.read_folds(folds, loaded) if folds else cv)
-    click.echo(json.dumps(report, ensure_ascii=False) if as_json else "\n".join(tree_report.describe(report)))
+    report = tree_report.build_report(
+        loaded,
+        options,
+        tree_report.read_folds(folds, loaded) if folds else cv,
+        None if as_json or all_rules else RULES_PRINTED,
+    )
+    click.echo(msgspec.json.encode(report) if as_json else "\n".join(tree_report.describe(report)))

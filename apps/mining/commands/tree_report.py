@@ -14,10 +14,11 @@ from apps.mining.fitting import fit, warm_up
 from apps.mining.growth.classic import FEW_CELLS
 from apps.mining.growth.fuzzy_sets import sets_from_peaks
 from apps.mining.loading import Loaded, find_column
+from apps.mining.methods import METHODS
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict
 from apps.mining.preparation.bands import parse_cuts
-from apps.mining.rules import rules_of
+from apps.mining.rules import Rules, rules_of
 from apps.mining.trees.features import FuzzySet
 from apps.sheets.delimited import decode
 
@@ -44,8 +45,10 @@ def read_folds(path: Path, loaded: Loaded) -> np.ndarray:
     return np.array([int(line) for line in lines])
 
 
-def build_report(loaded: Loaded, options: TreeOptions, folds: np.ndarray | int | None) -> dict[str, Any]:
-    if loaded.frame.size > FEW_CELLS or options.reduct or options.method == "auto":
+def build_report(
+    loaded: Loaded, options: TreeOptions, folds: np.ndarray | int | None, most_rules: int | None
+) -> dict[str, Any]:
+    if loaded.frame.size > FEW_CELLS or options.reduct or METHODS[options.method].has_own_reduct:
         warm_up(options)
     start = time.perf_counter()
     table = loaded.code()
@@ -53,6 +56,7 @@ def build_report(loaded: Loaded, options: TreeOptions, folds: np.ndarray | int |
     seconds = time.perf_counter() - start
 
     tree, root = model.tree, model.tree.tested(0)
+    rules = rules_of(tree)
     report: dict[str, Any] = {
         "method": options.method,
         "target": loaded.target,
@@ -63,16 +67,8 @@ def build_report(loaded: Loaded, options: TreeOptions, folds: np.ndarray | int |
         "leaves": len(tree.leaves),
         "depth": int(tree.depths[-1]),
         "training_accuracy": float(np.mean(predict(tree, table).predicted == table.y)),
-        "rules": [
-            {
-                "if": one.premise,
-                "then": one.label,
-                "accuracy": one.accuracy,
-                "coverage": one.coverage,
-                "rows": _rows(one.rows),
-            }
-            for one in rules_of(tree)
-        ],
+        "rule_count": len(rules),
+        "rules": _list_rules(rules[:most_rules]),
         "fit_seconds": seconds,
     }
     if model.reduct:
@@ -91,6 +87,8 @@ def describe(report: dict[str, Any]) -> Iterator[str]:
     for rule in report["rules"]:
         figures = f"accuracy {rule['accuracy']:.1%}, coverage {rule['coverage']:.1%}, rows {rule['rows']:.6g}"
         yield f"IF {rule['if']} THEN {rule['then']}  ({figures})"
+    if unlisted := report["rule_count"] - len(report["rules"]):
+        yield f"... and {unlisted} narrower rules, which --all-rules prints."
     yield ""
     yield from describe_omissions(report)
     if report.get("is_exact_for_want_of_rows"):
@@ -109,5 +107,18 @@ def describe(report: dict[str, Any]) -> Iterator[str]:
             yield f"  {figures['label']}: rows {figures['rows']}, precision {precision}, recall {recall}"
 
 
-def _rows(weight: float) -> float:
-    return int(weight) if weight.is_integer() else weight
+def _list_rules(rules: Rules) -> list[dict[str, Any]]:
+    tree = rules.tree
+    figures = tree.predicted[rules.leaves], rules.accuracy, rules.coverage, tree.rows[rules.leaves]
+    return [
+        {
+            "if": premise,
+            "then": tree.classes[label],
+            "accuracy": accuracy,
+            "coverage": coverage,
+            "rows": int(rows) if rows.is_integer() else rows,
+        }
+        for premise, label, accuracy, coverage, rows in zip(
+            rules.premises(), *(each.tolist() for each in figures), strict=True
+        )
+    ]

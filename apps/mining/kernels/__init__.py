@@ -1,19 +1,18 @@
 """Tight loops, written as plain Python and compiled by Numba on first use, so that importing them is free.
 
-Compiled kernels allocate nothing, which spares every call the counting of references: callers pass the buffers.
+`kernel` marks a function that Python calls, and `helper` or `inlined` one that kernels call, here and in the rest of
+`apps.mining`. This folder's kernels allocate nothing, which spares every call the counting of references: callers pass
+the buffers.
 
 To read them, start at `grow`. At each node it counts the rows by value (`counting`), measures each column's tests
 (`scans`), picks one (`scoring`) and hands the rows to the children (`rows`). `prune` then simplifies the tree, and
-`walk` classifies with it. `apps.mining.growth.kernel_arrays` makes the arrays that they work on.
+`walk` or `blend` classifies with it. `apps.mining.growth.kernel_arrays` makes the arrays for growing.
 """
 
-import hashlib
 import sys
 import threading
 from collections.abc import Callable
-from pathlib import Path
-from pkgutil import resolve_name
-from types import FunctionType
+from contextvars import ContextVar
 from typing import Any, TypeVar
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -21,33 +20,28 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # Loading Numba takes about as long as Python takes over this many rows.
 INTERPRETED_ROWS = 20_000
 
-_unregistered: list[tuple[Callable[..., Any], bool]] = []
-_compiling = threading.Lock()
+HELPERS: dict[Callable[..., Any], bool] = {}  # each with whether it is inlined
+_preparing = threading.Lock()
+may_compile = ContextVar("may_compile", default=True)
 
 
-def helper(function: Function) -> Function:
-    """Let kernels call this function. It stays ordinary Python for everyone else."""
-    _unregistered.append((function, False))
-    return function
-
-
-def inlined(function: Function) -> Function:
-    """A helper that is copied into its callers, because it is called too often to pay for passing its arguments."""
-    _unregistered.append((function, True))
-    return function
+class NotCompiled(Exception):
+    """A kernel is not in the cache, and `may_compile` is off."""
 
 
 class Kernel:
     """A function that Python calls, compiled or not."""
 
-    def __init__(self, function: Callable[..., Any]) -> None:
-        self.interpreted = function
+    def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
+        self.interpreted, self.options = function, options
         self._compiled: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:
-        with _compiling:
+        with _preparing:
             if self._compiled is None:
-                self._compiled = _compile(self.interpreted)
+                from apps.mining.kernels.compiling import compile_on_first_call
+
+                self._compiled = compile_on_first_call(self.interpreted, self.options)
         return self._compiled(*arguments)
 
     def for_rows(self, rows: int) -> Callable[..., Any]:
@@ -55,25 +49,26 @@ class Kernel:
         return self if worth_compiling(rows) else self.interpreted
 
 
+def kernel(*, allocates: bool = False, reorders: bool = False) -> Callable[[Callable[..., Any]], Kernel]:
+    """A kernel that `allocates` may make arrays, and one that `reorders` may add numbers in any order.
+
+    The helpers that it calls are compiled the same way.
+    """
+    options = {"_nrt": allocates, "fastmath": {"reassoc", "contract"} if reorders else False}
+    return lambda function: Kernel(function, options)
+
+
+def helper(function: Function) -> Function:
+    """Let kernels call this function. It stays ordinary Python for everyone else."""
+    HELPERS[function] = False
+    return function
+
+
+def inlined(function: Function) -> Function:
+    """A helper that is copied into its callers, because it is called too often to pay for passing its arguments."""
+    HELPERS[function] = True
+    return function
+
+
 def worth_compiling(rows: int) -> bool:
     return rows > INTERPRETED_ROWS or "numba" in sys.modules
-
-
-def source_digest(folder: Path) -> str:
-    return hashlib.sha256(b"".join(path.read_bytes() for path in sorted(folder.glob("*.py")))).hexdigest()[:12]
-
-
-def _compile(function: Callable[..., Any]) -> Callable[..., Any]:
-    from numba import njit
-    from numba.extending import register_jitable
-
-    resolve_name("apps.mining.kernels.intrinsics")
-    options: dict[str, Any] = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
-    while _unregistered:
-        callee, inline = _unregistered.pop()
-        register_jitable(forceinline=inline, **options)(callee)
-    # Numba checks only the kernel's own file for changes. Its cache is named after the function, so a name that
-    # depends on the whole folder makes a change to any helper compile afresh.
-    renamed = FunctionType(function.__code__, function.__globals__)
-    renamed.__qualname__ = f"{function.__name__}_{source_digest(Path(function.__code__.co_filename).parent)}"
-    return njit(cache=True, nogil=True, **options)(renamed)

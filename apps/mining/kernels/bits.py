@@ -1,8 +1,12 @@
 """Operations that have a much faster form in machine code, which `intrinsics` gives."""
 
 import math
+from collections.abc import Iterable
+from typing import Any
 
 import numpy as np
+
+LANES = 8  # numbers in a vector
 
 
 def lowest_bit(word: int) -> int:
@@ -15,9 +19,21 @@ def unsigned(index: int) -> int:
     return index
 
 
-def prefetch(array: np.ndarray, index: int) -> None:
-    """Start fetching `array[index]` from memory, because it will be needed soon."""
-
-
 def x_log_x(x: float) -> float:
     return x * math.log2(x) if x > 0 else 0.0
+
+
+def add_lanes(into: np.ndarray, at: Any, source: np.ndarray, start: Any, times: float) -> None:
+    """Add one vector of `source` to one of `into`. Both arrays are contiguous, and read as flat."""
+    for lane in range(LANES):
+        into.flat[np.int64(at) + lane] += times * source.flat[np.int64(start) + lane]
+
+
+def each_row(count: int) -> Iterable[Any]:
+    """Compiled, each row in turn. In Python, all of them as one slice, so that the loop's body runs in NumPy."""
+    return [slice(count)]
+
+
+def pick(condition: Any, chosen: Any, otherwise: Any) -> Any:
+    """A choice within a loop over `each_row`."""
+    return np.where(condition, chosen, otherwise)

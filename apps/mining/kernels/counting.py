@@ -6,7 +6,7 @@ import numpy as np
 
 from apps.mining.kernels import helper, inlined
 from apps.mining.kernels.bits import lowest_bit, unsigned
-from apps.mining.kernels.rows import Codes, class_of, fetch_ahead, fill, row_of, weight_of
+from apps.mining.kernels.rows import Codes, class_of, fill, row_of, weight_of
 
 CHUNK = 256  # a wide column's values pass through this many bins at a time; the bin after them is for missing
 WORDS = 4  # of 64 bits, to mark which of a narrow column's codes occur
@@ -33,7 +33,6 @@ def count_many(by_row: np.ndarray, counts: Counts, entries: np.ndarray, start: i
     histogram, first_cell, classes = counts.histogram, counts.first_cell, len(counts.totals)
     for at in range(start, end):
         entry = entries[unsigned(at)]
-        fetch_ahead(by_row, entries, at, end)
         row, label, weight = by_row[row_of(entry)], class_of(entry), sign * weight_of(entry)
         for slot in range(len(first_cell)):
             histogram[unsigned(first_cell[slot] + int(row[slot]) * classes + label)] += weight

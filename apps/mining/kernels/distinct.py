@@ -2,14 +2,14 @@
 
 import numpy as np
 
-from apps.mining.kernels import Kernel
+from apps.mining.kernels import kernel
 from apps.mining.kernels.rows import MIXER
 
 SLOT_BITS = 16
 MOST_DISTINCT = 1 << (SLOT_BITS - 3)
 
 
-@Kernel
+@kernel()
 def find_distinct(words: np.ndarray, slots: np.ndarray, distinct: np.ndarray, found: np.ndarray) -> int:
     """List the distinct words from `distinct[1]` on, with each word's place there in `found`.
 

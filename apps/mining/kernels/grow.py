@@ -4,20 +4,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apps.mining.kernels import Kernel, helper, inlined
+from apps.mining.kernels import helper, inlined, kernel
 from apps.mining.kernels import rows as r
 from apps.mining.kernels.counting import Counts, count_few, count_many
 from apps.mining.kernels.rows import Codes
-from apps.mining.kernels.scans import C45, FUZZY, HIGH_CODE, ID3, LOW_CODE, ROUGH, Scoring
+from apps.mining.kernels.scans import C45, FUZZY, HIGH_CODE, ID3, LOW_CODE, ROUGH, Scoring, membership
 from apps.mining.kernels.scoring import SLACK, Settings, choose_attribute, score_attributes
-from apps.mining.kernels.walk import membership
 from apps.mining.trees.stored import TIE
 
 # The fields of `Growth.state`. A kernel returns to Python when it needs longer arrays, and now and then so that it can
 # be cancelled; these let it carry on.
 PENDING, NODES, ENTRIES_NEEDED, DEEPEST, SETTLED, STATE_FIELDS = range(6)
 CELLS_BETWEEN_PAUSES = 50_000_000
-CRUMB = r.UNIT // 8
+SLIVER = r.UNIT // 8
 
 
 class Growth(NamedTuple):
@@ -29,7 +28,7 @@ class Growth(NamedTuple):
     state: np.ndarray
 
 
-@Kernel
+@kernel()
 def grow(codes: Codes, counts: Counts, scoring: Scoring, settings: Settings, growth: Growth) -> None:
     """Take tasks off the stack: count the node's entries, then make it a leaf or push a task for each child.
 
@@ -65,7 +64,7 @@ def grow(codes: Codes, counts: Counts, scoring: Scoring, settings: Settings, gro
         column, kept = -1, inherited
         if not (
             _stops(settings, total, most, depth)
-            or (until_pure and _only_crumbs_disagree(entries, start, end, total, most))
+            or (until_pure and _only_fractions_disagree(entries, start, end, total, most))
         ):
             effort += (end - start) * len(codes.size)
             kept = _score(codes, counts, scoring, settings, growth, node, start, end, top, whole, inherited, many)
@@ -83,7 +82,7 @@ def grow(codes: Codes, counts: Counts, scoring: Scoring, settings: Settings, gro
         r.fill(counts.histogram, 0)
 
 
-@Kernel
+@kernel()
 def score_node(codes: Codes, counts: Counts, scoring: Scoring, settings: Settings, growth: Growth, end: int) -> None:
     """Score the attributes over the first entries, as `grow` does at a node."""
     whole = r.count_classes(growth.entries, 0, end, 1, counts.totals)
@@ -98,15 +97,15 @@ def _stops(settings: Settings, total: int, most: int, depth: int) -> bool:
 
 
 @inlined
-def _only_crumbs_disagree(entries: np.ndarray, start: int, end: int, total: int, most: int) -> bool:
+def _only_fractions_disagree(entries: np.ndarray, start: int, end: int, total: int, most: int) -> bool:
     """Missing values scatter fractions of rows over the tree, and a method that grows until pure would chase them.
 
-    So it also stops where the other classes weigh less than a row; and where the entries are mostly crumbs, once the
+    So it also stops where the other classes weigh less than a row; and where the entries are mostly slivers, once the
     rows that are at least half here agree.
     """
     if total - most < r.UNIT - SLACK:
         return True
-    if (end - start) * CRUMB <= total:
+    if (end - start) * SLIVER <= total:
         return False
     label = -1
     for at in range(start, end):
@@ -230,7 +229,7 @@ def _gather_members(
     return task[r.TOP], end, end
 
 
-@Kernel
+@kernel()
 def number_by_level(nodes: np.ndarray, order: np.ndarray) -> int:
     """List the nodes that the root still leads to, level by level. Returns how many there are."""
     order[0], done, listed = 0, 0, 1

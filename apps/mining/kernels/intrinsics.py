@@ -1,49 +1,60 @@
-"""The machine forms of `bits`. Importing this imports Numba."""
+"""The machine forms of `bits`. `python -m benchmarks.machine_code` shows what each hand-written one gains."""
+
+# Numba requires an overload's parameters to match its implementation's, annotations included.
+# mypy: allow-untyped-defs
+# ruff: noqa: ANN001, ANN202
 
 from typing import Any
 
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
-from numba.core import cgutils
+from numba.cpython.unsafe.numbers import trailing_zeros
 from numba.extending import intrinsic, overload
 
 from apps.mining.kernels import bits
 
 
 @intrinsic
-def _count_trailing_zeros(typing_context: Any, word: Any) -> Any:
+def _add_vector(typing_context: Any, into: Any, at: Any, source: Any, start: Any, times: Any) -> Any:
     def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        return builder.cttz(arguments[0], context.get_constant(types.boolean, False))
+        vector = ir.VectorType(ir.DoubleType(), bits.LANES)
 
-    return types.int64(types.int64), generate
+        def address(which: int) -> Any:
+            data = context.make_array(signature.args[which])(context, builder, arguments[which]).data
+            return builder.bitcast(builder.gep(data, [arguments[which + 1]]), vector.as_pointer())
 
+        factor = vector(None)
+        for lane in range(bits.LANES):
+            factor = builder.insert_element(factor, arguments[4], ir.IntType(32)(lane))
+        added = builder.fmul(builder.load(address(2), align=8), factor)
+        builder.store(builder.fadd(builder.load(address(0), align=8), added), address(0), align=8)
 
-@intrinsic
-def _prefetch_address(typing_context: Any, address: Any) -> Any:
-    def generate(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        pointer, number = cgutils.voidptr_t, cgutils.int32_t
-        kind = ir.FunctionType(ir.VoidType(), [pointer, number, number, number])
-        function = builder.module.declare_intrinsic("llvm.prefetch", [pointer], kind)
-        # To read, into the nearest cache, as data.
-        builder.call(function, [builder.inttoptr(arguments[0], pointer), number(0), number(3), number(1)])
-        return context.get_dummy_value()
-
-    return types.none(types.uintp), generate
+    return types.void(into, types.uint64, source, types.uint64, types.float64), generate
 
 
-@overload(bits.prefetch, jit_options={"forceinline": True})
-def _prefetch(array, index):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-    return lambda array, index: _prefetch_address(array.ctypes.data + np.uintp(index) * np.uintp(array.strides[0]))
+@overload(bits.add_lanes, jit_options={"forceinline": True})
+def _add_lanes(into, at, source, start, times):
+    return lambda into, at, source, start, times: _add_vector(into, at, source, start, times)
 
 
 @overload(bits.lowest_bit)
-def _lowest_bit(word):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-    return lambda word: _count_trailing_zeros(word)
+def _lowest_bit(word):
+    return lambda word: trailing_zeros(word)
+
+
+@overload(bits.each_row, jit_options={"forceinline": True})
+def _each_row(count):
+    return lambda count: range(np.uint64(count))
+
+
+@overload(bits.pick, jit_options={"forceinline": True})
+def _pick(condition, chosen, otherwise):
+    return lambda condition, chosen, otherwise: chosen if condition else otherwise
 
 
 @overload(bits.unsigned)
-def _unsigned(index):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+def _unsigned(index):
     return lambda index: np.uint64(index)
 
 
@@ -53,8 +64,8 @@ _SERIES = tuple(2 / np.log(2) / power for power in (13, 11, 9, 7, 5, 3, 1))
 
 
 @overload(bits.x_log_x, jit_options={"forceinline": True, "fastmath": {"contract"}, "error_model": "numpy"})
-def _x_log_x(x):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
-    def by_series(x):  # type: ignore[no-untyped-def]  # noqa: ANN001, ANN202
+def _x_log_x(x):
+    def by_series(x):
         """The logarithm to 1e-12, with no call and no branch, so that a loop over it works on several at once."""
         word = np.float64(x).view(np.int64) - _ROOT_HALF
         mantissa = np.int64((word & _MANTISSA) + _ROOT_HALF).view(np.float64)  # from √½ to √2

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from apps.mining.kernels import Kernel, helper, inlined
+from apps.mining.kernels import helper, inlined, kernel
 from apps.mining.kernels import rows as r
 from apps.mining.kernels.grow import CELLS_BETWEEN_PAUSES, ENTRIES_NEEDED, PENDING, Growth
 from apps.mining.kernels.rows import Codes
@@ -25,7 +25,7 @@ class Pruning(NamedTuple):
     totals: np.ndarray  # (classes,)
 
 
-@Kernel
+@kernel()
 def collapse(nodes: np.ndarray, weights: np.ndarray, errors: np.ndarray) -> None:
     """Make a leaf of each subtree that errs on the training rows as much as a leaf would."""
     for node in range(len(nodes) - 1, -1, -1):
@@ -39,7 +39,7 @@ def collapse(nodes: np.ndarray, weights: np.ndarray, errors: np.ndarray) -> None
             nodes[node, r.CHILD_COUNT] = 0
 
 
-@Kernel
+@kernel()
 def prune(codes: Codes, growth: Growth, pruning: Pruning) -> None:
     """Send the rows down again, and on the way back replace subtrees by a leaf or by their largest branch."""
     entries, tasks, nodes, state = growth.entries, growth.tasks, growth.nodes, growth.state

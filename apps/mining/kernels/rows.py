@@ -9,7 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from apps.mining.kernels import helper, inlined
-from apps.mining.kernels.bits import prefetch, unsigned
+from apps.mining.kernels.bits import unsigned
 
 WEIGHT_BITS = 28
 UNIT = 1 << WEIGHT_BITS
@@ -18,7 +18,6 @@ ROW_SHIFT = CLASS_SHIFT + 8
 WEIGHT_MASK = (1 << CLASS_SHIFT) - 1
 MAX_CLASSES = 256
 MAX_ROWS = 1 << (63 - ROW_SHIFT)
-LOOK_AHEAD = 24
 BYTE_VALUES = 255  # a column with more is "wide": its codes do not fit a byte
 
 # The fields of a node while it grows. A threshold lies between the codes LOW and HIGH.
@@ -63,12 +62,6 @@ def weight_of(entry: int) -> int:
 @inlined
 def scaled(entry: int, share: float) -> int:
     return (entry & ~WEIGHT_MASK) | int(weight_of(entry) * share + 0.5)
-
-
-@inlined
-def fetch_ahead(by_row: np.ndarray, entries: np.ndarray, at: int, end: int) -> None:
-    """A node's rows lie scattered over the table, so the processor cannot guess which come next."""
-    prefetch(by_row, row_of(entries[unsigned(min(at + LOOK_AHEAD, end - 1))]))
 
 
 @inlined
@@ -117,7 +110,6 @@ def move_low_first(
 def _partition(column: np.ndarray, last_low: int, entries: np.ndarray, start: int, end: int, top: int) -> int:
     low, high = start, top
     for at in range(start, end):
-        fetch_ahead(column, entries, at, end)
         # Writing to both sides costs less than a branch that cannot be predicted.
         entry = entries[unsigned(at)]
         entries[unsigned(low)] = entries[unsigned(high)] = entry

@@ -17,7 +17,6 @@ from apps.mining.kernels import helper, inlined
 from apps.mining.kernels.bits import unsigned, x_log_x
 from apps.mining.kernels.counting import Counts
 from apps.mining.kernels.rows import UNIT, WEIGHT_BITS
-from apps.mining.kernels.walk import membership
 from apps.mining.trees.stored import TIE
 
 ID3, C45, ROUGH, FUZZY = range(4)
@@ -44,6 +43,15 @@ class Scoring(NamedTuple):
     in_set: np.ndarray  # (sets, classes)
     values: np.ndarray  # the values of the columns that have fuzzy sets, end to end
     first_value: np.ndarray  # (columns,)
+
+
+@inlined
+def membership(value: float, corners: np.ndarray) -> float:
+    if value < corners[1]:
+        return (value - corners[0]) / (corners[1] - corners[0]) if value > corners[0] else 0.0
+    if value > corners[2]:
+        return (corners[3] - value) / (corners[3] - corners[2]) if value < corners[3] else 0.0
+    return 1.0
 
 
 @inlined

@@ -1,10 +1,10 @@
-"""Sending rows down a stored tree of sharp thresholds, values and fuzzy sets."""
+"""Sending rows down a stored tree of sharp thresholds and values."""
 
 from typing import NamedTuple
 
 import numpy as np
 
-from apps.mining.kernels import Kernel, inlined
+from apps.mining.kernels import inlined, kernel
 from apps.mining.kernels.bits import unsigned
 from apps.mining.trees.stored import TIE, Split
 
@@ -22,7 +22,6 @@ class Routes(NamedTuple):
     branch: np.ndarray
     places: np.ndarray  # (nodes, first values + 1) which of the children has each value; -1 if none, and at the end
     share: np.ndarray  # of its siblings' and its own training weight
-    corners: np.ndarray  # (features, sets, 4)
     payoff: np.ndarray  # (nodes, outputs) what a whole row collects at a leaf
     predicted: np.ndarray  # (nodes,) the greatest of those outputs
 
@@ -36,16 +35,7 @@ class Scratch(NamedTuple):
     heaviest_weight: np.ndarray  # (outputs,)
 
 
-@inlined
-def membership(value: float, corners: np.ndarray) -> float:
-    if value < corners[1]:
-        return (value - corners[0]) / (corners[1] - corners[0]) if value > corners[0] else 0.0
-    if value > corners[2]:
-        return (corners[3] - value) / (corners[3] - corners[2]) if value < corners[3] else 0.0
-    return 1.0
-
-
-@Kernel
+@kernel()
 def walk(
     routes: Routes,
     x: np.ndarray,
@@ -134,17 +124,13 @@ def _follow(routes: Routes, node: int, value: float, weight: float, scratch: Scr
         pass
     elif split == THRESHOLD:
         pending = _push(scratch, pending, first + (value >= routes.threshold[node]), weight)
-    elif split == VALUES:
+    else:
         # Values are in order and only some may have a branch, so a value's child is at its position or before.
         child = min(first + int(value), end - 1)
         while child > first and routes.branch[child] > value:
             child -= 1
         if routes.branch[child] == value:
             pending = _push(scratch, pending, child, weight)
-    else:
-        for child in range(first, end):
-            degree = membership(value, routes.corners[routes.feature[node], child - first])
-            pending = _push(scratch, pending, child, weight * degree)
     if pending == before:
         for child in range(first, end):
             pending = _push(scratch, pending, child, weight * routes.share[child])

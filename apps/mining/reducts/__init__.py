@@ -1,19 +1,15 @@
 """Rough-set reducts: the smallest sets of attributes that tell the decisions apart as well as all of them do.
 
-The compiled kernels are imported at the first search, so that the web process can use the types without Numba.
 A missing value counts as an ordinary value, and columns that only name or number the rows are left out.
 """
 
 from collections.abc import Iterable
-from typing import TYPE_CHECKING
 
 import numpy as np
 
 from apps.mining.reducts.results import Approximation, Approximations, Reduct, ReductList, ReductOptions, Step
+from apps.mining.reducts.system import DecisionSystem
 from apps.mining.table import Table, sample_table, warm_coding
-
-if TYPE_CHECKING:
-    from apps.mining.reducts.system import DecisionSystem
 
 __all__ = [
     "EXACT",
@@ -37,29 +33,29 @@ MAX_REDUCTS = 10_000
 
 def find_reduct(table: Table, options: ReductOptions = EXACT, groups: np.ndarray | None = None) -> Reduct:
     """One reduct, found greedily, with its working. Rows with the same number in `groups` are held out together."""
-    return _prepare(table, options).find_reduct(options.tolerance, groups)
+    return DecisionSystem(table, options).find_reduct(options.tolerance, groups)
 
 
 def find_core(table: Table, options: ReductOptions = EXACT) -> tuple[str, ...]:
     """The attributes that are in every exact reduct."""
-    return _prepare(table, options).find_core()
+    return DecisionSystem(table, options).find_core()
 
 
 def find_all_reducts(table: Table, options: ReductOptions = EXACT, limit: int = MAX_REDUCTS) -> ReductList:
     """Every exact reduct, unless there are more than `limit` or the search runs too long."""
-    return _prepare(table, options).find_all(limit)
+    return DecisionSystem(table, options).find_all(limit)
 
 
 def find_smallest_reduct(table: Table, options: ReductOptions = EXACT) -> ReductList:
     """A list of one exact reduct. If the list is complete, none has fewer attributes."""
-    return _prepare(table, options).find_smallest()
+    return DecisionSystem(table, options).find_smallest()
 
 
 def approximate_classes(
     table: Table, attributes: Iterable[str] | None = None, options: ReductOptions = EXACT
 ) -> Approximations:
     """Each class's lower and upper approximation, and the dependency degree, by these attributes or by all."""
-    return _prepare(table, options).approximate(attributes)
+    return DecisionSystem(table, options).approximate(attributes)
 
 
 def warm() -> None:
@@ -68,9 +64,3 @@ def warm() -> None:
     find_core(table)
     find_reduct(table, ReductOptions())
     warm_coding()
-
-
-def _prepare(table: Table, options: ReductOptions) -> "DecisionSystem":
-    from apps.mining.reducts.system import DecisionSystem
-
-    return DecisionSystem(table, options)

@@ -11,9 +11,9 @@ from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
-from numba import njit
 from numpy import uint64
 
+from apps.mining.kernels import helper, kernel
 from apps.mining.preparation.folds import number_groups
 from apps.mining.reducts.greedy import Search
 
@@ -105,7 +105,7 @@ def _standard_error(trial: Blocks, idle: Blocks) -> float:
     return math.sqrt(np.square(np.bincount(trial.group, gains) if len(trial.group) else gains).sum()) / len(gains)
 
 
-@njit(cache=True, nogil=True, error_model="numpy")
+@kernel(allocates=True)
 def _foretell_rows(blocks: Blocks, codes: np.ndarray) -> tuple[np.ndarray, float]:
     rows, classes, block, group, before, k, _ = blocks
     count, one, grouped = uint64(len(rows)), uint64(1), len(group) > 0
@@ -157,7 +157,7 @@ def _foretell_rows(blocks: Blocks, codes: np.ndarray) -> tuple[np.ndarray, float
     return best, least
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _sum_surprise(chances: np.ndarray) -> float:
     """One logarithm of a long product costs far less than one for each row."""
     bits, product = 0.0, 1.0

@@ -5,8 +5,9 @@ which spares Numba its test for a negative index.
 """
 
 import numpy as np
-from numba import njit
 from numpy import uint64
+
+from apps.mining.kernels import helper, kernel
 
 ONE = np.uint64(1)
 SMALL_BLOCK = 20  # up to this size, comparing a block's rows two by two is quicker than counting their values
@@ -14,13 +15,13 @@ PAIR_BUFFER = 2048
 SCATTER = np.uint64(0x9E3779B97F4A7C15)  # 2^64 over the golden ratio
 
 
-@njit(cache=True, nogil=True)
+@kernel(allocates=True)
 def pack_column(word: np.ndarray, codes: np.ndarray, shift: int) -> None:
     for row in range(uint64(len(word))):
         word[row] |= uint64(codes[row]) << uint64(shift)
 
 
-@njit(cache=True, nogil=True)
+@kernel(allocates=True)
 def score_fields(
     word: np.ndarray,  # (rows,) block after block
     blocks: np.ndarray,  # (blocks, 2) where each starts and ends
@@ -104,7 +105,7 @@ def score_fields(
     return conflicts, pure
 
 
-@njit(cache=True, nogil=True)
+@kernel(allocates=True)
 def split_blocks(
     words: np.ndarray,  # (words, rows)
     blocks: np.ndarray,
@@ -149,7 +150,7 @@ def split_blocks(
     return parts[:kept]
 
 
-@njit(cache=True, nogil=True)
+@kernel(allocates=True)
 def label_blocks(
     words: np.ndarray,  # (words, rows)
     on: np.ndarray,  # (words,) the bits on which a block's rows are equal
@@ -200,7 +201,7 @@ def label_blocks(
     return labels, pairs[:found]
 
 
-@njit(cache=True, nogil=True)
+@helper
 def _differ(words: np.ndarray, first: int | uint64, second: int | uint64, bits: np.ndarray) -> bool:
     difference = uint64(0)
     for w in range(uint64(len(bits))):

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from functools import reduce
+from typing import Any
 
 import numpy as np
 
@@ -83,24 +84,33 @@ class Feature:
             case Kind.STRONGEST:
                 return "strongest"
 
-    def evaluate(self, numbers: Callable[[str], np.ndarray]) -> np.ndarray:
-        """Each row's value, given each column's numbers: NaN if missing, and a position in `values` if nominal."""
-        marks = [numbers(column) for column in self.columns]
-        if self.standardised:
-            marks = [(x - centre) / scale for x, centre, scale in zip(marks, self.centres, self.scales, strict=True)]
+    def evaluate(self, numbers: Callable[[str], np.ndarray], means: dict[Any, np.ndarray] | None = None) -> np.ndarray:
+        """Each row's value, given each column's numbers: NaN if missing, and a position in `values` if nominal.
+
+        Features of the same rows that are given one `means` work out each average only once.
+        """
+
+        def marks(at: int) -> np.ndarray:
+            own = numbers(self.columns[at])
+            return (own - self.centres[at]) / self.scales[at] if self.standardised else own
+
         if self.kind == Kind.COLUMN:
-            return marks[0]
+            return marks(0)
         if self.kind == Kind.DIFFERENCE:
-            return np.round(marks[0] - marks[1], DECIMALS)
+            return (marks(0) - marks(1)).round(DECIMALS)
         if self.kind == Kind.STRONGEST:
-            return _find_strongest(marks)
-        mean = _average(marks)
-        value = mean if self.kind == Kind.MEAN else marks[self.columns.index(str(self.subject))] - mean
-        return np.round(value, DECIMALS)
+            return _find_strongest(list(map(marks, range(len(self.columns)))))
+        means, key = {} if means is None else means, (self.columns, self.centres, self.scales)
+        if key not in means:
+            means[key] = _average(list(map(marks, range(len(self.columns)))))
+        value = means[key] if self.kind == Kind.MEAN else marks(self.columns.index(str(self.subject))) - means[key]
+        return value.round(DECIMALS)
 
 
 def _average(marks: list[np.ndarray]) -> np.ndarray:
-    total = reduce(np.add, marks)
+    total = marks[0].astype(np.float64)
+    for own in marks[1:]:
+        total += own
     if not np.isnan(total).any():
         return total / len(marks)
     known = ~np.isnan(marks)
@@ -110,10 +120,10 @@ def _average(marks: list[np.ndarray]) -> np.ndarray:
 
 def _find_strongest(marks: list[np.ndarray]) -> np.ndarray:
     highest = reduce(np.fmax, marks)
-    return np.where(np.isnan(highest), np.nan, first_true(np.array([mark == highest for mark in marks])))
+    return np.where(np.isnan(highest), np.nan, _first_true(np.array([mark == highest for mark in marks])))
 
 
-def first_true(flags: np.ndarray) -> np.ndarray:
+def _first_true(flags: np.ndarray) -> np.ndarray:
     """`flags.argmax(axis=0)` wherever one is true, and several times faster for few flags on many rows."""
     countdown = np.arange(len(flags), 0, -1, dtype=np.min_scalar_type(len(flags)))
     return len(flags) - (flags * countdown[:, None]).max(axis=0)

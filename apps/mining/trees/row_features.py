@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from apps.core.messages import BadInput
-from apps.mining.table import Column, Table
+from apps.mining.table import Column, Table, list_labels
 from apps.mining.trees.features import Feature
 from apps.mining.trees.stored import Tree
 
@@ -34,17 +34,21 @@ def read_features(tree: Tree, rows: Rows) -> Callable[[slice], Values]:
 
     def read(part: slice) -> Values:
         marks = {name: reader(part) for name, reader in numbers.items()}
+        means: dict[Any, np.ndarray] = {}
         return {
-            at: positions[at](part) if one.labels else one.evaluate(marks.__getitem__) for at, one in tested.items()
+            at: positions[at](part) if one.labels else one.evaluate(marks.__getitem__, means)
+            for at, one in tested.items()
         }
 
     return read
 
 
-def _look_up(column: Column, numbers: Sequence[float] | np.ndarray) -> Reader:
-    """`numbers` has one for each of the column's values."""
+def _look_up(codes: np.ndarray, numbers: Sequence[float] | np.ndarray) -> Reader:
+    """`numbers` has one for each code but the one for missing, which is the next or -1."""
+    if len(codes) and np.array_equal(numbers, range(len(numbers))) and 0 <= codes.min() <= codes.max() < len(numbers):
+        return lambda part: codes[part].astype(np.float64)
     by_code = np.append(numbers, np.nan)
-    return lambda part: by_code.take(column.codes[part])
+    return lambda part: by_code.take(codes[part])
 
 
 def _cells(rows: Rows, name: str) -> "pd.Series":
@@ -66,14 +70,14 @@ def _numbers(rows: Rows, name: str) -> Reader:
     if isinstance(rows, Table):
         column = rows.column(name)
         if not column.nominal:
-            return _look_up(column, column.values)
+            return _look_up(column.codes, column.values)
     elif isinstance(rows, Mapping) and isinstance(rows.get(name), int | float | None):
         return np.array([rows.get(name)], dtype=np.float64).__getitem__
     elif (cells := _cells(rows, name)).dtype.kind in "iuf":
         return cells.to_numpy(dtype=np.float64).__getitem__
     else:
         column = Column.from_labels(name, cells)
-    return _look_up(column, [_number(name, text) for text in column.values])
+    return _look_up(column.codes, [_number(name, text) for text in column.values])
 
 
 def _number(name: str, text: str) -> float:
@@ -85,7 +89,9 @@ def _number(name: str, text: str) -> float:
 
 def _positions(rows: Rows, feature: Feature) -> Reader:
     name = feature.columns[0]
-    if not (isinstance(rows, Table) and (column := rows.column(name)).nominal):
-        column = Column.from_labels(name, _cells(rows, name))
-    position = {label: at for at, label in enumerate(feature.labels)}
-    return _look_up(column, [position.get(label, len(position)) for label in column.values])
+    if isinstance(rows, Table) and (column := rows.column(name)).nominal:
+        codes, labels = column.codes, column.values.tolist()
+    else:
+        codes, labels = list_labels(_cells(rows, name))
+    position = {"": np.nan} | {label: at for at, label in enumerate(feature.labels)}
+    return _look_up(codes, [position.get(label, len(feature.labels)) for label in labels])

@@ -1,45 +1,69 @@
-"""Classifying with a small tree of two-way tests, some of them soft, in which a row reaches many leaves in part.
+"""A tree with ramps, one-value tests or fuzzy sets, laid out for `kernels.blend`."""
 
-Every node is worked out for every row, in NumPy alone, so pages need no compiled code to do it quickly.
-"""
+from math import inf
 
 import numpy as np
 
-from apps.mining.trees.features import first_true
-from apps.mining.trees.row_features import Values
-from apps.mining.trees.stored import TIE, Split, Tree
+from apps.mining.kernels import blend as field
+from apps.mining.kernels.blend import Batch, Plan
+from apps.mining.trees.features import DECIMALS
+from apps.mining.trees.stored import Split, Tree
+
+Shapes = tuple[tuple[float, ...] | None, ...]  # the corners of each of a test's branches; None takes the rest
 
 
 def is_blended(tree: Tree) -> bool:
-    return bool(tree.ramp.any() or (tree.split == Split.ONE_VALUE).any())
+    return bool(tree.ramp.any() or (tree.split >= Split.ONE_VALUE).any())
 
 
-def spread(tree: Tree, values: Values, count: int) -> np.ndarray:
-    """(nodes, rows) how much of each row comes to each node."""
-    gaps = {feature: np.isnan(own).nonzero() for feature, own in values.items()}
-    reached = np.empty((len(tree), count))
-    reached[0] = 1
-    for node in np.flatnonzero(tree.child_count).tolist():
-        first, second = tree.children(node)
-        value, threshold, passing = values[tree.feature[node]], tree.threshold[node], reached[second]
-        if tree.ramp[node]:
-            np.subtract(value, threshold, out=passing)
-            passing /= 2 * tree.ramp[node]
-            passing += 0.5
-            passing.clip(0.0, 1.0, out=passing)
-        else:
-            passing[:] = value != threshold if int(tree.split[node]) == Split.ONE_VALUE else value >= threshold
-        passing[gaps[tree.feature[node]]] = tree.shares[second]
-        passing *= reached[node]
-        np.subtract(reached[node], passing, out=reached[first])
-    return reached
+def lay_plan(tree: Tree, payoff: np.ndarray, predicted: np.ndarray, last: int | None = None) -> Plan:
+    """For the whole tree, or only for the path to the node `last`, where rows then end."""
+    tests: dict[tuple[int, Shapes], tuple[int, int, int]] = {}  # each with its place, and its branches' range
+    steps, waiting, branches = [], [(0, 0, 0, 0)], 0
+    path = None if last is None else set(tree.path(last))
+    while waiting:
+        steps.append(waiting.pop())
+        node, depth, _, _ = steps[-1]
+        if node != last and (children := tree.children(node)):
+            shapes = _shapes_at(tree, node)
+            test, first, end = tests.setdefault(
+                (int(tree.feature[node]), shapes), (len(tests), branches, branches + len(shapes))
+            )
+            branches = max(branches, end)
+            # The rest is listed last, but under a threshold it is the first child.
+            order = range(first, end)[:: -1 if tree.split[node] == Split.THRESHOLD else 1]
+            ways = [(child, depth + 1, test, branch) for child, branch in zip(children, order, strict=True)]
+            waiting += [way for way in reversed(ways) if path is None or way[0] in path]
+    sizes = np.ones(len(tree), np.int64)
+    for node, *_ in steps[:0:-1]:
+        sizes[tree.parent[node]] += sizes[node]
+    rows = [(feature, first, end, shapes[-1] is None) for (feature, shapes), (_, first, end) in tests.items()]
+    return Plan(
+        tests=np.array(rows, np.int64).reshape(-1, field.TEST_FIELDS),
+        corners=np.array([shape or (0,) * 4 for _, shapes in tests for shape in shapes], np.float64).reshape(-1, 4),
+        steps=np.array([(*step, at + sizes[step[0]]) for at, step in enumerate(steps)], np.int64),
+        share=tree.shares,
+        payoff=payoff,
+        predicted=predicted.astype(np.int64),
+    )
 
 
-def blend(tree: Tree, at_leaves: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """Each row's probabilities, predicted class and main leaf, from (leaves, rows) weights."""
-    probabilities = tree.probabilities[tree.leaves].T @ at_leaves
-    predicted = first_true(probabilities >= probabilities.max(axis=0) - TIE)
-    claims = at_leaves * (tree.predicted[tree.leaves, None].astype(predicted.dtype) == predicted)
-    unclaimed = np.flatnonzero(claims.max(axis=0) == 0)
-    claims[:, unclaimed] = at_leaves[:, unclaimed]
-    return probabilities.T, predicted, tree.leaves.take(first_true(claims == claims.max(axis=0)))
+def lay_batch(plan: Plan, rows: int) -> Batch:
+    outputs = plan.payoff.shape[1]
+    heights = len(plan.corners), len(plan.tests), plan.steps[:, field.DEPTH].max() + 1, outputs, outputs, outputs, 5
+    return Batch(*(np.ones((height, rows)) for height in heights))
+
+
+def _shapes_at(tree: Tree, node: int) -> Shapes:
+    threshold, ramp = float(tree.threshold[node]), float(tree.ramp[node])
+    match tree.split[node]:
+        case Split.THRESHOLD if ramp:
+            return (round(threshold - ramp, DECIMALS), round(threshold + ramp, DECIMALS), inf, inf), None
+        case Split.THRESHOLD:
+            least = float(np.nextafter(threshold, inf)) if tree.equal_goes_low else threshold
+            return (least, least, inf, inf), None
+        case Split.ONE_VALUE:
+            return (threshold,) * 4, None
+        case Split.VALUES:
+            return tuple((float(tree.branch[child]),) * 4 for child in tree.children(node))
+    return tuple(fuzzy_set.edges for fuzzy_set in tree.features[tree.feature[node]].fuzzy_sets)

@@ -196,3 +196,19 @@ def test_the_users_stops_are_kept():
     inner = tree.child_count > 0
     assert (tree.weights.max(axis=1) / tree.rows)[inner].max() < 0.55
     assert tree.rows[inner].min() >= 300
+
+
+def test_a_sharp_tree_is_chosen_where_it_tests_as_well():
+    frame = marks(800)
+    frame["elective"] = np.where(frame.math - frame.history >= 0.5, "math", "other")
+    frame.loc[::9, "elective"] = "other"
+    assert rules_of(grow(frame)).where(label="math").premises() == ["math - history >= 0.5"]
+
+
+@pytest.mark.parametrize("method", ["auto", "fuzzy"])
+def test_many_rows_in_compiled_code_get_the_answers_of_a_few_in_numpy(method):
+    tree = fit(Table.from_frame(school(1500)), TreeOptions(method)).tree
+    frame = marks(7000, 3).mask(np.random.default_rng(0).random((7000, 6)) < 0.1)
+    many, few = predict(tree, frame), predict(tree, frame[5000:])
+    assert many.probabilities[5000:] == pytest.approx(few.probabilities)
+    assert (many.leaves[5000:] == few.leaves).all() and (many.predicted[5000:] == few.predicted).all()

@@ -7,6 +7,7 @@ import pytest
 from apps.mining.reducts import ReductOptions, find_reduct
 from apps.mining.reducts.held_out import PRIOR_ROWS_PER_CLASS
 from apps.mining.table import Table
+from tests.mining.tree_tables import worked
 from tests.shared_data import SHARED, needs_shared_data
 
 
@@ -65,3 +66,12 @@ def test_a_students_other_terms_do_not_vouch_for_them():
     terms = students.loc[students.index.repeat(6)]
     assert find_reduct(Table.from_frame(terms), ReductOptions()).attributes
     assert not find_reduct(Table.from_frame(terms), ReductOptions(), terms.index.to_numpy()).attributes
+
+
+@pytest.mark.parametrize(
+    "name", ["electives-7", "electives-14", "staff-planning-26", "play-tennis-14", "buys-computer-14"]
+)
+def test_a_table_too_small_to_hold_rows_out_gets_the_exact_reduct_and_says_so(name):
+    found = find_reduct(worked(name), ReductOptions())
+    assert found.attributes == find_reduct(worked(name)).attributes != ()
+    assert found.is_exact_for_want_of_rows and not find_reduct(worked(name)).is_exact_for_want_of_rows
