@@ -2,18 +2,15 @@ from apps.core.messages import Message
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
+from apps.mining.fitting import warm_up_aside
 from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.training.versions import store
 from apps.schools.access import PRINCIPAL
 
 
-def warm_up() -> None:
-    from apps.mining import fitting
-
-    fitting.warm_up()
-
-
-@job_kind("modeling.train", title=Message("Training a model"), roles=(PRINCIPAL,), lane=Lane.LONG, warm_up=warm_up)
+@job_kind(
+    "modeling.train", title=Message("Training a model"), roles=(PRINCIPAL,), lane=Lane.LONG, warm_up=warm_up_aside
+)
 def train_model(run: Run) -> None:
     from apps.mining.options import TreeOptions
     from apps.modeling.training.school_model import build_model

@@ -4,8 +4,8 @@ from apps.core.messages import BadInput, Message
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
+from apps.mining.fitting import warm_up_aside
 from apps.modeling.dataset.recipes import Recipe
-from apps.modeling.jobs import warm_up
 from apps.schools.access import DEPARTMENT, PRINCIPAL, STAFF
 from apps.schools.audit import Topic, log
 from apps.studies import log_events
@@ -15,7 +15,7 @@ from apps.studies.tables.questions import Question
 EVERYONE = (*STAFF, DEPARTMENT)
 
 
-@job_kind("studies.run", title=Message("Running the study"), roles=EVERYONE, lane=Lane.LONG, warm_up=warm_up)
+@job_kind("studies.run", title=Message("Running the study"), roles=EVERYONE, lane=Lane.LONG, warm_up=warm_up_aside)
 def run_study(run: Run) -> None:
     from apps.mining.options import TreeOptions
     from apps.studies.analysis import analyse_table, store_findings

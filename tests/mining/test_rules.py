@@ -3,8 +3,8 @@ import pandas as pd
 import pytest
 
 from apps.mining.prediction import predict
-from apps.mining.rules import Interval, rules_of
-from tests.mining.tree_tables import grow, random_frame, rule_texts
+from apps.mining.rules import Interval, rule_at, rules_of
+from tests.mining.tree_tables import METHODS, grow, random_frame, rule_texts
 
 
 def holds(condition, frame):

@@ -56,6 +56,7 @@ def tree(
     """Grow a decision tree on a table and print its rules."""
     collect_garbage_rarely()
     from apps.mining.commands import tree_report
+    from apps.mining.commands.folds_file import read_folds
     from apps.mining.options import TreeOptions
 
     if folds and cv:
@@ -76,7 +77,7 @@ def tree(
     report = tree_report.build_report(
         loaded,
         options,
-        tree_report.read_folds(folds, loaded) if folds else cv,
+        read_folds(folds, len(loaded.frame)) if folds else cv,
         None if as_json or all_rules else RULES_PRINTED,
     )
     click.echo(msgspec.json.encode(report) if as_json else "\n".join(tree_report.describe(report)))

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Iterator
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -20,7 +19,6 @@ from apps.mining.prediction import predict
 from apps.mining.preparation.bands import parse_cuts
 from apps.mining.rules import Rules, rules_of
 from apps.mining.trees.features import FuzzySet
-from apps.sheets.delimited import decode
 
 
 def parse_peaks(loaded: Loaded, text: str) -> tuple[str, tuple[FuzzySet, ...]]:
@@ -32,17 +30,6 @@ def parse_peaks(loaded: Loaded, text: str) -> tuple[str, tuple[FuzzySet, ...]]:
     if not name or not numbers:
         raise BadInput("Give a column and its rising peaks, such as Math=6,8. Found: {text}", text=text)
     return find_column(loaded.frame, name), sets_from_peaks(numbers)
-
-
-def read_folds(path: Path, loaded: Loaded) -> np.ndarray:
-    lines = decode(path.read_bytes()).split()
-    if len(lines) == len(loaded.frame) + 1 and not lines[0].isdecimal():
-        del lines[0]  # a header
-    if stray := next((line for line in lines if not (line.isdecimal() and len(line) < 10)), None):
-        raise BadInput("A file of folds has a whole number on each line, not “{value}”.", value=stray[:40])
-    if len(lines) != len(loaded.frame):
-        raise BadInput("There are {folds} fold numbers for {rows} rows.", folds=len(lines), rows=len(loaded.frame))
-    return np.array([int(line) for line in lines])
 
 
 def build_report(

@@ -24,7 +24,8 @@ def compile_on_first_call(function: Callable[..., Any], options: dict[str, Any])
     renamed = FunctionType(function.__code__, function.__globals__)
     digest = hashlib.sha256(b"".join(_read_sources(sys.modules[function.__module__], set()))).hexdigest()
     renamed.__qualname__ = f"{function.__name__}_{digest[:12]}"
-    dispatcher: Any = njit(nogil=True, error_model="numpy", no_cfunc_wrapper=True, **options)(renamed)
+    options = options | {"no_cfunc_wrapper": True}
+    dispatcher: Any = njit(nogil=True, error_model="numpy", **options)(renamed)
     cache = dispatcher._cache = _QuickCache(renamed, allocates=options["_nrt"])
     load_or_compile = dispatcher.compile
 
