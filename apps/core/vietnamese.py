@@ -33,6 +33,13 @@ def squeeze(text: str) -> str:
     return "".join(word for word in words(text).split() if word not in ("va", "and"))
 
 
+def is_same_name(one: str, other: str) -> bool:
+    """Hoà is Hòa, but Hùng is not Hưng: accents are ignored only where none at all was typed."""
+    if one == other:
+        return True
+    return fold(one) == fold(other) if one.isascii() or other.isascii() else name_order(one) == name_order(other)
+
+
 def name_order(full_name: str) -> str:
     """A key that orders by given name, the last word, and then by the others.
 

@@ -6,10 +6,12 @@ from typing import Any, TypedDict
 from django.db import transaction
 from django.utils.text import Truncator
 
-from apps.imports.flow.drafts import digest_national_id, set_sheets
+from apps.imports.flow.drafts import changing, digest_national_id, load_sheets, set_sheets
 from apps.imports.gradebook import ColumnChoice, Corrections, Gradebook, Role, SchoolSubject, Table, read_gradebook
 from apps.imports.gradebook.national_ids import mask_national_ids
-from apps.imports.models import Draft, Import, Layout
+from apps.imports.models import GRADEBOOK, Draft, Import, Layout
+from apps.imports.preview.people import gather_people
+from apps.schools.erasures import ErasedStudents
 from apps.schools.models import School, User
 from apps.sheets import Sheet
 from apps.students.models import Subject
@@ -20,7 +22,7 @@ class Answers(TypedDict, total=False):
 
     school: str  # the file's name for this school; "" if every row is this school's
     grade: int  # of an admission list, and of new classes whose names do not give it
-    students: dict[str, str]  # `Known.ref` or "new", by `Person.key`
+    students: dict[str, str]  # the matcher's answers
 
 
 def offer_import(school: School, sender: User, name: str, sheets: list[Sheet], corrections: Corrections) -> Import:
@@ -35,6 +37,23 @@ def offer_import(school: School, sender: User, name: str, sheets: list[Sheet], c
         )
         draft.save()
     return draft.upload
+
+
+def blank_erased_rows(school: School) -> None:
+    """Empty the rows of erased students in what the department sent, which still waits for the other students."""
+    erased = ErasedStudents(school.pk)
+    for draft in Draft.objects.filter(upload__kind=GRADEBOOK, upload__uploader__school=None).select_related("school"):
+        sheets = load_sheets(draft)
+        book = read_draft(draft, sheets)
+        gone = {key for key, person in gather_people(book, book.records).items() if person.is_among(erased)}
+        with changing(draft, "cells"):
+            for table in book.tables:
+                rows = sheets[table.sheet].rows
+                for record in table.records:
+                    if record.person in gone:
+                        rows[record.row] = [""] * len(rows[record.row])
+            set_sheets(draft, sheets)
+        draft.pages.all().delete()
 
 
 def store_sheets(draft: Draft, sheets: list[Sheet]) -> None:

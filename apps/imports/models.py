@@ -4,10 +4,33 @@ from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.documents import Document
+from apps.core.periods import Period
+from apps.db.documents import DocumentField
 from apps.schools.models import InScope, School, SchoolRecord, User
 from apps.students.models import Revision, Student
 
 GRADEBOOK = "gradebook"
+
+
+class Summary(Document):
+    """What importing a gradebook did. It names no student."""
+
+    students: int = 0
+    new_students: int = 0
+    new_marks: int = 0
+    changed_marks: int = 0
+    unchanged_marks: int = 0
+    classes: list[str] = []
+    subjects: list[str] = []
+    periods: list[str] = []  # their keys
+    taught: list[tuple[int, list[str]]] = []  # the subjects written in each class, by its id
+    new_class_ids: list[int] = []
+    new_list_ids: list[int] = []
+    new_subjects: list[str] = []
+
+    def list_periods(self) -> list[Period]:
+        return [Period.from_key(key) for key in self.periods]
 
 
 class UploadRecord(SchoolRecord):
@@ -46,7 +69,7 @@ class Import(UploadRecord):
     next_url = models.CharField(max_length=2000, blank=True)
     # A gradebook's, once it is applied.
     revision = models.OneToOneField(Revision, models.PROTECT, null=True, related_name="+")
-    summary = models.JSONField(default=dict)  # see `applying.Summary`
+    summary = DocumentField(Summary, default=dict)
 
     class Meta:
         ordering = ["-id"]
@@ -123,7 +146,7 @@ class StudentChange(SchoolRecord):
     upload = models.ForeignKey(Import, models.CASCADE, related_name="student_changes", verbose_name=_("Import"))
     student = models.ForeignKey(Student, models.CASCADE, related_name="import_changes")
     is_new = models.BooleanField(_("Added by this import"))
-    changes = models.JSONField(_("Changes"))  # see `details.Changes`
+    changes = models.JSONField(_("Changes"))  # see `storing.student_details.Changes`
 
     class Meta:
         verbose_name = _("Change made by an import")

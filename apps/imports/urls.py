@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.imports.views import correcting, flow, outcome, overview, upload
+from apps.imports.views import correcting, flow, identifying, outcome, overview, upload
 
 app_name = "imports"
 urlpatterns = [
@@ -15,7 +15,8 @@ urlpatterns = [
     path("<int:import_id>/discard/", flow.discard, name="discard"),
     path("<int:import_id>/undo/", outcome.undo, name="undo"),
     path("<int:import_id>/cells/", correcting.cells, name="cells"),
-    path("<int:import_id>/students/", correcting.students, name="students"),
+    path("<int:import_id>/students/", identifying.students, name="students"),
     path("<int:import_id>/sheets/<int:index>/", correcting.sheet, name="sheet"),
     path("<int:import_id>/tables/<slug:key>/", correcting.table, name="table"),
+    path("<int:import_id>/tables/<slug:key>/rows/<int:number>/", identifying.row, name="row"),
 ]

@@ -7,7 +7,7 @@ from datetime import date
 from itertools import combinations
 from typing import NamedTuple
 
-from django.db.models import Count, F, Q, QuerySet
+from django.db.models import Count, QuerySet
 
 from apps.core.periods import year_label
 from apps.db.bulk import in_batches
@@ -15,6 +15,7 @@ from apps.privacy import log_events
 from apps.privacy.models import ToldApart
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import User
+from apps.students.identity.evidence import either_way
 from apps.students.models import Admission, AdmissionList, Enrolment, Student
 
 # More namesakes than this are placeholders, such as the numbered students of files without names.
@@ -110,17 +111,8 @@ def tell_apart(first: Student, second: Student, actor: User) -> None:
 
 
 def _namesakes(students: QuerySet[Student]) -> Iterator[list[Namesake]]:
-    """The groups of one name in which a date of birth repeats, or a date and a code are missing."""
-    names = (
-        students.values("search_name")
-        .annotate(
-            size=Count("pk"),
-            dated=Count("birth_date"),
-            days=Count("birth_date", distinct=True),
-            uncoded=Count("pk", filter=Q(code="")),
-        )
-        .filter(Q(days__lt=F("dated")) | Q(size__range=(2, MOST_NAMESAKES), dated__lt=F("size"), uncoded__gt=0))
-    )
+    """The groups of students who share a name."""
+    names = students.values("search_name").annotate(size=Count("pk")).filter(size__gt=1)
     found = Student.objects.filter(search_name__in=names.values("search_name"))
     groups = defaultdict(list)
     for name, code, pk, born, full_name in found.values_list("search_name", "code", "pk", "birth_date", "full_name"):
@@ -129,11 +121,11 @@ def _namesakes(students: QuerySet[Student]) -> Iterator[list[Namesake]]:
 
 
 def _candidates(group: list[Namesake]) -> Iterator[Pair]:
-    """Those born on one day, and those whom neither dates of birth nor codes tell apart."""
+    """Those born on one day or with its day and month exchanged, and those whom neither dates of birth nor codes tell apart."""
     by_day = defaultdict(list)
     for each in group:
         if each.born:
-            by_day[each.born].append(each)
+            by_day[either_way(str(each.born))].append(each)
     for alike in by_day.values():
         if len(alike) <= MOST_NAMESAKES:
             yield from map(Pair._make, combinations(alike, 2))

@@ -12,6 +12,7 @@ from django.db.models.functions import Left, StrIndex
 from apps.core.vietnamese import fold
 from apps.db.bulk import in_batches
 from apps.db.locks import lock_school
+from apps.imports.drafts import blank_erased_rows
 from apps.imports.flow.drafts import abandon_pending
 from apps.imports.models import Import, StudentChange
 from apps.jobs.models import Job, JobFile
@@ -54,6 +55,7 @@ def erase_students(school: School, students: QuerySet[Student]) -> int:
         Student.objects.filter(pk__in=batch).delete()
     if ids:
         _blank_ended_jobs(school)
+        blank_erased_rows(school)
         transaction.on_commit(_empty_journal, robust=True)
     return len(ids)
 

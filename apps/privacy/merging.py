@@ -20,6 +20,7 @@ from apps.privacy.models import SetAside
 from apps.privacy.student_rows import Holding, describe, holdings, in_words, read_field
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import AuditEntry, School, User
+from apps.students.identity.evidence import either_way
 from apps.students.marks.cards import merge_marks
 from apps.students.models import CardChange, FormerIdentity, ReportCard, Student
 from apps.students.subjects.names import SubjectNames, subject_names
@@ -51,7 +52,7 @@ class Merge:
 
     @property
     def looks_like_two(self) -> bool:
-        birth_dates = {self.kept.birth_date, self.duplicate.birth_date} - {None}
+        birth_dates = {either_way(str(born)) for born in (self.kept.birth_date, self.duplicate.birth_date) if born}
         return len(birth_dates) > 1 or self.marks_differing > MOST_SLIPS
 
     @property
@@ -99,8 +100,7 @@ def _apply(school: School, merges: list[Merge], actor: User) -> int:
     kept_by_duplicate = {merge.duplicate.pk: merge.kept.pk for merge in merges}
     _move_rows(merges)
     merge_marks(school.pk, kept_by_duplicate)
-    # These would let an undo take away a class, a code or the whole student, which the other record also vouches for.
-    StudentChange.objects.filter(student__in=kept_by_duplicate.values()).delete()
+    _keep_only_admissions_undoable(merges)
     entries = AuditEntry.objects.filter(student_id__in=kept_by_duplicate).values_list("pk", "student_id")
     update_column(AuditEntry, "student_id", {pk: kept_by_duplicate[student_id or 0] for pk, student_id in entries})
     Student.objects.filter(pk__in=kept_by_duplicate).delete()
@@ -124,6 +124,25 @@ def _apply(school: School, merges: list[Merge], actor: User) -> int:
     message = log_events.MERGED()
     log_each(school, actor, Topic.EDIT, [(merge.kept.pk, message) for merge in merges])
     return len(merges)
+
+
+def _keep_only_admissions_undoable(merges: list[Merge]) -> None:
+    """An undo must not take away a class, a code or the whole student, which the other record also vouches for."""
+    kept_ids = {record.pk: merge.kept.pk for merge in merges for record in (merge.kept, merge.duplicate)}
+    changes = StudentChange.objects.filter(student__in=kept_ids)
+    admitting = [change for change in changes if "entrances" in change.changes]
+    records = defaultdict(set)  # those of a pair that were admitted for a year
+    for change in admitting:
+        for year in change.changes["entrances"]:
+            records[kept_ids[change.student_id], year].add(change.student_id)
+    changes.delete()
+    for change in admitting:
+        change.student_id, change.is_new = kept_ids[change.student_id], False
+        entrances = change.changes["entrances"].items()
+        change.changes = {
+            "entrances": {year: pair for year, pair in entrances if len(records[change.student_id, year]) == 1}
+        }
+    StudentChange.objects.bulk_create(admitting, ROWS_PER_UPDATE)
 
 
 def _plan_details(merge: Merge, names: SubjectNames) -> None:

@@ -3,13 +3,21 @@
 from functools import cached_property
 from typing import Any
 
+from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from apps.core.periods import year_label
 from apps.students.classes.groups import group_choices, groups_of, search, with_class_name
 from apps.students.models import AdmissionList
 from apps.students.visibility import Reach
+from apps.ui.filters import FilterForm
+from apps.ui.forms import NameField
+
+
+class SearchForm(FilterForm):
+    q = NameField(label=gettext_lazy("Name or code"), widget=forms.SearchInput, required=False)
 
 
 class Listing:

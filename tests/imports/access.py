@@ -29,4 +29,5 @@ RULES = {
     "imports:hand_over": Rule(frozenset({"teacher"}), teachers_import()),
     "imports:sheet": Rule(HOMEROOM, teachers_import(0)),
     "imports:table": Rule(HOMEROOM, teachers_import("0-0")),
+    "imports:row": Rule(HOMEROOM, teachers_import("0-0", 4)),
 }

@@ -336,5 +336,5 @@ def test_undo_keeps_students_with_other_marks_and_brings_back_no_erased_one(uplo
 
 def test_a_files_name_suggests_the_answers(upload, cast):
     visit = upload(xlsx([["Họ tên", "Điểm"], ["Lê An", 7]]), name="toan_9A_GK2.xlsx").press("Continue").confirm()
-    assert visit.upload.summary["classes"] == ["9A"]
+    assert visit.upload.summary.classes == ["9A"]
     assert marks_of(Student.objects.get(full_name="Lê An"), term="2", kind="midterm") == [{"math": 7}]

@@ -36,7 +36,7 @@ def test_namesakes_in_a_class_are_asked_about_and_cannot_both_be_one_student(upl
     visit = upload(gradebook("Họ tên,Lớp,Văn", ["Lê Văn An", "9A", 6], ["Lê Văn An", "9A", 7]))
     assert "Math 9" in visit.text
     assert not visit.is_ready
-    assert not visit.press("Where only one student fits").is_ready
+    assert "Where only one student fits" not in visit.text
     assert not visit.press("Save the answers", {"0-0-2": str(second.pk), "0-0-3": str(second.pk)}).is_ready
     visit.press("Save the answers", {"0-0-3": str(first.pk)}).confirm()
     assert (marks_of(first), marks_of(second)) == ([{"math": 3, "literature": 7}], [{"math": 9, "literature": 6}])
@@ -45,7 +45,7 @@ def test_namesakes_in_a_class_are_asked_about_and_cannot_both_be_one_student(upl
 def test_two_rows_never_both_take_the_one_student_of_their_name(upload, cast):
     add_student(cast.class_9a, "Lê Văn An")
     visit = upload(gradebook("Họ tên,Lớp,Văn", ["Lê Văn An", "9A", 6], ["Lê Văn An", "9A", 7]))
-    assert not visit.press("Where only one student fits").is_ready
+    assert "Where only one student fits" not in visit.text
     visit.press("The rest are new").confirm()
     assert count("Lê Văn An") == 3
 
@@ -84,6 +84,8 @@ def test_one_file_links_its_own_years_by_birth_date(upload, cast):
 def test_known_codes_need_no_class_and_a_student_is_never_moved(upload, cast):
     upload(gradebook("Mã HS,Anh", ["HS001", 4])).confirm()
     visit = upload(gradebook("Mã HS,Lớp,Sử", ["HS001", "9Z", 5]))
+    assert "Another class" in visit.text
+    visit.press("Save the answers", {"0-0-2": str(cast.student.pk)})
     assert "keep their class" in visit.text
     visit.confirm()
     assert cast.student.enrolments.get().school_class == cast.class_9a

@@ -111,7 +111,7 @@ def draw_rows(plan: Plan, table: Table, sheet: Sheet, rows: Sequence[int]) -> li
 
 def _state_of(plan: Plan, record: Record) -> str:
     person = plan.people.get(record.person)
-    if person is None or person in plan.withheld:
+    if person is None or plan.is_left_out(person):
         return "left_out"
     if student := plan.matches.students.get(person):
         return "known" if student.id else "new"

@@ -1,75 +1,115 @@
 """The questions about who is who, with what helps a person to tell namesakes apart."""
 
-from dataclasses import dataclass
+from collections import defaultdict
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
 from apps.core.marks import Mark, show_mark
 from apps.core.periods import year_label
-from apps.imports.preview.people import Known, Person
+from apps.imports.preview.people import Person
 from apps.imports.preview.plan import Plan
 from apps.schools.models import User
-from apps.students.models import ReportCard
+from apps.students.identity.evidence import Fact, weigh_evidence
+from apps.students.identity.matching import LEAVE_OUT, NEW
+from apps.students.identity.people import Identity, Known
+from apps.students.models import Enrolment, ReportCard
 from apps.students.subjects.names import SubjectNames
 from apps.students.visibility import reach_of
 
 SHOWN_MARKS = 3
+SHOWN_CLASSES = 2
 
 
-@dataclass
-class Doubt:
+class Candidate(NamedTuple):
+    student: Known
+    about: str
+    differences: list[str]
+
+
+class Question(NamedTuple):
     person: Person
     about: str
-    candidates: list[tuple[Known, str]]
-    chosen: Known | None
-
-    @property
-    def is_someone_else(self) -> bool:
-        return self.chosen is not None and all(self.chosen is not student for student, _ in self.candidates)
+    candidates: list[Candidate]
+    answer: str  # a candidate's `ref`, NEW or LEAVE_OUT; blank while it is open
 
 
-def describe_doubts(plan: Plan, user: User, names: SubjectNames, most: int) -> list[Doubt]:
-    """The unanswered first."""
-    doubts = sorted(plan.matches.doubts.items(), key=lambda doubt: doubt[0] in plan.matches.students)[:most]
-    if not doubts:
-        return []
-    students = (
-        reach_of(user).homeroom_students().filter(pk__in=[each.id for _, found in doubts for each in found if each.id])
-    )
-    cards = ReportCard.objects.filter(student__in=students).order_by("year", "term")
-    latest_marks = dict(cards.values_list("student", "marks"))
+def ask_about(
+    candidates: Mapping[Person, Collection[Known]], plan: Plan, user: User, names: SubjectNames
+) -> list[Question]:
+    marks = _latest_marks({each.id for found in candidates.values() for each in found if each.id}, user)
     # Whom this import adds is known by their first row.
-    first_rows = {student: person for person, student in reversed(plan.matches.students.items())}
+    first_rows = {student: person for person, student in reversed(plan.matches.students.items()) if not student.id}
 
-    def describe(someone: Person | Known, marks: dict[str, Mark]) -> str:
-        shown = [f"{names[key]} {show_mark(marks[key])}" for key in names if key in marks][:SHOWN_MARKS]
-        facts = [
-            someone.code,
-            "/".join(reversed((someone.birth_date or "").split("-"))),
-            *(f"{name} ({year_label(year)})" for year, name in sorted(someone.classes.items())),
-            *(" ".join([_("Admission list"), year_label(year)]) for year in someone.entrances),
-            "; ".join(shown),
-        ]
-        return " · ".join(filter(None, facts))
+    def offer(person: Person, student: Known) -> Candidate:
+        if not student.id:
+            return Candidate(student, _describe_row(first_rows.get(student, person), names), [])
+        facts = [_describe(student, marks.get(student.id, {}), names)]
+        twins = [each.id for each in candidates[person] if each.id and _look_alike(each, student)]
+        if len(twins) > 1:
+            facts.append(_("no. %(place)s of this name in the list") % {"place": sorted(twins).index(student.id) + 1})
+        return Candidate(student, " · ".join(filter(None, facts)), _list_differences(person, student))
 
-    def describe_row(person: Person) -> str:
-        record = person.records[0]
-        return _("Row %(row)s") % {"row": record.row + 1} + f" · {describe(person, record.marks)}"
+    def answer_for(person: Person) -> str:
+        student = plan.matches.students.get(person)
+        if student is None:
+            return LEAVE_OUT if person in plan.matches.left_out else ""
+        return student.ref if student.id or student in candidates[person] else NEW
 
     return [
-        Doubt(
-            person,
-            describe_row(person),
-            [
-                (
-                    each,
-                    describe(each, latest_marks.get(each.id, {}))
-                    if each.id
-                    else describe_row(first_rows.get(each, person)),
-                )
-                for each in candidates
-            ],
-            plan.matches.students.get(person),
-        )
-        for person, candidates in doubts
+        Question(person, _describe_row(person, names), [offer(person, each) for each in found], answer_for(person))
+        for person, found in candidates.items()
+    ]
+
+
+def _latest_marks(ids: Collection[int], user: User) -> dict[int, dict[str, Mark]]:
+    """Of each student, those that this user may see."""
+    reach = reach_of(user)
+    enrolments = Enrolment.objects.filter(student__in=ids, school_class__in=reach.class_ids)
+    class_ids = dict(enrolments.values_list("student", "school_class"))
+    cards = ReportCard.objects.filter(student__in=ids).order_by("year", "term")
+    latest: defaultdict[int, dict[str, Mark]] = defaultdict(dict)
+    for pk, marks in cards.values_list("student", "marks"):
+        visible = {subject: mark for subject, mark in marks.items() if reach.may_mark(class_ids.get(pk, 0), subject)}
+        latest[pk] = visible or latest[pk]
+    return latest
+
+
+def _describe_row(person: Person, names: SubjectNames) -> str:
+    record = person.records[0]
+    return " · ".join(
+        filter(None, [_("Row %(row)s") % {"row": record.row + 1}, _describe(person, record.marks, names)])
+    )
+
+
+def _describe(someone: Identity, marks: Mapping[str, Mark], names: SubjectNames) -> str:
+    facts = [
+        someone.code,
+        "/".join(reversed((someone.birth_date or "").split("-"))),
+        *(f"{name} ({year_label(year)})" for year, name in sorted(someone.classes.items())[-SHOWN_CLASSES:]),
+        *(" ".join([_("Admission list"), year_label(year)]) for year in someone.entrances),
+        "; ".join([f"{names[key]} {show_mark(marks[key])}" for key in names if key in marks][:SHOWN_MARKS]),
+    ]
+    return " · ".join(filter(None, facts))
+
+
+def _look_alike(one: Known, other: Known) -> bool:
+    return all(getattr(one, name) == getattr(other, name) for name in ("name_key", "code", "birth_date", "classes"))
+
+
+def _list_differences(person: Person, student: Known) -> list[str]:
+    evidence = weigh_evidence(person, student)
+    slips = {Fact.NAME: _("Other accents"), Fact.BIRTH_DATE: _("Day and month exchanged")}
+    differences = {
+        Fact.NAME: _("Another name"),
+        Fact.CODE: _("Another code"),
+        Fact.BIRTH_DATE: _("Another date of birth"),
+        Fact.CLASS: _("Another class"),
+        Fact.CANDIDATE_NUMBER: _("Another candidate number"),
+        Fact.GENDER: _("Another gender"),
+    }
+    return [
+        *(words for fact, words in slips.items() if fact in evidence.slips),
+        *(words for fact, words in differences.items() if fact in evidence.differs),
     ]

@@ -1,226 +1,91 @@
-"""Which of the school's students each person in a file is: by code, then by name with birth date or class.
-
-Whatever is less than that is asked, never guessed.
-"""
+"""Matching a gradebook's people with the school's students, and what a gradebook adds to the matcher's rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Iterator, Mapping
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Collection, Hashable, Mapping
 
-from apps.core.vietnamese import name_order
-from apps.imports.preview.people import NUMBERED, Known, Person, grade_of
+from apps.imports.preview.people import Person, period_of
+from apps.imports.preview.permits import Permit
+from apps.students.classes.names import is_whole_grade
+from apps.students.identity.evidence import Fact, weigh_evidence
+from apps.students.identity.matching import Matches, match_students
+from apps.students.identity.people import Known
+from apps.students.marks.cards import load_cards
 
-NEW = "new"
-MOST_CANDIDATES = 8
-
-
-@dataclass
-class Matches:
-    students: dict[Person, Known] = field(default_factory=dict)
-    # Those who had to be asked about, with whom they may be. Once answered they are in `students` too.
-    doubts: dict[Person, list[Known]] = field(default_factory=dict)
-
-    @property
-    def open_doubts(self) -> dict[Person, list[Known]]:
-        return {person: candidates for person, candidates in self.doubts.items() if person not in self.students}
-
-    @cached_property
-    def contested(self) -> set[Person]:
-        """Those who share a candidate with someone else who is not yet answered for."""
-        doubts = self.open_doubts
-        claims = Counter((person.records[0].table, student) for person in doubts for student in doubts[person])
-        return {
-            person for person in doubts if any(claims[person.records[0].table, each] > 1 for each in doubts[person])
-        }
+MANY_STRANGERS = 5
 
 
-def match_people(people: Collection[Person], roster: Collection[Known], answers: Mapping[str, str]) -> Matches:
-    matcher = _Matcher(people, roster)
-    matches = Matches()
-    # Sure matches go first, so that nobody is asked about a student whom another row plainly is.
-    unsure = []
-    for person in people:
-        if matcher.is_plainly_new(person):
-            matches.students[person] = Known.from_person(person)
-        elif student := matcher.find_sure(person):
-            matches.students[person] = matcher.take(person, student)
-        else:
-            unsure.append(person)
-    for person in unsure:
-        # An earlier row of the file may have added the student by now.
-        student = matcher.find_sure(person)
-        candidates = [] if student else matcher.find_possible(person)
-        if candidates:
-            matches.doubts[person] = candidates
-            answer = answers.get(person.key)
-            student = next((candidate for candidate in candidates if candidate.ref == answer), None)
-            if student is None and answer != NEW:
-                continue
-        matches.students[person] = matcher.take(person, student or matcher.add(person))
-    # In the file's order, which is the order in which new students are stored.
-    matches.students = {person: matches.students[person] for person in people if person in matches.students}
+def match_people(
+    people: Collection[Person], roster: Collection[Known], answers: Mapping[str, str], permit: Permit
+) -> Matches[Person]:
+    matches = match_students(people, roster, answers)
+    if repeats := _find_repeated_rows(matches, permit):
+        matches = match_students(people, roster, {**repeats, **answers})
+    # In a list of the school's students that names no class, a stranger is more likely a slip than a newcomer.
+    familiar = {person.records[0].table for person, student in matches.students.items() if student.id}
+    familiar.update(person.records[0].table for person in matches.doubts)
+    for person, student in list(matches.students.items()):
+        is_stranger = is_adrift(person, student) and person.records[0].table in familiar
+        if is_stranger and person.key not in answers:
+            del matches.students[person]
+            matches.doubts[person] = []
     return matches
 
 
-def code_key(code: str) -> str:
-    """Excel drops a code's leading zeros."""
-    return code.lstrip("0").casefold() or code
+def is_adrift(person: Person, student: Known) -> bool:
+    """Whether they would be added to the school with no class."""
+    return student.id is None and not (person.is_placed or student.classes)
 
 
-class _Matcher:
-    def __init__(self, people: Collection[Person], roster: Collection[Known]) -> None:
-        self.by_code = {code: each for each in roster if each.former_codes for code in _former_keys(each)}
-        self.by_code |= {code: each for each in roster for code in (code_key(each.code), each.id_hash) if code}
-        self.by_evidence: defaultdict[Hashable, list[Known]] = defaultdict(list)
-        # By name, then by what is known of them, so that whole groups of a common name are ruled out at once.
-        self.by_name: defaultdict[str, defaultdict[tuple[bool, bool, frozenset[int]], list[Known]]]
-        self.by_name = defaultdict(lambda: defaultdict(list))
-        self.taken: dict[Known, list[Person]] = {}
-
-        # Only a name or code that the roster or another part of the file has too needs any matching.
-        self.code_counts = Counter(code for each in people for code in (code_key(each.code), each.id_hash) if code)
-        uncoded = [person for person in people if not self._find_by_code(person)]
-        places = Counter(name for name, _ in {(person.search_name, _first_slot(person)) for person in people})
-        self.shared_names = {name for name, count in places.items() if count > 1}
-        wanted = {person.search_name for person in uncoded}
-        for student in roster:
-            if names := student.search_names & wanted:
-                self.shared_names |= names
-                self._index(student)
-        # A clue that fits two rows of one list for one year tells nothing.
-        self.rivals = Counter(
-            (_list_of(person), clue)
-            for person in people
-            if person.search_name in self.shared_names and person.search_name in wanted
-            for clue in self._clues(person, person.name_key)
-        )
-
-    def is_plainly_new(self, person: Person) -> bool:
-        codes = (code_key(person.code), person.id_hash)
-        return person.search_name not in self.shared_names and not any(
-            code in self.by_code or self.code_counts[code] > 1 for code in codes if code
-        )
-
-    def find_sure(self, person: Person) -> Known | None:
-        if student := self._find_by_code(person):
-            names_agree = not person.is_named or person.search_name in student.search_names or _is_numbered(student)
-            return student if names_agree and self._is_free(student, person) else None
-        found = {
-            student
-            for clue in self._clues(person, person.name_key)
-            if self.rivals[_list_of(person), clue] == 1
-            for student in self.by_evidence.get(clue, ())
-            if not _differ(person, student) and not _in_other_class(person, student)
-        }
-        if len(found) > 1 and person.birth_date:
-            found = {student for student in found if student.birth_date}
-        return next((student for student in found if len(found) == 1 and self._is_free(student, person)), None)
-
-    def find_possible(self, person: Person) -> list[Known]:
-        if student := self._find_by_code(person):
-            return [student] if self._is_free(student, person) else []
-        name = person.search_name
-        # The same name in the same class or with the same birthday, though something else differs.
-        near = [student for clue in self._clues(person, name) for student in self.by_evidence.get(clue, ())]
-        near = [student for student in near if _differ(person, student) + _in_other_class(person, student) < 2]
-        far = [
-            student
-            for (has_code, has_birth_date, years), students in self.by_name.get(name, {}).items()
-            if person.is_named
-            and not (has_code and person.code)
-            and not (has_birth_date and person.birth_date)
-            and years.isdisjoint(person.classes)
-            for student in students
-            if student.name_key == person.name_key and _could_progress(person, student)
-        ]
-        return [student for student in dict.fromkeys(near + far) if self._is_free(student, person)][:MOST_CANDIDATES]
-
-    def add(self, person: Person) -> Known:
-        student = Known.from_person(person)
-        if code_key(student.code) in self.by_code:
-            student.code = ""
-        if student.id_hash in self.by_code:
-            student.id_hash = person.id_hash = ""
-        self.by_code |= {code: student for code in (code_key(student.code), student.id_hash) if code}
-        self._index(student)
-        return student
-
-    def take(self, person: Person, student: Known) -> Known:
-        person.may_keep_code = bool(person.code) and self.by_code.setdefault(code_key(person.code), student) is student
-        self.taken.setdefault(student, []).append(person)
-        return student
-
-    def _find_by_code(self, person: Person) -> Known | None:
-        return self.by_code.get(code_key(person.code)) or self.by_code.get(person.id_hash)
-
-    def _is_free(self, student: Known, person: Person) -> bool:
-        """Two rows of one table for one period are two students."""
-        return student not in self.taken or all(
-            _slots(other).isdisjoint(_slots(person)) for other in self.taken[student]
-        )
-
-    def _index(self, student: Known) -> None:
-        name = student.search_name
-        for spelling in {student.name_key, *map(name_order, student.former_names), *student.search_names}:
-            for clue in self._clues(student, spelling):
-                self.by_evidence[clue].append(student)
-        self.by_name[name][bool(student.code), bool(student.birth_date), frozenset(student.classes)].append(student)
-
-    @staticmethod
-    def _clues(someone: Person | Known, name: str) -> Iterator[Hashable]:
-        if someone.birth_date:
-            yield name, someone.birth_date
-        for year, class_name in someone.classes.items():
-            yield name, year, class_name
-        for year, (candidate_number, _, _) in someone.entrances.items():
-            yield name, "admitted", year, code_key(candidate_number)
-
-
-def _list_of(person: Person) -> Hashable:
-    return person.records[0].table, person.records[0].class_year
-
-
-def _first_slot(person: Person) -> Hashable:
-    return person.records[0].table, person.records[0].year, person.records[0].term
-
-
-def _slots(person: Person) -> set[Hashable]:
-    return {(record.table, record.year, record.term) for record in person.records}
-
-
-def _is_numbered(student: Known) -> bool:
-    return bool(student.code) and student.name == NUMBERED.format(student.code)
-
-
-def _differ(person: Person, student: Known) -> int:
-    """In how many of the code, national ID and birth date, where both have one."""
-    pairs = (
-        (code_key(person.code), code_key(student.code)),
-        (person.id_hash, student.id_hash),
-        (person.birth_date, student.birth_date),
-    )
-    former = _former_keys(student)
-    return sum(bool(ours and theirs and ours != theirs and ours not in former) for ours, theirs in pairs)
-
-
-def _former_keys(student: Known) -> set[str]:
-    return {*student.former_codes, *map(code_key, student.former_codes)}
-
-
-def _in_other_class(person: Person, student: Known) -> bool:
-    return any(student.classes.get(year, name) != name for year, name in person.classes.items())
-
-
-def _could_progress(person: Person, student: Known) -> bool:
-    """Whether their grades in different years fit one student, who may have repeated a year."""
-    if person.entrances.keys() & student.entrances.keys():
-        return False
-    return all(
-        min(0, year - other_year) <= grade - other_grade <= max(0, year - other_year)
-        and abs((year - grade) - (other_year - other_grade)) <= 1
+def count_in_other_classes(matches: Matches[Person]) -> int:
+    return sum(
+        own != name and not is_whole_grade(own) and not is_whole_grade(name)
+        for person, student in matches.students.items()
         for year, name in person.classes.items()
-        if (grade := grade_of(name))
-        for other_year, other_name in student.classes.items()
-        if (other_grade := grade_of(other_name))
+        if (own := student.classes.get(year))
     )
+
+
+def find_unlike_classes(matches: Matches[Person], roster: Collection[Known]) -> list[str]:
+    """Those in which the file has many new students and lacks many of the present ones."""
+    listed = set(matches.students.values())
+    added = Counter(place for each in listed if each.id is None for place in each.classes.items())
+    absent = Counter(place for each in roster if added and each not in listed for place in each.classes.items())
+    return sorted({name for (_, name), count in (added & absent).items() if count >= MANY_STRANGERS})
+
+
+def _find_repeated_rows(matches: Matches[Person], permit: Permit) -> dict[str, str]:
+    """Namesakes need no telling apart where, in the order in which they were added, each has their row already."""
+    groups: defaultdict[tuple[Hashable, tuple[Known, ...]], list[Person]] = defaultdict(list)
+    for person, candidates in matches.open_doubts.items():
+        fitting = [each for each in candidates if each.id and _is_proven_but_for_namesakes(person, each)]
+        groups[person.records[0].table, tuple(sorted(fitting, key=lambda each: each.id or 0))].append(person)
+    pairings = [
+        list(zip(rows, students, strict=True)) for (_, students), rows in groups.items() if len(rows) == len(students)
+    ]
+    pairs = [pair for pairing in pairings for pair in pairing]
+    cards = load_cards(
+        {(each.id or 0, period_of(row)) for person, each in pairs for row in person.records if row.marks}
+    )
+
+    def is_stored(person: Person, student: Known) -> bool:
+        return all(
+            (card := cards.get((student.id or 0, period_of(record))))
+            and record.marks.items() <= card.marks.items()
+            and permit.may_mark_all(student, record.marks)
+            for record in person.records
+            if record.marks
+        ) and (any(record.marks for record in person.records) or not (person.label or person.entrances))
+
+    return {
+        person.key: student.ref
+        for pairing in pairings
+        if all(is_stored(*pair) for pair in pairing)
+        for person, student in pairing
+    }
+
+
+def _is_proven_but_for_namesakes(person: Person, student: Known) -> bool:
+    """A code or a birth date that only the row has would be given to one of them by a guess."""
+    evidence = weigh_evidence(person, student)
+    said = {Fact.CODE: person.codes, Fact.BIRTH_DATE: person.birth_date}
+    return evidence.is_proof and all(fact in evidence.agrees for fact, value in said.items() if value)

@@ -1,6 +1,7 @@
 """A gradebook's preview page."""
 
 from collections import Counter
+from itertools import islice
 from typing import Any
 
 from django.http import HttpResponse
@@ -14,11 +15,12 @@ from apps.imports.gradebook import Problem, Role, Table
 from apps.imports.gradebook.marks import pick_tests
 from apps.imports.models import Draft
 from apps.imports.preview.grid import describe_column, describe_context, draw_rows
-from apps.imports.preview.identity_questions import describe_doubts
+from apps.imports.preview.identity_questions import ask_about
 from apps.imports.preview.plan import Plan
 from apps.imports.storing.student_details import find_changes
 from apps.schools.access import UserRequest
 from apps.students.classes.groups import class_order
+from apps.students.classes.names import is_whole_grade
 from apps.students.subjects.names import SubjectNames
 from apps.students.visibility import reach_of
 from apps.ui.pages import paginate, render_page, say
@@ -41,12 +43,13 @@ def show_plan(request: UserRequest, draft: Draft, plan: Plan, context: dict[str,
             questions.save()
         return redirect(draft.upload)
     names = subject_suggestions(draft.school)
+    doubts = plan.matches.open_doubts | plan.matches.doubts  # the unanswered first
     context |= {
         "questions": questions,
         "subjects": names.values(),
         "classes": sorted(set(reach_of(request.user).classes().values_list("name", flat=True)), key=class_order),
         "ignored_sheets": [(at, draft.sheet_labels[at], why) for at, why in sorted(plan.book.ignored_sheets.items())],
-        "doubts": describe_doubts(plan, request.user, names, MOST_LISTED),
+        "doubts": ask_about(dict(islice(doubts.items(), MOST_LISTED)), plan, request.user, names) if doubts else [],
         **_describe_plan(plan, names),
         **_describe_problems(plan, draft),
         **_describe_table(request, plan, draft, names),
@@ -66,16 +69,21 @@ def _describe_plan(plan: Plan, names: SubjectNames) -> dict[str, Any]:
         "student_count": len(students),
         "new_student_count": sum(student.id is None for student in students),
         "updated_student_count": sum(student.id is not None for student in changes),
+        "former_student_count": sum(not each.id and "left_on" in changes[each].get("fields", {}) for each in changes),
+        "left_out_count": len(plan.matches.left_out - plan.erased),
+        "has_only_fits": bool(plan.matches.find_only_fits()),
         "has_tests": any(any(pick_tests(table)) for table in plan.book.tables),
         "periods": sorted({period for _student, period in plan.marks}),
-        "has_numbered": any(not person.is_named for person in plan.matches.students),
+        "has_numbered": any(person.is_numbered for person in plan.matches.students),
         "changed_marks": [
             (change.student.name, names[change.subject], change.period, show_mark(change.old), show_mark(change.new))
             for change in plan.changed_marks[:MOST_LISTED]
         ],
         "changed_aptitudes": aptitudes[:MOST_LISTED],
         "changed_aptitude_count": len(aptitudes),
-        "new_classes": [f"{name} ({year_label(year)})" for year, name in sorted(plan.new_classes)],
+        "new_classes": [
+            f"{name} ({year_label(year)})" for year, name in sorted(plan.new_classes) if not is_whole_grade(name)
+        ],
         "new_subjects": [f"{names[key]} (0–{scale:g})" for key, scale in plan.new_subjects.items()],
         "withheld": Counter(map(say, plan.withheld.values())).most_common(10),
         "withheld_subjects": [names[key] for key in sorted(plan.withheld_subjects)],

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping
 
 from apps.core.messages import Message
 from apps.core.periods import year_label
-from apps.imports.preview.matching import Matches
-from apps.imports.preview.people import Known, Person
+from apps.imports.preview.people import Person
 from apps.schools.models import User
+from apps.students.identity.matching import Matches
+from apps.students.identity.people import Known
 from apps.students.models import SchoolClass
 from apps.students.visibility import reach_of
 
@@ -49,7 +50,7 @@ class Permit:
             return Message("You do not teach these subjects in class {name}.", name=name)
         return None
 
-    def withhold_strangers(self, matches: Matches, withheld: dict[Person, Message]) -> None:
+    def withhold_strangers(self, matches: Matches[Person], withheld: dict[Person, Message]) -> None:
         """Take out the rows that are, or may be, students outside the uploader's classes, and say nothing of those."""
         if self.is_unlimited:
             return
@@ -57,7 +58,8 @@ class Permit:
             own = [each for each in candidates if self._is_own(each)]
             is_chosen = matches.students.get(person) in own
             matches.doubts[person] = own
-            if not own or (person in matches.students and not is_chosen and own != candidates):
+            is_settled = person in matches.left_out or is_chosen
+            if own != candidates and not is_settled and (not own or person in matches.students):
                 self._withhold(person, matches, withheld)
         for person, student in list(matches.students.items()):
             if not self._is_own(student):
@@ -77,7 +79,7 @@ class Permit:
         return student.id is None or student.classes.get(self.year) in self.subjects
 
     @staticmethod
-    def _withhold(person: Person, matches: Matches, withheld: dict[Person, Message]) -> None:
+    def _withhold(person: Person, matches: Matches[Person], withheld: dict[Person, Message]) -> None:
         matches.students.pop(person, None)
         matches.doubts.pop(person, None)
         withheld[person] = Message("The school may already have this student outside your classes.")

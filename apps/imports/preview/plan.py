@@ -10,19 +10,21 @@ from typing import NamedTuple
 from apps.core.marks import Mark
 from apps.core.messages import Message
 from apps.core.periods import Period, year_label
-from apps.core.vietnamese import fold, squeeze
+from apps.core.vietnamese import squeeze
 from apps.imports.drafts import Answers
 from apps.imports.gradebook import ADMISSION, Gradebook, Problem, Record, Role, Table
 from apps.imports.models import Draft
-from apps.imports.preview.matching import Matches, match_people
-from apps.imports.preview.people import Known, Person, gather_people, grade_of, load_roster, period_of
+from apps.imports.preview.matching import count_in_other_classes, find_unlike_classes, is_adrift, match_people
+from apps.imports.preview.people import Person, find_classes_to_join, gather_people, period_of
 from apps.imports.preview.permits import Permit
-from apps.schools.models import User
+from apps.schools.erasures import ErasedStudents
+from apps.schools.models import School, User
 from apps.sheets import Sheet
+from apps.students.classes.names import class_key, grade_in
+from apps.students.identity.matching import Matches
+from apps.students.identity.people import Known, load_roster
 from apps.students.marks.cards import Card, CardKey, load_cards
 from apps.students.models import LockedTerm, SchoolClass, Subject
-
-MANY_STRANGERS = 5
 
 
 class ChangedMark(NamedTuple):
@@ -35,12 +37,13 @@ class ChangedMark(NamedTuple):
 
 @dataclass
 class Plan:
+    school: School
     book: Gradebook
     answers: Answers
     sheets: list[Sheet] = field(default_factory=list)
     first_new_id: float = inf  # students from this id on were added after the file was uploaded
     problems: list[Problem] = field(default_factory=list)
-    # What the file does not say: the fields of `reader.Context` with the tables that lack them.
+    # What the file does not say: the fields of `gradebook.Context` with the tables that lack them.
     missing: dict[str, list[Table]] = field(default_factory=dict)
     schools: Counter[str] = field(default_factory=Counter)  # students of each, where a column names them
     own_school: str | None = ""
@@ -48,7 +51,8 @@ class Plan:
     suggested_scale: int | None = None
 
     people: dict[Hashable, Person] = field(default_factory=dict)  # by `Record.person`
-    matches: Matches = field(default_factory=Matches)
+    matches: Matches[Person] = field(default_factory=Matches)
+    erased: set[Person] = field(default_factory=set)  # left out, since the school has erased them
     # Rows and subjects that are not the uploader's to import.
     withheld: dict[Person, Message] = field(default_factory=dict)
     withheld_subjects: set[str] = field(default_factory=set)
@@ -83,18 +87,25 @@ class Plan:
     def is_ready(self) -> bool:
         return bool(self.matches.students) and not (self.has_questions or self.errors or self.matches.open_doubts)
 
+    def find_row(self, table: str, row: int) -> Person | None:
+        records = (record for each in self.book.tables if each.key == table for record in each.records)
+        return next((self.people.get(record.person) for record in records if record.row == row), None)
+
+    def is_left_out(self, person: Person) -> bool:
+        return person in self.withheld or person in self.matches.left_out
+
     def refuse(self, message: Message, table: Table | None = None) -> None:
         self.problems.append(Problem("error", message, table.sheet if table else None))
 
 
 def make_plan(draft: Draft, book: Gradebook, user: User) -> Plan:
-    plan = Plan(book, draft.answers, first_new_id=draft.upload.arguments.get("first_new_id", inf))
+    plan = Plan(draft.school, book, draft.answers, first_new_id=draft.upload.arguments.get("first_new_id", inf))
     plan.classes = {(each.year, each.name): each for each in SchoolClass.objects.all()}
     records = _keep_own_school(plan, draft.school.name)
     _find_missing(plan, records)
     _check_scales(plan)
     permit = Permit(user, plan.classes)
-    plan.people = gather_people(records)
+    plan.people = gather_people(book, records)
     if plan.own_school is not None and not book.questions and not plan.missing.keys() - {"class_name"}:
         _spell_classes_as_the_school_does(plan)
         _match(plan, permit)
@@ -160,11 +171,11 @@ def _check_scales(plan: Plan) -> None:
 
 
 def _spell_classes_as_the_school_does(plan: Plan) -> None:
-    spellings = {(year, fold(name).replace(" ", "")): name for year, name in plan.classes}
+    spellings = {(year, class_key(name)): name for year, name in plan.classes}
     for person in plan.people.values():
         for year, name in person.classes.items():
             if (year, name) not in plan.classes:
-                person.classes[year] = spellings.setdefault((year, fold(name).replace(" ", "")), name)
+                person.classes[year] = spellings.setdefault((year, class_key(name)), name)
 
 
 def _match(plan: Plan, permit: Permit) -> None:
@@ -175,62 +186,25 @@ def _match(plan: Plan, permit: Permit) -> None:
         else:
             people.append(person)
     roster = load_roster()
-    answers = plan.answers.get("students", {})
-    plan.matches = match_people(people, roster, answers)
-    if repeats := _find_repeated_rows(plan.matches, permit):
-        plan.matches = match_people(people, roster, repeats | answers)
-    permit.withhold_strangers(plan.matches, plan.withheld)
-    plan.unlike_classes = _find_unlike_classes(plan.matches, roster)
+    matches = plan.matches = match_people(people, roster, plan.answers.get("students", {}), permit)
+    permit.withhold_strangers(matches, plan.withheld)
+    erased = ErasedStudents(plan.school.pk)
+    plan.erased = {person for person, student in matches.students.items() if not student.id and person.is_among(erased)}
+    for person in plan.erased:
+        del matches.students[person]
+        matches.left_out.add(person)
+    plan.unlike_classes = find_unlike_classes(matches, roster)
 
     # A class is asked for only where it would place a new student or settle who someone is.
-    classless = {
-        person.records[0].table
-        for person in people
-        if not person.classes and not person.entrances and not (person.code and person in plan.withheld)
-        if (student := plan.matches.students.get(person)) is None or student.id is None
-    }
+    unsettled = [person for person, candidates in matches.open_doubts.items() if candidates]
+    unsettled += [person for person in people if person in plan.withheld and not person.code]
+    unsettled += [person for person, student in matches.students.items() if is_adrift(person, student)]
+    classless = {person.records[0].table for person in unsettled if not person.is_placed}
     if tables := [table for table in plan.missing.pop("class_name", []) if table.key in classless]:
         plan.missing["class_name"] = tables
-    moved = sum(
-        student.classes.get(year, name) != name
-        for person, student in plan.matches.students.items()
-        for year, name in person.classes.items()
-    )
-    if moved:
+    if moved := count_in_other_classes(matches):
         message = Message("Students who keep their class, though the file gives another: {count}.", count=moved)
         plan.problems.append(Problem("warning", message))
-
-
-def _find_unlike_classes(matches: Matches, roster: list[Known]) -> list[str]:
-    """Those in which the file has many new students and lacks many of the present ones."""
-    listed = set(matches.students.values())
-    added = Counter(place for each in listed if each.id is None for place in each.classes.items())
-    absent = Counter(place for each in roster if added and each not in listed for place in each.classes.items())
-    return sorted({name for (_, name), count in (added & absent).items() if count >= MANY_STRANGERS})
-
-
-def _find_repeated_rows(matches: Matches, permit: Permit) -> dict[str, str]:
-    """Of namesakes, the one who already has all of a row's marks is that row: the file has been imported before."""
-    doubts = {person: [each for each in candidates if each.id] for person, candidates in matches.doubts.items()}
-    periods = {person: [(period_of(r), r.marks) for r in person.records if r.marks] for person in doubts}
-    cards = load_cards(
-        {(each.id, period) for person in doubts for each in doubts[person] if each.id for period, _ in periods[person]}
-    )
-    repeats: dict[str, str] = {}
-    used = set()
-    for person, candidates in doubts.items():
-        for student in candidates:
-            stored = [cards.get((student.id or 0, period)) for period, _ in periods[person]]
-            is_repeat = all(
-                card and marks.items() <= card.marks.items() and permit.may_mark_all(student, marks)
-                for card, (_, marks) in zip(stored, periods[person], strict=True)
-            )
-            slot = (student, person.records[0].table, person.records[0].year, person.records[0].term)
-            if stored and is_repeat and student.name_key == person.name_key and slot not in used:
-                repeats[person.key] = student.ref
-                used.add(slot)
-                break
-    return repeats
 
 
 def _collect_marks(plan: Plan, permit: Permit) -> None:
@@ -285,11 +259,10 @@ def _find_new_classes(plan: Plan) -> None:
     plan.new_classes = {
         (year, name)
         for person, student in plan.matches.students.items()
-        for year, name in person.classes.items()
-        if student.id is None or year not in student.classes
+        for year, name in find_classes_to_join(person, student).items()
     } - plan.classes.keys()
     admits = any(person.entrances for person in plan.matches.students)
-    lacks_grade = any(grade_of(name) is None for _, name in plan.new_classes)
+    lacks_grade = any(grade_in(name) is None for _, name in plan.new_classes)
     plan.needs_grade = (admits or lacks_grade) and "grade" not in plan.answers
 
 
@@ -301,7 +274,7 @@ def _problems_that_matter(plan: Plan, fixes: dict[str, str]) -> list[Problem]:
         (table.sheet, record.row)
         for table in plan.book.tables
         for record in table.records
-        if (person := plan.people.get(record.person)) is None or person in plan.withheld
+        if (person := plan.people.get(record.person)) is None or plan.is_left_out(person)
     }
     return [
         problem

@@ -1,36 +1,20 @@
 """Carrying out a plan, all or nothing."""
 
 from collections import defaultdict
-from typing import TypedDict
 
 from apps.imports import log_events
-from apps.imports.models import Draft, Import, Layout
-from apps.imports.preview.people import grade_of
+from apps.imports.models import Draft, Import, Layout, Summary
+from apps.imports.preview.people import find_classes_to_join
 from apps.imports.preview.plan import Plan
 from apps.imports.storing.student_details import find_changes, write_changes
+from apps.imports.storing.unused_rows import delete_unused
 from apps.schools.audit import Topic, log
 from apps.schools.models import User
 from apps.students.classes.groups import class_order
+from apps.students.classes.names import grade_in, is_whole_grade
 from apps.students.marks.cards import CardUpdate, write_marks
 from apps.students.models import AdmissionList, Revision, SchoolClass
 from apps.students.subjects.names import add_subjects
-
-
-class Summary(TypedDict):
-    """What an applied import did. It names no student."""
-
-    students: int
-    new_students: int
-    new_marks: int
-    changed_marks: int
-    unchanged_marks: int
-    classes: list[str]
-    subjects: list[str]
-    periods: list[str]
-    taught: list[tuple[int, list[str]]]  # the subjects written in each class, by its id
-    new_class_ids: list[int]
-    new_list_ids: list[int]
-    new_subjects: list[str]
 
 
 def apply_plan(plan: Plan, draft: Draft, upload: Import, user: User) -> None:
@@ -40,7 +24,7 @@ def apply_plan(plan: Plan, draft: Draft, upload: Import, user: User) -> None:
         add_subjects(school, [key], scale)
     grade = plan.answers.get("grade", 0)
     new_classes = SchoolClass.objects.bulk_create(
-        SchoolClass(school=school, year=year, name=name, grade=grade_of(name) or grade)
+        SchoolClass(school=school, year=year, name=name, grade=grade_in(name) or grade)
         for year, name in sorted(plan.new_classes)
     )
     plan.classes |= {(each.year, each.name): each for each in new_classes}
@@ -58,6 +42,8 @@ def apply_plan(plan: Plan, draft: Draft, upload: Import, user: User) -> None:
     )
 
     upload.summary = _summarise(plan, len(added), new_classes, [each.pk for each, is_new in lists.values() if is_new])
+    if any("whole_grades" in change for change in changes.values()):
+        delete_unused(SchoolClass, [each.pk for each in plan.classes.values() if each.is_whole_grade])
     upload.state = Import.State.APPLIED
     upload.save()
     _remember_layouts(plan, draft, upload)
@@ -73,8 +59,9 @@ def apply_plan(plan: Plan, draft: Draft, upload: Import, user: User) -> None:
 def _summarise(plan: Plan, new_students: int, new_classes: list[SchoolClass], new_list_ids: list[int]) -> Summary:
     taught: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
     for person, student in plan.matches.students.items():
-        for year, name in person.classes.items():
-            taught.setdefault((year, student.classes.get(year, name)), set())
+        student.classes |= find_classes_to_join(person, student)
+        for year in person.classes:
+            taught.setdefault((year, student.classes[year]), set())
     for (student, period), marks in plan.marks.items():
         if period.year in student.classes:
             taught[period.year, student.classes[period.year]].update(marks)
@@ -84,7 +71,7 @@ def _summarise(plan: Plan, new_students: int, new_classes: list[SchoolClass], ne
         new_marks=plan.new_marks,
         changed_marks=len(plan.changed_marks),
         unchanged_marks=plan.unchanged_marks,
-        classes=sorted({name for _, name in taught}, key=class_order),
+        classes=sorted({name for _, name in taught if not is_whole_grade(name)}, key=class_order),
         subjects=list(plan.subjects),
         periods=[period.key for period in sorted({period for _, period in plan.marks})],
         taught=[(plan.classes[key].pk, sorted(subjects)) for key, subjects in taught.items()],

@@ -10,13 +10,17 @@ from django.db.models import Max
 from apps.db.bulk import in_batches, insert_rows
 from apps.db.planner import refresh_statistics
 from apps.imports.models import Import, StudentChange
-from apps.imports.preview.people import ENTRANCE_FIELDS, Entrance, Known, Person
+from apps.imports.preview.people import Person, find_classes_to_join
 from apps.imports.preview.plan import Plan
+from apps.schools.models import School
+from apps.students.classes.names import grade_in, is_whole_grade
+from apps.students.identity.people import Entrance, Known
 from apps.students.marks.cards import regrade
 from apps.students.models import Admission, Enrolment, Student, Subject
 from apps.students.subjects.aliases import find_subject, index_subjects
 
 MANY_ROWS = 1000
+LAST_GRADES = (5, 9, 12)  # of primary, lower secondary and upper secondary school
 
 
 class Changes(TypedDict, total=False):
@@ -24,6 +28,7 @@ class Changes(TypedDict, total=False):
 
     fields: dict[str, tuple[Any, Any]]
     classes: dict[int, str]  # joined, by year
+    whole_grades: dict[int, str]  # left for those classes
     entrances: dict[int, tuple[Entrance | None, Entrance]]
 
 
@@ -36,9 +41,9 @@ def find_changes(plan: Plan) -> dict[Known, Changes]:
     changes: dict[Known, Changes] = {}
     for person, student in plan.matches.students.items():
         change = changes.get(student, {})
-        wanted = {"birth_date": person.birth_date}
-        if not student.code and (person.code or person.id_hash):
-            wanted |= {"code": person.code} if person.may_keep_code else {"id_hash": person.id_hash}
+        wanted = {"birth_date": person.birth_date, "gender": person.gender}
+        if not student.code and person not in plan.matches.with_taken_code:
+            wanted |= {"code": person.code} if person.code else {"id_hash": person.id_hash}
         fields = {
             name: (getattr(student, name), value)
             for name, value in wanted.items()
@@ -48,13 +53,19 @@ def find_changes(plan: Plan) -> dict[Known, Changes]:
             fields["aptitude"] = (student.aptitude, read_label(person.label))
         if fields:
             change["fields"] = change.get("fields", {}) | fields
-        is_new = student.id is None
-        if classes := {year: name for year, name in person.classes.items() if is_new or year not in student.classes}:
-            change["classes"] = classes | change.get("classes", {})
+        if classes := find_classes_to_join(person, student):
+            # Of two rows for one year the first counts, unless it gives only the grade.
+            earlier = {year: name for year, name in change.get("classes", {}).items() if not is_whole_grade(name)}
+            change["classes"] = change.get("classes", {}) | classes | earlier
+            if student.id and (left := {year: student.classes[year] for year in classes.keys() & student.classes}):
+                change["whole_grades"] = change.get("whole_grades", {}) | left
         if entrances := dict(_find_entrances(person, student)):
             change["entrances"] = change.get("entrances", {}) | entrances
-        if change or is_new:
+        if change or student.id is None:
             changes[student] = change
+    for student, change in changes.items():
+        if (left_on := _find_leaving_date(student, change, plan.school)) != student.left_on:
+            change.setdefault("fields", {})["left_on"] = (student.left_on, left_on)
     return changes
 
 
@@ -71,6 +82,9 @@ def write_changes(upload: Import, changes: Mapping[Known, Changes], plan: Plan, 
             if "fields" in change
         }
     )
+    for year in {year for change in kept.values() for year in change.get("whole_grades", {})}:
+        for ids in in_batches([pk for pk, change in kept.items() if year in change.get("whole_grades", {})]):
+            Enrolment.objects.filter(student__in=ids, year=year).delete()
     insert_rows(
         Enrolment,
         ["school_id", "student_id", "year", "school_class_id"],
@@ -88,7 +102,7 @@ def write_changes(upload: Import, changes: Mapping[Known, Changes], plan: Plan, 
     set_entrances({(pk or 0, year): new for pk, year, old, new in entrances if old})
     insert_rows(
         Admission,
-        ["school_id", "student_id", "admission_list_id", *ENTRANCE_FIELDS],
+        ["school_id", "student_id", "admission_list_id", *Entrance._fields],
         ((school_id, pk, list_ids[year], *new) for pk, year, old, new in entrances if not old),
     )
     if len(changes) > MANY_ROWS:
@@ -118,7 +132,7 @@ def set_entrances(entrances: Mapping[tuple[int, int], Entrance]) -> None:
     """By student id and year."""
     for (pk, year), entrance in entrances.items():
         admission = Admission.objects.filter(student=pk, admission_list__year=year)
-        admission.update(**dict(zip(ENTRANCE_FIELDS, entrance, strict=True)))
+        admission.update(**dict(zip(Entrance._fields, entrance, strict=True)))
 
 
 def regrade_placed(school_id: int, changes: Mapping[int, Changes]) -> None:
@@ -130,11 +144,23 @@ def regrade_placed(school_id: int, changes: Mapping[int, Changes]) -> None:
         regrade(school_id, student_ids, year)
 
 
+def _find_leaving_date(student: Known, change: Changes, school: School) -> str | None:
+    """Those whom a file adds from years gone by are former students, until a later year shows otherwise."""
+    years = [*change.get("classes", {}), *change.get("entrances", {})]
+    is_later = max(years, default=0) > max([*student.classes, *student.entrances], default=0)
+    if not years or (student.id and not (student.left_on and is_later)):
+        return student.left_on
+    last = max(years)
+    has_finished = grade_in(change.get("classes", {}).get(last, "")) in (*LAST_GRADES, school.grades[-1])
+    return f"{last + 1}-05-31" if last < school.year - (0 if has_finished else 1) else None
+
+
 def _find_entrances(person: Person, student: Known) -> Iterator[tuple[int, tuple[Entrance | None, Entrance]]]:
     for year, (candidate, former_school, total) in person.entrances.items():
         old = student.entrances.get(year) if student.id else None
-        was = old or ("", "", None)
-        new = (candidate or was[0], former_school or was[1], was[2] if total is None else total)
+        was = old or Entrance()
+        score = was.total if total is None else total
+        new = Entrance(candidate or was.candidate_number, former_school or was.former_school, score)
         if new != old:
             yield year, (old, new)
 
@@ -151,6 +177,7 @@ def _insert_students(school_id: int, students: Mapping[Known, Changes]) -> None:
             "code": student.code,
             "id_hash": "" if student.code else student.id_hash,
             "birth_date": student.birth_date,
+            "gender": student.gender,
         }
         for name, (_, value) in change.get("fields", {}).items():
             row[name] = value

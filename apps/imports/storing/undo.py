@@ -1,20 +1,20 @@
 """Putting back what an import changed."""
 
+from collections import defaultdict
 from collections.abc import Collection, Mapping
 from typing import Any
 
-from django.db import connection
-from django.db.models import Model
 from django.utils import timezone
 
 from apps.core.messages import BadInput
 from apps.db.bulk import in_batches
 from apps.imports import log_events
-from apps.imports.models import Import, Layout, StudentChange
-from apps.imports.preview.people import ENTRANCE_FIELDS
+from apps.imports.models import Import, Layout, StudentChange, Summary
 from apps.imports.storing.student_details import regrade_placed, set_entrances, set_fields
+from apps.imports.storing.unused_rows import delete_unused, find_in_use
 from apps.schools.audit import Topic, log
-from apps.schools.models import User
+from apps.schools.models import School, User
+from apps.students.identity.people import Entrance
 from apps.students.marks.cards import Superseded, undo_marks
 from apps.students.models import (
     Admission,
@@ -43,7 +43,7 @@ def may_undo(user: User, upload: Import) -> bool:
         upload.revision.author_id == user.pk
         and all(
             class_id in reach.class_ids and all(reach.may_mark(class_id, subject) for subject in subjects)
-            for class_id, subjects in upload.summary["taught"]
+            for class_id, subjects in upload.summary.taught
         )
     )
 
@@ -61,10 +61,15 @@ def undo_import(upload: Import, user: User) -> None:
     upload.student_changes.all().delete()
 
     added = {pk for pk, is_new, _ in rows if is_new}
-    in_use = _find_in_use(Student, added, besides=(Enrolment, Admission))
-    _restore_fields(changes)
+    in_use = find_in_use(Student, added, besides=(Enrolment, Admission))
+    # Were the student deleted, the next upload would bring them back without their family's answer.
+    in_use |= added.intersection(Student.objects.exclude(consent=Student.Consent.UNKNOWN).values_list("pk", flat=True))
+    _restore_fields(
+        {pk: change for pk, change in changes.items() if pk not in added} | _without_leaving(changes, in_use)
+    )
+    _restore_whole_grades(upload.school, changes)
     _restore_places({pk: change for pk, change in changes.items() if pk not in in_use})
-    _delete_unused(Student, added)
+    delete_unused(Student, added - in_use)
     regrade_placed(upload.school.pk, {pk: change for pk, change in changes.items() if pk not in added})
     _remove_unused(upload.summary)
     Layout.objects.filter(taught_by=upload).delete()
@@ -99,40 +104,34 @@ def _blocked_by(revision_ids: Collection[int]) -> BadInput:
     )
 
 
-def _find_in_use(model: type[Model], ids: Collection[int], besides: Collection[object] = ()) -> set[int]:
-    """Those of these rows that any other row refers to."""
-    relations = [
-        relation
-        for relation in model._meta.get_fields(include_hidden=True)
-        if relation.auto_created and not relation.concrete and relation.related_model not in besides
-    ]
-    in_use: set[int] = set()
-    # One import's ids are close together, and a range is far quicker to ask for than a list.
-    span = (min(ids, default=0), max(ids, default=0))
-    for relation in relations:
-        name = relation.remote_field.name  # type: ignore[union-attr]
-        rows = relation.related_model._base_manager.filter(**{f"{name}__pk__range": span})  # type: ignore[union-attr]
-        in_use.update(rows.order_by().values_list(name, flat=True).distinct())
-    return in_use.intersection(ids)
-
-
-def _delete_unused(model: type[Model], ids: Collection[int]) -> None:
-    """In plain SQL: nothing refers to these rows, and Django would look through every relation again."""
-    statement = f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)} WHERE id = %s"
-    unused = set(ids) - _find_in_use(model, ids)
-    in_school = model._default_manager.order_by().values_list("pk", flat=True)
-    with connection.cursor() as cursor:
-        cursor.executemany(statement, [(pk,) for pk in unused.intersection(in_school)])
-
-
 def _restore_fields(changes: StoredChanges) -> None:
     """What has been edited by hand since is left as it is."""
     restored = {}
     for ids in in_batches([pk for pk, change in changes.items() if "fields" in change]):
         for student in Student.objects.filter(pk__in=ids):
             pairs = changes[student.pk]["fields"].items()
-            restored[student.pk] = {name: old for name, (old, new) in pairs if str(getattr(student, name)) == new}
+            restored[student.pk] = {name: old for name, (old, new) in pairs if str(getattr(student, name)) == str(new)}
     set_fields({pk: fields for pk, fields in restored.items() if fields})
+
+
+def _without_leaving(changes: StoredChanges, kept: Collection[int]) -> dict[int, Any]:
+    """A former student who is kept stays a former student."""
+    return {
+        pk: {"fields": {name: pair for name, pair in changes[pk].get("fields", {}).items() if name != "left_on"}}
+        for pk in kept
+    }
+
+
+def _restore_whole_grades(school: School, changes: StoredChanges) -> None:
+    moved = defaultdict(list)
+    for pk, change in changes.items():
+        for year, grade in change.get("whole_grades", {}).items():
+            moved[int(year), grade, change["classes"][year]].append(pk)
+    for (year, grade, name), ids in moved.items():
+        whole_grade, _ = SchoolClass.objects.get_or_create(
+            school=school, year=year, name=grade, defaults={"grade": grade}
+        )
+        Enrolment.objects.filter(student__in=ids, year=year, school_class__name=name).update(school_class=whole_grade)
 
 
 def _restore_places(changes: StoredChanges) -> None:
@@ -150,7 +149,7 @@ def _restore_places(changes: StoredChanges) -> None:
         admissions = Admission.objects.filter(student__in=ids)
         admitted, restored = [], {}
         for pk, student, year, *now in admissions.values_list(
-            "pk", "student", "admission_list__year", *ENTRANCE_FIELDS
+            "pk", "student", "admission_list__year", *Entrance._fields
         ):
             old, new = changes[student].get("entrances", {}).get(str(year), (None, None))
             if now == new and old:
@@ -164,10 +163,10 @@ def _restore_places(changes: StoredChanges) -> None:
         set_entrances(restored)
 
 
-def _remove_unused(summary: Mapping[str, Any]) -> None:
-    _delete_unused(SchoolClass, summary["new_class_ids"])
-    _delete_unused(AdmissionList, summary["new_list_ids"])
-    subjects = Subject.objects.filter(key__in=summary["new_subjects"])
+def _remove_unused(summary: Summary) -> None:
+    delete_unused(SchoolClass, summary.new_class_ids)
+    delete_unused(AdmissionList, summary.new_list_ids)
+    subjects = Subject.objects.filter(key__in=summary.new_subjects)
     subjects.exclude(key__in=MarkHistogram.objects.values("subject")).exclude(
         key__in=Assignment.objects.values("subject")
     ).delete()

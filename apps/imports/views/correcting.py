@@ -10,7 +10,6 @@ from apps.imports.gradebook import ColumnChoice, Table
 from apps.imports.gradebook.national_ids import mask_text
 from apps.imports.models import GRADEBOOK, Draft
 from apps.imports.preview.grid import show_cell
-from apps.imports.preview.matching import NEW
 from apps.imports.preview.plan import make_plan
 from apps.imports.preview.suggested_columns import suggest_choices
 from apps.schools.access import STAFF, StaffRequest, allow
@@ -36,24 +35,6 @@ def cells(request: StaffRequest, draft: Draft) -> HttpResponse:
                 fixes[address] = ""
         if "restore" in request.POST:
             fixes.clear()
-    return redirect(draft.upload)
-
-
-@allow(*STAFF)
-@require_POST
-@with_draft(GRADEBOOK)
-def students(request: StaffRequest, draft: Draft) -> HttpResponse:
-    plan = make_plan(draft, read_draft(draft, load_sheets(draft)), request.user)
-    for_rest = request.POST.get("rest")
-    with changing(draft):
-        answers = draft.answers.setdefault("students", {})
-        for person, candidates in plan.matches.doubts.items():
-            answer = request.POST.get(person.key)
-            if not answer and person not in plan.matches.students:
-                is_only_one = len(candidates) == 1 and person not in plan.matches.contested
-                answer = NEW if for_rest == NEW else candidates[0].ref if for_rest == "same" and is_only_one else None
-            if answer in (NEW, *(candidate.ref for candidate in candidates)):
-                answers[person.key] = answer
     return redirect(draft.upload)
 
 

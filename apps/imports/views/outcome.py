@@ -6,7 +6,7 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.core.periods import Kind, Period
+from apps.core.periods import Kind
 from apps.imports import jobs
 from apps.imports.flow.pages import imports_of
 from apps.imports.models import Import
@@ -19,10 +19,10 @@ from apps.ui.pages import render_page
 
 def show_outcome(request: UserRequest, upload: Import) -> HttpResponse:
     names = subject_names(upload.school)
-    periods = [Period.from_key(key) for key in upload.summary.get("periods", [])]
+    periods = upload.summary.list_periods()
     context = {
         "upload": upload,
-        "subjects": [names[key] for key in upload.summary.get("subjects", [])],
+        "subjects": [names[key] for key in upload.summary.subjects],
         "periods": periods,
         "latest": max(periods, key=lambda period: (period.kind == Kind.AVERAGE, period), default=None),
         "may_undo": may_undo(request.user, upload),

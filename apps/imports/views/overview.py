@@ -16,7 +16,7 @@ from apps.ui.pages import paginate, render_page
 @allow(*STAFF)
 def history(request: StaffRequest) -> HttpResponse:
     page = paginate(request, imports_of(request.user).filter(kind=GRADEBOOK).exclude(state=Import.State.ABANDONED))
-    rows = [(upload, [Period.from_key(key) for key in upload.summary.get("periods", [])]) for upload in page]
+    rows = [(upload, upload.summary.list_periods()) for upload in page]
     return render_page(request, "imports/history.html", {"page": page, "rows": rows}, parts=("results",))
 
 

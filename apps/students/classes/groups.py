@@ -1,5 +1,6 @@
 """The groups of students that people pick from: a grade, a class or an admission list, each in one year."""
 
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
@@ -63,7 +64,16 @@ def groups_of(reach: Reach) -> dict[str, Group]:
     """By key: the latest year first, and each grade before its classes. A teacher gets only their classes."""
     groups = [Group(each.year, each.grade, each) for each in reach.classes()]
     if reach.whole_school:
-        groups += {Group(group.year, group.grade) for group in groups}
+        grades = Counter(Group(group.year, group.grade) for group in groups)
+        # A class that only stands in for its grade would be offered twice.
+        groups = [
+            group
+            for group in groups
+            if not (
+                group.school_class and group.school_class.is_whole_grade and grades[Group(group.year, group.grade)] == 1
+            )
+        ]
+        groups += grades
         groups += [Group(each.year, each.grade, is_admission_list=True) for each in AdmissionList.objects.all()]
     return {group.key: group for group in sorted(groups, key=_place_in_list)}
 

@@ -3,6 +3,7 @@
 from enum import StrEnum, auto
 from typing import NamedTuple
 
+from apps.core.vietnamese import is_same_name
 from apps.students.classes.names import grade_in, is_whole_grade
 from apps.students.identity.people import Identity, Known, code_key
 
@@ -42,7 +43,7 @@ def weigh_evidence(mention: Identity, student: Known) -> Evidence:
     records = (student, *student.merged)
 
     if mention.is_named:
-        if any(_has_name(record, mention) for record in records):
+        if any(is_same_name(record.name, mention.name) for record in records):
             agrees.add(Fact.NAME)
         elif any(record.search_name == mention.search_name for record in records):
             slips.add(Fact.NAME)
@@ -88,6 +89,11 @@ def exchange_day_and_month(date: str) -> str:
     return f"{year}-{day}-{month}"
 
 
+def either_way(date: str) -> str:
+    """Equal for a date and its exchanged form."""
+    return min(date, exchange_day_and_month(date))
+
+
 def could_progress(one: Identity, other: Identity) -> bool:
     """Whether their grades in different years fit one student, who may have repeated a year."""
     return all(
@@ -97,11 +103,4 @@ def could_progress(one: Identity, other: Identity) -> bool:
         if (grade := grade_in(name))
         for other_year, other_name in other.classes.items()
         if (other_grade := grade_in(other_name))
-    )
-
-
-def _has_name(record: Identity, mention: Identity) -> bool:
-    """Hùng is not Hưng, so accents are ignored only where none at all was typed."""
-    return record.name_key == mention.name_key or (
-        record.search_name == mention.search_name and (mention.name.isascii() or record.name.isascii())
     )

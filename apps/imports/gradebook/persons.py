@@ -1,0 +1,120 @@
+"""Which rows of a file are one person's. Where the file leaves a doubt they stay apart, and the matcher asks."""
+
+from collections import Counter, defaultdict
+from collections.abc import Hashable
+from dataclasses import dataclass
+from itertools import groupby
+
+from apps.core.messages import Message
+from apps.core.vietnamese import is_same_name
+from apps.imports.gradebook.parts import Problem, Record, Table
+from apps.sheets.vocabulary import CODE_ROLES, Role
+
+LARGEST_CLASS = 99
+
+
+@dataclass(slots=True)
+class _CodeHolder:
+    name: str | None
+    birth_date: str | None
+
+    def fits(self, record: Record) -> bool:
+        names_fit = not (self.name and record.name) or is_same_name(self.name, record.name)
+        return names_fit and (not (self.birth_date and record.birth_date) or self.birth_date == record.birth_date)
+
+
+def identify_people(tables: list[Table], problems: list[Problem]) -> None:
+    """Set `Record.person`: by code, or else by name within a class."""
+    holders: defaultdict[Hashable, list[_CodeHolder]] = defaultdict(list)
+    namesakes: set[Hashable] = set()
+    for table in tables:
+        has_row_per_subject = bool(table.columns_of(Role.SUBJECT)) or (
+            not any(column.subject for column in table.columns)
+            and len({subject for record in table.records for subject in record.marks}) > 1
+        )
+        is_numbered = numbers_its_rows(table)
+        slots: Counter[tuple[Hashable, ...]] = Counter()
+        for record in table.records:
+            if code := record.code or record.national_id:
+                key = (record.school, code, (record.class_name, record.class_year) if is_numbered else None)
+                count = len(holders[key])
+                record.person = (key, _find_holder(holders[key], record))
+                if 0 < count < len(holders[key]) and not is_numbered:
+                    message = Message("This code is also given to {name}.", name=holders[key][0].name or "")
+                    column = table.columns_of(*CODE_ROLES)[0].index
+                    problems.append(Problem("warning", message, table.sheet, record.row, column))
+            elif record.name:
+                is_history = record.years_on is not None
+                place = (record.school, is_history or record.class_name or record.birth_date or table.key)
+                record.person = (record.name.casefold(), record.birth_date, record.candidate, place)
+                subject = next(iter(record.marks), record.row) if has_row_per_subject else None
+                slots[record.person, _when(record), subject] += 1
+            else:
+                record.person = (table.key, record.row)
+        namesakes.update(slot[0] for slot, count in slots.items() if count > 1)
+    for table in tables if namesakes else ():
+        _part_namesakes(table, namesakes)
+
+
+def numbers_its_rows(table: Table) -> bool:
+    """Whether its codes only count 1, 2, 3 within each class, and so mean nothing outside it."""
+    numbers = defaultdict(set)
+    for record in table.records:
+        if record.code:
+            if not (record.class_name and record.code.isdecimal() and int(record.code) <= LARGEST_CLASS):
+                return False
+            numbers[record.class_name].add(int(record.code))
+    is_of_one_year = len({record.class_year for record in table.records}) == 1
+    return is_of_one_year and bool(numbers) and all(min(each) == 1 < len(each) for each in numbers.values())
+
+
+def _find_holder(holders: list[_CodeHolder], record: Record) -> int:
+    """The place among those who share a code of the one whom the record fits, who is added if need be."""
+    # A code that very many share is a placeholder, and looking through them all would take quadratic time.
+    fitting = [at for at, holder in enumerate(holders[:LARGEST_CLASS]) if holder.fits(record)]
+    if len(fitting) != 1:
+        holders.append(_CodeHolder(record.name, record.birth_date))
+        return len(holders) - 1
+    holder = holders[fitting[0]]
+    holder.name, holder.birth_date = holder.name or record.name, holder.birth_date or record.birth_date
+    return fitting[0]
+
+
+def _part_namesakes(table: Table, namesakes: set[Hashable]) -> None:
+    """Namesakes on two sheets are the same people only where their rows are copies."""
+    rows: defaultdict[Hashable, list[list[Record]]] = defaultdict(list)
+    for _row, records in groupby(table.records, lambda record: record.row):
+        if (own := list(records))[0].person in namesakes:
+            rows[own[0].person].append(own)
+    for person, own_rows in rows.items():
+        copies: Counter[Hashable] = Counter()
+        is_history = own_rows[0][0].years_on is not None
+        for run in _join_runs(_without_repeats(own_rows)) if is_history else own_rows:
+            content = (person, *dict.fromkeys((_when(record), *record.marks.items()) for record in run))
+            copies[content] += 1
+            for record in run:
+                record.person = (content, copies[content])
+
+
+def _without_repeats(rows: list[list[Record]]) -> list[list[Record]]:
+    """Histories often repeat a row exactly. Each copy goes with the first."""
+    distinct: dict[Hashable, list[Record]] = {}
+    for row in rows:
+        distinct.setdefault(tuple((_when(record), *record.marks.items()) for record in row), []).extend(row)
+    return list(distinct.values())
+
+
+def _join_runs(rows: list[list[Record]]) -> list[list[Record]]:
+    """A history lists one student's terms and then the next one's. In any other order, each row stays apart."""
+    runs: list[list[Record]] = []
+    for row in rows:
+        if runs and _when(row[0]) not in map(_when, runs[-1]):
+            runs[-1] = runs[-1] + row
+        else:
+            runs.append(row)
+    follow_each_other = len({_when(run[0]) for run in runs}) == 1
+    return runs if follow_each_other else rows
+
+
+def _when(record: Record) -> Hashable:
+    return record.year, record.years_on, record.term, record.kind, record.exam

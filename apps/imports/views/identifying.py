@@ -1,0 +1,69 @@
+"""Saying which student a row is."""
+
+from django.http import HttpResponse
+from django.shortcuts import redirect
+from django.views.decorators.http import require_POST
+
+from apps.imports.drafts import read_draft
+from apps.imports.flow import changing, load_sheets, with_draft
+from apps.imports.forms import subject_suggestions
+from apps.imports.models import GRADEBOOK, Draft
+from apps.imports.preview.identity_questions import ask_about
+from apps.imports.preview.plan import make_plan
+from apps.schools.access import STAFF, StaffRequest, allow
+from apps.students.classes.groups import search
+from apps.students.identity.matching import LEAVE_OUT, NEW
+from apps.students.identity.people import load_roster
+from apps.students.list_filter import SearchForm
+from apps.students.visibility import reach_of
+from apps.ui.pages import render_page
+
+MOST_FOUND = 20
+
+
+@allow(*STAFF)
+@require_POST
+@with_draft(GRADEBOOK)
+def students(request: StaffRequest, draft: Draft) -> HttpResponse:
+    """Answer the preview's questions: one by one, and the rest in bulk."""
+    matches = make_plan(draft, read_draft(draft, load_sheets(draft)), request.user).matches
+    rest = request.POST.get("rest", "")
+    if rest == "same":
+        in_bulk = {person: student.ref for person, student in matches.find_only_fits().items()}
+    else:
+        in_bulk = dict.fromkeys(matches.open_doubts, rest)
+    with changing(draft):
+        for person, candidates in matches.doubts.items():
+            answer = request.POST.get(person.key) or in_bulk.get(person)
+            if answer in (NEW, LEAVE_OUT, *(candidate.ref for candidate in candidates)):
+                draft.answers.setdefault("students", {})[person.key] = answer
+    return redirect(draft.upload)
+
+
+@allow(*STAFF)
+@with_draft(GRADEBOOK)
+def row(request: StaffRequest, draft: Draft, key: str, number: int) -> HttpResponse:
+    """Point any row at any student whom the user may see, call it a new student, or leave it out."""
+    plan = make_plan(draft, read_draft(draft, load_sheets(draft)), request.user)
+    person = plan.find_row(key, number - 1)
+    if person is None:
+        return redirect(draft.upload)  # The row is no longer read, or is of another school.
+    visible = reach_of(request.user).students()
+    filters = SearchForm(request.GET)
+    query = filters.value("q")
+    found = search(visible, query) if query else visible.filter(search_name=person.search_name)
+    offered = {
+        each.ref: each
+        for each in load_roster(visible.filter(pk__in=list(found.values_list("pk", flat=True)[:MOST_FOUND])))
+    }
+    if not query:
+        now = plan.matches.students.get(person)
+        likely = [*plan.matches.doubts.get(person, ()), *([now] if now and now.id else ())]
+        offered = {each.ref: each for each in likely} | offered
+    if (answer := request.POST.get(person.key)) in (NEW, LEAVE_OUT, *offered):
+        with changing(draft):
+            draft.answers.setdefault("students", {})[person.key] = answer
+        return redirect(draft.upload)
+    (question,) = ask_about({person: offered.values()}, plan, request.user, subject_suggestions(request.school))
+    context = {"upload": draft.upload, "question": question, "filters": filters, "query": query}
+    return render_page(request, "imports/row.html", context, parts=("results",))
