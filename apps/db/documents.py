@@ -24,6 +24,9 @@ class DocumentField(models.JSONField, Generic[Stored]):
     def get_prep_value(self, value: Any) -> Any:
         return msgspec.to_builtins(value, str_keys=True)
 
+    def value_to_string(self, obj: models.Model) -> Any:
+        return self.get_prep_value(self.value_from_object(obj))
+
     def deconstruct(self) -> Any:
         name, _path, arguments, options = super().deconstruct()
         return name, "django.db.models.JSONField", arguments, options

@@ -121,7 +121,7 @@ def _namesakes(students: QuerySet[Student]) -> Iterator[list[Namesake]]:
 
 
 def _candidates(group: list[Namesake]) -> Iterator[Pair]:
-    """Those born on one day or with its day and month exchanged, and those whom neither dates of birth nor codes tell apart."""
+    """Those born on one day, day and month either way, and those whom neither dates nor codes tell apart."""
     by_day = defaultdict(list)
     for each in group:
         if each.born:

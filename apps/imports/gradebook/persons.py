@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Hashable
 from dataclasses import dataclass
-from itertools import groupby
 
 from apps.core.messages import Message
 from apps.core.vietnamese import is_same_name
@@ -52,8 +51,13 @@ def identify_people(tables: list[Table], problems: list[Problem]) -> None:
             else:
                 record.person = (table.key, record.row)
         namesakes.update(slot[0] for slot, count in slots.items() if count > 1)
-    for table in tables if namesakes else ():
-        _part_namesakes(table, namesakes)
+    # A table that is read again for its tests keeps its key, and its rows are the same people's.
+    rows: defaultdict[Hashable, defaultdict[int, list[Record]]] = defaultdict(lambda: defaultdict(list))
+    for record in (record for table in tables if namesakes for record in table.records):
+        if record.person in namesakes:
+            rows[record.table, record.person][record.row].append(record)
+    for own_rows in rows.values():
+        _part_namesakes(list(own_rows.values()))
 
 
 def numbers_its_rows(table: Table) -> bool:
@@ -80,20 +84,15 @@ def _find_holder(holders: list[_CodeHolder], record: Record) -> int:
     return fitting[0]
 
 
-def _part_namesakes(table: Table, namesakes: set[Hashable]) -> None:
-    """Namesakes on two sheets are the same people only where their rows are copies."""
-    rows: defaultdict[Hashable, list[list[Record]]] = defaultdict(list)
-    for _row, records in groupby(table.records, lambda record: record.row):
-        if (own := list(records))[0].person in namesakes:
-            rows[own[0].person].append(own)
-    for person, own_rows in rows.items():
-        copies: Counter[Hashable] = Counter()
-        is_history = own_rows[0][0].years_on is not None
-        for run in _join_runs(_without_repeats(own_rows)) if is_history else own_rows:
-            content = (person, *dict.fromkeys((_when(record), *record.marks.items()) for record in run))
-            copies[content] += 1
-            for record in run:
-                record.person = (content, copies[content])
+def _part_namesakes(rows: list[list[Record]]) -> None:
+    """One table's rows of one name. Namesakes on two sheets are the same people only where their rows are copies."""
+    person, is_history = rows[0][0].person, rows[0][0].years_on is not None
+    copies: Counter[Hashable] = Counter()
+    for run in _join_runs(_without_repeats(rows)) if is_history else rows:
+        content = (person, *dict.fromkeys((_when(record), *record.marks.items()) for record in run))
+        copies[content] += 1
+        for record in run:
+            record.person = (content, copies[content])
 
 
 def _without_repeats(rows: list[list[Record]]) -> list[list[Record]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
-from functools import cache
 
 from apps.core.periods import Kind, Period, Term
 from apps.imports.gradebook import ADMISSION, Gradebook, Record
@@ -37,11 +36,12 @@ def gather_people(book: Gradebook, records: Iterable[Record]) -> dict[Hashable, 
         if person is None:
             person = people[record.person] = Person(key=f"{record.table}-{record.row}", records=[])
         _add_record(person, record)
-    share = cache(frozenset)  # Most people are on the same lists.
+    shared: dict[frozenset[Hashable], frozenset[Hashable]] = {}  # Most people are on the same lists.
     for person in people.values():
         person.is_numbered = not person.name
         person.set_name(person.name or NUMBERED.format(person.code or person.records[0].number))
-        person.lists = share(tuple((record.table, record.year, record.term) for record in person.records))
+        lists = frozenset[Hashable]((record.table, record.year, record.term) for record in person.records)
+        person.lists = shared.setdefault(lists, lists)
         if person.records[0].table in numbered_tables:
             person.code = ""
     return people
