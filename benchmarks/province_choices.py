@@ -4,10 +4,8 @@ from random import Random
 
 from django.utils import timezone
 
-from apps.electives.computing.scores import rank
-from apps.electives.computing.spreads import Spread
+from apps.electives.computing.scores import in_order
 from apps.electives.models import Basis, Batch, Decision, Recommendation
-from apps.modeling.dataset.inputs import Inputs
 from apps.rounds.models import Entry, Option, Round, Wish
 from apps.rounds.offer.options import USUAL_COMBINATIONS
 from apps.schools.models import User
@@ -19,19 +17,17 @@ TAKES = 4
 
 def add_advice(principal: User, group: Group, student_ids: list[int]) -> None:
     """For the next grade. Scores are random, so hardly two students have the same advice."""
-    random, speakers = Random(principal.pk), {elective: [elective] for elective in ELECTIVES}
+    random, links = Random(principal.pk), {elective: [elective] for elective in ELECTIVES}
     batch = Batch.objects.create(
         school=principal.school,
         author=principal,
         cohort_year=group.year,
         cohort_grade=group.grade,
         grade=group.grade + 1,
-        basis=Basis.STRENGTHS,
-        inputs_json=Inputs((), ()).to_json(),
+        basis=Basis.OUTLOOK,
         electives=list(ELECTIVES),
         takes=TAKES,
-        speakers=speakers,
-        spreads=dict.fromkeys(ELECTIVES, Spread(7, 1, 1, 5, 6, 7, 8, 9)),
+        links=links,
     )
 
     def advise(student_id: int) -> Recommendation:
@@ -41,10 +37,10 @@ def add_advice(principal: User, group: Group, student_ids: list[int]) -> None:
             student_id=student_id,
             year=batch.year,
             batch=batch,
-            marks=dict.fromkeys(scores, 8.0),
-            card_stamp=0,
-            evidence=scores,
-            **vars(rank(scores, speakers, ELECTIVES, TAKES)),
+            cards_version=0,
+            scores=scores,
+            advised=in_order(ELECTIVES, scores)[:TAKES],
+            margin=0,
         )
         if random.random() < 0.7:
             advice.decision, advice.chosen = Decision.ACCEPTED, advice.advised[:TAKES]

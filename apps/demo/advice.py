@@ -8,11 +8,8 @@ from apps.electives.computing.batches import advise
 from apps.electives.computing.scores import in_order
 from apps.electives.display.group_list import BY_NAME
 from apps.electives.models import Batch, Doubt
-from apps.electives.offer import ENTRANCE_LINKS, save_links, save_offer
+from apps.electives.offer import save_offer
 from apps.electives.review import accept, add_comment, override
-from apps.modeling.dataset.available_marks import suggest_recipe
-from apps.modeling.dataset.recipes import LabelKind
-from apps.modeling.training.school_model import train
 from apps.schools.models import School, User
 from apps.students.classes.groups import Group
 from apps.students.models import Assignment
@@ -40,14 +37,13 @@ def add_advice(principal: User) -> None:
         return
     random, is_main = Random(school.code), school.level == School.Level.BOTH
     save_offer(school, principal, 9, APTITUDES, 1)
-    eighth = _train(school, principal, Group(school.year, 8), LabelKind.APTITUDE)
+    eighth = Group(school.year, 8)
     _review(advise(school, principal, eighth, 9), principal, random, share=0 if is_main else 0.9)
     if not is_main:
-        _train(school, principal, Group(school.year, 9), LabelKind.APTITUDE)
+        advise(school, principal, Group(school.year, 9), 10)
         return
     save_offer(school, principal, 10, TAUGHT_ELECTIVES, 4)
-    ninth = _train(school, principal, Group(school.year, 9), LabelKind.OUTCOME, compare=True)
-    batch = advise(school, principal, ninth, 10)
+    batch = advise(school, principal, Group(school.year, 9), 10)
     _review(batch, principal, random, share=0.4)
     _comment(batch)
 
@@ -56,14 +52,8 @@ def advise_admitted(school: School, principal: User) -> None:
     """Admit next year's grade 10, and advise them from their entrance marks."""
     random = Random(school.code)
     save_offer(school, principal, 10, TAUGHT_ELECTIVES, 4)
-    save_links(school, principal, ENTRANCE_LINKS)
-    admitted = _train(school, principal, add_admissions(school, principal, random), LabelKind.OUTCOME)
+    admitted = add_admissions(school, principal, random)
     _review(advise(school, principal, admitted, 10), principal, random, share=random.uniform(0.6, 1))
-
-
-def _train(school: School, principal: User, group: Group, kind: LabelKind, *, compare: bool = False) -> Group:
-    train(school, principal, suggest_recipe(school, group, kind.value), compare=compare)
-    return group
 
 
 def _review(batch: Batch, principal: User, random: Random, share: float) -> None:
@@ -73,7 +63,7 @@ def _review(batch: Batch, principal: User, random: Random, share: float) -> None
         if random.random() >= share:
             continue
         if recommendation.doubt == Doubt.MISSING or random.random() < OVERRIDDEN_SHARE:
-            ranked = in_order(batch.electives, recommendation.scores)
+            ranked = list(dict.fromkeys([*in_order(batch.electives, recommendation.scores), *batch.electives]))
             chosen = [*ranked[: batch.takes - 1], random.choice(ranked[batch.takes :])]
             override(principal, recommendation, recommendation.token, chosen, random.choice(REASONS))
         else:

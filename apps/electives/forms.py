@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.marks import LEVELS
 from apps.core.vietnamese import fold
 from apps.electives.models import Offer
-from apps.modeling.dataset.inputs import Inputs, Row
+from apps.modeling.dataset.inputs import Row
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import SubjectNames
 from apps.ui.components import number
@@ -63,7 +63,7 @@ class LinksForm(forms.Form):
 
     @property
     def rows(self) -> list[tuple[forms.BoundField, list[str]]]:
-        """Each subject's boxes, and the names of the offered electives that it speaks for now."""
+        """Each subject's boxes, and the names of the offered electives that it leads to now."""
         return [
             (
                 self[f"of:{subject}"],
@@ -105,16 +105,14 @@ class CommentForm(forms.Form):
 
 
 class MarksForm(forms.Form):
-    """A field for each subject that the advice reads. A blank is a missing mark."""
+    """A field for each subject that a batch reads. A blank is a missing mark."""
 
-    def __init__(
-        self, data: Any, inputs: Inputs, top_marks: Mapping[str, float], names: SubjectNames, marks: Row | None = None
-    ) -> None:
+    def __init__(self, data: Any, top_marks: Mapping[str, float], by_level: Sequence[str], names: SubjectNames) -> None:
         super().__init__(data, prefix="mark")
-        self.subjects = {str(at): subject for at, subject in enumerate(inputs.subjects)}
+        self.subjects = {str(at): subject for at, subject in enumerate(top_marks)}
         for name, subject in self.subjects.items():
-            common: dict[str, Any] = {"label": names[subject], "required": False, "initial": (marks or {}).get(subject)}
-            if subject in inputs.by_level:
+            common: dict[str, Any] = {"label": names[subject], "required": False}
+            if subject in by_level:
                 self.fields[name] = forms.ChoiceField(choices=[("", "–"), *zip(LEVELS, LEVELS, strict=True)], **common)
             else:
                 out_of_range = _("Enter a mark from 0 to %(top)s.") % {"top": number(top_marks[subject])}
@@ -126,3 +124,16 @@ class MarksForm(forms.Form):
     @property
     def row(self) -> Row:
         return {self.subjects[name]: mark for name, mark in self.cleaned_data.items() if mark not in (None, "")}
+
+
+class AdviseForm(forms.Form):
+    """What the buttons that give or update advice send. With no group, it is the one nearest to choosing."""
+
+    group = forms.CharField(required=False)
+    grade = forms.IntegerField(required=False)
+    student = forms.IntegerField(required=False, min_value=1, max_value=2**62)
+    renews_decided = forms.BooleanField(required=False)
+
+
+class AcceptForm(forms.Form):
+    up_to = forms.IntegerField(min_value=0, max_value=2**62)  # the newest batch that the page knew of

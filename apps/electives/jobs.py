@@ -1,30 +1,40 @@
+from django.http import QueryDict
 from django.urls import reverse
+from django.utils import translation
 
 from apps.core.messages import BadInput, Message
-from apps.electives.computing.batch_plan import plan_batch
 from apps.electives.computing.batches import prepare_advice, store_advice
+from apps.electives.display.group_list import GroupAdvice, advised_groups
+from apps.electives.display.workbooks import export_advice
+from apps.jobs.downloads import finish_with_workbook
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
-from apps.schools.access import PRINCIPAL
-from apps.students.classes.groups import groups_of
-from apps.students.visibility import Reach
+from apps.schools.access import PRINCIPAL, STAFF
+from apps.students.classes.groups import Group
+from apps.students.visibility import reach_of
 
 
-@job_kind("electives.advise", title=Message("Giving advice"), roles=(PRINCIPAL,), lane=Lane.QUICK)
+@job_kind("electives.advise", title=Message("Giving advice"), roles=(PRINCIPAL,), lane=Lane.LONG)
 def advise_group(run: Run) -> None:
-    """With a `student`, it ends on that student's page."""
-    arguments = run.arguments
-    group = groups_of(Reach(whole_school=True)).get(arguments["group"])
-    if group is None:
-        raise BadInput("This class or list no longer exists.")
-    run.report(0.1, Message("Reading marks…"))
-    batch = plan_batch(run.school, group, arguments["grade"], arguments["basis"])
-    run.report(0.3, Message("Weighing each elective for each student…"))
-    prepared = prepare_advice(batch, group)
+    """With a `student`, it changes only theirs, and ends on their page."""
+    group, student = _find_group(run), run.arguments.get("student")
+    prepared = prepare_advice(run.school, group, run.arguments["grade"], student, run.report)
     with run.finishing():
-        store_advice(run.owner, prepared)
-        if student := arguments.get("student"):
-            run.result_url = f"{reverse('electives:student', args=[student])}?year={batch.year}"
-        else:
-            run.result_url = f"{reverse('electives:group', args=[group.key])}?year={batch.year}"
+        batch = store_advice(run.owner, prepared, renews_decided=run.arguments.get("renews_decided", False))
+        page = reverse("electives:student", args=[student]) if student else reverse("electives:group", args=[group.key])
+        run.result_url = f"{page}?year={batch.year}"
+
+
+@job_kind("electives.export", title=Message("Exporting advice"), roles=STAFF, lane=Lane.LONG)
+def export_group(run: Run) -> None:
+    run.report(0.1, Message("Writing the workbook…"))
+    with translation.override(run.arguments["language"]):
+        name, tables = export_advice(run.owner, GroupAdvice(_find_group(run), QueryDict(run.arguments["query"])))
+        finish_with_workbook(run, name, *tables)
+
+
+def _find_group(run: Run) -> Group:
+    if group := advised_groups(reach_of(run.owner)).get(run.arguments["group"]):
+        return group
+    raise BadInput("This class or list no longer exists.")

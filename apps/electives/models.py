@@ -1,15 +1,12 @@
-from collections.abc import Callable
-from functools import cache, cached_property, partial
-
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
-from apps.core.periods import year_label
-from apps.mining.rules import Rule, rule_at
+from apps.core.periods import Period, year_label
+from apps.db.documents import DocumentField
 from apps.mining.trees.stored import Tree
-from apps.modeling.dataset.inputs import Inputs
-from apps.modeling.models import StoredModel
+from apps.modeling.models import StoredModel, StoredOutlook
+from apps.modeling.outlooks.forecasts import ElectiveOutlook
 from apps.schools.models import SchoolRecord, User
 from apps.students.classes.groups import Group
 from apps.students.models import Student
@@ -27,7 +24,7 @@ class Offer(SchoolRecord):
 
 
 class SubjectLink(SchoolRecord):
-    """The electives that an earlier subject speaks for, where the school has changed the usual ones."""
+    """The electives that an earlier subject leads to, where the school has changed the usual ones."""
 
     subject = models.CharField(max_length=100)
     electives = models.JSONField()
@@ -37,6 +34,9 @@ class SubjectLink(SchoolRecord):
 
 
 class Basis(models.TextChoices):
+    OUTLOOK = "outlook", _("Each student's outlook")
+    APTITUDE = "aptitude", _("Recorded aptitudes, and then each student's outlook")
+    # No advice is given in these ways any more. What was stored under them can still be read.
     MODEL = "model", _("The model's prediction")
     WEAK_MODEL = "weak_model", _("The decision tree, though it is no better than a simple rule")
     BEST_MARK = "best_mark", _("Each student's best mark")
@@ -56,15 +56,14 @@ class Batch(SchoolRecord):
     # The grade in which the electives will be taken.
     grade = models.PositiveSmallIntegerField(_("Grade"))
     basis = models.CharField(max_length=10, choices=Basis)
+    outlook = models.ForeignKey(StoredOutlook, models.RESTRICT, null=True, related_name="batches")
     model = models.ForeignKey(StoredModel, models.RESTRICT, null=True, related_name="+")
-    inputs_json = models.JSONField()
-    heard = models.JSONField(default=list)  # the labels or subjects on which there can be evidence
+    periods = DocumentField(list[Period], default=list)  # those read, the oldest first
     electives = models.JSONField()  # the offer, in its order
     takes = models.PositiveSmallIntegerField()
-    # Its "electives" are the two sides of a pass mark, so no class is filled or counted by it.
+    links = models.JSONField()  # {elective: itself, and the subjects or aptitudes that lead to it}
+    # Retired: its "electives" are the two sides of a pass mark, so no class is filled or counted by it.
     is_forecast = models.BooleanField(default=False)
-    speakers = models.JSONField()  # {elective: the subjects or labels that speak for it}
-    spreads = models.JSONField(default=dict)  # {subject: the cohort's `Spread`}
 
     @property
     def cohort(self) -> Group:
@@ -74,28 +73,15 @@ class Batch(SchoolRecord):
     def year(self) -> int:
         return self.cohort_year + self.grade - self.cohort_grade
 
-    @cached_property
-    def inputs(self) -> Inputs:
-        return Inputs.from_json(self.inputs_json)
+    @property
+    def is_retired(self) -> bool:
+        return self.basis not in (Basis.OUTLOOK, Basis.APTITUDE)
 
     @property
     def tree(self) -> Tree | None:
-        """None for relative strengths. A baseline is a tree too."""
-        if self.model is None:
-            return None
-        return self.model.tree if self.basis == Basis.WEAK_MODEL else self.model.advising_tree
-
-    @cached_property
-    def rule_at(self) -> Callable[[int], Rule]:
-        """The rule that ends at a leaf, built once for all the students who share it."""
-        assert self.tree is not None
-        return cache(partial(rule_at, self.tree))
-
-    @property
-    def unheeded(self) -> list[str]:
-        """Those of `heard` that speak for no elective."""
-        speakers = {speaker for of_elective in self.speakers.values() for speaker in of_elective}
-        return [key for key in self.heard if key not in speakers]
+        """The tree whose leaves its recommendations name."""
+        is_by_tree = self.basis in (Basis.APTITUDE, Basis.MODEL, Basis.WEAK_MODEL)
+        return self.model.tree if self.model and is_by_tree else None
 
 
 class Doubt(models.TextChoices):
@@ -112,27 +98,32 @@ class Decision(models.TextChoices):
 
 
 class Recommendation(SchoolRecord):
-    """A student's advice for one school year, and the decision on it. Once decided, no new advice replaces it."""
+    """A student's advice for one school year, and the decision on it. No new advice changes a decision."""
 
     student = models.ForeignKey(Student, models.CASCADE, related_name="recommendations", db_index=False)
     # The school year in which the electives will be taken.
     year = models.PositiveSmallIntegerField(_("School year"))
-    batch = models.ForeignKey(Batch, models.RESTRICT, related_name="recommendations")
-    marks = models.JSONField(_("Marks"))  # {subject: mark}, as they were read
-    card_stamp = models.BigIntegerField()  # changes whenever a report card that was read does
-    evidence = models.JSONField(_("Evidence"))  # {subject or label: its chance, or its strength}
-    leaf = models.PositiveIntegerField(null=True)  # where the rule that fired ends
-    scores = models.JSONField(_("Scores"))  # {elective: 0 to 1}, for those with evidence
-    advised = models.JSONField(_("Advised electives"))  # best first; in doubt, the candidates
+    # What is not editable is the product's own bookkeeping, and is left out of a family's copy of the record.
+    batch = models.ForeignKey(Batch, models.RESTRICT, related_name="recommendations", editable=False)
+    cards_version = models.BigIntegerField(editable=False)  # the student's, when their marks were read
+    latest_marks = models.JSONField(_("Latest marks"), default=dict)  # {subject: mark on the scale of 10}
+    outlooks = DocumentField(dict[str, ElectiveOutlook], _("Expected marks"), default=dict)
+    marks = models.JSONField(
+        _("Marks that the aptitude rests on"), default=dict
+    )  # {subject: mark}, as the tree read them
+    evidence = models.JSONField(default=dict, editable=False)  # {aptitude: its chance}
+    leaf = models.PositiveIntegerField(null=True, editable=False)  # where the aptitude's rule ends
+    scores = models.JSONField(editable=False)  # {elective: 0 to 1}, for those that the marks say something about
+    advised = models.JSONField(_("Advised electives"))  # best first, and no more than a student takes
     doubt = models.CharField(_("Doubt"), max_length=10, choices=Doubt, blank=True)
-    margin = models.FloatField()  # how far the first elective stands above the best one left out
+    margin = models.FloatField(editable=False)  # how far the last one advised scores above the best one left out
 
     decision = models.CharField(_("Decision"), max_length=10, choices=Decision, blank=True)
     chosen = models.JSONField(_("Chosen electives"), default=list)
     reason = models.TextField(_("Reason"), blank=True)
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", verbose_name=_("Decided by"))
     decided_at = models.DateTimeField(_("Decided on"), null=True)
-    version = models.PositiveIntegerField(default=0)
+    version = models.PositiveIntegerField(default=0, editable=False)
 
     class Meta:
         verbose_name = _("Advice")

@@ -1,4 +1,4 @@
-"""Which electives a grade is offered, and which earlier subjects speak for each."""
+"""Which electives a grade is offered, and which earlier subjects lead to each."""
 
 from collections.abc import Collection, Mapping, Sequence
 
@@ -17,59 +17,50 @@ from apps.students.subjects.names import subject_names, subjects_of
 
 LAST_GRADE = 12
 UPPER_SECONDARY_TAKES = 4
-# Beside these, every subject speaks for the elective of its own name.
+# Beside these, every subject leads to the elective of its own name.
 USUAL_LINKS = {
     "natural_science": ["physics", "chemistry", "biology"],
     "history_geography": ["history", "geography"],
     "civics": ["economics_law"],
 }
-# An entrance exam has no subject that is an elective. These looser links are proposed, and hold only once adopted.
+# By elective. An entrance exam has no subject that is an elective, so these looser links hold for an admission list.
 ENTRANCE_LINKS = {
-    "math": ["physics", "chemistry", "informatics"],
-    "literature": ["geography", "economics_law"],
+    **dict.fromkeys(["physics", "chemistry", "biology", "informatics"], ("math",)),
+    **dict.fromkeys(["geography", "economics_law"], ("literature",)),
 }
 
 Links = Mapping[str, Sequence[str]]  # electives by earlier subject
 
 
-def offer_of(school: School, grade: int, heard: Sequence[str] = ()) -> Offer:
-    """The grade's saved offer or else, unsaved, the usual one.
-
-    `heard` are the labels or subjects on which advice has evidence. Where most are the school's own and have nothing
-    to do with the usual electives, they are themselves what the school chooses among.
-    """
-    saved = Offer.objects.filter(school=school, grade=grade).first()
-    return saved or _usual_offers(school, {grade: heard})[grade]
+def offer_of(school: School, grade: int) -> Offer:
+    """The grade's saved offer or else, unsaved, the usual one."""
+    return Offer.objects.filter(school=school, grade=grade).first() or _usual_offers(school, [grade])[grade]
 
 
 def offers_of(school: School) -> dict[int, Offer]:
     """By grade, for the school's grades, the one that its students go on to, and any other that it has advised for."""
-    heard = dict(Batch.objects.filter(school=school, is_forecast=False).order_by("pk").values_list("grade", "heard"))
+    advised = Batch.objects.filter(school=school).values_list("grade", flat=True).distinct()
     taught = SchoolClass.objects.filter(school=school).values_list("grade", flat=True).distinct()
-    grades = {
-        *school.grades,
-        FIRST_UPPER_GRADE,
-        *heard,
-        *taught,
-        *(grade + 1 for grade in taught if grade < LAST_GRADE),
-    }
+    following = (grade + 1 for grade in taught if grade < LAST_GRADE)
+    grades = {*school.grades, FIRST_UPPER_GRADE, *advised, *taught, *following}
     saved = {offer.grade: offer for offer in Offer.objects.filter(school=school)}
-    usual = _usual_offers(school, {grade: heard.get(grade, ()) for grade in grades - saved.keys()})
-    return dict(sorted((saved | usual).items()))
+    return dict(sorted((saved | _usual_offers(school, grades - saved.keys())).items()))
 
 
-def _usual_offers(school: School, heard_by_grade: Mapping[int, Sequence[str]]) -> dict[int, Offer]:
-    links, lower, offers = links_of(school), [], {}
-    if any(grade < FIRST_UPPER_GRADE for grade in heard_by_grade):
-        aptitudes = recorded_aptitudes(school)
-        lower = aptitudes if len(aptitudes) > 1 else graded_subjects(school, range(FIRST_UPPER_GRADE))
-    for grade, heard in heard_by_grade.items():
-        is_upper = grade >= FIRST_UPPER_GRADE
-        electives, takes = (list(UPPER_SECONDARY_ELECTIVES), UPPER_SECONDARY_TAKES) if is_upper else (lower, 1)
-        speakers = {speaker for some in find_speakers(electives, links).values() for speaker in some}
-        own = [key for key in heard if key not in speakers and key not in SUBJECTS]
-        if 2 * len(own) > len(heard):
-            electives, takes = [key for key in heard if key in own or key in electives or not is_upper], 1
+def _usual_offers(school: School, grades: Collection[int]) -> dict[int, Offer]:
+    """Below grade 10, one of the school's aptitudes or subjects. So too above, where most of those are its own."""
+    aptitudes = recorded_aptitudes(school)
+    known = aptitudes if len(aptitudes) > 1 else graded_subjects(school)
+    leading = {subject for subjects in links_to(school, UPPER_SECONDARY_ELECTIVES).values() for subject in subjects}
+    own = [key for key in known if key not in leading and key not in SUBJECTS]
+    offers = {}
+    for grade in grades:
+        if grade < FIRST_UPPER_GRADE:
+            electives, takes = aptitudes if len(aptitudes) > 1 else graded_subjects(school, range(FIRST_UPPER_GRADE)), 1
+        elif 2 * len(own) > len(known):
+            electives, takes = [key for key in known if key in own or key in UPPER_SECONDARY_ELECTIVES], 1
+        else:
+            electives, takes = list(UPPER_SECONDARY_ELECTIVES), UPPER_SECONDARY_TAKES
         offers[grade] = Offer(school=school, grade=grade, electives=electives, takes=takes)
     return offers
 
@@ -78,13 +69,12 @@ def links_of(school: School | int) -> Links:
     return USUAL_LINKS | dict(SubjectLink.objects.filter(school=school).values_list("subject", "electives"))
 
 
-def propose_entrance_links(school: School) -> Links:
-    """For those of the exam's subjects that speak for no other elective yet."""
-    links = links_of(school)
-    return {subject: electives for subject, electives in ENTRANCE_LINKS.items() if not links.get(subject)}
+def links_to(school: School, electives: Sequence[str]) -> dict[str, list[str]]:
+    return find_links(electives, links_of(school))
 
 
-def find_speakers(electives: Sequence[str], links: Links) -> dict[str, list[str]]:
+def find_links(electives: Sequence[str], links: Links) -> dict[str, list[str]]:
+    """By elective: itself, and then the other subjects that lead to it."""
     return {
         elective: [elective, *sorted(subject for subject in links if elective in links[subject])]
         for elective in electives

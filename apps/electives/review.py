@@ -10,8 +10,8 @@ from apps.core.messages import BadInput
 from apps.db.bulk import in_batches
 from apps.db.locks import lock_school
 from apps.electives import log_events
-from apps.electives.computing.freshness import find_outdated
-from apps.electives.display.wording import listed, names_in, read_advice, with_batches
+from apps.electives.computing.freshness import is_outdated
+from apps.electives.display.wording import listed, names_in
 from apps.electives.models import Comment, Decision, Recommendation
 from apps.modeling.dataset.inputs import consenting
 from apps.schools.audit import Topic, log, log_each
@@ -24,15 +24,13 @@ from apps.students.subjects.names import subject_names
 def accept(school: School, reviewer: User, among: QuerySet[Recommendation], tokens: Collection[str] | None) -> int:
     """Accept all, or those with these tokens, that wait, name an elective and are up to date. Returns how many."""
     lock_school(school.pk)
-    outdated = find_outdated(among.filter(decision=Decision.WAITING))
-    waiting = with_batches(among.filter(decision=Decision.WAITING).only("student", "batch", "version", "advised"))
-    seen = [each for each in waiting if tokens is None or each.token in tokens]
-    accepted = [each for each in seen if each.advised and each.pk not in outdated]
+    waiting = among.filter(~is_outdated(), decision=Decision.WAITING).only("student", "version", "advised")
+    accepted = [each for each in waiting if each.advised and (tokens is None or each.token in tokens)]
     for some in in_batches([each.pk for each in accepted]):
         _sign(Recommendation.objects.filter(pk__in=some), reviewer, Decision.ACCEPTED, F("advised"))
+    names = subject_names(school)
     entries = (
-        (each.student_id, log_events.ADVICE_ACCEPTED(electives=listed(advice.names, each.advised)))
-        for each, advice in zip(accepted, read_advice(school, accepted), strict=True)
+        (each.student_id, log_events.ADVICE_ACCEPTED(electives=listed(names, each.advised))) for each in accepted
     )
     log_each(school, reviewer, Topic.DECISION, entries)
     return len(accepted)

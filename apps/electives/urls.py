@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.electives.views import comments, groups, offer, overview, students, trials
+from apps.electives.views import comments, groups, offer, overview, slips, students, trials
 
 app_name = "electives"
 urlpatterns = [
@@ -10,14 +10,11 @@ urlpatterns = [
     path("offer/", offer.offers, name="offers"),
     path("offer/<int:grade>/", offer.edit_offer, name="offer"),
     path("map/", offer.edit_links, name="links"),
-    path("map/entrance/", offer.adopt_entrance_links, name="entrance_links"),
     path("groups/<slug:key>/", groups.group_list, name="group"),
     path("groups/<slug:key>/accept/", groups.accept_many, name="accept"),
     path("groups/<slug:key>/export/", groups.export, name="export"),
-    path("groups/<slug:key>/slips/", groups.slips, name="slips"),
+    path("groups/<slug:key>/slips/", slips.slips, name="slips"),
     path("classes/<int:class_id>/comments/", comments.class_comments, name="class_comments"),
     path("students/<int:student_id>/", students.student_page, name="student"),
-    path("students/<int:student_id>/slip/", students.slip, name="slip"),
-    path("students/<int:student_id>/changes/", trials.changes, name="changes"),
-    path("students/<int:student_id>/what-if/", trials.what_if, name="what_if"),
+    path("students/<int:student_id>/slip/", slips.slip, name="slip"),
 ]

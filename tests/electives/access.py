@@ -25,7 +25,6 @@ RULES = {
     "electives:offers": Rule(PRINCIPALS),
     "electives:offer": Rule(PRINCIPALS, lambda cast: [10]),
     "electives:links": Rule(PRINCIPALS),
-    "electives:entrance_links": Rule(PRINCIPALS),
     "electives:group": Rule(HOMEROOM, advised_class),
     "electives:accept": Rule(PRINCIPAL, advised_class),
     "electives:export": Rule(HOMEROOM, advised_class),
@@ -33,6 +32,4 @@ RULES = {
     "electives:class_comments": Rule(CLASS_STAFF, lambda cast: [cast.class_9a.pk]),
     "electives:student": Rule(CLASS_STAFF, advised_student),
     "electives:slip": Rule(HOMEROOM, advised_student),
-    "electives:changes": Rule(HOMEROOM, advised_student),
-    "electives:what_if": Rule(HOMEROOM, advised_student),
 }

@@ -1,34 +1,36 @@
-from apps.electives.computing.scores import rank
-from apps.electives.computing.spreads import Spread
+from apps.electives.computing.reported_marks import as_earlier_marks, outlook_from_marks
+from apps.electives.computing.scores import NEUTRAL, in_order
 from apps.electives.models import Basis, Batch, Recommendation
-from apps.modeling.dataset.inputs import Inputs
+from apps.electives.offer import links_to
+from apps.mining.outlook import typical_outlook
+from apps.modeling.models import Origin, StoredOutlook
 from apps.schools.models import User
+from apps.students.models import Student
 from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
 
 
 def give_advice(student, scores, *, year=2027, grade=10, electives=UPPER_SECONDARY_ELECTIVES, takes=4, **fields):
-    """Store advice with these {elective: score}, with no report card or model behind it."""
-    speakers = {elective: [elective] for elective in electives}
+    """Store advice with these {elective: score}, as if each were a tenth of a mark. No report card is behind it."""
+    school, marks = student.school, {elective: round(10.0 * score, 1) for elective, score in scores.items()}
+    outlook = typical_outlook(as_earlier_marks(marks), electives)
     batch = Batch.objects.create(
-        school=student.school,
-        author=User.objects.filter(school=student.school).first(),
+        school=school,
+        author=User.objects.filter(school=school).first(),
         cohort_year=year - 1,
         cohort_grade=grade - 1,
         grade=grade,
-        inputs_json=Inputs((), ()).to_json(),
-        basis=Basis.STRENGTHS,
+        basis=Basis.OUTLOOK,
+        outlook=StoredOutlook.objects.create(school=school, grade=grade - 1, origin=Origin.TYPICAL, outlook=outlook),
         electives=list(electives),
         takes=takes,
-        speakers=speakers,
-        spreads=dict.fromkeys(scores, Spread(7, 1, 1, 5, 6, 7, 8, 9)),
+        links=links_to(school, electives),
     )
-    return Recommendation.objects.create(
-        school=student.school,
-        student=student,
-        year=year,
-        batch=batch,
-        marks=dict.fromkeys(scores, 8.0),
-        card_stamp=0,
-        evidence={elective: 2 * score - 1 for elective, score in scores.items()},
-        **vars(rank(scores, speakers, electives, takes)) | fields,
-    )
+    values = {
+        "cards_version": Student.objects.get(pk=student.pk).cards_version,
+        "latest_marks": marks,
+        "outlooks": outlook_from_marks(school, grade, list(outlook.electives), marks, takes),
+        "scores": scores,
+        "advised": [key for key in in_order(electives, scores)[:takes] if scores[key] > NEUTRAL],
+        "margin": 0,
+    }
+    return Recommendation.objects.create(school=school, student=student, year=year, batch=batch, **values | fields)

@@ -28,7 +28,7 @@ def test_the_latest_advice_of_those_who_consent_is_read_in_a_few_queries(cast, d
     give_advice(cast.student_9b, SCIENTIST)
     Student.objects.filter(pk=cast.student_9b.pk).update(consent="withdrawn")
     with django_assert_num_queries(5):
-        found = {pk: advice.ranked[0] for pk, advice in advice_for(cast.school, Student.objects.all()).items()}
+        found = {pk: advice.electives[0] for pk, advice in advice_for(cast.school, Student.objects.all()).items()}
     assert found == {cast.student.pk: "physics"}
     assert advice_for(cast.school, Student.objects.all(), 2026)[cast.student.pk].electives == ["music"]
 
@@ -36,7 +36,7 @@ def test_the_latest_advice_of_those_who_consent_is_read_in_a_few_queries(cast, d
 def test_tallies_count_each_elective_by_school(cast):
     give_advice(cast.student, SCIENTIST, decision="accepted", chosen=["physics", "chemistry"])
     give_advice(cast.student_9b, SCIENTIST, decision="overridden", chosen=["physics", "music"])
-    give_advice(cast.other_student, {"physics": 0.51})
+    give_advice(cast.other_student, {"physics": 0.51}, doubt="missing")
     tallies = tally_by_school(Recommendation.objects.all())
     ours, theirs = tallies[cast.school.pk], tallies[cast.other_school.pk]
     assert ours.recommended_for == {"physics": 2, "chemistry": 2}

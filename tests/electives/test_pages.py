@@ -8,17 +8,19 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from lxml import html
 
-from apps.electives.models import Comment, Doubt, Offer, Recommendation
+from apps.electives.models import Basis, Batch, Comment, Doubt, Offer, Recommendation
 from apps.electives.offer import links_of
+from apps.jobs.models import JobFile
 from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM
 from apps.schools.models import AuditEntry, Role
 from apps.students.classes.groups import Group
 from apps.students.models import Admission, AdmissionList, Student
 from tests.electives.conftest import LOWER, NINTH
-from tests.modeling.cohorts import add_cohort, add_labelled, by_threshold
+from tests.modeling.cohorts import add_cohort, add_labelled, add_years, by_threshold
 from tests.support.cast import YEAR, add_user, give_marks
 
 LIST = reverse("electives:group", args=[NINTH.key])
+ADVISED = "Physics, Chemistry, Biology, Economics and law"
 ACCEPT = reverse("electives:accept", args=[NINTH.key])
 
 
@@ -49,7 +51,7 @@ def principal(cast, sign_in, ninth, give):
 
 def test_advice_is_given_in_a_job_that_ends_on_the_list(cast, sign_in, ninth, run_jobs):
     client = sign_in(cast.principal)
-    assert "They are not a prediction" in text(client.get(reverse("electives:give")))
+    assert "Each student takes 4 of" in text(client.get(reverse("electives:give")))
     jobs = [client.post(reverse("electives:give"), {"group": NINTH.key}).url for _ in range(2)]
     assert jobs[0] == jobs[1]
     assert not Recommendation.objects.exists()
@@ -58,22 +60,23 @@ def test_advice_is_given_in_a_job_that_ends_on_the_list(cast, sign_in, ninth, ru
     assert cast.student.full_name in text(client.get(jobs[0], follow=True))
 
 
-def test_too_few_marks_get_a_message(cast, sign_in):
-    assert "at least two subjects for at least 5" in text(sign_in(cast.principal).get(reverse("electives:give")))
+def test_marks_that_lead_to_no_elective_get_a_message(cast, sign_in, run_jobs):
+    client = sign_in(cast.principal)
+    job = client.post(reverse("electives:give")).url
+    run_jobs()
+    assert "no marks yet in a subject that leads to an elective" in text(client.get(job))
 
 
-def test_an_admission_list_is_advised_once_its_exam_subjects_speak(cast, sign_in, run_jobs):
+def test_an_admission_list_is_advised_from_its_entrance_marks(cast, sign_in, run_jobs):
     admitted = AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
     students = [Student.objects.create(school=cast.school, full_name=f"Thí sinh {at}") for at in range(9)]
     Admission.objects.bulk_create(Admission(school=cast.school, admission_list=admitted, student=s) for s in students)
     marks = {student: {"math": 1.0 + at, "literature": 9.0 - at} for at, student in enumerate(students[:-1])}
     give_marks(marks, ENTRANCE_EXAM.period(YEAR + 1))
     client, asked = sign_in(cast.principal), {"group": Group(YEAR + 1, 10, is_admission_list=True).key}
-    assert "Add these to the map" in text(client.get(reverse("electives:give"), asked))
-    assert "Add these" not in text(client.post(reverse("electives:entrance_links"), asked, follow=True))
     client.post(reverse("electives:give"), asked)
     run_jobs()
-    assert students[0].recommendations.get().advised == ["geography", "economics_law"]
+    assert students[0].recommendations.get().advised[:2] == ["geography", "economics_law"]
     assert "There are no marks to go by" in text(client.get(page_of(students[-1])))
 
 
@@ -89,7 +92,7 @@ def test_the_list_is_searched_and_filtered(cast, principal):
 def test_the_queue_puts_the_doubtful_first_and_leads_from_one_to_the_next(cast, principal, give):
     give_marks({cast.student_9b: {"natural_science": None}})
     give()
-    queue = [each for _, each, _ in principal.get(LIST, {"show": "queue"}).context["rows"]]
+    queue = list(principal.get(LIST, {"show": "queue"}).context["students"].rows)
     assert [not each.doubt for each in queue] == sorted(not each.doubt for each in queue)
     assert cast.student_9b.recommendations.get().doubt == Doubt.MISSING
     first = f"{page_of(queue[0].student)}?queue={NINTH.key}"
@@ -102,8 +105,8 @@ def test_accepting_is_logged_once_however_often_it_is_pressed(cast, principal):
     token = cast.student.recommendations.get().token
     for _ in range(2):
         assert "Nothing was saved" not in text(decide(principal, cast.student, "accept", token))
-    assert cast.student.recommendations.get().chosen == ["physics", "chemistry", "biology"]
-    assert logged("decision") == ["Accepted the advice: Physics, Chemistry, Biology."]
+    assert cast.student.recommendations.get().chosen == ["physics", "chemistry", "biology", "economics_law"]
+    assert logged("decision") == [f"Accepted the advice: {ADVISED}."]
 
 
 @pytest.mark.parametrize(
@@ -152,7 +155,7 @@ def test_accepting_all_leaves_the_doubtful_and_the_out_of_date(cast, principal, 
     assert [each.student for each in waiting.filter(doubt="")] == [cast.student]
     assert waiting.count() == Recommendation.objects.exclude(doubt="").count() + 1
     assert len(logged("decision")) == Recommendation.objects.count() - waiting.count() > 0
-    assert "Math: 6 → 2.5" in text(principal.get(page_of(cast.student)))
+    assert "marks have changed since" in text(principal.get(page_of(cast.student)))
 
 
 def test_a_teacher_comments_and_cannot_decide(cast, principal, sign_in):
@@ -221,47 +224,79 @@ def test_the_export_holds_the_filtered_list_with_text_as_text(cast, principal):
     response = principal.get(reverse("electives:export", args=[NINTH.key]), {"show": "overridden"})
     header, row = openpyxl.load_workbook(BytesIO(response.content)).active.rows
     cells = {heading.value: cell for heading, cell in zip(header, row, strict=True)}
-    assert [cells[name].value for name in ("Full name", "Class", "Advised electives", "Chosen electives")] == [
+    assert [cells[name].value for name in ("Full name", "Class", "Advised electives")] == [
         cast.student.full_name,
         "9A",
-        "Physics, Chemistry, Biology",
         "Music",
     ]
-    assert (cells["Reason"].data_type, cells["Natural science"].value) == ("s", 9.5)
+    assert cells["Notes"].value.startswith(f"The marks alone point to: {ADVISED}.")
+    assert cells["Reason"].data_type == "s"
     assert len(logged("export")) == 1
 
 
-def test_typed_marks_give_the_advice_that_stored_ones_do_and_store_nothing(cast, principal):
-    before = list(Recommendation.objects.values())
+def test_a_large_export_is_a_job(cast, principal, run_jobs, monkeypatch):
+    monkeypatch.setattr("apps.electives.views.groups.ROWS_IN_A_REQUEST", 0)
+    principal.get(reverse("electives:export", args=[NINTH.key]), {"q": "quynh dao"})
+    run_jobs()
+    _header, row = openpyxl.load_workbook(BytesIO(JobFile.objects.get().content)).active.values
+    assert row[1:4] == (cast.student.full_name, "9A", ADVISED)
+
+
+def test_typed_marks_get_advice_and_store_nothing(cast, principal):
+    before, url = list(Recommendation.objects.values()), f"{reverse('electives:try')}?group={NINTH.key}"
     typed = {f"mark-{at}": "9,5" if subject == "natural_science" else "6" for at, subject in enumerate(LOWER)}
-    tried = principal.post(f"{reverse('electives:try')}?group={NINTH.key}", typed).context["case"]
-    assert tried.recommendation.scores == cast.student.recommendations.get().scores
-    what_if = page_of(cast.student, "what_if")
-    assert "stays the same" in text(principal.post(what_if, typed))
-    assert "would change" in text(principal.post(what_if, typed | {"mark-2": "3"}))
+    assert principal.post(url, typed).context["case"].advice.elective_names[:3] == ADVISED.split(", ")[:3]
+    assert "no marks to go by" in text(principal.post(url, {"mark-0": ""}))
     for bad, message in (("84", "from 0 to 10"), ("abc", "Enter a number"), ("nan", "Enter a number")):
-        assert message in text(principal.post(what_if, typed | {"mark-2": bad}))
+        assert message in text(principal.post(url, typed | {"mark-2": bad}))
     assert list(Recommendation.objects.values()) == before
 
 
-def test_a_students_page_shows_the_rule_with_their_marks_and_lights_the_tree(cast, sign_in, give, train_for):
+def test_a_students_page_shows_the_aptitudes_rule_and_lights_the_tree(cast, sign_in, give):
     student = next(iter(add_labelled(cast.school, by_threshold)))
     give_marks({student: {"natural_science": 9.7}})
-    train_for(Group(YEAR, 8))
     give(Group(YEAR, 8), 9)
-    client = sign_in(cast.principal)
-    response = client.get(page_of(student))
-    assert "Math comes first because" in text(response)
-    assert "9.7" in html.fromstring(response.content).xpath("string(//*[@id='rule']//*[@class='own'])")
+    response = sign_in(cast.principal).get(page_of(student))
+    assert "The decision tree points to Math" in text(response)
     assert response.context["drawing"].is_lit
-    assert "Natural science: 9.7 →" in text(client.get(page_of(student, "changes")))
 
 
-def test_the_page_says_so_when_no_single_mark_would_alter_the_advice(cast, sign_in, give, train_for):
-    student = next(iter(add_labelled(cast.school, lambda _, random: LOWER[random.random() < 0.2])))
-    train_for(Group(YEAR, 8))
-    give(Group(YEAR, 8), 9)
-    assert "No single mark" in text(sign_in(cast.principal).get(page_of(student, "changes")))
+def test_a_decided_students_figures_are_updated_and_the_decision_stays(cast, principal, run_jobs):
+    decide(principal, cast.student, "accept")
+    decision = cast.student.recommendations.values("decision", "chosen", "decided_by", "decided_at")
+    before = decision.get()
+    give_marks({cast.student: {"natural_science": 1.0}})
+    (form,) = html.fromstring(principal.get(page_of(cast.student)).content).xpath(
+        "//*[contains(@class,'notice')]//form"
+    )
+    principal.post(form.action, dict(form.form_values()))
+    run_jobs()
+    page = text(principal.get(page_of(cast.student)))
+    assert ("out of date" in page, "The marks alone point to" in page, decision.get()) == (False, True, before)
+
+
+def test_a_list_names_each_source_of_its_rows(cast, principal, give):
+    decide(principal, cast.student, "accept")
+    add_years(cast.school, 40, YEAR - 2, [8, 9])
+    give()
+    listed = text(principal.get(LIST))
+    assert "For 1 of the students: The school has no earlier students" in listed
+    assert "For 41 of the students: The school has too few marks from grade 10" in listed
+
+
+def test_advice_from_a_retired_way_is_read_but_not_accepted(cast, principal):
+    decide(principal, cast.student, "accept")
+    Batch.objects.update(basis=Basis.STRENGTHS, outlook=None)
+    Recommendation.objects.update(outlooks={}, latest_marks={}, marks={"math": 8.5})
+    for name in ("student", "slip"):
+        assert "no longer offered: Relative strengths" in text(principal.get(page_of(cast.student, name)))
+    assert "Out of date: 41" in text(principal.get(LIST))
+    assert "Nothing was saved" in text(decide(principal, cast.student_9b, "accept"))
+
+
+def test_a_lone_schools_slip_prints_its_name_once(cast, principal):
+    type(cast.department).objects.filter(pk=cast.department.pk).update(name=cast.school.name)
+    assert text(principal.get(page_of(cast.student, "slip"))).count(cast.school.name) == 1
 
 
 def test_the_offer_is_edited_and_checked(cast, sign_in):
@@ -278,7 +313,7 @@ def test_the_offer_is_edited_and_checked(cast, sign_in):
 def test_saving_the_map_changes_only_what_was_edited(cast, principal):
     url, before = reverse("electives:links"), links_of(cast.school)
     response = principal.get(url)
-    assert "speak for nothing: Arts" in text(response)
+    assert "lead to nothing: Arts" in text(response)
     (form,) = html.fromstring(response.content).xpath("//main//form")
     data = {"of:math": ["physics"]}
     for name, value in form.form_values():

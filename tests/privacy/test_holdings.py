@@ -37,7 +37,7 @@ ABOUT_NO_STUDENT = {
     "modeling.StoredOutlook": "outlook cohorts band_trees",
     "electives.Offer": "electives",
     "electives.SubjectLink": "subject electives",
-    "electives.Batch": "inputs_json heard electives speakers spreads",
+    "electives.Batch": "periods electives links",
     "rounds.Round": "name period_key score_subjects tie_subjects export_columns",
     "rounds.Option": "name subjects clusters entry_subject",
     "rounds.Section": "name",

@@ -89,7 +89,7 @@ def test_the_export_holds_all_of_one_student_and_nothing_of_another(cast, sign_i
     assert sheets["Wish"][1] == (f"#{entry.pk}", 1, "Tự nhiên")
     assert sheets["Audit log"][1][2] == "Exported all that is held on the student."
     everything = str(sheets)
-    assert "'=1+1'" in everything and "Physics: 0.9" in everything
+    assert "'=1+1'" in everything and "Physics: 9" in everything
     assert "của bạn khác" not in everything and entry.token not in everything
 
 

@@ -1,35 +1,25 @@
-"""Settling how a group will be advised: on what basis, from which marks, and among which electives."""
+"""Settling how a group will be advised: for which grade, among which electives, and by what."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Iterable
+from contextlib import suppress
 
 from apps.core.messages import BadInput, Message
 from apps.electives.models import Basis, Batch
-from apps.electives.offer import FIRST_UPPER_GRADE, LAST_GRADE, find_speakers, links_of, offer_of
+from apps.electives.offer import ENTRANCE_LINKS, FIRST_UPPER_GRADE, LAST_GRADE, links_to, offer_of
 from apps.modeling.dataset.available_marks import suggest_recipe
-from apps.modeling.dataset.examples import inputs_for_strengths
-from apps.modeling.dataset.recipes import MISSED, REACHED, LabelKind
-from apps.modeling.models import ModelInUse, StoredModel
+from apps.modeling.dataset.examples import LEAST_STUDENTS
+from apps.modeling.dataset.recipes import LabelKind
+from apps.modeling.models import StoredModel
+from apps.modeling.outlooks.cohort_marks import CohortMarks
+from apps.modeling.outlooks.learning import learn_outlook
+from apps.modeling.training.school_model import build_model
 from apps.modeling.training.verdicts import Source
 from apps.modeling.training.versions import model_for
 from apps.schools.models import School
 from apps.students.classes.groups import Group
-from apps.students.subjects.names import subject_names
+from apps.students.models import MarkHistogram, Student
 
-_BASIS_OF: dict[str, Basis] = {
-    Source.TREE: Basis.MODEL,
-    Source.BEST_MARK: Basis.BEST_MARK,
-    Source.MOST_COMMON: Basis.COMMON,
-}
-
-
-class NothingSpeaks(BadInput):
-    def __init__(self, grade: int, heard: list[str]) -> None:
-        self.heard = heard
-        self.message = Message(
-            "None of these students' subjects or labels speaks for an elective of grade {grade}. Change the electives "
-            "on offer, or say which subjects speak for them.",
-            grade=grade,
-        )
+Report = Callable[[float, Message | None], None]
 
 
 def cohort_of(group: Group) -> Group:
@@ -45,70 +35,62 @@ def grades_ahead(group: Group) -> list[int]:
     return both if group.grade < FIRST_UPPER_GRADE else both[::-1]
 
 
-def bases_for(model: StoredModel | None) -> list[Basis]:
-    """The default comes first: whichever of the tree and the baselines won, and otherwise relative strengths."""
-    if model is None or model.source == Source.STRENGTHS:
-        return [Basis.STRENGTHS]
-    winner = [_BASIS_OF[model.source]] if model.source in _BASIS_OF else []
-    return [*winner, Basis.STRENGTHS, *([] if model.source == Source.TREE else [Basis.WEAK_MODEL])]
+def cohorts_to_advise(school: School, groups: Iterable[Group]) -> list[Group]:
+    """The present and coming grades and admission lists that have marks: first whoever is nearest to choosing."""
+    marked = set(MarkHistogram.objects.values_list("year", "grade").distinct())
+    cohorts = {
+        each for each in map(cohort_of, groups) if {(each.year, each.grade), (each.year - 1, each.grade - 1)} & marked
+    }
+    since = min(school.year, max((each.year for each in cohorts), default=0))
+
+    def distance(cohort: Group) -> tuple[bool, bool, int, int]:
+        return (
+            cohort.grade != FIRST_UPPER_GRADE - 1 and not cohort.is_admission_list,
+            cohort.year < school.year,
+            -cohort.year,
+            cohort.grade,
+        )
+
+    return sorted((each for each in cohorts if each.year >= since), key=distance)
 
 
-def plan_batch(school: School, group: Group, grade: int, basis: str | None = None) -> Batch:
-    """An unsaved batch. With no basis given, the first that has something to say about the grade's electives."""
-    model = model_for(group)
-    bases = bases_for(model)
-    if basis and basis not in bases:
-        raise BadInput("The model in use has changed. Please choose again how to advise.")
-    for candidate in [basis] if basis else [each for each in bases if each != Basis.WEAK_MODEL]:
-        batch = _draft(school, cohort_of(group), grade, candidate, model)
-        if batch.unheeded != batch.heard:
-            return batch
-    raise NothingSpeaks(grade, batch.heard)
+def find_aptitude_model(school: School, cohort: Group, report: Report) -> StoredModel | None:
+    """The one in use or, where teachers have recorded enough aptitudes, a first one that is not yet stored."""
+    model = model_for(cohort)
+    if model and model.labels.kind == LabelKind.APTITUDE:
+        return model
+    if Student.objects.exclude(aptitude="").count() >= LEAST_STUDENTS:
+        with suppress(BadInput):  # such as aptitudes that only copy the best mark: the outlook then decides alone
+            recipe = suggest_recipe(school, cohort, LabelKind.APTITUDE.value)
+            return build_model(school, recipe, compare=False, report=report)
+    return None
 
 
-def _draft(school: School, cohort: Group, grade: int, basis: str, model: StoredModel | None) -> Batch:
-    if model and basis == Basis.STRENGTHS and model.source != Source.STRENGTHS:
-        model = None
-    if model:
-        inputs = model.inputs
-    else:
-        inputs, _count = inputs_for_strengths(school, suggest_recipe(school, cohort, LabelKind.STRENGTHS))
-    batch = Batch(
+def plan_batch(school: School, marks: CohortMarks, grade: int, model: StoredModel | None) -> Batch:
+    """Unsaved, as its outlook may be. The model is used only if its tree passed its test."""
+    cohort, offer = marks.group, offer_of(school, grade)
+    links = links_to(school, offer.electives)
+    outlook = learn_outlook(school, marks, links, ENTRANCE_LINKS if cohort.is_admission_list else {})
+    passed = model is not None and model.labels.kind == LabelKind.APTITUDE and model.source == Source.TREE
+    tree = model.tree if model and passed else None
+    has_tree = tree is not None and any(label in subjects for label in tree.classes for subjects in links.values())
+    if not has_tree and not set(outlook.outlook.electives) & set(links):
+        raise BadInput(
+            "These students have no marks yet in a subject that leads to an elective of grade {grade}. Upload more "
+            "marks, change the electives on offer, or say in the map of subjects which lead to them.",
+            grade=grade,
+        )
+    return Batch(
         school=school,
         cohort_year=cohort.year,
         cohort_grade=cohort.grade,
         for_admitted=cohort.is_admission_list,
         grade=grade,
-        basis=basis,
-        model=model,
-        inputs_json=inputs.to_json(),
+        basis=Basis.APTITUDE if has_tree else Basis.OUTLOOK,
+        outlook=outlook,
+        model=model if has_tree else None,
+        periods=list(marks.periods),
+        electives=offer.electives,
+        takes=offer.takes,
+        links=links,
     )
-    batch.heard = list(batch.tree.classes if batch.tree else inputs.subjects)
-    offer = offer_of(school, grade, batch.heard)
-    batch.electives, batch.takes = offer.electives, offer.takes
-    batch.is_forecast = bool({REACHED, MISSED} & set(offer.electives))
-    batch.speakers = find_speakers(offer.electives, links_of(school))
-    return batch
-
-
-def likeliest_group(groups: Collection[Group]) -> Group | None:
-    """Of groups listed latest year first: one whose model was trained last, or else one about to enter grade 10."""
-    newest = ModelInUse.objects.order_by("model_id").last()
-
-    def promise(group: Group) -> tuple[bool, bool, bool]:
-        has_model = newest is not None and cohort_of(group) == newest.group_in(group.year)
-        return has_model, group.school_class is None, grades_ahead(group)[0] == FIRST_UPPER_GRADE
-
-    return max(groups, key=promise, default=None)
-
-
-def labels_in_use(school: School) -> dict[str, str]:
-    """The names of the classes that the models in use answer with."""
-    subjects = subject_names(school)
-    models = StoredModel.objects.filter(school=school, use__isnull=False).defer("model_json", "baseline_json")
-    return {
-        label: model.wording(subjects).label(label)
-        for model in models
-        if model.report
-        for label in model.report["evaluation"]["classes"]
-    }

@@ -1,41 +1,49 @@
-"""Advising a group: the computing, and then the one transaction that stores it."""
+"""Advising a group: the learning and computing, and then the one transaction that stores it."""
 
-import json
-from typing import NamedTuple
+from collections.abc import Collection
+from dataclasses import dataclass
+from math import isnan
 
-from django.db import transaction
+import msgspec
+from django.db import connection, transaction
 from django.db.models import QuerySet
 
-from apps.core.messages import BadInput
-from apps.db.bulk import insert_rows
+from apps.core.messages import BadInput, Message
+from apps.db.bulk import in_batches, insert_rows
 from apps.db.locks import lock_school
-from apps.db.planner import in_bulk
 from apps.electives import log_events
-from apps.electives.computing.batch_plan import plan_batch
-from apps.electives.computing.freshness import card_stamps
-from apps.electives.computing.recommendations import weigh
-from apps.electives.computing.spreads import measure_spreads
+from apps.electives.computing.batch_plan import Report, cohort_of, find_aptitude_model, grades_ahead, plan_batch
+from apps.electives.computing.freshness import outdated
+from apps.electives.computing.recommendations import recommend
 from apps.electives.models import Batch, Decision, Recommendation
-from apps.modeling.dataset.inputs import Row, consenting
+from apps.modeling.dataset.inputs import consenting
+from apps.modeling.models import Origin, StoredModel, StoredOutlook
+from apps.modeling.outlooks.cohort_marks import read_cohort
+from apps.modeling.outlooks.learning import keep_outlook
+from apps.modeling.training.versions import put_in_use, store
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 from apps.students.classes.groups import Group
 from apps.students.models import Student
 
+_AS_JSON = ("latest_marks", "outlooks", "marks", "evidence", "scores", "advised")
+_PLAIN = ("leaf", "doubt", "margin")
+_DECISION = ("decision", "chosen", "reason", "decided_by_id", "decided_at")
+_UNDECIDED = (Decision.WAITING.value, "[]", "", None, None)
 
-class Prepared(NamedTuple):
+
+@dataclass(frozen=True)
+class Prepared:
     batch: Batch
     group: Group
-    values: dict[int, tuple[object, ...]]  # by student id, in the order of `_OWN_COLUMNS`
+    student: int | None  # the only one to advise
+    model: StoredModel | None  # of aptitudes, whether or not it passed its test
+    values: dict[int, tuple[object, ...]]  # by student id: the cards' version, `_AS_JSON` and `_PLAIN`
 
 
-_OWN_COLUMNS = ("card_stamp", "marks", "evidence", "scores", "advised", "leaf", "doubt", "margin")
-_UNDECIDED = {"decision": Decision.WAITING.value, "chosen": "[]", "reason": "", "version": 0}
-
-
-def advise(school: School, author: User, group: Group, grade: int, basis: str | None = None) -> Batch:
-    """Advise a group on the electives of a grade. Decided advice is left as it is."""
-    return store_advice(author, prepare_advice(plan_batch(school, group, grade, basis), group))
+def advise(school: School, author: User, group: Group, grade: int | None = None) -> Batch:
+    """Learn, and advise a group on the electives of a grade. Decided advice is left as it is."""
+    return store_advice(author, prepare_advice(school, group, grade or grades_ahead(group)[0]))
 
 
 def advisable(group: Group) -> QuerySet[Student]:
@@ -43,56 +51,89 @@ def advisable(group: Group) -> QuerySet[Student]:
     return consenting(group.students()).filter(left_on=None)
 
 
-def read_cohort(batch: Batch) -> dict[int, Row]:
-    """The marks of the batch's whole cohort by student id. Their spread is noted on the batch."""
-    rows = batch.inputs.read(batch.cohort.students(), batch.cohort_year)
-    batch.spreads = measure_spreads(rows.values())
-    return rows
-
-
-@in_bulk()
-def prepare_advice(batch: Batch, group: Group) -> Prepared:
-    # The stamps are read first, so that a mark that changes in between is noticed later.
-    students = advisable(group).order_by()
-    stamped = card_stamps(students, batch.inputs, group.year)
-    stamps = {student: stamped[student] for student in students.values_list("pk", flat=True)}
-    if not stamps:
+def prepare_advice(
+    school: School, group: Group, grade: int, student: int | None = None, report: Report = lambda share, step: None
+) -> Prepared:
+    """With a `student`, for them alone, and by the same aptitude tree as their earlier advice."""
+    report(0.05, Message("Reading marks…"))
+    cohort = cohort_of(group)
+    # The versions are read first, so that a mark that changes in between is noticed later.
+    versions = dict(_among(group, student).values_list("pk", "cards_version"))
+    if not versions:
         raise BadInput("There is no one here to advise: these students have left, or their consent is withdrawn.")
-    marks = read_cohort(batch)
-    rows = [marks.get(student, {}) for student in stamps]
-    if not any(rows):
-        raise BadInput("None of these students has the marks that the advice needs. Upload their marks first.")
-    values: dict[int, tuple[object, ...]] = {}
-    for (student, stamp), row, (evidence, leaf, ranking) in zip(stamps.items(), rows, weigh(batch, rows), strict=True):
-        as_json = map(json.dumps, (row, evidence, ranking.scores, ranking.advised))
-        values[student] = (stamp, *as_json, leaf, ranking.doubt.value, ranking.margin)
-    return Prepared(batch, group, values)
+    marks = read_cohort(school, cohort).so_far()
+    before = student and Recommendation.objects.filter(student=student, year=group.year + grade - group.grade).first()
+    if before and before.batch.outlook_id:
+        model = before.batch.model
+    else:
+        model = find_aptitude_model(school, cohort, lambda share, step: report(0.1 + 0.3 * share, step))
+    report(0.4, Message("Learning from earlier students' marks…"))
+    batch = plan_batch(school, marks, grade, model)
+    report(0.7, Message("Weighing each elective for each student…"))
+    latest = [
+        {subject: mark for subject, mark in zip(marks.subjects, row, strict=True) if not isnan(mark)}
+        for row in marks.latest().tolist()
+    ]
+    read = batch.model.inputs.read(cohort.students(), cohort.year) if batch.model else {}
+    found = recommend(batch, marks.earlier(), latest, [read.get(each, {}) for each in marks.students])
+    values = {
+        pk: (
+            versions[pk],
+            *(_as_json(getattr(each, name)) for name in _AS_JSON),
+            *(getattr(each, name) for name in _PLAIN),
+        )
+        for pk, each in zip(marks.students, found, strict=True)
+        if pk in versions
+    }
+    return Prepared(batch, group, student, model, values)
 
 
 @transaction.atomic
-@in_bulk()
-def store_advice(author: User, prepared: Prepared) -> Batch:
-    batch, group, values = prepared
-    school = batch.school
+def store_advice(author: User, prepared: Prepared, *, renews_decided: bool = False) -> Batch:
+    """With `renews_decided`, decided advice that is out of date gets today's figures too, and keeps its decision."""
+    batch, group, school = prepared.batch, prepared.group, prepared.batch.school
     lock_school(school.pk)
-    batch.author = author
+    if prepared.model and not prepared.model.pk:
+        put_in_use(store(prepared.model, author), author)
+    assert batch.outlook is not None
+    batch.author, batch.outlook = author, keep_outlook(batch.outlook)
     batch.save()
-    students = advisable(group).order_by()
+    # Read again, since a student may have been erased or opted out while the advice was computed.
+    students = _among(group, prepared.student)
+    present = prepared.values.keys() & set(students.values_list("pk", flat=True))
     earlier = Recommendation.objects.filter(student__in=students.values("pk"), year=batch.year)
     earlier.filter(decision=Decision.WAITING).delete()
-    decided = set(earlier.values_list("student", flat=True))
-    # Read again, since a student may have been erased or opted out while the advice was computed.
-    advised = sorted((values.keys() & set(students.values_list("pk", flat=True))) - decided)
+    renewed = _take_decisions(outdated(earlier), present) if renews_decided else {}
+    kept = set(earlier.values_list("student", flat=True))
     insert_rows(
         Recommendation,
-        ["school_id", "batch_id", "year", "student_id", *_OWN_COLUMNS, *_UNDECIDED],
-        [(school.pk, batch.pk, batch.year, student, *values[student], *_UNDECIDED.values()) for student in advised],
+        ["school_id", "batch_id", "year", "student_id", "cards_version", *_AS_JSON, *_PLAIN, *_DECISION, "version"],
+        [
+            (school.pk, batch.pk, batch.year, pk, *prepared.values[pk], *renewed.get(pk, _UNDECIDED), 0)
+            for pk in sorted(present - kept)
+        ],
     )
     Batch.objects.filter(school=school, recommendations=None).delete()
-    message = log_events.ADVICE_GIVEN(
-        count=len(advised),
-        group=str(group),
-        kept=len(decided),
-    )
-    log(school, author, Topic.MODEL, message)
+    StoredOutlook.objects.filter(school=school, batches=None).exclude(origin=Origin.DEPARTMENT).delete()
+    message = log_events.ADVICE_GIVEN(count=len(present - kept), group=str(group), kept=len(kept) + len(renewed))
+    log(school, author, Topic.MODEL, message, student_id=prepared.student)
     return batch
+
+
+def _among(group: Group, student: int | None) -> QuerySet[Student]:
+    return advisable(group).filter(**({"pk": student} if student else {})).order_by()
+
+
+def _take_decisions(decided: QuerySet[Recommendation], students: Collection[int]) -> dict[int, tuple[object, ...]]:
+    """Delete these students' rows, and return their `_DECISION` columns by student id."""
+    rows = [row for row in decided.values_list("pk", "student", *_DECISION) if row[1] in students]
+    for some in in_batches([row[0] for row in rows]):
+        Recommendation.objects.filter(pk__in=some).delete()
+    return {
+        student: (decision, _as_json(chosen), reason, reviewer, connection.ops.adapt_datetimefield_value(at))
+        for _pk, student, decision, chosen, reason, reviewer, at in rows
+    }
+
+
+def _as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()

@@ -1,115 +1,86 @@
-"""From rows of marks to recommendations. Stored advice, typed-in marks and the search for a change all come here."""
+"""From a cohort's marks to each student's recommendation. Stored advice and typed-in marks both come here."""
 
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
 
-from apps.electives.computing.scores import Ranking, rank, score_of_chance, score_of_lead
-from apps.electives.computing.spreads import spreads_of
-from apps.electives.models import Basis, Batch, Recommendation
-from apps.mining.trees.stored import TIE, Tree
-from apps.modeling.dataset.examples import ADVISED_SHARE
+import numpy as np
+
+from apps.electives.computing.scores import in_order, scores_of
+from apps.electives.models import Batch, Doubt, Recommendation
+from apps.mining.outlook import EarlierMarks, Forecast
+from apps.mining.prediction import predict
 from apps.modeling.dataset.inputs import Row
-from apps.modeling.dataset.strengths import Cohort
+from apps.modeling.outlooks.band_trees import LEAST_BEHIND_A_RULE
+from apps.modeling.outlooks.forecasts import read_outlooks
 
-if TYPE_CHECKING:
-    import numpy as np
-
-# A rule that was learned from fewer students than this is an anecdote, however sure it sounds.
-LEAST_BEHIND_A_RULE = 10
-
-
-class Outcome(NamedTuple):
-    evidence: dict[str, float]
-    leaf: int | None
-    ranking: Ranking
+# A mark is missing only if this share of the cohort has one. The rest are subjects that only some take.
+EXPECTED_SHARE = 0.8
+# An aptitude is a close call unless its chance leads the next by this much.
+CLEAR_LEAD = 0.1
 
 
-def weigh(batch: Batch, rows: Sequence[Row]) -> list[Outcome]:
-    return list(_by_tree(batch, batch.tree, rows) if batch.tree else _by_strengths(batch, rows))
+class Aptitude(NamedTuple):
+    """What the tree says of one student."""
+
+    label: str
+    chances: dict[str, float]
+    leaf: int
+    doubt: Doubt
 
 
-def recommend(batch: Batch, row: Row) -> Recommendation:
-    """For marks that are only tried out: it has no student, and is never saved."""
-    return as_recommendation(batch, row, *weigh(batch, [row]))
+def recommend(
+    batch: Batch, earlier: EarlierMarks, latest: Sequence[Mapping[str, float]], tree_marks: Sequence[Row]
+) -> Iterator[Recommendation]:
+    """Unsaved and with no student, for each row of a whole cohort: its latest marks, and those that the tree reads."""
+    assert batch.outlook is not None
+    outlook = batch.outlook.outlook
+    forecast = outlook.forecast(earlier)
+    sources = {subject for elective in batch.electives for subject in outlook.sources.get(elective, ())}
+    marked = sum(map(bool, latest))
+    expected = {each for each in sources if sum(each in row for row in latest) >= EXPECTED_SHARE * marked > 0}
+    for row, aptitude in enumerate(_find_aptitudes(batch, tree_marks)):
+        found = _rank(batch, forecast, row, aptitude)
+        found.latest_marks, found.marks = dict(latest[row]), tree_marks[row]
+        if not found.advised or expected - latest[row].keys():
+            found.doubt = Doubt.MISSING.value
+        yield found
 
 
-def as_recommendation(batch: Batch, row: Row, outcome: Outcome) -> Recommendation:
-    return Recommendation(
-        batch=batch, year=batch.year, marks=row, evidence=outcome.evidence, leaf=outcome.leaf, **vars(outcome.ranking)
-    )
+def _rank(batch: Batch, forecast: Forecast, row: int, aptitude: Aptitude | None) -> Recommendation:
+    named = [elective for elective in batch.electives if aptitude and aptitude.label in batch.links[elective]]
+    outlooks = read_outlooks(forecast, row, batch.electives, batch.takes)
+    scores = scores_of(outlooks, named)
+    ranked = in_order(batch.electives, scores)
+    advised, left_out = ranked[: batch.takes], ranked[batch.takes :]
+    if named and advised[-1] not in named:
+        # The aptitude has taken a place, so the line between taken and left out falls elsewhere among the standings.
+        above = sum(outlook.standing >= outlooks[advised[-1]].standing for outlook in outlooks.values())
+        outlooks = read_outlooks(forecast, row, batch.electives, above)
+    found = Recommendation(batch=batch, year=batch.year, outlooks=outlooks, scores=scores, advised=advised)
+    found.margin = round(scores[advised[-1]] - scores[left_out[0]], 4) if left_out else 1.0
+    if aptitude and named:
+        found.evidence, found.leaf, found.doubt = aptitude.chances, aptitude.leaf, aptitude.doubt.value
+    return found
 
 
-def _by_strengths(batch: Batch, rows: Sequence[Row]) -> Iterator[Outcome]:
-    spreads = spreads_of(batch)
-    cohort = Cohort(
-        {subject: spread.mean for subject, spread in spreads.items()},
-        {subject: spread.deviation for subject, spread in spreads.items()},
-    )
-    # A subject that only some take is not missing for the rest.
-    expected = {subject for subject, spread in spreads.items() if spread.share >= ADVISED_SHARE} - set(batch.unheeded)
-    for row in rows:
-        strengths = {subject: round(strength, 4) for subject, strength in cohort.strengths(row).items()}
-        support = {subject: score_of_lead(strength) for subject, strength in strengths.items()}
-        yield Outcome(strengths, None, _rank(batch, support, expected - row.keys() if row else set()))
-
-
-def _by_tree(batch: Batch, tree: Tree, rows: Sequence[Row]) -> Iterator[Outcome]:
-    from apps.mining.prediction import predict
-
-    # A best mark that names its own subject was not learned, so it needs no students behind it.
-    is_given = batch.basis == Basis.BEST_MARK and set(tree.columns) <= set(tree.classes)
-    least_rows = 0 if is_given else LEAST_BEHIND_A_RULE
-    prediction = predict(tree, batch.inputs.frame(rows))
-    for row, probabilities, leaf in zip(rows, prediction.probabilities, prediction.leaves.tolist(), strict=True):
-        if not row:
-            yield Outcome({}, None, _rank(batch, {}, set()))
-            continue
-        if batch.basis == Basis.BEST_MARK:
-            probabilities = _share_among_best(tree, row, probabilities)
-        if missing := _missing_marks(tree, row):
-            missing |= _resting_on(batch, tree, missing)
-        by_class = zip(tree.classes, probabilities.tolist(), strict=True)
-        chances = {label: round(chance, 4) for label, chance in by_class if label not in missing}
-        support = {label: score_of_chance(chance, len(tree.classes)) for label, chance in chances.items()}
-        yield Outcome(chances, leaf, _rank(batch, support, missing, rests_on_few=bool(tree.rows[leaf] < least_rows)))
-
-
-def _missing_marks(tree: Tree, row: Row) -> set[str]:
-    """The marks that the tree asks for on this row's way, and the row lacks."""
+def _find_aptitudes(batch: Batch, rows: Sequence[Row]) -> Iterator[Aptitude | None]:
+    """None where there is no tree, or it asks for a mark that the student lacks."""
     from apps.mining.explanation import explain
 
-    if not (lacking := set(tree.columns) - row.keys()):
-        return lacking
-    return lacking & {column for feature in explain(tree, row).values for column in feature.columns}
-
-
-def _resting_on(batch: Batch, tree: Tree, missing: set[str]) -> set[str]:
-    """The classes that these subjects speak for. Without the mark they would only seem unlikely."""
-    classes = {label for label in tree.classes if missing & set(batch.speakers.get(label, [label]))}
-    if batch.basis == Basis.BEST_MARK:
-        answers = zip(tree.features[0].columns, tree.predicted[tree.children(0)], strict=True)
-        classes |= {tree.classes[answer] for column, answer in answers if column in missing}
-    return classes
-
-
-def _share_among_best(tree: Tree, row: Row, probabilities: "np.ndarray") -> "np.ndarray":
-    """Marks that tie for best count alike. The tree by itself would take the first of them."""
-    feature = tree.features[0]
-    tops = feature.scales or [1.0] * len(feature.columns)
-    marks = {
-        leaf: float(row[column]) / top
-        for leaf, column, top in zip(tree.children(0), feature.columns, tops, strict=True)
-        if column in row
-    }
-    highest = max(marks.values(), default=0)
-    best = [leaf for leaf, mark in marks.items() if mark > highest - TIE]
-    if len(best) < 2:
-        return probabilities
-    shared = tree.probabilities[best].mean(axis=0)
-    answers = list(set(tree.predicted[best]))
-    shared[answers] = shared[answers].mean()
-    return shared
-
-
-def _rank(batch: Batch, support: dict[str, float], missing: set[str], *, rests_on_few: bool = False) -> Ranking:
-    return rank(support, batch.speakers, batch.electives, batch.takes, missing=missing, rests_on_few=rests_on_few)
+    if batch.model is None or (tree := batch.tree) is None:
+        yield from (None for _ in rows)
+        return
+    prediction = predict(tree, batch.model.inputs.frame(rows))
+    for row, chances, leaf in zip(rows, prediction.probabilities, prediction.leaves.tolist(), strict=True):
+        lacking = set(tree.columns) - row.keys()
+        if not row or (lacking and any(lacking & set(asked.columns) for asked in explain(tree, row).values)):
+            yield None
+            continue
+        second, first = np.sort(chances)[-2:]
+        doubt = Doubt.CLOSE if first - second < CLEAR_LEAD else Doubt.NONE
+        if tree.rows[leaf] < LEAST_BEHIND_A_RULE:
+            doubt = Doubt.FEW
+        # The aptitude is its rule's own answer, so that the reasons never speak of another.
+        answer = tree.predicted[leaf]
+        by_label = dict(zip(tree.classes, chances.round(4).tolist(), strict=True))
+        yield Aptitude(tree.classes[answer], by_label, leaf, doubt if chances[answer] == first else Doubt.CLOSE)

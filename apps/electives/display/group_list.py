@@ -1,22 +1,25 @@
 """A group's advice as a list: who may see it, what can be filtered, and the order of the review queue."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from typing import Any
 
+from django import forms
 from django.db import models
-from django.db.models import F, Max, Q, QuerySet
+from django.db.models import Count, ExpressionWrapper, Max, Q, QuerySet
+from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
-from apps.db.bulk import in_batches
-from apps.db.planner import in_bulk
-from apps.electives.computing.freshness import find_outdated
+from apps.core.periods import year_label
+from apps.electives.computing.freshness import is_outdated
 from apps.electives.display.wording import light_batches, recommendations_to_show
 from apps.electives.models import Batch, Decision, Doubt, Recommendation
 from apps.schools.models import User
 from apps.students.classes.groups import Group, class_name_in, class_order, groups_of, search
 from apps.students.models import Enrolment, Student
 from apps.students.visibility import Reach
+from apps.ui.filters import FilterForm
+from apps.ui.forms import NameField
 
 BY_NAME = ("student__name_order", "student_id")
 
@@ -29,96 +32,108 @@ class Show(models.TextChoices):
     OUTDATED = "outdated", _("Out of date")
 
 
+class AdviceFilter(FilterForm):
+    q = NameField(label=_("Search by name or code"), widget=forms.SearchInput)
+    elective = forms.CharField(widget=forms.HiddenInput)
+
+
 def advised_groups(reach: Reach) -> dict[str, Group]:
     """Advice rests on all of a student's marks, so a teacher reaches only their homerooms."""
     return groups_of(Reach(reach.whole_school, reach.homerooms))
 
 
-def in_queue_order(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
-    """Those where the marks cannot tell come first, and then the narrowest leads."""
-    return recommendations.alias(is_clear=Q(doubt=Doubt.NONE)).order_by("is_clear", "margin", *BY_NAME)
+class GroupAdvice:
+    """A group's recommendations for the year that the query asks for, or else the latest."""
 
-
-@dataclass(frozen=True)
-class Listing:
-    group: Group
-    asked_year: str = ""
-
-    @cached_property
-    def years(self) -> dict[int, int]:
-        """Those for which the group has advice, the latest first, each with the id of its newest batch."""
-        near = self._any_year.filter(year__in=(self.group.year, self.group.year + 1))
-        return dict(near.order_by("-year").values_list("year").annotate(Max("batch")))
-
-    @cached_property
-    def latest_batch(self) -> Batch | None:
-        return light_batches().filter(pk=self.years.get(self.year, 0)).first()
+    def __init__(self, group: Group, query: QueryDict, students: QuerySet[Student] | None = None) -> None:
+        """`students` stand in for the group's."""
+        self.group, self.filters = group, AdviceFilter(query)
+        students = group.students() if students is None else students
+        members = recommendations_to_show().filter(student__in=students.values("pk"))
+        near = members.filter(year__in=(group.year, group.year + 1)).order_by("-year")
+        self.years = {year: year_label(year) for year in near.values_list("year", flat=True).distinct()}
+        self.year = self.filters.choose("year", "", self.years or {group.year: ""})
+        self.show = self.filters.choose("show", "", dict(Show.choices))
+        self.grade = group.grade + self.year - group.year
+        self.all = members.filter(year=self.year)
 
     @cached_property
-    def year(self) -> int:
-        by_text = {str(year): year for year in self.years}
-        return by_text.get(self.asked_year, max(self.years, default=self.group.year))
-
-    @property
-    def grade(self) -> int:
-        return self.group.grade + self.year - self.group.year
+    def batches(self) -> list[tuple[Batch, int]]:
+        """Each that some of them come from, with how many; the newest first."""
+        counts = dict(self.all.order_by().values_list("batch").annotate(Count("pk")))
+        return [(batch, counts[batch.pk]) for batch in light_batches().filter(pk__in=counts).order_by("-pk")]
 
     @cached_property
-    def all(self) -> QuerySet[Recommendation]:
-        return self._any_year.filter(year=self.year)
+    def electives(self) -> list[str]:
+        return list(dict.fromkeys(key for batch, _count in self.batches for key in batch.electives))
 
     @cached_property
-    def outdated(self) -> set[int]:
-        return find_outdated(self.all)
+    def is_outdated(self) -> Q:
+        return is_outdated()
 
-    def find(self, show: str = "", query: str = "", elective: str = "") -> list[int]:
-        """The ids of the matching recommendations, in the order to show them."""
+    @cached_property
+    def counts(self) -> dict[str, int]:
+        waits = Q(decision=Decision.WAITING)
+        return self.all.aggregate(
+            outdated=Count("pk", filter=self.is_outdated),
+            outdated_waiting=Count("pk", filter=waits & self.is_outdated),
+            clear=Count("pk", filter=waits & Q(doubt=Doubt.NONE) & ~self.is_outdated),
+            newest=Max("batch"),
+        )
+
+    def matching(self) -> QuerySet[Recommendation]:
         found = self.all.order_by(*BY_NAME)
-        if show == Show.QUEUE:
-            found = in_queue_order(found.filter(decision=Decision.WAITING))
-        elif show in (Show.ACCEPTED, Show.OVERRIDDEN):
-            found = found.filter(decision=show)
-        if query:
+        if self.show == Show.QUEUE:
+            found = _in_queue_order(found.filter(decision=Decision.WAITING))
+        elif self.show == Show.OUTDATED:
+            found = found.filter(self.is_outdated)
+        elif self.show:
+            found = found.filter(decision=self.show)
+        if query := self.filters.value("q"):
             found = found.filter(student__in=search(Student.objects.all(), query).values("pk"))
-        if elective:
-            rows = found.values_list("pk", "chosen", "advised")
-            ids = [pk for pk, chosen, advised in rows if elective in (chosen or advised)]
-        else:
-            ids = list(found.values_list("pk", flat=True))
-        return [pk for pk in ids if pk in self.outdated] if show == Show.OUTDATED else ids
+        if elective := self.filters.value("elective"):
+            rows = found.order_by().values_list("pk", "chosen", "advised")
+            found = found.filter(pk__in=[pk for pk, chosen, advised in rows if elective in (chosen or advised)])
+        return found
+
+    def named(self, found: QuerySet[Recommendation]) -> QuerySet[Any]:
+        """With each one's student, their `class_name`, and whether it `is_outdated`."""
+        return found.select_related("student").annotate(
+            class_name=class_name_in(self.group.year, "student"),
+            is_outdated=ExpressionWrapper(self.is_outdated, models.BooleanField()),
+        )
+
+    def attach_batches(self, found: Iterable[Recommendation]) -> list[Recommendation]:
+        """And reviewers, each loaded once. One whose batch has just been replaced is left out."""
+        batches = {batch.pk: batch for batch, _count in self.batches}
+        kept = [each for each in found if each.batch_id in batches]
+        reviewers = User.objects.in_bulk({each.decided_by_id for each in kept} - {None})
+        for each in kept:
+            each.batch = batches[each.batch_id]
+            if each.decided_by_id:
+                each.decided_by = reviewers[each.decided_by_id]
+        return kept
+
+    def load(self, ids: Sequence[int]) -> list[Recommendation]:
+        by_id = self.named(Recommendation.objects.all()).in_bulk(ids)
+        return self.attach_batches(by_id[pk] for pk in ids if pk in by_id)
 
     def in_class_order(self) -> list[int]:
         enrolments = Enrolment.objects.filter(student__in=self.group.students().values("pk"), year=self.group.year)
-        classes = dict(enrolments.values_list("student", "school_class__name"))
+        names = dict(enrolments.values_list("student", "school_class__name"))
+        places = {name: class_order(name) for name in {*names.values(), ""}}
         rows = self.all.order_by(*BY_NAME).values_list("pk", "student")
-        return [pk for pk, _student in sorted(rows, key=lambda row: class_order(classes.get(row[1], "")))]
+        return [pk for pk, _student in sorted(rows, key=lambda row: places[names.get(row[1], "")])]
 
-    @in_bulk()
     def next_to_review(self, after: Recommendation) -> Recommendation | None:
         """The one that follows in the queue, going round to its start."""
         waiting = self.all.filter(Q(decision=Decision.WAITING) | Q(student=after.student_id))
-        queue = list(in_queue_order(waiting).values_list("student", flat=True))
+        queue = list(_in_queue_order(waiting).values_list("student", flat=True))
         at = queue.index(after.student_id) if after.student_id in queue else -1
         others = queue[at + 1 :] + queue[: max(at, 0)]
         return self.all.filter(student=others[0]).first() if others else None
 
-    @cached_property
-    def _any_year(self) -> QuerySet[Recommendation]:
-        return recommendations_to_show().filter(student__in=self.group.students().values("pk"))
 
-
-def load_named(ids: Sequence[int], year: int) -> list[Recommendation]:
-    """In the order of the ids, with each one's student and reviewer, and the student's `class_name` in that year."""
-    with_students = Recommendation.objects.filter(student__school=F("school")).select_related("student")
-    named = with_students.annotate(class_name=class_name_in(year, "student"))
-    by_id = {each.pk: each for some in in_batches(ids) for each in named.filter(pk__in=some)}
-    found: list[Recommendation] = [by_id[pk] for pk in ids if pk in by_id]
-    batches = light_batches().in_bulk({each.batch_id for each in found})
-    reviewers = User.objects.in_bulk({each.decided_by_id for each in found} - {None})
-    # New advice may have replaced a batch since its recommendations were read.
-    found = [each for each in found if each.batch_id in batches]
-    for each in found:
-        each.batch = batches[each.batch_id]
-        if each.decided_by_id:
-            each.decided_by = reviewers[each.decided_by_id]
-    return found
+def _in_queue_order(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
+    """Those in doubt come first, and then the narrowest leads."""
+    return recommendations.alias(is_clear=Q(doubt=Doubt.NONE)).order_by("is_clear", "margin", *BY_NAME)

@@ -1,50 +1,39 @@
-"""One student's advice laid out with its reasons, for their page, their slip and typed-in marks."""
+"""One student's advice with its reasons. Each sentence is worked out from the marks that it is shown with."""
 
-from dataclasses import dataclass
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
-from django.utils.text import capfirst
+import numpy as np
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
 
-from apps.core.marks import LEVELS, Mark, show_mark
-from apps.electives.computing.scores import CLOSE, NEUTRAL
-from apps.electives.computing.spreads import Spread, spreads_of
+from apps.core.marks import PASS_MARK, show_mark
+from apps.electives.computing.scores import in_order
+from apps.electives.display.chart import draw_outlooks
 from apps.electives.display.wording import Advice, listed
-from apps.electives.models import Basis, Batch, Doubt, Recommendation
-from apps.mining.rules import Rule
-from apps.modeling.dataset.recipes import LabelKind
-from apps.modeling.dataset.strengths import as_number
+from apps.electives.models import Batch, Doubt, Recommendation
+from apps.mining.rules import Rule, rule_at
 from apps.modeling.display.wording import Wording
-from apps.ui.components import number, percent
+from apps.modeling.outlooks.band_trees import AVERAGE, band_names, count_rule, find_node, with_average, word_rule
+from apps.modeling.outlooks.forecasts import ElectiveOutlook
+from apps.ui.components import percent
 
-MOST_SUBJECTS_IN_A_SENTENCE = 3
 
-
-class ElectiveLine(NamedTuple):
+class ElectiveReasons(NamedTuple):
     name: str
-    is_advised: bool
-    has_evidence: bool
-    is_favoured: bool
-    chance: float | None
-    lean: str
-    evidence: str
-    # The bar runs from the neutral middle to the score, as SVG lengths.
-    start: str
-    length: str
-
-
-class MarkLine(NamedTuple):
-    name: str
-    mark: str  # blank if missing
-    standing: str
-    places: dict[str, str]  # along the picture, as SVG lengths
+    outlook: ElectiveOutlook
+    adds_up: str
+    rule: str
+    bands: list[tuple[str, float]]  # each band's name and chance, the highest band first
 
 
 @dataclass(frozen=True)
 class Case:
     advice: Advice
+    # Counted rules in words, by batch, elective and node. Cases that are shown together share it.
+    worded_rules: dict[tuple[int, str, int], str] = field(default_factory=dict)
 
     @property
     def recommendation(self) -> Recommendation:
@@ -55,178 +44,151 @@ class Case:
         return self.recommendation.batch
 
     @property
-    def wording(self) -> Wording:
-        return Wording(self.advice.names, self.advice.names, inputs=self.batch.inputs.subjects)
+    def chart(self) -> SafeString:
+        outlooks = self.recommendation.outlooks
+        in_offer = {key: outlooks[key] for key in self.batch.electives if key in outlooks}
+        return draw_outlooks(in_offer, self.advice.names, self.advice.electives)
 
     @property
     def periods(self) -> str:
-        return ", ".join(map(str, self.batch.inputs.periods(self.batch.cohort_year)))
+        periods = self.batch.periods
+        return " → ".join(map(str, periods if len(periods) < 3 else [periods[0], periods[-1]]))
+
+    @property
+    def notes(self) -> list[str]:
+        """What to know beside the electives, for the family too."""
+        found, advice, batch = self.recommendation, self.advice, self.batch
+        notes = []
+        if not advice.follows_the_marks and found.advised:
+            notes.append(
+                _("The marks alone point to: %(electives)s.") % {"electives": listed(advice.names, found.advised)}
+            )
+        notes += filter(None, [self.aptitude])
+        if batch.is_retired or not found.advised:
+            return notes
+        notes += advice.inseparable
+        if at_risk := advice.at_risk:
+            sentence = _("There is a real risk of a mark under %(mark)s in %(electives)s.")
+            notes.append(sentence % {"mark": PASS_MARK, "electives": ", ".join(at_risk)})
+        if found.doubt == Doubt.MISSING and (lacking := self._lacking()):
+            sentence = _("There is no recent numeric mark in %(subjects)s, so the forecasts are less sure.")
+            notes.append(sentence % {"subjects": listed(advice.names, lacking)})
+        if silent := [key for key in batch.electives if key not in found.scores and key not in found.evidence]:
+            sentence = _("The marks say nothing about %(electives)s: go by interest.")
+            notes.append(sentence % {"electives": listed(advice.names, silent)})
+        return notes
 
     @cached_property
-    def rule(self) -> Rule | None:
+    def aptitude_rule(self) -> Rule | None:
         leaf = self.recommendation.leaf
-        return None if leaf is None else self.batch.rule_at(leaf)
+        return rule_at(tree, leaf) if leaf is not None and (tree := self.batch.tree) else None
 
     @property
-    def conditions(self) -> list[tuple[str, str]]:
-        """Each test of the rule that fired, with what the student has."""
-        marks, wording = self.recommendation.marks, self.wording
-        conditions = self.rule.conditions if self.rule else ()
-        return [(capfirst(text), own) for text, own in (wording.reason(each, marks) for each in conditions)]
+    def aptitude_wording(self) -> Wording:
+        assert self.batch.model is not None
+        return self.batch.model.wording(self.advice.names)
 
     @cached_property
-    def because(self) -> str:
-        """The reasons in one sentence, with the student's own marks."""
-        if self.rule and self.rule.conditions:
-            reasons = self.wording.reasons(self.rule, self.recommendation.marks)
-            values = {"reasons": "; ".join(reasons), "answer": self.advice.names[self.rule.label]}
-            return _("%(answer)s comes first because %(reasons)s.") % values
-        if self.batch.basis != Basis.STRENGTHS:
+    def aptitude(self) -> str:
+        """What the tree says, with the student's own marks."""
+        if (rule := self.aptitude_rule) is None:
             return ""
-        evidence, spreads = self.recommendation.evidence, spreads_of(self.batch)
-        speakers = {speaker for elective in self.recommendation.advised for speaker in self.advice.speakers(elective)}
-        strongest = sorted((each for each in speakers if evidence[each] > 0), key=lambda each: (-evidence[each], each))
-        reasons = [
-            _("%(subject)s (%(mark)s, where the cohort's median is %(median)s)")
-            % {
-                "subject": self.advice.names[subject],
-                "mark": show_mark(self.recommendation.marks[subject]),
-                "median": self._median(subject, spreads[subject]),
-            }
-            for subject in strongest[:MOST_SUBJECTS_IN_A_SENTENCE]
-        ]
-        if not reasons:
-            return ""
-        return _("Beside their other subjects, the student does best in %(reasons)s.") % {"reasons": "; ".join(reasons)}
+        found, names, wording = self.recommendation, self.advice.names, self.aptitude_wording
+        values = {"answer": wording.label(rule.label), "reasons": "; ".join(wording.reasons(rule, found.marks))}
+        sentences = [_("The decision tree points to %(answer)s: %(reasons)s.") % values] if rule.conditions else []
+        if led_to := [key for key in found.advised if key != rule.label and rule.label in self.batch.links[key]]:
+            sentences.append(_("%(answer)s leads to %(electives)s.") % {**values, "electives": listed(names, led_to)})
+        if found.doubt == Doubt.CLOSE:
+            sentences.append(_("Another answer is almost as likely."))
+        elif found.doubt == Doubt.FEW:
+            sentences.append(_("Few earlier students had marks like these."))
+        return " ".join(sentences)
+
+    @cached_property
+    def latest_marks(self) -> dict[str, float]:
+        """What the counted rules ask about: the average, and then each subject."""
+        marks = self.recommendation.latest_marks
+        return {AVERAGE: float(with_average(np.array([list(marks.values())]))[0, 0]), **marks} if marks else {}
 
     @property
-    def by_marks_alone(self) -> str:
-        """Beside an override, what the marks said."""
-        if self.recommendation.doubt:
-            return _("The marks alone could not tell.")
-        advised = listed(self.advice.names, self.recommendation.advised)
-        return _("The marks alone pointed to: %(electives)s.") % {"electives": advised}
+    def shown_marks(self) -> list[tuple[str, str]]:
+        names, marks = self.advice.names, self.latest_marks or self.recommendation.marks
+        in_card_order = [key for key in (AVERAGE, *names) if key in marks] + sorted(marks.keys() - {AVERAGE, *names})
+        return [(_("Average") if key == AVERAGE else names[key], show_mark(marks[key])) for key in in_card_order]
 
     @property
-    def meaning_of_chance(self) -> str:
-        match self.batch.model.labels.kind if self.batch.model else None:
-            case LabelKind.OUTCOME:
-                return _("A percentage is the chance that this will later be the student's strongest subject.")
-            case LabelKind.APTITUDE:
-                return _("A percentage is the chance that teachers would name this as the student's aptitude.")
-        return _("A percentage is the chance of this result.")
-
-    @property
-    def caveats(self) -> list[str]:
-        caveats, names = self.advice.inseparable, self.advice.names
-        if self.rule and self.rule.label in self.batch.unheeded:
-            values = {"answer": names[self.rule.label], "grade": self.batch.grade}
-            sentence = _("%(answer)s speaks for no elective of grade %(grade)s, so the other answers decide.")
-            caveats.insert(0, sentence % values)
-        if self.recommendation.doubt == Doubt.MISSING and self.recommendation.marks:
-            lacking = [each for each in self.batch.inputs.subjects if each not in self.recommendation.marks]
-            if lacking:
-                caveats.insert(0, _("There is no mark in %(subjects)s.") % {"subjects": listed(names, lacking)})
-        return caveats
-
-    @property
-    def track_record(self) -> str:
-        """How this way of advising fared in its test."""
-        verdict = self.batch.model.verdict if self.batch.model else None
-        if verdict is None:
-            return ""
-        tested = {Basis.BEST_MARK.value: verdict.best_mark, Basis.COMMON.value: verdict.most_common}
-        values = {
-            "accuracy": percent((tested.get(self.batch.basis) or verdict.tree).accuracy),
-            "common": percent(verdict.most_common.accuracy),
-        }
-        if self.batch.basis == Basis.COMMON:
-            return _("It was right for %(accuracy)s of earlier students.") % values
-        record = (
-            _(
-                "Tested on students it had not seen, its first answer was right for %(accuracy)s, against "
-                "%(common)s for giving everyone the most common answer."
-            )
-            % values
+    def reasons(self) -> list[ElectiveReasons]:
+        """In the chart's order."""
+        found, bands = self.recommendation, band_names()
+        keys = sorted(
+            (key for key in self.batch.electives if key in found.outlooks),
+            key=lambda key: (key not in self.advice.electives, -found.outlooks[key].standing),
         )
-        if self.batch.model and self.batch.model.report and self.batch.model.report["is_placed"]:
-            record += " " + _("That test chose only among the subjects that each student went on to take.")
-        return record
-
-    @cached_property
-    def electives(self) -> list[ElectiveLine]:
-        advice, scores = self.advice, self.recommendation.scores
         return [
-            ElectiveLine(
-                name=advice.names[elective],
-                is_advised=elective in advice.electives,
-                has_evidence=elective in scores,
-                is_favoured=(score := scores.get(elective, NEUTRAL)) > NEUTRAL,
-                chance=advice.chance(elective),
-                lean=_describe_lean(score),
-                evidence="" if self._figure_says_all(elective) else advice.evidence(elective),
-                start=_length(min(score, NEUTRAL)),
-                length=_length(abs(score - NEUTRAL)),
+            ElectiveReasons(
+                self.advice.names[key],
+                found.outlooks[key],
+                self.add_up(key),
+                self.counted_rule(key),
+                [each for each in zip(bands, found.outlooks[key].chances, strict=True) if each[1]][::-1],
             )
-            for elective in advice.ranked
+            for key in keys
         ]
 
-    @cached_property
-    def marks(self) -> list[MarkLine]:
-        """All pictures of numbers on one scale share an axis, so that subjects can be compared by eye."""
-        spreads, marks = spreads_of(self.batch), self.recommendation.marks
-        values = {
-            subject: [spread.low, spread.high, as_number(marks.get(subject, spread.median))]
-            for subject, spread in spreads.items()
+    @property
+    def first_reasons(self) -> str:
+        """Of the first elective that has an outlook: all that a slip has room for."""
+        key = next((key for key in self.advice.electives if key in self.recommendation.outlooks), None)
+        return f"{self.advice.names[key]}: {self.add_up(key)} {self.counted_rule(key)}" if key else ""
+
+    @property
+    def retired_ranking(self) -> list[tuple[str, float, str]]:
+        """Of advice with no outlook: each elective with its score, and its chance where it had one."""
+        found = self.recommendation
+        has_chances = self.batch.model_id is not None and found.leaf is not None
+        return [
+            (self.advice.names[key], found.scores[key], percent(found.evidence.get(key)) if has_chances else "")
+            for key in in_order(self.batch.electives, found.scores)
+        ]
+
+    def add_up(self, elective: str) -> str:
+        assert self.batch.outlook is not None
+        outlook, sources = self.recommendation.outlooks[elective], self.batch.outlook.outlook.formulas[elective].sources
+        parts = [
+            (outlook.level, _("%(change)s for the student's overall level")),
+            (outlook.own, _("%(change)s for %(subjects)s")),
+            (outlook.others, _("%(change)s for the other subjects")),
+        ]
+        subjects = listed(self.advice.names, sources)
+        changes = (text % {"change": _signed(change), "subjects": subjects} for change, text in parts if change)
+        return _("Expected %(expected)s: the grade's usual %(parts)s.") % {
+            "expected": show_mark(outlook.expected),
+            "parts": ", ".join([show_mark(outlook.usual), *changes]),
         }
-        by_level = self.batch.inputs.by_level
 
-        def share_axis(subject: str, other: str) -> bool:
-            lower, higher = sorted((spreads[subject].high, spreads[other].high))
-            return (subject in by_level) == (other in by_level) and higher <= 2 * lower
+    def counted_rule(self, elective: str) -> str:
+        stored = self.batch.outlook
+        if stored is None or elective not in stored.trees:
+            return ""
+        key = (self.batch.pk, elective, find_node(stored.trees[elective], self.latest_marks))
+        if key not in self.worded_rules:
+            rule, subject = count_rule(stored.trees[elective], key[2]), stored.band_trees[elective].subject
+            self.worded_rules[key] = word_rule(
+                rule, subject, self.advice.names, of_earlier=stored.is_of_earlier_students
+            )
+        return self.worded_rules[key]
 
-        lines = []
-        for subject in self.batch.inputs.subjects:
-            mark, spread = marks.get(subject), spreads.get(subject)
-            line = MarkLine(self.advice.names[subject], "" if mark is None else show_mark(mark), "", {})
-            if spread:
-                alike = [value for other in spreads if share_axis(subject, other) for value in values[other]]
-                line = line._replace(
-                    standing="" if mark is None else _describe_standing(as_number(mark), spread),
-                    places=_place(spread, mark, min(alike), max(alike)),
-                )
-            lines.append(line)
-        return lines
-
-    def _figure_says_all(self, elective: str) -> bool:
-        return self.advice.speakers(elective) in ([], [elective])
-
-    def _median(self, subject: str, spread: Spread) -> str:
-        return LEVELS[round(spread.median)] if subject in self.batch.inputs.by_level else number(spread.median, 1)
+    def _lacking(self) -> list[str]:
+        assert self.batch.outlook is not None
+        sources = self.batch.outlook.outlook.sources
+        needed = dict.fromkeys(subject for key in self.batch.electives for subject in sources.get(key, ()))
+        return [subject for subject in needed if subject not in self.recommendation.latest_marks]
 
 
-def _describe_lean(score: float) -> str:
-    if abs(score - NEUTRAL) < CLOSE:
-        return pgettext("strength", "usual")
-    return pgettext("strength", "stronger") if score > NEUTRAL else pgettext("strength", "weaker")
+def as_cases(found: Iterable[Advice]) -> list[Case]:
+    worded_rules: dict[tuple[int, str, int], str] = {}
+    return [Case(advice, worded_rules) for advice in found]
 
 
-def _describe_standing(mark: float, spread: Spread) -> str:
-    if mark > spread.upper_quartile:
-        return _("top tenth") if mark > spread.high else _("top quarter")
-    return _("lowest quarter") if mark < spread.lower_quartile else _("middle half")
-
-
-def _place(spread: Spread, mark: Mark | None, least: float, most: float) -> dict[str, str]:
-    def share(value: float) -> float:
-        return 0.04 + 0.92 * (value - least) / (most - least or 1)
-
-    places = {name: share(getattr(spread, name)) for name in ("low", "lower_quartile", "median", "high")}
-    places["middle"] = share(spread.upper_quartile) - share(spread.lower_quartile)
-    if mark is not None:
-        places["own"] = share(as_number(mark))
-    return {name: _length(place) for name, place in places.items()}
-
-
-def _length(share: float) -> str:
-    return f"{100 * share:.1f}%"
+def _signed(change: float) -> str:
+    return ("+" if change > 0 else "−") + show_mark(abs(change))

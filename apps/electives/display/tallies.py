@@ -16,10 +16,9 @@ class Tally:
     """Numbers of students. One who takes several electives counts under each of them."""
 
     students: int = 0
-    doubtful: int = 0  # the marks cannot tell; their candidates count under no elective
+    doubtful: int = 0  # they need a closer look, and count under no elective
     accepted: int = 0
     overridden: int = 0
-    clear_and_waiting: int = 0
     recommended_for: Counter[str] = field(default_factory=Counter)
     accepted_for: Counter[str] = field(default_factory=Counter)  # recommended, and kept by the decision
     overridden_from: Counter[str] = field(default_factory=Counter)  # recommended, and taken away by an override
@@ -34,12 +33,13 @@ class Tally:
         self.doubtful += count * bool(doubt)
         self.accepted += count * (decision == Decision.ACCEPTED)
         self.overridden += count * (decision == Decision.OVERRIDDEN)
-        self.clear_and_waiting += count * (not doubt and not decision)
         recommended = [] if doubt else advised
         for elective in recommended:
             self.recommended_for[elective] += count
-            if decision:
-                (self.accepted_for if elective in chosen else self.overridden_from)[elective] += count
+            if elective in chosen:
+                self.accepted_for[elective] += count
+            elif decision == Decision.OVERRIDDEN:
+                self.overridden_from[elective] += count
         if decision == Decision.OVERRIDDEN:
             self.overridden_to.update({elective: count for elective in chosen if elective not in recommended})
 

@@ -1,20 +1,19 @@
 """Stored advice in words and scores, for pages, slips and the filling of classes."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
-from statistics import fmean
 
 from django.db.models import F, Prefetch, Q, QuerySet
 from django.utils.translation import gettext as _
 
 from apps.db.planner import in_bulk
-from apps.electives.computing.scores import CLOSE, NEUTRAL, in_order
-from apps.electives.models import Basis, Batch, Decision, Doubt, Recommendation
+from apps.electives.computing.scores import APTITUDE_SCORE, NEUTRAL, in_order
+from apps.electives.models import Batch, Decision, Recommendation
 from apps.schools.models import School
 from apps.students.models import Student
 from apps.students.subjects.names import SubjectNames, subject_names
-from apps.ui.components import percent
 
 
 @dataclass(frozen=True)
@@ -33,12 +32,8 @@ class Advice:
         return self.recommendation.decision == Decision.OVERRIDDEN
 
     @property
-    def cannot_tell(self) -> bool:
-        return bool(self.recommendation.doubt) and not self.is_overridden
-
-    @property
     def electives(self) -> list[str]:
-        """The principal's choice, or else what is advised. Where the marks cannot tell, the candidates."""
+        """The principal's choice, or else what is advised."""
         return self.recommendation.chosen if self.is_signed else self.recommendation.advised
 
     @property
@@ -46,18 +41,14 @@ class Advice:
         return [self.names[elective] for elective in self.electives]
 
     @property
-    def confidence(self) -> float | None:
-        """The chance behind the first elective. Relative strengths predict nothing, and so have none."""
-        return self.chance(self.ranked[0])
-
-    def chance(self, elective: str) -> float | None:
-        chances = [self.recommendation.evidence[speaker] for speaker in self.speakers(elective)]
-        return fmean(chances) if chances and self.recommendation.batch.basis != Basis.STRENGTHS else None
+    def follows_the_marks(self) -> bool:
+        return set(self.electives) == set(self.recommendation.advised)
 
     @property
-    def ranked(self) -> list[str]:
-        """The whole offer, by the marks alone."""
-        return in_order(self.recommendation.batch.electives, self.recommendation.scores)
+    def at_risk(self) -> list[str]:
+        """The names of those of the electives in which a mark under the pass mark is a real danger."""
+        outlooks = self.recommendation.outlooks
+        return [self.names[key] for key in self.electives if key in outlooks and outlooks[key].is_at_risk]
 
     def score(self, elective: str) -> float:
         """From 0 to 1. An override lifts the chosen electives to 1, and leaves no other above neutral."""
@@ -69,97 +60,55 @@ class Advice:
     def reason(self, elective: str) -> str:
         if self.is_overridden and elective in self.electives:
             return _("Chosen by the principal.")
-        if self.is_overridden and self.recommendation.scores.get(elective, NEUTRAL) > NEUTRAL:
-            return _("The marks favour it, but the principal chose otherwise.")
-        return self.evidence(elective)
+        if outlook := self.recommendation.outlooks.get(elective):
+            return _("Expected mark: %(mark)s.") % {"mark": outlook}
+        if elective in self.recommendation.advised:
+            return _("The marks point to it.")
+        return "" if elective in self.recommendation.scores else _("No mark speaks for or against it.")
 
-    def evidence(self, elective: str) -> str:
-        """What the marks say about it, whatever was decided."""
-        if elective in self.recommendation.scores:
-            return " ".join(map(self._testimony, self.speakers(elective)))
-        if self.recommendation.batch.basis == Basis.STRENGTHS:
-            return _("No mark speaks for or against it.")
-        return _("The model has nothing to say for or against it.")
-
-    def speakers(self, elective: str) -> list[str]:
-        speakers = self.recommendation.batch.speakers.get(elective, ())
-        return [speaker for speaker in speakers if speaker in self.recommendation.evidence]
+    @property
+    def title(self) -> str:
+        if not self.electives:
+            return _("There are no marks to go by")
+        if self.recommendation.doubt and self.recommendation.batch.is_retired and not self.is_overridden:
+            return _("The marks could not tell. The candidates were")
+        return _("After review, the school advises") if self.is_signed else _("The marks point to")
 
     @property
     def summary(self) -> str:
-        values = {"electives": listed(self.names, self.electives)}
-        if self.is_overridden:
-            return _("After review, the school advises: %(electives)s.") % values
-        if not self.electives:
-            return _("The marks cannot tell: there are none to go by.")
-        if self.recommendation.doubt == Doubt.MISSING:
-            return _("The marks cannot tell, since some are missing. The candidates are: %(electives)s.") % values
-        if self.recommendation.doubt == Doubt.FEW:
-            return (
-                _("The marks cannot tell: few earlier students were like this one. They suggest: %(electives)s.")
-                % values
-            )
-        if self.recommendation.doubt:
-            return _("The marks cannot tell: it is a close call between %(electives)s.") % values
-        if self.recommendation.batch.basis == Basis.COMMON:
-            return _("The most common result among earlier students: %(electives)s.") % values
-        return _("The marks point to: %(electives)s.") % values
+        return f"{self.title}: {listed(self.names, self.electives)}." if self.electives else f"{self.title}."
 
     @property
     def basis(self) -> str:
         """What kind of advice this is, so that no one takes it for more."""
-        return describe_basis(self.recommendation.batch.basis)
+        return describe_basis(self.recommendation.batch)
 
     @property
     def inseparable(self) -> list[str]:
-        """A sentence for each set of electives that rest on the very same marks."""
-        by_speakers: dict[tuple[str, ...], list[str]] = {}
-        for elective in self.ranked:
-            if speakers := tuple(self.speakers(elective)):
-                by_speakers.setdefault(speakers, []).append(elective)
+        """A sentence for each set of electives, some advised and some not, that the test cannot tell apart."""
+        found, tiers = self.recommendation, defaultdict(list)
+        for key in in_order(found.batch.electives, found.scores):
+            if key in found.outlooks and found.scores[key] < APTITUDE_SCORE:
+                tiers[found.outlooks[key].tier].append(key)
         return [
-            _("The marks cannot separate %(electives)s: they all rest on %(subjects)s.")
-            % {"electives": listed(self.names, electives), "subjects": listed(self.names, speakers)}
-            for speakers, electives in by_speakers.items()
-            if len(electives) > 1
+            _("Beside classmates, the student should do about equally well in %(electives)s: choose by interest.")
+            % {"electives": listed(self.names, tier)}
+            for tier in tiers.values()
+            if len({key in found.advised for key in tier}) == 2
         ]
-
-    def _testimony(self, speaker: str) -> str:
-        value, subject = self.recommendation.evidence[speaker], self.names[speaker]
-        match self.recommendation.batch.basis:
-            case Basis.MODEL | Basis.WEAK_MODEL:
-                sentence, shown = _("The model gives %(subject)s a chance of %(value)s."), percent(value)
-            case Basis.COMMON:
-                sentence, shown = _("%(subject)s was the result for %(value)s of earlier students."), percent(value)
-            case Basis.BEST_MARK:
-                sentence, shown = _("Going by the best mark, %(subject)s has a chance of %(value)s."), percent(value)
-            case _ if abs(value) < 2 * CLOSE:
-                sentence, shown = _("%(subject)s is at the student's usual level."), ""
-            case _ if value > 0:
-                sentence, shown = _("%(subject)s is one of the student's stronger subjects."), ""
-            case _:
-                sentence, shown = _("%(subject)s is below the student's usual level."), ""
-        return sentence % {"subject": subject, "value": shown}
 
 
 def listed(names: SubjectNames, keys: Iterable[str]) -> str:
     return ", ".join(names[key] for key in keys)
 
 
-def describe_basis(basis: str) -> str:
-    match basis:
-        case Basis.MODEL:
-            return _("This is a prediction by a model that learned from earlier students' marks.")
-        case Basis.WEAK_MODEL:
-            return _("This comes from a decision tree that did no better than a simple rule. Give it little weight.")
-        case Basis.BEST_MARK:
-            return _("This follows the student's best mark, since the model did no better than that simple rule.")
-        case Basis.COMMON:
-            return _(
-                "This is the most common result among earlier students, the same for everyone, since the model "
-                "did no better than that guess."
-            )
-    return _("These are relative strengths: where the student stands out today. They are not a prediction.")
+def describe_basis(batch: Batch) -> str:
+    if batch.outlook is None:
+        sentence = _("This advice was given in a way that is no longer offered: %(way)s.")
+        return sentence % {"way": batch.get_basis_display()}
+    by_tree = _("The aptitude comes from a decision tree, grown from the aptitudes that teachers recorded.")
+    has_forecasts = any(key in batch.outlook.outlook.formulas for key in batch.electives)
+    return " ".join([by_tree] * bool(batch.model_id) + [batch.outlook.basis] * has_forecasts)
 
 
 def current_recommendations() -> QuerySet[Recommendation]:
@@ -190,13 +139,16 @@ def advice_for(school: School, students: QuerySet[Student], year: int | None = N
     recommendations = current_recommendations().filter(student__in=students.values("pk"))
     if year is not None:
         recommendations = recommendations.filter(year=year)
-    found = read_advice(school, with_batches(recommendations.defer("marks").order_by("year")))
+    found = read_advice(
+        school, with_batches(recommendations.defer("marks", "latest_marks", "evidence").order_by("year"))
+    )
     return {advice.recommendation.student_id: advice for advice in found}
 
 
 def light_batches() -> QuerySet[Batch]:
-    """With their models, whose trees stay unread until one is asked for."""
-    return Batch.objects.select_related("model").defer("model__model_json", "model__baseline_json")
+    """With their outlooks and models, whose trees stay unread until one is asked for."""
+    trees = ("outlook__band_trees", "model__model_json", "model__baseline_json")
+    return Batch.objects.select_related("outlook", "model").defer(*trees)
 
 
 def with_batches(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
@@ -211,5 +163,7 @@ def read_advice(school: School, recommendations: Iterable[Recommendation]) -> li
 
 
 def names_in(batch: Batch, subjects: SubjectNames) -> SubjectNames:
-    """The school's subjects, and the labels that the model made itself."""
-    return SubjectNames({**subjects, **batch.model.wording(subjects).classes}) if batch.model else subjects
+    """The school's subjects and, for a retired pass-mark forecast, its two sides."""
+    if batch.is_forecast and batch.model:
+        return SubjectNames({**subjects, **batch.model.wording(subjects).classes})
+    return subjects

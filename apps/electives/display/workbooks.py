@@ -1,66 +1,70 @@
-"""Advice as Excel tables."""
+"""A group's advice as Excel tables."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from functools import cache
 from typing import Any
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from apps.electives.display.student_case import Case
-from apps.electives.display.tallies import Tally
-from apps.electives.display.wording import Advice, listed
-from apps.electives.models import Batch, Decision, Doubt
-from apps.students.subjects.names import SubjectNames
+from apps.electives import log_events
+from apps.electives.display.group_list import GroupAdvice
+from apps.electives.display.student_case import Case, as_cases
+from apps.electives.display.tallies import Tally, tally_of
+from apps.electives.display.wording import describe_basis, listed, names_in, read_advice
+from apps.electives.models import Decision
+from apps.schools.audit import Topic, log
+from apps.schools.models import User
+from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.downloads import Table
 
 
-def advice_table(found: Sequence[Advice], outdated: Collection[int], names: SubjectNames) -> Table:
-    batches = dict.fromkeys(advice.recommendation.batch for advice in found)
-    subjects = list(dict.fromkeys(key for batch in batches for key in batch.inputs.subjects))
+def export_advice(user: User, advice: GroupAdvice) -> tuple[str, list[Table]]:
+    """The file's name and tables, of the students that the filters leave. The export is logged."""
+    assert user.school is not None
+    cases = as_cases(read_advice(user.school, advice.attach_batches(advice.named(advice.matching()))))
+    names = subject_names(user.school)
+    for batch, _count in advice.batches:
+        names = names_in(batch, names)
+    log(user.school, user, Topic.EXPORT, log_events.ADVICE_EXPORTED(count=len(cases), group=str(advice.group)))
+    foreseen = [key for key in advice.electives if any(key in case.recommendation.outlooks for case in cases)]
     header = [
-        *(_("Student code"), _("Full name"), _("Class"), _("Advised electives"), _("Confidence (%)"), _("Doubt")),
-        *(_("Out of date"), _("Decision"), _("Chosen electives"), _("Reason"), _("Decided by"), _("Decided on")),
-        *(_("Based on"), _("Why"), *(names[subject] for subject in subjects)),
+        *(_("Student code"), _("Full name"), _("Class"), _("Advised electives"), _("Notes"), _("Why")),
+        *(_("%(subject)s: expected mark") % {"subject": names[key]} for key in foreseen),
+        *(_("%(subject)s: likely range") % {"subject": names[key]} for key in foreseen),
+        *(_("Decision"), _("Reason"), _("Decided by"), _("Decided on"), _("Out of date"), _("Based on")),
     ]
-    return Table(_("Advice"), header, _rows(found, outdated, subjects))
+    tables = [
+        Table(_("Advice"), header, _rows(cases, foreseen)),
+        _tally_table(tally_of(advice.all), advice.electives, names),
+    ]
+    return f"{_('Advice')} {advice.group}", tables
 
 
-def tally_table(tally: Tally, electives: Sequence[str], names: SubjectNames) -> Table:
+def _tally_table(tally: Tally, electives: Sequence[str], names: SubjectNames) -> Table:
     header = [_("Elective"), _("Advised"), _("Accepted"), _("Removed by an override"), _("Added by an override")]
     counters = (tally.recommended_for, tally.accepted_for, tally.overridden_from, tally.overridden_to)
     return Table(_("Electives"), header, [[names[key], *(each[key] for each in counters)] for key in electives])
 
 
-def _name_basis(batch: Batch) -> str:
-    return f"{batch.get_basis_display()} · {batch.model}" if batch.model else batch.get_basis_display()
-
-
-def _rows(found: Sequence[Advice], outdated: Collection[int], subjects: Sequence[str]) -> Iterator[list[Any]]:
-    rules: dict[tuple[int, int], str] = {}
-    doubts = {doubt: str(doubt.label) for doubt in Doubt if doubt}
-    decisions = {decision: str(decision.label) for decision in Decision}
-    name_basis = cache(_name_basis)
-    for advice in found:
-        each: Any = advice.recommendation
-        batch, confidence = each.batch, advice.confidence
-        case = Case(advice)
-        if (batch.pk, each.leaf) not in rules and case.rule:
-            rules[batch.pk, each.leaf] = case.wording.rule(case.rule)
+def _rows(cases: Sequence[Case], electives: Sequence[str]) -> Iterator[list[Any]]:
+    decisions, basis = {decision: str(decision.label) for decision in Decision}, cache(describe_basis)
+    for case in cases:
+        each: Any = case.recommendation
+        outlooks = [each.outlooks.get(key) for key in electives]
         yield [
             each.student.code,
             each.student.full_name,
             each.class_name,
-            listed(advice.names, each.advised),
-            None if confidence is None else round(100 * confidence),
-            doubts.get(each.doubt),
-            _("Out of date") if each.pk in outdated else None,
+            listed(case.advice.names, case.advice.electives),
+            " ".join(case.notes) or None,
+            case.first_reasons or None,
+            *(outlook and outlook.expected for outlook in outlooks),
+            *(outlook and outlook.span for outlook in outlooks),
             decisions[each.decision],
-            listed(advice.names, each.chosen) or None,
             each.reason or None,
             each.decided_by and each.decided_by.full_name,
             each.decided_at and timezone.localdate(each.decided_at),
-            name_basis(batch),
-            rules.get((batch.pk, each.leaf)) or case.because,
-            *(each.marks.get(subject) for subject in subjects),
+            _("Out of date") if each.is_outdated else None,
+            basis(each.batch),
         ]

@@ -1,5 +1,6 @@
-"""A class's, grade's or admission list's advice: the list and review queue, Excel, and slips."""
+"""A class's, grade's or admission list's advice: the list and review queue, and Excel."""
 
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,89 +9,84 @@ from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import get_language, ngettext
 from django.utils.translation import gettext as _
-from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from apps.core.periods import year_label
-from apps.db.planner import in_bulk
-from apps.electives import log_events
 from apps.electives.computing.batch_plan import cohort_of
 from apps.electives.computing.batches import advisable
-from apps.electives.display.group_list import Listing, Show, advised_groups, load_named
-from apps.electives.display.student_case import Case
+from apps.electives.display.group_list import GroupAdvice, Show, advised_groups
 from apps.electives.display.tallies import tally_of
-from apps.electives.display.wording import Advice, describe_basis, names_in, read_advice
-from apps.electives.display.workbooks import advice_table, tally_table
-from apps.electives.models import Comment, Decision, Doubt
+from apps.electives.display.wording import describe_basis, names_in, read_advice
+from apps.electives.display.workbooks import export_advice
+from apps.electives.forms import AcceptForm
+from apps.electives.jobs import export_group
+from apps.electives.models import Batch, Comment, Decision, Doubt
 from apps.electives.review import accept
-from apps.electives.views.finding import find_listing
-from apps.modeling.training.versions import model_for
+from apps.electives.views.finding import find_group_advice
+from apps.jobs.downloads import ROWS_IN_A_REQUEST
+from apps.jobs.queueing import start_job
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
-from apps.schools.audit import Topic, log
 from apps.students.classes.groups import Group
 from apps.students.subjects.names import subject_names
 from apps.students.visibility import reach_of
 from apps.ui.downloads import download_workbook
-from apps.ui.pages import paginate, render_page
-
-SLIPS_AT_ONCE = 60  # more than any class
+from apps.ui.listings import Column, Listing
+from apps.ui.pages import render_page
 
 
 @allow(*STAFF)
-@in_bulk()
 def group_list(request: StaffRequest, key: str) -> HttpResponse:
-    listing = find_listing(request, key)
-    group = listing.group
-    batch = listing.latest_batch
-    if batch is None:
+    advice = find_group_advice(request, key)
+    group = advice.group
+    if not advice.batches:
         return render(request, "electives/group_without_advice.html", {"group": group})
-    filters = _filters(request)
-    page = paginate(request, listing.find(**filters))
-    shown = _read(request, listing, list(page))
-    about = Comment.objects.filter(student__in=[advice.recommendation.student_id for advice in shown])
-    comments = dict(about.order_by().values_list("student").annotate(Count("pk")))
-    tally = tally_of(listing.all)
-    names = names_in(batch, subject_names(request.school))
-    counts = [tally.students, tally.waiting, tally.accepted, tally.overridden, len(listing.outdated)]
-    clear = listing.all.filter(decision=Decision.WAITING, doubt=Doubt.NONE).values_list("pk", flat=True)
-    in_use = model_for(group)
+    tally, names = tally_of(advice.all), names_in(advice.batches[0][0], subject_names(request.school))
+    advice.filters.choose(
+        "elective", _("Elective"), {"": _("Any elective")} | {key: names[key] for key in advice.electives}
+    )
+    counts = [tally.students, tally.waiting, tally.accepted, tally.overridden, advice.counts["outdated"]]
+    # Batches that were learned alike are one source to the reader.
+    sizes, sources = Counter[object](), dict[object, Batch]()
+    for batch, count in advice.batches:
+        sizes[source := (batch.basis, batch.outlook_id, batch.model_id)] += count
+        sources.setdefault(source, batch)
     context = {
-        **filters,
-        "listing": listing,
+        "advice": advice,
+        "filters": advice.filters,
         "group": group,
-        "siblings": [each for each in advised_groups(reach_of(request.user)).values() if _are_alike(each, group)],
-        "years": [(year, year_label(year)) for year in listing.years],
-        "year_label": year_label(listing.year),
-        "batch": batch,
-        "basis": describe_basis(batch.basis),
-        "newer_model": in_use if in_use and in_use.created_at > batch.at else None,
+        "siblings": siblings_of(request, group),
+        "sources": [(batch, describe_basis(batch), sizes[source]) for source, batch in sources.items()],
         "tally": tally,
+        "year_label": advice.years[advice.year],
+        "slips_url": reverse("electives:slips", args=[key], query={"year": advice.year}),
+        "only_decided_are_outdated": advice.counts["outdated"] and not advice.counts["outdated_waiting"],
+        "accept_question": _(
+            "Accept the advice for these %(number)s students under your name? Doubtful and out-of-date cases stay in "
+            "the queue."
+        )
+        % {"number": advice.counts["clear"]},
         "electives": [
-            (key, names[key], tally.recommended_for[key], tally.recommended_for[key] / tally.students)
-            for key in batch.electives
+            (names[key], tally.recommended_for[key], tally.recommended_for[key] / tally.students)
+            for key in advice.electives
         ],
         "tabs": [(*choice, count) for choice, count in zip(Show.choices, counts, strict=True)],
-        "clear": len(set(clear) - listing.outdated) if listing.outdated else tally.clear_and_waiting,
-        "unadvised": advisable(group).exclude(pk__in=listing.all.values("student")).count(),
-        "page": page,
-        "rows": [(advice, advice.recommendation, comments.get(advice.recommendation.student_id)) for advice in shown],
+        "unadvised": advisable(group).exclude(pk__in=advice.all.values("student")).count(),
+        "students": _list_students(request, advice, can_tick=request.user.is_principal and tally.waiting > 0),
     }
     return render_page(request, "electives/group.html", context, parts=("results",))
 
 
 @allow(PRINCIPAL)
 @require_POST
-@in_bulk()
 def accept_many(request: StaffRequest, key: str) -> HttpResponse:
-    """Those ticked or else, with `up_to`, every clear case that the page knew of."""
-    listing = find_listing(request, key)
-    up_to, tokens = request.POST.get("up_to", ""), set(request.POST.getlist("token"))
-    if up_to.isdecimal() and len(up_to) < 18:
-        count = accept(request.school, request.user, listing.all.filter(doubt=Doubt.NONE, batch__lte=int(up_to)), None)
-        left = 0
+    """Those ticked or else, with `up_to`, every clear case that the page knew of. Once none waits, the slips follow."""
+    advice, form, tokens = find_group_advice(request, key), AcceptForm(request.POST), set(request.POST.getlist("token"))
+    if form.is_valid():
+        clear = advice.all.filter(doubt=Doubt.NONE, batch__lte=form.cleaned_data["up_to"])
+        count, left = accept(request.school, request.user, clear, None), 0
     else:
-        count = accept(request.school, request.user, listing.all, tokens)
+        count = accept(request.school, request.user, advice.all, tokens)
         left = len(tokens) - count
     if count:
         done = ngettext(
@@ -102,61 +98,45 @@ def accept_many(request: StaffRequest, key: str) -> HttpResponse:
         messages.warning(request, skipped % {"count": left})
     elif not count:
         messages.info(request, _("There was nothing to accept. Tick the students whose advice you accept."))
-    return redirect(f"{reverse('electives:group', args=[key])}?{request.GET.urlencode()}")
+    if form.is_valid() and not advice.all.filter(decision=Decision.WAITING).exists():
+        return redirect(reverse("electives:slips", args=[key], query={"year": advice.year}))
+    return redirect(reverse("electives:group", args=[key], query=request.GET))
 
 
 @allow(*STAFF)
-@in_bulk()
 def export(request: StaffRequest, key: str) -> HttpResponse:
-    listing = find_listing(request, key)
-    batch = listing.latest_batch
-    if batch is None:
-        return redirect("electives:group", key)
-    found = _read(request, listing, listing.find(**_filters(request)))
-    names = names_in(batch, subject_names(request.school))
-    message = log_events.ADVICE_EXPORTED(count=len(found), group=str(listing.group))
-    log(request.school, request.user, Topic.EXPORT, message)
-    return download_workbook(
-        f"{_('Advice')} {listing.group}",
-        advice_table(found, listing.outdated, names),
-        tally_table(tally_of(listing.all), batch.electives, names),
-    )
+    advice, back_url = find_group_advice(request, key), reverse("electives:group", args=[key], query=request.GET)
+    if not advice.batches:
+        return redirect(back_url)
+    # A row with its reasons costs about four plain ones.
+    if 4 * advice.matching().count() > ROWS_IN_A_REQUEST:
+        arguments = {"group": key, "query": advice.filters.data.urlencode(), "language": get_language()}
+        return redirect(start_job(export_group, request.user, back_url=back_url, **arguments))
+    name, tables = export_advice(request.user, advice)
+    return download_workbook(name, *tables)
 
 
-@allow(*STAFF)
-@in_bulk()
-def slips(request: StaffRequest, key: str) -> HttpResponse:
-    listing = find_listing(request, key)
-    page = paginate(request, listing.in_class_order(), SLIPS_AT_ONCE)
-    cases = [Case(advice) for advice in _read(request, listing, list(page))]
-    if cases:
-        message = log_events.SLIPS_OPENED(count=len(cases), group=str(listing.group))
-        log(request.school, request.user, Topic.EXPORT, message)
-    context = {
-        "title": listing.group,
-        "back_url": f"{reverse('electives:group', args=[key])}?year={listing.year}",
-        "page": page,
-        "cases": cases,
-        "outdated": listing.outdated,
-        "unsigned": sum(not case.advice.is_signed for case in cases),
-        "classes": [
-            each
-            for each in advised_groups(reach_of(request.user)).values()
-            if each.school_class and _are_alike(each, listing.group)
-        ],
-        "listing": listing,
-    }
-    return render(request, "electives/slips.html", context)
+def siblings_of(request: StaffRequest, group: Group) -> list[Group]:
+    """The grade and its classes, if there is more than one class to choose from."""
+    found = [each for each in advised_groups(reach_of(request.user)).values() if cohort_of(each) == cohort_of(group)]
+    return found if sum(each.school_class is not None for each in found) > 1 else []
 
 
-def _filters(request: StaffRequest) -> dict[str, Any]:
-    asked = request.GET
-    return {"show": asked.get("show", ""), "query": asked.get("q", ""), "elective": asked.get("elective", "")}
+def _list_students(request: StaffRequest, advice: GroupAdvice, *, can_tick: bool) -> Listing[Any]:
+    def prepare(rows: Sequence[Any]) -> None:
+        about = Comment.objects.filter(student__in=[row.student_id for row in rows])
+        comments = dict(about.order_by().values_list("student").annotate(Count("pk")))
+        for each in read_advice(request.school, advice.attach_batches(rows)):
+            vars(each.recommendation).update(advice=each, comments=comments.get(each.recommendation.student_id))
 
-
-def _are_alike(one: Group, other: Group) -> bool:
-    return cohort_of(one) == cohort_of(other)
-
-
-def _read(request: StaffRequest, listing: Listing, ids: Sequence[int]) -> list[Advice]:
-    return read_advice(request.school, load_named(ids, listing.group.year))
+    queue = f"&queue={advice.group.key}" if advice.show == Show.QUEUE else ""
+    cells = "electives/_cells.html#"
+    ticks: list[Column[Any]] = [Column("", template=f"{cells}tick", heading_template=f"{cells}tick_all", css="tick")]
+    columns: list[Column[Any]] = [
+        Column(_("Student"), "student.full_name", link=lambda row: row.get_absolute_url() + queue, is_row_heading=True),
+        Column(_("Class"), lambda row: row.class_name, css="class-name"),
+        Column(_("Advice"), template=f"{cells}electives"),
+        Column(_("Decision"), template=f"{cells}state"),
+    ]
+    rows = advice.named(advice.matching()).defer("latest_marks", "marks", "evidence", "scores")
+    return Listing(_("Advice"), ticks * can_tick + columns, rows, prepare=prepare)

@@ -1,36 +1,27 @@
 """Where advice stands in the school, and giving more."""
 
-from collections.abc import Mapping
 from typing import Any
 
+from django.contrib import messages
 from django.db.models import Count, Max, Q
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
-from apps.core.messages import BadInput
 from apps.core.periods import year_label
-from apps.db.planner import in_bulk
-from apps.electives.computing.batch_plan import (
-    NothingSpeaks,
-    bases_for,
-    cohort_of,
-    grades_ahead,
-    likeliest_group,
-    plan_batch,
-)
-from apps.electives.display.group_list import Listing, advised_groups
-from apps.electives.display.wording import describe_basis, listed, names_in, recommendations_to_show
+from apps.electives.computing.batch_plan import cohorts_to_advise, grades_ahead
+from apps.electives.display.group_list import GroupAdvice, advised_groups
+from apps.electives.display.wording import listed, recommendations_to_show
+from apps.electives.forms import AdviseForm
 from apps.electives.jobs import advise_group
-from apps.electives.models import Basis, Batch, Decision, Doubt
-from apps.electives.offer import propose_entrance_links
+from apps.electives.models import Batch, Decision, Doubt
+from apps.electives.offer import offers_of
 from apps.jobs.queueing import start_job
-from apps.modeling.training.versions import model_for
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
-from apps.students.classes.groups import Group, group_choices, groups_of
+from apps.students.classes.groups import Group, groups_of
 from apps.students.subjects.names import subject_names
 from apps.students.visibility import Reach, reach_of
-from apps.ui.pages import render_page
 
 _COUNTS = {
     "students": Count("pk"),
@@ -42,7 +33,6 @@ _COHORT = ("batch__cohort_year", "batch__cohort_grade", "batch__for_admitted")
 
 
 @allow(*STAFF)
-@in_bulk()
 def overview(request: StaffRequest) -> HttpResponse:
     reach = reach_of(request.user)
     groups = advised_groups(reach)
@@ -53,10 +43,10 @@ def overview(request: StaffRequest) -> HttpResponse:
             cards.append({**row, "group": Group(year, grade, is_admission_list=is_admitted)})
     else:
         for group in groups.values():
-            rows = Listing(group).all.values("year").annotate(**_COUNTS)
+            rows = GroupAdvice(group, QueryDict()).all.values("year").annotate(**_COUNTS)
             cards += [{**row, "group": group} for row in rows]
     cards = [card for card in cards if card["group"].key in groups]
-    batches = Batch.objects.defer("spreads").in_bulk([card["latest"] for card in cards])
+    batches = Batch.objects.in_bulk([card["latest"] for card in cards])
     for card in cards:
         card |= {
             "batch": batches[card["latest"]],
@@ -71,51 +61,28 @@ def overview(request: StaffRequest) -> HttpResponse:
 
 @allow(PRINCIPAL)
 def give_advice(request: StaffRequest) -> HttpResponse:
-    """The choices depend on each other, so each that no longer fits falls back on its default."""
-    asked: Mapping[str, Any] = request.POST or request.GET
-    groups = advised_groups(reach_of(request.user))
-    group = groups.get(asked.get("group", "")) or likeliest_group(groups.values())
-    if group is None:
-        return redirect("electives:overview")
-    if asked.get("chosen_for", group.key) != group.key:
-        asked = {}
-    grades, model = grades_ahead(group), model_for(group)
-    grade = {str(each): each for each in grades}.get(asked.get("grade", ""), grades[0])
-    bases = bases_for(model)
-    basis = asked.get("basis") if asked.get("basis") in bases else None
-    if request.method == "POST" and asked.get("group") == group.key:
-        student = int(text) if (text := asked.get("student", "")).isdecimal() and len(text) < 18 else None
-        back_url = f"{reverse('electives:give')}?group={group.key}&grade={grade}"
-        arguments = {"group": group.key, "grade": grade, "basis": basis, "student": student}
-        return redirect(start_job(advise_group, request.user, back_url=back_url, **arguments))
-
-    context: dict[str, Any] = {
-        "choices": group_choices(groups.values()),
-        "group": group,
-        "model": model,
-        "cohort": cohort_of(group),
-        "grade": grade,
-        "grades": [(each, year_label(group.year + each - group.grade)) for each in grades],
-        "bases": [(each, describe_basis(each)) for each in bases],
-        "basis": basis or bases[0],
-    }
-    try:
-        batch = plan_batch(request.school, group, grade, basis)
-    except BadInput as error:
-        context["problem"] = error
-        if isinstance(error, NothingSpeaks):
-            names, proposed = subject_names(request.school), propose_entrance_links(request.school)
-            context["proposed"] = [(names[key], listed(names, proposed[key])) for key in proposed if key in error.heard]
-    else:
-        names = names_in(batch, subject_names(request.school))
-        spoken_for = [key for key in batch.electives if set(batch.speakers[key]) & set(batch.heard)]
-        context |= {
-            "batch": batch,
-            "basis": batch.basis,
-            "fell_back": basis is None and batch.basis != bases[0] and batch.basis == Basis.STRENGTHS,
-            "periods": batch.inputs.periods(group.year),
-            "offered": [names[key] for key in batch.electives],
-            "neutral": listed(names, [key for key in batch.electives if key not in spoken_for]),
-            "unheeded": listed(names, batch.unheeded),
+    """A button for each group. It is all the choice there is."""
+    groups, form = advised_groups(reach_of(request.user)), AdviseForm(request.POST)
+    cohorts = cohorts_to_advise(request.school, groups.values())
+    if request.method == "POST" and form.is_valid():
+        asked = form.cleaned_data
+        group = groups.get(asked["group"]) if asked["group"] else next(iter(cohorts), None)
+        if group and asked["grade"] in (None, *grades_ahead(group)):
+            arguments = asked | {"group": group.key, "grade": asked["grade"] or grades_ahead(group)[0]}
+            return redirect(start_job(advise_group, request.user, back_url=reverse("electives:give"), **arguments))
+        if asked["group"]:
+            messages.error(request, _("This class or list no longer exists."))
+    offers, names = offers_of(request.school), subject_names(request.school)
+    choices = [
+        {
+            "group": cohort,
+            "offer": offers[grade],
+            "electives": listed(names, offers[grade].electives),
+            "year": year_label(cohort.year + grade - cohort.grade),
         }
-    return render_page(request, "electives/give.html", context, parts=("plan",))
+        for place in range(2)
+        for cohort in cohorts
+        for grade in grades_ahead(cohort)[place : place + 1]
+        if grade in offers
+    ]
+    return render(request, "electives/give.html", {"choices": choices})

@@ -4,25 +4,25 @@ from typing import Any
 
 from django.contrib import messages
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from apps.core.messages import BadInput
-from apps.electives import log_events, review
-from apps.electives.computing.freshness import describe_changes, find_outdated
-from apps.electives.display.group_list import Listing, advised_groups, load_named
+from apps.electives import review
+from apps.electives.computing.freshness import describe_changes
+from apps.electives.display.extras import draw_extras
+from apps.electives.display.group_list import GroupAdvice, advised_groups
 from apps.electives.display.student_case import Case
-from apps.electives.display.wording import read_advice
 from apps.electives.forms import CommentForm, OverrideForm
 from apps.electives.models import Offer, Recommendation
 from apps.electives.views.comments import show_comments, take_comment
-from apps.electives.views.finding import find_case, find_case_or_404
-from apps.electives.views.trials import marks_form, show_reasoning
+from apps.electives.views.finding import find_case
+from apps.mining.explanation import explain
+from apps.modeling.display.drawing import draw_tree
 from apps.schools.access import STAFF, StaffRequest, allow
-from apps.schools.audit import Topic, log
 from apps.students.classes.groups import Group
 from apps.students.models import Student
 from apps.students.visibility import Reach, reach_of
@@ -59,36 +59,23 @@ def _advised_page(
             return redirect(_next_url(queue, recommendation) or _list_url(queue, recommendation))
         return redirect(request.get_full_path())
 
-    context = {
-        **show_reasoning(request, case),
+    context: dict[str, Any] = {
+        "case": case,
+        "extras": draw_extras(request, [student], recommendation.year, "page")[student.pk],
         **show_comments(student, comment_form),
         "recommendation": recommendation,
         "group": group,
         "list_url": _list_url(queue or group, recommendation, bool(queue)) if group.key in groups else "",
         "next_url": queue and _next_url(queue, recommendation),
         "is_in_queue": bool(queue),
-        "outdated": describe_changes(recommendation, case.advice.names),
+        "outdated": describe_changes(recommendation),
         "other_years": student.recommendations.exclude(year=recommendation.year).only("year", "student"),
         "override_form": override_form,
-        "marks_form": marks_form(request, case.batch, case.advice.names, marks=recommendation.marks),
     }
+    if case.aptitude_rule and (tree := case.batch.tree):
+        lit = explain(tree, recommendation.marks).node_weights
+        context["drawing"] = draw_tree(request, tree, case.aptitude_wording, lit=lit)
     return render(request, "electives/student.html", context)
-
-
-@allow(*STAFF)
-def slip(request: StaffRequest, student_id: int) -> HttpResponse:
-    found = find_case_or_404(request, student_id).recommendation
-    log(request.school, request.user, Topic.EXPORT, log_events.SLIP_OPENED(), student_id=student_id)
-    context = {
-        "title": found.student,
-        "back_url": found.get_absolute_url(),
-        "cases": [
-            Case(advice) for advice in read_advice(request.school, load_named([found.pk], found.batch.cohort_year))
-        ],
-        "outdated": find_outdated(Recommendation.objects.filter(pk=found.pk)),
-        "unsigned": int(not found.decision),
-    }
-    return render(request, "electives/slips.html", context)
 
 
 def _decide(request: StaffRequest, action: str, seen: Recommendation, form: OverrideForm) -> bool:
@@ -116,7 +103,7 @@ def _decide(request: StaffRequest, action: str, seen: Recommendation, form: Over
 def _override_form(data: Any, case: Case) -> OverrideForm:
     """Among the electives of today, which may not be those that the advice was given for."""
     offer = Offer.objects.filter(grade=case.batch.grade).first() or case.batch
-    initial = {"chosen": [] if case.advice.cannot_tell else case.advice.electives, "reason": case.recommendation.reason}
+    initial = {"chosen": case.advice.electives[: offer.takes], "reason": case.recommendation.reason}
     return OverrideForm(data, offer.electives, offer.takes, case.advice.names, initial=initial)
 
 
@@ -137,5 +124,5 @@ def _list_url(group: Group, recommendation: Recommendation, is_queue: bool = Tru
 
 
 def _next_url(queue: Group, recommendation: Recommendation) -> str:
-    following = Listing(queue, str(recommendation.year)).next_to_review(recommendation)
+    following = GroupAdvice(queue, QueryDict(f"year={recommendation.year}")).next_to_review(recommendation)
     return f"{following.get_absolute_url()}&queue={queue.key}" if following else ""

@@ -35,8 +35,12 @@ class ElectiveOutlook(msgspec.Struct, frozen=True, array_like=True):
     def is_at_risk(self) -> bool:
         return self.risk >= RISK
 
+    @property
+    def span(self) -> str:
+        return f"{show_mark(self.low)}–{show_mark(self.high)}"
+
     def __str__(self) -> str:
-        return f"{show_mark(self.expected)} ({show_mark(self.low)}–{show_mark(self.high)})"
+        return f"{show_mark(self.expected)} ({self.span})"
 
 
 def read_outlooks(forecast: Forecast, row: int, electives: Sequence[str], takes: int = 0) -> dict[str, ElectiveOutlook]:

@@ -1,0 +1,51 @@
+"""Every elective's expected mark and range on one scale. Its stylesheet is "electives/chart.css"."""
+
+from collections.abc import Collection, Mapping
+from functools import cache
+from html import escape
+
+from django.utils.safestring import SafeString
+from django.utils.translation import get_language
+from django.utils.translation import gettext as _
+
+from apps.core.marks import OFFICIAL_CUTS, PASS_MARK, TOP_MARK, show_mark
+from apps.modeling.outlooks.forecasts import ElectiveOutlook
+
+_TICKS = (0, *OFFICIAL_CUTS, TOP_MARK)
+
+
+def draw_outlooks(
+    outlooks: Mapping[str, ElectiveOutlook], names: Mapping[str, str], highlighted: Collection[str] = ()
+) -> SafeString:
+    """The highlighted first, and then by standing. It uses no template, since a whole grade's slips each have one."""
+    if not outlooks:
+        return SafeString()
+    shown, head, foot, advised = _parts(get_language())
+    rows = []
+    for key in sorted(outlooks, key=lambda key: (key not in highlighted, -outlooks[key].standing)):
+        outlook, is_advised = outlooks[key], key in highlighted
+        low, expected, high = (round(10 * mark) for mark in (outlook.low, outlook.expected, outlook.high))
+        rows.append(
+            f'<li class="{"is-advised" * is_advised}{" is-at-risk" * outlook.is_at_risk}">'
+            f'<span class="name">{escape(names[key])}{advised * is_advised}</span>'
+            f'<svg aria-hidden="true"><rect x="{low}%" width="{high - low}%" y="25%" height="50%" rx="5"/>'
+            f'<circle cx="{expected}%" cy="50%" r="4.5"/></svg>'
+            f'<b>{shown[expected]}</b><span class="range">{shown[low]}–{shown[high]}</span></li>'
+        )
+    return SafeString(head + "".join(rows) + foot)
+
+
+@cache
+def _parts(language: str) -> tuple[list[str], str, str, str]:
+    """Each tenth of the scale in the language's figures, the chart's head and foot, and the sign of an advised row."""
+    separator = show_mark(0.5)[1]
+    shown = [f"{tenth // 10}{separator}{tenth % 10}" for tenth in range(10 * TOP_MARK + 1)]
+    ticks = "".join(f'<text x="{10 * tick:g}%" y="75%">{show_mark(tick)}</text>' for tick in _TICKS)
+    caption = _(
+        "The dot is the expected mark. Four in five such students end within the bar, and the pass mark is %(mark)s. "
+        "The order follows where the student would stand among classmates, so a subject that gives everyone high "
+        "marks does not come first for that."
+    ) % {"mark": PASS_MARK}
+    head = f'<figure class="outlooks"><ol><li class="axis" aria-hidden="true"><span></span><svg>{ticks}</svg></li>'
+    foot = f'</ol><figcaption class="muted small">{escape(caption)}</figcaption></figure>'
+    return shown, head, foot, f' <span class="tick" role="img" aria-label="{escape(_("Advised"))}">✓</span>'
