@@ -16,6 +16,7 @@ from apps.mining.table import Table
 from apps.mining.trees.features import Feature, Kind
 from apps.mining.trees.stored import Node, Split, assemble
 from apps.modeling.display.drawing import download_tree, draw_tree
+from apps.modeling.display.rule_list import list_rules
 from apps.modeling.display.shares import COLOURS
 from apps.modeling.display.wording import Wording
 from apps.students.subjects.names import SubjectNames
@@ -137,6 +138,41 @@ def test_a_student_near_a_soft_limit_lights_both_branches_by_their_share(rf):
     tree = assemble(("a", "b"), Node([5, 5], Split.THRESHOLD, MATH, 7, 1, [Node([4, 1]), Node([1, 4])]))
     drawing = draw_tree(rf.get("/"), tree, WORDING, lit=explain(tree, {"math": 7.5}).node_weights)
     assert [box.card.light for box in drawing.wide.boxes] == [1, 0.25, 0.75]
+
+
+def test_the_branches_of_a_soft_test_add_up_to_the_answer(rf):
+    leaves = [Node([4, 1]), Node([1, 4], probabilities=[0.4, 0.6])]
+    tree = assemble(("a", "b"), Node([5, 5], Split.THRESHOLD, MATH, 7, 1, leaves))
+    found = explain(tree, {"math": 7.8})
+    drawing = draw_tree(rf.get("/"), tree, WORDING, lit=found.node_weights)
+    assert [box.card.is_soft for box in drawing.wide.boxes] == [False, True, True]
+    assert [[part.share, *part.chances] for part in drawing.blend.parts] == [
+        pytest.approx([0.9, 0.6, 0.4]),
+        pytest.approx([0.1, 0.2, 0.8]),
+    ]
+    assert drawing.blend.totals == pytest.approx([0.56, 0.44]) == list(found.probabilities.values())
+
+
+def test_a_chain_of_tests_on_one_thing_is_one_question_that_is_defined_once(rf):
+    best = replace(BEST, centres=(6, 7, 6), scales=(1, 1, 1))
+    limits = Node([2, 7], Split.THRESHOLD, MATH, 8, 0, [Node([2, 3]), Node([0, 4])])
+    physics = Node([5, 7], Split.THRESHOLD, MATH, 5, 0, [Node([3, 0]), limits])
+    others = Node([5, 9], Split.ONE_VALUE, best, 1, 0, [Node([0, 2]), physics])
+    tree = assemble(("a", "b"), Node([9, 9], Split.ONE_VALUE, best, 0, 0, [Node([4, 0]), others]))
+    wording = replace(WORDING, inputs=(*SUBJECTS, "biology"))
+    with translation.override("en"):
+        drawing, rules = draw_tree(rf.get("/"), tree, wording), list_rules(rf.get("/"), tree, wording)
+    assert [(box.card.depth, box.card.test, box.card.question) for box in drawing.wide.boxes] == [
+        (0, "All students", "The strongest subject?"),
+        (1, "The strongest subject is Math", ""),
+        (1, "The strongest subject is Literature", ""),
+        (1, "The strongest subject is Physics", "Math?"),
+        (2, "Math is under 5", ""),
+        (2, "Math is at least 5 but under 8", ""),
+        (2, "Math is at least 8", ""),
+    ]
+    assert drawing.scopes == rules.scopes == ["The strongest subject: on levelled marks, not counting Biology."]
+    assert ["the strongest subject is Math"] in [shown.conditions for shown in rules.shown]
 
 
 def test_the_drawings_colours_are_the_pages():

@@ -1,7 +1,7 @@
 """A tree as a picture, for "modeling/_tree.html". Only the unfolded part is drawn, so its size does not matter."""
 
-from collections.abc import Callable, Container, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Container, Iterator, Mapping
+from dataclasses import dataclass
 from textwrap import wrap
 
 import numpy as np
@@ -10,9 +10,10 @@ from django.template.loader import render_to_string
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
-from apps.mining.rules import condition_into
+from apps.mining.rules import Condition, condition_into, merge_conditions
 from apps.mining.trees.features import Feature
 from apps.mining.trees.stored import Split, Tree
+from apps.modeling.display.blend import Blend, add_up_leaves
 from apps.modeling.display.layouts import LETTER_WIDTH, LINE_HEIGHT, MARGIN, Card, Layout, lay_out_narrow, lay_out_wide
 from apps.modeling.display.shares import Share, series_of, shares_at
 from apps.modeling.display.wording import Wording
@@ -22,7 +23,7 @@ SHOWN_WHOLE = 33  # nodes: any tree of the automatic method
 FIRST_SHOWN = 15  # nodes of a larger tree
 MOST_UNFOLDED = 300
 MOST_DOWNLOADED = 2000  # cards, which is already some thirty metres of paper
-LEAST_LIGHT = 0.05
+LEAST_LIGHT = 0.005  # less would be shown as 0%
 
 NodeUrl = Callable[[int], str]
 
@@ -38,6 +39,7 @@ class Drawing:
     is_levelled: bool
     scopes: list[str]
     is_lit: bool
+    blend: Blend | None
 
     @property
     def layouts(self) -> tuple[Layout, Layout]:
@@ -57,6 +59,7 @@ def draw_tree(
     node_url: NodeUrl | None = None,
 ) -> Drawing:
     """`lit` is one row's way, as in `Explanation.node_weights`. To fold, the page is asked again with `?open=`."""
+    blend = add_up_leaves(tree, wording, lit or {})
     lit = lit and {node: weight for node, weight in lit.items() if weight >= LEAST_LIGHT}
     unfolded = _read_unfolded(request.GET["open"]) if "open" in request.GET else _unfold_first(tree, lit)
     cards = _make_cards(tree, wording, unfolded, lit, node_url)
@@ -66,10 +69,11 @@ def draw_tree(
         legend=shares_at(tree, 0, wording),
         unfolded=".".join(str(card.node) for card in cards if card.is_open),
         url=request.get_full_path(),
-        is_soft=bool(tree.ramp.any()),
+        is_soft=any(card.is_soft for card in cards),
         is_levelled=is_levelled(tree),
-        scopes=wording.scopes(_tested(tree)),
+        scopes=define_terms(tree, wording),
         is_lit=bool(lit),
+        blend=blend,
     )
 
 
@@ -81,7 +85,7 @@ def download_tree(tree: Tree, wording: Wording, name: str) -> HttpResponse:
     unfolded = range(len(tree) if is_whole else max(tree.parent[filled[MOST_DOWNLOADED]], 1))
     layout = lay_out_wide(_make_cards(tree, wording, unfolded))
     legend = [(layout.height + 22 * at, share) for at, share in enumerate(shares_at(tree, 0, wording))]
-    notes = wording.scopes(_tested(tree))
+    notes = define_terms(tree, wording)
     if not is_whole:
         notes.append(_("This tree is too large to draw whole. The Excel file has every rule."))
     lines = [line for note in notes for line in wrap(note, int((layout.width - 2 * MARGIN) / LETTER_WIDTH))]
@@ -96,12 +100,17 @@ def download_tree(tree: Tree, wording: Wording, name: str) -> HttpResponse:
     return download(render_to_string("modeling/tree.svg", context), f"{name}.svg", "image/svg+xml")
 
 
+def define_terms(tree: Tree, wording: Wording) -> list[str]:
+    """What is said once, so that the cards and rules can be worded by `wording.unscoped`."""
+    return wording.scopes(_tested(tree))
+
+
 def is_levelled(tree: Tree) -> bool:
     return any(feature.standardised for feature in _tested(tree))
 
 
 def _tested(tree: Tree) -> list[Feature]:
-    return [tree.features[at] for at in set(tree.feature.tolist()) - {-1}]
+    return [tree.features[at] for at in tree.used_features]
 
 
 def _make_cards(
@@ -111,20 +120,23 @@ def _make_cards(
     lit: Mapping[int, float] | None = None,
     node_url: NodeUrl | None = None,
 ) -> list[Card]:
-    rules_below, wording = _count_rules(tree), replace(wording, inputs=())
-    cards, waiting = [], [0]
+    rules_below, wording = _count_rules(tree), wording.unscoped
+    cards = []
+    waiting: list[tuple[int, Condition | None, int, int]] = [(0, None, -1, 0)]
     while waiting:
-        node = waiting.pop()
-        is_leaf = bool(tree.split[node] == Split.LEAF)
-        is_open = node in unfolded and not is_leaf
+        node, condition, parent, depth = waiting.pop()
+        asked = tree.tested(node)
+        is_leaf, is_open = asked is None, asked is not None and node in unfolded
         if is_open:
-            waiting += [child for child in reversed(tree.children(node)) if tree.rows[child] > 0]
+            waiting += reversed([(*answer, node, depth + 1) for answer in _list_answers(tree, node)])
         cards.append(
             Card(
                 node=node,
-                parent=int(tree.parent[node]),
-                depth=int(tree.depths[node]),
-                test=_describe_test(tree, node, wording),
+                parent=parent,
+                depth=depth,
+                test=_describe_test(condition, wording),
+                is_soft=bool(condition and condition.is_soft),
+                question=f"{capfirst(wording.subject(asked))}?" if asked else "",
                 count=wording.count(float(tree.rows[node])),
                 coverage=float(tree.rows[node] / tree.rows[0]),
                 shares=shares_at(tree, node, wording),
@@ -139,9 +151,21 @@ def _make_cards(
     return cards
 
 
-def _describe_test(tree: Tree, node: int, wording: Wording) -> str:
-    if node:
-        return capfirst(wording.condition(condition_into(tree, node)))
+def _list_answers(tree: Tree, node: int) -> Iterator[tuple[int, Condition]]:
+    """A node's branches. Sharp tests of one feature, one under another, are one question with several answers."""
+    waiting = [(child, condition_into(tree, child)) for child in reversed(tree.children(node))]
+    while waiting:
+        child, condition = waiting.pop()
+        if tree.feature[child] == tree.feature[node] and not condition.is_soft and not tree.ramp[child]:
+            below = reversed(tree.children(child))
+            waiting += [(each, merge_conditions(condition, condition_into(tree, each))) for each in below]
+        elif tree.rows[child] > 0:
+            yield child, condition
+
+
+def _describe_test(condition: Condition | None, wording: Wording) -> str:
+    if condition:
+        return capfirst(wording.condition(condition))
     return _("All students") if wording.of_students else _("All cases")
 
 

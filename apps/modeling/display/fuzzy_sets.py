@@ -26,7 +26,7 @@ class SetsPicture(NamedTuple):
 
 def draw_fuzzy_sets(tree: Tree, wording: Wording) -> list[SetsPicture]:
     """One picture for each column that the tree tests by its sets."""
-    tested = (tree.features[at] for at in sorted(set(tree.feature.tolist()) - {-1}))
+    tested = (tree.features[at] for at in tree.used_features)
     return [_draw(feature, wording) for feature in tested if feature.fuzzy_sets]
 
 

@@ -8,7 +8,7 @@ from apps.modeling.display.shares import Share
 
 MARGIN, PADDING, LINE_HEIGHT = 14, 12, 17
 LETTER_WIDTH = 6.8  # generous for the card's type, since the server cannot measure text
-MOST_LINES = 7
+MOST_LINES, MOST_QUESTION_LINES = 7, 3
 WIDE_CARD, COLUMN_GAP, ROW_GAP = 186, 36, 12
 NARROW_WIDTH, INDENT, NARROWEST_CARD = 322, 16, 210
 THICKEST_EDGE = 26
@@ -22,6 +22,8 @@ class Card:
     parent: int
     depth: int
     test: str  # what is true of the rows that come here
+    is_soft: bool  # a row may come here in part
+    question: str  # what its branches answer; empty for a leaf
     count: str
     coverage: float
     shares: Sequence[Share]
@@ -42,10 +44,13 @@ class Box:
     edge: str = ""  # the SVG path from its parent
     edge_width: float = 2
     lines: list[tuple[int, str]] = field(init=False)  # each with its baseline
+    question_lines: list[tuple[int, str]] = field(init=False)
 
     def __post_init__(self) -> None:
         lines = wrap(self.card.test, self._letters(0), max_lines=MOST_LINES, placeholder="…")
         self.lines = [(PADDING + 11 + LINE_HEIGHT * at, line) for at, line in enumerate(lines)]
+        lines = wrap(self.card.question, self._letters(0), max_lines=MOST_QUESTION_LINES, placeholder="…")
+        self.question_lines = [(17 + LINE_HEIGHT * at, line) for at, line in enumerate(lines)]
 
     @property
     def bar_y(self) -> int:
@@ -57,7 +62,7 @@ class Box:
 
     @property
     def height(self) -> int:
-        return self.answer_y + (26 if self.card.is_leaf else 2)
+        return self.answer_y + 9 + LINE_HEIGHT * max(len(self.question_lines), 1)
 
     @property
     def middle(self) -> int:

@@ -12,7 +12,7 @@ from django.utils.translation import gettext_lazy
 
 from apps.mining.rules import Rule, Rules, rules_of
 from apps.mining.trees.stored import Tree
-from apps.modeling.display.drawing import NodeUrl, is_levelled
+from apps.modeling.display.drawing import NodeUrl, define_terms, is_levelled
 from apps.modeling.display.shares import series_of
 from apps.modeling.display.wording import Wording
 from apps.ui.downloads import Table, download_workbook
@@ -73,13 +73,15 @@ class RuleList:
     total: int
     is_soft: bool
     is_levelled: bool
+    scopes: list[str]
 
 
 def list_rules(request: HttpRequest, tree: Tree, wording: Wording, *, node_url: NodeUrl | None = None) -> RuleList:
     form = RuleFilter(request, tree, wording)
     page = paginate(request, form.select(), RULES_PER_PAGE)
-    shown = [show_rule(tree, rule, wording, node_url(rule.leaf) if node_url else "") for rule in page]
-    return RuleList(form, page, shown, len(rules_of(tree)), bool(tree.ramp.any()), is_levelled(tree))
+    shown = [show_rule(tree, rule, wording.unscoped, node_url(rule.leaf) if node_url else "") for rule in page]
+    scopes = define_terms(tree, wording)
+    return RuleList(form, page, shown, len(rules_of(tree)), bool(tree.ramp.any()), is_levelled(tree), scopes)
 
 
 def show_rule(tree: Tree, rule: Rule, wording: Wording, url: str = "") -> ShownRule:

@@ -67,6 +67,7 @@ class Wording:
     classes: Mapping[str, str] = field(default_factory=dict)
     of_students: bool = True  # False where the rows are any cases, and the columns need not be marks
     inputs: Collection[str] = ()  # all that the model reads: an average or a "strongest" of fewer says of which
+    has_definitions: bool = False  # `scopes` stand beside the conditions, which then do not repeat them
 
     def column(self, key: str) -> str:
         return _look_up(self.columns, key)
@@ -80,8 +81,19 @@ class Wording:
             text = _("%(count)s student") if self.of_students else _("%(count)s case")
         return text % {"count": number(rows, 1 if rows < 10 else 0)}
 
+    def subject(self, feature: Feature) -> str:
+        """What a test is about, with nothing on how it is measured."""
+        match feature.kind:
+            case Kind.COLUMN:
+                return self.column(feature.columns[0])
+            case Kind.MEAN:
+                return self._average()
+            case Kind.STRONGEST:
+                return _("the strongest subject") if self.of_students else _("the highest column")
+        return _("%(first)s minus %(second)s") % self._sides(feature)
+
     def feature(self, feature: Feature) -> str:
-        return self._qualify(feature, self._bare_feature(feature))
+        return self._qualify(feature, self.subject(feature))
 
     def condition(self, condition: Condition) -> str:
         feature = condition.feature
@@ -95,12 +107,14 @@ class Wording:
     @property
     def unscoped(self) -> "Wording":
         """For where `scopes` are stated once, beside the conditions."""
-        return replace(self, inputs=())
+        return replace(self, has_definitions=True)
 
     def scopes(self, features: Iterable[Feature]) -> list[str]:
         """What each average and "strongest" covers."""
         named = {
-            (self._bare_feature(each) if each.kind == Kind.STRONGEST else self._average(), self._scope(each))
+            (self.subject(each), _join(self._levelling(each), self._scope(each)))
+            if each.kind == Kind.STRONGEST
+            else (self._average(), self._scope(each))
             for each in features
         }
         return [f"{capfirst(name)}: {scope}." for name, scope in sorted(named) if scope]
@@ -123,10 +137,10 @@ class Wording:
         feature, value = condition.feature, _value_of(condition.feature, row)
         if value is None:
             text = _("%(name)s is not known, so every branch counts in part")
-            return Reason(text % {"name": self._bare_feature(feature)}, "")
+            return Reason(text % {"name": self.subject(feature)}, "")
         own, degree = self._show_value(feature, row, value, condition), condition.degree(value)
         if not degree:
-            return Reason(_("%(name)s does not fit this rule") % {"name": self._bare_feature(feature)}, own)
+            return Reason(_("%(name)s does not fit this rule") % {"name": self.subject(feature)}, own)
         statement = self.condition(condition)
         if isinstance(condition, InSet) and degree < 1:
             statement = _("%(condition)s in part") % {"condition": statement}
@@ -167,16 +181,6 @@ class Wording:
         marks = _show_marks(feature, known, USUAL_DECIMALS)
         return text % {"marks": marks, "value": number(_level(feature, value), decimals)}
 
-    def _bare_feature(self, feature: Feature) -> str:
-        match feature.kind:
-            case Kind.COLUMN:
-                return self.column(feature.columns[0])
-            case Kind.MEAN:
-                return self._average()
-            case Kind.STRONGEST:
-                return _("the strongest subject") if self.of_students else _("the highest column")
-        return _("%(first)s minus %(second)s") % self._sides(feature)
-
     def _sides(self, feature: Feature) -> dict[str, str]:
         if feature.kind == Kind.RELATIVE:
             return {"first": self.column(str(feature.subject)), "second": self._average()}
@@ -195,8 +199,15 @@ class Wording:
         return _("counting only %(columns)s") % {"columns": ", ".join(map(self.column, feature.columns))}
 
     def _qualify(self, feature: Feature, text: str) -> str:
-        levelled = _("on levelled marks") if self.of_students else _("on levelled values")
-        return ", ".join(filter(None, [text, levelled if feature.standardised else "", self._scope(feature)]))
+        if not self.has_definitions:
+            return _join(text, self._levelling(feature), self._scope(feature))
+        # A gap or an average would be false of the marks as they stand, so it always says that it is levelled.
+        return text if feature.kind == Kind.STRONGEST else _join(text, self._levelling(feature))
+
+    def _levelling(self, feature: Feature) -> str:
+        if not feature.standardised:
+            return ""
+        return _("on levelled marks") if self.of_students else _("on levelled values")
 
     def _interval(self, interval: Interval) -> str:
         feature, bounds = interval.feature, _bounds_of(interval)
@@ -209,7 +220,7 @@ class Wording:
                 return _CONTRASTS[is_low, (bound.value > 0) - (bound.value < 0)] % {**self._sides(feature), "gap": gap}
         limits = [_describe_bound(feature, is_low, bound) for is_low, bound in bounds]
         span = _("%(low)s but %(high)s") % {"low": limits[0], "high": limits[1]} if len(limits) == 2 else limits[0]
-        return _("%(name)s is %(range)s") % {"name": self._bare_feature(feature), "range": span}
+        return _("%(name)s is %(range)s") % {"name": self.subject(feature), "range": span}
 
     def _one_of(self, condition: OneOf) -> str:
         feature, negated, values = condition.feature, condition.negated, list(condition.values)
@@ -217,7 +228,7 @@ class Wording:
             negated, subjects = _shorten(condition)
             values = [self.column(subject) for subject in subjects]
         text = _("%(name)s is not %(values)s") if negated else _("%(name)s is %(values)s")
-        return text % {"name": self._bare_feature(feature), "values": f" {_('or')} ".join(values)}
+        return text % {"name": self.subject(feature), "values": f" {_('or')} ".join(values)}
 
 
 def _shorten(condition: OneOf) -> tuple[bool, list[str]]:
@@ -226,6 +237,10 @@ def _shorten(condition: OneOf) -> tuple[bool, list[str]]:
     if condition.negated and 0 < len(rest) < len(condition.values):
         return False, rest
     return condition.negated, list(condition.values)
+
+
+def _join(*phrases: str) -> str:
+    return ", ".join(filter(None, phrases))
 
 
 def _look_up(names: Mapping[str, str], key: str) -> str:
