@@ -14,6 +14,8 @@ from apps.imports.preview.people import gather_people
 from apps.schools.erasures import ErasedStudents
 from apps.schools.models import School, User
 from apps.sheets import Sheet
+from apps.students.identity.matching import match_students
+from apps.students.identity.people import load_roster
 from apps.students.models import Subject
 
 
@@ -45,7 +47,9 @@ def blank_erased_rows(school: School) -> None:
     for draft in Draft.objects.filter(upload__kind=GRADEBOOK, upload__uploader__school=None).select_related("school"):
         sheets = load_sheets(draft)
         book = read_draft(draft, sheets)
-        gone = {key for key, person in gather_people(book, book.records).items() if person.is_among(erased)}
+        suspects = {person: key for key, person in gather_people(book, book.records).items() if person.is_among(erased)}
+        remaining = match_students(suspects, load_roster()).students  # namesakes in their class
+        gone = {key for person, key in suspects.items() if not (person in remaining and remaining[person].id)}
         with changing(draft, "cells"):
             for table in book.tables:
                 rows = sheets[table.sheet].rows

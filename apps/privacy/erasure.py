@@ -21,6 +21,7 @@ from apps.schools.access import school_scope
 from apps.schools.audit import Topic, log
 from apps.schools.erasures import fingerprints
 from apps.schools.models import AuditEntry, Erasure, School, User
+from apps.students.identity.people import code_key
 from apps.students.marks.cards import remove_marks
 from apps.students.models import CardChange, FormerIdentity, Revision, Student
 
@@ -45,7 +46,11 @@ def erase_students(school: School, students: QuerySet[Student]) -> int:
     for batch in in_batches(ids):
         found = list(_with_details(Student.objects.filter(pk__in=batch)))
         Erasure.objects.bulk_create(
-            Erasure(school=school, former_id=student.pk, fingerprints=sorted(_fingerprints_of(student)))
+            Erasure(
+                school=school,
+                former_id=student.pk,
+                fingerprints=sorted(_fingerprints_of(student) | _fingerprints_of_codes(student)),
+            )
             for student in found
         )
         _blank_file_names(school, found)
@@ -105,11 +110,16 @@ def _fingerprints_of(student: Student) -> set[str]:
     details = [
         f"record {student.pk}",
         student.birth_date,
-        *(detail for each in identities for detail in (each.code, each.id_hash)),
+        *(detail for each in identities for detail in (code_key(each.code), each.id_hash)),
         *(admission.candidate_number for admission in student.admissions.all()),
-        *(enrolment.school_class.name for enrolment in student.enrolments.all()),
+        *(f"{enrolment.year} {enrolment.school_class.name}" for enrolment in student.enrolments.all()),
     ]
     return {fingerprint for each in identities for fingerprint in fingerprints(each.full_name, details)}
+
+
+def _fingerprints_of_codes(student: Student) -> set[str]:
+    """For lists that give no names."""
+    return fingerprints("", [code for each in _identities_of(student) for code in (code_key(each.code), each.id_hash)])
 
 
 def _blank_file_names(school: School, students: Sequence[Student]) -> None:

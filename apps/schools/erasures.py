@@ -5,13 +5,13 @@ from functools import cached_property
 
 from django.utils.crypto import salted_hmac
 
-from apps.core.vietnamese import fold, tidy
+from apps.core.vietnamese import fold
 from apps.schools.models import Erasure
 
 
 def fingerprints(name: str, details: Iterable[object]) -> set[str]:
-    """A keyed hash of the name with each detail, such as a birth date, a code or a class."""
-    name = tidy(name).casefold()
+    """A keyed hash of the name with each detail, such as a birth date, a code or a class in a year."""
+    name = fold(name)
     return {
         salted_hmac("erasure", f"{name}\n{fold(str(detail))}", algorithm="sha256").hexdigest()[:32]
         for detail in details

@@ -340,7 +340,8 @@ def test_namesakes_stay_two_and_a_copied_sheet_is_read_once():
 
 def test_contradictions_are_errors_at_their_cells():
     book = read("TT|Mã HS|Họ tên|Toán\n1|01|Lê An|7\n2|01|Lê An|8\n3|01|Vũ Hà|9\n4|||5\n5|05|Đỗ Nam|6")
-    assert problems(book) == ["D3", "B4", "C5"]
+    assert problems(book) == ["D3", "C5"]
+    assert [problem.cell for problem in book.problems if problem.severity == "warning"] == ["B4"]
     assert "same subject" in problems(read("Họ tên|Toán|Toán\nLê An|7|8"))[0]
 
 

@@ -170,6 +170,32 @@ def test_an_erased_student_comes_back_by_no_upload_and_leaves_the_departments_li
     assert not Student.objects.filter(school=cast.school, code="HS001").exists()
 
 
+@pytest.mark.parametrize(
+    ("header", "row", "is_erased"),
+    [
+        ("Mã HS,Lớp", ["hs001", "9A"], True),
+        ("Họ tên,Lớp", ["Ton Nu Quynh Dao", "9A"], True),
+        ("Họ tên,Ngày sinh,Lớp", ["Tôn Nữ Quỳnh Dao", "03/04/2012", "9C"], True),
+        ("Họ tên,Lớp,Năm học", ["Tôn Nữ Quỳnh Dao", "9A", "2027-2028"], False),
+        ("Mã HS,Họ tên,Lớp", ["HS001", "Lê An", "9A"], False),
+    ],
+)
+def test_an_erased_student_is_known_however_written_and_bars_no_one_else(header, row, is_erased, upload, cast):
+    with scope(school=cast.school.pk):
+        erase_on_request(cast.student, cast.principal)
+    visit = upload(gradebook(f"{header},Sử", [*row, 3]))
+    assert ("the school has erased their data" in visit.text, visit.is_ready) == (is_erased, not is_erased)
+
+
+def test_erasing_leaves_a_classmate_of_the_same_name_on_the_departments_list(cast):
+    add_student(cast.class_9a, cast.student.full_name, code="A1")
+    content = gradebook("Mã HS,Họ tên,Lớp,Sử", *([code, cast.student.full_name, "9A", 3] for code in ("HS001", "A1")))
+    with scope(school=cast.school.pk):
+        offer_import(cast.school, cast.admin, "thi.xlsx", read_sheets(content), {})
+        erase_on_request(cast.student, cast.principal)
+    assert [row[0] for row in load_sheets(Draft.objects.get())[0].rows[2:]] == ["", "A1"]
+
+
 def history(*students, terms):
     rows = [[code, name, "Nữ", f"Kì {term}", term + at] for at, (code, name) in enumerate(students) for term in terms]
     return xlsx([["Mã học sinh", "Họ và tên", "Giới tính", "Kỳ", "Toán"], *rows, rows[0]])

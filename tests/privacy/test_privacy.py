@@ -132,9 +132,9 @@ def test_an_erased_student_is_recognised_by_name_and_any_detail_in_their_own_sch
     name = cast.student.full_name
     erase(sign_in(cast.principal), cast.student)
     erased = ErasedStudents(cast.school.pk)
-    assert all(erased.include(name.upper(), None, detail) for detail in ("2012-03-04", "hs001", "9A"))
-    assert not erased.include(name, "2012-04-05", "9B") and not erased.include("Tôn Nữ Quỳnh Đào", "9A")
-    assert not ErasedStudents(cast.other_school.pk).include(name, "9A")
+    assert all(erased.include(name.upper(), None, detail) for detail in ("2012-03-04", "hs001", "2026 9A"))
+    assert not erased.include(name, "2012-04-05", "9B") and not erased.include("Tôn Nữ Quỳnh Đào", "2026 9A")
+    assert not ErasedStudents(cast.other_school.pk).include(name, "2026 9A")
 
 
 def test_after_a_restore_the_erased_go_again_and_no_one_else_does(cast, sign_in):

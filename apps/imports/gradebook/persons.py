@@ -65,7 +65,7 @@ def numbers_its_rows(table: Table) -> bool:
     numbers = defaultdict(set)
     for record in table.records:
         if record.code:
-            if not (record.class_name and record.code.isdecimal() and int(record.code) <= LARGEST_CLASS):
+            if not (record.class_name and record.code.isdecimal() and len(record.code) <= 2):
                 return False
             numbers[record.class_name].add(int(record.code))
     is_of_one_year = len({record.class_year for record in table.records}) == 1

@@ -9,7 +9,8 @@ from apps.imports.gradebook.national_ids import MASK
 from apps.imports.gradebook.persons import numbers_its_rows
 from apps.schools.erasures import ErasedStudents
 from apps.students.classes.names import grade_in, is_whole_grade
-from apps.students.identity.people import NUMBERED, Entrance, Known, Mention
+from apps.students.identity.evidence import exchange_day_and_month
+from apps.students.identity.people import NUMBERED, Entrance, Known, Mention, code_key
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -23,8 +24,12 @@ class Person(Mention):
         return bool(self.classes or self.entrances)
 
     def is_among(self, erased: ErasedStudents) -> bool:
+        dates = (self.birth_date, exchange_day_and_month(self.birth_date)) if self.birth_date else ()
         numbers = (entrance.candidate_number for entrance in self.entrances.values())
-        return erased.include(self.name, self.birth_date, self.code, self.id_hash, *numbers, *self.classes.values())
+        places = (f"{year} {name}" for year, name in self.classes.items())
+        # A school may give an erased student's code to someone else, so with a name it proves nothing alone.
+        is_known_by_code = erased.include("", self.id_hash, self.is_numbered and code_key(self.code))
+        return is_known_by_code or erased.include(self.name, *self.codes, *dates, *numbers, *places)
 
 
 def gather_people(book: Gradebook, records: Iterable[Record]) -> dict[Hashable, Person]:
