@@ -12,6 +12,7 @@ from apps.core.periods import Kind, Period, Term, year_label
 from apps.core.vietnamese import squeeze
 from apps.imports.gradebook import Column, ColumnChoice, Context, History, Role, Table
 from apps.imports.gradebook.history import LOWEST_GRADE
+from apps.imports.gradebook.parts import Cohort
 from apps.imports.gradebook.titles import read_sheet_name, tidy_class
 from apps.imports.models import Draft
 from apps.imports.preview.labels import kind_labels, part_labels, role_labels
@@ -58,6 +59,21 @@ class ClassField(NameField):
         return tidy_class(super().to_python(value))
 
 
+def _first_year_field(cohort: Cohort, this_year: int, label: str) -> forms.Field:
+    def describe(first: int) -> str:
+        last = Period(first + cohort.years - 1, cohort.last_term)
+        return _("%(year)s (ends with %(last)s)") % {"year": year_label(first), "last": last}
+
+    latest = this_year - cohort.years + 1
+    return forms.TypedChoiceField(
+        label=label,
+        choices=[(year, describe(year)) for year in range(latest, latest - YEARS_BACK, -1)],
+        coerce=int,
+        initial=latest if cohort.last_term == Term.FIRST else latest - 1,
+        widget=forms.Select({"class": "wide"}),
+    )
+
+
 def scale_field(**options: Any) -> NumberField:
     return NumberField(label=_("Highest mark"), min_value=1, max_value=1000, **options)
 
@@ -95,31 +111,24 @@ class QuestionsForm(forms.Form):
             if history.counts_terms
             else _("In which year were these students in grade %(grade)s?") % {"grade": history.first_grade}
         )
+        years = max(cohort.years for cohort in history.cohorts)
         self.lead = ngettext(
             "The file holds %(count)s school year of marks.",
             "The file holds %(count)s school years of marks.",
-            history.years,
-        ) % {"count": history.years}
+            years,
+        ) % {"count": years}
         if not history.first_grade:
-            firsts = range(1, max(LAST_GRADE + 2 - history.years, 2))
+            firsts = range(1, max(LAST_GRADE + 2 - years, 2))
             usual = school.grades[0] if school.grades[0] in firsts else min(LOWEST_GRADE, firsts[-1])
             self.fields["first_grade"] = forms.TypedChoiceField(
                 label=_("Grade"), choices=[(grade, grade) for grade in firsts], coerce=int, initial=usual
             )
-
-        def describe(first: int) -> str:
-            last = Period(first + history.years - 1, history.last_term)
-            return _("%(year)s (ends with %(last)s)") % {"year": year_label(first), "last": last}
-
-        latest = school.year - history.years + 1
-        self.fields["first_year"] = forms.TypedChoiceField(
-            label=_("School year"),
-            choices=[(year, describe(year)) for year in range(latest, latest - YEARS_BACK, -1)],
-            coerce=int,
-            initial=latest if history.last_term == Term.FIRST else latest - 1,
-            widget=forms.Select({"class": "wide"}),
-        )
-        if history.ends_apart:
+        for cohort in history.cohorts:
+            table = cohort.tables[0]
+            name = "first_year" if cohort is history.cohorts[0] else f"first_year-{table.key}"
+            sheet = f" · {self.draft.sheet_labels[table.sheet]}" if len(history.cohorts) > 1 else ""
+            self.fields[name] = _first_year_field(cohort, school.year, _("School year") + sheet)
+        if any(cohort.ends_apart for cohort in history.cohorts):
             self.fields["ends_together"] = forms.TypedChoiceField(
                 label=_("Some students have fewer years of marks. Why?"),
                 choices=[
@@ -164,6 +173,9 @@ class QuestionsForm(forms.Form):
             corrections["history"] = {
                 "grade": self.history.first_grade or said["first_grade"],
                 "year": said["first_year"],
+                "other_years": {
+                    each.tables[0].key: said[f"first_year-{each.tables[0].key}"] for each in self.history.cohorts[1:]
+                },
                 "ends_together": said.get("ends_together", False),
             }
         for name, tables in self.plan.missing.items():

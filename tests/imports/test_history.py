@@ -53,7 +53,7 @@ def test_todays_class_is_only_of_its_own_year():
 
 def test_students_with_fewer_years_may_be_younger():
     text = "Mã HS|Kỳ|Toán\n01|1|5\n01|3|6\n02|1|7"
-    assert read(text).history.ends_apart
+    assert read(text).history.cohorts[0].ends_apart
     book = read(text, history=START | {"ends_together": True})
     assert told(book, "grade", "year") == [(6, "2023-2024"), (7, "2024-2025"), (6, "2024-2025")]
 
@@ -86,3 +86,14 @@ def test_the_preview_asks_only_when_the_history_starts(upload):
     assert [(card.year, card.term, card.marks["math"]) for card in cards] == [
         (2023 + at // 2, str(at % 2 + 1), at + 3) for at in range(7)
     ]
+
+
+def test_two_cohorts_uploaded_together_each_keep_their_own_years(upload):
+    def cohort(code, terms):
+        rows = [[code, "Lê Minh Khuê", f"Kì {term}", term] for term in range(1, terms + 1)]
+        return xlsx([["Mã học sinh", "Họ và tên", "Kỳ", "Toán"], *rows])
+
+    visit = upload(cohort("F1", 8), cohort("P1", 7), cohort("F2", 8))
+    visit.press("Continue", {"first_grade": 6, "first_year-2-0": 2019}).confirm()
+    cards = ReportCard.objects.filter(grade=6, term="1").values_list("student__code", "year", "student__left_on__year")
+    assert sorted(cards) == [("F1", 2022, 2026), ("F2", 2019, 2023), ("P1", 2023, None)]

@@ -2,12 +2,12 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
 
 from apps.core.marks import average_year
 from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import words
-from apps.imports.gradebook.parts import History, HistoryStart, Record, Table
+from apps.imports.gradebook.parts import Cohort, History, HistoryStart, Record, Table
 from apps.imports.gradebook.titles import grade_of
 from apps.sheets import Role, Sheet
 
@@ -30,26 +30,51 @@ def place_history(tables: list[Table], sheets: Sequence[Sheet], start: HistorySt
     if not records:
         return None
 
+    firsts = {record.grade - (record.years_on or 0) for record in records if record.grade}
+    cohorts = [_place_cohort(own, start) for own in _part_cohorts(found)]
+    return History(found, firsts.pop() if len(firsts) == 1 else None, bool(counting), cohorts)
+
+
+def _part_cohorts(tables: list[Table]) -> list[list[Table]]:
+    """Tables go together that share a fifth of their students: a few may be mere namesakes."""
+    cohorts: list[tuple[list[Table], set[Hashable]]] = []
+    for table in tables:
+        students: set[Hashable] = {(_student(record), record.name) for record in table.records}
+        alike = [each for each in cohorts if 5 * len(each[1] & students) >= min(len(each[1]), len(students))]
+        if not alike:
+            cohorts.append(([table], students))
+            continue
+        own_tables, own_students = alike[0]
+        for other in alike[1:]:
+            cohorts.remove(other)
+            own_tables += other[0]
+            own_students |= other[1]
+        own_tables.append(table)
+        own_students |= students
+    parts = [own for own, _ in cohorts]
+    # Classes that were reshuffled between years share few students too, but only one of them starts the history.
+    return parts if all(any(record.years_on == 0 for record in _records(own)) for own in parts) else [tables]
+
+
+def _place_cohort(tables: list[Table], start: HistoryStart | None) -> Cohort:
+    records = [record for record in _records(tables) if record.years_on is not None]
     ends: dict[str | None, int] = defaultdict(int)
     for record in records:
         record.term, record.kind = record.term or Term.YEAR.value, record.kind or Kind.AVERAGE
         ends[_student(record)] = max(ends[_student(record)], record.years_on or 0)
     last = max(ends.values())
-    firsts = {record.grade - (record.years_on or 0) for record in records if record.grade}
-    history = History(
-        found,
-        first_grade=firsts.pop() if len(firsts) == 1 else None,
-        counts_terms=bool(counting),
+    for record in records:
+        record.year = record.class_year = None
+        if start:
+            year = start.get("other_years", {}).get(tables[0].key, start["year"])
+            later = last - ends[_student(record)] if start.get("ends_together") else 0
+            _place(record, start["grade"], year + later, is_last=record.years_on == ends[_student(record)])
+    return Cohort(
+        tables,
         years=last + 1,
         last_term=max(str(record.term) for record in records if record.years_on == last),
         ends_apart=5 * sum(end < last for end in ends.values()) >= len(ends),
     )
-    for record in records:
-        record.year = record.class_year = None
-        if start:
-            later = last - ends[_student(record)] if start.get("ends_together") else 0
-            _place(record, start["grade"], start["year"] + later, is_last=record.years_on == ends[_student(record)])
-    return history
 
 
 def _place(record: Record, first_grade: int, first_year: int, is_last: bool) -> None:

@@ -65,6 +65,7 @@ class HistoryStart(TypedDict):
 
     grade: int
     year: int
+    other_years: NotRequired[dict[str, int]]  # of the cohorts after the first, by their first table's key
     ends_together: NotRequired[bool]  # whether students with fewer years of marks began that much later
 
 
@@ -183,15 +184,23 @@ class Table:
 
 
 @dataclass
+class Cohort:
+    """The tables of a history that are of the same students. Another cohort may have started in another year."""
+
+    tables: list[Table]
+    years: int
+    last_term: str
+    ends_apart: bool  # whether many students' marks stop in an earlier year than the others'
+
+
+@dataclass(slots=True)
 class History:
     """What is known of a history before anyone says when it starts."""
 
     tables: list[Table]
     first_grade: int | None  # None if the file gives no grades
     counts_terms: bool
-    years: int
-    last_term: str
-    ends_apart: bool  # whether many students' marks stop in an earlier year than the others'
+    cohorts: list[Cohort]
 
 
 @dataclass(slots=True)
