@@ -76,3 +76,9 @@ def show_mark(mark: Mark | None) -> str:
         case str():
             return mark
     return f"{round_half_up(mark):.10g}".replace(".", pgettext("decimal separator", "."))
+
+
+def show_band(first: int, last: int | None = None) -> str:
+    """An official band, or a run of them, by its marks: "5–<6.5"."""
+    edges, stop = (0, *OFFICIAL_CUTS, TOP_MARK), (first if last is None else last) + 1
+    return f"{show_mark(edges[first])}–{'' if stop == len(LEVELS) else '<'}{show_mark(edges[stop])}"

@@ -26,6 +26,7 @@ class Section(NamedTuple):
 
 HOME = Item("home:home", "house", _("Home"))
 UPLOAD = Item("imports:upload", "upload", _("Upload marks"))
+REPORTS = Item("students:report", "chart-no-axes-column", _("Reports"))
 STUDENTS = Item("students:list", "users", _("Students"))
 ADVICE = Item("electives:overview", "compass", _("Advice"))
 ROUNDS = Item("rounds:list", "layout-grid", _("Wishes and classes"))
@@ -34,7 +35,7 @@ WARNINGS = Item("studies:warnings", "bell-ring", _("Early warning"))
 STUDIES = Item("studies:list", "flask-conical", _("Studies"))
 APTITUDES = Item("modeling:aptitudes", "sparkles", _("Aptitudes"))
 
-THE_YEARS_WORK = Section("", [HOME, UPLOAD, STUDENTS, ADVICE, ROUNDS])
+THE_YEARS_WORK = Section("", [HOME, UPLOAD, REPORTS, STUDENTS, ADVICE, ROUNDS])
 MENUS: dict[str, list[Section]] = {
     TEACHER: [THE_YEARS_WORK, Section(_("More tools"), [COVERAGE, WARNINGS, APTITUDES, STUDIES])],
     PRINCIPAL: [

@@ -7,13 +7,14 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.core.periods import Period
+from apps.electives.computing.batch_plan import first_to_advise
 from apps.electives.display.wording import recommendations_to_show
 from apps.electives.models import Decision
 from apps.imports.coverage import Coverage
-from apps.modeling.models import ModelInUse
 from apps.rounds.models import Round
 from apps.schools.models import Department, Role, School
-from apps.students.models import AdmissionList, MarkHistogram
+from apps.students.classes.groups import Group, groups_of
+from apps.students.models import MarkHistogram
 from apps.students.visibility import Reach
 
 
@@ -28,6 +29,7 @@ class Step:
     # It never stands in the way: the next step is the first that is neither done nor optional.
     is_optional: bool = False
     share_done: float | None = None
+    advises: Group | None = None  # as the next step, its button advises this group at once
 
 
 def next_of(steps: list[Step]) -> Step | None:
@@ -39,47 +41,40 @@ def latest_period() -> Period | None:
     return latest and Period(*latest)
 
 
-def principal_steps(school: School) -> list[Step]:
+def principal_steps(school: School, reach: Reach) -> list[Step]:
     period = latest_period()
     advice = (
         recommendations_to_show()
         .filter(year__gte=school.year)
         .aggregate(all=Count("pk"), waiting=Count("pk", filter=Q(decision=Decision.WAITING)))
     )
-    in_use = ModelInUse.objects.select_related("model").defer("model__model_json", "model__baseline_json")
-    purposes = [each.purpose_name for each in in_use.order_by("grade")]
-    return [
-        Step(
-            "upload",
-            _("Bring in the marks"),
-            _("Latest marks: %(period)s.") % {"period": period}
-            if period
-            else _(
-                "Upload the files that vnEdu, SMAS or Excel made, as they are. Students and classes come with them."
-            ),
-            _("Upload marks"),
-            reverse("imports:upload"),
-            is_done=period is not None or AdmissionList.objects.exists(),
-        ),
-        _staff_step(school),
-        Step(
-            "network",
-            _("Learn from your school's marks"),
-            _("A model is in use for: %(groups)s.") % {"groups": ", ".join(purposes)}
-            if purposes
-            else _("Find the subjects that matter, and see how far marks can tell a student's strength."),
-            _("Models") if purposes else _("Train a model"),
-            reverse("modeling:list" if purposes else "modeling:train"),
-            is_done=bool(purposes),
-            is_optional=advice["all"] > 0,
-        ),
-        _advice_step(advice["all"], advice["waiting"]),
-        _round_step(Round.objects.filter(year__gte=school.year).first()),
-    ]
+    latest_round = Round.objects.filter(year__gte=school.year).first()
+    groups = groups_of(reach).values()
+    cohort = None if advice["all"] else first_to_advise(school, groups)
+    has_intake = any(group.is_admission_list and group.year >= school.year for group in groups)
+    can_go_on = bool(advice["all"] or cohort or has_intake or latest_round)
+    if can_go_on and period:
+        about_marks = _("Latest marks: %(period)s.") % {"period": period}
+    elif period:
+        about_marks = _("Advice needs the present students' marks, in subjects that lead to the electives.")
+    else:
+        about_marks = _(
+            "Upload the files that vnEdu, SMAS or Excel made, as they are. Students and classes come with them."
+        )
+    marks = Step(
+        "upload", _("Bring in the marks"), about_marks, _("Upload marks"), reverse("imports:upload"), can_go_on
+    )
+    later = [_advice_step(advice["all"], advice["waiting"], cohort), _round_step(latest_round, has_intake)]
+    if has_intake:  # Three exam marks say little, and their wishes cannot wait.
+        later[0].is_optional = True
+        later.reverse()
+    return [marks, _staff_step(school), *later]
 
 
 def teacher_steps(reach: Reach, coverage: Coverage, period: Period) -> list[Step]:
     gaps = coverage.counts["missing"] + coverage.counts["partial"]
+    students = reach.homeroom_students()
+    has_advice = recommendations_to_show().filter(student__in=students, year__gte=period.year).exists()
     has_marks = coverage.counts["complete"] > 0
     steps = [
         Step(
@@ -95,15 +90,25 @@ def teacher_steps(reach: Reach, coverage: Coverage, period: Period) -> list[Step
             is_done=has_marks and not gaps,
         )
     ]
+    if any(square.marked for row in coverage.rows for square in row.squares):
+        steps.append(
+            Step(
+                "chart-no-axes-column",
+                _("Read your classes' reports"),
+                _("Counts and shares, each class beside its grade, and who fell or rose. Ready to print."),
+                _("Reports"),
+                reverse("students:report"),
+                is_done=False,
+                is_optional=has_advice,
+            )
+        )
     if reach.homerooms:
-        students = reach.homeroom_students()
         counts = students.aggregate(all=Count("pk"), marked=Count("pk", filter=~Q(aptitude="")))
-        has_advice = recommendations_to_show().filter(student__in=students, year__gte=period.year).exists()
         steps += [
             Step(
                 "sparkles",
                 _("Mark your students' aptitudes"),
-                _("Marked: %(marked)s of %(all)s in your homeroom. The school's model can learn from them.") % counts,
+                _("Marked: %(marked)s of %(all)s in your homeroom. The school's advice can build on them.") % counts,
                 _("Aptitudes"),
                 reverse("modeling:aptitudes"),
                 is_done=0 < counts["marked"] == counts["all"],
@@ -195,29 +200,36 @@ def _staff_step(school: School) -> Step:
     )
 
 
-def _advice_step(advised: int, waiting: int) -> Step:
+def _advice_step(advised: int, waiting: int, cohort: Group | None) -> Step:
+    if advised:
+        return Step(
+            "compass",
+            _("Review each student's advice"),
+            _("Decided: %(decided)s of %(all)s. The doubtful cases come first.")
+            % {"decided": advised - waiting, "all": advised},
+            _("Review the advice") if waiting else _("Advice"),
+            reverse("electives:overview"),
+            is_done=not waiting,
+            share_done=1 - waiting / advised,
+        )
+    about = _("Each student gets electives with reasons. You accept or change them.")
     return Step(
         "compass",
-        _("Review each student's advice") if advised else _("Advise the students"),
-        _("Decided: %(decided)s of %(all)s. The doubtful cases come first.")
-        % {"decided": advised - waiting, "all": advised}
-        if advised
-        else _("Each student gets electives with reasons. You accept or change them."),
-        _("Review the advice") if waiting else _("Advice"),
-        reverse("electives:overview" if advised else "electives:give"),
-        is_done=advised > 0 and not waiting,
-        share_done=1 - waiting / advised if advised else None,
+        _("Advise the students"),
+        f"{cohort}. {about}" if cohort else about,
+        _("Advice"),
+        reverse("electives:give"),
+        is_done=False,
+        is_optional=cohort is None,
+        advises=cohort,
     )
 
 
-def _round_step(latest: Round | None) -> Step:
-    return Step(
-        "layout-grid",
-        _("Take wishes and fill the classes"),
-        f"{latest} · {latest.get_state_display()}"
-        if latest
-        else _("Offer combinations, collect the families' wishes, and publish the class lists."),
-        _("Open the round") if latest else _("Wishes and classes"),
-        latest.get_absolute_url() if latest else reverse("rounds:list"),
-        is_done=latest is not None and latest.is_published,
-    )
+def _round_step(latest: Round | None, has_intake: bool) -> Step:
+    title = _("Take wishes and fill the classes")
+    if latest:
+        text = f"{latest} · {latest.get_state_display()}"
+        return Step("layout-grid", title, text, _("Open the round"), latest.get_absolute_url(), latest.is_published)
+    text = _("Offer combinations, collect the families' wishes, and publish the class lists.")
+    url = reverse("rounds:new" if has_intake else "rounds:list")
+    return Step("layout-grid", title, text, _("Wishes and classes"), url, is_done=False)

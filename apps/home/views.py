@@ -42,7 +42,7 @@ def _principal(principal: User, school: School) -> dict[str, Any]:
     sizes = list(grades.annotate(classes=Count("pk", distinct=True), students=Count("enrolments")))
     largest = max((size["students"] for size in sizes), default=0) or 1
     return {
-        "steps": next_steps.principal_steps(school),
+        "steps": next_steps.principal_steps(school, reach_of(principal)),
         "grades": [{**size, "share": size["students"] / largest} for size in sizes],
         "access_changes": recent_access_changes(principal)[:5],
         "links_to_decide": [(person, held_until(person)) for person in links_to_decide(school.pk)],

@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.students.views import assignments, editing, new_year, school, students
+from apps.students.views import assignments, editing, new_year, reports, school, students
 
 app_name = "students"
 urlpatterns = [
@@ -10,6 +10,9 @@ urlpatterns = [
     path("students/<int:student_id>/", students.student_page, name="student"),
     path("students/<int:student_id>/edit/", editing.edit_student, name="edit"),
     path("students/<int:student_id>/marks/", editing.edit_marks, name="edit_marks"),
+    path("reports/", reports.report_page, name="report"),
+    path("reports/export/", reports.export, name="export_report"),
+    path("reports/parents/", reports.for_parents, name="for_parents"),
     path("school/", school.class_list, name="classes"),
     path("school/classes/<int:class_id>/", school.edit_class, name="class"),
     path("school/lock/", school.lock_term, name="lock_term"),

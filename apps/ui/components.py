@@ -150,6 +150,12 @@ def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Calla
 
 
 @register.filter
+def signed(change: float, decimals: int = 2) -> str:
+    size = number(abs(change), decimals)
+    return size if size == "0" else ("+" if change > 0 else "−") + size
+
+
+@register.filter
 def percent(share: float | None, decimals: int = 0) -> str:
     return "–" if share is None else f"{100 * share:.{decimals}f}%".translate(_separators(get_language()))
 

@@ -3,9 +3,11 @@
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 
+from django.db.models import Q
+
 from apps.core.messages import BadInput, Message
 from apps.electives.models import Basis, Batch
-from apps.electives.offer import ENTRANCE_LINKS, FIRST_UPPER_GRADE, LAST_GRADE, links_to, offer_of
+from apps.electives.offer import ENTRANCE_LINKS, FIRST_UPPER_GRADE, LAST_GRADE, links_to, offer_of, offers_of
 from apps.modeling.dataset.available_marks import suggest_recipe
 from apps.modeling.dataset.examples import LEAST_STUDENTS
 from apps.modeling.dataset.recipes import LabelKind
@@ -52,6 +54,19 @@ def cohorts_to_advise(school: School, groups: Iterable[Group]) -> list[Group]:
         )
 
     return sorted((each for each in cohorts if each.year >= since), key=distance)
+
+
+def first_to_advise(school: School, groups: Iterable[Group]) -> Group | None:
+    """The nearest to choosing of those that have a number in a subject that leads to one of their electives."""
+    offers = offers_of(school)
+    for cohort in cohorts_to_advise(school, groups):
+        if offer := offers.get(grades_ahead(cohort)[0]):
+            links = links_to(school, offer.electives)
+            their_marks = Q(year=cohort.year, grade=cohort.grade) | Q(year=cohort.year - 1, grade=cohort.grade - 1)
+            subjects = {subject for sources in links.values() for subject in sources}
+            if MarkHistogram.objects.filter(their_marks, subject__in=subjects, numbers__gt=0).exists():
+                return cohort
+    return None
 
 
 def find_aptitude_model(school: School, cohort: Group, report: Report) -> StoredModel | None:

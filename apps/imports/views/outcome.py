@@ -6,27 +6,32 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.core.periods import Kind
 from apps.imports import jobs
 from apps.imports.flow.pages import imports_of
 from apps.imports.models import Import
 from apps.imports.storing.undo import may_undo
 from apps.jobs.queueing import start_job
 from apps.schools.access import STAFF, TEACHER, StaffRequest, UserRequest, allow
+from apps.students.reports.report import newest_first, url_for_marks
 from apps.students.subjects.names import subject_names
+from apps.students.visibility import reach_of
 from apps.ui.pages import render_page
 
 
 def show_outcome(request: UserRequest, upload: Import) -> HttpResponse:
     names = subject_names(upload.school)
     periods = upload.summary.list_periods()
+    latest = max(periods, key=newest_first, default=None)
     context = {
         "upload": upload,
         "subjects": [names[key] for key in upload.summary.subjects],
         "periods": periods,
-        "latest": max(periods, key=lambda period: (period.kind == Kind.AVERAGE, period), default=None),
+        "latest": latest,
         "may_undo": may_undo(request.user, upload),
     }
+    if latest and upload.state == Import.State.APPLIED:
+        classes = {class_id for class_id, _subjects in upload.summary.taught}
+        context["report_url"] = url_for_marks(reach_of(request.user), latest, classes, upload.summary.subjects)
     return render_page(request, "imports/outcome.html", context)
 
 

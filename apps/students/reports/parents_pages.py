@@ -1,0 +1,60 @@
+"""A page for each student, to hand out at the parents' meeting. It names no other student."""
+
+from collections.abc import Iterable
+from functools import cache
+from typing import NamedTuple
+
+import numpy as np
+
+from apps.core.marks import show_mark
+from apps.students.reports.charts import draw_place
+from apps.students.reports.grade_marks import Member
+from apps.students.reports.report import Report
+from apps.students.reports.tables import show_judged_mark
+from apps.ui.components import number, signed
+
+
+class SubjectLine(NamedTuple):
+    """As it is printed."""
+
+    subject: str
+    mark: str
+    last_mark: str
+    change: str
+    class_mean: str
+    picture: str
+
+
+class ParentsPage(NamedTuple):
+    member: Member
+    class_name: str
+    lines: list[SubjectLine]
+
+
+def parents_pages(report: Report, rows: Iterable[int]) -> list[ParentsPage]:
+    marks = report.marks
+    names = {group.school_class.pk: group.school_class.name for group in report.groups if group.school_class}
+    judged, shown = cache(show_judged_mark), cache(show_mark)
+    subjects = [
+        (str(subject), subject, column) for subject, column in zip(report.subjects, report.columns, strict=True)
+    ]
+
+    @cache
+    def class_mean(class_id: int, column: int) -> float | None:
+        return marks.tally(np.flatnonzero(marks.classes == class_id), column).mean
+
+    def lines_of(row: int) -> Iterable[SubjectLine]:
+        for name, subject, column in subjects:
+            if (mark := marks.cards[row].get(subject.key)) is not None:
+                last, change = marks.last_cards[row].get(subject.key), marks.changes[row, column]
+                mean = class_mean(marks.members[row].class_id, column)
+                yield SubjectLine(
+                    name,
+                    judged(mark, marks.passes[row, column] == 0),
+                    "–" if last is None else shown(last),
+                    "–" if np.isnan(change) else signed(change),
+                    number(mean, 1),
+                    "" if mean is None or isinstance(mark, str) else draw_place(mark, mean, subject.top_mark),
+                )
+
+    return [ParentsPage(marks.members[row], names[marks.members[row].class_id], list(lines_of(row))) for row in rows]

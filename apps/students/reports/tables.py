@@ -1,0 +1,167 @@
+"""A report's tables, for the page and for Excel."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from typing import Any
+
+import numpy as np
+from django.http import QueryDict
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+
+from apps.core.marks import LEVELS, PASS_MARK, Mark, round_half_up, show_band, show_mark
+from apps.students.classes.groups import Group
+from apps.students.reports.charts import draw_bands
+from apps.students.reports.report import Line, Report
+from apps.ui.components import number, percent, signed
+from apps.ui.downloads import Table
+from apps.ui.listings import Column, Listing
+
+STUDENTS_ON_A_PAGE = 60  # any one class
+
+
+def summary_table(report: Report) -> Listing[Line]:
+    """A line for each subject or, in one subject, for each class under its grade."""
+    columns: list[Column[Line]] = [
+        Column(_("Class") if report.subject else _("Subject"), "name", link=lambda line: line.url, is_row_heading=True),
+        Column(_("Students"), "own.marked", decimals=0),
+        Column(_("Mean"), "own.mean", decimals=2),
+    ]
+    is_beside_grade = report.is_of_part and not report.subject
+    if is_beside_grade:
+        columns.append(Column(_("Grade's mean"), "grade.mean", decimals=2, css="number muted"))
+    if report.marks.last_period:
+        columns.append(Column(_("Since last term"), "own.change", decimals=2, show=signed))
+    columns.append(Column(_("Share of students"), "own.bands", show=draw_bands, css="picture", only="page"))
+    for band in range(len(LEVELS)):
+        count, share = partial(_in_band, band), partial(_share_in_band, band)
+        columns += [
+            Column(show_band(band), partial(_band_cell, band), css=f"number band band-{band}", only="page"),
+            Column(show_band(band), count, only="file"),
+            Column(f"{show_band(band)} (%)", _in_percent(share), decimals=1, only="file"),
+        ]
+    passed = _("%(mark)s or above") % {"mark": PASS_MARK}
+    columns += [Column(passed, "own.passed", only="file"), *_share_columns(passed, lambda line: line.own.share_passed)]
+    if is_beside_grade:
+        columns += _share_columns(_("In the grade"), lambda line: line.grade.share_passed, "number muted")
+    if not report.subject:
+        return Listing(_("By subject"), columns, report.subject_lines, page_size=None, prefix="summary-")
+    whole = report.subject_lines[0].grade
+    grade = Line(Group(report.group.year, report.group.grade).name, "", whole, whole)
+    lines = report.class_lines
+    return Listing(
+        _("By class"),
+        columns,
+        lines or [grade],
+        totals=[grade] if lines else [],
+        page_size=None,
+        prefix="summary-",
+        row_css=lambda line: "chosen" if line.is_chosen else "",
+    )
+
+
+def marks_table(report: Report) -> Listing[int]:
+    """Its rows are places in the report's `marks`."""
+    marks = report.marks
+    classes = {group.school_class.pk: group.school_class.name for group in report.groups if group.school_class}
+    columns: list[Column[int]] = [
+        Column(
+            _("Full name"),
+            lambda row: marks.members[row].name,
+            key="name",
+            order=lambda row: row,
+            link=lambda row: reverse("students:student", args=[marks.members[row].pk]),
+            is_row_heading=True,
+        ),
+        Column(_("Student code"), lambda row: marks.members[row].code, only="file"),
+    ]
+    if not report.group.school_class and len(set(marks.classes.tolist())) > 1:
+        columns.append(Column(_("Class"), lambda row: classes.get(marks.members[row].class_id), key="class"))
+    shown = cache(show_judged_mark)
+    for subject, column in zip(report.subjects, report.columns, strict=True):
+        heading, given = str(subject), partial(_mark_of, marks.cards, subject.key)
+        columns += [
+            Column(
+                heading,
+                partial(_judged, given, marks.passes[:, column]),
+                key=f"mark-{subject.pk}",
+                order=_number_in(marks.numbers[:, column]),
+                show=lambda judged: shown(*judged),
+                css="number",
+                only="page",
+            ),
+            Column(heading, partial(_for_file, given), only="file"),
+        ]
+    if report.subject and marks.last_period:
+        last = partial(_for_file, partial(_mark_of, marks.last_cards, report.subject.key))
+        change = _number_in(marks.changes[:, report.columns[0]])
+        columns += [
+            Column(str(marks.last_period), last, css="number"),
+            Column(_("Since last term"), change, key="change", decimals=2, show=signed),
+        ]
+    if report.subject and report.movers:
+        columns.append(
+            Column(_("Outlook"), _number_in(marks.expected[:, report.columns[0]]), key="outlook", decimals=1)
+        )
+    return Listing(_("Table of marks"), columns, report.rows.tolist(), page_size=STUDENTS_ON_A_PAGE)
+
+
+def workbook_tables(report: Report, query: QueryDict) -> list[Table]:
+    tables = [summary_table(report).as_table(query), marks_table(report).as_table(query)]
+    if report.distribution:
+        rows = [(bar.start, bar.stop, bar.students, round_half_up(100 * bar.share, 1)) for bar in report.distribution]
+        tables.append(Table(_("Distribution"), [_("From"), _("To under"), _("Marks"), "%"], rows))
+    if report.movers:
+        moves = [
+            (each.member.name, each.mark, each.expected, each.gap) for side in report.movers.values() for each in side
+        ]
+        tables.append(
+            Table(_("Against the outlook"), [_("Full name"), _("Mark"), _("Outlook"), _("Difference")], moves)
+        )
+    return tables
+
+
+def show_judged_mark(mark: Mark, fails: bool) -> str:
+    return format_html('<b class="failing">{}</b>', show_mark(mark)) if fails else show_mark(mark)
+
+
+def _mark_of(cards: list[dict[str, Mark]], subject: str, row: int) -> Mark | None:
+    return cards[row].get(subject)
+
+
+def _judged(given: Callable[[int], Mark | None], passes: np.ndarray, row: int) -> tuple[Mark, bool] | None:
+    return None if (mark := given(row)) is None else (mark, bool(passes[row] == 0))
+
+
+def _for_file(given: Callable[[int], Mark | None], row: int) -> Any:
+    return show_mark(mark) if isinstance(mark := given(row), str) else mark
+
+
+def _number_in(numbers: np.ndarray) -> Callable[[int], float | None]:
+    return lambda row: None if np.isnan(numbers[row]) else float(numbers[row])
+
+
+def _in_band(band: int, line: Line) -> int | None:
+    return line.own.bands[band] if any(line.own.bands) else None
+
+
+def _share_in_band(band: int, line: Line) -> float | None:
+    return line.own.bands[band] / sum(line.own.bands) if any(line.own.bands) else None
+
+
+def _band_cell(band: int, line: Line) -> str | None:
+    if not (count := _in_band(band, line)):
+        return None if count is None else "0"
+    return format_html("{} <small>{}</small>", number(count), percent(_share_in_band(band, line)))
+
+
+def _in_percent(share: Callable[[Line], float | None]) -> Callable[[Line], float | None]:
+    return lambda line: None if (found := share(line)) is None else 100 * found
+
+
+def _share_columns(heading: str, share: Callable[[Line], float | None], css: str = "number") -> list[Column[Line]]:
+    return [
+        Column(heading, share, show=partial(percent, decimals=1), css=css, only="page"),
+        Column(f"{heading} (%)", _in_percent(share), decimals=1, only="file"),
+    ]
