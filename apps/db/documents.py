@@ -1,5 +1,6 @@
 """A JSON column that is read and written as a typed value."""
 
+from types import UnionType
 from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import msgspec
@@ -12,7 +13,7 @@ Stored = TypeVar("Stored")
 class DocumentField(models.JSONField, Generic[Stored]):
     """Holds a `Document`, or any other type that msgspec knows. Migrations and backups see plain JSON."""
 
-    def __init__(self, document_type: type[Stored], *arguments: Any, **options: Any) -> None:
+    def __init__(self, document_type: type[Stored] | UnionType, *arguments: Any, **options: Any) -> None:
         super().__init__(*arguments, **options)
         self.typed_decoder = msgspec.json.Decoder(document_type)
 

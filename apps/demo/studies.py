@@ -1,6 +1,5 @@
 """An early warning and a study of a table, shared with the teachers, in the first school."""
 
-from dataclasses import asdict
 from random import Random
 
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -31,7 +30,7 @@ def _add_warning(school: School, principal: User) -> None:
         "later": "0:2:average",
         "subject": "math",
         "pass_mark": "6.5",
-        "earlier": ["0:1:average"],
+        "earlier": "0:1:average",
     }
     form = WarningForm(asked, school, groups_of(reach_of(principal)).values(), asked)
     form.full_clean()
@@ -60,4 +59,4 @@ def _add_staff_planning(principal: User) -> None:
     study = start_study(principal, SimpleUploadedFile("Quy hoạch cán bộ (số liệu giả định).csv", content))
     study.is_shared, question = True, Question(header[-1], header[:-1], header[1:-1], {})
     findings = analyse_table(code_table(study.table, question), TreeOptions("c45"), lambda share, step: None)
-    store_findings(study, asdict(question), findings)
+    store_findings(study, question, findings)

@@ -13,6 +13,8 @@ from apps.mining.table import Table
 from apps.mining.working import working_at
 from apps.modeling.training.reports import make_report
 from apps.studies.models import Study, Working
+from apps.studies.tables.questions import Question
+from apps.studies.warnings.questions import WarningQuestion
 
 Report = Callable[[float, Message | None], None]
 
@@ -68,7 +70,7 @@ def describe_rough_sets(table: Table, model: Model) -> dict[str, Any]:
     }
 
 
-def store_findings(study: Study, question: dict[str, Any], findings: Findings) -> None:
+def store_findings(study: Study, question: Question | WarningQuestion, findings: Findings) -> None:
     """In place of the last run's."""
     study.runs += 1
     study.question, study.model_json = question, findings.model.to_json()

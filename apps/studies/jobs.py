@@ -1,3 +1,4 @@
+import msgspec
 from django.urls import reverse
 
 from apps.core.messages import BadInput, Message
@@ -21,11 +22,12 @@ def run_study(run: Run) -> None:
     from apps.studies.analysis import analyse_table, store_findings
     from apps.studies.tables.uploads import code_table
 
-    table = code_table(_find(run).table, Question(**run.arguments["question"]))
+    question = msgspec.convert(run.arguments["question"], Question)
+    table = code_table(_find(run).table, question)
     findings = analyse_table(table, TreeOptions.from_json(run.arguments["options"]), run.report)
     with run.finishing():
         study = _find(run, lock=True)
-        store_findings(study, run.arguments["question"], findings)
+        store_findings(study, question, findings)
         run.result_url = study.get_absolute_url()
 
 
@@ -39,7 +41,7 @@ def work_out_node(run: Run) -> None:
     if study.runs != run.arguments["runs"]:
         run.result_url = study.get_absolute_url()
         return
-    table = code_table(study.table, Question(**study.question))
+    table = code_table(study.table, study.table_question)
     workings = work_out(Model.from_json(study.mined), table, [run.arguments["node"]])
     with run.finishing():
         if _find(run, lock=True).runs == study.runs:

@@ -6,12 +6,13 @@ from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
+from apps.db.documents import DocumentField
 from apps.mining.trees.stored import Tree
-from apps.modeling.dataset.inputs import Inputs
-from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.display.wording import Wording
 from apps.schools.models import Department, School, User
 from apps.students.subjects.names import subject_names
+from apps.studies.tables.questions import Question
+from apps.studies.warnings.questions import WarningQuestion
 
 
 class Study(models.Model):
@@ -32,7 +33,7 @@ class Study(models.Model):
 
     # The last run. `runs` counts them, and is 0 while a table is still being set up.
     runs = models.PositiveIntegerField(default=0)
-    question = models.JSONField(default=dict)  # a `questions.Question`, or a warning's recipe and inputs
+    question = DocumentField[Question | WarningQuestion | None](Question | WarningQuestion, null=True)
     model_json = models.JSONField(null=True)
     report = models.JSONField(null=True)  # see `modeling.reports.make_report`
     rough_sets = models.JSONField(null=True)  # see `analysis.describe_rough_sets`
@@ -59,19 +60,21 @@ class Study(models.Model):
     def tree(self) -> Tree:
         return Tree.from_json(self.mined["tree"])
 
-    @cached_property
-    def recipe(self) -> Recipe:
-        return Recipe.from_json(self.question["recipe"])
+    @property
+    def table_question(self) -> Question:
+        assert isinstance(self.question, Question)
+        return self.question
 
-    @cached_property
-    def inputs(self) -> Inputs:
-        return Inputs.from_json(self.question["inputs"])
+    @property
+    def warning(self) -> WarningQuestion:
+        assert isinstance(self.question, WarningQuestion)
+        return self.question
 
     @cached_property
     def wording(self) -> Wording:
         if self.is_warning and self.school:
-            return self.recipe.labels.wording(subject_names(self.school), self.inputs.subjects)
-        numbers = [name for name in self.question["attributes"] if name not in self.question["categories"]]
+            return self.warning.labels.wording(subject_names(self.school), self.warning.inputs.subjects)
+        numbers = [name for name in self.table_question.attributes if name not in self.table_question.categories]
         return Wording(of_students=False, inputs=numbers)
 
 

@@ -17,5 +17,6 @@ urlpatterns = [
     path("warnings/", warnings.warning_list, name="warnings"),
     path("warnings/new/", warnings.new_warning, name="new_warning"),
     path("warnings/<int:study_id>/", warnings.flagged, name="flagged"),
+    path("warnings/<int:study_id>/size/", warnings.set_list_size, name="list_size"),
     path("warnings/<int:study_id>/export/", warnings.export, name="export"),
 ]

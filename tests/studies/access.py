@@ -32,5 +32,6 @@ RULES = {
     "studies:warnings": Rule(ALL_STAFF),
     "studies:new_warning": Rule(PRINCIPALS),
     "studies:flagged": Rule(SCHOOL_STAFF, shared_warning),
+    "studies:list_size": Rule(PRINCIPAL, shared_warning),
     "studies:export": Rule(SCHOOL_STAFF, shared_warning),
 }

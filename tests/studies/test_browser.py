@@ -32,7 +32,7 @@ def test_both_kinds_of_study(embedded_site, browser):
     page.get_by_label("Điểm đạt").fill("6,5")
     assert page_faults(page) == []
     page.click("#run")
-    expect(page.locator("h1")).to_have_text("Khối 10: Vật lí dưới 6,5")
+    expect(page.locator("h1")).to_have_text("Khối 10: Vật lí dưới 6,5 (Học kì 2)")
     page.get_by_role("button", name="Chia sẻ trong trường").click()
     expect(page.get_by_role("button", name="Ngừng chia sẻ")).to_be_visible()
     expect(page.locator("#flagged tbody tr").first).to_contain_text("10A")

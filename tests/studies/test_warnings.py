@@ -20,7 +20,9 @@ from tests.support.cast import YEAR, assign, give_marks
 
 @pytest.fixture
 def failures(cast):
-    give_marks({student: {"math": 2.0} for student in (cast.student, cast.student_9b)})
+    """This year two of five students are weak in math."""
+    give_marks({cast.student: {"math": 2.0}, cast.student_9b: {"math": 2.5}})
+    give_marks({student: {"math": 6.0} for student in add_cohort(cast.school, 3, grade=9, name="9C")})
     return add_last_year(cast)
 
 
@@ -28,21 +30,37 @@ def flagged(client):
     return {flag.student: flag.reasons for flag in client.get(Study.objects.get().get_absolute_url()).context["page"]}
 
 
-def test_rules_flag_todays_students_and_say_how_often_they_are_wrong(cast, failures, sign_in, run_jobs):
+def set_size(client, size):
+    return client.post(reverse("studies:list_size", args=[Study.objects.get().pk]), {"size": size}, follow=True)
+
+
+def test_as_many_as_usually_fail_are_listed_and_the_list_follows_the_marks(cast, failures, sign_in, run_jobs):
     principal = sign_in(cast.principal)
     page = run_warning(principal, run_jobs)
-    [rule] = page.context["rules"]
-    assert rule.conditions[0].startswith("Math is at most 4.")
-    assert rule.answer == "Chemistry under 5"
-    alarms = page.context["alarms"]
-    assert alarms.failures == failures
-    assert alarms.caught_share > 0.75 > 0.25 > alarms.false_share
-    assert flagged(principal).keys() == {cast.student, cast.student_9b}
+    shown, failed = page.context["signs"][0]
+    assert shown.conditions[0].startswith("Math is ")
+    assert failed > 0.8
+    catches = page.context["catches"]
+    assert catches.listed == catches.failures == failures
+    assert catches.share > 0.75
+    assert list(flagged(principal)) == [cast.student, cast.student_9b]
 
     give_marks({cast.student: {"math": 9.0}})
-    assert flagged(principal).keys() == {cast.student_9b}
+    assert cast.student not in flagged(principal)
     Student.objects.filter(pk=cast.student_9b.pk).update(consent="withdrawn")
-    assert flagged(principal) == {}
+    assert cast.student_9b not in flagged(principal)
+
+
+def test_the_school_chooses_how_many_it_can_help(cast, failures, sign_in, run_jobs):
+    principal = sign_in(cast.principal)
+    run_warning(principal, run_jobs)
+    assert set_size(principal, "1").context["catches"].listed == 120 / 5
+    assert list(flagged(principal)) == [cast.student]
+    assert "such as 20" in set_size(principal, "0").text
+    assert set_size(principal, "99").context["catches"].share == 1
+    assert [bool(reasons) for reasons in flagged(principal).values()] == [True, True, False, False, False]
+    set_size(principal, "")
+    assert len(flagged(principal)) == 2
 
 
 def test_teachers_see_their_own_students_and_no_marks_beyond_their_subject(cast, failures, sign_in, run_jobs):
@@ -50,26 +68,41 @@ def test_teachers_see_their_own_students_and_no_marks_beyond_their_subject(cast,
     study = Study.objects.get()
     assert sign_in(cast.teacher).get(study.get_absolute_url()).status_code == 404
     sign_in(cast.principal).post(reverse("studies:share", args=[study.pk]), {"shared": "on"})
+    assert "None of your students" in sign_in(cast.idle_teacher).get(study.get_absolute_url()).text
     assign(cast.idle_teacher, cast.class_9b, "chemistry")
 
     [(student, [reason])] = flagged(sign_in(cast.teacher)).items()
     assert (student, reason[-3:]) == (cast.student, "(2)")
-    assert flagged(sign_in(cast.idle_teacher)) == {cast.student_9b: []}
-    assert flagged(sign_in(cast.math_teacher)) == {}
+    assert flagged(sign_in(cast.idle_teacher)) == {cast.student_9b: None}
+    of_math = sign_in(cast.math_teacher).get(study.get_absolute_url())
+    assert (list(of_math.context["page"]), "None of your students" in of_math.text) == ([], False)
+    assert f"another subject: {of_math.context['unnamed']}." in text_of(of_math, "unnamed")
     export = sign_in(cast.idle_teacher).get(reverse("studies:export", args=[study.pk]))
-    assert list(load_workbook(BytesIO(export.content)).active.values)[1:] == [
-        ("HS002", cast.student_9b.full_name, "9B", None, None, None)
-    ]
+    [row] = list(load_workbook(BytesIO(export.content)).active.values)[1:]
+    assert (row[:3], row[4:]) == (("HS002", cast.student_9b.full_name, "9B"), (None, None, None))
 
 
 def test_more_flags_take_no_more_queries(cast, failures, sign_in, run_jobs):
     principal, counts = sign_in(cast.principal), []
     run_warning(principal, run_jobs)
-    for name in ("9X", "9Y"):
-        give_marks({student: {"math": 2.0} for student in add_cohort(cast.school, 5, grade=9, name=name)})
+    for size in (1, 5):
+        set_size(principal, size)
         with CaptureQueriesContext(connection) as queries:
             counts.append((len(flagged(principal)), len(queries)))
-    assert counts == [(7, counts[0][1]), (12, counts[0][1])]
+    assert counts == [(1, counts[0][1]), (5, counts[0][1])]
+
+
+def test_a_warning_without_a_ranking_is_ranked_by_its_tree(cast, failures, sign_in, run_jobs):
+    run_warning(sign_in(cast.principal), run_jobs)
+    study = Study.objects.get()
+    study.warning.ranking = None
+    study.save()
+    assert flagged(sign_in(cast.principal)).keys() == {cast.student, cast.student_9b}
+
+
+def test_a_pass_mark_must_be_on_the_subjects_scale(cast, failures, sign_in):
+    page = sign_in(cast.principal).post(reverse("studies:new_warning"), {**WARNING, "pass_mark": "50"})
+    assert page.context["form"].errors == {"pass_mark": ["This subject is marked from 0 to 10."]}
 
 
 def test_only_earlier_marks_may_be_inputs(cast, failures, sign_in):
@@ -107,7 +140,7 @@ def test_what_is_preselected_runs(cast, sign_in, run_jobs, terms_this_year):
     client = sign_in(cast.principal)
     choices = preselected(client)
     assert (choices["group"], choices["later"], choices["pass_mark"]) == (f"grade-{YEAR}-8", "0:2:average", "6.5")
-    assert run_warning(client, run_jobs, **choices).context["alarms"].failures >= 10
+    assert run_warning(client, run_jobs, **choices).context["catches"].failures >= 10
     assert "graded on its own inputs" in client.get(reverse("studies:new_warning"), {"later": "0:year:average"}).text
 
 
@@ -132,6 +165,29 @@ def test_real_marks_give_rules_for_a_final_grade_under_10(cast, sign_in, run_job
     choices = preselected(client)
     assert [choices[name] for name in ("later", "subject", "pass_mark")] == ["0:year:average", "Portuguese", "10"]
     page = run_warning(client, run_jobs, **choices)
-    assert page.context["rules"][0].conditions[0].startswith("Portuguese is at most")
+    assert page.context["signs"][0][0].conditions[0].startswith("Portuguese is ")
     assert "of the 100 who failed" in text_of(page, "alarms")
-    assert page.context["alarms"].caught_share > 0.6
+    assert page.context["catches"].share > 0.6
+
+
+@needs_shared_data
+def test_on_a_schools_history_the_list_holds_more_failures_than_the_lowest_marks(cast, sign_in, run_jobs):
+    client = sign_in(cast.principal)
+    for name, year in (("former-students-8-terms", YEAR - 4), ("grade-9-now-7-terms", YEAR - 3)):
+        visit = Visit(client, run_jobs, (SHARED / f"data/history/{name}.xlsx").read_bytes())
+        visit.press("Continue", first_grade=6, first_year=str(year)).confirm()
+    titles = set()
+    for subject, later, earlier in [
+        ("math", "0:2:average", "0:1:average"),
+        ("math", "0:1:average", "-1:2:average"),
+        ("literature", "0:2:average", "0:1:average"),
+        ("foreign_language", "0:2:average", "0:1:average"),
+    ]:
+        page = run_warning(client, run_jobs, subject=subject, later=later, earlier=earlier)
+        catches, watched = page.context["catches"], page.context["watched"]
+        assert catches.by_chance >= catches.by_latest_mark
+        assert len(watched.listed) == round(len(watched.chances) * catches.failures / watched.question.ranking.tested)
+        assert f"{catches.by_latest_mark}, in an equally long list" in text_of(page, "alarms")
+        assert page.context["signs"]
+        titles.add(page.context["study"].title)
+    assert len(titles) == 4

@@ -23,6 +23,7 @@ class HeldOut(NamedTuple):
     high: np.ndarray
     standing: np.ndarray
     usual: np.ndarray
+    spread: np.ndarray
 
 
 def score(history: History, held_out: HeldOut, standings: np.ndarray, whole_classes: bool) -> OutlookTest:

@@ -8,9 +8,10 @@ import numpy as np
 
 from apps.core.marks import LEVELS, OFFICIAL_CUTS, TOP_MARK
 from apps.core.periods import Kind, Period, Term
+from apps.db.planner import in_bulk
 from apps.mining.outlook import EarlierMarks
 from apps.mining.outlook.marks import mean_of_present
-from apps.modeling.dataset.inputs import consenting
+from apps.modeling.dataset.inputs import cards_in, consenting
 from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM, Slot
 from apps.schools.models import School
 from apps.students.classes.groups import Group
@@ -99,14 +100,18 @@ class CohortMarks:
         return replace(self, periods=periods, marks=self.marks[:, positions], is_level=self.is_level[:, positions])
 
 
-def read_cohort(school: School, group: Group, subjects: Sequence[str] | None = None) -> CohortMarks:
-    """Every card of the group's students, of any year, unless their consent is withdrawn."""
+@in_bulk()
+def read_cohort(
+    school: School, group: Group, subjects: Sequence[str] | None = None, periods: Sequence[Period] | None = None
+) -> CohortMarks:
+    """The group's cards of these periods, or else of all. Students whose consent is withdrawn are left out."""
     members = consenting(group.students()).order_by("pk").values_list("pk", flat=True)
     row_of = {student: row for row, student in enumerate(members)}
     scales = {subject.key: TOP_MARK / subject.top_mark for subject in subjects_of(school)}
     column_of = {subject: column for column, subject in enumerate(scales if subjects is None else subjects)}
-    cards = list(ReportCard.objects.filter(student__in=members).values_list("student", "marks", *Period._fields))
-    periods = sorted({Period(*card[2:]) for card in cards}, key=_place)
+    stored = ReportCard.objects.filter(student__in=members) if periods is None else cards_in(group.students(), periods)
+    cards = list(stored.values_list("student", "marks", *Period._fields))
+    periods = periods or sorted({Period(*card[2:]) for card in cards}, key=_place)
     position_of: dict[tuple[object, ...], int] = {period: at for at, period in enumerate(periods)}
     marks = np.full((len(row_of), len(periods), len(column_of)), np.nan)
     is_level = np.zeros(marks.shape, bool)

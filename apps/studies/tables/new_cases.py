@@ -17,19 +17,19 @@ from apps.studies.tables.uploads import band, read_numbers, read_upload
 
 def asked_columns(study: Study) -> dict[str, tuple[str, ...]]:
     """The columns that the tree tests, in the table's order, each with its categories; none for a number."""
-    tree, question = study.tree, study.question
+    tree, question = study.tree, study.table_question
     tested = [tree.features[at] for at in set(tree.feature.tolist()) - {-1}]
     categories = {column: feature.labels for feature in tested for column in feature.columns}
     return {
-        column: () if column in question["cuts"] else tuple(categories[column])
-        for column in question["attributes"]
+        column: () if column in question.cuts else tuple(categories[column])
+        for column in question.attributes
         if column in categories
     }
 
 
 def explain_case(study: Study, case: Mapping[str, Any]) -> Explanation:
-    cells = pd.DataFrame([case]).astype({name: float for name in study.question["cuts"] if name in case})
-    banded = band(cells, study.question["cuts"])
+    cells = pd.DataFrame([case]).astype({name: float for name in study.table_question.cuts if name in case})
+    banded = band(cells, study.table_question.cuts)
     return explain(study.tree, {name: banded[name].iloc[0] for name in case})
 
 
@@ -42,7 +42,7 @@ def classify_file(study: Study, file: UploadedFile) -> tuple[list[str], list[lis
         else read_numbers(given[find_column(given, name)])
         for name, known in asked_columns(study).items()
     }
-    prediction = predict(study.tree, band(pd.DataFrame(columns, index=given.index), study.question["cuts"]))
+    prediction = predict(study.tree, band(pd.DataFrame(columns, index=given.index), study.table_question.cuts))
     rules = {leaf: study.wording.rule(rule_at(study.tree, leaf)) for leaf in set(prediction.leaves.tolist())}
     cells = given.astype(object).where(given.notna(), None).to_numpy().tolist()
     answers = zip(prediction.labels, prediction.confidence.tolist(), prediction.leaves.tolist(), strict=True)

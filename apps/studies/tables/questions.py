@@ -1,8 +1,8 @@
 """What is known of an uploaded table, and what is asked of it."""
 
-from dataclasses import dataclass
 from typing import TypedDict
 
+from apps.core.documents import Document
 from apps.mining.kernels import INTERPRETED_ROWS
 
 MOST_ROWS = 200_000
@@ -18,8 +18,7 @@ class ColumnFacts(TypedDict):
     examples: list[str]
 
 
-@dataclass(frozen=True)
-class Question:
+class Question(Document, tag="table"):
     decision: str
     attributes: list[str]
     categories: list[str]  # the attributes that are not read as numbers

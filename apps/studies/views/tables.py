@@ -1,8 +1,8 @@
 """Studies of any table: uploading, setting up, reducts and new cases."""
 
-from dataclasses import asdict
 from typing import Any
 
+import msgspec
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
@@ -51,7 +51,7 @@ def set_up(request: UserRequest, study_id: int) -> HttpResponse:
     if form.is_valid() and method_form.is_valid():
         Study.objects.filter(pk=study.pk).update(title=form.cleaned_data["title"])
         StudyTable.objects.filter(study=study).update(answers=form.cleaned_data | method_form.cleaned_data)
-        choices = {"question": asdict(form.question), "options": method_form.options.to_json()}
+        choices = {"question": msgspec.to_builtins(form.question), "options": method_form.options.to_json()}
         return redirect(start_job(run_study, request.user, back_url=request.path, study_id=study.pk, **choices))
     context = {"study": study, "stored": table, "form": form, "method_form": method_form, "has_numbers": bool(numeric)}
     return render(request, "studies/set_up.html", context)
@@ -64,7 +64,7 @@ def reducts(request: UserRequest, study_id: int) -> HttpResponse:
     steps = study.rough_sets["reduct"]["steps"]
     scores = [
         (name, [(step["scores"].get(name), step["chosen"] == name) for step in steps])
-        for name in study.question["attributes"]
+        for name in study.table_question.attributes
     ]
     context = {"study": study, **study.rough_sets, "scores": scores, "is_used": bool(study.mined["reduct"])}
     return render(request, "studies/reducts.html", context)

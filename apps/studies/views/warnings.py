@@ -1,8 +1,10 @@
 """Early warnings: asking for one, and the students whom it flags."""
 
+from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
 
 from apps.db.planner import in_bulk
 from apps.jobs.queueing import start_job
@@ -15,8 +17,8 @@ from apps.studies import log_events
 from apps.studies.jobs import find_warning
 from apps.studies.models import Study, studies_of
 from apps.studies.views.studies import find_study, node_urls
-from apps.studies.warnings.flags import count_alarms, flag_students, warning_rules, watched_group
-from apps.studies.warnings.forms import WarningForm
+from apps.studies.warnings.flags import WatchList, find_signs
+from apps.studies.warnings.forms import ListSizeForm, WarningForm
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.pages import paginate, render_page
 
@@ -24,8 +26,7 @@ from apps.ui.pages import paginate, render_page
 @allow(*STAFF)
 def warning_list(request: StaffRequest) -> HttpResponse:
     page = paginate(request, studies_of(request.user).filter(kind=Study.Kind.WARNING).defer("model_json"))
-    context = {"page": page, "warnings": [(study, count_alarms(study)) for study in page]}
-    return render(request, "studies/warnings.html", context)
+    return render(request, "studies/warnings.html", {"page": page})
 
 
 @allow(PRINCIPAL)
@@ -42,37 +43,57 @@ def new_warning(request: StaffRequest) -> HttpResponse:
 
 @allow(*STAFF)
 def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
-    study = find_study(request, study_id, kind=Study.Kind.WARNING)
-    group, address, slot = watched_group(study, request.school.year), node_urls(study), study.recipe.labels.slot
-    assert slot is not None
-    page = paginate(request, flag_students(study, group, reach_of(request.user)))
+    study, reach = find_study(request, study_id, kind=Study.Kind.WARNING), reach_of(request.user)
+    watched, question, address = WatchList(study, request.school), study.warning, node_urls(study)
+    flags, year = watched.flags(reach), watched.group.year
     context = {
         "study": study,
-        "group": group,
-        "later": str(slot.period(group.year)),
-        "earlier": ", ".join(map(str, study.inputs.periods(group.year))),
-        "alarms": count_alarms(study),
-        "rules": [show_rule(study.tree, rule, study.wording, address(rule.leaf)) for rule in warning_rules(study)],
-        "page": page,
-        "has_results": any(flag.later_mark is not None for flag in page),
+        "watched": watched,
+        "catches": watched.catches,
+        "subject": study.wording.column(question.subject),
+        "later": str(question.later.period(year)),
+        "earlier": ", ".join(map(str, question.inputs.periods(year))),
+        "signs": [
+            (show_rule(study.tree, sign.rule, study.wording, address(sign.rule.leaf)), sign.failed)
+            for sign in find_signs(study.tree)
+        ],
+        "page": paginate(request, flags),
+        "unnamed": watched.count_taught(reach) - len(flags),
+        "has_latest": any(flag.latest_mark is not None for flag in flags),
+        "has_results": any(flag.later_mark is not None for flag in flags),
+        "size_form": ListSizeForm(initial={"size": question.list_size}),
     }
     return render(request, "studies/flagged.html", context)
+
+
+@allow(PRINCIPAL)
+@require_POST
+def set_list_size(request: StaffRequest, study_id: int) -> HttpResponse:
+    study, form = find_study(request, study_id, kind=Study.Kind.WARNING), ListSizeForm(request.POST)
+    if form.is_valid():
+        study.warning.list_size = form.cleaned_data["size"]
+        study.save(update_fields=["question"])
+    else:
+        messages.error(request, _("Enter a number of students, such as 20, or leave it empty."))
+    return redirect(study)
 
 
 @allow(*STAFF)
 def export(request: StaffRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id, kind=Study.Kind.WARNING)
-    header = [_("Student code"), _("Full name"), _("Class"), _("Why"), _("Failed before (%)"), _("Actual mark")]
+    header = [_("Student code"), _("Full name"), _("Class"), _("Chance of failing (%)")]
+    header += [_("Latest mark"), _("Why"), _("Actual mark")]
     rows = [
         [
             flag.student.code,
             flag.student.full_name,
             flag.student.class_name,
-            "; ".join(flag.reasons),
-            flag.rule and round(100 * flag.rule.accuracy),
+            round(100 * flag.chance),
+            flag.latest_mark,
+            "; ".join(flag.reasons or []),
             flag.later_mark,
         ]
-        for flag in flag_students(study, watched_group(study, request.school.year), reach_of(request.user))
+        for flag in WatchList(study, request.school).flags(reach_of(request.user))
     ]
     log(request.school, request.user, Topic.EXPORT, log_events.WARNING_EXPORTED(title=study.title))
     return download_workbook(study.title, Table(_("Early warning"), header, rows))

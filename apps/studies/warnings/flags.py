@@ -1,100 +1,145 @@
-"""Whom an early warning's rules flag today. Nothing is stored: the list follows the marks."""
+"""Whom an early warning lists today. Nothing is stored: the list follows the marks."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from functools import cached_property
 from typing import Any, NamedTuple
 
-from apps.core.marks import Mark
-from apps.db.planner import in_bulk
-from apps.mining.rules import Rule, rule_at, rules_of
+import numpy as np
+
+from apps.core.marks import TOP_MARK, Mark
+from apps.mining.rules import Rule, rules_of
+from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.inputs import Row, read_marks
 from apps.modeling.dataset.recipes import MISSED
-from apps.modeling.display.wording import Wording
-from apps.students.classes.groups import Group, class_order, with_class_name
-from apps.students.models import Student
+from apps.modeling.outlooks.cohort_marks import read_cohort
+from apps.schools.models import School
+from apps.students.classes.groups import Group, with_class_name
+from apps.students.models import Student, Subject
 from apps.students.visibility import Reach
 from apps.studies.models import Study
+from apps.studies.warnings.questions import Catches
+
+LEAST_CHANCE = 0.01  # no forecast is shown as certain
+
+
+class Sign(NamedTuple):
+    """A rule after which failing was commoner than among all the students."""
+
+    rule: Rule
+    failed: float  # the share of its students who did
 
 
 class Flag(NamedTuple):
     student: Any  # with a `class_name`
-    # None for a subject teacher: a rule would tell them about marks in other subjects.
-    rule: Rule | None
-    marks: Row
+    chance: float
+    latest_mark: Mark | None
     later_mark: Mark | None
-    wording: Wording
+    # None for a subject teacher, since a rule would tell them about other subjects. Empty if no sign is met.
+    reasons: list[str] | None
+
+
+def on_scale_of_ten(mark: float, subject: str) -> float:
+    """Rounded as `read_cohort` rounds, so that a mark equal to the pass mark stays equal to it."""
+    return float(np.round(mark * (TOP_MARK / Subject.objects.get(key=subject).top_mark), 4))
+
+
+def find_signs(tree: Tree) -> list[Sign]:
+    """The surest first."""
+    shares = _failing_shares(tree)
+    signs = [Sign(rule, float(shares[rule.leaf])) for rule in rules_of(tree) if shares[rule.leaf] > shares[0]]
+    return sorted(signs, key=lambda sign: -sign.failed)
+
+
+class WatchList:
+    """The students likeliest to fail, of the same grade in each new year."""
+
+    def __init__(self, study: Study, school: School) -> None:
+        self.study, self.school, self.question = study, school, study.warning
+        first = Group(self.question.year, self.question.grade)
+        this_year = Group(max(first.year, school.year), first.grade)
+        self.group = this_year if this_year.students().exists() else first
+
+    @cached_property
+    def chances(self) -> dict[int, float]:
+        """By student, for all who are present and have marks to go by."""
+        present = self.group.students().filter(left_on=None)
+        if self.question.ranking is None:
+            return self._chances_by_tree(self.question.inputs.read(present, self.group.year))
+        ranking, subject = self.question.ranking, self.question.subject
+        periods = [slot.period(self.group.year) for slot in ranking.terms]
+        cohort = read_cohort(self.school, self.group, sorted({subject, *ranking.outlook.subjects}), periods)
+        is_marked = ~np.isnan(cohort.marks)
+        if not is_marked[:, -1].any():
+            return {}
+        forecast = ranking.outlook.forecast(cohort.earlier())
+        chances = forecast.chance_below(on_scale_of_ten(self.question.pass_mark, subject))[:, 0].tolist()
+        # Once the grade has begun a subject, a student with no mark in it does not take it.
+        in_subject = is_marked[:, :, cohort.subjects.index(subject)]
+        takes = in_subject.any(axis=1) if in_subject[:, -1].any() else forecast.marks_used > 0
+        ids = set(present.values_list("pk", flat=True))
+        return {each: chances[row] for row, each in enumerate(cohort.students) if takes[row] and each in ids}
 
     @property
-    def reasons(self) -> list[str]:
-        return self.wording.reasons(self.rule, self.marks) if self.rule else []
+    def usual_size(self) -> int:
+        return max(round(float(_failing_shares(self.study.tree)[0]) * len(self.chances)), 1)
 
-
-@dataclass(frozen=True)
-class Alarms:
-    """Counted on students whom the tree had not seen."""
-
-    caught: int
-    missed: int
-    false: int
+    @cached_property
+    def listed(self) -> list[int]:
+        """The likeliest first."""
+        ranked = sorted(self.chances, key=lambda student: (-self.chances[student], student))
+        return ranked[: self.question.list_size or self.usual_size]
 
     @property
-    def failures(self) -> int:
-        return self.caught + self.missed
+    def catches(self) -> Catches | None:
+        chosen = len(self.listed) / len(self.chances) if self.question.list_size and self.chances else None
+        return self.question.ranking.catches(chosen) if self.question.ranking else None
 
-    @property
-    def raised(self) -> int:
-        return self.caught + self.false
+    def count_taught(self, reach: Reach) -> int:
+        """In any subject, and so including those whom `flags` does not name."""
+        return reach.students().filter(pk__in=self.listed).count()
 
-    @property
-    def caught_share(self) -> float:
-        return self.caught / self.failures
+    def flags(self, reach: Reach) -> list[Flag]:
+        """Those of the teacher's homeroom, and of the classes where they teach the subject."""
+        subject, year, inputs = self.question.subject, self.group.year, self.question.inputs
+        teaches = {class_id: subjects for class_id, subjects in reach.subjects.items() if subject in subjects}
+        students = Reach(reach.whole_school, reach.homerooms, teaches).students().filter(pk__in=self.listed)
+        latest, later = (
+            read_marks(students, inputs.periods(year)),
+            read_marks(students, [self.question.later.period(year)]),
+        )
+        fully_seen = reach.homeroom_students().filter(pk__in=self.listed).values_list("pk", flat=True)
+        reasons = self._reasons({each: inputs.pick(latest.get(each, {})) for each in fully_seen})
+        named = with_class_name(Student.objects.filter(pk__in=students.values("pk")), year).in_bulk()
+        return [
+            Flag(
+                named[each],
+                min(max(self.chances[each], LEAST_CHANCE), 1 - LEAST_CHANCE),
+                latest.get(each, {}).get(subject),
+                later.get(each, {}).get(subject),
+                reasons.get(each),
+            )
+            for each in self.listed
+            if each in named
+        ]
 
-    @property
-    def false_share(self) -> float | None:
-        return self.false / self.raised if self.raised else None
+    def _reasons(self, rows: Mapping[int, Row]) -> dict[int, list[str]]:
+        signs, wording = {sign.rule.leaf: sign.rule for sign in find_signs(self.study.tree)}, self.study.wording
+        return {
+            student: wording.reasons(signs[leaf], rows[student]) if leaf in signs and rows[student] else []
+            for student, leaf in self._leaves(rows).items()
+        }
+
+    def _chances_by_tree(self, rows: Mapping[int, Row]) -> dict[int, float]:
+        shares = _failing_shares(self.study.tree).tolist()
+        return {student: shares[leaf] for student, leaf in self._leaves(rows).items()}
+
+    def _leaves(self, rows: Mapping[int, Row]) -> dict[int, int]:
+        from apps.mining.prediction import predict
+
+        leaves = predict(self.study.tree, self.question.inputs.frame(rows.values())).leaves.tolist() if rows else []
+        return dict(zip(rows, leaves, strict=True))
 
 
-def count_alarms(study: Study) -> Alarms:
-    assert study.report is not None
-    evaluation = study.report["evaluation"]
-    fail = evaluation["classes"].index(MISSED)
-    failed, passed = evaluation["confusion"][fail], evaluation["confusion"][1 - fail]
-    return Alarms(caught=failed[fail], missed=failed[1 - fail], false=passed[fail])
-
-
-def warning_rules(study: Study) -> list[Rule]:
-    return list(rules_of(study.tree).where(label=MISSED))
-
-
-def watched_group(study: Study, school_year: int) -> Group:
-    """The same grade in each new year."""
-    first = study.recipe.advised
-    this_year = Group(max(first.year, school_year), first.grade)
-    return this_year if this_year.students().exists() else first
-
-
-@in_bulk()
-def flag_students(study: Study, group: Group, reach: Reach) -> list[Flag]:
-    """Those of the teacher's homeroom, and of the classes where they teach the subject; by class and name."""
-    from apps.mining.prediction import predict
-
-    labels = study.recipe.labels
-    assert labels.slot is not None
-    [subject] = labels.subjects
-    teaches = {class_id: subjects for class_id, subjects in reach.subjects.items() if subject in subjects}
-    students = group.students(Reach(reach.whole_school, reach.homerooms, teaches).students()).filter(left_on=None)
-    rows = study.inputs.read(students, group.year)
-    if not rows:
-        return []
-    prediction = predict(study.tree, study.inputs.frame(rows.values()))
-    leaves = dict(zip(rows, prediction.leaves.tolist(), strict=True))
-    flagged = {student for student, label in zip(rows, prediction.labels, strict=True) if label == MISSED}
-    rules = {leaf: rule_at(study.tree, leaf) for leaf in set(leaves.values())}
-    fully_seen = set(group.students(reach.homeroom_students()).values_list("pk", flat=True))
-    later = read_marks(students, [labels.slot.period(group.year)])
-
-    def flag(student: Any) -> Flag:
-        rule = rules[leaves[student.pk]] if student.pk in fully_seen else None
-        return Flag(student, rule, rows[student.pk], later.get(student.pk, {}).get(subject), study.wording)
-
-    flags = map(flag, with_class_name(Student.objects.filter(pk__in=flagged), group.year))
-    return sorted(flags, key=lambda each: class_order(each.student.class_name or ""))
+def _failing_shares(tree: Tree) -> np.ndarray:
+    """(nodes,)"""
+    return tree.weights[:, tree.classes.index(MISSED)] / np.maximum(tree.rows, 1e-9)

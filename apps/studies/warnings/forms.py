@@ -6,6 +6,8 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.marks import show_mark
+from apps.core.periods import Kind, Term
 from apps.modeling.dataset.recipes import MISSED, Recipe
 from apps.modeling.dataset.relative_periods import Slot
 from apps.schools.models import School
@@ -26,10 +28,8 @@ class WarningForm(forms.Form):
         help_text=_("A mark under this counts as failing. Where hardly anyone fails, a higher one is suggested."),
         min_value=0.01,
     )
-    earlier = forms.MultipleChoiceField(
-        label=_("Earlier marks to learn from"),
-        help_text=_("Only marks from before that result are offered. Several of one kind are averaged."),
-        widget=forms.CheckboxSelectMultiple,
+    earlier = forms.ChoiceField(
+        label=_("From the marks up to"), help_text=_("Only marks from before that result are offered.")
     )
     purity = NumberField(
         label=_("Stop at a purity (%)"),
@@ -54,24 +54,43 @@ class WarningForm(forms.Form):
         self._offer("group", group_choices(each.group for each in self.prospects), group.key)
         self._offer("later", _choices(prospect.outcomes, group), later.key)
         self._offer("subject", [(each.key, str(each)) for each in self.suggestion.subjects], recipe.labels.subjects[0])
-        self._offer("earlier", _choices(prospect.inputs_for(later), group), [slot.key for slot in recipe.slots])
+        self._offer("earlier", _choices(prospect.inputs_for(later), group), recipe.slots[0].key)
         self.initial["pass_mark"] = recipe.labels.pass_mark
 
     @property
     def title(self) -> str:
+        """It names no year, since the warning watches the same grade in each new one."""
+        group, later = self.recipe.advised, Slot.from_key(self.cleaned_data["later"])
         failing = self.recipe.labels.wording(subject_names(self.school)).label(MISSED)
-        return f"{self.recipe.advised.name}: {failing}"[:150]
+        when = [Term(later.term).label]
+        when += [Group(0, group.grade + later.offset).name] if later.offset else []
+        when += [Kind(later.kind).label] if later.kind != Kind.AVERAGE else []
+        return f"{group.name}: {failing[:80]} ({', '.join(when)})"
 
     def clean(self) -> None:
         if self.errors:
             return
         given = self.cleaned_data
-        earlier, later = map(Slot.from_key, given["earlier"]), Slot.from_key(given["later"])
+        top = next(each.top_mark for each in self.suggestion.subjects if each.key == given["subject"])
+        if given["pass_mark"] > top:
+            self.add_error("pass_mark", _("This subject is marked from 0 to %(top)s.") % {"top": show_mark(top)})
+            return
+        earlier, later = Slot.from_key(given["earlier"]), Slot.from_key(given["later"])
         self.recipe = self.suggestion.prospect.recipe(earlier, later, given["subject"], given["pass_mark"])
 
     def _offer(self, name: str, choices: list[Any], initial: Any) -> None:
         field: Any = self.fields[name]
         field.choices, self.initial[name] = choices, initial
+
+
+class ListSizeForm(forms.Form):
+    size = forms.IntegerField(
+        label=_("How many can the school help?"),
+        required=False,
+        min_value=1,
+        max_value=100_000,
+        widget=forms.NumberInput(attrs={"class": "short"}),
+    )
 
 
 def _choices(slots: Iterable[Slot], group: Group) -> list[tuple[str, str]]:

@@ -9,7 +9,8 @@ from django.db.models import Max
 
 from apps.core.messages import BadInput
 from apps.core.periods import Kind, Period
-from apps.modeling.dataset.examples import LEAST_STUDENTS, gather_examples
+from apps.mining.outlook.fitting import FEWEST_STUDENTS
+from apps.modeling.dataset.examples import gather_examples
 from apps.modeling.dataset.recipes import LabelKind, Labels, Recipe
 from apps.modeling.dataset.relative_periods import Slot
 from apps.schools.models import School
@@ -49,7 +50,7 @@ class Prospect:
                 for later in slots:
                     if later.offset in (0, 1) and later.may_follow(earlier):
                         students[earlier, later] += min(slots[earlier], slots[later])
-        return sorted((pair for pair, count in students.items() if count >= LEAST_STUDENTS), key=self._usefulness)
+        return sorted((pair for pair, count in students.items() if count >= FEWEST_STUDENTS), key=self._usefulness)
 
     @property
     def outcomes(self) -> list[Slot]:
@@ -58,10 +59,10 @@ class Prospect:
     def inputs_for(self, later: Slot) -> list[Slot]:
         return _in_order(earlier for earlier, its_later in self.pairs if its_later == later)
 
-    def recipe(self, earlier: Iterable[Slot], later: Slot, subject: str, pass_mark: float) -> Recipe:
+    def recipe(self, earlier: Slot, later: Slot, subject: str, pass_mark: float) -> Recipe:
         labels = Labels(LabelKind.PASS_MARK.value, later, (subject,), pass_mark)
         with_results = tuple(group for group in self.learn_from if later in self._slots_of(group))
-        return Recipe(self.group, tuple(earlier), labels, with_results)
+        return Recipe(self.group, (earlier,), labels, with_results)
 
     def pass_marks(self, school: School, later: Slot) -> dict[Subject, float]:
         """The subjects marked then, each with a mark that enough students fell on each side of."""
@@ -136,7 +137,7 @@ def _candidates(
         for earlier, later in pairs[:TRIES_PER_GROUP]:
             marks = prospect.pass_marks(school, later)
             subject = min(marks, key=lambda each: (each.key != asked_subject, marks[each] != each.top_mark / 2))
-            yield prospect, prospect.recipe([earlier], later, subject.key, marks[subject]), list(marks)
+            yield prospect, prospect.recipe(earlier, later, subject.key, marks[subject]), list(marks)
 
 
 def _divide(marks: Counter[float], top: float) -> float:
