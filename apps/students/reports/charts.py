@@ -32,12 +32,13 @@ def draw_distribution(bars: Sequence[Bar], with_grade: bool) -> SafeString:
         left, right = (100 * mark / TOP_MARK for mark in (bar.start, bar.stop))
         top, grade_top = BASE - round(pixels * bar.share), BASE - round(pixels * bar.grade_share)
         if bar.students:
-            parts += [
-                f'<rect class="band-{bar.band}" x="{left}%" width="{right - left}%" y="{top}" height="{BASE - top}"/>',
-                f'<text class="count" x="{(left + right) / 2}%" y="{min(top, grade_top) - 5}">{bar.students}</text>',
-            ]
+            parts.append(
+                f'<rect class="band-{bar.band}" x="{left}%" width="{right - left}%" y="{top}" height="{BASE - top}"/>'
+            )
         if with_grade and bar.grade_share:
             parts.append(f'<line class="grade" x1="{left}%" x2="{right}%" y1="{grade_top}" y2="{grade_top}"/>')
+        if bar.students:
+            parts.append(f'<text class="count" x="{(left + right) / 2}%" y="{top - 5}">{bar.students}</text>')
     parts.append(f'<line x2="100%" y1="{BASE}" y2="{BASE}"/>')
     parts += [f'<text x="{100 * mark / TOP_MARK}%" y="{BASE + 16}">{mark}</text>' for mark in range(TOP_MARK + 1)]
     return SafeString("".join(parts))  # Numbers only.

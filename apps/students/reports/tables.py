@@ -151,8 +151,8 @@ def _share_in_band(band: int, line: Line) -> float | None:
 
 
 def _band_cell(band: int, line: Line) -> str | None:
-    if not (count := _in_band(band, line)):
-        return None if count is None else "0"
+    if (count := _in_band(band, line)) is None:
+        return None
     return format_html("{} <small>{}</small>", number(count), percent(_share_in_band(band, line)))
 
 
