@@ -8,7 +8,7 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from apps.core.marks import Mark, show_mark
-from apps.privacy.student_rows import Holding, holdings, read_field
+from apps.privacy.student_rows import StudentTable, read_field, student_tables
 from apps.schools.models import AuditEntry
 from apps.students.models import CardChange, ReportCard, Revision, Student
 from apps.students.subjects.names import SubjectNames, subject_names
@@ -18,24 +18,24 @@ from apps.ui.downloads import Table
 def tables_of(student: Student) -> list[Table]:
     """Those that have rows."""
     names = subject_names(student.school)
-    others = [holding for holding in holdings() if holding.model not in (ReportCard, CardChange)]
+    others = [table for table in student_tables() if table.model not in (ReportCard, CardChange)]
     tables = [
-        _table(Holding(Student, "pk"), student, names),
+        _table(StudentTable(Student, "pk"), student, names),
         *_mark_tables(student, names),
-        *(_table(holding, student, names) for holding in others),
+        *(_table(table, student, names) for table in others),
         _log_table(student),
     ]
     return [table for table in tables if table.rows]
 
 
-def _table(holding: Holding, student: Student, names: SubjectNames) -> Table:
-    rows = [[read_field(row, field, names) for field in holding.fields] for row in holding.rows([student.pk])]
-    header = [str(capfirst(field.verbose_name)) for field in holding.fields]
-    if holding.model is not Student and holdings(holding.model):
+def _table(table: StudentTable, student: Student, names: SubjectNames) -> Table:
+    rows = [[read_field(row, field, names) for field in table.fields] for row in table.rows([student.pk])]
+    header = [str(capfirst(field.verbose_name)) for field in table.fields]
+    if table.model is not Student and student_tables(table.model):
         # The sheets of the rows that hang from these refer to them by number.
-        numbers = holding.rows([student.pk]).values_list("pk", flat=True)
+        numbers = table.rows([student.pk]).values_list("pk", flat=True)
         header, rows = ["#", *header], [[f"#{pk}", *row] for pk, row in zip(numbers, rows, strict=True)]
-    return Table(holding.title, header, rows)
+    return Table(table.title, header, rows)
 
 
 def _mark_tables(student: Student, names: SubjectNames) -> Iterator[Table]:

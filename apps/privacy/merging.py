@@ -17,7 +17,7 @@ from apps.imports.models import StudentChange
 from apps.privacy import log_events
 from apps.privacy.consent import ADVICE_MODELS, Consent, remove_advice
 from apps.privacy.models import SetAside
-from apps.privacy.student_rows import Holding, describe, holdings, in_words, read_field
+from apps.privacy.student_rows import StudentTable, describe, in_words, read_field, student_tables
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import AuditEntry, School, User
 from apps.students.identity.evidence import either_way
@@ -47,7 +47,7 @@ class Merge:
     details: dict[str, Any] = field(default_factory=dict)  # the kept student's new values
     marks_gained: int = 0
     marks_differing: int = 0
-    rows_gained: dict[Holding, list[Any]] = field(default_factory=dict)
+    rows_gained: dict[StudentTable, list[Any]] = field(default_factory=dict)
     conflicts: list[Conflict] = field(default_factory=list)
 
     @property
@@ -69,7 +69,7 @@ class Merge:
                 for each in fields
             ),
             *([(_("Marks"), self.marks_gained)] if self.marks_gained else []),
-            *((holding.title, len(rows)) for holding, rows in self.rows_gained.items()),
+            *((table.title, len(rows)) for table, rows in self.rows_gained.items()),
         ]
 
 
@@ -82,9 +82,9 @@ def plan_merges(school: School, pairs: Sequence[tuple[int, int]]) -> list[Merge]
     for merge in merges:
         _plan_details(merge, names)
     _plan_marks(merges, ids, names)
-    for holding in holdings():
-        if "__" not in holding.path and holding.model not in (ReportCard, CardChange, StudentChange):
-            _plan_rows(merges, ids, holding, names)
+    for table in student_tables():
+        if "__" not in table.path and table.model not in (ReportCard, CardChange, StudentChange):
+            _plan_rows(merges, ids, table, names)
     return merges
 
 
@@ -179,35 +179,35 @@ def _plan_marks(merges: list[Merge], ids: list[int], names: SubjectNames) -> Non
             merge.conflicts += differing
 
 
-def _plan_rows(merges: list[Merge], ids: list[int], holding: Holding, names: SubjectNames) -> None:
+def _plan_rows(merges: list[Merge], ids: list[int], table: StudentTable, names: SubjectNames) -> None:
     rows = defaultdict(list)
-    for row in holding.rows(ids):
-        rows[getattr(row, f"{holding.path}_id")].append(row)
-    rules = list(_unique_rules(holding, ids))
+    for row in table.rows(ids):
+        rows[getattr(row, f"{table.path}_id")].append(row)
+    rules = list(_unique_rules(table, ids))
     for merge in merges:
         rivals = {key: row for row in rows[merge.kept.pk] for key in _unique_keys(row, rules)}
         for row in rows[merge.duplicate.pk]:
             rival = next((rivals[key] for key in _unique_keys(row, rules) if key in rivals), None)
-            if merge.is_withdrawn and holding.model in ADVICE_MODELS:
+            if merge.is_withdrawn and table.model in ADVICE_MODELS:
                 continue  # It is removed, not set aside.
             if rival is None:
-                merge.rows_gained.setdefault(holding, []).append(row)
-            elif (stays := describe(holding, rival, names)) != (goes := describe(holding, row, names)):
-                merge.conflicts.append(Conflict(holding.title, stays, goes))
+                merge.rows_gained.setdefault(table, []).append(row)
+            elif (stays := describe(table, rival, names)) != (goes := describe(table, row, names)):
+                merge.conflicts.append(Conflict(table.title, stays, goes))
 
 
 Rule = tuple[list[str], set[int] | None]  # columns that are unique for a student, and among which rows if not all
 
 
-def _unique_rules(holding: Holding, ids: list[int]) -> Iterator[Rule]:
-    options = holding.model._meta
-    if any(each.name == holding.path and each.unique for each in options.fields):
+def _unique_rules(table: StudentTable, ids: list[int]) -> Iterator[Rule]:
+    options = table.model._meta
+    if any(each.name == table.path and each.unique for each in options.fields):
         yield [], None
     for constraint in options.constraints:
-        if isinstance(constraint, models.UniqueConstraint) and holding.path in constraint.fields:
-            columns = [each.attname for each in options.fields if each.name in set(constraint.fields) - {holding.path}]
+        if isinstance(constraint, models.UniqueConstraint) and table.path in constraint.fields:
+            columns = [each.attname for each in options.fields if each.name in set(constraint.fields) - {table.path}]
             condition = constraint.condition
-            yield columns, set(holding.rows(ids).filter(condition).values_list("pk", flat=True)) if condition else None
+            yield columns, set(table.rows(ids).filter(condition).values_list("pk", flat=True)) if condition else None
 
 
 def _unique_keys(row: models.Model, rules: list[Rule]) -> Iterator[tuple[Any, ...]]:
@@ -217,9 +217,9 @@ def _unique_keys(row: models.Model, rules: list[Rule]) -> Iterator[tuple[Any, ..
 
 
 def _move_rows(merges: list[Merge]) -> None:
-    moved: defaultdict[Holding, dict[int, int]] = defaultdict(dict)
+    moved: defaultdict[StudentTable, dict[int, int]] = defaultdict(dict)
     for merge in merges:
-        for holding, rows in merge.rows_gained.items():
-            moved[holding].update({row.pk: merge.kept.pk for row in rows})
-    for holding, owners in moved.items():
-        update_column(holding.model, f"{holding.path}_id", owners)
+        for table, rows in merge.rows_gained.items():
+            moved[table].update({row.pk: merge.kept.pk for row in rows})
+    for table, owners in moved.items():
+        update_column(table.model, f"{table.path}_id", owners)

@@ -16,7 +16,7 @@ from apps.students.models import ReportCard, Student
 from apps.students.subjects.names import SubjectNames
 
 
-class Holding(NamedTuple):
+class StudentTable(NamedTuple):
     model: type[models.Model]
     path: str  # the lookup that leads from the model to the student, such as "entry__student"
 
@@ -42,7 +42,7 @@ class Holding(NamedTuple):
 
 
 @cache
-def holdings(parent: type[models.Model] = Student) -> list[Holding]:
+def student_tables(parent: type[models.Model] = Student) -> list[StudentTable]:
     """The rows that go when one of `parent` goes, however far down they hang."""
     found = []
     for relation in parent._meta.get_fields(include_hidden=True):
@@ -51,7 +51,10 @@ def holdings(parent: type[models.Model] = Student) -> list[Holding]:
         child, name = relation.field.model, relation.field.name
         # Report cards are protected only so that the histograms are kept true.
         if child is not parent and (relation.on_delete is models.CASCADE or (parent, child) == (Student, ReportCard)):
-            found += [Holding(child, name), *(Holding(model, f"{path}__{name}") for model, path in holdings(child))]
+            found += [
+                StudentTable(child, name),
+                *(StudentTable(model, f"{path}__{name}") for model, path in student_tables(child)),
+            ]
     return found
 
 
@@ -83,20 +86,20 @@ def in_words(value: Any, names: SubjectNames) -> str:
     return "–" if value is None else names[str(value)]
 
 
-def describe(holding: Holding, row: models.Model, names: SubjectNames) -> str:
+def describe(table: StudentTable, row: models.Model, names: SubjectNames) -> str:
     """A row with all that hangs from it."""
-    return "\n".join(_lines(holding, row, names))
+    return "\n".join(_lines(table, row, names))
 
 
-def _lines(holding: Holding, row: models.Model, names: SubjectNames) -> Iterator[str]:
-    yield _line(holding, row, names)
-    for below in holdings(holding.model):
+def _lines(table: StudentTable, row: models.Model, names: SubjectNames) -> Iterator[str]:
+    yield _line(table, row, names)
+    for below in student_tables(table.model):
         for child in below.rows([row.pk]):
             yield f"{below.title} · {_line(below, child, names)}"
 
 
-def _line(holding: Holding, row: models.Model, names: SubjectNames) -> str:
-    values = [(field, read_field(row, field, names)) for field in holding.fields if field.name != holding.path]
+def _line(table: StudentTable, row: models.Model, names: SubjectNames) -> str:
+    values = [(field, read_field(row, field, names)) for field in table.fields if field.name != table.path]
     return "; ".join(
         f"{capfirst(field.verbose_name)}: {in_words(value, names)}"
         for field, value in values

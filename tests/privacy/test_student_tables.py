@@ -3,7 +3,7 @@
 from django.apps import apps
 from django.db import models
 
-from apps.privacy.student_rows import holdings
+from apps.privacy.student_rows import student_tables
 from apps.schools.models import AuditEntry
 from apps.students.models import Student
 
@@ -51,7 +51,7 @@ ABOUT_NO_STUDENT = {
 }
 FREE_FORM = (models.CharField, models.TextField, models.JSONField, models.BinaryField, models.FileField)
 OURS = [model for model in apps.get_models(include_auto_created=True) if model.__module__.startswith("apps.")]
-REACHED = {Student, *(holding.model for holding in holdings())}
+REACHED = {Student, *(table.model for table in student_tables())}
 
 
 def test_every_free_form_column_is_in_reach_or_has_been_judged():
@@ -71,7 +71,7 @@ def test_every_free_form_column_is_in_reach_or_has_been_judged():
 
 
 def test_nothing_points_at_a_students_rows_without_going_with_them():
-    followed = {(holding.model, holding.path.split("__")[0]) for holding in holdings()}
+    followed = {(table.model, table.path.split("__")[0]) for table in student_tables()}
     for model in OURS:
         for field in model._meta.fields:
             if field.related_model in REACHED:
@@ -81,8 +81,8 @@ def test_nothing_points_at_a_students_rows_without_going_with_them():
 
 
 def test_a_students_rows_can_be_merged():
-    for holding in holdings():
-        assert not holding.model._meta.unique_together, holding
-        assert all(getattr(each, "fields", True) for each in holding.model._meta.constraints), holding
-        assert holding.path.split("__")[-1] == "student", holding
-        assert not any(isinstance(field, models.FileField) for field in holding.model._meta.fields), holding
+    for table in student_tables():
+        assert not table.model._meta.unique_together, table
+        assert all(getattr(each, "fields", True) for each in table.model._meta.constraints), table
+        assert table.path.split("__")[-1] == "student", table
+        assert not any(isinstance(field, models.FileField) for field in table.model._meta.fields), table
