@@ -1,14 +1,14 @@
 """`nangkhieu inspect`."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 import click
 
-from apps.core.messages import BadInput
-from apps.imports.gradebook import Gradebook, Problem, Record, Role, Table, read_gradebook
+from apps.core.messages import BadInput, Message
+from apps.imports.gradebook import Gradebook, History, Problem, Question, Record, Role, Table, read_gradebook
 from apps.imports.gradebook.workbook import DEFAULT_SCALE
 from apps.sheets import LIMITS, Sheet, column_letters, read_sheets
 
@@ -27,6 +27,7 @@ def inspect(file: Path, scale: float, as_json: bool) -> None:
         book = read_gradebook(sheets, {"scale": scale})
     except BadInput as refusal:
         book = Gradebook(problems=[Problem("error", refusal.message)])
+    book.problems += [problem for question in book.questions for problem in _as_problems(question)]
     if as_json:
         click.echo(json.dumps(_describe(book, sheets), ensure_ascii=False))
     else:
@@ -34,6 +35,16 @@ def inspect(file: Path, scale: float, as_json: bool) -> None:
     errors = [problem for problem in book.problems if problem.severity == "error"]
     if errors:
         raise click.ClickException(_locate(errors[0], sheets) if len(errors) == 1 else f"{len(errors)} errors.")
+
+
+def _as_problems(question: History | Question) -> Iterator[Problem]:
+    """What the preview would ask."""
+    if isinstance(question, History):
+        yield Problem("warning", Message("The file holds several terms, and does not say when the first one was."))
+        return
+    yield Problem("warning", question.text, question.sheet)
+    if question.example:
+        yield question.example
 
 
 def _read_file(file: Path) -> bytes:

@@ -8,24 +8,27 @@ from django import forms
 from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
-from apps.core.periods import Kind, Period, Term, year_label
+from apps.core.periods import LONGEST_EXAM_NAME, Kind, Period, Term, year_label
 from apps.core.vietnamese import squeeze
-from apps.imports.gradebook import Column, ColumnChoice, Context, History, Role, Table
+from apps.imports.gradebook import Column, ColumnChoice, Context, History, Question, Role, Table
 from apps.imports.gradebook.history import LOWEST_GRADE
 from apps.imports.gradebook.parts import Cohort
 from apps.imports.gradebook.titles import read_sheet_name, tidy_class
 from apps.imports.models import Draft
-from apps.imports.preview.labels import kind_labels, part_labels, role_labels
+from apps.imports.preview.labels import join_labels, kind_labels, part_labels, role_labels
 from apps.imports.preview.plan import Plan
 from apps.schools.models import School
+from apps.students.models import ReportCard
 from apps.students.subjects.aliases import find_subject, index_subjects
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.forms import NameField, NumberField, choices_of
+from apps.ui.pages import say
 
 YEARS_BACK = 12
 LAST_GRADE = 12
 MOST_YEARS_APART = 6
+MOST_QUESTIONS = 10  # at a time
 EVERY_ROW = "*"
 SCHOOL_LEVELS = ("truong", "thcs", "thpt")
 
@@ -78,6 +81,11 @@ def scale_field(**options: Any) -> NumberField:
     return NumberField(label=_("Highest mark"), min_value=1, max_value=1000, **options)
 
 
+def exam_field(**options: Any) -> NameField:
+    widget = forms.TextInput({"list": "exams", "class": "wide", "placeholder": _("Quality survey, October")})
+    return NameField(max_length=LONGEST_EXAM_NAME, widget=widget, **options)
+
+
 def context_fields(school: School, names: SubjectNames, also_year: str | None = None) -> dict[str, forms.Field]:
     years = [year_label(year) for year in range(school.year + 1, school.year - YEARS_BACK, -1)]
     return {
@@ -99,10 +107,32 @@ class QuestionsForm(forms.Form):
         self.draft, self.plan = draft, plan
         self.title, self.lead = _("The file does not say"), ""
         self.history = next((each for each in plan.book.questions if isinstance(each, History)), None)
-        if self.history:
+        # Their answers can change what is missing, and whether the file is a history at all.
+        self.asked = [each for each in plan.book.questions if isinstance(each, Question)][:MOST_QUESTIONS]
+        if self.asked:
+            self.title, self.history = _("Before going on"), None
+            self.fields = {question.key: self._make_field(question) for question in self.asked}
+        elif self.history:
             self._ask_when_history_starts(self.history)
         else:
             self._ask_what_is_missing()
+
+    def _make_field(self, question: Question) -> forms.Field:
+        example, labels = question.example, self.draft.sheet_labels
+        where = [labels[question.sheet] if question.sheet is not None else "", example.cell if example else ""]
+        about = " ".join(filter(None, where)) + (f": {say(example.message)}" if example else "")
+        texts: dict[str, Any] = {"label": say(question.text), "label_suffix": "", "help_text": about}
+        if not question.options:
+            return exam_field(initial=question.suggestion, **texts)
+        choices = [(answer, say(option)) for answer, option in question.options.items()]
+        return forms.ChoiceField(choices=choices, widget=forms.RadioSelect, **texts)
+
+    @property
+    def exam_names(self) -> Iterable[str]:
+        """So that one exam's files, a subject at a time, get one name."""
+        cards = ReportCard.objects.filter(kind=Kind.EXTERNAL).exclude(exam="")
+        is_asked = any(not question.options for question in self.asked)
+        return cards.order_by("exam").values_list("exam", flat=True).distinct() if is_asked else ()
 
     def _ask_when_history_starts(self, history: History) -> None:
         school = self.draft.school
@@ -148,7 +178,9 @@ class QuestionsForm(forms.Form):
             if name in plan.missing:
                 self.fields[name] = context_fields(school, names)[name]
         hints = _read_file_name(draft.upload.file_names) if ", " not in draft.upload.file_names else Context()
-        self.initial = {"year": school.year_label, "kind": Kind.AVERAGE, **hints}
+        # Marks by candidate number may be of any exam, so no kind is offered as the likely one.
+        is_exam = any(table.columns_of(Role.CANDIDATE) for table in plan.missing.get("kind", []))
+        self.initial = {"year": school.year_label, "kind": None if is_exam else Kind.AVERAGE, **hints}
         if "term" in self.fields and "kind" in self.fields:
             self.fields["term"].required = False
         tables = plan.missing.get("class_name", [])
@@ -169,6 +201,8 @@ class QuestionsForm(forms.Form):
 
     def save(self) -> None:
         said, corrections = self.cleaned_data, self.draft.corrections
+        for question in self.asked:
+            question.note_answer(said[question.key], corrections)
         if self.history:
             corrections["history"] = {
                 "grade": self.history.first_grade or said["first_grade"],
@@ -214,6 +248,8 @@ class ContextForm(forms.Form):
                 self.fields[name].help_text = _("Used only where its column is blank.")
         if all(column.subject for column in table.columns_of(Role.MARK)):
             del self.fields["subject"]
+        if "exam" in table.context:
+            self.fields["exam"] = exam_field(label=_("Name of the exam"))
         for field in self.fields.values():
             field.required = False
         if len(tables) > 1:
@@ -239,13 +275,15 @@ class ColumnForm(forms.Form):
         }
         if is_mark:
             initial |= {name: getattr(column, name) for name in ("subject", "part", "term", "years_later", "scale")}
+            initial["part"] = column.joins or column.part
         super().__init__(data, prefix=f"column{column.index}", initial=initial)
         self.column = column
         apart = range(-MOST_YEARS_APART, MOST_YEARS_APART + 1)
+        parts = part_labels() | join_labels()
         self.fields = {
             "role": forms.ChoiceField(label=_("What it is"), choices=list(role_labels().items())),
             "subject": SubjectField(names, label=_("Subject"), required=False),
-            "part": forms.ChoiceField(label=_("Which mark"), choices=_or_none(part_labels().items()), required=False),
+            "part": forms.ChoiceField(label=_("Which mark"), choices=_or_none(parts.items()), required=False),
             "term": forms.ChoiceField(label=_("Term"), choices=_or_none(choices_of(Term)), required=False),
             "years_later": forms.TypedChoiceField(
                 label=_("School year"),
@@ -268,6 +306,8 @@ class ColumnForm(forms.Form):
         if not is_mark:
             return {"role": said["role"]}
         choice: Any = {name: value for name, value in said.items() if value} | {"role": Role.MARK}
+        if said["part"] in join_labels():
+            choice["joins"] = choice.pop("part")
         return choice
 
 

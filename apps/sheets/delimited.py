@@ -57,10 +57,10 @@ def sample_rows(text: str, separator: str) -> list[list[str]]:
 
 def read_delimited(text: str, limits: Limits) -> Sheet:
     rows: list[list[Cell]] = []
-    width = 0
+    width, separator = 0, find_separator(text)
     try:
         # The added line comes back as a row of its own unless a quotation is still open.
-        for row in _reader(f"{text}\n\n", find_separator(text)):
+        for row in _reader(f"{text}\n\n", separator):
             rows.append(list(row))
             width = max(width, len(row))
             limits.check_extent(len(rows) - 2, width, (len(rows) - 2) * width)
@@ -70,9 +70,10 @@ def read_delimited(text: str, limits: Limits) -> Sheet:
         raise unclosed_quote()
     while rows and not rows[-1]:
         rows.pop()
+    counts = tuple(map(len, rows))
     for cells in rows:
         cells.extend([""] * (width - len(cells)))
-    return Sheet("", rows)
+    return Sheet("", rows, cell_counts=counts if separator == "," and len(set(counts) - {0}) > 1 else ())
 
 
 def unclosed_quote() -> BadInput:

@@ -15,6 +15,10 @@ class Sheet(NamedTuple):
     hidden: bool = False
     hidden_rows: tuple[int, ...] = ()
     hidden_columns: tuple[int, ...] = ()
+    decimals: tuple[tuple[int, int], ...] = ()  # a column, and how many decimals its numbers are shown with
+    unsaved_formulas: tuple[tuple[int, int], ...] = ()  # the row and column of each that has no result; it is ""
+    cell_counts: tuple[int, ...] = ()  # of each row, where commas separate rows of unequal length
+    follows: bool = False  # whether it is in the same workbook as the sheet before it
 
 
 def cell_text(cell: Cell) -> str:
@@ -26,6 +30,10 @@ def column_letters(column: int) -> str:
     """A for column 0, AA for 26."""
     before, letter = divmod(column, 26)
     return (column_letters(before - 1) if before else "") + chr(ord("A") + letter)
+
+
+def column_index(letters: str) -> int:
+    return sum((ord(letter) - ord("A") + 1) * 26**power for power, letter in enumerate(reversed(letters))) - 1
 
 
 def cell_name(row: int, column: int) -> str:

@@ -49,10 +49,11 @@ class HeaderFinder:
         top, end = main, main + 1
         while top > 0 and end - top < MOST_HEADER_ROWS and self.groups_columns(top - 1):
             top -= 1
-        while end < len(self.rows) and end - top < MOST_HEADER_ROWS:
-            if not (self._numbers_columns(end) or self.continues_header(end, key_columns)):
+        below = (row for row in range(end, len(self.rows)) if row not in self.hidden_rows)
+        for row in islice(below, MOST_HEADER_ROWS - (end - top)):
+            if not (self._numbers_columns(row) or self.continues_header(row, key_columns)):
                 break
-            end += 1
+            end = row + 1
         return range(top, end)
 
     def groups_columns(self, row: int) -> bool:
@@ -69,7 +70,7 @@ class HeaderFinder:
         CSV and ODS have no merged cells, so a text also spans the blank cells to its right that have text below.
         """
         width = len(self.rows[0])
-        rows = [row for row in header if not self._numbers_columns(row)]
+        rows = [row for row in header if row not in self.hidden_rows and not self._numbers_columns(row)]
         grid = [list(map(cell_text, self.rows[row])) for row in rows]
         starts_group = [False] * width
         for level, texts in enumerate(grid):

@@ -85,12 +85,14 @@ ROLE_PATTERNS = {
     Role.TOTAL: "tong(diem|cong)?(thi|xettuyen|xt|3mon|bamon|tuyensinh)?|diem(xettuyen|xt|tong|tuyensinh|trungtuyen)"
     "|dxt|total(score|marks?)?|(entrance|admission)score",
     Role.ROW_NUMBER: "s?tt(hs)?|sott|(so)?thutu|no|index",
-    Role.IGNORED: "(xeploai|xl|xephang|xepthu|ketqua(hoctap|renluyen)|kq(ht|rl)|hocluc|hanhkiem|renluyen|danhhieu"
+    Role.IGNORED: "((ketqua)?(xeploai|thidua)|xl|xephang|xepthu|ketqua(hoctap|renluyen)|kq(ht|rl)"
+    "|hocluc|hanhkiem|renluyen|danhhieu"
     "|ghichu|nhanxet|(so)?(buoi|ngay)(nghi|vang)|vang|dantoc|noisinh|diachi|(so)?dienthoai|phongthi"
     "|(diem)?(uutien|khuyenkhich)|nguyenvong|chuky|kyten|(diem)?(thi|kiemtra)lai|bangchu"
-    "|(hoten|ten)(cha|me|bo|phuhuynh|giaovien|gv)).*"
+    "|(hoten|ten)(cha|me|bo|phuhuynh|giaovien|gv)|nghenghiep|chuyencan|tongso(buoi|ngay)).*"
     "|(diem|d)?(tb|trungbinh)(cacmon|chung|cm).*|(thu)?hang|hl|sdt|email|nghi|(diem)?(ut|kk)|nv[1-9]"
-    "|siso|gv(cn|bm)|cp|kp|made"
+    "|siso|ssl|gv(cn|bm)|cp|kp|p|k|(co|khong)phep|made|cha|me|bo|phuhuynh|(tb|tong)?khxh|tuoi"
+    "|diemdanh"
     "|gpa|rank(ing)?|notes?|comments?|remarks?|age|absences?|conduct|phone|address|overall.*",
 }
 GRADEBOOK_ROLES = tuple(ROLE_PATTERNS)

@@ -8,12 +8,13 @@ import re
 import sys
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import Any
 
 from python_calamine import CalamineWorkbook, CellError, PasswordError, SheetTypeEnum, SheetVisibleEnum
 
 from apps.core.messages import BadInput
+from apps.sheets.appearance import add_appearance
 from apps.sheets.grid import Cell, Sheet
 from apps.sheets.limits import MEGABYTE, Limits
 
@@ -33,7 +34,7 @@ def read_workbook(data: bytes, limits: Limits) -> list[Sheet]:
         workbook = CalamineWorkbook.from_filelike(io.BytesIO(data))
     if len(workbook.sheet_names) > limits.sheets:
         raise BadInput("The file has more than {limit} sheets. Split it into smaller files.", limit=limits.sheets)
-    sheets = []
+    sheets: list[Sheet] = []
     row_count = cell_count = 0
     for index, about in enumerate(workbook.sheets_metadata):
         if about.typ != SheetTypeEnum.WorkSheet:
@@ -47,7 +48,11 @@ def read_workbook(data: bytes, limits: Limits) -> list[Sheet]:
             raw_rows: list[Any] = sheet.to_python(skip_empty_area=False, preserve_errors=True)
             merged = () if is_ods else tuple((*start, *end) for start, end in sheet.merged_cell_ranges)
         rows = [row if PLAIN_TYPES.issuperset(map(type, row)) else list(map(_plain, row)) for row in raw_rows]
-        sheets.append(Sheet(about.name, rows, merged, hidden=about.visible != SheetVisibleEnum.Visible))
+        is_hidden = about.visible != SheetVisibleEnum.Visible
+        sheets.append(Sheet(about.name, rows, merged, is_hidden, follows=bool(sheets)))
+    # The parser has the cells. A file too old or too odd for the rest, such as one of Excel 95, goes without.
+    with suppress(Exception):
+        sheets = add_appearance(data, sheets)
     return sheets
 
 

@@ -16,6 +16,7 @@ from apps.students.models import ReportCard
 from tests.sheets.files import xlsx
 
 GRADEBOOKS = Path(__file__).parents[1] / "data/gradebooks"
+AWKWARD = GRADEBOOKS / "awkward"
 GRADEBOOK_NAMES = sorted(file.name.removesuffix(".expected.json") for file in GRADEBOOKS.glob("*.expected.json"))
 TITLE = ["Bảng điểm tổng kết học kỳ 1 năm học 2026-2027"]
 

@@ -222,7 +222,11 @@ def test_a_departments_list_waits_for_the_principal(upload, cast, own_row):
     with scope(school=cast.school.pk):
         sheets = read_sheets(gradebook(HEADER, [*own_row, 3]))
         visit.upload = offer_import(
-            cast.school, cast.admin, "thi-thu.xlsx", sheets, {"tables": {"0-0": {"kind": "external"}}}
+            cast.school,
+            cast.admin,
+            "thi-thu.xlsx",
+            sheets,
+            {"tables": {"0-0": {"kind": "external", "exam": "Thi thử"}}},
         )
     visit.open("/imports/").follow("thi-thu.xlsx").confirm()
     assert marks_of(cast.student, kind="external") == [{"math": 3}]

@@ -16,8 +16,10 @@ from tests.shared_data import SHARED, needs_shared_data
 
 
 def answer_questions(visit):
-    if visit.questions:
-        visit.press("Continue", {"term": "1"} if "term" in visit.questions else {})
+    answers = {"at-odds:class_name": "title", "term": "1", "kind": "average"}
+    for _ in range(2):
+        if visit.questions:
+            visit.press("Continue", {name: answers[name] for name in visit.questions & answers.keys()})
     if "Cells to fix or skip" in visit.text:
         visit.press("Skip all")
     return visit

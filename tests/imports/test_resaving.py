@@ -3,6 +3,7 @@
 import json
 import random
 import unicodedata
+from collections import Counter
 from contextlib import suppress
 
 import pytest
@@ -13,7 +14,7 @@ from apps.imports.commands import inspect
 from apps.imports.gradebook import read_gradebook
 from apps.sheets import cell_text, read_frame, read_sheets
 from tests.imports.damage import FUZZ_ROUNDS, damage_cells, sheets_of
-from tests.imports.support import GRADEBOOK_NAMES, GRADEBOOKS, expected
+from tests.imports.support import AWKWARD, GRADEBOOK_NAMES, GRADEBOOKS, expected
 from tests.sheets.files import delimited, ods
 
 
@@ -32,6 +33,19 @@ def test_inspect_prints_the_expected_records_and_errors(name):
     ]
     errors = [problem["cell"] for problem in printed["problems"] if problem["severity"] == "error"]
     assert (errors, result.exit_code) == (wanted["error_cells"], bool(errors))
+
+
+@pytest.mark.parametrize("answers", sorted(AWKWARD.glob("*.json")), ids=lambda file: file.name.split(".")[0])
+def test_inspect_reads_awkward_gradebooks_as_a_teacher_would(answers):
+    result = CliRunner().invoke(inspect, [str(answers).removesuffix(".expected.json"), "--json"])
+    printed, wanted = json.loads(result.stdout), json.loads(answers.read_text(encoding="utf-8"))
+    fields = list(wanted["records"][0])
+
+    def comparable(records):
+        return Counter(tuple(str(r[f]) if f != "marks" else frozenset(r[f].items()) for f in fields) for r in records)
+
+    assert comparable(printed["records"]) == comparable(wanted["records"])
+    assert [each["cell"] for each in printed["problems"] if each["severity"] == "error"] == wanted["error_cells"]
 
 
 def test_inspect_prints_a_summary_and_refuses_in_json_too(tmp_path):

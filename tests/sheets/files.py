@@ -8,7 +8,7 @@ from xml.sax.saxutils import escape, quoteattr
 import openpyxl
 
 
-def xlsx(sheets, merged=(), hidden=()):
+def xlsx(sheets, merged=(), hidden=(), formats=None):
     """`sheets` is the rows of one sheet, or rows by sheet name."""
     workbook = openpyxl.Workbook()
     workbook.remove(workbook.active)
@@ -18,6 +18,8 @@ def xlsx(sheets, merged=(), hidden=()):
             sheet.append([None if cell == "" else cell for cell in row])
         for cells in merged:
             sheet.merge_cells(cells)
+        for cell, code in (formats or {}).items():
+            sheet[cell].number_format = code
         if name in hidden:
             sheet.sheet_state = "hidden"
     workbook.save(file := io.BytesIO())

@@ -1,7 +1,8 @@
 """Understanding gradebooks: from sheets of cells to a record per student and period. No Django here.
 
-`headers` finds where a table starts, `columns` what each column is, `rows` which rows are students, `titles` what the
-text around them says, `records` reads the cells, and `repeats` joins what is said twice.
+`tables` finds a file's tables: `headers` where each starts, `columns` what each column is, `rows` which rows are
+students, `titles` and `context` what the text around them says. `records` reads the cells, `history` spreads them over
+years, `repeats` joins what is said twice, and `repeated_faults` turns many errors of one cause into a question.
 """
 
 from apps.imports.gradebook.parts import (
@@ -14,6 +15,7 @@ from apps.imports.gradebook.parts import (
     History,
     Part,
     Problem,
+    Question,
     Record,
     SchoolSubject,
     Table,
@@ -31,6 +33,7 @@ __all__ = [
     "History",
     "Part",
     "Problem",
+    "Question",
     "Record",
     "Role",
     "SchoolSubject",

@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from apps.core.marks import Mark, read_number, read_word_mark, round_half_up
+from apps.core.marks import DECIMALS, Mark, read_number, read_word_mark, round_half_up
 from apps.core.messages import Message
 from apps.sheets import Cell, cell_text
 
@@ -15,6 +15,8 @@ T = TypeVar("T")
 USUAL_SCALES = (10, 20, 100, 300, 1000)
 _NO_MARK = re.compile(r"[-–—_.…]*|n/?a|null|v|v[ắa]ng( thi)?|absent|(tuy[ểe]n th[ẳa]ng)", re.IGNORECASE)
 _DATE = re.compile(r"'?(\d{1,4}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{1,4})(?:[ T]\d.*)?", re.ASCII)
+# A letter that the code page lacks becomes "?". UTF-8 that was opened as ANSI has pairs such as "á»".
+_SPOILED = re.compile(r"[^\W\d_]\?+ ?[^\W\d_]|(?<!\S)\?+[^\W\d_]|\ufffd|á[»º]|Ä[‘ƒ]|Æ[°¡]")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
@@ -24,7 +26,7 @@ def convert(cells: Sequence[Cell], read: Callable[[Cell], T]) -> list[T]:
     return list(map({cell: read(cell) for cell in set(cells)}.__getitem__, cells))
 
 
-def read_mark(cell: Cell, scale: float) -> Mark | Message | None:
+def read_mark(cell: Cell, scale: float, places: int = DECIMALS) -> Mark | Message | None:
     """The mark, None for a blank, or what is wrong with the cell."""
     number = read_number(cell)
     if number is None:
@@ -33,7 +35,7 @@ def read_mark(cell: Cell, scale: float) -> Mark | Message | None:
             return None
         return read_word_mark(text) or Message("“{text}” is not a mark.", text=text[:40])
     if 0 <= number <= scale + 1e-9:
-        return round_half_up(number)
+        return round_half_up(number, places)
     return Message("{text} is outside the scale of 0 to {scale}.", text=cell_text(cell), scale=f"{scale:g}")
 
 
@@ -62,6 +64,38 @@ def is_mark(cell: Cell) -> bool:
     return read_number(cell) is not None or read_word_mark(str(cell)) is not None
 
 
+def is_plausible_mark(cell: Cell) -> bool:
+    """As a fee or a telephone number is not."""
+    return is_mark(cell) and (read_number(cell) or 0) <= USUAL_SCALES[-1]
+
+
+def find_spoiled_letters(rows: Sequence[Sequence[Cell]]) -> Message | None:
+    texts = [cell for row in rows for cell in row if isinstance(cell, str) and len(cell) < 60 and "/" not in cell]
+    # Beside a letter that ANSI lacks, a question mark is only that.
+    spoiled = [text for text in filter(_SPOILED.search, texts) if not re.search("[Ạ-ỹ]", text)]
+    return refuse_spoiled(spoiled[0]) if len(spoiled) > 2 else None
+
+
+def is_spoiled_name(text: str) -> bool:
+    return bool(_SPOILED.search(text) or re.search(r"[^\W\d_]\?", text))
+
+
+def refuse_spoiled(text: str) -> Message:
+    return Message(
+        "Vietnamese letters were lost when this file was saved, as in “{text}”. Open the original in Excel and save it "
+        "as an Excel workbook (.xlsx) or as CSV UTF-8.",
+        text=cell_text(text)[:40],
+    )
+
+
+def were_dates_exchanged(cells: Sequence[Cell]) -> bool:
+    """Whether Excel, set to the other order, took the day for the month wherever it could and left the rest as text."""
+    dates = [found for text in map(cell_text, set(cells)) if (found := _DATE.fullmatch(text))]
+    true_days = [int(date[3]) for date in dates if len(date[1]) == 4]
+    typed = [max(int(date[1]), int(date[2])) for date in dates if len(date[1]) < 3]
+    return bool(typed and true_days) and min(typed) > 12 and 10 * sum(day > 12 for day in true_days) < len(true_days)
+
+
 def read_dates(cells: Sequence[Cell]) -> list[str | Message | None]:
     """ISO dates. The day comes first unless the column shows that the month does."""
     texts = set(map(cell_text, set(cells)))
@@ -70,7 +104,8 @@ def read_dates(cells: Sequence[Cell]) -> list[str | Message | None]:
     width = 6 if lengths[6] >= lengths[5] else 0
     dates = [found for text in texts if (found := _DATE.fullmatch(text)) and len(found[1]) < 3]
     month_first = any(int(date[2]) > 12 for date in dates) and all(int(date[1]) <= 12 for date in dates)
-    return convert(cells, lambda cell: _read_date(_part_digits(cell_text(cell), width), month_first))
+    exchanged = were_dates_exchanged(cells)
+    return convert(cells, lambda cell: _read_date(_part_digits(cell_text(cell), width), month_first, exchanged))
 
 
 def join_date(cells: Sequence[Cell]) -> str:
@@ -89,7 +124,7 @@ def _part_digits(text: str, width: int) -> str:
     return "/".join(found.groups()) if found else text
 
 
-def _read_date(text: str, month_first: bool) -> str | Message | None:
+def _read_date(text: str, month_first: bool, exchanged: bool) -> str | Message | None:
     if re.fullmatch(r"|(19|20)\d\d", text):
         return None
     if re.fullmatch("[2-5][0-9]{4}", text):
@@ -102,6 +137,8 @@ def _read_date(text: str, month_first: bool) -> str | Message | None:
     day, month, year = map(int, found.groups())
     if len(found[1]) == 4:
         day, year = year, day
+        if exchanged and day <= 12:
+            day, month = month, day
     elif month_first:
         day, month = month, day
     if year < 100:

@@ -1,17 +1,18 @@
 """What each column is, from its header, its neighbours and its cells."""
 
 import re
-from collections.abc import Callable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Callable, Collection, Mapping, Sequence
 from itertools import groupby, pairwise
 
-from apps.core.marks import read_number
+from apps.core.marks import TOP_MARK, read_number, read_word_mark
 from apps.core.periods import Kind
-from apps.core.vietnamese import fold, squeeze
-from apps.imports.gradebook.cells import is_mark
-from apps.imports.gradebook.headings import read_heading
+from apps.core.vietnamese import fold, squeeze, words
+from apps.imports.gradebook.cells import is_mark, is_spoiled_name
+from apps.imports.gradebook.headings import PIECE, read_heading
 from apps.imports.gradebook.national_ids import is_national_id
 from apps.imports.gradebook.parts import ADMISSION, Column, ColumnChoice, Context, Part
-from apps.imports.gradebook.titles import find_term, find_year
+from apps.imports.gradebook.titles import find_term, find_year, read_term_cell
 from apps.sheets.finding import pick_name_roles
 from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role, find_role
 from apps.students.subjects.aliases import OTHER_LANGUAGE
@@ -24,19 +25,29 @@ _FAMILY_NAME = re.compile(
 _OVER_SUBJECTS = re.compile("ketqua|(diem|d)?(tb|trungbinh)")
 _WEIGHTS = {f"{word}{at}": part for word in ("heso", "hs") for at, part in enumerate(list(Part)[:3], start=1)}
 _TERM_RUNS = re.compile("(i ii|k1 k2)( cn| nam| canam)?|1 2 (cn|nam|canam)")
+_WEEKDAY = re.compile(r"t(hu)?[2-7]|cn|chunhat")
+_RESULT = re.compile(r"(xeploai|xl|ketqua|kq|(muc)?danhgia|dg|nhanxet)(m?hk|hock[yi]|mon|cn|canam)?[12i]{0,2}")
+_PROGRAMS_KEY = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
+_COMPONENTS = {"natural_science": {"physics", "chemistry", "biology"}, "history_geography": {"history", "geography"}}
 Samples = Sequence[Sequence[str]]  # each column's first filled cells
 
 
-def identify_columns(stacks: list[list[str]], samples: Samples, subjects: Mapping[str, str]) -> list[Column]:
+def identify_columns(
+    stacks: list[list[str]], samples: Samples, subjects: Mapping[str, str], hidden: Collection[int] = ()
+) -> list[Column]:
     columns = [_read_stack(index, stack, subjects) for index, stack in enumerate(stacks)]
     for column in columns:
         column.is_numeric = _mostly(samples[column.index], lambda text: read_number(text) is not None)
+        column.is_hidden = column.index in hidden
+    _settle_attendance(columns)
     _settle_lookalikes(columns, samples)
+    _settle_hidden(columns)
     _settle_names(columns, samples)
     _settle_birth_dates(columns)
     _settle_groups(columns)
     _settle_parts(columns)
     _settle_subjects(columns)
+    _settle_group_means(columns)
     return columns
 
 
@@ -52,19 +63,25 @@ def split_side_by_side(columns: list[Column]) -> list[list[Column]]:
 
 
 def infer_kind(columns: Sequence[Column]) -> str | None:
-    roles = {column.role for column in columns}
-    parts = {column.part for column in columns if column.role is Role.MARK}
-    if Role.TOTAL in roles and Role.CLASS not in roles and roles & {Role.CANDIDATE, Role.FORMER_SCHOOL}:
-        return ADMISSION
-    if parts & {Part.AVERAGE, Part.REGULAR}:
+    """What every subject's columns agree on. Marks by candidate number may be of any exam."""
+    parts = defaultdict(set)
+    for column in columns:
+        if column.role is Role.MARK:
+            parts[column.subject].add(column.part)
+    is_exam = any(column.role is Role.CANDIDATE for column in columns)
+    telling = {Part.REGULAR} if is_exam else {Part.AVERAGE, Part.REGULAR}
+    if 2 * sum(bool(each & telling) for each in parts.values()) > len(parts):
         return Kind.AVERAGE
-    if parts in ({Part.MIDTERM}, {Part.FINAL}):
-        return Kind(str(parts.pop()))
-    return None
+    return next((Kind(test) for test in (Part.MIDTERM, Part.FINAL) if set().union(*parts.values()) == {test}), None)
 
 
-def fit_to_context(columns: Sequence[Column], context: Context) -> None:
+def fit_to_context(columns: Sequence[Column], samples: Samples, context: Context, is_about_other_things: bool) -> None:
     """In an admission list, the class and school are those that the student comes from."""
+    _settle_results(columns, samples, "subject" in context)
+    if is_about_other_things and "subject" not in context:
+        for column in columns:
+            if column.role is Role.MARK and not column.subject:
+                column.role = Role.IGNORED
     is_admission = context.get("kind") == ADMISSION
     roles = {column.role for column in columns}
     for column in columns:
@@ -87,6 +104,7 @@ def apply_choices(columns: list[Column], choices: Mapping[str, ColumnChoice]) ->
             column.term = choice.get("term")
             column.years_later = choice.get("years_later", 0)
             column.scale = choice.get("scale", 0)
+            column.joins, column.is_chosen = choice.get("joins"), True
     # Only marks and birth dates come in several columns. Of two totals, the later includes the bonus points.
     chosen_first = sorted(
         columns,
@@ -140,9 +158,61 @@ def _read_stack(index: int, stack: list[str], subjects: Mapping[str, str]) -> Co
     return column
 
 
+def _settle_attendance(columns: list[Column]) -> None:
+    """Among the days of a month, CN is Sunday and K an absence without leave."""
+    texts = [squeeze(text) for column in columns for text in column.header.split("·")]
+    days = {int(text) for text in texts if text.isdigit() and len(text) < 3}
+    weekdays = set(filter(_WEEKDAY.fullmatch, texts))
+    if len(weekdays) > 5 or (set(range(1, 21)) <= days and len({column.subject for column in columns}) < 3):
+        for column in columns:
+            if column.role in (Role.MARK, Role.UNKNOWN, Role.TOTAL) and column.subject in (None, "technology"):
+                column.role, column.subject = Role.IGNORED, None
+
+
+def _settle_hidden(columns: list[Column]) -> None:
+    """A hidden column is not read, unless an average rests on it or nothing else says whose a row is."""
+    is_named = any(column.role in IDENTITY_ROLES and not column.is_hidden for column in columns)
+    for column in columns:
+        is_component = column.role is Role.MARK and column.part not in (None, Part.AVERAGE)
+        is_needed = is_component or column.role is Role.NATIONAL_ID or (column.role in NAME_ROLES and not is_named)
+        if column.is_hidden and not is_needed:
+            column.role = Role.IGNORED
+
+
+def _settle_results(columns: Sequence[Column], samples: Samples, has_subject: bool) -> None:
+    """In a subject that is only passed or failed, the column of its rating stands where an average would."""
+    for column in columns:
+        texts, lowest = samples[column.index], _lowest(column)
+        if (
+            column.role not in (Role.IGNORED, Role.UNKNOWN)
+            or column.is_hidden
+            or not _RESULT.fullmatch(squeeze(lowest))
+        ):
+            continue
+        marks = [each for each in columns if each.role is Role.MARK]
+        term = "year" if squeeze(lowest).endswith("cn") else find_term(lowest) or column.term
+        own = [each for each in marks if each.subject == column.subject and each.term in (term, None)]
+        has_numbers = any(each.is_numeric or each.part in (None, Part.AVERAGE) for each in own)
+        is_of_one_subject = column.subject or not any(each.subject for each in marks)
+        is_passed = _mostly(texts, lambda text: read_word_mark(text) in ("pass", "fail", "exempt"))
+        if is_passed and is_of_one_subject and not has_numbers and (own or column.subject or has_subject):
+            column.role, column.part, column.term = Role.MARK, Part.AVERAGE, term
+
+
+def _settle_group_means(columns: list[Column]) -> None:
+    """TB KHTN beside physics, chemistry and biology is their mean."""
+    marks = [column for column in columns if column.role is Role.MARK]
+    is_exam = any(column.role is Role.CANDIDATE for column in columns)
+    for column in marks:
+        others = {each.subject for each in marks if is_exam or (column.part is Part.AVERAGE and not each.part)}
+        if column.subject in _COMPONENTS and _COMPONENTS[column.subject] <= others:
+            column.role = Role.IGNORED
+
+
 def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
+    is_only_subject = sum(column.role is Role.MARK for column in columns) == 1
     for column, texts in zip(columns, samples, strict=True):
-        key = squeeze(column.header)
+        key, lowest = squeeze(column.header), squeeze(_lowest(column))
         holds_words = _mostly(texts, lambda text: not is_mark(text))
         if column.role in (Role.UNKNOWN, Role.MARK) and _mostly(texts, is_national_id):
             column.role = Role.NATIONAL_ID
@@ -156,12 +226,27 @@ def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
             column.role = Role.UNKNOWN  # GT is also giải tích
         elif key == "nienkhoa" and not _mostly(texts, find_year):
             column.role = Role.IGNORED  # all the years of a course
-        elif key == "td" and texts and holds_words:
-            column.role = Role.IGNORED  # thi đua
+        elif column.subject and len(lowest) < 3 and texts and holds_words:
+            column.role, column.subject = Role.IGNORED, None  # TD is also thi đua, and CN chủ nhiệm
+        elif key == "td" and not column.is_numeric and squeeze(columns[column.index - 1].header) in ("hk", "hl"):
+            column.role, column.subject = Role.IGNORED, None
+        elif key == "cn" and is_only_subject and _mostly(texts, lambda text: (read_number(text) or 0) > TOP_MARK):
+            column.role, column.subject = Role.UNKNOWN, None  # cân nặng
+        elif column.role is Role.MARK and any(fold(text) in ("t", "tot") for text in texts) and not column.is_numeric:
+            column.role = column.role if column.subject else Role.IGNORED  # Only conduct is rated tốt.
+        elif column.role is Role.CODE and _mostly(texts, _PROGRAMS_KEY.fullmatch):
+            has_other = sum(each.role in (Role.CODE, *NAME_ROLES) for each in columns) > 1
+            column.role = Role.IGNORED if has_other else Role.CODE
+        elif lowest == "ts" and column.is_numeric:
+            column.role = Role.IGNORED  # tổng số
         elif column.role is Role.NAME and column.is_numeric:
             column.role = Role.CODE
-        elif key == "hk" and _mostly(texts, lambda text: fold(text) in ("t", "tot", "k", "kha", "tb", "d", "dat")):
+        elif (
+            lowest == "hk" and column.role is Role.TERM and not _mostly(texts, read_term_cell) and not column.is_numeric
+        ):
             column.role = Role.IGNORED  # hạnh kiểm
+        elif column.role is Role.TERM and column.is_numeric and not all(map(str.isdigit, texts)):
+            column.role, column.part = Role.MARK, Part.FINAL  # the term's test
         elif column.role is Role.MARK and not column.subject and holds_words:
             column.role = Role.UNKNOWN
         elif column.role is Role.LABEL and column.is_numeric and any(not text.isdigit() for text in texts):
@@ -188,6 +273,8 @@ def _settle_names(columns: list[Column], samples: Samples) -> None:
 
 
 def _is_vietnamese_name(text: str) -> bool:
+    if is_spoiled_name(text):
+        return " " in text
     family, *others = fold(text).split() or [""]
     return bool(_FAMILY_NAME.fullmatch(family)) and 0 < len(others) < 5 and "".join(others).isalpha()
 
@@ -219,12 +306,25 @@ def _settle_groups(columns: list[Column]) -> None:
 
 
 def _settle_parts(columns: list[Column]) -> None:
-    weighted = [column for column in columns if not column.subject and squeeze(_lowest(column)) in _WEIGHTS]
-    for column in weighted:
-        column.role, column.part = Role.MARK, column.part or _WEIGHTS[squeeze(_lowest(column))]
+    weights = {
+        column.index: _WEIGHTS[key]
+        for column in columns
+        for text in column.header.split("·")
+        if (key := squeeze(text.partition("(")[0]).removeprefix("diem")) in _WEIGHTS and column.role is not Role.IGNORED
+    }
+    for column in columns:
+        # A subject's only weight is how much it counts in a total.
+        has_others = sum(each.subject == column.subject for each in columns if column.index in weights) > 1
+        if column.index in weights and (has_others or not column.subject):
+            column.role, column.part = Role.MARK, column.part or weights[column.index]
+        elif column.role is Role.UNKNOWN and column.is_numeric and PIECE.fullmatch(words(column.header)):
+            has_sum = any(
+                each.role in (Role.TOTAL, Role.MARK) and not PIECE.fullmatch(words(each.header)) for each in columns
+            )
+            column.role = Role.UNKNOWN if has_sum else Role.MARK
     for left, right in pairwise(columns):
         lowest, left_lowest = _lowest(right), _lowest(left)
-        if squeeze(left_lowest) == "m" and left.role is Role.UNKNOWN and right.part is Part.REGULAR:
+        if squeeze(left_lowest) == "m" and (left.role is Role.UNKNOWN or left.subject) and right.part is Part.REGULAR:
             left.role, left.subject, left.part, left.term = Role.MARK, right.subject, Part.REGULAR, right.term  # miệng
         holds_marks = left.role is Role.MARK
         if squeeze(lowest) == "cn" and not left.subject and find_term(left_lowest) == "2":
@@ -249,10 +349,11 @@ def _settle_subjects(columns: list[Column]) -> None:
     named = {column.subject for column in marks} - {None}
     last_grade = max((column.grade or 0 for column in marks), default=0)
     has_parts = any(column.part is Part.REGULAR and not column.subject for column in marks)
+    heads_groups = any(column.part and column.subject for column in marks)
     for column in marks:
         if column.subject == OTHER_LANGUAGE:
             column.subject = "second_language" if "foreign_language" in named else "foreign_language"
-        elif named and not column.subject and not has_parts:
+        elif named and not column.subject and (heads_groups or not has_parts):
             # An average of all subjects; or marks of some other subject, which are left out aloud.
             column.role = Role.IGNORED if column.part or column.term else Role.UNKNOWN
         if column.grade and not column.year:

@@ -23,10 +23,20 @@ FILLER = re.compile(
 )
 _PARTS = {part: re.compile(rf"\b(?:{pattern})\b") for part, pattern in PART_PATTERNS.items()}
 # Words that are written as one: ĐTBmhk1, TBCN, ToanHK1, DiemToan.
-_JOINED = re.compile(r"\b(d?tb ?m?)(?=hk|cn)|\b(diem|mon)(?=[a-z]{2})|\B(?=hk(?:\d|ii?)\b)")
-_GRADE = re.compile(r"\b(?:lop |khoi |l|k)?(1[0-2]|[6-9])$")
+_JOINED = re.compile(
+    r"\b(d?tb ?m?)(?=hk|cn)|\b(diem|mon)(?=[a-z]{2})|\B(?=hk(?:\d|ii?)\b)|\b(?:kt)?[gc]k\d?(?=t[nhl]\b|lt\b)"
+)
+_GRADE = re.compile(r"(?:\b(?:lop |khoi |l|k)?|(?<=[a-z])k?)(1[0-2]|[6-9])$")
 # Without their accents these would be subjects.
-_NOT_SUBJECTS = {"họ": Role.FAMILY_NAME, "tổ": Role.IGNORED, "ảnh": Role.IGNORED}
+_NOT_SUBJECTS = {
+    "họ": Role.FAMILY_NAME,
+    "tổ": Role.IGNORED,
+    "ảnh": Role.IGNORED,
+    "tđ": Role.IGNORED,
+    "cđ": Role.IGNORED,
+}
+# One test may be marked in pieces: multiple choice, essay, theory, practice, and the four skills of a language.
+PIECE = re.compile(r"\b(tn|th|tl|lt|trac nghiem|tu luan|ly thuyet|li thuyet|thuc hanh|nghe|noi|doc|viet)\b")
 
 
 class Heading(NamedTuple):
@@ -55,14 +65,20 @@ def read_heading(text: str, subjects: Mapping[str, str]) -> Heading:
     return heading
 
 
+def split_words(text: str) -> str:
+    """Folded, with a space between words that are written as one."""
+    return _JOINED.sub(r"\g<0> ", words(text))
+
+
 def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> Heading:
-    rest = _JOINED.sub(r"\g<0> ", words(text))
+    rest = split_words(text)
     if not rest:
         return Heading(Role.UNKNOWN)
     year, term = find_year(rest), find_term(rest)
     if year:
         rest = YEAR.sub(" ", rest)
-    is_exam = bool(term and re.search(r"\b(thi|kiem tra|kt)\b", rest))
+    rest = re.sub(r"\bkthk\b", "kt hk", rest)
+    is_exam = bool(re.search(r"\b(thi|kiem tra|kt)\b", rest) and (term or re.search(r"\b(hk|hoc k[yi])\b", rest)))
     rest = WHOLE_YEAR.sub(" ", TERM.sub(" ", rest))
     parts = [part for part, pattern in _PARTS.items() if pattern.search(rest)]
     for part in parts:
@@ -74,6 +90,9 @@ def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> Heading:
         rest, term = rest.removesuffix("cn").strip(), "year"
     grade = _GRADE.search(rest)
     subject = subjects.get(squeeze(rest[: grade.start()] if grade else rest))
+    if not subject and PIECE.search(rest) and (parts or is_exam or not PIECE.fullmatch(rest)):
+        rest = PIECE.sub("", rest).strip()
+        subject = subjects.get(squeeze(rest))
     if rest and not subject:
         return Heading(Role.UNKNOWN)
     found = parts[0] if parts else Part.FINAL if is_exam else None

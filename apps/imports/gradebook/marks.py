@@ -4,15 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TypeVar
+from itertools import pairwise
+from typing import Literal, TypeVar
 
-from apps.core.marks import Mark, average_term, average_year
+from apps.core.marks import DECIMALS, TOP_MARK, Mark, average_term, average_year, read_number
 from apps.core.messages import Message
 from apps.core.periods import Kind
-from apps.imports.gradebook.cells import read_mark, read_marks
+from apps.imports.gradebook.cells import is_spoiled_name, read_mark, read_marks
 from apps.imports.gradebook.parts import ADMISSION, Column, ColumnPeriod, Part, Problem, Record, Table
-from apps.sheets import Cell, column_letters
-from apps.sheets.vocabulary import Role
+from apps.sheets import Cell, Sheet, column_letters
+from apps.sheets.vocabulary import NAME_ROLES, Role
 
 FEWEST_REGULAR_MARKS = 2
 
@@ -23,10 +24,10 @@ Marks = list[Mark | None]  # one for each student row
 class TableCells:
     """The cells of a table's student rows, column by column, and the problems found in them."""
 
-    def __init__(self, table: Table, rows: list[list[Cell]], problems: list[Problem]) -> None:
-        self.table = table
-        self.columns: list[Sequence[Cell]] = list(zip(*(rows[row] for row in table.rows), strict=True))
-        self.problems = problems
+    def __init__(self, table: Table, sheet: Sheet) -> None:
+        self.table, self.sheet = table, sheet
+        self.problems: list[Problem] = []
+        self.columns: list[Sequence[Cell]] = list(zip(*self._unshifted_rows(), strict=True))
 
     def read(self, column: Column, read: Callable[[Cell], T | Message | None]) -> list[T | None]:
         """Each distinct value is read once. A Message is an error at its cell, which then counts as blank."""
@@ -34,17 +35,68 @@ class TableCells:
         answers = {cell: read(cell) for cell in set(cells)}
         faults = {cell: answer for cell, answer in answers.items() if isinstance(answer, Message)}
         if faults:
+            causes = {cell: _find_cause(cell, column) for cell in faults}
             self.problems += [
-                Problem("error", faults[cell], self.table.sheet, row, column.index)
+                Problem("error", faults[cell], self.table.sheet, row, column.index, causes[cell])
                 for row, cell in zip(self.table.rows, cells, strict=True)
                 if cell in faults
             ]
         values = {cell: None if isinstance(answer, Message) else answer for cell, answer in answers.items()}
         return list(map(values.__getitem__, cells))
 
+    def refuse_unsaved_formulas(self, column: Column, values: Sequence[object]) -> None:
+        """Those in the column whose place among `values` nothing else has filled."""
+        rows = {row for row, index in self.sheet.unsaved_formulas if index == column.index}
+        message = Message(
+            "Formulas in this file have no saved results. Open it in Excel, choose Enable Editing, save it and upload "
+            "it again."
+        )
+        self.problems += [
+            Problem("error", message, self.table.sheet, row, column.index, "file")
+            for row, value in (zip(self.table.rows, values, strict=True) if rows else ())
+            if value is None and row in rows
+        ]
+
+    def count_decimals(self, column: Column) -> int:
+        """A report average is what the teacher sees, and has one decimal. A test's 7.25 is 7.25 however it is shown."""
+        numbers = set(map(read_number, set(self.columns[column.index]))) - {None}
+        are_computed = any(number and abs(number - round(number, DECIMALS)) > 1e-6 for number in numbers)
+        are_quarters = all(number and (4 * number) % 1 == 0 for number in numbers - {0})
+        shown = next((places for index, places in self.sheet.decimals if index == column.index), None)
+        kind = self.table.context.get("kind")
+        if kind == Kind.AVERAGE or (kind is None and not are_quarters):
+            return shown or (1 if are_computed and column.scale == TOP_MARK else DECIMALS)
+        return shown if shown and are_computed else DECIMALS
+
+    def _unshifted_rows(self) -> Iterator[list[Cell]]:
+        """In a CSV file, 7,5 without quotes is two cells and pushes the rest of its row to the right."""
+        table, counts = self.table, self.sheet.cell_counts
+        width = max((counts[row] for row in table.header_rows), default=None) if counts else None
+        first = min((column.index for column in table.columns_of(Role.MARK)), default=None)
+        # Some programs end every row with a comma.
+        is_even = bool(width) and len({counts[row] for row in table.rows}) == 1
+        for row in table.rows:
+            cells = self.sheet.rows[row]
+            if width and first is not None and counts[row] > width:
+                has_halves = any(f"{a}".isdigit() and f"{b}".isdigit() for a, b in pairwise(cells[first:]))
+                if any(cells[width:]) or (has_halves and not is_even):
+                    message = Message(
+                        "This row has more cells than the header, so its marks may have moved. Write 7.5 for 7,5, or "
+                        "save the file as an Excel workbook."
+                    )
+                    self.problems.append(Problem("error", message, table.sheet, row, width, "file"))
+                    cells = [*cells[:first], *[""] * (len(cells) - first)]
+            yield cells
+
     def warn(self, message: Message, place: int | None = None, column: Column | None = None) -> None:
         row = None if place is None else self.table.rows[place]
         self.problems.append(Problem("warning", message, self.table.sheet, row, column.index if column else None))
+
+
+def _find_cause(cell: Cell, column: Column) -> Literal["word", "scale", "file"] | None:
+    if column.role is Role.MARK:
+        return "word" if read_number(cell) is None else "scale"
+    return "file" if column.role in NAME_ROLES and is_spoiled_name(str(cell)) else None
 
 
 def period_of(column: Column, table: Table) -> ColumnPeriod:
@@ -58,7 +110,8 @@ def read_table_marks(cells: TableCells, with_tests: bool) -> dict[ColumnPeriod, 
     is_average = kind in (None, Kind.AVERAGE)
     groups: dict[tuple[ColumnPeriod, str | None], list[Column]] = defaultdict(list)
     for column in cells.table.columns_of(Role.MARK):
-        groups[period_of(column, cells.table), column.subject].append(column)
+        if not column.joins:
+            groups[period_of(column, cells.table), column.subject].append(column)
     marks: dict[ColumnPeriod, dict[str | None, Marks]] = defaultdict(dict)
     for (period, subject), columns in groups.items():
         has_regular_marks = is_average and any(column.part is Part.REGULAR for column in columns)
@@ -73,6 +126,14 @@ def read_table_marks(cells: TableCells, with_tests: bool) -> dict[ColumnPeriod, 
             cells.warn(message)
     if is_average:
         _complete_years(marks, cells.table.context.get("term"))
+    for (period, subject), columns in groups.items():
+        # An average beside its own numbers, or a year beside its terms, is worked out here as Excel would.
+        is_worked_out = is_average and (
+            any(column.part is Part.REGULAR and column.is_numeric for column in columns)
+            or (period.term == "year" and (period._replace(term="1"), subject) in groups)
+        )
+        for column in () if is_worked_out else main_columns(columns, kind)[:1]:
+            cells.refuse_unsaved_formulas(column, marks[period][subject])
     return marks
 
 
@@ -81,7 +142,7 @@ def pick_tests(table: Table) -> Iterator[Table]:
     kind = table.context.get("kind")
     others = [column for column in table.columns if column.role not in (Role.MARK, Role.KIND)]
     for test in (Kind.MIDTERM, Kind.FINAL) if kind in (Kind.AVERAGE, Kind.MIDTERM, Kind.FINAL) else ():
-        columns = [column for column in table.columns_of(Role.MARK) if column.part == test.value]
+        columns = [column for column in table.columns_of(Role.MARK) if column.part == test.value and not column.joins]
         is_single = len({(period_of(column, table), column.subject) for column in columns}) == len(columns)
         if test != kind and columns and is_single:
             yield replace(table, columns=others + columns, context=table.context | {"kind": test}, records=[])
@@ -100,7 +161,7 @@ def find_source(table: Table, record: Record, subject: str) -> Column | None:
     columns = [
         column
         for column in table.columns_of(Role.MARK)
-        if column.subject in (subject, None) and period_of(column, table) == record.period
+        if column.subject in (subject, None) and not column.joins and period_of(column, table) == record.period
     ]
     return next(iter(main_columns(columns, record.kind)), None)
 
@@ -116,7 +177,9 @@ def _read_subject(cells: TableCells, columns: list[Column]) -> Marks:
             column=column_letters(repeat.index),
         )
         cells.problems.append(Problem("error", message, table.sheet))
-    saved: Marks = cells.read(main, lambda cell: read_mark(cell, main.scale)) if main else [None] * len(table.rows)
+    saved: Marks = [None] * len(table.rows)
+    if main:
+        saved = cells.read(main, partial(read_mark, scale=main.scale, places=cells.count_decimals(main)))
     parts = [column for column in columns if column.part not in (None, Part.AVERAGE)]
     if not parts or kind not in (None, Kind.AVERAGE):
         return saved

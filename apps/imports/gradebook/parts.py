@@ -1,6 +1,6 @@
 """What the reader is told and what it answers. Sheets, rows and columns count from 0."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import Literal, NamedTuple, NotRequired, TypedDict
@@ -58,6 +58,7 @@ class ColumnChoice(TypedDict, total=False):
     term: str
     years_later: int  # than the table's year, so that the choice still holds for next year's file
     scale: float
+    joins: str
 
 
 class HistoryStart(TypedDict):
@@ -78,6 +79,7 @@ class Corrections(TypedDict, total=False):
     tables: dict[str, Context]  # by Table.key
     layouts: dict[str, dict[str, ColumnChoice]]  # by Table.layout, then by column
     history: HistoryStart
+    answers: dict[str, str]  # by Question.key
     with_tests: bool  # whether mid-term and final marks beside a table's own kind are read too
     cells: dict[str, str]  # by "sheet:row:column"; "" skips the cell
 
@@ -93,7 +95,10 @@ class Column:
     term: str | None = None
     years_later: int = 0
     grade: int | None = None  # as in "Toán 8"
+    joins: str | None = None  # "sum" or "mean": it is a piece of one test with the column of marks before it
     is_numeric: bool = False
+    is_hidden: bool = False
+    is_chosen: bool = False  # by a person
     scale: float = 0
     has_own_scale: bool = False
     suggested_scale: int | None = None  # set when many of its marks are above its scale
@@ -136,6 +141,8 @@ class Problem:
     sheet: int | None = None
     row: int | None = None
     column: int | None = None
+    # Where it changes what can be asked: a word for a mark, a mark above the scale, two marks that clash, a bad save.
+    cause: Literal["word", "scale", "clash", "file"] | None = None
 
     @property
     def cell(self) -> str | None:
@@ -160,6 +167,8 @@ class Table:
     context: Context
     rows: list[int]
     sections: dict[int, Context]  # what a row of its own says of the rows below it
+    titles: list[str] = field(default_factory=list)  # the lines above it
+    corrected: Collection[str] = ()  # the fields of its context that a person gave
     records: list[Record] = field(default_factory=list)  # before merging
 
     def columns_of(self, *roles: Role) -> list[Column]:
@@ -180,7 +189,7 @@ class Table:
     def lacks_subject(self) -> bool:
         above = [self.context, *(section for row, section in self.sections.items() if row < self.rows[0])]
         is_said = any(context.get("subject") for context in above) or self.columns_of(Role.SUBJECT)
-        return not is_said and any(not column.subject for column in self.columns_of(Role.MARK))
+        return not is_said and any(not (column.subject or column.joins) for column in self.columns_of(Role.MARK))
 
 
 @dataclass
@@ -204,10 +213,43 @@ class History:
 
 
 @dataclass(slots=True)
+class Question:
+    """What only a person can say. It is asked once, however many cells or sheets hang on it."""
+
+    key: str
+    text: Message
+    options: dict[str, Message]  # by answer; with none, the answer is typed
+    sheet: int | None = None
+    example: Problem | None = None  # the first of the errors that it stands for
+    suggestion: str = ""
+    # Where the answer corrects one table: that table's key, and its context by answer. Any other leaves its sheet out.
+    table: str = ""
+    contexts: dict[str, Context] = field(default_factory=dict)
+
+    def note_answer(self, answer: str, corrections: Corrections) -> None:
+        if not self.table:
+            corrections.setdefault("answers", {})[self.key] = answer
+        elif answer in self.contexts:
+            corrections.setdefault("tables", {}).setdefault(self.table, {}).update(self.contexts[answer])
+        else:
+            corrections.setdefault("use_sheets", {})[str(self.sheet)] = False
+
+
+@dataclass(slots=True)
 class Gradebook:
     tables: list[Table] = field(default_factory=list)
     history: History | None = None
-    questions: list[History] = field(default_factory=list)  # those still open
+    questions: list[History | Question] = field(default_factory=list)  # those still open
+    answers: dict[str, str] = field(default_factory=dict)
     ignored_sheets: dict[int, Message] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)
     problems: list[Problem] = field(default_factory=list)
+
+    def ask(self, question: Question) -> str | None:
+        """Its answer. Without one, it joins the open questions."""
+        answer = self.answers.get(question.key)
+        if answer and (answer in question.options or not question.options):
+            return answer
+        if not any(isinstance(each, Question) and each.key == question.key for each in self.questions):
+            self.questions.append(question)
+        return None

@@ -11,9 +11,17 @@ from typing import cast
 from apps.core.messages import Message
 from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import fold, squeeze
-from apps.imports.gradebook.cells import convert, join_date, read_dates, read_mark
+from apps.imports.gradebook.cells import (
+    convert,
+    is_spoiled_name,
+    join_date,
+    read_dates,
+    read_mark,
+    refuse_spoiled,
+    were_dates_exchanged,
+)
 from apps.imports.gradebook.marks import TableCells, read_table_marks
-from apps.imports.gradebook.parts import ColumnPeriod, Record
+from apps.imports.gradebook.parts import ADMISSION, ColumnPeriod, Part, Record
 from apps.imports.gradebook.titles import find_year, grade_of, read_kind_cell, read_term_cell, tidy_class
 from apps.sheets import Cell, cell_text
 from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
@@ -24,7 +32,11 @@ LONGEST = {Role.CODE: 40, Role.CANDIDATE: 40, Role.CLASS: 30, Role.LABEL: 60}
 LONGEST_TEXT = 120
 _GENDERS = dict.fromkeys(("nu", "gai", "f", "female", "girl"), "female")
 _GENDERS |= dict.fromkeys(("nam", "trai", "m", "male", "boy"), "male")
-_GIRLS_CROSSED = dict.fromkeys(("x", "1", "true", "✓"), "female") | dict.fromkeys(("", "0", "false"), "male")
+_CROSSES = {
+    header: dict.fromkeys(("x", "1", "true", "✓"), crossed) | dict.fromkeys(("", "0", "false"), other)
+    for header, crossed, other in (("nu", "female", "male"), ("nam", "male", "female"))
+}
+_EXAMS = (Kind.EXTERNAL, ADMISSION)
 Text = str | None
 Texts = list[Text]  # one for each student row
 Details = tuple[
@@ -45,6 +57,10 @@ def read_records(cells: TableCells, subjects: Mapping[str, str], with_tests: boo
     years = complete(fields.read_grouping(Role.YEAR, _read_year), "year")
     terms = complete(fields.read_terms(), "term")
     kinds = complete(fields.read_kinds(), "kind")
+    are_regular = [kind == Part.REGULAR for kind in kinds]
+    if any(are_regular):
+        cells.warn(Message("Rows of regular marks are left out, since only averages and tests are stored."))
+        kinds = [Kind.AVERAGE if kind == Part.REGULAR else kind for kind in kinds]
     row_subjects = complete(fields.read_grouping(Role.SUBJECT, lambda text: _read_subject(text, subjects)), "subject")
     grades = fields.read_grouping(Role.GRADE, _read_grade)
     exam = context.get("exam")
@@ -79,14 +95,26 @@ def read_records(cells: TableCells, subjects: Mapping[str, str], with_tests: boo
             marks = {
                 subject: mark
                 for key, mark in zip(keys, marks_by_row[place], strict=True)
-                if mark is not None and (subject := key or row_subjects[place])
+                if mark is not None and not are_regular[place] and (subject := key or row_subjects[place])
             }
             year = period.year or years[place]
             if year and period.years_later and not period.year:
                 year = year_label(int(year[:4]) + period.years_later)
             when = (years[place] or last_year, year, period.term or terms[place], kinds[place])
             grade = period.grade or (int(said) + period.years_later if (said := grades[place]) else None)
-            own.append(Record(table.key, row, place + 1, *student, *when, exam, grade, marks, period))
+            own.append(
+                Record(
+                    table.key,
+                    row,
+                    place + 1,
+                    *student,
+                    *when,
+                    exam if kinds[place] in _EXAMS else None,
+                    grade,
+                    marks,
+                    period,
+                )
+            )
         records += own if len(own) == 1 else [record for record in own if record.marks] or own[:1]
     return records
 
@@ -113,7 +141,11 @@ class _Fields:
             return read(text) if text else None
 
         columns = self.table.columns_of(role)
-        return self.cells.read(columns[0], read_cell) if columns else list(self.blanks)
+        if not columns:
+            return list(self.blanks)
+        texts = self.cells.read(columns[0], read_cell)
+        self.cells.refuse_unsaved_formulas(columns[0], texts)
+        return texts
 
     def read_personal(self, role: Role, read: Callable[[str], str | Message] = str) -> Texts:
         return self._inherit(self.read(role, read))
@@ -164,7 +196,7 @@ class _Fields:
         """A column headed Nữ has a cross for each girl, and nothing for a boy."""
         for column in self.table.columns_of(Role.GENDER):
             texts = convert(self.cells.columns[column.index], lambda cell: fold(cell_text(cell)))
-            crosses = _GIRLS_CROSSED if squeeze(column.header) in ("nu", "gioitinhnu") and any(texts) else {}
+            crosses = _CROSSES.get(squeeze(column.header).removeprefix("gioitinh"), {}) if any(texts) else {}
             genders = self._inherit([_GENDERS.get(text) or (text and crosses.get(text)) or None for text in texts])
             return [gender or (None if text else crosses.get("")) for gender, text in zip(genders, texts, strict=True)]
         return list(self.blanks)
@@ -184,6 +216,8 @@ class _Fields:
         parts = [self.cells.columns[column.index] for column in columns]
         for column in columns:
             dates = read_dates(parts[0] if len(parts) == 1 else list(map(join_date, zip(*parts, strict=True))))
+            if were_dates_exchanged(parts[0]):
+                self.cells.warn(Message("Excel had exchanged day and month in some birth dates. They are put right."))
             for place, date in enumerate(dates):
                 if isinstance(date, Message):
                     self.cells.warn(date, place, column)
@@ -209,7 +243,9 @@ def _is_filled(cell: Cell) -> bool:
 def _read_name(text: str) -> str | Message:
     if text.startswith("#") and text.endswith(("!", "?", "N/A")):
         return Message("“{text}” is not a name.", text=text)
-    text = re.sub(r"^\d+[.)] ?(?=\D)| ?\(?\*+\)?$", "", text) if text[0].isdigit() or "*" in text else text
+    if not text.replace(" ", "").isalpha() and is_spoiled_name(text):
+        return refuse_spoiled(text)
+    text = re.sub(r"^\d+[.)] ?(?=\D)| ?\(?\*{1,3}\)?$", "", text) if text[0].isdigit() or "*" in text else text
     return text.title() if (text.isupper() or text.islower()) and text.replace(" ", "").isalpha() else text
 
 

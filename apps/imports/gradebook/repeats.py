@@ -16,7 +16,8 @@ def merge_records(tables: list[Table], problems: list[Problem]) -> list[Record]:
     for table in tables:
         repeats = 0
         for record in table.records:
-            key = (record.person, record.year, record.years_on, record.term, record.kind, record.exam)
+            year = record.year or (0 if record.years_on is not None else record.period.years_later)
+            key = (record.person, year, record.years_on, record.term, record.kind, record.exam)
             first = merged.setdefault(key, record)
             if first is not record:
                 repeats += bool(record.marks) and record.marks.items() <= first.marks.items()
@@ -37,4 +38,4 @@ def _find_conflicts(first: Record, record: Record, table: Table) -> Iterable[Pro
                 mark=first.marks[subject],
             )
             column = find_source(table, record, subject) or table.columns_of(Role.MARK)[-1]
-            yield Problem("error", message, table.sheet, record.row, column.index)
+            yield Problem("error", message, table.sheet, record.row, column.index, "clash")

@@ -64,10 +64,13 @@ class RowSorter:
 
     def sort(self, header: range) -> Body:
         body = Body()
-        place = _Place.AFTER_GAP if self.marks else _Place.AMONG_STUDENTS
+        shows_marks = self.marks and not self.finder.sheet.unsaved_formulas
+        place = _Place.AFTER_GAP if shows_marks else _Place.AMONG_STUDENTS
         others: list[int] = []  # the filled rows since the last student
         for row in range(header.stop, len(self.rows)):
             cells = self.rows[row]
+            if row in self.finder.hidden_rows and not self._is_hidden_student(cells):
+                continue
             is_student = self._is_student(cells, place)
             if (not is_student or self._may_be_header(cells, header)) and self.finder.heads_students(row):
                 body.next_header = row
@@ -133,6 +136,12 @@ class RowSorter:
             return self._has_row_number(cells)
         # One student's further terms or subjects, under a name that is written once.
         return any(cells[index] != "" for index in self.periods) and not _has_summary(cells[: min(self.periods)])
+
+    def _is_hidden_student(self, cells: list[Cell]) -> bool:
+        """A filter hides students. A program hides its own data, and a teacher the rows that are not in use."""
+        name = self._name(cells)
+        is_named = " " in name and _looks_like_name(name) if self.names else self._has_code(cells)
+        return is_named and self._count_marks(cells) > 0
 
     def _is_unnamed_student(self, cells: list[Cell], place: _Place) -> bool:
         first = next((index for index, cell in enumerate(cells) if cell != ""), None)

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Mapping, Sequence
+from itertools import dropwhile
 
 from apps.core.periods import Kind, year_label
 from apps.core.vietnamese import fold, tidy, words
-from apps.imports.gradebook.parts import ADMISSION, Context
-from apps.sheets import Cell, cell_text
+from apps.imports.gradebook.parts import ADMISSION, Context, Part
+from apps.sheets import Cell, Sheet, cell_text
 from apps.students.subjects.aliases import find_subject
+
+LONGEST_TITLE = 1000
 
 # These match folded words.
 YEAR = re.compile(
@@ -21,10 +24,15 @@ TERM = re.compile(
 WHOLE_YEAR = re.compile(r"\b(ca ?nam|cuoi nam|(whole|full|all) year|annual|year end)\b")
 _TERM_NUMBERS = {"mot": 1, "first": 1, "1st": 1, "hai": 2, "second": 2, "2nd": 2}
 _TERM_NUMBERS |= {roman: at for at, roman in enumerate(("i", "ii", "iii", "iv", "v", "vi", "vii", "viii"), start=1)}
+# Thị Thu is a name.
+_MOCK = re.compile(
+    r"\b(thi thu (lan|dot|thang|lop|khoi|mon|tn|thpt|tot|vao|tuyen|dai hoc|dh)|(^|(ky|ki|diem|qua) )thi thu"
+    r"|khao sat|kscl|mock)\b"
+)
 _KINDS = {
     ADMISSION: re.compile(r"\b(tuyen sinh|trung tuyen|xet tuyen|thi vao( lop)? 10|admissions?|entrance)\b"),
     Kind.MIDTERM: re.compile(r"\b(giua (hoc )?k[yi]|giua hk|(kt|ktdg|ddg)?gh?k|mid ?term)(\b|(?=[12i]))"),
-    Kind.EXTERNAL: re.compile(r"\b(thi thu (lan|tn|thpt|tot)|ky thi thu|diem thi thu|tot nghiep|khao sat|kscl|mock)\b"),
+    Kind.EXTERNAL: re.compile(rf"{_MOCK.pattern}|\b(tot nghiep|thi (chon )?(hoc sinh gioi|hsg)|olympic)\b"),
     Kind.FINAL: re.compile(
         r"\b((thi|kiem tra|kt)( dinh k[yi]| danh gia| chat luong| chung)? (cuoi|hoc k[yi]|hk)|(kt|ktdg|ddg)?ck|kthk"
         r"|final exam)(\b|(?=[12i]))"
@@ -32,7 +40,24 @@ _KINDS = {
     Kind.AVERAGE: re.compile(r"\b(tong hop|tong ket|trung binh|ket qua (giao duc|hoc tap)|ca nam|report card)\b"),
 }
 _SOME_TEST = re.compile(r"\b((diem|ket qua|bai) (thi|kt)|kiem tra|diem thuong xuyen)\b")
-_BEFORE_SUBJECT = re.compile(r"\b(?:(?<!bo )mon(?: hoc| thi| kiem tra| khao sat)?|subject|bang diem|so diem) (?=(.+))")
+_BEFORE_SUBJECT = re.compile(
+    r"\b(?:(?<!bo )mon(?: hoc| thi| kiem tra| khao sat)?|subject|bang diem|so diem) (?=(.{1,99}))"
+)
+# Without their accents these begin like subjects.
+_NO_SUBJECT = re.compile(r"van (hoa|nghe)|sinh hoat|l[yi] luan|an (ninh|toan)|su dung|to chuc|toan (truong|khoi)")
+# After a subject's name, these make it another course with marks of its own.
+_EXTRA_COURSE = re.compile(r"tang cuong|quoc te|ban ngu|(nguoi )?nuoc ngoai|giao tiep|tich hop|tu duy|ielts|ic3|mos")
+_NOTE = re.compile(
+    r"^(ghi chu|luu y|chu y|chu thich|huong dan|cach tinh|cong thuc|notes?)\b|\b(vi du|vd|he so \d|trang nay)\b"
+)
+_FOOTER = re.compile(r"\b(sua chua|(da|duoc|bi) sua|sua \d|chu k[yi]|k[yi] (ten|va|ghi)|xac nhan|thong ke)\b")
+_TITLE_START = re.compile(
+    r"(bang|so (diem|gd|giao duc|theo doi|goi)|phong|truong|diem (?!tb|trung binh)|ket qua|danh sach|tong hop|hoc k[yi]"
+    r"|hk|k[yi] |ca nam|nam hoc|lop|khoi|mon|class|subject|term|\d\d?[a-z]\d*$)"
+)
+_OTHER_THINGS = re.compile(
+    r"\b(hanh kiem|ren luyen|diem danh|chuyen can|(ngay|buoi) nghi|thi dua|conduct|attendance)\b"
+)
 
 # These match text as typed.
 _GRADE = r"(?:1[0-2]|[1-9])"
@@ -46,13 +71,26 @@ _SPECIALISED_CLASS = (
     r"(?: ?\d)?(?![^\W_]| bình)"
 )
 _CLASS_IN_TITLE = re.compile(
-    rf"\b(?:l[ớo]p(?: h[ọo]c)?|class)\s*:?\s*({_SPECIALISED_CLASS}|{_SHORT_CLASS})", re.IGNORECASE
+    rf"\b(?:l[ớo]p(?: h[ọo]c)?|class)\s*+:?\s*+({_SPECIALISED_CLASS}|{_SHORT_CLASS})", re.IGNORECASE
 )
 _BARE_CLASS = re.compile(
     rf"(?:(?<![^\W_])|(?<=lop))(?<![/.])(?!\d+ ?(?:st|nd|rd|th|p)\b)({_SHORT_CLASS})", re.IGNORECASE
 )
 _SEVERAL_CLASSES = re.compile(rf"{_SHORT_CLASS} ?(?:[,;+&–-]|và|đến) ?{_GRADE}[a-z]\d?\b", re.IGNORECASE)
-_SCHOOL = re.compile(r"(?:trường|truong)\s*:?\s+(?:trường\s+)?(.+)", re.IGNORECASE)
+_END_OF_NAME = r"(?=\s*$|\s*[-–—|,;:(.…]|\s+(?:lớp|khối|học k[ìỳ]|hk|năm học|nh|môn|cả năm|giữa|cuối|gv|giáo viên)\b"
+_OWN_SUBJECT = re.compile(
+    rf"(?<!bộ )\bmôn(?: học| thi)?(?::? \||:)? (?!(?:học|thi|lớp|khối|hk|cả|giữa|cuối|năm|của|trong|và|theo)\b)"
+    rf"([^\W\d][\w &]{{1,58}}?){_END_OF_NAME}|\s+\d)",
+    re.IGNORECASE,
+)
+_EXAM = re.compile(
+    rf"\b((?:thi thử|khảo sát|kscl|(?:k[ìỳ] )?thi |olympic|mock).{{0,80}}?){_END_OF_NAME})".replace(
+        "lớp|", "(?<!vào )lớp|"
+    ),
+    re.IGNORECASE,
+)
+_ROUND = re.compile(r"\b(?:lần|đợt|vòng|tháng) ?(?:thứ )?(?:\d+|i{1,3}\b)", re.IGNORECASE)
+_SCHOOL = re.compile(r"(?:trường|truong)(?:\s*+:)?\s++(?:trường\s++)?(.+)", re.IGNORECASE)
 
 
 def find_year(text: str, *, may_be_short: bool = True) -> str | None:
@@ -83,10 +121,60 @@ def grade_of(class_name: str) -> int | None:
 
 
 def tidy_class(text: str) -> str:
-    name = re.sub(r"^(l[ớo]p|class)\s*:?\s*(?=\d)", "", text, flags=re.IGNORECASE)
+    name = re.sub(r"^(l[ớo]p|class)\s*+:?\s*+(?=\d)", "", text, flags=re.IGNORECASE)
     name = re.sub(r"(?<=^\d\d)-(?=[^\W\d])|(?<=^\d)-(?=[^\W\d])", "", name)
     is_short = re.fullmatch(r"\d+ ?[^\W\d]{1,2}[\d.]*|\d+[a-z]+\d*", name, re.IGNORECASE)
     return name.replace(" ", "").upper() if is_short else name
+
+
+def visible_rows(sheet: Sheet, rows: range | None = None) -> list[list[str]]:
+    """Their filled cells, without what is hidden, a program's data, and notes such as how an average is worked out."""
+    hidden_rows, hidden_columns = set(sheet.hidden_rows), set(sheet.hidden_columns)
+    merged = {(top, left) for top, left, _, right in sheet.merged if right > left} if hidden_columns else set()
+    found = []
+    for row in range(len(sheet.rows)) if rows is None else rows:
+        cells = (cell for at, cell in enumerate(sheet.rows[row]) if at not in hidden_columns or (row, at) in merged)
+        texts = [text for cell in cells if (text := cell_text(cell)[:300]) and not text.startswith(("{", "[{"))]
+        if row not in hidden_rows and (texts := [text for text in texts if not _NOTE.search(words(text))]):
+            found.append(texts)
+    return found
+
+
+def pick_titles(rows: list[list[str]], follows_table: bool) -> list[list[str]]:
+    """Between two tables, the footer of the first comes before the titles of the second."""
+    if not follows_table:
+        return rows
+    rows = [row for row in rows if not _FOOTER.search(words(" ".join(row))) and not re.search(r"[.…]{4}", row[0])]
+    return list(dropwhile(lambda row: not any(_TITLE_START.match(words(cell)) for cell in row), rows))
+
+
+def is_about_other_things(titles: Sequence[str]) -> bool:
+    """Whether they announce conduct or attendance, and no marks."""
+    folded = words(" ".join(titles))
+    return bool(_OTHER_THINGS.search(folded)) and not re.search(r"\b(hoc tap|hoc luc|mon)\b", folded)
+
+
+def name_own_subject(titles: Sequence[str]) -> str | None:
+    """What follows “Môn”, for a subject that is not in the catalogue."""
+    names = [found[1] for title in titles if (found := _OWN_SUBJECT.search(title))]
+    return _uncapitalise(names[-1]) if names else None
+
+
+def name_exam(titles: Sequence[str], sheet_name: str) -> str:
+    """A name to suggest, such as “Khảo sát chất lượng lần 2”."""
+    name = next((found[1] for title in (*titles, sheet_name) if (found := _EXAM.search(title))), "")
+    name = _uncapitalise(name)
+    sitting = _ROUND.search(sheet_name) or _ROUND.search(" ".join(titles))
+    if sitting:
+        name = f"{_ROUND.sub('', name)} {sitting[0].lower()}"
+    return _uncapitalise(tidy(name))
+
+
+def _uncapitalise(name: str) -> str:
+    shouted = sum(map(str.isupper, name)) > len(name) / 2
+    lowered = name.lower() if shouted and len(name) > 4 else name
+    lowered = re.sub(r"\b(thpt|thcs|kscl|hsg|tn)\b", lambda found: found[0].upper(), lowered)
+    return lowered[:1].upper() + lowered[1:]
 
 
 def read_titles(rows: Sequence[Sequence[Cell]], subjects: Mapping[str, str]) -> Context:
@@ -95,7 +183,7 @@ def read_titles(rows: Sequence[Sequence[Cell]], subjects: Mapping[str, str]) -> 
     lines = []
     for row in rows:
         cells = [cell_text(cell)[:300] for cell in row if cell != ""]
-        line = " ".join(cells)
+        line = " ".join(cells)[:LONGEST_TITLE]
         lines.append(words(line))
         named = _CLASS_IN_TITLE.findall(line)
         if not named and ("diem" in lines[-1] or _BARE_CLASS.fullmatch(line)) and "class_name" not in context:
@@ -107,7 +195,7 @@ def read_titles(rows: Sequence[Sequence[Cell]], subjects: Mapping[str, str]) -> 
         # Away from a term, 26-27 may be part of a date, a telephone number or a decree's number.
         if year := find_year(line, may_be_short=bool(term)):
             context["year"] = year
-        if subject := _find_subject_in(lines[-1], subjects):
+        if subject := _find_subject_in(lines[-1], subjects) or _find_subject_apart(line, subjects):
             context["subject"] = subject
         for cell in cells:
             if school := _SCHOOL.fullmatch(cell):
@@ -140,7 +228,12 @@ def read_sheet_name(name: str, subjects: Mapping[str, str]) -> Context:
 
 
 def find_kind(folded: str) -> str | None:
-    kind = next((kind for kind, pattern in _KINDS.items() if pattern.search(folded)), None)
+    kinds = [kind for kind, pattern in _KINDS.items() if pattern.search(folded)]
+    if ADMISSION in kinds and _MOCK.search(folded):
+        kinds.remove(ADMISSION)  # a rehearsal of the entrance exam
+    if kinds[:2] == [Kind.MIDTERM, Kind.FINAL]:
+        return None
+    kind = next(iter(kinds), None)
     # A summary of some test's marks is no report average, and which test it is has to be asked.
     return None if kind is Kind.AVERAGE and _SOME_TEST.search(folded) else kind
 
@@ -149,6 +242,8 @@ def read_kind_cell(text: str) -> str | None:
     folded = words(text)
     if re.match(r"d?tb|diem tb", folded):
         return Kind.AVERAGE
+    if re.search(r"\b((ddg|kt)?tx\d?|thuong xuyen|mieng|15 ?p(hut)?)\b", folded):
+        return Part.REGULAR
     return find_kind(folded) or (Kind.FINAL if re.search(r"\b(cuoi (hoc )?k[yi]|final)", folded) else None)
 
 
@@ -161,8 +256,19 @@ def has_own_title(rows: Sequence[Sequence[Cell]]) -> bool:
 def _find_subject_in(folded: str, subjects: Mapping[str, str]) -> str | None:
     for following in _BEFORE_SUBJECT.findall(folded):
         # "Môn Toán học kỳ 1" and "Môn Sinh học kỳ 1" both work, since either reading names the same subject.
-        start = following.split()[:8]
+        start = [] if _NO_SUBJECT.match(following) else following.split()[:8]
         for length in range(len(start), 0, -1):
             if subject := find_subject(" ".join(start[:length]), subjects):
-                return subject
+                return None if _EXTRA_COURSE.match(" ".join(start[length:])) else subject
     return None
+
+
+def _find_subject_apart(line: str, subjects: Mapping[str, str]) -> str | None:
+    """One that stands alone between dashes, as in “Bảng điểm học kỳ 1 - 10B2 - Toán”, or on a line of its own."""
+    pieces = re.split(r" ?[-–—_|] ?", line)
+    is_title = len(pieces) == 1 or re.search(r"\b(diem|hoc k[yi]|hk|lop)", words(line))
+    # Without accents, Vân and Ly are subjects too.
+    named = {
+        find_subject(piece, subjects) for piece in pieces if is_title and len(piece) > 2 and piece.lower() != "vân"
+    }
+    return named.pop() if len(named := named - {None}) == 1 else None

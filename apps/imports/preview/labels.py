@@ -43,6 +43,11 @@ def part_labels() -> dict[str, str]:
     }
 
 
+def join_labels() -> dict[str, str]:
+    """Of a column that is a piece of one test."""
+    return {"sum": _("Add to the marks before it"), "mean": _("Average with the marks before it")}
+
+
 def term_label(term: str) -> str:
     """Also of a history's third term and those after it."""
     return Term(term).label if term in tuple(Term) else _("Term %(number)s") % {"number": term}

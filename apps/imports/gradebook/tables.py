@@ -1,0 +1,133 @@
+"""Finding the tables of a file, and leaving out the sheets that hold no marks."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import islice
+
+from apps.core.messages import Message
+from apps.imports.gradebook.cells import is_plausible_mark
+from apps.imports.gradebook.columns import (
+    apply_choices,
+    fit_to_context,
+    identify_columns,
+    infer_kind,
+    split_side_by_side,
+)
+from apps.imports.gradebook.headers import GradebookHeaders, name_layout
+from apps.imports.gradebook.parts import Column, Corrections, Gradebook, Table
+from apps.imports.gradebook.rows import Body, RowSorter
+from apps.imports.gradebook.titles import (
+    has_own_title,
+    is_about_other_things,
+    name_own_subject,
+    pick_titles,
+    read_sheet_name,
+    read_titles,
+    visible_rows,
+)
+from apps.sheets import Cell, Sheet, cell_text
+from apps.sheets.vocabulary import IDENTITY_ROLES, Role
+
+SAMPLED_ROWS = 40
+TITLE_ROWS = 20
+MOST_TABLES = 1000
+Found = tuple[Table, Body]
+
+
+def choose_tables(
+    sheets: Sequence[Sheet], corrections: Corrections, subjects: Mapping[str, str], book: Gradebook
+) -> list[Found]:
+    """Sheets with marks of known subjects; failing those, any with students; failing those, any table."""
+    wishes = corrections.get("use_sheets", {})
+    ranked: dict[int, tuple[int, list[Found]]] = {}
+    room = MOST_TABLES + 1
+    for index, sheet in enumerate(sheets):
+        if wishes.get(str(index)) is False:
+            book.ignored_sheets[index] = Message("You chose to leave it out.")
+        elif sheet.hidden and not wishes.get(str(index)):
+            book.ignored_sheets[index] = Message("It is hidden in the file.")
+        elif tables := list(islice(_find_tables(index, sheet, corrections, subjects), room)):
+            room -= len(tables)
+            ranked[index] = (max(_rank(table, sheet) for table, _ in tables), tables)
+        else:
+            book.ignored_sheets[index] = Message("No students were found in it.")
+    best = max((rank for rank, _ in ranked.values()), default=0)
+    chosen = []
+    for index, (rank, tables) in ranked.items():
+        if rank >= best or wishes.get(str(index)):
+            chosen += tables
+        else:
+            book.ignored_sheets[index] = Message("No students with marks were found in it.")
+    return chosen
+
+
+def _rank(table: Table, sheet: Sheet) -> int:
+    columns = table.columns_of(Role.MARK, Role.LABEL, Role.TOTAL)
+    has_marks = any(
+        cell != "" and (column.role is Role.LABEL or is_plausible_mark(cell))
+        for column in columns
+        for cell in (sheet.rows[row][column.index] for row in table.rows)
+    ) or not {column for _, column in sheet.unsaved_formulas}.isdisjoint(column.index for column in columns)
+    if not table.columns_of(*IDENTITY_ROLES):
+        return 2 if has_marks else 0
+    # Numbers under HK1 and HK2 alone may as well be days absent.
+    is_unsure = table.lacks_subject and not any(column.part for column in columns)
+    return 1 if not has_marks else 3 if is_unsure and not name_own_subject(table.titles) else 4
+
+
+def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: Mapping[str, str]) -> Iterator[Found]:
+    finder = GradebookHeaders(sheet, subjects)
+    layouts = corrections.get("layouts", {})
+    main = corrections.get("header_rows", {}).get(str(index))
+    if main is None:
+        main = finder.find_main_row(layouts)
+    if main is None:
+        main = finder.guess_main_row()
+    context = read_sheet_name(sheet.name, subjects)
+    titles_start = count = 0
+    lines: list[str] = []
+    while main is not None and main < len(sheet.rows) and sheet.rows:
+        header = finder.find_rows(main)
+        samples = _sample(sheet, header.stop)
+        columns = identify_columns(finder.stack_texts(header), samples, subjects, sheet.hidden_columns)
+        above = visible_rows(sheet, range(max(titles_start, header.start - TITLE_ROWS), header.start))
+        titles = pick_titles(above, follows_table=count > 0)
+        if titles or not count:
+            lines = [" | ".join(row) for row in titles]
+        # A later table without titles of its own goes on from the one before, as after a page break.
+        if count and has_own_title(titles):
+            context.pop("kind", None)
+            context.pop("subject", None)
+            context = read_sheet_name(sheet.name, subjects) | context
+        if kind := infer_kind(columns):
+            context.setdefault("kind", kind)
+        context = context | read_titles(titles, subjects)
+        layout = name_layout(sheet.rows[main]) if header else f"{len(columns)} columns"
+        for block in split_side_by_side(columns):
+            key = f"{index}-{count}"
+            corrected = corrections.get("tables", {}).get(key, {})
+            told = context | corrected
+            fit_to_context(block, samples, told, is_about_other_things([sheet.name, *lines]))
+            apply_choices(block, layouts.get(layout, {}))
+            body = RowSorter(finder, block).sort(header)
+            if body.students:
+                used = [column for column in block if column.header or _is_used(column, sheet.rows, body.students)]
+                table = Table(key, index, header, main, layout, used, told, body.students, body.sections)
+                table.titles, table.corrected = lines, corrected.keys()
+                yield table, body
+                count += 1
+                titles_start = max(titles_start, body.students[-1] + 1)
+        main = body.next_header
+
+
+def _sample(sheet: Sheet, start: int) -> list[list[str]]:
+    """Each column's cells in the first rows that are about as full as any, which leaves out footers."""
+    rows, hidden = sheet.rows, set(sheet.hidden_rows)
+    window = list(islice((rows[row] for row in range(start, len(rows)) if row not in hidden), SAMPLED_ROWS))
+    counts = [len(row) - row.count("") for row in window]
+    fullest = max(counts, default=0)
+    full = [row for row, count in zip(window, counts, strict=True) if 2 * count >= fullest]
+    return [[text for row in full if (text := cell_text(row[column]))] for column in range(len(rows[0]))]
+
+
+def _is_used(column: Column, rows: list[list[Cell]], students: list[int]) -> bool:
+    return any(rows[row][column.index] != "" for row in students)

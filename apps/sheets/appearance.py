@@ -1,0 +1,172 @@
+"""What a person sees in a workbook and the parser does not report: hidden rows and columns, decimals, blank formulas.
+
+The sheets' XML is searched, not parsed, since parsing it in Python would take five times as long as all the rest.
+"""
+
+import io
+import posixpath
+import re
+import struct
+import zipfile
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from xml.etree import ElementTree
+
+from apps.sheets.grid import Sheet, column_index
+
+_BUILT_IN_FORMATS = {2: "0.00", 4: "#,##0.00"}
+_FIXED_POINT = re.compile(r"[#,0]*[.]([0#]{1,2})(?![0#%eE])")
+_HIDDEN = re.compile(rb' hidden="(?:1|true)"')
+_ATTRIBUTE = re.compile(rb' (\w+)="(\d+)"')
+_ADDRESS = re.compile(rb' r="([A-Z]{1,3})(\d+)"')
+# Its result is missing, or else 0. A result that is an empty text has t="str".
+_BLANK_FORMULA = re.compile(
+    rb"<(?:\w+:)?c( [^<>]*)><(?:\w+:)?f(?: [^<>]*/>|[^<>]*>[^<]*</(?:\w+:)?f>)"
+    rb"(?:<(?:\w+:)?v ?/>|<(?:\w+:)?v>(0?)</(?:\w+:)?v>)?</(?:\w+:)?c>"
+)
+_FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
+_ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+# The types of an .xls file's records.
+_END, _SHEET, _FORMAT, _STYLE, _ROW, _COLUMNS = 0x0A, 0x85, 0x41E, 0xE0, 0x208, 0x7D
+_NUMBER, _SHORT_NUMBER, _SHORT_NUMBERS, _RESULT = 0x203, 0x27E, 0xBD, 0x06
+
+
+def add_appearance(data: bytes, sheets: list[Sheet]) -> list[Sheet]:
+    by_name = {sheet.name: sheet for sheet in sheets}
+    if data.startswith(b"PK"):
+        archive = zipfile.ZipFile(io.BytesIO(data))
+        seen = (
+            _look_at_ods(archive, by_name) if "content.xml" in archive.namelist() else _look_at_xlsx(archive, by_name)
+        )
+    else:
+        seen = _look_at_xls(data, by_name)
+    return list((by_name | {sheet.name: sheet for sheet in seen}).values())
+
+
+def _look_at_xlsx(archive: zipfile.ZipFile, sheets: Mapping[str, Sheet]) -> Iterator[Sheet]:
+    members = {name.lower(): name for name in archive.namelist()}
+
+    def read(path: str) -> bytes:
+        name = members.get(posixpath.join("xl", path).lstrip("/").lower())
+        return archive.read(name) if name else b"<absent/>"
+
+    book, styles = ElementTree.fromstring(read("workbook.xml")), ElementTree.fromstring(read("styles.xml"))
+    paths = {link.get("Id"): link.get("Target", "") for link in ElementTree.fromstring(read("_rels/workbook.xml.rels"))}
+    formats = {int(each.get("numFmtId", 0)): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
+    places = _find_places((int(each.get("numFmtId", 0)) for each in styles.iterfind("{*}cellXfs/*")), formats)
+    awaits_calculation = book.find("{*}calcPr[@fullCalcOnLoad]") is not None
+    for entry in book.iterfind("{*}sheets/*"):
+        if not (sheet := sheets.get(entry.get("name", ""))) or not sheet.rows:
+            continue
+        xml = read(paths[next(value for name, value in entry.items() if name.endswith("}id"))])
+        rows, columns = [], []
+        for found in _HIDDEN.finditer(xml):
+            start = max(found.start() - 500, 0)
+            tag = xml[start : found.start()].rpartition(b"<")[2] + xml[found.end() : found.end() + 500].split(b">")[0]
+            numbers = {name: int(number) for name, number in _ATTRIBUTE.findall(tag)}
+            if b"min" in numbers:
+                columns.append(range(numbers[b"min"] - 1, numbers[b"max"]))
+            elif b"r" in numbers:
+                rows.append(range(numbers[b"r"] - 1, numbers[b"r"]))
+        yield _hide(sheet, rows, columns)._replace(
+            decimals=_usual_places(_find_rounded(xml, places) if places else ()),
+            unsaved_formulas=_blank_unsaved_formulas(xml, sheet, awaits_calculation),
+        )
+
+
+def _find_rounded(xml: bytes, places: Mapping[int, int]) -> Iterator[tuple[int, int]]:
+    """The column and the decimals shown of each number that has two or more."""
+    cell = rb' r="([A-Z]{1,3})\d+"(?: t="n")? s="(\d+)"[^<>]{0,99}>(?:<f[^<]*(?:</f>)?)?<v>\d{1,3}\.\d\d'
+    for (letters, style), count in Counter(re.findall(cell, xml)).items():
+        if int(style) in places:
+            yield from [(column_index(letters.decode()), places[int(style)])] * count
+
+
+def _blank_unsaved_formulas(xml: bytes, sheet: Sheet, awaits_calculation: bool) -> tuple[tuple[int, int], ...]:
+    """Programs that write formulas cannot work them out. Some write no result, and some write 0 for every one."""
+    formulas = len(_FORMULA.findall(xml)) if b"</f>" in xml or b":f>" in xml[:1_000_000] else 0
+    found = [each for each in _BLANK_FORMULA.findall(xml) if b't="str"' not in each[0]] if formulas else []
+    if not (awaits_calculation and len(found) == formulas):
+        found = [(attributes, zero) for attributes, zero in found if not zero]
+    addresses = filter(None, (_ADDRESS.search(attributes) for attributes, _ in found))
+    cells = tuple((int(address[2]) - 1, column_index(address[1].decode())) for address in addresses)
+    for row, column in cells:
+        if row < len(sheet.rows) and column < len(sheet.rows[row]):
+            sheet.rows[row][column] = ""
+    return cells
+
+
+def _look_at_xls(data: bytes, sheets: Mapping[str, Sheet]) -> Iterator[Sheet]:
+    from olefile import OleFileIO  # Only .xls files pay for this import.
+
+    with OleFileIO(io.BytesIO(data)) as container:
+        stream = container.openstream("Workbook").read()
+    starts, formats, styles = {}, {}, []
+    for kind, body in _read_records(stream, 0):
+        if kind == _SHEET:
+            starts[_read_text(body[7:])] = int.from_bytes(body[:4], "little")
+        elif kind == _FORMAT:
+            formats[int.from_bytes(body[:2], "little")] = _read_text(body[4:])
+        elif kind == _STYLE:
+            styles.append(int.from_bytes(body[2:4], "little"))
+    places = _find_places(styles, formats)
+    for name in starts.keys() & sheets.keys():
+        rows, columns, rounded = [], [], []
+        for kind, body in _read_records(stream, starts[name]):
+            if kind == _ROW and body[12] & 0x20:
+                rows.append(range(row := int.from_bytes(body[:2], "little"), row + 1))
+            elif kind == _COLUMNS and body[8] & 1:
+                first, last = struct.unpack_from("<HH", body)
+                columns.append(range(first, last + 1))
+            elif kind in (_NUMBER, _SHORT_NUMBER, _SHORT_NUMBERS, _RESULT) and places:
+                cells = struct.iter_unpack("<H4x", body[4:-2] if kind == _SHORT_NUMBERS else body[4:10])
+                first = int.from_bytes(body[2:4], "little")
+                rounded += [(column, places[style]) for column, (style,) in enumerate(cells, first) if style in places]
+        yield _hide(sheets[name], rows, columns)._replace(decimals=_usual_places(rounded))
+
+
+def _read_records(stream: bytes, at: int) -> Iterator[tuple[int, bytes]]:
+    kind = None
+    while kind != _END:
+        kind, size = struct.unpack_from("<HH", stream, at)
+        at += 4 + size
+        yield kind, stream[at - size : at]
+
+
+def _read_text(body: bytes) -> str:
+    return body[1:].decode("utf-16-le" if body[0] & 1 else "latin-1")
+
+
+def _look_at_ods(archive: zipfile.ZipFile, sheets: Mapping[str, Sheet]) -> Iterator[Sheet]:
+    def find_hidden(table: ElementTree.Element, name: str) -> Iterator[range]:
+        end = 0
+        for each in table.iter(f"{_ODS}table-{name}"):
+            start, end = end, end + int(each.get(f"{_ODS}number-{name}s-repeated", 1))
+            if each.get(f"{_ODS}visibility", "visible") != "visible":
+                yield range(start, end)
+
+    if b":visibility=" in (content := archive.read("content.xml")):
+        for table in ElementTree.fromstring(content).iter(f"{_ODS}table"):
+            if sheet := sheets.get(table.get(f"{_ODS}name", "")):
+                yield _hide(sheet, find_hidden(table, "row"), find_hidden(table, "column"))
+
+
+def _hide(sheet: Sheet, rows: Iterable[range], columns: Iterable[range]) -> Sheet:
+    def within(runs: Iterable[range], size: int) -> tuple[int, ...]:
+        return tuple(sorted({at for run in runs for at in range(max(run.start, 0), min(run.stop, size))}))
+
+    width = len(sheet.rows[0]) if sheet.rows else 0
+    return sheet._replace(hidden_rows=within(rows, len(sheet.rows)), hidden_columns=within(columns, width))
+
+
+def _find_places(styles: Iterable[int], formats: Mapping[int, str]) -> dict[int, int]:
+    """The decimals that each style shows, where that is one or two. `styles` gives each one's format."""
+    codes = (formats.get(number) or _BUILT_IN_FORMATS.get(number, "") for number in styles)
+    return {style: len(found[1]) for style, code in enumerate(codes) if (found := _FIXED_POINT.match(code))}
+
+
+def _usual_places(rounded: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:
+    counts: defaultdict[int, Counter[int]] = defaultdict(Counter)
+    for column, places in rounded:
+        counts[column][places] += 1
+    return tuple((column, counts[column].most_common(1)[0][0]) for column in sorted(counts))

@@ -1,0 +1,170 @@
+"""Ways in which a mark could reach the wrong subject, term or value. Each sheet is text, with | between cells."""
+
+# ruff: noqa: E501 (a layout reads best on one line)
+
+import pytest
+
+from apps.imports.gradebook import read_gradebook
+from apps.imports.gradebook.national_ids import mask_national_ids
+from apps.sheets import Sheet, read_sheets
+from tests.imports.test_reader import problems, read, sheet, told
+from tests.sheets.files import xlsx
+
+NAMES = ("Lê Văn An", "Vũ Thị Hà", "Đỗ Gia Nam")
+OLD_PARTS = "M|15p|1 tiết|HK|TBm"
+
+
+def table(header, cells):
+    """Three students with the same cells."""
+    return f"STT|Họ và tên|{header}\n" + "".join(f"{at}|{name}|{cells}\n" for at, name in enumerate(NAMES, start=1))
+
+
+def first_marks(book):
+    return [record.marks for record in book.records if record.name == NAMES[0]]
+
+
+def test_a_class_register_gives_each_page_its_own_subjects_and_leaves_the_other_sheets_out():
+    def page(left, right, mark):
+        header = f"{left}|||||{right}\n||{OLD_PARTS}|{OLD_PARTS}"
+        footer = "Trong trang này có 2 điểm được sửa, môn: Toán 1, Vật lí 1\nMôn Hóa học: 0\nKý xác nhận của GVCN\n"
+        return "HỌC KỲ I\n" + table(header, f"9 9|4|4|4|{mark}|2|9|9|9|{mark + 1}") + footer
+
+    days, weekdays = "|".join(map(str, range(1, 29))), "|".join(["2|3|4|5|6|7|CN"] * 4)
+    texts = {
+        "Bìa": "SỔ GỌI TÊN VÀ GHI ĐIỂM\nLỚP:|8A2\nNĂM HỌC:|2017 - 2018",
+        "Hướng dẫn": "Áp dụng từ năm học 2011-2012\nMôn Thể dục đánh giá bằng nhận xét",
+        "Lý lịch": table("Ngày sinh|Nam, nữ|Họ tên cha|Nghề nghiệp|TS", "13/03/2004|Nam|Lê Văn Ba|CN|2"),
+        "T9": table(f"{days}|Ngày nghỉ\n||{weekdays}|TS|P|K", "|P|K" + "|" * 25 + "|2|1|1"),
+        "Điểm": page("Toán", "Vật lí", 5) + page("Ngữ văn", "Công nghệ", 7),
+        "Cả năm": table("HL|HK|Tổng số ngày nghỉ|Được lên lớp|TĐ", "K|T|2|x|HSTT"),
+    }
+    book = read(*(sheet(text, name, follows=name != "Bìa") for name, text in texts.items()))
+    marks = {"math": 5, "physics": 6, "literature": 7, "technology": 8}
+    assert told(book, "class_name", "year", "term", "marks") == [("8A2", "2017-2018", "1", marks)] * 3
+    assert (list(book.ignored_sheets), problems(book), book.questions) == ([0, 1, 2, 3, 5], [], [])
+
+
+def test_one_files_cover_says_nothing_of_the_next_file():
+    book = read("Lớp 8A2\nNăm học 2017-2018", table("Toán", "7"))
+    assert set(told(book, "class_name", "year")) == {(None, None)}
+
+
+@pytest.mark.parametrize(
+    ("name", "other"),
+    [
+        ("Hạnh kiểm", table("HK1|HK2|CN", "T|K|K")),
+        ("Nghỉ", table("HK1|HK2|CN", "1|2|3")),
+        ("Học phí", table("Tin|Anh|Tổng", "200000|300000|500000")),
+        ("Học thêm", table("Toán|Văn", "x|")),
+        ("Sức khỏe", table("Chiều cao|CN", "150|42")),
+    ],
+)
+def test_a_sheet_without_marks_is_left_out_until_it_is_asked_for(name, other):
+    sheets = [sheet(table("Toán", "7")), sheet(other, name)]
+    book = read(*sheets)
+    assert (first_marks(book), list(book.ignored_sheets), book.problems) == ([{"math": 7}], [1], [])
+    assert not read(*sheets, use_sheets={"1": True}).ignored_sheets
+
+
+@pytest.mark.parametrize(
+    ("title", "header", "cells", "marks"),
+    [
+        ("", "Toán|CN|TD|TBCM|HL|HK|TĐ|TS", "7|6|Đ|7|K|K|TT|3", {"math": 7, "technology": 6, "physical_education": "pass"}),
+        ("", "Toán|HL|HK|TD", "7|K|T|G", {"math": 7}),
+        ("", "Toán|Xếp loại\n|||HL|HK|TD", "7|K|T|G", {"math": 7}),
+        ("", "Toán|Văn|GK", "7|8|6", {"math": 7, "literature": 8}),
+        ("", "SBD|Lí|Hóa|Sinh|KHTN", "01|8|9|7|8", {"physics": 8, "chemistry": 9, "biology": 7}),
+        ("Môn Thể dục", "TX1|TX2|GK|CK|Xếp loại", "Đ|Đ|Đ|CĐ|Đ", {"physical_education": "pass"}),
+        ("Môn Toán", "TX1|TX2|GK|CK|TBM|Xếp loại", "7|7|7|7|7|Đạt", {"math": 7}),
+        ("Điểm giữa kỳ 1 môn Toán", "ĐĐGtx|ĐĐGgk|ĐĐGck|ĐTBmhk", "8|6||6.7", {"math": 6}),
+        ("BẢNG ĐIỂM MÔN ROBOTICS - HỌC KỲ 1", "TBM", "7", {"Robotics": 7}),
+        ("BẢNG ĐIỂM MÔN TIẾNG ANH TĂNG CƯỜNG HỌC KỲ 1", "TBM", "7", {"Tiếng anh tăng cường": 7}),
+    ],
+)  # fmt: skip
+def test_a_header_is_read_with_its_neighbours_and_its_cells(title, header, cells, marks):
+    book = read(f"{title}\n{table(header, cells)}")
+    assert (first_marks(book), problems(book), book.questions) == ([marks], [], [])
+
+
+def test_two_grades_marks_stay_apart_before_the_year_is_known():
+    book = read(table("toán8|toán9", "6|7"))
+    assert (first_marks(book), problems(book)) == ([{"math": 6}, {"math": 7}], [])
+
+
+def test_what_is_hidden_is_no_title_and_no_code_but_a_filtered_student_is_read():
+    text = "Điểm giữa kỳ môn Văn\nMôn Toán\nID|Họ tên|Mã HS|TBM\n901|Lê Văn An|01|7\n902|Vũ Thị Hà|02|8\n|PupilName|PupilCode|0"
+    book = read(sheet(text, hidden_rows=(0, 4, 5), hidden_columns=(0,), merged=((1, 0, 1, 3),)))
+    assert told(book, "code", "kind", "marks") == [("01", "average", {"math": 7}), ("02", "average", {"math": 8})]
+
+
+@pytest.mark.parametrize(
+    ("header", "cells"),
+    [
+        ("Giới tính", ("Nữ", "nam")),
+        ("Nữ", ("x", "")),
+        ("Giới tính\n|Nam|Nữ", ("|x", "x|")),
+        ("Nam|Nữ", ("|X", "X|")),
+        ("Sex", ("F", "M")),
+    ],
+)
+def test_gender(header, cells):
+    book = read(f"Họ tên|{header}\nVũ Thị Hà|{cells[0]}\nLê Văn An|{cells[1]}")
+    assert told(book, "gender") == [("female",), ("male",)]
+
+
+@pytest.mark.parametrize(
+    ("title", "shown", "number", "mark"),
+    [
+        ("Tổng kết học kỳ 1", "0.0", 4.957, 5),
+        ("Tổng kết học kỳ 1", "0.0", 4.96, 5),
+        ("Tổng kết học kỳ 1", "General", 4.957, 5),
+        ("Tổng kết học kỳ 1", "0.00", 4.957, 4.96),
+        ("Điểm giữa kỳ 1", "0.0", 7.25, 7.25),
+    ],
+)
+def test_an_average_is_what_the_teacher_sees(title, shown, number, mark):
+    file = xlsx([[title], ["Họ tên", "Toán"], ["Lê Văn An", number]], formats={"B3": shown})
+    assert first_marks(read_gradebook(read_sheets(file))) == [{"math": mark}]
+
+
+def test_a_formula_with_no_saved_result_is_worked_out_or_refused():
+    def read_rows(header, *cells):
+        rows = [[f"Lê An {at}", *cells] for at in range(10)]
+        return read_gradebook(read_sheets(xlsx([["Môn Toán"], ["Họ tên", *header.split("|")], *rows])))
+
+    assert read_rows("TX1|TX2|GK|CK|TBM", 7, 7, 7, 7, "=AVERAGE(B3:E3)").records[0].marks == {"math": 7}
+    (refusal,) = problems(read_rows("Toán|Văn", "=1+6", "=2+6"))
+    assert "no saved results" in refusal
+
+
+def test_unquoted_decimal_commas_in_every_row_refuse_the_file_once():
+    book = read_gradebook(read_sheets(("Họ tên,Toán\n" + "".join(f"Lê An {at},7,5\n" for at in range(20))).encode()))
+    (refusal,) = problems(book)
+    assert "more cells than the header" in refusal
+    assert not any(record.marks for record in book.records)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_letters_lost_in_an_ansi_save_are_refused(count):
+    text = "Họ và tên,Toán\n" + "".join(f"{name},7\n" for name in NAMES[:count])
+    book = read_gradebook(read_sheets(text.encode("cp1252", "replace")))
+    assert "CSV UTF-8" in str(next(each.message for each in book.problems if each.severity == "error"))
+
+
+def test_a_question_in_a_comment_is_no_lost_letter():
+    assert problems(read(table("Toán|Nhận xét", "7|Sao vậy? Cần cố gắng"))) == []
+
+
+@pytest.mark.parametrize(
+    ("numbers", "births", "masked"),
+    [
+        *(((f"{province}21200123{at}" for at in range(3)), "", 3) for province in (1, 2, 4, 6, 8, 79)),
+        (("2312001230", "2312001231", "2312001232"), "1/2/2012", 3),
+        (("2312001230", "2312001231", "2312001232"), "1/2/2009", 0),
+        (("2203456789", "2203456790", "79212001234"), "", 1),
+    ],
+)
+def test_national_ids_without_their_zeros_are_known_in_any_province_and_of_one_gender(numbers, births, masked):
+    cells = Sheet("", [["Mã học sinh", "Ngày sinh"], *([float(number), births] for number in numbers)])
+    mask_national_ids(cells, lambda number: str(len(number)))
+    assert [row[0] for row in cells.rows].count("•12") == masked
