@@ -1,4 +1,4 @@
-"""A province's jobs on Celery: pooled training and many schools' trainings at once, while a teacher works."""
+"""A province's jobs on Celery: pooled training and many schools' advice at once, while a teacher works."""
 
 import time
 from statistics import median
@@ -8,12 +8,9 @@ from django.urls import reverse
 
 from apps.comparison.jobs import pool
 from apps.comparison.models import PooledModel
+from apps.electives.jobs import advise_group
 from apps.jobs.models import Job, WorkerSighting
 from apps.jobs.queueing import start_job
-from apps.mining.options import TreeOptions
-from apps.modeling.dataset.available_marks import suggest_recipe
-from apps.modeling.jobs import train_model
-from apps.schools.access import school_scope
 from apps.schools.models import Role, User
 from apps.students.classes.groups import Group
 from apps.students.models import Assignment, SchoolClass
@@ -22,7 +19,7 @@ from benchmarks.timing import duration, print_table
 from tests.support.services import wait_until
 from tests.support.sites import PASSWORD, Site
 
-TRAININGS = 6
+ADVISED_SCHOOLS = 6
 MOST_SECONDS = 600
 
 
@@ -36,11 +33,9 @@ def time_jobs(province: Province, site: Site) -> None:
 
     started = time.perf_counter()
     pooling = start_job(pool, province.admin, back_url="/", grade=10, answer="outcome", term="1")
-    for number, school in enumerate(province.schools[:TRAININGS]):
-        with school_scope(school.pk):
-            recipe = suggest_recipe(school, Group(NOW, 10)).to_json()
+    for number in range(ADVISED_SCHOOLS):
         principal = User.objects.get(username=f"principal{number}")
-        start_job(train_model, principal, back_url="/", recipe=recipe, options=TreeOptions("auto").to_json())
+        start_job(advise_group, principal, back_url="/", group=Group(NOW, 10).key, grade=11)
     busy, at_once, pooled_after = [], 0, 0.0
     while active := dict(Job.objects.filter(state__in=Job.ACTIVE).values_list("pk", "state")):
         assert time.perf_counter() - started < MOST_SECONDS, site.log.read_text()
@@ -57,7 +52,7 @@ def time_jobs(province: Province, site: Site) -> None:
     rows = [
         (f"Pooled training on {students:,} students of {pooled.schools} schools", duration(pooled_after)),
         ("Most growth of a worker's memory", f"{(most_memory - memory_before) / 2**20:.0f} MB"),
-        (f"Most jobs running at once, of {1 + TRAININGS} on {len(workers)} worker processes", at_once),
+        (f"Most jobs running at once, of {1 + ADVISED_SCHOOLS} on {len(workers)} worker processes", at_once),
         ("A teacher's upload and preview, with no job running (median)", duration(idle)),
         ("The same while those jobs run (median; slowest)", f"{duration(median(busy))}; {duration(max(busy))}"),
     ]

@@ -1,6 +1,7 @@
 """The main job from end to end: a grade sheet is uploaded, a tree is grown, and each student gets advice."""
 
 import json
+import re
 import time
 from contextlib import contextmanager
 from io import BytesIO
@@ -13,6 +14,8 @@ from playwright.sync_api import expect
 
 from apps.core.periods import year_label
 from apps.electives.models import Basis, Recommendation
+from apps.electives.offer import save_links
+from apps.jobs.models import JobFile
 from apps.modeling.models import StoredModel
 from apps.students.classes.groups import Group
 from tests.imports.support import Visit
@@ -60,9 +63,7 @@ def test_a_teacher_uploads_and_the_principal_trains_and_advises(either_site, bro
     expect(page.locator("#rule-list")).to_contain_text("THEN")
 
     page.goto("/advice/")
-    follow(page, "Give advice")
-    assert page_faults(page) == []
-    press(page, "Give advice")
+    press(page, "Advise the students")
     page.fill("#q", "dang thi hoa")
     expect(page.locator("#results tbody tr")).to_have_count(1)
     assert page_faults(page) == []
@@ -72,11 +73,8 @@ def test_a_teacher_uploads_and_the_principal_trains_and_advises(either_site, bro
     assert row[:4] == ("HS0", "Đặng Thị Hoa", "8A", "Math")
 
     follow(page, "Đặng Thị Hoa")
-    expect(page.locator("#rule .rule-text")).to_contain_text("9.3")
-    expect(page.locator("#rule .answer")).to_have_text("Math")
-    expect(page.locator("#changes")).to_contain_text("Natural science: 9.3 →")
-    page.locator("#what-if").get_by_label("Natural science").fill("4")
-    expect(page.locator("#tried")).to_contain_text("The marks point to: Literature")
+    expect(page.locator("#answer")).to_contain_text(re.compile(r"tree points to Math: Natural science .*9\.3"))
+    expect(page.locator("#rule .leaf.lit").first).to_be_attached()
     assert page_faults(page) == []
 
     teacher.goto("/advice/try/")
@@ -131,7 +129,7 @@ class RealPath:
 
     def train(self, **choices):
         with self.step("train"):
-            job = self.run("modeling:train", {"advised": self.group.key, **choices})
+            job = self.run("modeling:train", self.show(reverse("modeling:train")).context["form"].initial | choices)
         with self.step("model page"):
             assert b'id="verdict"' in self.show(job).content
         return StoredModel.objects.first()
@@ -141,20 +139,16 @@ class RealPath:
             job = self.run("electives:give", {"group": self.group.key, **choices})
         with self.step("list"):
             listed = self.show(job).context
-        first = listed["rows"][0][1]
+        first = Recommendation.objects.exclude(advised=[]).first()
         with self.step("student page"):
-            assert self.show(first.get_absolute_url()).context["fired"]
-        with self.step("smallest change"):
-            self.show(reverse("electives:changes", args=[first.student_id]))
-        with self.step("typed marks"):
-            typed = {f"mark-{at}": first.marks[key] for at, key in enumerate(first.batch.inputs.subjects)}
-            url = reverse("electives:what_if", args=[first.student_id])
-            assert self.client.post(url, typed).context["is_same"]
+            assert self.show(first.get_absolute_url()).context["case"].advice.electives
         with self.step("export"):
-            exported = self.show(reverse("electives:export", args=[self.group.key])).content
+            self.show(reverse("electives:export", args=[self.group.key]))
+            self.run_jobs()
+        exported = JobFile.objects.get().content
         book = openpyxl.load_workbook(BytesIO(exported), read_only=True)
         assert sum(1 for _ in book.worksheets[0].rows) == listed["tally"].students + 1
-        return listed["batch"], listed["tally"]
+        return first.batch, listed["tally"]
 
 
 @pytest.fixture
@@ -168,48 +162,18 @@ def own_subjects(*names, first=0, **about):
     return {at: {"role": "mark", "subject": name, **about} for at, name in enumerate(names, first)}
 
 
+SCHOOL_SUBJECTS = ["MAT_S11", "CR_S11", "CC_S11", "ENG_S11", "BIO_S11"]
 SCHOOL_LEAVING = own_subjects("MAT_S11", "CR_S11", "CC_S11", "BIO_S11", "ENG_S11", scale="100")
 MODULES = ["QR_PRO", "CR_PRO", "CC_PRO", "ENG_PRO", "WC_PRO"]
 
 
 @needs_shared_data
-def test_saber_best_is_advised_in_its_own_labels_by_the_founding_method(path):
+def test_a_tree_of_thousands_of_rules_loses_its_test_and_the_outlook_advises(path):
     path.upload("tables/saber-best.csv", SCHOOL_LEAVING | {5: {"role": "label"}})
     model = path.train(method="founding")
-    assert len(model.tree.leaves) > 3000
-    batch, tally = path.advise(basis=Basis.WEAK_MODEL)
-    assert (batch.tree.classes, tally.students) == (model.tree.classes, 12_411)
-    assert {label for advised in batch.recommendations.values_list("advised", flat=True) for label in advised} == set(
-        MODULES
+    assert len(model.tree.leaves) > 3000 and not model.can_advise
+    save_links(
+        model.school, model.author, {key: [module] for key, module in zip(SCHOOL_SUBJECTS, MODULES, strict=True)}
     )
-    # Thousands of rules leave a student or two behind each, and the tree loses to the baselines.
-    assert tally.doubtful > tally.students / 2
-    by_default = path.show(path.run("electives:give", {"group": path.group.key})).context
-    assert by_default["batch"].basis in (Basis.BEST_MARK, Basis.COMMON)
-    assert by_default["tally"].recommended_for.keys() <= set(MODULES)
-
-
-@needs_shared_data
-def test_saber_is_advised_through_outcome_labels(path):
-    path.upload(
-        "longitudinal/saber.csv", SCHOOL_LEAVING | own_subjects(*MODULES, first=5, scale="100", years_later="4")
-    )
-    assert path.train().labels.kind == "outcome"
     batch, tally = path.advise()
-    assert (batch.basis, set(batch.electives), tally.students) == (Basis.MODEL, set(MODULES), 12_411)
-    assert len(tally.recommended_for) > 2
-
-
-@needs_shared_data
-def test_portuguese_students_are_told_whether_they_are_set_to_pass(path):
-    path.upload(
-        "longitudinal/student-por-original.csv",
-        own_subjects("G1", "G2", first=30, scale="20") | own_subjects("G3", first=32, scale="20", term="2"),
-        school="*",
-    )
-    assert path.train().labels.pass_mark == 10
-    batch, tally = path.advise()
-    assert (batch.basis, tally.students) == (Basis.MODEL, 649)
-    by_mark = {each.marks["G2"]: each for each in Recommendation.objects.filter(batch=batch)}
-    assert (by_mark[6].advised, by_mark[16].advised) == (["missed"], ["reached"])
-    assert "G3 at least 10" in path.show(by_mark[16].get_absolute_url()).content.decode()
+    assert (batch.basis, tally.students, set(tally.recommended_for)) == (Basis.OUTLOOK, 12_411, set(MODULES))

@@ -43,7 +43,7 @@ class PoolForm(forms.Form):
     term = forms.ChoiceField(label=_("Report averages to read"), choices=choices_of(Term))
     answer = forms.ChoiceField(
         label=_("Answer to learn"),
-        choices=[(kind.value, kind.label) for kind in (LabelKind.APTITUDE, LabelKind.OUTCOME)],
+        choices=[(kind.value, kind.label) for kind in (LabelKind.APTITUDE,)],
         initial=LabelKind.APTITUDE,
         widget=forms.RadioSelect,
         help_text=_("Later strength is read from the same term of the next year, at the same school."),

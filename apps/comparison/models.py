@@ -1,12 +1,17 @@
 from functools import cached_property
 
+import msgspec
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.periods import Term
-from apps.modeling.dataset.recipes import LabelKind
+from apps.mining.fitting import ModelDocument
+from apps.modeling.dataset.inputs import Inputs
+from apps.modeling.dataset.recipes import LabelKind, Labels
+from apps.modeling.dataset.relative_periods import Slot
 from apps.modeling.models import StoredModel
+from apps.modeling.training.reports import TreeReport
 from apps.schools.models import Department, SchoolRecord, User
 from apps.students.models import PeriodRecord
 
@@ -77,7 +82,15 @@ class PooledModel(DepartmentRecord):
     @cached_property
     def model(self) -> StoredModel:
         """Unsaved, and of no school."""
-        return StoredModel(**self.version)
+        stored = self.version
+        inputs, labels = stored["inputs_json"], stored["labels_json"]
+        return StoredModel(
+            **{name: stored[name] for name in ("grade", "students", "source", "method", "kept", "is_shareable")},
+            inputs=msgspec.convert(inputs | {"slots": list(map(Slot.from_key, inputs["slots"]))}, Inputs),
+            labels=msgspec.convert(labels | {"slot": labels["slot"] and Slot.from_key(labels["slot"])}, Labels),
+            report=msgspec.convert(stored["report"], TreeReport),
+            fitted=msgspec.convert(stored["model_json"], ModelDocument),
+        )
 
     @property
     def kind_name(self) -> str:

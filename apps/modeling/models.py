@@ -8,13 +8,15 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from apps.db.documents import DocumentField
+from apps.mining.fitting import ModelDocument
 from apps.mining.methods import METHODS
 from apps.mining.outlook import Outlook
 from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.inputs import Inputs
-from apps.modeling.dataset.recipes import Labels
+from apps.modeling.dataset.recipes import LabelKind, Labels, Recipe
 from apps.modeling.display.wording import Wording
 from apps.modeling.outlooks.band_trees import BandTree
+from apps.modeling.training.reports import TreeReport
 from apps.modeling.training.verdicts import Source, Verdict
 from apps.schools.models import SchoolRecord, User
 from apps.students.classes.groups import Group
@@ -100,7 +102,7 @@ class StoredOutlook(Purpose):
 
 
 class StoredModel(Purpose):
-    """One version of a school's model. It is never changed, and names no student."""
+    """One version of a school's tree of aptitudes. It is never changed, and names no student."""
 
     number = models.PositiveIntegerField()  # counts the school's versions from 1
     created_at = models.DateTimeField(auto_now_add=True)
@@ -109,14 +111,13 @@ class StoredModel(Purpose):
     method = models.CharField(max_length=20, blank=True)  # blank for relative strengths
     students = models.PositiveIntegerField()  # how many it learned from
     kept = models.JSONField(default=list)  # the subjects that matter, the weightiest first
-    is_shareable = models.BooleanField(default=False)  # every node of its trees holds at least 10 students
-    inputs_json = models.JSONField()
-    labels_json = models.JSONField()
-    recipe_json = models.JSONField(null=True)  # null if it was adopted from the department
-    report = models.JSONField(null=True)  # see `reports.make_report`; null for relative strengths
-    # These two can be large: defer them in lists.
-    model_json = models.JSONField(null=True)  # a mining model; null for relative strengths
-    baseline_json = models.JSONField(null=True)  # the baseline as a tree, where it is the source of advice
+    is_shareable = models.BooleanField(default=False)  # every node of its tree holds at least 10 students
+    inputs = DocumentField(Inputs)
+    labels = DocumentField(Labels)
+    recipe = DocumentField[Recipe | None](Recipe, null=True)  # null if it was adopted from the department
+    # These two are null for relative strengths. The second can be large: defer it in lists.
+    report = DocumentField[TreeReport | None](TreeReport, null=True)
+    fitted = DocumentField[ModelDocument | None](ModelDocument, null=True)
 
     class Meta:
         ordering = ["-number"]
@@ -136,39 +137,32 @@ class StoredModel(Purpose):
 
     @property
     def is_adopted(self) -> bool:
-        return self.recipe_json is None
+        return self.recipe is None
+
+    @property
+    def is_retired(self) -> bool:
+        return self.labels.kind != LabelKind.APTITUDE
+
+    @property
+    def can_advise(self) -> bool:
+        return not self.is_retired and self.source == Source.TREE
 
     def latest_group(self, year: int) -> Group:
         """Whom it advises in this school year, or whom it was trained for if they come later."""
-        return self.group_in(max(year, self.recipe_json["advised"]["year"] if self.recipe_json else year))
+        return self.group_in(max(year, self.recipe.advised.year if self.recipe else year))
 
     @property
     def method_name(self) -> str:
         return say(METHODS[self.method].title) if self.method else ""
 
-    @cached_property
-    def inputs(self) -> Inputs:
-        return Inputs.from_json(self.inputs_json)
-
-    @cached_property
-    def labels(self) -> Labels:
-        return Labels.from_json(self.labels_json)
-
-    @cached_property
+    @property
     def verdict(self) -> Verdict | None:
-        return Verdict.from_json(self.report["verdict"]) if self.report else None
+        return self.report.verdict if self.report else None
 
     @cached_property
     def tree(self) -> Tree | None:
         """The tree that was grown, whether or not it won."""
-        return Tree.from_json(self.model_json["tree"]) if self.model_json else None
-
-    @cached_property
-    def advising_tree(self) -> Tree | None:
-        """What to predict with: the grown tree, or the baseline that won. None under STRENGTHS and NONE."""
-        if self.source == Source.TREE:
-            return self.tree
-        return Tree.from_json(self.baseline_json) if self.baseline_json else None
+        return Tree.from_document(self.fitted.tree) if self.fitted else None
 
     def wording(self, names: SubjectNames | None = None) -> Wording:
         """In the reader's language. Without `names`, the school's subjects are read."""

@@ -11,7 +11,7 @@ from apps.mining.fitting import Model, fit
 from apps.mining.options import TreeOptions
 from apps.mining.table import Table
 from apps.mining.working import working_at
-from apps.modeling.training.reports import make_report
+from apps.modeling.training.reports import TreeReport, make_report
 from apps.studies.models import Study, Working
 from apps.studies.tables.questions import Question
 from apps.studies.warnings.questions import WarningQuestion
@@ -26,7 +26,7 @@ REDUCTS_LISTED = 100
 @dataclass
 class Findings:
     model: Model
-    report: dict[str, Any]
+    report: TreeReport
     workings: dict[int, dict[str, Any]]
     rough_sets: dict[str, Any] | None = None
 

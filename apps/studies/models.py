@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.db.documents import DocumentField
 from apps.mining.trees.stored import Tree
 from apps.modeling.display.wording import Wording
+from apps.modeling.training.reports import TreeReport
 from apps.schools.models import Department, School, User
 from apps.students.subjects.names import subject_names
 from apps.studies.tables.questions import Question
@@ -35,7 +36,7 @@ class Study(models.Model):
     runs = models.PositiveIntegerField(default=0)
     question = DocumentField[Question | WarningQuestion | None](Question | WarningQuestion, null=True)
     model_json = models.JSONField(null=True)
-    report = models.JSONField(null=True)  # see `modeling.reports.make_report`
+    report = DocumentField[TreeReport | None](TreeReport, null=True)
     rough_sets = models.JSONField(null=True)  # see `analysis.describe_rough_sets`
 
     class Meta:

@@ -17,7 +17,7 @@ from apps.students.classes.groups import Group
 from apps.students.marks.cards import CardUpdate, write_marks
 from apps.students.models import Revision, Student, Subject
 from tests.comparison.support import TERM, add_pooled_model, add_school, rows_of, sheets_of, text_of
-from tests.modeling.cohorts import add_labelled, add_placed, by_threshold
+from tests.modeling.cohorts import add_labelled, by_threshold
 from tests.support.cast import YEAR
 
 POOL = {"grade": 8, "term": "1", "answer": "aptitude"}
@@ -70,7 +70,7 @@ def test_a_school_without_history_adopts_the_pooled_model(cast, admin, sign_in, 
     assert "Cờ vây" not in str(pooled.version)
     tree = pooled.model.tree
     assert (tree.rows >= 10).all() and (tree.rows % 10 == 0).all()
-    assert all(count % 10 == 0 for row in pooled.model.report["evaluation"]["confusion"] for count in row)
+    assert all(count % 10 == 0 for row in pooled.model.report.evaluation.confusion for count in row)
 
     principal, adopt = sign_in(cast.principal), reverse("comparison:adopt_model", args=[pooled.pk])
     assert principal.get(pooled.get_absolute_url()).status_code == principal.post(adopt).status_code == 404
@@ -79,7 +79,7 @@ def test_a_school_without_history_adopts_the_pooled_model(cast, admin, sign_in, 
         assert principal.post(adopt, follow=True).status_code == 200
     adopted = StoredModel.objects.get(school=cast.school, use__grade=8, number=1)
     frame = adopted.inputs.frame([{"natural_science": 9}, {"natural_science": 4}])
-    assert list(predict(adopted.advising_tree, frame).labels) == ["math", "literature"]
+    assert list(predict(adopted.tree, frame).labels) == ["math", "literature"]
     assert rows_of(admin, "models")[cast.school.name]["Accuracy (%)"] is None
 
 
@@ -90,10 +90,10 @@ def test_a_school_on_another_scale_cannot_adopt(cast, sign_in):
     assert "another scale" in text_of(response) and not StoredModel.objects.exists()
 
 
-def test_pooling_needs_two_schools_and_can_learn_later_strengths(cast, admin, run_jobs):
+def test_pooling_needs_two_schools(cast, admin, run_jobs):
     for school, seed, state in ((cast.school, 0, "failed"), (cast.other_school, 1, "done")):
-        add_placed(school, talent=1, size=150, seed=seed)
-        admin.post(reverse("comparison:pool"), {**POOL, "grade": 9, "answer": "outcome"})
+        add_labelled(school, by_threshold, 150, grade=9, seed=seed)
+        admin.post(reverse("comparison:pool"), {**POOL, "grade": 9})
         run_jobs()
         assert Job.objects.latest("queued_at").state == state
     assert PooledModel.objects.get().model.verdict.marks_tell

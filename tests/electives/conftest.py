@@ -54,7 +54,7 @@ def give(cast):
 def train_for(cast):
     def run(group, method="auto"):
         with scope(school=cast.school.pk):
-            recipe = suggest_recipe(cast.school, group, "aptitude")
+            recipe = suggest_recipe(cast.school, group)
             model = train(cast.school, cast.principal, recipe, TreeOptions(method), compare=False)
             put_in_use(model, cast.principal)
             return model

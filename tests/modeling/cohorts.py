@@ -57,36 +57,6 @@ def at_random(marks, random):
     return random.choice(SUBJECTS)
 
 
-def add_placed(school, talent, size=600, seed=0):
-    """Last year's grade 9, now in three grade-10 classes by entrance score, and this year's grade 9.
-
-    With no `talent`, every mark follows the student's overall level and their teacher's strictness alone.
-    """
-    random = Random(seed)
-    roots = {"physics": "math", "chemistry": "natural_science", "geography": "literature", "music": "foreign_language"}
-    combinations = [["physics", "chemistry", "music"], ["physics", "geography", "music"], ["chemistry", "geography"]]
-    earlier = add_cohort(school, size, year=YEAR - 1, grade=9)
-    current = add_cohort(school, 40, grade=9)
-    level = {student: random.gauss(6.3, 1) for student in earlier + current}
-    gifts = {student: {subject: random.gauss(0, talent) for subject in SUBJECTS} for student in level}
-
-    def marks_of(student, subjects, strictness):
-        return {
-            subject: mark(
-                level[student] + gifts[student][roots.get(subject, subject)] + random.gauss(strictness[subject], 0.5)
-            )
-            for subject in subjects
-        }
-
-    for year, students in ((YEAR - 1, earlier), (YEAR, current)):
-        give_marks({each: marks_of(each, SUBJECTS, dict.fromkeys(SUBJECTS, 0)) for each in students}, Period(year, "1"))
-    ranked = sorted(earlier, key=lambda student: random.gauss(-level[student], 0.3))
-    for at, subjects in enumerate(combinations):
-        members = place(ranked[at * size // 3 : (at + 1) * size // 3], YEAR, 10, f"10X{at}")
-        strictness = {subject: random.gauss(0, 0.5) for subject in subjects}
-        give_marks({student: marks_of(student, subjects, strictness) for student in members}, Period(YEAR, "1"))
-
-
 TAUGHT = ["math", "literature", "physics", "chemistry", "biology", "geography", "civics", "technology", "informatics"]
 
 

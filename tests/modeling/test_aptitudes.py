@@ -30,6 +30,20 @@ def test_a_typed_aptitude_becomes_the_subject_of_that_name_or_stays_as_written(c
     assert cast.student.aptitude == "Bóng đá"
 
 
+def test_adding_a_column_keeps_the_ticks_and_makes_no_twin_of_an_aptitude(cast, sign_in):
+    teacher, ticks = sign_in(cast.teacher), {f"aptitude-{cast.student.pk}": "math", f"seen-{cast.student.pk}": ""}
+    added = teacher.post(GRID, ticks | {"add": "Bóng đá"}).url
+    columns = teacher.post(added, {"add": "bong da"}, follow=True).context["columns"]
+    cast.student.refresh_from_db()
+    assert (cast.student.aptitude, [key for key, _ in columns]) == ("math", ["math", "literature", "Bóng đá"])
+
+
+def test_a_column_that_a_colleague_saved_meanwhile_takes_their_spelling(cast, sign_in):
+    Student.objects.filter(pk=cast.student_9b.pk).update(aptitude="Bóng đá")
+    mark(sign_in(cast.teacher), cast.student, "bong da", query="?add=bong da")
+    assert cast.student.aptitude == "Bóng đá"
+
+
 def test_a_subject_teacher_marks_only_their_subject_and_takes_no_other_away(cast, sign_in):
     teacher = sign_in(cast.math_teacher)
     mark(teacher, cast.student, "literature")

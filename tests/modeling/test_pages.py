@@ -7,22 +7,23 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from lxml import html
 from openpyxl import load_workbook
 
 from apps.core.periods import Period
 from apps.jobs.models import Job
 from apps.mining.options import FOUNDING
-from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM, Slot
+from apps.modeling.dataset.recipes import Labels
+from apps.modeling.dataset.relative_periods import Slot
 from apps.modeling.models import StoredModel
 from apps.modeling.training.versions import model_for
 from apps.students.classes.groups import Group
-from apps.students.models import Admission, AdmissionList, Student
 from apps.students.subjects.catalogue import SUBJECTS
-from tests.modeling.cohorts import add_labelled, add_placed, at_random, by_noisy_best, by_threshold
+from tests.modeling.cohorts import add_labelled, at_random, by_noisy_best, by_threshold
 from tests.support.cast import YEAR, give_marks
 
 TRAIN = reverse("modeling:train")
-GRADE_8 = {"advised": f"grade-{YEAR}-8"}
+GRADE_8 = {"slots": "0:1:average", "learn_from": f"grade-{YEAR}-8"}
 
 
 def words(response):
@@ -50,33 +51,35 @@ def trained(principal, run_jobs):
 
 def test_one_press_trains_by_the_automatic_method_and_the_page_gives_the_verdict(cast, principal, trained):
     add_labelled(cast.school, by_threshold)
-    assert "300 students to learn from" in words(principal.get(TRAIN, GRADE_8))
+    assert "300 students have a recorded aptitude" in words(opened := principal.get(TRAIN))
+    assert opened.context["form"].initial == {name: [key] for name, key in GRADE_8.items()}
     model = trained()
     page = words(principal.get(model.get_absolute_url()))
     assert (model.method, model_for(Group(YEAR, 8))) == ("auto", model)
     assert "The tree is clearly better than a simple guess" in page
     assert re.search(r"right \d+% of the time \(likely \d+% to \d+%\), against \d+% .* and \d+% for picking", page)
     assert re.search(r"IF Natural science is at least (about )?6\.\d THEN Math", page)
-    assert [each["method"] for each in model.report["methods"]] == ["auto", "founding", "id3", "c45", "rough", "fuzzy"]
+    assert [each.method for each in model.report.methods] == ["auto", "founding", "id3", "c45", "rough", "fuzzy"]
     assert "Female · 150 students" in page
     assert "Model 1 In use" in words(principal.get(reverse("modeling:list")))
 
 
 @pytest.mark.parametrize(
     ("label_of", "verdict"),
-    [(by_noisy_best, "advice goes by each student's best mark"), (at_random, "The marks cannot tell")],
+    [(by_noisy_best, "not clearly better than picking the best mark"), (at_random, "The marks cannot tell")],
 )
 def test_a_tree_that_does_not_win_says_so(cast, principal, trained, label_of, verdict):
     add_labelled(cast.school, label_of)
-    assert verdict in words(principal.get(trained(method="c45").get_absolute_url()))
+    page = words(principal.get(trained(method="c45").get_absolute_url()))
+    assert verdict in page and "each student's outlook decides their advice" in page
 
 
 def test_a_reduct_shows_what_it_dropped(cast, principal, trained):
     add_labelled(cast.school, by_threshold)
-    assert trained(method="founding").model_json["options"] == FOUNDING.to_json()
+    assert trained(method="founding").fitted.options == FOUNDING
     model = trained(method="id3", reduct_first="on")
     dropped = re.search("Dropped by the reduct: (.*) How it was made", words(principal.get(model.get_absolute_url())))
-    assert dropped[1].split(", ") == [str(SUBJECTS[subject]) for subject in model.model_json["dropped"]]
+    assert dropped[1].split(", ") == [str(SUBJECTS[subject]) for subject in model.fitted.dropped]
     assert model.kept[0] == "natural_science"
 
 
@@ -95,7 +98,7 @@ def test_stops_bands_and_tolerance_reach_the_method(cast, principal, trained):
     reduct = {"reduct_first": "on", "tolerance_kind": "own", "tolerance": "2,5", "bands": "own", "cuts": "5; 6,5"}
     model = trained(method="rough", max_depth=2, min_leaf=15, reduct_kind="positive-region", **reduct)
     assert model.tree.depths.max() <= 2
-    assert model.model_json["reduct"]["cuts"]["math"] == [5, 6.5]
+    assert model.fitted.reduct.cuts["math"] == (5, 6.5)
     assert "Rows that are certain Tolerance: 2.5% Bands: 5; 6.5" in words(principal.get(model.get_absolute_url()))
 
 
@@ -107,10 +110,8 @@ def test_stops_bands_and_tolerance_reach_the_method(cast, principal, trained):
         ({"method": "id3", "reduct_first": "on", "tolerance_kind": "own"}, "This field is required"),
         ({"method": "fuzzy", "peaks_0": "7"}, "two to five peaks"),
         ({"method": "forest"}, "Select a valid choice"),
-        ({"shown": "learn_from"}, "Choose at least one"),
-        ({"shown": "slots"}, "Choose at least one"),
-        ({"kind": "outcome"}, "wholly after the chosen ones"),
-        ({"advised": f"grade-{YEAR}-9", "kind": "strengths"}, "at least two subjects for at least 5"),
+        ({"learn_from": []}, "Choose at least one"),
+        ({"slots": "0:2:average"}, "Select a valid choice"),
     ],
 )
 def test_bad_choices_name_their_cause_and_start_nothing(cast, principal, choices, cause):
@@ -119,54 +120,38 @@ def test_bad_choices_name_their_cause_and_start_nothing(cast, principal, choices
     assert not Job.objects.exists()
 
 
-def test_one_aptitude_for_everyone_is_refused_before_any_job(cast, principal):
+def test_one_aptitude_for_everyone_fails_the_job_with_its_cause(cast, principal, run_jobs):
     add_labelled(cast.school, lambda marks, random: "math", 40)
-    assert "All 40 students have the same aptitude" in words(principal.post(TRAIN, GRADE_8))
+    job = principal.post(TRAIN, GRADE_8).url
+    run_jobs()
+    assert "All 40 students have the same aptitude" in words(principal.get(job))
 
 
-def test_with_no_labels_and_no_history_strengths_are_offered_as_no_prediction(cast, principal, trained):
-    add_labelled(cast.school, lambda marks, random: "", 40)
-    assert "40 students to compare" in words(principal.get(TRAIN, GRADE_8))
-    model = trained()
-    assert "Relative strengths, not a prediction" in words(principal.get(model.get_absolute_url()))
-    assert principal.get(reverse("modeling:tree_file", args=[model.pk])).status_code == 404
+def test_with_too_few_aptitudes_the_page_leads_to_advice(cast, principal):
+    response = principal.get(TRAIN)
+    assert "Too few aptitudes are recorded" in words(response) and reverse("electives:give") in response.text
 
 
-def test_changing_a_choice_resets_those_that_depend_on_it(cast, principal):
-    add_placed(cast.school, talent=0, size=90)
-    add_labelled(cast.school, by_threshold, 40)
-    assert principal.get(TRAIN).context["form"].survey.advised == Group(YEAR, 9)
-    form = principal.get(TRAIN, {"kind": "outcome"}).context["form"]
-    assert form.later_slot == Slot(1, "1")
-    sent = {**dict(form.answers.lists()), **{f"seen_{name}": answer for name, answer in form.seen.items()}}
-    kept = principal.get(TRAIN, sent | {"subjects": ["physics", "music"]}).context["form"].recipe
-    assert kept.labels.subjects == ("physics", "music")
-    reset = principal.get(TRAIN, sent | GRADE_8).context["form"].recipe
-    assert (reset.labels.kind, reset.learn_from) == ("aptitude", (Group(YEAR, 8),))
+def test_training_again_keeps_the_marks_the_method_and_its_options(cast, principal, trained):
+    marks = add_labelled(cast.school, by_threshold, 60)
+    give_marks(marks, Period(YEAR, "2"))
+    model = trained(method="rough", max_depth=2, reduct_first="on", bands="own", cuts="5; 6,5")
+    [again] = html.fromstring(principal.get(model.get_absolute_url()).text).xpath(
+        "//a[contains(., 'Train again')]/@href"
+    )
+    [form] = html.fromstring(principal.get(again).text).xpath("//form[@id='training']")
+    second = trained(**{name: [value for key, value in form.form_values() if key == name] for name in form.fields})
+    assert (second.number, second.fitted.options, second.recipe) == (2, model.fitted.options, model.recipe)
 
 
-def test_a_later_mark_of_at_least_x_labels_students_and_training_again_keeps_the_choices(cast, principal, trained):
-    marks = add_labelled(cast.school, lambda marks, random: "")
-    give_marks({student: {"math": marks[student]["literature"]} for student in marks}, Period(YEAR, "2"))
-    model = trained(kind="pass_mark", slots="0:1:average", pass_mark="6,5", method="c45")
-    response = principal.get(model.get_absolute_url())
-    assert "IF Literature is over 6.4 THEN Math at least 6.5" in words(response)
-    assert model.verdict.best_mark is None
-    again = principal.get(f"{TRAIN}?{response.context['retrain_query']}").context["form"].recipe
-    assert again.labels == model.labels
-
-
-def test_an_admission_list_learns_from_the_entrance_marks_of_earlier_years(cast, principal):
-    add_placed(cast.school, talent=0, size=90)
-    earlier = list(Group(YEAR, 10).students())
-    entrants = [Student.objects.create(school=cast.school, full_name=f"Thí sinh {n}") for n in range(5)]
-    admitted = AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
-    Admission.objects.bulk_create(Admission(school=cast.school, admission_list=admitted, student=s) for s in entrants)
-    for year, students in ((YEAR, earlier), (YEAR + 1, entrants)):
-        give_marks({each: {"math": each.pk % 10, "literature": 6} for each in students}, ENTRANCE_EXAM.period(year))
-    recipe = principal.get(TRAIN).context["form"].recipe
-    assert recipe.advised.is_admission_list
-    assert (recipe.slots, recipe.labels.slot, recipe.learn_from) == ((ENTRANCE_EXAM,), Slot(0, "1"), (Group(YEAR, 10),))
+def test_a_model_of_a_retired_kind_is_read_but_never_in_use(cast, principal, trained):
+    add_labelled(cast.school, by_threshold, 60)
+    first = trained(method="c45")
+    StoredModel.objects.update(labels=Labels("outcome", Slot(1, "1"), ("math", "literature")))
+    page = words(principal.get(first.get_absolute_url()))
+    assert "no longer given in this way" in page and "THEN Math" in page and "In use" not in page
+    assert principal.post(reverse("modeling:use", args=[first.pk])).status_code == 404
+    assert trained(method="c45") == model_for(Group(YEAR, 8))
 
 
 def test_a_second_version_waits_until_it_is_put_in_use(cast, principal, trained):

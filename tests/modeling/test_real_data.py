@@ -6,9 +6,7 @@ from django.db import connection
 from django.urls import reverse
 
 from apps.core.periods import Period
-from apps.modeling.dataset.relative_periods import Slot
 from apps.modeling.models import StoredModel
-from apps.modeling.training.verdicts import Source
 from apps.students.models import Student
 from apps.students.subjects.names import add_subjects
 from tests.imports.support import GRADEBOOKS, Visit
@@ -33,23 +31,17 @@ def add_marks(students, frame, period, top_mark):
 
 
 def train(client, run_jobs, **choices):
-    assert client.post(reverse("modeling:train"), {"advised": f"grade-{YEAR}-11", **choices}).status_code == 302
+    suggested = client.get(reverse("modeling:train")).context["form"].initial
+    assert client.post(reverse("modeling:train"), suggested | choices).status_code == 302
     run_jobs()
     return StoredModel.objects.first()
 
 
-def test_saber_by_outcomes_and_by_its_best_module(cast, sign_in, run_jobs):
+def test_saber_by_its_best_module(cast, sign_in, run_jobs):
     frame = pd.read_csv(SHARED / "data/longitudinal/saber.csv")
     best = pd.read_csv(SHARED / "data/tables/saber-best.csv")["best_module"]
     students, client = add_cohort(cast.school, len(frame), grade=11), sign_in(cast.principal)
     add_marks(students, frame.filter(like="_S11"), Period(YEAR, "1"), 100)
-    add_marks(students, frame[sorted(set(best))], Period(YEAR + 1, "1", "external"), 100)
-
-    model = train(client, run_jobs)
-    assert (model.labels.kind, model.students, model.source) == ("outcome", 12_411, Source.TREE)
-    assert len(model.tree.leaves) <= 16
-    assert model.tree.weights[0].round().tolist() == best.value_counts().sort_index().tolist()
-
     for label, of_label in best.groupby(best):
         Student.objects.filter(pk__in=[students[at].pk for at in of_label.index]).update(aptitude=label)
     model = train(client, run_jobs, method="founding")
@@ -57,31 +49,10 @@ def test_saber_by_outcomes_and_by_its_best_module(cast, sign_in, run_jobs):
     assert len(client.get(model.get_absolute_url()).content) < 200_000
 
 
-def test_portuguese_students_by_a_later_mark_of_ten(cast, sign_in, run_jobs):
-    frame = pd.read_csv(SHARED / "data/longitudinal/student-por-original.csv", sep=";")
-    students = add_cohort(cast.school, len(frame), grade=11)
-    add_marks(students, frame[["G1", "G2"]], Period(YEAR, "1"), 20)
-    add_marks(students, frame[["G3"]], Period(YEAR, "2"), 20)
-    model = train(sign_in(cast.principal), run_jobs)
-    assert (model.labels.subjects, model.labels.pass_mark, model.students) == (("G3",), 10, 649)
-    assert (model.source, model.kept[0]) == (Source.TREE, "G2")
-
-
-def test_portuguese_students_from_the_upload_page_with_g3_as_the_years_mark(cast, sign_in, run_jobs):
-    client, file = sign_in(cast.principal), SHARED / "data/longitudinal/student-por-original.csv"
-    visit = Visit(client, run_jobs, file.read_bytes(), name=file.name).follow("Choose column by column")
-    for at, term in ((30, "1"), (31, "2"), (32, "year")):
-        visit.page.forms[-1].fields.update({f"column{at}-subject": "Portuguese", f"column{at}-term": term})
-    visit.press("Save", class_name="11P").press("Continue", school="*").confirm()
-    model = train(client, run_jobs)
-    assert (model.inputs.slots, model.labels.slot) == ((Slot(0, "2"),), Slot(0, "year"))
-    assert (model.labels.pass_mark, model.students, model.source) == (10, 649, Source.TREE)
-
-
 def test_the_uploaded_aptitude_gradebook_mixes_numbers_and_levels(cast, sign_in, run_jobs):
     client, file = sign_in(cast.principal), GRADEBOOKS / "two-letter-codes-with-aptitude.xlsx"
     Visit(client, run_jobs, file.read_bytes()).press("Continue", term="1").confirm()
-    model = train(client, run_jobs, advised=f"grade-{YEAR}-9")
+    model = train(client, run_jobs)
     assert (model.students, model.inputs.by_level) == (240, ("music", "fine_arts", "physical_education"))
     assert model.verdict.marks_tell
     assert model.verdict.best_mark.accuracy > 0.75

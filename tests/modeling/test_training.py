@@ -6,28 +6,24 @@ import pytest
 from apps.core.messages import BadInput
 from apps.core.periods import Period
 from apps.mining.options import FOUNDING, TreeOptions
-from apps.mining.prediction import predict
 from apps.modeling.dataset.available_marks import suggest_recipe
-from apps.modeling.dataset.examples import Example, Examples
-from apps.modeling.dataset.inputs import Inputs
 from apps.modeling.dataset.recipes import LabelKind, Labels
 from apps.modeling.dataset.relative_periods import Slot
 from apps.modeling.models import StoredModel
 from apps.modeling.training.school_model import train
-from apps.modeling.training.tested_tree import Lessons
 from apps.modeling.training.verdicts import Source
 from apps.modeling.training.versions import model_for, put_in_use
 from apps.students.classes.groups import Group
 from apps.students.models import Student
-from tests.modeling.cohorts import SUBJECTS, add_labelled, add_placed, at_random, by_noisy_best, by_threshold, place
+from tests.modeling.cohorts import SUBJECTS, add_labelled, at_random, by_noisy_best, by_threshold, place
 from tests.support.cast import YEAR, give_marks
 
 GRADE_8, GRADE_9 = Group(YEAR, 8), Group(YEAR, 9)
 QUICK = TreeOptions("c45", min_leaf=10)
 
 
-def train_for(cast, group=GRADE_8, options=QUICK, kind=None, **changes):
-    recipe = replace(suggest_recipe(cast.school, group, kind), **changes)
+def train_for(cast, group=GRADE_8, options=QUICK, **changes):
+    recipe = replace(suggest_recipe(cast.school, group), **changes)
     return train(cast.school, cast.principal, recipe, options, compare=False)
 
 
@@ -37,55 +33,21 @@ def test_a_tree_that_beats_both_baselines_advises(cast):
     assert model.source == Source.TREE
     assert model.kept[0] == "natural_science"
     assert model.verdict.tree.low < 0.9 < model.verdict.tree.high
-    assert model.advising_tree is model.tree
+    assert model.can_advise
     assert model.is_shareable
 
 
-def test_where_aptitudes_follow_the_best_mark_it_advises_in_place_of_the_tree(cast):
-    add_labelled(cast.school, by_noisy_best)
+@pytest.mark.parametrize(("label_of", "source"), [(by_noisy_best, Source.BEST_MARK), (at_random, Source.NONE)])
+def test_a_tree_that_is_no_better_than_a_simple_guess_does_not_advise(cast, label_of, source):
+    add_labelled(cast.school, label_of)
     model = train_for(cast)
-    assert (model.source, model.verdict.beats_most_common) == (Source.BEST_MARK, True)
-    rows = [{subject: 9.0 if subject == best else 6.0 for subject in SUBJECTS} for best in SUBJECTS]
-    assert list(predict(model.advising_tree, model.inputs.frame(rows)).labels) == SUBJECTS
+    assert (model.source, model.can_advise) == (source, False)
 
 
-def test_aptitudes_unrelated_to_marks_give_no_advice_or_the_clear_favourite(cast):
-    add_labelled(cast.school, at_random)
-    assert (train_for(cast).source, model_for(GRADE_8).advising_tree) == (Source.NONE, None)
-    add_labelled(cast.school, lambda marks, random: random.choices(["math", "music"], [3, 1])[0], grade=7)
-    model = train_for(cast, Group(YEAR, 7))
-    assert model.source == Source.MOST_COMMON
-    assert list(predict(model.advising_tree, {"math": 2.0}).labels) == ["math"]
-
-
-@pytest.mark.parametrize("seed", range(3))
-def test_a_cohort_placed_by_entrance_score_cannot_be_told_apart(cast, seed):
-    add_placed(cast.school, talent=0, seed=seed)
-    model = train_for(cast, GRADE_9, None)
-    assert model.labels.kind == LabelKind.OUTCOME
-    assert model.source == Source.NONE
-    assert len(model.tree.leaves) == 1
-
-
-def test_real_talents_are_found_despite_the_placing(cast):
-    add_placed(cast.school, talent=0.8)
-    model = train_for(cast, GRADE_9, None)
-    assert model.verdict.marks_tell
-    assert model.tree.rows[0] == pytest.approx(model.students)
-    # The weakest class never took physics, and that says nothing against a weak student who is best at math.
-    weak = {"math": 5.8, "literature": 4.0, "foreign_language": 4.0, "natural_science": 4.0}
-    assert list(predict(model.advising_tree, weak).labels) == ["physics"]
-
-
-def test_a_placed_cohorts_smallest_rule_counts_students_and_not_their_copies():
-    def example(student):
-        math, label = (10.0, "c") if student < 8 else (3.0, "a") if student % 2 else (6.0, "b")
-        return Example(student, {"math": math}, label, "", frozenset("abc" if student < 150 else "ab"))
-
-    lessons = Lessons.of(Examples(Inputs((), ("math",)), [example(student) for student in range(200)]))
-    tree = lessons.grow(TreeOptions("auto"), lambda share: None).tree
-    assert len(tree.leaves) > 1
-    assert tree.rows[tree.leaves].min() >= 10
+def test_a_best_mark_that_is_no_aptitude_stands_for_what_such_students_turned_out_to_be(cast):
+    names = dict(zip(SUBJECTS, "ABCD", strict=True))
+    add_labelled(cast.school, lambda marks, random: names[max(SUBJECTS, key=marks.get)])
+    assert train_for(cast).verdict.best_mark.accuracy == 1
 
 
 @pytest.mark.parametrize(
@@ -100,7 +62,7 @@ def test_a_placed_cohorts_smallest_rule_counts_students_and_not_their_copies():
 def test_labels_that_teach_nothing_are_refused_and_nothing_is_stored(cast, label_of, size, cause):
     add_labelled(cast.school, label_of, size)
     with pytest.raises(BadInput, match=cause):
-        train_for(cast, kind=LabelKind.APTITUDE)
+        train_for(cast)
     assert not StoredModel.objects.exists()
 
 
@@ -116,7 +78,7 @@ def test_aptitudes_copied_from_the_year_average_are_refused_when_term_1_is_read(
 def test_later_marks_that_overlap_or_precede_the_inputs_are_refused(cast, later):
     add_labelled(cast.school, at_random, 40)
     with pytest.raises(BadInput, match="wholly after"):
-        train_for(cast, labels=Labels(LabelKind.OUTCOME, later, tuple(SUBJECTS)))
+        train_for(cast, labels=Labels(LabelKind.PASS_MARK, later, ("math",), 5))
 
 
 def test_only_subjects_that_the_advised_students_have_are_read(cast):
@@ -131,7 +93,7 @@ def test_a_student_seen_in_two_years_is_not_recognised_across_folds(cast):
     place(list(marks), YEAR, 8)
     give_marks(marks)
     model = train_for(cast, options=TreeOptions("id3"), learn_from=(Group(YEAR - 1, 7), GRADE_8))
-    assert (model.students, model.report["evaluation"]["rows"]) == (150, 300)
+    assert (model.students, model.report.evaluation.rows) == (150, 300)
     assert model.verdict.tree.accuracy < 0.4
 
 
@@ -147,8 +109,8 @@ def test_withdrawn_students_are_left_out_and_no_student_is_named(cast):
 
 def test_versions_are_kept_unchanged_with_one_in_use_for_each_grade(cast):
     add_labelled(cast.school, by_threshold, 60)
-    first, second = train_for(cast), train_for(cast, kind=LabelKind.STRENGTHS)
-    assert (first.number, second.number, second.source, second.tree) == (1, 2, Source.STRENGTHS, None)
+    first, second = train_for(cast), train_for(cast)
+    assert (first.number, second.number) == (1, 2)
     assert model_for(Group(YEAR + 1, 8)) == first
     put_in_use(second, cast.principal)
     put_in_use(second, cast.principal)

@@ -2,7 +2,6 @@ import numpy as np
 import pytest
 from scipy.stats import binomtest
 
-from apps.modeling.training.baselines import guess_most_common
 from apps.modeling.training.verdicts import Source, judge, leads, score
 
 
@@ -42,17 +41,11 @@ def test_guesses_that_know_nothing_seldom_win():
     told = 0
     for _ in range(300):
         actual, tree, best = random.integers(3, size=(3, 150))
-        told += judge(actual, tree, guess_most_common(actual, np.ones((150, 3), bool)), best).marks_tell
+        told += judge(actual, tree, best).marks_tell
     assert told <= 3
 
 
 def test_a_tree_that_is_ahead_of_the_best_mark_only_by_a_little_does_not_advise():
     actual = np.arange(300) % 3
     tree, best = (np.where(np.arange(300) < right, actual, (actual + 1) % 3) for right in (203, 200))
-    assert judge(actual, tree, np.zeros(300, int), best).source == Source.BEST_MARK
-
-
-def test_the_most_common_class_is_that_of_students_who_took_the_same_subjects():
-    possible = np.array([[True, True, False]] * 30 + [[False, True, True]] * 30)
-    actual = np.array([0] * 20 + [1] * 22 + [2] * 18)
-    assert guess_most_common(actual, possible).tolist() == [0] * 30 + [2] * 30
+    assert judge(actual, tree, best).source == Source.BEST_MARK

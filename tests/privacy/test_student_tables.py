@@ -31,7 +31,7 @@ ABOUT_NO_STUDENT = {
     "students.Assignment": "subject",
     "students.MarkHistogram": "exam subject counts",
     "imports.Layout": "key choices",
-    "modeling.StoredModel": "method kept inputs_json labels_json recipe_json report model_json baseline_json",
+    "modeling.StoredModel": "method kept inputs labels recipe report fitted",
     "studies.Study": "title question model_json report rough_sets",
     "studies.Working": "figures",
     "modeling.StoredOutlook": "outlook cohorts band_trees",

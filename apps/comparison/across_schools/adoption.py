@@ -19,8 +19,10 @@ def adopt(pooled: PooledModel, school: School, principal: User) -> StoredModel:
     scales = Subject.objects.filter(key__in=pooled.model.inputs.subjects).values_list("top_mark", flat=True)
     if set(scales or [school.top_mark]) != {TOP_MARK}:
         raise BadInput("This model reads marks from 0 to 10, and the school marks on another scale.")
-    adopted = StoredModel.objects.filter(grade=pooled.model.grade, recipe_json__isnull=True)
-    copy = next((each for each in adopted if each.model_json == pooled.model.model_json), None)
-    copy = copy or store(StoredModel(school=school, **pooled.version), principal)
+    adopted = StoredModel.objects.filter(grade=pooled.model.grade, recipe__isnull=True)
+    copy = next((each for each in adopted if each.fitted == pooled.model.fitted), None)
+    if copy is None:
+        pooled.model.school = school
+        copy = store(pooled.model, principal)
     put_in_use(copy, principal)
     return copy

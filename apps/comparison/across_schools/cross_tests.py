@@ -1,7 +1,6 @@
 """Testing one school's model on the students of the others."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -16,9 +15,9 @@ from apps.comparison.marks.selection import SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
 from apps.comparison.models import CrossTest
 from apps.modeling.dataset.examples import LEAST_STUDENTS, Example
-from apps.modeling.dataset.recipes import Labels
 from apps.modeling.models import StoredModel
-from apps.modeling.training.verdicts import Source, score
+from apps.modeling.training.verdicts import score
+from apps.modeling.training.versions import models_in_use
 from apps.schools.models import User
 
 
@@ -44,9 +43,8 @@ class Row(NamedTuple):
 
 @scopes_disabled()
 def find_testable(school_ids: Collection[int], grade: int) -> list[StoredModel]:
-    """Those in use that predict from marks. An adopted model has already seen the other schools' students."""
-    in_use = StoredModel.objects.filter(school__in=school_ids, use__grade=grade, use__for_admitted=False)
-    own = in_use.filter(source__in=[Source.TREE, Source.BEST_MARK], recipe_json__isnull=False)
+    """The trees of aptitudes in use. An adopted model has already seen the other schools' students."""
+    own = models_in_use().filter(school__in=school_ids, grade=grade, for_admitted=False, recipe__isnull=False)
     return list(own.select_related("school").order_by("school"))
 
 
@@ -62,7 +60,7 @@ def cross_test(admin: User, models: Sequence[StoredModel], report: Callable[[flo
             if model.school_id == school.pk:
                 trial = _at_home(model)
             else:
-                asked = model.grade, model.inputs.slots, _labels_at(model, scales[model.pk], own)
+                asked = model.grade, model.inputs.slots, model.labels
                 if asked not in histories:
                     histories[asked] = read_history(school, *asked)
                 trial = _try(model, [rescale(example, own, scales[model.pk]) for example in histories[asked]])
@@ -117,38 +115,27 @@ def _source_columns(make: Columns, source: SchoolInfo) -> list[Column[Row]]:
     ]
 
 
-def _labels_at(model: StoredModel, source: dict[str, float], tested: dict[str, float]) -> Labels:
-    labels = model.labels
-    if labels.pass_mark is None or (subject := labels.subjects[0]) not in tested:
-        return labels
-    return replace(labels, pass_mark=labels.pass_mark * tested[subject] / source[subject])
-
-
 def _at_home(model: StoredModel) -> Trial | None:
     """From its cross-validation, since it has learned from these students."""
     verdict = model.verdict
     assert verdict is not None
-    own = verdict.best_mark if model.source == Source.BEST_MARK and verdict.best_mark else verdict.tree
+    own = verdict.tree
     return _trial(model.students, own.accuracy, own.low, own.high, verdict.most_common.accuracy)
 
 
 def _try(model: StoredModel, history: list[Example]) -> Trial | None:
     from apps.mining.prediction import predict
-    from apps.modeling.training.baselines import guess_most_common
 
-    tree = model.advising_tree
+    tree = model.tree
     assert tree is not None
     examples = [example._replace(row=row) for example in history if (row := model.inputs.pick(example.row))]
     if len(examples) < LEAST_STUDENTS:
         return None
     classes = [*tree.classes, *sorted({example.label for example in examples} - set(tree.classes))]
     actual = np.array([classes.index(example.label) for example in examples])
-    # As in a school's own test, a guess is made only among the subjects that the student took.
-    possible = np.array([[each.taken is None or label in each.taken for label in classes] for each in examples])
-    known = len(tree.classes)
     chances = predict(tree, model.inputs.frame(example.row for example in examples)).probabilities
-    right = score(np.where(possible[:, :known], chances, -1).argmax(axis=1) == actual, np.arange(len(actual)))
-    most_common = float(np.mean(guess_most_common(actual, possible) == actual))
+    right = score(chances.argmax(axis=1) == actual, np.arange(len(actual)))
+    most_common = float(np.bincount(actual).max() / len(actual))
     return _trial(len(examples), right.accuracy, right.low, right.high, most_common)
 
 

@@ -43,8 +43,8 @@ def read_summaries(school_ids: Collection[int]) -> dict[int, list[Summary]]:
     """Of the models in use."""
     found: dict[int, list[Summary]] = {}
     in_use = StoredModel.objects.filter(school__in=school_ids, use__isnull=False, students__gte=FEWEST)
-    columns = ["school", "grade", "for_admitted", "source", "students", "kept", "labels_json", "report__verdict"]
-    for model in in_use.values(*columns, adopted=Q(recipe_json__isnull=True)):
+    columns = ["school", "grade", "for_admitted", "source", "students", "kept", "labels__kind", "report__verdict"]
+    for model in in_use.values(*columns, adopted=Q(recipe__isnull=True)):
         verdict = None if model["adopted"] else model["report__verdict"]
         score = verdict and verdict["best_mark" if model["source"] == Source.BEST_MARK else "tree"]
         students = round_count(model["students"]) or 0
@@ -52,7 +52,7 @@ def read_summaries(school_ids: Collection[int]) -> dict[int, list[Summary]]:
             Summary(
                 grade=model["grade"],
                 for_admitted=model["for_admitted"],
-                labels=model["labels_json"]["kind"],
+                labels=model["labels__kind"],
                 source=model["source"],
                 is_adopted=model["adopted"],
                 students=students,

@@ -14,30 +14,27 @@ from apps.comparison.models import PooledModel
 from apps.core.marks import TOP_MARK
 from apps.core.messages import BadInput, Message
 from apps.mining.options import TreeOptions
+from apps.mining.plain_data import as_json
 from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.examples import LEARNED_SHARE, MOST_LABELS, Example, Examples
 from apps.modeling.dataset.inputs import Inputs
-from apps.modeling.dataset.recipes import LabelKind, Labels
+from apps.modeling.dataset.recipes import Labels
 from apps.modeling.dataset.relative_periods import Slot
-from apps.modeling.models import StoredModel
-from apps.modeling.training.school_model import fill_from
-from apps.modeling.training.tested_tree import Learned, Report, learn
+from apps.modeling.training.importance import weigh_columns
+from apps.modeling.training.tested_tree import Report, learn
 from apps.schools.models import School, User
-from apps.students.subjects.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.catalogue import SUBJECTS
 
 # A tree of a few rules learns nothing more from further students, so memory need not grow with the province.
 MOST_STUDENTS = 20_000
 FEWEST_SCHOOLS = 2
 SMALLEST_LEAF = 3 * FEWEST
 COMMON_SCALE = dict.fromkeys(SUBJECTS, float(TOP_MARK))
-OWN_FIELDS = ("id", "school_id", "number", "created_at", "author_id", "recipe_json")
 
 
 def train_pooled(admin: User, grade: int, answer: str, term: str, report: Report) -> PooledModel:
-    """Not yet saved. It reads the term's report averages, and an outcome from the same term a year later."""
-    slots, labels = (Slot(0, term),), Labels(answer)
-    if answer == LabelKind.OUTCOME:
-        labels = Labels(answer, Slot(1, term), UPPER_SECONDARY_ELECTIVES if grade >= 9 else tuple(SUBJECTS))
+    """Not yet saved. It reads the term's report averages."""
+    slots, labels = (Slot(0, term),), Labels("aptitude")
     sizes: list[int] = []
 
     def stream(schools: Sequence[School]) -> Iterator[Example]:
@@ -56,27 +53,32 @@ def train_pooled(admin: User, grade: int, answer: str, term: str, report: Report
             "students each. Try another grade, term or answer.",
             schools=FEWEST_SCHOOLS,
         )
-    learned = learn(
+    model, tested = learn(
         examples,
         TreeOptions("auto", min_leaf=SMALLEST_LEAF),
         top_marks=COMMON_SCALE,
         rivals={},
         report=lambda share, step: report(0.6 + 0.4 * share, step),
     )
-    stored = StoredModel(
-        grade=grade,
-        students=round_count(examples.students) or 0,
-        inputs_json=examples.inputs.to_json(),
-        labels_json=labels.to_json(),
-    )
-    fill_from(stored, _blur(learned))
-    fields = [field.attname for field in StoredModel._meta.fields if field.attname not in OWN_FIELDS]
+    model, figures = replace(model, tree=blur_tree(model.tree)), as_json(tested)
+    version = {
+        "grade": grade,
+        "students": round_count(examples.students) or 0,
+        "source": tested.verdict.source,
+        "method": model.options.name,
+        "kept": list(weigh_columns(model.tree)),
+        "is_shareable": True,
+        "inputs_json": as_json(examples.inputs) | {"slots": [slot.key for slot in slots]},
+        "labels_json": as_json(labels),
+        "report": figures | {"evaluation": _blur_evaluation(figures["evaluation"])},
+        "model_json": model.to_json(),
+    }
     return PooledModel(
         department=admin.department,
         author=admin,
         schools=len(sizes),
         drawn_from=round_count(sum(sizes)) if sum(sizes) > MOST_STUDENTS else None,
-        version={name: getattr(stored, name) for name in fields},
+        version=version,
     )
 
 
@@ -126,15 +128,6 @@ def _usable(examples: list[Example], slots: tuple[Slot, ...]) -> Examples:
     inputs = Inputs(slots, tuple(key for key in SUBJECTS if marked[key] >= LEARNED_SHARE * len(examples)))
     return Examples(
         inputs, [each._replace(row=row) for each in examples if each.label in common and (row := inputs.pick(each.row))]
-    )
-
-
-def _blur(learned: Learned) -> Learned:
-    return replace(
-        learned,
-        model=replace(learned.model, tree=blur_tree(learned.model.tree)),
-        baseline=learned.baseline and blur_tree(learned.baseline),
-        report={**learned.report, "evaluation": _blur_evaluation(learned.report["evaluation"])},
     )
 
 

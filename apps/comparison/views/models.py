@@ -86,13 +86,14 @@ def pool(request: UserRequest) -> HttpResponse:
 def pooled_model(request: UserRequest, pooled_id: int) -> HttpResponse:
     pooled = _visible(request, pooled_id)
     model = pooled.model
-    tree, wording = model.advising_tree or model.tree, model.wording(NAMES)
+    tree, wording = model.tree, model.wording(NAMES)
     assert tree is not None
+    assert model.report is not None
     if request.GET.get("format") == "xlsx":
         return download_rules(request, tree, wording, _("Pooled model"))
     context = {
         "pooled": pooled,
-        "results": Results(model.report or {}, wording),
+        "results": Results(model.report, wording),
         "drawing": draw_tree(request, tree, wording),
         "rules": list_rules(request, tree, wording),
         "reads": [NAMES[subject] for subject in model.inputs.subjects],

@@ -1,27 +1,24 @@
 """Settling how a group will be advised: for which grade, among which electives, and by what."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 
 from django.db.models import Q
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.electives.models import Basis, Batch
 from apps.electives.offer import ENTRANCE_LINKS, FIRST_UPPER_GRADE, LAST_GRADE, links_to, offer_of, offers_of
-from apps.modeling.dataset.available_marks import suggest_recipe
+from apps.modeling.dataset.available_marks import suggest_recipe, with_aptitude
 from apps.modeling.dataset.examples import LEAST_STUDENTS
-from apps.modeling.dataset.recipes import LabelKind
 from apps.modeling.models import StoredModel
 from apps.modeling.outlooks.cohort_marks import CohortMarks
 from apps.modeling.outlooks.learning import learn_outlook
 from apps.modeling.training.school_model import build_model
-from apps.modeling.training.verdicts import Source
+from apps.modeling.training.tested_tree import Report
 from apps.modeling.training.versions import model_for
 from apps.schools.models import School
 from apps.students.classes.groups import Group
-from apps.students.models import MarkHistogram, Student
-
-Report = Callable[[float, Message | None], None]
+from apps.students.models import MarkHistogram
 
 
 def cohort_of(group: Group) -> Group:
@@ -71,13 +68,11 @@ def first_to_advise(school: School, groups: Iterable[Group]) -> Group | None:
 
 def find_aptitude_model(school: School, cohort: Group, report: Report) -> StoredModel | None:
     """The one in use or, where teachers have recorded enough aptitudes, a first one that is not yet stored."""
-    model = model_for(cohort)
-    if model and model.labels.kind == LabelKind.APTITUDE:
+    if model := model_for(cohort):
         return model
-    if Student.objects.exclude(aptitude="").count() >= LEAST_STUDENTS:
+    if with_aptitude().count() >= LEAST_STUDENTS:
         with suppress(BadInput):  # such as aptitudes that only copy the best mark: the outlook then decides alone
-            recipe = suggest_recipe(school, cohort, LabelKind.APTITUDE.value)
-            return build_model(school, recipe, compare=False, report=report)
+            return build_model(school, suggest_recipe(school, cohort), compare=False, report=report)
     return None
 
 
@@ -86,8 +81,7 @@ def plan_batch(school: School, marks: CohortMarks, grade: int, model: StoredMode
     cohort, offer = marks.group, offer_of(school, grade)
     links = links_to(school, offer.electives)
     outlook = learn_outlook(school, marks, links, ENTRANCE_LINKS if cohort.is_admission_list else {})
-    passed = model is not None and model.labels.kind == LabelKind.APTITUDE and model.source == Source.TREE
-    tree = model.tree if model and passed else None
+    tree = model.tree if model and model.can_advise else None
     has_tree = tree is not None and any(label in subjects for label in tree.classes for subjects in links.values())
     if not has_tree and not set(outlook.outlook.electives) & set(links):
         raise BadInput(

@@ -12,7 +12,7 @@ from apps.core.messages import BadInput, Message
 from apps.db.bulk import in_batches, insert_rows
 from apps.db.locks import lock_school
 from apps.electives import log_events
-from apps.electives.computing.batch_plan import Report, cohort_of, find_aptitude_model, grades_ahead, plan_batch
+from apps.electives.computing.batch_plan import cohort_of, find_aptitude_model, grades_ahead, plan_batch
 from apps.electives.computing.freshness import outdated
 from apps.electives.computing.recommendations import recommend
 from apps.electives.models import Batch, Decision, Recommendation
@@ -20,7 +20,8 @@ from apps.modeling.dataset.inputs import consenting
 from apps.modeling.models import Origin, StoredModel, StoredOutlook
 from apps.modeling.outlooks.cohort_marks import read_cohort
 from apps.modeling.outlooks.learning import keep_outlook
-from apps.modeling.training.versions import put_in_use, store
+from apps.modeling.training.tested_tree import Report
+from apps.modeling.training.versions import store
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 from apps.students.classes.groups import Group
@@ -94,7 +95,7 @@ def store_advice(author: User, prepared: Prepared, *, renews_decided: bool = Fal
     batch, group, school = prepared.batch, prepared.group, prepared.batch.school
     lock_school(school.pk)
     if prepared.model and not prepared.model.pk:
-        put_in_use(store(prepared.model, author), author)
+        store(prepared.model, author)
     assert batch.outlook is not None
     batch.author, batch.outlook = author, keep_outlook(batch.outlook)
     batch.save()

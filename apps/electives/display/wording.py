@@ -147,7 +147,7 @@ def advice_for(school: School, students: QuerySet[Student], year: int | None = N
 
 def light_batches() -> QuerySet[Batch]:
     """With their outlooks and models, whose trees stay unread until one is asked for."""
-    trees = ("outlook__band_trees", "model__model_json", "model__baseline_json")
+    trees = ("outlook__band_trees", "model__fitted", "model__report")
     return Batch.objects.select_related("outlook", "model").defer(*trees)
 
 

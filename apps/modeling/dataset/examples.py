@@ -5,17 +5,18 @@ from collections.abc import Collection
 from dataclasses import dataclass
 from typing import NamedTuple
 
+import numpy as np
+
 from apps.core.messages import BadInput
 from apps.core.periods import Kind, Term
 from apps.db.planner import in_bulk
+from apps.mining.table import Column, Table
 from apps.modeling.dataset.inputs import Inputs, Row, read_marks
-from apps.modeling.dataset.labels import check_not_copied, check_order, label_by_outcome, label_by_pass_mark
+from apps.modeling.dataset.labels import check_not_copied, check_order, label_by_pass_mark
 from apps.modeling.dataset.recipes import LabelKind, Recipe
 from apps.modeling.dataset.relative_periods import Slot
-from apps.modeling.dataset.strengths import LEAST_COHORT, Cohort
 from apps.schools.models import School
 from apps.students.classes.groups import Group
-from apps.students.models import Enrolment
 from apps.students.subjects.names import subjects_of
 
 LEAST_STUDENTS = 20
@@ -30,7 +31,6 @@ class Example(NamedTuple):
     row: Row
     label: str
     gender: str
-    taken: frozenset[str] | None  # the labels that the student could have had; None for any
 
 
 @dataclass(frozen=True)
@@ -46,6 +46,24 @@ class Examples:
     def label_counts(self) -> list[tuple[str, int]]:
         return sorted(Counter(example.label for example in self.items).items(), key=lambda pair: (-pair[1], pair[0]))
 
+    @property
+    def units(self) -> np.ndarray:
+        """(rows,) numbers each row's student, whose rows of several years belong in one fold."""
+        return np.unique([example.student for example in self.items], return_inverse=True)[1]
+
+    def table(self) -> Table:
+        import pandas as pd
+
+        frame, by_level = self.inputs.frame(example.row for example in self.items), self.inputs.by_level
+        columns = tuple(
+            Column.from_labels(name, frame[name])
+            if name in by_level
+            else Column.from_numbers(name, frame[name].to_numpy())
+            for name in self.inputs.subjects
+        )
+        labels = pd.Series([example.label for example in self.items])
+        return Table(columns, Column.from_labels("", labels), np.arange(len(frame)))
+
 
 def gather_examples(school: School, recipe: Recipe) -> Examples:
     """Raises BadInput, naming the cause, if no honest model could be trained on them."""
@@ -53,7 +71,7 @@ def gather_examples(school: School, recipe: Recipe) -> Examples:
     check_order(recipe)
     items = [example for group in recipe.learn_from for example in _examples_of(group, recipe)]
     _check_enough(items)
-    inputs = _common_inputs(school, recipe, advised, ADVISED_SHARE * len(advised))
+    inputs = _common_inputs(school, recipe, advised)
     learned = Counter(subject for example in items for subject in inputs.pick(example.row))
     subjects = tuple(subject for subject in inputs.subjects if learned[subject] >= LEARNED_SHARE * len(items))
     if not subjects:
@@ -68,8 +86,6 @@ def gather_examples(school: School, recipe: Recipe) -> Examples:
 
 def check_other_periods(recipe: Recipe, examples: Examples) -> None:
     """Aptitudes copied from the best mark of a period that overlaps the inputs are just as circular."""
-    if recipe.labels.kind != LabelKind.APTITUDE:
-        return
     label_of = {example.student: example.label for example in examples.items}
     averages = {Slot(slot.offset, term, Kind.AVERAGE.value) for slot in recipe.slots for term in map(str, Term)}
     overlapping = [
@@ -82,19 +98,6 @@ def check_other_periods(recipe: Recipe, examples: Examples) -> None:
             check_not_copied([marks[student] for student in students], [label_of[student] for student in students])
 
 
-def inputs_for_strengths(school: School, recipe: Recipe) -> tuple[Inputs, int]:
-    """The subjects in which the advised students can be compared, and how many students have marks."""
-    advised = _read_advised(recipe)
-    comparable = Cohort.of(advised).means
-    rows = [{subject: mark for subject, mark in row.items() if subject in comparable} for row in advised]
-    inputs = _common_inputs(school, recipe, rows, LEAST_COHORT)
-    if len(inputs.subjects) < 2:
-        raise BadInput(
-            "Relative strengths need marks in at least two subjects for at least {least} students.", least=LEAST_COHORT
-        )
-    return inputs, len(advised)
-
-
 def _read_advised(recipe: Recipe) -> list[Row]:
     if len({slot.kind for slot in recipe.slots}) > 1:
         raise BadInput("Report averages, tests and exams cannot be averaged together. Choose marks of one kind.")
@@ -105,7 +108,8 @@ def _read_advised(recipe: Recipe) -> list[Row]:
     return list(rows.values())
 
 
-def _common_inputs(school: School, recipe: Recipe, rows: Collection[Row], least: float) -> Inputs:
+def _common_inputs(school: School, recipe: Recipe, rows: Collection[Row]) -> Inputs:
+    least = ADVISED_SHARE * len(rows)
     counts = Counter((subject, isinstance(mark, str)) for row in rows for subject, mark in row.items())
     keys = [subject.key for subject in subjects_of(school)]
     subjects = tuple(key for key in keys if max(counts[key, False], counts[key, True]) >= least)
@@ -117,24 +121,12 @@ def _examples_of(group: Group, recipe: Recipe) -> list[Example]:
     labels, students = recipe.labels, group.students()
     rows = read_marks(students, [slot.period(group.year) for slot in recipe.slots])
     facts = list(students.order_by("pk").values_list("pk", "gender", "aptitude"))
-    taken = {}
     if labels.slot is None:
         label_of = {student: aptitude for student, _, aptitude in facts if aptitude}
     else:
-        period = labels.slot.period(group.year)
-        compared = set(labels.subjects)
-        later = {
-            student: {subject: mark for subject, mark in row.items() if subject in compared}
-            for student, row in read_marks(students, [period]).items()
-        }
-        if labels.kind == LabelKind.PASS_MARK:
-            label_of = label_by_pass_mark(later, labels)
-        else:
-            enrolments = Enrolment.objects.filter(year=period.year, student__in=students.values("pk"))
-            label_of = label_by_outcome(later, dict(enrolments.values_list("student", "school_class")))
-            taken = {student: frozenset(row) for student, row in later.items()}
+        label_of = label_by_pass_mark(read_marks(students, [labels.slot.period(group.year)]), labels)
     return [
-        Example(student, rows[student], label_of[student], gender, taken.get(student))
+        Example(student, rows[student], label_of[student], gender)
         for student, gender, _ in facts
         if student in rows and student in label_of
     ]

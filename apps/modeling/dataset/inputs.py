@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, Self
+from typing import TYPE_CHECKING
 
 from django.db.models import Q, QuerySet
 
@@ -55,13 +55,6 @@ class Inputs:
                 for subject in self.subjects
             }
         )
-
-    def to_json(self) -> dict[str, Any]:
-        return {"slots": [slot.key for slot in self.slots], "subjects": self.subjects, "by_level": self.by_level}
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        return cls(tuple(map(Slot.from_key, stored["slots"])), tuple(stored["subjects"]), tuple(stored["by_level"]))
 
 
 def consenting(students: QuerySet[Student]) -> QuerySet[Student]:

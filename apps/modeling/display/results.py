@@ -1,9 +1,9 @@
 """Test results for "modeling/_verdict.html", "_confusion.html", "_methods.html" and "_genders.html"."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
@@ -12,6 +12,7 @@ from apps.mining.trees.stored import Tree
 from apps.modeling.display.shares import series_of
 from apps.modeling.display.wording import Wording
 from apps.modeling.training.importance import weigh_columns
+from apps.modeling.training.reports import TreeReport
 from apps.modeling.training.verdicts import Score, Source, Verdict
 from apps.students.models import Student
 from apps.ui.components import percent
@@ -31,7 +32,7 @@ class Contender(NamedTuple):
     @property
     def spans(self) -> dict[str, str]:
         """As SVG lengths."""
-        return {name: f"{100 * share:.1f}%" for name, share in vars(self.score).items()}
+        return {name: f"{100 * getattr(self.score, name):.1f}%" for name in ("accuracy", "low", "high")}
 
 
 class ConfusionRow(NamedTuple):
@@ -44,13 +45,13 @@ class ConfusionRow(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
-    report: Mapping[str, Any]  # from `reports.make_report`
+    report: TreeReport
     wording: Wording
     method: str = ""  # the one that grew this tree
 
-    @cached_property
+    @property
     def verdict(self) -> Verdict:
-        return Verdict.from_json(self.report["verdict"])
+        return self.report.verdict
 
     @property
     def sentence(self) -> str:
@@ -101,21 +102,17 @@ class Results:
     @property
     def methods(self) -> list[Contender]:
         return [
-            Contender(say(METHODS[each["method"]].title), _score(each), each["method"] == self.method, each["leaves"])
-            for each in self.report["methods"]
+            Contender(say(METHODS[each.method].title), each, each.method == self.method, each.leaves)
+            for each in self.report.methods
         ]
 
     @cached_property
     def classes(self) -> list[str]:
-        return [self.wording.label(label) for label in self.report["evaluation"]["classes"]]
-
-    @property
-    def even_chance(self) -> float:
-        return 1 / len(self.classes)
+        return [self.wording.label(label) for label in self.report.evaluation.classes]
 
     @property
     def confusion(self) -> list[ConfusionRow]:
-        evaluation = self.report["evaluation"]
+        evaluation = self.report.evaluation
         return [
             ConfusionRow(
                 self.classes[row],
@@ -124,24 +121,24 @@ class Results:
                     (count, round(HEAT_LEVELS * count / (sum(counts) or 1)), at == row)
                     for at, count in enumerate(counts)
                 ],
-                figures["recall"],
-                figures["precision"],
+                figures.recall,
+                figures.precision,
             )
-            for row, (counts, figures) in enumerate(zip(evaluation["confusion"], evaluation["per_class"], strict=True))
+            for row, (counts, figures) in enumerate(zip(evaluation.confusion, evaluation.per_class, strict=True))
         ]
 
     @property
     def genders(self) -> list[Contender]:
         return [
-            Contender(f"{Student.Gender(each['gender']).label} · {self.wording.count(each['students'])}", _score(each))
-            for each in self.report["genders"]
+            Contender(f"{Student.Gender(each.gender).label} · {self.wording.count(each.students)}", each)
+            for each in self.report.genders
         ]
 
     @property
     def shares_by_gender(self) -> list[tuple[str, list[tuple[float, float]]]]:
         """For each class and gender, the share who are in it and the share to whom the tree gave it."""
         return [
-            (name, [(each["actual"][at], each["predicted"][at]) for each in self.report["genders"]])
+            (name, [(each.actual[at], each.predicted[at]) for each in self.report.genders])
             for at, name in enumerate(self.classes)
         ]
 
@@ -163,7 +160,3 @@ def describe_columns(tree: Tree, wording: Wording, kept: Sequence[str], dropped:
         [wording.column(column) for column in kept if column not in weights],
         [wording.column(column) for column in dropped],
     )
-
-
-def _score(figures: Mapping[str, Any]) -> Score:
-    return Score(figures["accuracy"], figures["low"], figures["high"])

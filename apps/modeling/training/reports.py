@@ -1,52 +1,69 @@
-"""A model's test results as plain figures, with nothing about any one row."""
+"""A tree's test results as plain figures, with nothing about any one row."""
 
 from collections.abc import Mapping
-from dataclasses import asdict
-from typing import Any
+from dataclasses import dataclass
 
 import numpy as np
 
-from apps.mining.evaluation import Evaluation
-from apps.modeling.training.baselines import guess_most_common
-from apps.modeling.training.verdicts import FEWEST, judge, score
+from apps.core.documents import Document
+from apps.mining.evaluation import Evaluation, Figures
+from apps.modeling.training.verdicts import FEWEST, Score, Verdict, judge, score
+
+
+@dataclass(frozen=True)
+class MethodScore(Score):
+    method: str
+    leaves: float
+
+
+@dataclass(frozen=True)
+class GenderScore(Score):
+    gender: str
+    students: int
+    # By class, the share who are in it and the share to whom the tree gave it.
+    actual: list[float]
+    predicted: list[float]
+
+
+class TreeReport(Document):
+    verdict: Verdict
+    evaluation: Figures
+    methods: list[MethodScore]
+    genders: list[GenderScore]
+    is_placed: bool = False  # of a retired model: each guess was made only among the subjects that the student took
 
 
 def make_report(
     evaluation: Evaluation,
     *,
     units: np.ndarray | None = None,
-    possible: np.ndarray | None = None,
     best_mark: np.ndarray | None = None,
     methods: Mapping[str, Evaluation] | None = None,
     genders: np.ndarray | None = None,
-) -> dict[str, Any]:
-    """Arrays are by row: its student, the classes that it could have had, its class by best mark, and its gender."""
-    actual, predicted = evaluation.actual, evaluation.predicted
+) -> TreeReport:
+    """Arrays are by row: its student, its class by best mark, and its gender."""
+    actual = evaluation.actual
     units = np.arange(len(actual)) if units is None else np.unique(units, return_inverse=True)[1]
-    possible = np.ones(evaluation.probabilities.shape, bool) if possible is None else possible
-    report = {
-        "verdict": judge(actual, predicted, guess_most_common(actual, possible), best_mark, units).to_json(),
-        "evaluation": evaluation.to_json(),
-        "is_placed": not possible.all(),
-        "methods": [
-            {"method": method, "leaves": trial.leaves, **asdict(score(trial.predicted == actual, units))}
+    masks = {} if genders is None else {str(gender): genders == gender for gender in np.unique(genders) if gender}
+    if any(len(np.unique(units[mask])) < FEWEST for mask in masks.values()):
+        masks = {}
+    return TreeReport(
+        verdict=judge(actual, evaluation.predicted, best_mark, units),
+        evaluation=evaluation.figures,
+        methods=[
+            MethodScore(**vars(score(trial.predicted == actual, units)), method=method, leaves=trial.leaves)
             for method, trial in (methods or {}).items()
         ],
-        "genders": [],
-    }
-    if genders is not None:
-        masks = {str(gender): genders == gender for gender in np.unique(genders) if gender}
-        if all(len(np.unique(units[mask])) >= FEWEST for mask in masks.values()):
-            report["genders"] = [_figures_of(gender, mask, evaluation, units) for gender, mask in masks.items()]
-    return report
+        genders=[_score_gender(gender, mask, evaluation, units) for gender, mask in masks.items()],
+    )
 
 
-def _figures_of(gender: str, mask: np.ndarray, evaluation: Evaluation, units: np.ndarray) -> dict[str, Any]:
+def _score_gender(gender: str, mask: np.ndarray, evaluation: Evaluation, units: np.ndarray) -> GenderScore:
     actual, predicted = evaluation.actual[mask], evaluation.predicted[mask]
-    return {
-        "gender": gender,
-        "students": len(np.unique(units[mask])),
-        **asdict(score(actual == predicted, units[mask])),
-        "actual": (np.bincount(actual, minlength=len(evaluation.classes)) / len(actual)).tolist(),
-        "predicted": (np.bincount(predicted, minlength=len(evaluation.classes)) / len(actual)).tolist(),
-    }
+    return GenderScore(
+        **vars(score(actual == predicted, units[mask])),
+        gender=gender,
+        students=len(np.unique(units[mask])),
+        actual=(np.bincount(actual, minlength=len(evaluation.classes)) / len(actual)).tolist(),
+        predicted=(np.bincount(predicted, minlength=len(evaluation.classes)) / len(actual)).tolist(),
+    )

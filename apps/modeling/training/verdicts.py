@@ -1,9 +1,7 @@
-"""Whether a tree is better than the simple ways to advise, judged on the same unseen rows."""
+"""Whether a tree is better than the simple guesses, judged on the same unseen rows."""
 
-from collections.abc import Mapping
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from math import sqrt
-from typing import Any, Self
 
 import numpy as np
 from django.db import models
@@ -17,13 +15,14 @@ LEAD_Z = 2.33
 
 
 class Source(models.TextChoices):
-    """Where a model's advice comes from."""
+    """Which way did best in a test. Only a tree that did gives advice."""
 
     TREE = "tree", _("The decision tree")
     BEST_MARK = "best_mark", _("Each student's best mark")
+    NONE = "none", _("The marks cannot tell")
+    # Only older verdicts and models have these.
     MOST_COMMON = "most_common", _("The most common answer")
     STRENGTHS = "strengths", _("Relative strengths")
-    NONE = "none", _("The marks cannot tell")
 
 
 @dataclass(frozen=True)
@@ -46,34 +45,17 @@ class Verdict:
     def marks_tell(self) -> bool:
         return self.source in (Source.TREE, Source.BEST_MARK)
 
-    @property
-    def winner(self) -> Score:
-        """The score of whatever gives the advice."""
-        if self.source == Source.TREE:
-            return self.tree
-        return self.best_mark if self.best_mark and self.source == Source.BEST_MARK else self.most_common
-
-    def to_json(self) -> dict[str, Any]:
-        return asdict(self)
-
-    @classmethod
-    def from_json(cls, stored: Mapping[str, Any]) -> Self:
-        fields: dict[str, Any] = {
-            name: Score(**value) if isinstance(value, dict) else value for name, value in stored.items()
-        }
-        return cls(**fields)
-
 
 def judge(
     actual: np.ndarray,
     tree: np.ndarray,
-    most_common: np.ndarray,
     best_mark: np.ndarray | None = None,
     units: np.ndarray | None = None,
 ) -> Verdict:
     """Each array is (rows,): the true class, each way's guess, and which rows are one student's and so err together."""
     units = np.arange(len(actual)) if units is None else np.unique(units, return_inverse=True)[1]
-    by_tree, by_guessing = tree == actual, most_common == actual
+    # The most common class is counted on all rows. Left out of its own count, a row would lose near-ties.
+    by_tree, by_guessing = tree == actual, np.bincount(actual).argmax() == actual
     by_mark = None if best_mark is None else best_mark == actual
     beats_most_common = leads(by_tree, by_guessing, units)
     beats_best_mark = by_mark is None or leads(by_tree, by_mark, units)
@@ -86,14 +68,14 @@ def judge(
     ):
         source = Source.BEST_MARK
     else:
-        source = Source.MOST_COMMON if _has_a_favourite(actual, most_common, units) else Source.NONE
+        source = Source.NONE
     return Verdict(
         source.value,
         score(by_tree, units),
         score(by_guessing, units),
         None if by_mark is None else score(by_mark, units),
         beats_most_common,
-        beats_best_mark,
+        bool(beats_best_mark),
     )
 
 
@@ -115,10 +97,3 @@ def score(right: np.ndarray, units: np.ndarray) -> Score:
     centre = (share + pull / 2) / (1 + pull)
     half = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
     return Score(share, max(centre - half, 0.0), min(centre + half, 1.0))
-
-
-def _has_a_favourite(actual: np.ndarray, guesses: np.ndarray, units: np.ndarray) -> bool:
-    """Whether one class is everyone's guess and clearly more common than the next. If not, naming it is arbitrary."""
-    counts = np.bincount(actual, minlength=2)
-    second, first = np.argsort(counts)[-2:]
-    return bool((guesses == first).all()) and leads(actual == first, actual == second, units)

@@ -1,10 +1,11 @@
 """A school's versions, and which is in use for whom."""
 
 from django.db import transaction
-from django.db.models import Max
+from django.db.models import Max, QuerySet
 
 from apps.db.locks import lock_school
 from apps.modeling import log_events
+from apps.modeling.dataset.recipes import LabelKind
 from apps.modeling.models import ModelInUse, StoredModel
 from apps.schools.audit import Topic, log
 from apps.schools.models import User
@@ -13,7 +14,12 @@ from apps.students.classes.groups import Group
 
 def model_for(group: Group) -> StoredModel | None:
     """The model in use for a class, grade or admission list, of any year."""
-    return StoredModel.objects.filter(use__grade=group.grade, use__for_admitted=group.is_admission_list).first()
+    return models_in_use().filter(grade=group.grade, for_admitted=group.is_admission_list).first()
+
+
+def models_in_use() -> QuerySet[StoredModel]:
+    """A model that learned anything but aptitudes gives no advice any more."""
+    return StoredModel.objects.filter(use__isnull=False, labels__kind=LabelKind.APTITUDE.value)
 
 
 @transaction.atomic
@@ -28,7 +34,7 @@ def store(model: StoredModel, actor: User | None) -> StoredModel:
     else:
         entry = log_events.MODEL_TRAINED(number=model.number, count=model.students)
     log(model.school, actor, Topic.MODEL, entry)
-    if not ModelInUse.objects.filter(school=model.school, grade=model.grade, for_admitted=model.for_admitted).exists():
+    if not models_in_use().filter(school=model.school, grade=model.grade, for_admitted=model.for_admitted).exists():
         put_in_use(model, actor)
     return model
 

@@ -12,10 +12,11 @@ from apps.db.planner import in_bulk
 from apps.modeling.dataset.aptitudes import Change, aptitudes_to_offer, save_aptitudes
 from apps.modeling.dataset.inputs import consenting
 from apps.schools.access import STAFF, StaffRequest, allow
-from apps.students.classes.groups import group_choices, groups_of
+from apps.students.classes.groups import groups_of
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.students.visibility import reach_of
+from apps.ui.filters import FilterForm
 from apps.ui.pages import paginate
 
 STUDENTS_PER_PAGE = 100
@@ -27,58 +28,67 @@ LONGEST_LABEL = 100
 def aptitudes(request: StaffRequest) -> HttpResponse:
     reach = reach_of(request.user)
     classes = {key: group for key, group in groups_of(reach).items() if group.school_class}
-    if "class" in request.GET and request.GET["class"] not in classes:
-        raise Http404
-    if not classes:
+    if not classes and "class" not in request.GET:
         return render(request, "modeling/aptitudes.html")
     homerooms = [group for group in classes.values() if group.school_class and group.school_class.pk in reach.homerooms]
-    group = classes.get(request.GET.get("class", "")) or next(iter(homerooms or classes.values()))
+    if request.GET.get("class") not in (None, *classes):
+        raise Http404
+    filters, choices = FilterForm(request.GET), {group: str(group) for group in classes.values()}
+    group = filters.choose("class", _("Class"), choices, next(iter(homerooms), None), key=lambda each: each.key)
+    filters.fields["class"].widget.attrs["data-submit-on-change"] = True
     assert group.school_class
     names, students = subject_names(request.school), consenting(group.students())
     may_mark_any = reach.whole_school or group in homerooms
+    added: list[str] = []
     if may_mark_any:
-        offered = aptitudes_to_offer(request.school, group.school_class)
-        offered = _with_added(offered, request.GET.getlist("add"), names)
+        usual = aptitudes_to_offer(request.school, group.school_class)
+        offered = _with_added(usual, [*request.GET.getlist("add"), *request.POST.getlist("add")], names)
+        added = offered[len(usual) :]
     else:
         offered = sorted(reach.subjects[group.school_class.pk])
 
     if request.method == "POST":
-        overtaken = save_aptitudes(request.school, request.user, students, _read_changes(request, offered))
+        # Adding a column sends the grid too, so that no tick is lost.
+        changes = _read_changes(request, offered, names)
+        overtaken = save_aptitudes(request.school, request.user, students, changes)
         if overtaken:
             text = _("Someone else has just marked %(names)s, so their choice was kept. The rest is saved.")
             messages.warning(request, text % {"names": ", ".join(map(str, overtaken))})
-        else:
+        elif changes or not request.POST.get("add"):
             messages.success(request, _("The aptitudes are saved."))
-        return redirect(request.get_full_path())
+        filters.data.setlist("add", added)
+        return redirect(f"{request.path}?{filters.data.urlencode()}")
 
     page = paginate(request, students, STUDENTS_PER_PAGE)
     context = {
         "group": group,
-        "class_choices": group_choices(classes.values()),
+        "filters": filters,
         "columns": [(key, names[key]) for key in offered],
         "page": page,
         "rows": [(student, not student.aptitude or student.aptitude in offered) for student in page],
         "marked": students.exclude(aptitude="").count(),
         "may_mark_any": may_mark_any,
-        "added": request.GET.getlist("add"),
     }
     return render(request, "modeling/aptitudes.html", context)
 
 
 def _with_added(offered: list[str], typed: Iterable[str], names: SubjectNames) -> list[str]:
-    """A typed name that is a subject's, or an aptitude already in use, becomes that one."""
+    """A typed name that is a subject's, or an aptitude's but for accents and capitals, becomes that one."""
     known = {fold(names[key]): key for key in [*SUBJECTS, *names, *offered]}
     added = (tidy(text.replace("\0", ""))[:LONGEST_LABEL] for text in typed)
-    return list(dict.fromkeys([*offered, *(known.get(fold(text), text) for text in added if text)]))
+    return list(dict.fromkeys([*offered, *(known.setdefault(fold(text), text) for text in added if text)]))
 
 
-def _read_changes(request: StaffRequest, offered: Collection[str]) -> dict[int, Change]:
+def _read_changes(request: StaffRequest, offered: Collection[str], names: SubjectNames) -> dict[int, Change]:
     """A teacher can neither give nor take away an aptitude that is not among their columns."""
     allowed = {"", *offered}
+    # A colleague may have saved the same new aptitude in another spelling since this page was opened.
+    spelling = {fold(names[key]): key for key in offered}
     changes = {}
     for name, wanted in request.POST.dict().items():
         student = name.removeprefix("aptitude-")
         seen = request.POST.get(f"seen-{student}")
+        wanted = wanted if wanted in allowed else spelling.get(fold(str(wanted)), wanted)
         if student.isdecimal() and len(student) < 18 and seen != wanted and {seen, wanted} <= allowed:
             changes[int(student)] = Change(str(seen), str(wanted))
     return changes

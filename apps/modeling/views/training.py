@@ -1,67 +1,60 @@
-from typing import Any
+"""The page that starts a tree of aptitudes. Whether the marks can teach one is found out by the job."""
 
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.translation import gettext as _
 
-from apps.core.messages import BadInput
 from apps.db.planner import in_bulk
 from apps.jobs.queueing import start_job
-from apps.modeling.dataset.available_marks import advisable_groups
-from apps.modeling.dataset.examples import gather_examples, inputs_for_strengths
-from apps.modeling.dataset.recipes import LabelKind, Recipe
+from apps.modeling.dataset.available_marks import Survey, with_aptitude
+from apps.modeling.dataset.examples import LEAST_STUDENTS
 from apps.modeling.forms.method import MethodForm
 from apps.modeling.forms.recipe import RecipeForm
 from apps.modeling.jobs import train_model
+from apps.modeling.models import StoredModel
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.schools.models import School
-from apps.students.models import ReportCard
-from apps.students.subjects.names import SubjectNames, subject_names
-from apps.ui.pages import say
+from apps.students.classes.groups import groups_of
+from apps.students.subjects.names import subject_names
+from apps.students.visibility import reach_of
+from apps.ui.filters import FilterForm
 
-LABELS_SHOWN = 10
+APTITUDES_SHOWN = 10
 
 
 @allow(PRINCIPAL)
 @in_bulk()
 def train(request: StaffRequest) -> HttpResponse:
-    groups = advisable_groups()
-    if not groups or not ReportCard.objects.exists():
+    """With `again`, a model's id, the form has that model's marks, method and options."""
+    survey, names, filters = Survey(request.school), subject_names(request.school), FilterForm(request.GET)
+    groups = [each for each in groups_of(reach_of(request.user)).values() if not each.school_class]
+    if not (choices := {group: str(group) for group in groups if survey.slots_of(group)}):
         return render(request, "modeling/train.html")
-    is_sent = request.method == "POST"
-    names = subject_names(request.school)
-    form = RecipeForm(request.school, groups, request.POST if is_sent else request.GET)
-    method_form = MethodForm(request.POST if is_sent else None, columns=names)
-    context: dict[str, Any] = {"form": form, "method_form": method_form}
-    if form.is_valid():
-        try:
-            context["preview"] = _preview(request.school, form.recipe, names)
-        except BadInput as error:
-            form.add_error(None, say(error))
-    if is_sent and method_form.is_valid() and form.is_valid():
-        job = start_job(
-            train_model,
-            request.user,
-            back_url=f"{request.path}?{form.answers.urlencode()}",
-            recipe=form.recipe.to_json(),
-            options=method_form.options.to_json(),
-        )
-        return redirect(job)
-    return render(request, "modeling/train.html", context)
+    again = filters.choose("again", "", dict.fromkeys([None, *StoredModel.objects.values_list("pk", flat=True)], ""))
+    earlier = StoredModel.objects.get(pk=again) if again else None
+    default = survey.choose_advised(choices)
+    advised = filters.choose("advised", _("Students to advise"), choices, default, key=lambda group: group.key)
+    suggested = survey.suggest(advised)
+    if earlier and survey.slots_of(advised).keys() >= set(earlier.inputs.slots):
+        suggested = survey.recipe(advised, earlier.inputs.slots)
 
-
-def _preview(school: School, recipe: Recipe, names: SubjectNames) -> dict[str, Any]:
-    """What the job would learn from, found as the job finds it."""
-    if recipe.labels.kind == LabelKind.STRENGTHS:
-        inputs, students = inputs_for_strengths(school, recipe)
-        return {"students": students, "subjects": [names[subject] for subject in inputs.subjects]}
-    examples = gather_examples(school, recipe)
-    wording, counts = recipe.labels.wording(names), examples.label_counts
-    return {
-        "students": examples.students,
-        "subjects": [names[subject] for subject in examples.inputs.subjects],
-        "labels": [
-            (wording.label(label), count / len(examples.items), count / counts[0][1])
-            for label, count in counts[:LABELS_SHOWN]
-        ],
-        "more_labels": len(counts[LABELS_SHOWN:]),
+    data = request.POST if request.method == "POST" else None
+    form = RecipeForm(data, survey, suggested)
+    method_form = MethodForm(
+        data, columns=names, options=earlier.fitted.options if earlier and earlier.fitted else None
+    )
+    if all([form.is_valid(), method_form.is_valid()]):
+        arguments = {"recipe": form.recipe.to_json(), "options": method_form.options.to_json()}
+        back_url = reverse("modeling:train", query=filters.data)
+        return redirect(start_job(train_model, request.user, back_url=back_url, **arguments))
+    counts = list(with_aptitude().values_list("aptitude").annotate(size=Count("pk")).order_by("-size", "aptitude"))
+    context = {
+        "filters": filters,
+        "form": form,
+        "method_form": method_form,
+        "recorded": sum(size for _key, size in counts),
+        "least": LEAST_STUDENTS,
+        "aptitudes": [(names[key], size, size / counts[0][1]) for key, size in counts[:APTITUDES_SHOWN]],
     }
+    return render(request, "modeling/train.html", context)

@@ -10,7 +10,6 @@ from apps.modeling.dataset.examples import gather_examples
 from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.dataset.relative_periods import Slot
 from apps.modeling.outlooks.cohort_marks import CohortMarks, join_earlier, read_cohort
-from apps.modeling.training.tested_tree import Lessons
 from apps.schools.models import School
 from apps.studies.analysis import Findings, Report, analyse
 from apps.studies.warnings.flags import on_scale_of_ten
@@ -55,8 +54,7 @@ def learn_warning(
         max_depth=MOST_QUESTIONS,
         min_leaf=max(LEAST_LEAF, rows // MOST_RULES),
     )
-    lessons = Lessons.of(examples)
-    return question, analyse(lessons.table, options, report, lessons.students)
+    return question, analyse(examples.table(), options, report, examples.units)
 
 
 def _learn_ranking(school: School, recipe: Recipe, question: WarningQuestion) -> Ranking:
