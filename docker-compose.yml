@@ -1,4 +1,8 @@
 # Needs POSTGRES_PASSWORD and REDIS_PASSWORD in a file called .env: see docs/operations.md.
+
+# Volumes are named after the project. Without this, a new version in another folder would start on empty ones.
+name: nangkhieu
+
 x-product: &product
   build: .
   restart: unless-stopped
@@ -7,6 +11,9 @@ x-product: &product
     DATABASE_URL: postgresql://nangkhieu:${POSTGRES_PASSWORD:?set it in .env}@database:5432/nangkhieu
     REDIS_URL: redis://:${REDIS_PASSWORD:?set it in .env}@redis:6379/0
     NANGKHIEU_URL: ${NANGKHIEU_URL:-}
+    NANGKHIEU_SECRET_KEY: ${NANGKHIEU_SECRET_KEY:-}
+    NANGKHIEU_WEB_PROCESSES: ${NANGKHIEU_WEB_PROCESSES:-}
+    NANGKHIEU_DAILY_BACKUPS: ${NANGKHIEU_DAILY_BACKUPS:-}
   volumes:
     - data:/data
   depends_on:
@@ -46,8 +53,10 @@ services:
   database:
     image: postgres:17
     restart: unless-stopped
+    # Parallel queries share memory, and fail within Docker's usual 64 MB.
+    shm_size: 512mb
     # Its log would otherwise quote the rows of failed statements.
-    command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse]
+    command: [postgres, -c, log_min_error_statement=panic, -c, log_error_verbosity=terse, -c, max_connections=300]
     environment:
       POSTGRES_USER: nangkhieu
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:?set it in .env}
@@ -61,7 +70,7 @@ services:
   redis:
     image: redis:7
     restart: unless-stopped
-    # It holds only job ids, which are sent again if lost, so nothing is saved.
+    # It holds only calls to the workers, which are sent again if lost, so nothing is saved.
     command: [redis-server, --port, "6379", --save, "", --requirepass, "${REDIS_PASSWORD:?set it in .env}"]
     environment:
       REDISCLI_AUTH: ${REDIS_PASSWORD:?set it in .env}

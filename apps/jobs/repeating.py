@@ -1,3 +1,5 @@
+"""Work that is done again and again, through faults."""
+
 import logging
 import threading
 from collections.abc import Callable, Iterator
@@ -7,6 +9,15 @@ from datetime import timedelta
 from django.db import connection
 
 logger = logging.getLogger(__name__)
+
+
+def attempt(action: Callable[[], object]) -> None:
+    """Call an action that will be called again, so that a fault is only logged."""
+    try:
+        action()
+    except Exception:
+        logger.exception("%s failed, and will be tried again.", action.__name__)
+        connection.close()
 
 
 def repeat(action: Callable[[], object], every: timedelta, *, at_once: bool = False) -> threading.Event:
@@ -20,11 +31,7 @@ def repeat(action: Callable[[], object], every: timedelta, *, at_once: bool = Fa
         pause = 0.0 if at_once else every.total_seconds()
         while not stop.wait(pause):
             pause = every.total_seconds()
-            try:
-                action()
-            except Exception:
-                logger.exception("%s failed, and will be tried again.", action.__name__)
-                connection.close()
+            attempt(action)
         connection.close()
 
     threading.Thread(target=loop, daemon=True).start()

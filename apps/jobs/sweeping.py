@@ -1,18 +1,20 @@
 """Finding jobs that a worker or the queue has lost. `serve` does this, since it outlives both."""
 
-import threading
+import time
 from datetime import timedelta
 
 from django.conf import settings
+from django.db import connection
 from django.utils import timezone
 
 from apps.core.messages import Message
 from apps.jobs.kinds import CHORES, hourly
 from apps.jobs.models import Job, Lane, WorkerSighting
 from apps.jobs.queueing import call_worker
-from apps.jobs.repeating import repeat
+from apps.jobs.repeating import attempt, repeat
 
 RESENT_PER_SWEEP = 20
+SECONDS_BETWEEN_CHORES = 3600
 KEEP_ENDED_JOBS = timedelta(days=30)
 
 
@@ -20,9 +22,12 @@ def sweep_for_ever() -> None:
     repeat(sweep, settings.JOB_LEASE / 6, at_once=True)
     # Not at once: after a night switched off, the workers need a moment to show that they are back.
     repeat(give_up_without_workers, settings.JOB_LEASE)
-    for chore in CHORES:
-        repeat(chore, timedelta(hours=1), at_once=True)
-    threading.Event().wait()
+    while True:
+        # One after another, so that they share a connection and do not wait for each other's locks.
+        for chore in CHORES:
+            attempt(chore)
+        connection.close()
+        time.sleep(SECONDS_BETWEEN_CHORES)
 
 
 def sweep() -> None:
