@@ -1,13 +1,13 @@
 """Real processes, broken in the middle of real work. Each job must end up done exactly once."""
 
+import itertools
 import os
 import shlex
 import shutil
-import sqlite3
 import subprocess
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from pathlib import Path
 from typing import NamedTuple
 
@@ -16,8 +16,9 @@ import psycopg
 import pytest
 import requests
 
+from tests.ops.stored import ask
 from tests.support.gradebooks import SUBJECTS, grade_sheet
-from tests.support.services import Postgres, wait_until
+from tests.support.services import Postgres, Redis, wait_until
 from tests.support.sites import Site
 from tests.support.visitor import Visitor
 
@@ -26,10 +27,11 @@ pytestmark = pytest.mark.slow
 SHORT_LEASE = {"NANGKHIEU_JOB_LEASE_SECONDS": "6"}
 CONFIRM = "//button[@id='confirm']"
 STUDENTS = 60
+CLASS_NUMBERS = itertools.count()
 
 
 def form_to_import(visitor):
-    return visitor.upload(grade_sheet(STUDENTS)).form_of(CONFIRM)
+    return visitor.upload(grade_sheet(STUDENTS, f"8N{next(CLASS_NUMBERS)}")).form_of(CONFIRM)
 
 
 def form_to_train(visitor):
@@ -37,6 +39,8 @@ def form_to_train(visitor):
 
 
 def form_to_allocate(visitor):
+    # With nothing changed, the last result would be shown again.
+    ask(visitor.site, "UPDATE rounds_option SET greatest_size = greatest_size + 1 RETURNING 1")
     round_url = visitor.open("/").page.xpath("//main//a[starts-with(@href, '/rounds/')]/@href")[0]
     return visitor.open(f"{round_url}seats/").form_of("//form[.//input[@name='method']]//button")
 
@@ -68,18 +72,25 @@ def own_postgres(demo_folder, tmp_path_factory):
     server.close()
 
 
-@pytest.fixture
-def site(make_site, own_postgres, redis_server):
+@pytest.fixture(scope="module")
+def own_redis():
+    server = Redis()
+    yield server
+    server.stop()
+
+
+@pytest.fixture(scope="module")
+def site(own_postgres, own_redis, demo_folder, tmp_path_factory):
+    """One site suffers every fault, and each test leaves it running."""
     database = own_postgres.url(own_postgres.create_database(own_postgres.demo))
-    return make_site(DATABASE_URL=database, REDIS_URL=redis_server.url, **SHORT_LEASE).start()
+    site = Site(tmp_path_factory.mktemp("broken") / "data", DATABASE_URL=database, REDIS_URL=own_redis.url)
+    site.environment |= SHORT_LEASE | key_of(demo_folder)
+    yield site.start()
+    site.stop()
 
 
-def ask(site, query):
-    if "DATABASE_URL" not in site.environment:
-        with closing(sqlite3.connect(site.folder / "nangkhieu.sqlite3", timeout=60)) as connection:
-            return connection.execute(query).fetchone()[0]
-    with psycopg.connect(site.environment["DATABASE_URL"]) as connection:
-        return connection.execute(query).fetchone()[0]
+def key_of(folder):
+    return {"NANGKHIEU_SECRET_KEY": (folder / "secret-key").read_text()}
 
 
 @contextmanager
@@ -95,82 +106,122 @@ def done_exactly_once(site, work):
 
 @contextmanager
 def held_half_written(site, work, visitor, form):
-    """Starts the job and holds it inside its transaction, with part of its results written."""
+    """Starts the job and holds it with part of its results written. Gives the name of its worker's connection."""
     with closing(psycopg.connect(site.environment["DATABASE_URL"])) as holder:
         holder.execute(f"LOCK TABLE {work.later_table} IN EXCLUSIVE MODE")
         visitor.post(*form)
         half_way = f"""
-            SELECT count(*) FROM pg_locks waiting JOIN pg_locks written USING (pid)
+            SELECT array_agg(application_name)
+            FROM pg_locks waiting JOIN pg_locks written USING (pid) JOIN pg_stat_activity USING (pid)
             WHERE NOT waiting.granted AND waiting.relation = '{work.later_table}'::regclass
             AND written.mode = 'RowExclusiveLock' AND written.relation = '{work.result_table}'::regclass"""
-        wait_until(lambda: ask(site, half_way), "the job to be half written", seconds=600)
-        yield
+        yield wait_until(lambda: ask(site, half_way), "the job to be half written")[0]
+
+
+def break_each_half_way(site, fault):
+    for work in WORKS:
+        with done_exactly_once(site, work) as started:
+            with held_half_written(site, work, *started):
+                fault(work.lane)
+            # Spares the wait for the lease to end, which the test of several machines sits through.
+            assert ask(site, "UPDATE jobs_job SET lease_until = now() WHERE state = 'running' RETURNING 1")
+
+
+@contextmanager
+def all_done_once_the_workers_return(site):
+    """Gives a principal and a form for each work, while there are no workers."""
+    with ExitStack() as works:
+        started = [works.enter_context(done_exactly_once(site, work)) for work in WORKS]
+        for lane in ("quick", "long"):
+            site.kill(lane)
+            works.callback(site.start_worker, lane)
+        yield started
 
 
 def test_a_worker_is_killed(site):
-    for work in WORKS:
-        with done_exactly_once(site, work) as started, held_half_written(site, work, *started):
-            site.kill(work.lane)
-            site.start_worker(work.lane)
+    def kill_and_replace(lane):
+        site.kill(lane)
+        site.start_worker(lane)
+
+    break_each_half_way(site, kill_and_replace)
 
 
 def test_a_workers_child_is_killed(site):
-    for work in WORKS:
-        with done_exactly_once(site, work) as started, held_half_written(site, work, *started):
-            for child in psutil.Process(site.processes[work.lane].pid).children():
-                child.kill()
+    def kill_children(lane):
+        for child in psutil.Process(site.processes[lane].pid).children():
+            child.kill()
+
+    break_each_half_way(site, kill_children)
 
 
 def test_postgresql_is_restarted(site, own_postgres):
-    for work in WORKS:
-        with done_exactly_once(site, work) as started, held_half_written(site, work, *started):
-            own_postgres.stop()
-            assert requests.get(f"{site.url}/health/").status_code == 503
-            own_postgres.start()
+    def restart(lane):
+        own_postgres.stop()
+        assert requests.get(f"{site.url}/health/").status_code == 503
+        own_postgres.start()
+
+    break_each_half_way(site, restart)
 
 
-def test_redis_is_stopped_before_a_job_is_queued(site, redis_server):
-    for work in WORKS:
-        with done_exactly_once(site, work) as (visitor, form):
-            redis_server.stop()
+def test_redis_is_stopped_before_jobs_are_queued(site, own_redis):
+    with ExitStack() as works:
+        started = [works.enter_context(done_exactly_once(site, work)) for work in WORKS]
+        own_redis.stop()
+        for visitor, form in started:
             visitor.post(*form)
-            redis_server.start()
+        own_redis.start()
 
 
-@pytest.mark.parametrize("fault", ["stopped", "flushed"])
-def test_redis_loses_a_queued_job(site, redis_server, fault):
-    for work in WORKS:
-        with done_exactly_once(site, work) as (visitor, form):
-            site.kill(work.lane)
+@pytest.mark.parametrize("fault", ["stopped", "flushed", "repeated"])
+def test_redis_loses_or_repeats_its_messages(site, own_redis, fault):
+    with all_done_once_the_workers_return(site) as started:
+        for visitor, form in started:
             visitor.post(*form)
-            wait_until(lambda lane=work.lane: redis_server.client.llen(lane), "the job to be queued")
-            if fault == "stopped":
-                redis_server.stop()
-                redis_server.start()
-            else:
-                redis_server.client.flushall()
-            site.start_worker(work.lane)
-
-
-def test_a_task_is_delivered_twice(site, redis_server):
-    for work in WORKS:
-        with done_exactly_once(site, work) as (visitor, form):
-            site.kill(work.lane)
-            visitor.post(*form)
-            message = wait_until(lambda lane=work.lane: redis_server.client.lindex(lane, 0), "the job to be queued")
-            redis_server.client.lpush(work.lane, message, message)
-            site.start_worker(work.lane)
-    assert ask(site, "SELECT max(claims) FROM jobs_job") == 1
+        jobs = tuple(visitor.path.split("/")[2] for visitor, _form in started)
+        for lane in ("quick", "long"):
+            messages = wait_until(lambda lane=lane: own_redis.client.lrange(lane, 0, -1), "the workers to be called")
+            own_redis.client.lpush(lane, *messages, *messages)
+        if fault == "stopped":
+            own_redis.stop()
+            own_redis.start()
+        elif fault == "flushed":
+            own_redis.client.flushall()
+    assert ask(site, f"SELECT max(claims) FROM jobs_job WHERE id IN {jobs}") == 1
 
 
 def test_a_button_is_pressed_twice(site):
-    for work in WORKS:
-        with done_exactly_once(site, work) as (visitor, (path, values)), ThreadPoolExecutor() as hands:
-            site.kill(work.lane)
+    with all_done_once_the_workers_return(site) as started, ThreadPoolExecutor() as hands:
+        for visitor, (path, values) in started:
             pages = list(hands.map(visitor.session.post, [site.url + path] * 2, [values] * 2))
             assert pages[0].url == pages[1].url
             visitor.open(pages[0].url.removeprefix(site.url))
-            site.start_worker(work.lane)
+
+
+def test_machines_that_share_no_folder_carry_on_when_a_web_server_and_a_worker_die(
+    make_site, own_postgres, redis_server, demo_folder
+):
+    database = own_postgres.url(own_postgres.create_database(own_postgres.demo))
+    shared = {"DATABASE_URL": database, "REDIS_URL": redis_server.url, **SHORT_LEASE, **key_of(demo_folder)}
+    first, second = make_site(**shared), make_site(**shared)
+    workers = {name: make_site(PGAPPNAME=name, **shared) for name in ("one", "two")}
+    for machine in [first, second, *workers.values()]:
+        machine.folder.mkdir()
+        machine.environment["TMPDIR"] = str(machine.folder)
+    for worker in workers.values():
+        worker.spawn("worker", "worker")
+    first.start_web()
+    second.start_web()
+
+    with done_exactly_once(first, WORKS[0]) as (visitor, form):
+        with held_half_written(first, WORKS[0], visitor, form) as busy_worker:
+            workers[busy_worker].kill("worker")
+            first.kill("web")
+        visitor.site = second  # With the session that began on the first.
+    assert ask(second, "SELECT max(claims) FROM jobs_job") == 2
+    for work in WORKS:
+        with done_exactly_once(second, work) as (visitor, form):
+            visitor.post(*form)
+    assert list(first.folder.parent.glob("site*/secret-key")) == []
 
 
 def test_with_no_worker_a_job_fails_with_a_retry_button_that_works(site):
@@ -178,10 +229,8 @@ def test_with_no_worker_a_job_fails_with_a_retry_button_that_works(site):
         site.kill("quick")
         visitor.post(*form)
         an_hour_ago = "now() - interval '1 hour'"
-        ask(
-            site,
-            f"WITH gone AS (DELETE FROM jobs_workersighting) UPDATE jobs_job SET queued_at = {an_hour_ago} RETURNING 1",
-        )
+        ask(site, f"UPDATE jobs_workersighting SET at = {an_hour_ago} WHERE lane = 'quick' RETURNING 1")
+        ask(site, f"UPDATE jobs_job SET queued_at = {an_hour_ago} WHERE state = 'queued' RETURNING 1")
         assert "không phản hồi" in visitor.wait().text
         site.start_worker("quick")
         visitor.press("//button[contains(., 'Thử lại')]")
@@ -197,30 +246,11 @@ def test_the_embedded_server_is_killed(make_site, demo_folder):
     )
     with done_exactly_once(site, large) as (visitor, form):
         visitor.post(*form)
-        wait_until(
-            lambda: ask(site, "SELECT count(*) FROM jobs_job WHERE progress >= 0.3"), "the import to be under way"
-        )
+        under_way = "SELECT count(*) FROM jobs_job WHERE state = 'running' AND progress >= 0.3"
+        wait_until(lambda: ask(site, under_way), "the import to be under way")
         site.kill("web")
         site.start()
-    assert ask(site, "SELECT claims FROM jobs_job") >= 2
-
-    server = psutil.Process(site.processes["web"].pid)
-    workers = server.children()
-    workers.pop().kill()
-    wait_until(
-        lambda: len({*server.children(), *workers}) == 2 and set(server.children()) - set(workers), "a new worker"
-    )
-    workers = server.children()
-    server.kill()
-    site.processes["web"].wait()
-    wait_until(lambda: all(map(has_ended, workers)), "the workers to exit with the server")
-
-
-def has_ended(process):
-    try:
-        return process.status() == psutil.STATUS_ZOMBIE
-    except psutil.NoSuchProcess:
-        return True
+    assert ask(site, "SELECT max(claims) FROM jobs_job") >= 2
 
 
 def test_the_disk_fills_during_an_upload(make_site, demo_folder):

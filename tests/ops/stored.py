@@ -22,14 +22,21 @@ def ask(site, query):
         return connection.execute(query).fetchone()[0]
 
 
-def count_rows(site):
-    """Of each table."""
+def read_tables(site):
+    """Each table's rows, as dicts."""
     names = "SELECT name FROM sqlite_master WHERE type = 'table' AND name NOT LIKE 'sqlite%'"
     if "DATABASE_URL" in site.environment:
         names = "SELECT tablename FROM pg_tables WHERE schemaname = 'public'"
+    tables = {}
     with connect(site) as connection:
-        tables = [name for (name,) in connection.execute(names).fetchall()]
-        return {name: connection.execute(f"SELECT count(*) FROM {name}").fetchone()[0] for name in tables}
+        for (name,) in connection.execute(names).fetchall():
+            rows = connection.execute(f"SELECT * FROM {name}")
+            tables[name] = [dict(zip([column[0] for column in rows.description], row, strict=True)) for row in rows]
+    return tables
+
+
+def count_rows(site):
+    return {name: len(rows) for name, rows in read_tables(site).items()}
 
 
 def unpack_first_database(site):

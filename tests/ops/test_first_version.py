@@ -5,24 +5,49 @@ that wait to be confirmed, and seven kinds of job still in the queue.
 """
 
 import json
+from collections import Counter
 from zipfile import ZipFile
 
 import pytest
 
 from apps.mining.explanation import explain
 from apps.mining.fitting import Model
-from tests.ops.stored import STORED, ask, connect, count_rows, unpack_first_database
+from tests.ops.stored import STORED, ask, connect, count_rows, read_tables, unpack_first_database
 from tests.support.services import wait_until
 from tests.support.visitor import Visitor
 
 # Django no longer fills these, and the product never read them.
 UNUSED = {"auth_permission", "django_content_type"}
 WAITING_UPLOAD = "/imports/7/"
+# The columns that migrations rewrite. Their own apps test what they become.
+MIGRATED = {
+    "jobs_job.arguments",
+    "schools_auditentry.message",
+}
 
 
 def lost_rows(before, site):
     after = count_rows(site)
     return {name: rows - after.get(name, 0) for name, rows in before.items() if rows > after.get(name, 0)}
+
+
+def values_of(rows, column):
+    return Counter((row.get("id"), row[column]) for row in rows)
+
+
+def test_an_upgrade_changes_no_value_but_those_that_it_is_meant_to(make_site):
+    site = unpack_first_database(make_site())
+    before = read_tables(site)
+    site.python("from apps.ops.server import migrate; migrate()")
+    after = read_tables(site)
+    changed = {
+        f"{table}.{column}"
+        for table in before.keys() & after.keys()
+        if before[table] and after[table]
+        for column in before[table][0].keys() & after[table][0].keys()
+        if values_of(before[table], column) - values_of(after[table], column)
+    }
+    assert changed <= MIGRATED
 
 
 def test_the_first_backup_restores_whole_and_its_pages_open(empty_site):

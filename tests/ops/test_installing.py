@@ -17,21 +17,29 @@ ROOT = Path(__file__).parents[2]
 PRIMARY_BUTTON = "//main//form//button[contains(@class, 'primary')]"
 
 
-def build_wheel(folder):
+def install_wheel_with_locked_versions(folder):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", folder], cwd=ROOT, check=True)
-    return next(folder.glob("*.whl"))
+    subprocess.run([sys.executable, "-m", "venv", folder], check=True)
+    install = ["install", "--quiet", "--no-compile", "--constraint", ROOT / "requirements.txt", *folder.glob("*.whl")]
+    subprocess.run([folder / "bin/pip", *install], check=True)
 
 
-@pytest.mark.parametrize("source", [build_wheel, lambda folder: f"git+{ROOT.as_uri()}"], ids=["wheel", "git"])
-def test_the_installed_demo_runs_the_main_job(source, make_site, browser, tmp_path, monkeypatch):
+def install_from_git_with_lowest_versions(folder):
+    """The floors that pyproject.toml states."""
+    subprocess.run([sys.executable, "-m", "venv", "--without-pip", folder], check=True)
+    install = [sys.executable, "-m", "uv", "pip", "install", "--quiet", "--python", folder]
+    subprocess.run([*install, "--resolution", "lowest-direct", "-r", ROOT / "pyproject.toml"], check=True)
+    subprocess.run([*install, "--no-deps", f"git+{ROOT.as_uri()}"], check=True)
+
+
+@pytest.mark.parametrize("install", [install_wheel_with_locked_versions, install_from_git_with_lowest_versions])
+def test_the_installed_demo_runs_the_main_job(install, make_site, browser, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
-    programs = tmp_path / "environment/bin"
-    subprocess.run([sys.executable, "-m", "venv", programs.parent], check=True)
-    install = ["install", "--quiet", "--no-compile", "--constraint", ROOT / "requirements.txt", source(tmp_path)]
-    subprocess.run([programs / "pip", *install], check=True)
+    monkeypatch.delenv("PYTHONPATH", raising=False)
+    install(tmp_path / "environment")
 
     site = make_site(NANGKHIEU_DEMO_PASSWORD=PASSWORD)
-    site.command = [programs / "nangkhieu"]
+    site.command = [tmp_path / "environment/bin/nangkhieu"]
     assert "restore" in site.run("--help").stdout
     principal = Visitor(site.start("demo", "--no-browser"), "principal")
     assert not principal.upload(grade_sheet(40)).press("//button[@id='confirm']").wait().has_failed

@@ -3,7 +3,6 @@
 import http.client
 import signal
 import socket
-import statistics
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -22,6 +21,13 @@ LOGO = "/static/ui/logo.svg"
 SPAWNING = """
 import multiprocessing, apps.ops.processes, config.cli
 apps.ops.processes.CONTEXT = multiprocessing.get_context("spawn")
+config.cli.main()
+"""
+NEVER_LOOKING = """
+import config.cli, config.environment
+config.environment.start_django()
+import apps.jobs.workers
+apps.jobs.workers.SECONDS_BETWEEN_LOOKS = 3600
 config.cli.main()
 """
 
@@ -107,14 +113,10 @@ def test_a_request_whose_body_never_comes_whole_is_not_acted_on(make_site):
 
 
 def test_an_embedded_worker_is_woken_and_does_not_wait_for_its_next_look(small_site):
-    site = small_site.start()
-    principal = Visitor(site, "principal")
-    for number in range(9):
-        principal.upload(grade_sheet(2, f"8N{number}"))
-    waits = "SELECT (julianday(started_at) - julianday(queued_at)) * 86400 FROM jobs_job WHERE started_at IS NOT NULL"
-    with connect(site) as database:
-        # Two workers that only looked once a second would keep a job waiting for a third of that.
-        assert statistics.median(wait for (wait,) in database.execute(waits)) < 0.15
+    small_site.command = [sys.executable, "-c", NEVER_LOOKING]
+    principal = Visitor(small_site.start(), "principal")
+    for number in range(3):
+        assert principal.upload(grade_sheet(2, f"8N{number}")).page.xpath("//button[@id='confirm']")
 
 
 @pytest.mark.slow
