@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 
 import requests
 
-from benchmarks.sites import empty_site
+from benchmarks.sites import cpu_seconds, empty_site, web_processes
 from benchmarks.timing import duration, print_table
 from tests.support.gradebooks import SUBJECTS, grade_sheet
 from tests.support.services import wait_until
@@ -70,16 +70,18 @@ def measure(site: Site, browsing: int, uploading: int) -> list[object]:
     site.python(ADD_USERS.format(count=browsing + uploading))
     visitors = [Visitor(site, f"user{number}") for number in range(browsing + uploading)]
     paths, trainer = pages_to_browse(visitors[0]), Visitor(site, "principal")
-    until = time.perf_counter() + SECONDS
+    web = web_processes(site)
+    until, cpu_before = time.perf_counter() + SECONDS, cpu_seconds(web)
     with ThreadPoolExecutor(len(visitors) + 1) as people:
         browsers = [people.submit(browse, visitor, paths, until) for visitor in visitors[:browsing]]
         uploaders = [people.submit(upload, each, number, until) for number, each in enumerate(visitors[browsing:])]
         models = people.submit(train, trainer, until).result()
+    cpu = cpu_seconds(web) - cpu_before
     times = [seconds for browser in browsers for seconds in browser.result()]
     imports = sum(uploader.result() for uploader in uploaders)
     assert int(site.python(COUNT_MARKS)) == imports * CLASS_SIZE * len(SUBJECTS), "Marks were lost."
-    slow = statistics.quantiles(times, n=20)[-1]
-    return [f"{len(times) / SECONDS:.0f}", duration(statistics.median(times)), duration(slow), imports, models]
+    seconds = [statistics.median(times), statistics.quantiles(times, n=20)[-1], cpu / len(times)]
+    return [f"{len(times) / SECONDS:.0f}", *map(duration, seconds), imports, models]
 
 
 def run(name: str, full: bool, browsing: int, uploading: int) -> list[object]:
@@ -91,7 +93,8 @@ def run(name: str, full: bool, browsing: int, uploading: int) -> list[object]:
 
 
 def main() -> None:
-    header = ["Set-up", "Browsing", "Uploading", "Pages a second", "Median", "95th percentile", "Imports", "Trainings"]
+    header = ["Set-up", "Browsing", "Uploading", "Pages a second", "Median", "95th percentile"]
+    header += ["Web CPU a page", "Imports", "Trainings"]
     runs = [("PostgreSQL and Celery", True, 50, 10), ("Embedded", False, 10, 3)]
     print_table(f"Load for {SECONDS} s, with no error and no lost mark", header, itertools.starmap(run, runs))
 

@@ -5,6 +5,8 @@ from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
+import psutil
+
 from tests.support.services import Postgres, Redis
 from tests.support.sites import Site
 
@@ -21,3 +23,12 @@ def empty_site(*, full: bool) -> Iterator[Site]:
         site = Site(folder / "site", NANGKHIEU_WARM_UP="1", **environment)
         stack.callback(site.stop)
         yield site
+
+
+def web_processes(site: Site) -> list[psutil.Process]:
+    children = psutil.Process(site.processes["web"].pid).children()
+    return [child for child in children if any(each.laddr.port == site.port for each in child.net_connections("tcp"))]
+
+
+def cpu_seconds(processes: list[psutil.Process]) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in processes)
