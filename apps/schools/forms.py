@@ -3,10 +3,14 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import AuthenticationForm, PasswordChangeForm, SetPasswordForm
 from django.core.exceptions import ValidationError
+from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
 from apps.schools.models import Role, School, User
+from apps.schools.school_list import lock_school_list
+from apps.schools.school_names import name_key
 from apps.schools.two_step import refuse_code
+from apps.ui.filters import FilterForm
 from apps.ui.forms import NameField
 from apps.ui.pages import say
 
@@ -83,6 +87,26 @@ class SchoolForm(forms.ModelForm[School]):
 
     def clean_name(self) -> Any:
         name = self.cleaned_data["name"]
-        if self.instance.department.schools.exclude(pk=self.instance.pk).filter(name=name).exists():
+        if "name" in self.changed_data and name_key(name) in map(name_key, self._of_the_others("name")):
             raise ValidationError(_("There is already a school of this name."))
         return name
+
+    def clean_code(self) -> Any:
+        code = self.cleaned_data["code"]
+        if code and code.casefold() in map(str.casefold, self._of_the_others("code")):
+            raise ValidationError(_("Another school has this code."))
+        return code
+
+    def _of_the_others(self, field: str) -> list[str]:
+        return list(self.instance.department.schools.exclude(pk=self.instance.pk).values_list(field, flat=True))
+
+    @transaction.atomic
+    def save_if_valid(self) -> bool:
+        """Of two requests that add one school at once, the second finds it there."""
+        if self.is_bound:
+            lock_school_list(self.instance.department_id)
+        return self.is_valid() and bool(self.save())
+
+
+class SchoolSearch(FilterForm):
+    q = forms.CharField(label=_("Search by name or area"), widget=forms.SearchInput)

@@ -156,5 +156,5 @@ def test_a_department_adds_a_school_once(cast, sign_in):
     admin = sign_in(cast.admin)
     assert "Invite a principal" in admin.post(reverse("schools:add_school"), form, follow=True).text
     assert "already a school of this name" in admin.post(reverse("schools:add_school"), form).text
-    found = admin.get(reverse("schools:school_list"), {"q": "hoa ban"}).context["schools"]
+    found = admin.get(reverse("schools:school_list"), {"q": "hoa ban"}).context["schools"].rows
     assert [school.name for school in found] == ["Trường Hoa Ban"]

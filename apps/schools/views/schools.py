@@ -1,37 +1,49 @@
 """A department's list of schools."""
 
 from django.contrib import messages
-from django.db.models import Prefetch
+from django.db.models import Prefetch, prefetch_related_objects
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.core.vietnamese import fold
 from apps.schools.access import DEPARTMENT, UserRequest, allow
-from apps.schools.forms import SchoolForm
+from apps.schools.forms import SchoolForm, SchoolSearch
 from apps.schools.models import Role, School, User
-from apps.ui.pages import paginate, render_page
+from apps.ui.listings import Column, Listing
 
 
 @allow(DEPARTMENT)
 def school_list(request: UserRequest) -> HttpResponse:
-    schools = request.user.department.schools
-    query = request.GET.get("q", "")
-    names = sorted((fold(f"{name} {area}"), pk) for pk, name, area in schools.values_list("pk", "name", "area"))
-    page = paginate(request, [pk for name, pk in names if fold(query) in name])
+    filters, schools = SchoolSearch(request.GET), list(request.user.department.schools.all())
+    wanted = fold(filters.value("q"))
     principals = Prefetch("staff", User.objects.filter(role=Role.PRINCIPAL, is_active=True), to_attr="principals")
-    shown = schools.prefetch_related(principals).in_bulk(page)
-    context = {"page": page, "schools": [shown[pk] for pk in page], "query": query, "has_schools": bool(names)}
-    return render_page(request, "schools/school_list.html", context, parts=("results",))
+    columns: list[Column[School]] = [
+        Column(_("School"), "name", key="name", link=_link, is_row_heading=True),
+        Column(_("School code"), "code", key="code"),
+        Column(_("School level"), School.get_level_display),
+        Column(_("School type"), School.get_kind_display),
+        Column(_("Area"), "area", key="area"),
+        Column(_("Principal or deputy"), template="schools/school_list.html#principals"),
+    ]
+    found = Listing(
+        _("Schools"),
+        columns,
+        [each for each in schools if not wanted or wanted in fold(f"{each.name} {each.area} {each.code}")],
+        default_sort="name",
+        prepare=lambda shown: prefetch_related_objects(shown, principals),
+    )
+    context = {"filters": filters, "schools": found, "has_schools": bool(schools)}
+    return render(request, "schools/school_list.html", context)
 
 
 @allow(DEPARTMENT)
 def add_school(request: UserRequest) -> HttpResponse:
     form = SchoolForm(request.POST or None, instance=School(department=request.user.department))
-    if form.is_valid():
-        school = form.save()
+    if form.save_if_valid():
         messages.success(request, _("The school has been added. Now invite its principal."))
-        return redirect("schools:invite_principal", school.pk)
+        return redirect("schools:invite_principal", form.instance.pk)
     return render(request, "schools/add_school.html", {"form": form})
 
 
@@ -40,8 +52,11 @@ def school(request: UserRequest, school_id: int) -> HttpResponse:
     found = get_object_or_404(request.user.department.schools, pk=school_id)
     context = {"name": found.name, "school": found, "people": found.staff.filter(role=Role.PRINCIPAL)}
     form = SchoolForm(request.POST or None, instance=found)
-    if form.is_valid():
-        form.save()
+    if form.save_if_valid():
         messages.success(request, _("The changes have been saved."))
         return redirect("schools:school", found.pk)
     return render(request, "schools/school.html", {**context, "form": form})
+
+
+def _link(school: School) -> str:
+    return reverse("schools:school", args=[school.pk])

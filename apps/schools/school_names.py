@@ -1,0 +1,84 @@
+"""Knowing a school by the way a file spells it, and its level and type by the words for them."""
+
+import re
+from collections import defaultdict
+from collections.abc import Collection, Iterable
+
+from apps.core.vietnamese import fold, squeeze, tidy
+from apps.schools.models import School
+
+# Patterns for squeezed text.
+LOWER, UPPER = "thcs|trunghoccoso|cap(2|ii)(?!i)|lower", "thpt|trunghocphothong|cap2?(3|iii)|upper|gdtx"
+KINDS = {
+    School.Kind.PRIVATE: "ngoaiconglap|tuthuc|danlap|quocte|private",
+    School.Kind.CONTINUING: "gdtx|gdnn|thuongxuyen|continuing",
+    School.Kind.SPECIALISED: "chuyen|speciali[sz]ed",
+    School.Kind.PUBLIC: "conglap|public",
+}
+_LONG_FORMS = {"trung học phổ thông": "thpt", "trung học cơ sở": "thcs"}
+
+
+class Directory:
+    """Finds a school by its code or name. Accents count first, since Tân Bình and Tấn Bình may both exist."""
+
+    def __init__(self, schools: Iterable[School]) -> None:
+        self._by_name: dict[str, School] = {}
+        self._by_key: defaultdict[str, list[School]] = defaultdict(list)
+        for school in schools:
+            self.add(school)
+
+    def add(self, school: School) -> School:
+        self._by_name[school.name] = school
+        for key in {*_keys(school.name), school.code.casefold()} - {""}:
+            self._by_key[key].append(school)
+        return school
+
+    def find(self, text: str) -> School | None:
+        """None also where several schools fit."""
+        found = self.find_all(text)
+        return found[0] if len(found) == 1 else None
+
+    def find_all(self, text: str) -> list[School]:
+        if text in self._by_name:
+            return [self._by_name[text]]
+        exact, folded, bare = _keys(text)
+        # Only a name without accents may stand for one with them, and only one without a level for one with it.
+        keys = [tidy(text).casefold(), exact, *[folded] * (exact == folded), *[bare] * (bare == exact)]
+        return next((self._by_key[key] for key in keys if key in self._by_key), [])
+
+
+def name_key(name: str) -> str:
+    """Equal for two spellings of one name."""
+    return _keys(name)[0]
+
+
+def find_level(text: str) -> str:
+    lower, upper = (bool(re.search(pattern, squeeze(text))) for pattern in (LOWER, UPPER))
+    if (lower and upper) or squeeze(text) in ("both", "liencap"):
+        return School.Level.BOTH.value
+    return School.Level.LOWER.value if lower else School.Level.UPPER.value if upper else ""
+
+
+def find_kind(text: str) -> str:
+    return next((kind.value for kind, pattern in KINDS.items() if re.search(pattern, squeeze(text))), "")
+
+
+def guess_level(name: str, grades: Collection[int] = ()) -> str:
+    """From a school's name, and the grades that it is known to have."""
+    return (
+        find_level(" ".join([name, *("thcs" if grade < 10 else "thpt" for grade in grades)]))
+        or School.Level.UPPER.value
+    )
+
+
+def guess_kind(name: str) -> str:
+    return find_kind(name) or School.Kind.PUBLIC.value
+
+
+def _keys(name: str) -> tuple[str, str, str]:
+    """The name without “Trường”; that without accents; and the first without its level."""
+    text = " ".join(re.findall(r"\w+", tidy(name).casefold()))
+    for long, short in _LONG_FORMS.items():
+        text = text.replace(long, short).replace(fold(long), short)
+    text = re.sub(r"^(trường|truong) ", "", text).replace("thcs và thpt", "thcs thpt")
+    return text, fold(text), re.sub(r"^(thcs |thpt )+", "", text)
