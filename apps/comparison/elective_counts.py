@@ -4,21 +4,22 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
 
-from django.db.models import Exists, F, OuterRef
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
-from apps.comparison.listing import Column, Listing
-from apps.comparison.marks.columns import NO_FIGURE, Columns
+from apps.comparison.marks.columns import CELLS, name_column, school_columns
 from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, round_count
 from apps.comparison.models import SentFile
+from apps.comparison.stored_counts import Count
 from apps.electives.display.tallies import tally_by_school
 from apps.electives.models import Batch, Recommendation
-from apps.rounds.models import Round
+from apps.rounds.models import Entry, Round
 from apps.rounds.offer.demand import demand_by_school
+from apps.schools.models import School
 from apps.students.subjects.catalogue import SUBJECTS
-from apps.ui.components import bar
+from apps.ui.listings import Column, Listing
 
 # Each count, and the count of students that it is a part of. Those of a subject are stored as "wished:physics".
 BASES = {
@@ -35,11 +36,16 @@ SUBJECT_MEASURES = ("recommended", "wished", "granted", "unmet")
 Counts = dict[str, int]  # to the nearest ten, and without those under ten
 
 
-class Row(NamedTuple):
+class CountedLine(NamedTuple):
     name: str
     counts: Mapping[str, int]
     subject: str = ""
     school: SchoolInfo | None = None
+
+    @property
+    def most(self) -> int:
+        """What a whole bar stands for."""
+        return max(self.counts.get(BASES[measure], 0) for measure in SUBJECT_MEASURES)
 
     def of(self, measure: str) -> int | None:
         """0 for too few to show, and None where the school has not come this far."""
@@ -90,6 +96,22 @@ def read_counts(school_ids: Collection[int], year: int, grade: int) -> dict[int,
     return sent | {school: shown for school, counts in exact.items() if (shown := round_counts(counts))}
 
 
+def _count_department(department_id: int, year: int, grade: int) -> dict[int, Counts]:
+    return read_counts(list(School.objects.filter(department=department_id).values_list("pk", flat=True)), year, grade)
+
+
+@scopes_disabled()
+def _rows_counted(department_id: int, year: int, grade: int) -> list[QuerySet[Any]]:
+    own = {"school__department": department_id}
+    return [
+        Recommendation.objects.filter(**own, year=year, batch__grade=grade),
+        Entry.objects.filter(**own, round__year=year, round__grade=grade),
+    ]
+
+
+ELECTIVES = Count("electives", dict[int, Counts], _count_department, _rows_counted)
+
+
 def round_counts(exact: Mapping[str, int]) -> Counts:
     return {key: rounded for key, count in exact.items() if (rounded := round_count(count))}
 
@@ -99,38 +121,46 @@ def subjects_in(counts: Iterable[Counts]) -> list[str]:
     return [key for key in SUBJECTS if key in found] + sorted(found - SUBJECTS.keys())
 
 
-def list_electives(counts: Mapping[int, Counts], schools: SchoolFilter, subject: str) -> list[Listing[Row]]:
+def list_electives(counts: Mapping[int, Counts], schools: SchoolFilter, subject: str) -> list[Listing[CountedLine]]:
     """The subjects over all the schools, and then each school in one subject."""
-    make = Columns()
     total: Counter[str] = Counter()
     for each in counts.values():
         total.update(each)
     measures = [
-        _count_column(make, heading, measure)
+        _count_column(heading, measure)
         for measure, heading in zip(
             SUBJECT_MEASURES, (_("Recommended"), _("In the first wish"), _("Granted"), _("Unmet")), strict=True
         )
     ]
-    by_subject = [Row(NAMES[key], total, key) for key in subjects_in(counts.values())]
+    by_subject = [CountedLine(NAMES[key], total, key) for key in subjects_in(counts.values())]
     # Schools are at different steps, so each column counts other students.
-    out_of = Row(_("Out of these students"), {**total, **{f"{each}:": total[BASES[each]] for each in SUBJECT_MEASURES}})
-    most = max(out_of.of(measure) or 0 for measure in SUBJECT_MEASURES)
-    pictured = [_count_column(make, column.heading, column.key, most) for column in measures]
-    by_school = [Row(each.name, counts[id], subject, each) for id, each in schools.matching.items() if id in counts]
-    totals = [Row(schools.total_name, total, subject)]
-    decisions = [
-        _count_column(make, _("Students advised"), "advised"),
-        _count_column(make, _("Decided"), "decided"),
-        _count_column(make, _("Overridden"), "overridden"),
-        _share_column(make, _("Share overridden"), "overridden"),
-        _count_column(make, _("Students seated"), "seated"),
-        _share_column(make, _("Got their first wish"), "first_wish"),
+    out_of = CountedLine(
+        _("Out of these students"), {**total, **{f"{each}:": total[BASES[each]] for each in SUBJECT_MEASURES}}
+    )
+    pictured = [_count_column(str(column.heading), column.key, with_bar=True) for column in measures]
+    by_school = [
+        CountedLine(each.name, counts[id], subject, each) for id, each in schools.matching.items() if id in counts
     ]
-    answered = _count_column(make, _("Students with wishes"), "answered")
+    totals = [CountedLine(schools.total_name, total, subject)]
+    decisions = [
+        _count_column(_("Students advised"), "advised"),
+        _count_column(_("Decided"), "decided"),
+        _count_column(_("Overridden"), "overridden"),
+        _share_column(_("Share overridden"), "overridden"),
+        _count_column(_("Students seated"), "seated"),
+        _share_column(_("Got their first wish"), "first_wish"),
+    ]
+    answered = _count_column(_("Students with wishes"), "answered")
     return [
-        Listing(_("By subject"), [make.names(_("Subject")), *pictured], by_subject, [out_of], is_paged=False),
-        Listing(NAMES[subject] or _("By school"), [*make.schools(), answered, *measures], by_school, totals, "school"),
-        Listing(_("Decisions"), [*make.schools(), *decisions], by_school, totals, "school"),
+        Listing(_("By subject"), [name_column(_("Subject")), *pictured], by_subject, totals=[out_of], page_size=None),
+        Listing(
+            NAMES[subject] or _("By school"),
+            [*school_columns(), answered, *measures],
+            by_school,
+            totals=totals,
+            default_sort="school",
+        ),
+        Listing(_("Decisions"), [*school_columns(), *decisions], by_school, totals=totals, default_sort="school"),
     ]
 
 
@@ -138,25 +168,21 @@ def _by_subject(measure: str, counts: Mapping[str, int]) -> dict[str, int]:
     return {f"{measure}:{subject}": count for subject, count in counts.items()}
 
 
-def _count_column(make: Columns, heading: str, measure: str, most: int = 0) -> Column[Row]:
-    """With `most`, each count has a bar. A total of hidden counts may be ten or more, so it gets no "< 10"."""
+def _count_column(heading: str, measure: str, *, with_bar: bool = False) -> Column[CountedLine]:
+    """A total of hidden counts may be ten or more, so it gets no "< 10"."""
 
-    def value(row: Row) -> Any:
+    def value(row: CountedLine) -> Any:
         count = row.of(measure)
         return count or (f"< {FEWEST}" if count == 0 and row.school else None)
 
-    def cell(row: Row) -> str:
-        if not (count := row.of(measure)):
-            return NO_FIGURE if value(row) is None else f'<td class="number muted">&lt; {FEWEST}</td>'
-        picture = bar(count / most, SUBJECT_MEASURES.index(measure) * 2) if most else ""
-        return f'<td class="number">{make.write(count, ",")}{picture}</td>'
-
-    return Column(heading, value, cell, "" if most else measure, lambda row: row.of(measure))
+    if with_bar:
+        return Column(heading, value, template=f"{CELLS}count_with_bar", css="number")
+    return Column(heading, value, key=measure, order=lambda row: row.of(measure), decimals=0)
 
 
-def _share_column(make: Columns, heading: str, measure: str) -> Column[Row]:
-    def percent(row: Row) -> int | None:
+def _share_column(heading: str, measure: str) -> Column[CountedLine]:
+    def percent(row: CountedLine) -> int | None:
         count = row.of(measure)
         return round(100 * count / row.counts[BASES[measure]]) if count else None
 
-    return make.number(f"{heading} (%)", percent, f"{measure}_share", "d")
+    return Column(f"{heading} (%)", percent, key=f"{measure}_share", decimals=0)

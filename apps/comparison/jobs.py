@@ -1,17 +1,16 @@
-from datetime import timedelta
-
 from django.utils import timezone
 
 from apps.comparison.across_schools.cross_tests import cross_test, find_testable
-from apps.comparison.files.exam_lists import cut_by_school, outline_list, send_to_schools
-from apps.comparison.models import ExamList
+from apps.comparison.elective_counts import ELECTIVES
+from apps.comparison.files import aggregates, exam_lists, school_lists  # noqa: F401 - they register their kinds of file
+from apps.comparison.marks.entrance_marks import ADMITTED
+from apps.comparison.models import StoredCount
+from apps.comparison.stored_counts import FRESH_FOR
 from apps.core.messages import BadInput, Message
 from apps.jobs.kinds import hourly, job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
 from apps.schools.access import DEPARTMENT
-
-UNSENT_LISTS_KEPT_FOR = timedelta(days=7)
 
 
 @job_kind("comparison.pool", title=Message("Training a pooled model"), roles=(DEPARTMENT,), lane=Lane.LONG)
@@ -36,35 +35,15 @@ def cross(run: Run) -> None:
         run.result_url = test.get_absolute_url()
 
 
-# A province's list takes too long for the lane in which teachers wait.
-@job_kind("comparison.outline", title=Message("Reading an exam list"), roles=(DEPARTMENT,), lane=Lane.LONG)
-def outline(run: Run) -> None:
-    unsent = ExamList.objects.filter(pk=run.arguments["list_id"], sent_at=None)
-    for exam_list in unsent:
-        run.report(0.1, Message("Reading the file…"))
-        try:
-            found = outline_list(exam_list)
-        except BadInput:
-            unsent.delete()
-            raise
-        with run.finishing():
-            unsent.update(outline=found)
-            run.result_url = exam_list.get_absolute_url()
-
-
-@job_kind("comparison.send", title=Message("Sending an exam list to the schools"), roles=(DEPARTMENT,), lane=Lane.LONG)
-def send(run: Run) -> None:
-    unsent = ExamList.objects.filter(pk=run.arguments["list_id"], sent_at=None)
-    for exam_list in unsent:
-        run.report(0.1, Message("Reading the file…"))
-        parts = cut_by_school(exam_list, run.arguments["school_ids"], run.arguments["period"])
-        run.report(0.8)
-        with run.finishing():
-            # Of two admins who send at once, only one finds it unsent.
-            if unsent.update(sent_at=timezone.now(), cells=None):
-                send_to_schools(exam_list, parts, run.owner)
+@job_kind("comparison.count", title=Message("Counting across the schools"), roles=(DEPARTMENT,), lane=Lane.QUICK)
+def count(run: Run) -> None:
+    wanted = next(each for each in (ELECTIVES, ADMITTED) if each.name == run.arguments["name"])
+    counted = wanted.make(run.owner.department_id, *run.arguments["asked"])
+    with run.finishing():
+        counted.save()
+        run.result_url = run.job.back_url
 
 
 @hourly
-def discard_forgotten_lists() -> None:
-    ExamList.objects.filter(sent_at=None, created_at__lt=timezone.now() - UNSENT_LISTS_KEPT_FOR).delete()
+def discard_old_counts() -> None:
+    StoredCount.objects.filter(at__lt=timezone.now() - FRESH_FOR).delete()

@@ -1,11 +1,15 @@
 from functools import cached_property
+from urllib.parse import urlencode
 
 import msgspec
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
+from django_scopes import scopes_disabled
 
-from apps.core.periods import Term
+from apps.comparison.marks.progress import PairSums
+from apps.core.periods import Period, Term
+from apps.db.documents import DocumentField
 from apps.mining.fitting import ModelDocument
 from apps.modeling.dataset.inputs import Inputs
 from apps.modeling.dataset.recipes import LabelKind, Labels
@@ -28,14 +32,22 @@ class SentFile(SchoolRecord):
         constraints = [models.UniqueConstraint(fields=["school"], name="one_sent_file")]
 
 
-class SentFigure(PeriodRecord):
-    """One figure of such a file, on the scale of 0 to 10. Its columns are named as a histogram's are."""
+class StoredFigure(PeriodRecord):
+    """One school's marks in a subject, summed on the scale of 0 to 10. Its columns are named as a histogram's are."""
 
     grade = models.PositiveSmallIntegerField()
     subject = models.CharField(max_length=80)
     numbers = models.PositiveIntegerField()
     total = models.FloatField()
     squares = models.FloatField()
+
+    class Meta:
+        abstract = True
+
+
+class SentFigure(StoredFigure):
+    """A figure of an aggregates file."""
+
     upload = models.PositiveSmallIntegerField()
     bands = models.JSONField()
 
@@ -102,13 +114,55 @@ class PooledModel(DepartmentRecord):
 
 
 class ExamList(DepartmentRecord):
-    """A province-wide list. Its cells are kept only until it is sent to the schools or discarded."""
+    """A province-wide list, of which only each school's figures are kept."""
 
     file_name = models.CharField(max_length=200)
-    cells = models.BinaryField(null=True)
-    outline = models.JSONField(null=True)  # see `exam_lists.Outline`; null until the file has been read
-    sent_at = models.DateTimeField(null=True)
+    sent_at = models.DateTimeField(null=True)  # if each school was sent its rows
+    is_entrance = models.BooleanField(default=False)  # of the exam by which its students entered their schools
     import_ids = models.JSONField(default=list)
 
     def get_absolute_url(self) -> str:
         return reverse("comparison:exam_list", args=[self.pk])
+
+    @cached_property
+    def _largest_figure(self) -> "ExamFigure | None":
+        with scopes_disabled():
+            return ExamFigure.objects.filter(exam_list=self).order_by("-numbers").first()
+
+    @property
+    def period(self) -> Period | None:
+        return self._largest_figure.period if self._largest_figure else None
+
+    @property
+    def comparison_url(self) -> str:
+        """Blank if no school has enough students for a figure."""
+        if not (figure := self._largest_figure):
+            return ""
+        return f"{reverse('comparison:marks')}?{urlencode({'period': figure.period.key, 'grade': figure.grade})}"
+
+
+class ExamFigure(StoredFigure):
+    """A figure of an exam list."""
+
+    exam_list = models.ForeignKey(ExamList, models.CASCADE, related_name="figures")
+    counts = DocumentField(tuple[int, int, int, int, int])  # students in each official band, from the lowest
+    entrance_sums = DocumentField[PairSums | None](PairSums, null=True)  # where the list has entrance marks
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["year", "term", "kind", "exam", "grade", "subject", "school"], name="exam_figure_once"
+            )
+        ]
+
+
+class StoredCount(models.Model):
+    """A count over a province's students, kept for a few minutes. See `stored_counts`."""
+
+    department = models.ForeignKey(Department, models.CASCADE, related_name="+")
+    key = models.CharField(max_length=200)
+    content = models.TextField()  # JSON, of the count's own type
+    at = models.DateTimeField()
+
+    def __str__(self) -> str:
+        return self.key

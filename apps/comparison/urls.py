@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.comparison.views import data, electives, exam_lists, marks, models
+from apps.comparison.views import data, electives, marks, models
 
 app_name = "comparison"
 urlpatterns = [
@@ -10,6 +10,7 @@ urlpatterns = [
     path("trends/", marks.compare, {"tab": "trends"}, name="trends"),
     path("strictness/", marks.compare, {"tab": "strictness"}, name="strictness"),
     path("side-by-side/", marks.compare, {"tab": "side_by_side"}, name="side_by_side"),
+    path("report/", marks.compare, {"tab": "report"}, name="report"),
     path("own-school/", marks.own_school, name="own_school"),
     path("own-school/aggregates/", marks.aggregates, name="aggregates"),
     path("electives/", electives.electives, name="electives"),
@@ -22,10 +23,10 @@ urlpatterns = [
     path("models/pooled/<int:pooled_id>/adopt/", models.adopt_model, name="adopt_model"),
     path("data/", data.data, name="data"),
     path("data/schools/", data.import_schools, name="import_schools"),
-    path("data/schools/confirm/", data.confirm_schools, name="confirm_schools"),
+    path("data/schools/<int:school_id>/remove/", data.remove_school, name="remove_school"),
     path("data/aggregates/", data.import_aggregates, name="import_aggregates"),
     path("data/aggregates/<int:school_id>/remove/", data.drop_aggregates, name="drop_aggregates"),
-    path("data/exams/", exam_lists.upload, name="upload_exam_list"),
-    path("data/exams/<int:list_id>/", exam_lists.exam_list, name="exam_list"),
-    path("data/exams/<int:list_id>/discard/", exam_lists.discard, name="discard_exam_list"),
+    path("data/exams/", data.upload_exam_list, name="upload_exam_list"),
+    path("data/exams/<int:list_id>/", data.exam_list, name="exam_list"),
+    path("data/exams/<int:list_id>/remove/", data.remove_exam_list, name="remove_exam_list"),
 ]

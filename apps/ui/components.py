@@ -139,7 +139,7 @@ def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Calla
         elif isinstance(value, date):
             value = f"{value:%d/%m/%Y %H:%M}" if isinstance(value, datetime) else f"{value:%d/%m/%Y}"
         elif column.decimals is not None and not isinstance(value, str):
-            value = f"{value:,.{column.decimals}f}".translate(separators)
+            value = f"{value:z,.{column.decimals}f}".translate(separators)
         elif isinstance(value, float):
             value = number(value)
         if column.link and (url := column.link(row)):
@@ -167,6 +167,16 @@ def number(value: float | None, decimals: int = 2) -> str:
         return "–"
     text = f"{value:z,.{decimals}f}"
     return (text.rstrip("0").rstrip(".") if decimals else text).translate(_separators(get_language()))
+
+
+def write_fixed(value: float, decimals: int) -> str:
+    """With the reader's separators, and always this many decimals."""
+    return f"{value:z,.{decimals}f}".translate(_separators(get_language()))
+
+
+@register.filter
+def share_of(part: float | None, whole: float) -> float:
+    return part / whole if part and whole else 0
 
 
 @cache

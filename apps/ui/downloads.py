@@ -6,7 +6,7 @@ from io import BytesIO
 from itertools import zip_longest
 from typing import Any
 
-from django.http import HttpResponse
+from django.http import HttpRequest, HttpResponse
 from django.utils.http import content_disposition_header
 from openpyxl import Workbook
 from openpyxl.cell import WriteOnlyCell
@@ -53,6 +53,11 @@ def download(content: bytes | str, file_name: str, content_type: str) -> HttpRes
     return HttpResponse(
         content, content_type=content_type, headers={"Content-Disposition": content_disposition_header(True, name)}
     )
+
+
+def wants_workbook(request: HttpRequest) -> bool:
+    """Whether a page that also comes as an Excel file is asked for as one."""
+    return request.GET.get("format") == "xlsx"
 
 
 def download_workbook(name: str, *tables: Table) -> HttpResponse:

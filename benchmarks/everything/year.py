@@ -107,7 +107,8 @@ class Year:
         self.public.open(reverse("rounds:family", args=[round.entries.earliest("pk").token])).submit()
 
     def send_exam_list(self) -> None:
-        self.department.open("/compare/data/exams/").submit(file=self._file("exam.xlsx")).submit()
+        self.department.open("/compare/data/exams/").submit(files=self._file("exam.xlsx"))
+        self.department.submit("/imports/", confirm="yes", is_sent="on")
 
     def compare_schools(self) -> None:
         if School.objects.count() == 1:

@@ -1,3 +1,5 @@
+from django.utils import timezone
+
 from apps.comparison.models import CrossTest, ExamList
 from tests.comparison.support import add_pooled_model
 from tests.support.access import ADMIN, ADMINS, PRINCIPALS, Rule
@@ -8,8 +10,7 @@ def a_cross_test(cast):
 
 
 def an_exam_list(cast):
-    outline = {"columns": [], "schools": [], "context": {}}
-    return [ExamList.objects.create(department=cast.department, author=cast.admin, outline=outline).pk]
+    return [ExamList.objects.create(department=cast.department, author=cast.admin, sent_at=timezone.now()).pk]
 
 
 def a_pooled_model(cast):
@@ -17,8 +18,8 @@ def a_pooled_model(cast):
 
 
 FOR_EVERY_ADMIN = (
-    "marks heat_map distribution trends strictness side_by_side electives models pool "
-    "data import_schools confirm_schools import_aggregates upload_exam_list"
+    "marks heat_map distribution trends strictness side_by_side report electives models pool "
+    "data import_schools import_aggregates upload_exam_list"
 )
 RULES = {
     **{f"comparison:{name}": Rule(ADMINS) for name in FOR_EVERY_ADMIN.split()},
@@ -30,6 +31,7 @@ RULES = {
     "comparison:offer_model": Rule(ADMIN, a_pooled_model),
     "comparison:adopt_model": Rule(PRINCIPALS, a_pooled_model),
     "comparison:drop_aggregates": Rule(ADMIN, lambda cast: [cast.school.pk]),
+    "comparison:remove_school": Rule(ADMIN, lambda cast: [cast.school.pk]),
     "comparison:exam_list": Rule(ADMIN, an_exam_list),
-    "comparison:discard_exam_list": Rule(ADMIN, an_exam_list),
+    "comparison:remove_exam_list": Rule(ADMIN, an_exam_list),
 }

@@ -10,11 +10,12 @@ from openpyxl import load_workbook
 
 from apps.comparison.across_schools.pooled_training import train_pooled
 from apps.core.periods import Period
+from tests.imports.support import Visit
 from tests.modeling.cohorts import add_cohort, add_labelled, by_threshold
 from tests.support.cast import YEAR, give_marks
 
 TERM = Period(YEAR, "1")
-MARK_PAGES = ["marks", "heat_map", "distribution", "trends", "strictness", "side_by_side"]
+MARK_PAGES = ["marks", "heat_map", "distribution", "trends", "strictness", "report", "side_by_side"]
 _numbers = count()
 
 
@@ -49,6 +50,19 @@ def add_pooled_model(admin, size=40):
     pooled.is_offered = True
     pooled.save()
     return pooled
+
+
+class Upload(Visit):
+    """One of the department's files, from its upload page on."""
+
+    def __init__(self, client, run_jobs, page, *contents, name="Thi thử.xlsx"):
+        super().__init__(client, run_jobs, *contents, name=name, page=f"comparison:{page}")
+
+    def confirm(self, fields=(), **more_fields):
+        """Press the confirming button, and follow its job. The page is then the result, or says what went wrong."""
+        self.press(self.page.get_element_by_id("confirm").text_content().strip(), fields, **more_fields)
+        self.run_jobs()
+        return self.open(self.path) if self.path.startswith("/jobs/") else self
 
 
 def main_of(response):

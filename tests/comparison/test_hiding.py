@@ -2,7 +2,6 @@
 
 from itertools import product
 from random import Random
-from statistics import mean
 
 import pytest
 from django.urls import reverse
@@ -61,7 +60,7 @@ def test_fewer_than_ten_students_change_nothing_that_is_shown(cast, sign_in):
     assert everything_shown(cast, sign_in) == before
 
     plant(tiny, [0.1])
-    assert rows_of(sign_in(cast.admin))["Tiny"]["Students"] == len(few) + 1
+    assert rows_of(sign_in(cast.admin), type="")["Tiny"]["Students"] == len(few) + 1
 
 
 def test_the_size_of_a_small_band_changes_nothing_that_is_shown(cast, sign_in):
@@ -84,16 +83,22 @@ def test_bands_hold_ten_each_and_lose_no_one():
             assert len(bands) == 5 or min(counts) < 10
 
 
-def test_a_newcomers_mark_cannot_be_had_from_the_terms_and_the_year(cast, admin):
-    first, second = bell(40, 6), [0.7, *bell(39, 7), 9.9]
-    # The last student has only the second term. The two schools' terms have the same figures.
-    for school, later in ((cast.school, second), (cast.other_school, second[::-1])):
-        students = add_students(school, 41)
-        year = [(one + 2 * two) / 3 for one, two in zip(first, later, strict=False)]
-        for term, marks in (("1", first), ("2", later), ("year", year)):
-            mark_each(students, marks, period=Period(YEAR, term))
-    means = {row["Mean"] for row in rows_of(admin, period=f"{YEAR}:year:average").values()}
-    assert means == {round((mean(first) + 2 * mean(second)) / 3, 2)}
+def test_a_few_leavers_hide_the_second_term_and_leave_the_years_mean_exact(cast, admin):
+    students = add_students(cast.school, 44)
+    for term, marks in (("1", [6] * 40 + [1.7] * 4), ("2", [6] * 40), ("year", [6] * 40)):
+        mark_each(students, marks, period=Period(YEAR, term))
+    plant(cast.other_school, [5.92] * 10, period=Period(YEAR, "year"))
+    means = [(name, row["Mean"]) for name, row in rows_of(admin, period=f"{YEAR}:year:average").items()]
+    assert means[1:] == [(cast.school.name, 6), (cast.other_school.name, 5.92)]
+    assert rows_of(admin, period=f"{YEAR}:2:average") == {}
+
+
+def test_the_provinces_bands_are_exact_unless_they_give_away_a_schools_few(cast, admin):
+    marks = [2] * 4 + [4] * 6 + [6] * 12 + [7] * 11 + [9] * 10
+    for number, lowest in enumerate(["10 (0–<5)", "20 (0–<5)", 12]):
+        plant(add_school(cast.department, f"S{number}"), marks)
+        province = rows_of(admin, "distribution")["Whole province"]
+        assert (province["0–<3.5"], province["5 or above (%)"]) == (lowest, round(100 * 33 / 43, 1))
 
 
 @pytest.mark.parametrize("kind, mark", [("average", 9), ("external", 6.13)])

@@ -1,3 +1,4 @@
+from datetime import date
 from statistics import mean, stdev
 
 import pytest
@@ -9,7 +10,7 @@ from scipy import stats
 from apps.comparison.marks.figures import Figure
 from apps.core.periods import Period
 from apps.students.marks.cards import undo_marks
-from apps.students.models import ReportCard
+from apps.students.models import ReportCard, Student
 from tests.comparison.support import (
     MARK_PAGES,
     TERM,
@@ -63,7 +64,7 @@ def test_figures_equal_the_report_cards_after_an_edit_and_an_undo(cast, admin):
     assert check() == first
 
 
-def test_a_small_school_does_not_come_first_or_last_by_chance(cast, admin):
+def test_schools_are_in_the_order_of_their_means_and_none_is_named_for_chance(cast, admin):
     for name, marks in {
         "Lucky": [10] * 7 + [3, 2, 3],
         "Strong": bell(200, 7.3),
@@ -73,11 +74,37 @@ def test_a_small_school_does_not_come_first_or_last_by_chance(cast, admin):
         plant(add_school(cast.department, name), marks)
     rows = rows_of(admin)
     assert rows["Lucky"]["Mean"] > rows["Strong"]["Mean"] and rows["Unlucky"]["Mean"] < rows["Weak"]["Mean"]
-    assert list(rows) == [PROVINCE, "Strong", "Lucky", "Unlucky", "Weak"]
+    assert list(rows) == [PROVINCE, "Lucky", "Strong", "Weak", "Unlucky"]
+    assert [row["Rank"] for row in rows.values()] == [None, 1, 2, 3, 4]
     assert rows["Lucky"]["Against the overall mean"] == "No clear difference"
     paragraph = main_of(admin.get(reverse("comparison:marks"))).get_element_by_id("paragraph").text
-    assert paragraph.index("Weak (mean") < paragraph.index("Unlucky (mean") and "Strong" not in paragraph
-    assert list(rows_of(admin, sort="-mean"))[1:] == ["Lucky", "Strong", "Weak", "Unlucky"]
+    assert "Weak (" in paragraph and "Unlucky" not in paragraph and "Strong" not in paragraph
+
+
+def test_leavers_are_not_missing_marks(cast, admin):
+    students = add_students(cast.school, 60)
+    mark_each(students, bell(45, 4), period=Period(YEAR, "2"))
+    leavers = Student.objects.filter(pk__in=[each.pk for each in students[45:]])
+    for left_on, expected in ((date(YEAR + 1, 7, 1), (None, "About 70%")), (date(YEAR + 1, 3, 1), (1, "Complete"))):
+        leavers.update(left_on=left_on)
+        row = rows_of(admin, period=f"{YEAR}:2:average")[cast.school.name]
+        assert (row["Rank"], row["Completeness"]) == expected
+
+
+def test_the_province_says_how_many_schools_of_that_grade_it_covers(cast, admin):
+    for number in range(3):
+        add_school(cast.department, f"THCS {number}", level="lower")
+    plant(cast.school, bell(20, 6))
+    assert rows_of(admin)[PROVINCE]["Schools covered"] == "1 of 2 schools"
+    assert "With this grade but no figure: 1." in text_of(admin.get(reverse("comparison:marks")))
+
+
+def test_like_types_are_compared_unless_all_are_asked_for(cast, admin):
+    for name, kind, level in (("A", "public", 6), ("B", "public", 7), ("C", "specialised", 9), ("D", "continuing", 3)):
+        plant(add_school(cast.department, name, kind=kind), [level] * 10)
+    means = {name: row["Mean"] for name, row in rows_of(admin).items()}
+    assert means == {PROVINCE: 6.25, "All schools of this type": 6.5, "B": 7, "A": 6}
+    assert list(rows_of(admin, type="")) == [PROVINCE, "C", "B", "A", "D"]
 
 
 def test_a_partial_upload_is_shown_but_not_ranked(cast, admin):
@@ -139,9 +166,8 @@ def test_filters_years_and_schools_side_by_side(cast, admin):
     for school, now, before in ((north, 7, 5), (south, 6, 6.5), (elsewhere, 1, 1)):
         mark_each(plant(school, [now] * 10), [now + 1] * 10, "physics")
         plant(school, [before] * 10, period=Period(YEAR - 1, "1"))
-    assert (
-        list(rows_of(admin, area="Hills")) == list(rows_of(admin, type="private")) == ["All matching schools", "North"]
-    )
+    assert list(rows_of(admin, area="Hills")) == [PROVINCE, "All matching schools", "North"]
+    assert list(rows_of(admin, type="private")) == [PROVINCE, "All schools of this type", "North"]
     assert rows_of(admin, area="Hills", type="public") == {}
     trends = rows_of(admin, "trends")
     assert [row["Change in the last year"] for row in trends.values()] == [0.75, 2, -0.5]

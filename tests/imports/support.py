@@ -49,11 +49,11 @@ def past_reading(client, response):
 class Visit:
     """One upload, and the page that the person is looking at."""
 
-    def __init__(self, client, run_jobs, *contents, name="diem.xlsx"):
+    def __init__(self, client, run_jobs, *contents, name="diem.xlsx", page="imports:upload"):
         self.client, self.run_jobs = client, run_jobs
         files = [SimpleUploadedFile(name, content) for content in contents]
-        self._show(client.post(reverse("imports:upload"), {"files": files}, follow=True))
-        self.upload = Import.objects.first()
+        self._show(client.post(reverse(page), {"files": files}, follow=True))
+        self.upload = Import.everywhere.first()
 
     def open(self, url=None):
         return self._show(self.client.get(url or self.upload.get_absolute_url(), follow=True))

@@ -71,7 +71,9 @@ def test_the_first_database_opens_whole_and_its_waiting_work_is_done(empty_site,
     else:
         before = count_rows(unpack_first_database(site))
         site.python("from apps.ops.server import migrate; migrate()")
-    assert lost_rows(before, site).keys() <= UNUSED
+    lost = lost_rows(before, site)
+    assert lost.pop("comparison_examlist") == 1  # It was not sent yet, and is now an upload that waits.
+    assert lost.keys() <= UNUSED
     assert ask(site, "SELECT count(*) FROM jobs_job WHERE state = 'queued'") >= 7
 
     site.start()
@@ -85,6 +87,9 @@ def test_the_first_database_opens_whole_and_its_waiting_work_is_done(empty_site,
         assert len(Visitor(site, account).crawl()) > 5
     preview = Visitor(site, "principal").open(WAITING_UPLOAD).wait()
     assert not preview.press("//button[@id='confirm']").wait().has_failed, preview.text
+    unsent = ask(site, "SELECT id FROM imports_import WHERE kind = 'exam_list'")
+    compared = Visitor(site, "department160").open(f"/imports/{unsent}/").wait().press("//button[@id='confirm']").wait()
+    assert ask(site, "SELECT count(*) FROM comparison_examfigure") > 0, compared.text
 
 
 def test_the_first_model_predicts_as_it_did():

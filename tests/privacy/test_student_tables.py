@@ -16,8 +16,8 @@ CLEARED_ON_ERASING = {
     "imports.Import": "file_names summary",
     "imports.Draft": "cells sheet_labels corrections answers",
 }
-# A department's list belongs to no school until it is sent to them, and its cells are deleted then.
-THE_DEPARTMENTS = {"comparison.ExamList": "file_name cells outline import_ids"}
+# Of a department's list only the figures are kept.
+THE_DEPARTMENTS = {"comparison.ExamList": "file_name import_ids", "comparison.StoredCount": "key content"}
 # A study's table is stored without the columns that name or number its rows, so no row leads to a student.
 UNNAMED_ROWS = {"studies.StudyTable": "content columns left_out answers"}
 ABOUT_NO_STUDENT = {
@@ -46,6 +46,7 @@ ABOUT_NO_STUDENT = {
     "rounds.AdmissionGroup": "code subjects",
     "comparison.SentFile": "electives summaries",
     "comparison.SentFigure": "exam subject bands",
+    "comparison.ExamFigure": "exam subject counts entrance_sums",
     "comparison.CrossTest": "sources scores",
     "comparison.PooledModel": "version",
 }

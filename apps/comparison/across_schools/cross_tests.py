@@ -4,13 +4,11 @@ from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 import numpy as np
-from django.utils.html import escape
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
 from apps.comparison.across_schools.histories import read_history, read_top_marks, rescale
-from apps.comparison.listing import Column, Listing
-from apps.comparison.marks.columns import Columns
+from apps.comparison.marks.columns import CELLS, Shaded, school_columns
 from apps.comparison.marks.selection import SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
 from apps.comparison.models import CrossTest
@@ -19,6 +17,8 @@ from apps.modeling.models import StoredModel
 from apps.modeling.training.verdicts import score
 from apps.modeling.training.versions import models_in_use
 from apps.schools.models import User
+from apps.ui.components import number
+from apps.ui.listings import Column, Listing
 
 
 class Trial(NamedTuple):
@@ -35,7 +35,7 @@ class Trial(NamedTuple):
         return write_percent(value, self.students) if name in ("accuracy", "most_common") else value
 
 
-class Row(NamedTuple):
+class TestedSchool(NamedTuple):
     name: str
     school: SchoolInfo
     trials: dict[int, Trial]  # by the school whose model it was
@@ -70,38 +70,34 @@ def cross_test(admin: User, models: Sequence[StoredModel], report: Callable[[flo
     return CrossTest(department=admin.department, author=admin, grade=models[0].grade, sources=sources, scores=scores)
 
 
-def list_trials(test: CrossTest, schools: SchoolFilter) -> Listing[Row]:
+def list_trials(test: CrossTest, schools: SchoolFilter) -> Listing[TestedSchool]:
     trials: dict[int, dict[int, Trial]] = {}
     for source, tested, trial in test.scores:
         trials.setdefault(tested, {})[source] = Trial(*trial)
-    rows = [Row(school.name, school, trials[id]) for id, school in schools.matching.items() if id in trials]
-    make = Columns()
-    sources = [column for id in test.sources if id in schools.all for column in _source_columns(make, schools.all[id])]
-    return Listing(_("Models on other schools' students"), make.schools() + sources, rows, default_sort="school")
+    rows = [TestedSchool(school.name, school, trials[id]) for id, school in schools.matching.items() if id in trials]
+    sources = [column for id in test.sources if id in schools.all for column in _source_columns(schools.all[id])]
+    return Listing(_("Models on other schools' students"), school_columns() + sources, rows, default_sort="school")
 
 
-def _source_columns(make: Columns, source: SchoolInfo) -> list[Column[Row]]:
+def _source_columns(source: SchoolInfo) -> list[Column[TestedSchool]]:
     note, home = _("%(students)s students · guessing: %(most_common)s%%"), _("its own school")
 
-    def part(name: str) -> Callable[[Row], int | str | None]:
+    def part(name: str) -> Callable[[TestedSchool], int | str | None]:
         return lambda row: row.trials[source.id].write(name) if source.id in row.trials else None
 
-    def order(row: Row) -> int | None:
+    def order(row: TestedSchool) -> int | None:
         return row.trials[source.id].accuracy if source.id in row.trials else None
 
-    def cell(row: Row) -> str:
+    def cell(row: TestedSchool) -> Shaded:
         trial = row.trials.get(source.id)
         if not trial:
-            return '<td class="heat muted">–</td>'
+            return Shaded("muted", "–")
         shade, arrow = "", ""
         if not trial.low <= trial.most_common <= trial.high:
             shade, arrow = ("above-2", " ▲") if trial.low > trial.most_common else ("below-2", " ▼")
-        text = note % {"students": make.write(trial.students, ","), "most_common": trial.write("most_common")}
+        text = note % {"students": number(trial.students), "most_common": trial.write("most_common")}
         where = f" · {home}" if row.school == source else ""
-        return (
-            f'<td class="heat {shade}"><b>{trial.write("accuracy")}%{arrow}</b> '
-            f"<small>{trial.low}–{trial.high}%{escape(where)}</small> <small>{escape(text)}</small></td>"
-        )
+        return Shaded(shade, f"{trial.write('accuracy')}%{arrow}", f"{trial.low}–{trial.high}%{where}\n{text}")
 
     details = {
         "low": _("95% interval: from"),
@@ -110,8 +106,11 @@ def _source_columns(make: Columns, source: SchoolInfo) -> list[Column[Row]]:
         "students": _("Students"),
     }
     return [
-        Column(source.name, part("accuracy"), cell, f"model{source.id}", order, css="heat"),
-        *(Column(f"{source.name}: {heading}", part(name)) for name, heading in details.items()),
+        Column(
+            source.name, cell, key=f"model{source.id}", order=order, template=f"{CELLS}shaded", css="heat", only="page"
+        ),
+        Column(source.name, part("accuracy"), only="file"),
+        *(Column(f"{source.name}: {heading}", part(name), only="file") for name, heading in details.items()),
     ]
 
 

@@ -7,8 +7,7 @@ from django.db.models import Q
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
-from apps.comparison.listing import Column, Listing, text_column
-from apps.comparison.marks.columns import NO_FIGURE, Columns
+from apps.comparison.marks.columns import CELLS, Shaded, school_columns
 from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
 from apps.comparison.models import SentFile
@@ -16,6 +15,7 @@ from apps.modeling.dataset.recipes import LabelKind
 from apps.modeling.models import StoredModel
 from apps.modeling.training.verdicts import Source
 from apps.students.subjects.catalogue import SUBJECTS
+from apps.ui.listings import Column, Listing
 
 
 class Summary(TypedDict):
@@ -32,7 +32,7 @@ class Summary(TypedDict):
     most_common: int | None
 
 
-class Row(NamedTuple):
+class SchoolModel(NamedTuple):
     name: str
     school: SchoolInfo
     summary: Summary
@@ -64,51 +64,48 @@ def read_summaries(school_ids: Collection[int]) -> dict[int, list[Summary]]:
     return dict(SentFile.objects.filter(school__in=school_ids).values_list("school", "summaries")) | found
 
 
-def list_models(summaries: Mapping[int, Summary], schools: SchoolFilter) -> list[Listing[Row]]:
+def list_models(summaries: Mapping[int, Summary], schools: SchoolFilter) -> list[Listing[SchoolModel]]:
     """How each school's model does, and which subjects it keeps."""
-    rows = [Row(each.name, each, summaries[id]) for id, each in schools.matching.items() if id in summaries]
-    make = Columns()
+    rows = [SchoolModel(each.name, each, summaries[id]) for id, each in schools.matching.items() if id in summaries]
     sources, kinds, adopted = dict(Source.choices), dict(LabelKind.choices), _("The department's model")
 
-    def interval(row: Row) -> str:
+    def interval(row: SchoolModel) -> str:
         return "{1}–{2}".format(*row.summary["accuracy"]) if row.summary["accuracy"] else "–"
 
-    columns = [
-        *make.schools(schools.picked),
-        text_column(
-            _("Learns from"), lambda row: str(adopted if row.summary["is_adopted"] else kinds[row.summary["labels"]])
-        ),
-        text_column(_("Advice comes from"), lambda row: str(sources[row.summary["source"]]), "source"),
-        make.number(_("Students"), lambda row: row.summary["students"], "students", ","),
+    columns: list[Column[SchoolModel]] = [
+        *school_columns(can_tick=True),
+        Column(_("Learns from"), lambda row: adopted if row.summary["is_adopted"] else kinds[row.summary["labels"]]),
+        Column(_("Advice comes from"), lambda row: sources[row.summary["source"]], key="source"),
+        Column(_("Students"), lambda row: row.summary["students"], key="students", decimals=0),
         _percent_column(_("Accuracy (%)"), lambda summary: next(iter(summary["accuracy"] or ()), None), "accuracy"),
-        text_column(_("95% interval"), interval),
+        Column(_("95% interval"), interval),
         _percent_column(_("Guessing the most common (%)"), lambda summary: summary["most_common"], "most_common"),
     ]
     with_subjects = [row for row in rows if row.summary["kept"]]
-    kept = [_kept_column(key) for key in SUBJECTS if any(key in row.summary["kept"] for row in rows)]
+    subjects = [key for key in SUBJECTS if any(key in row.summary["kept"] for row in rows)]
+    kept = [column for key in subjects for column in _kept_columns(key)]
     return [
         Listing(_("Each school's model"), columns, rows, default_sort="school"),
-        Listing(_("The subjects that each model keeps"), make.schools() + kept, with_subjects, default_sort="school"),
+        Listing(_("The subjects that each model keeps"), school_columns() + kept, with_subjects, default_sort="school"),
     ]
 
 
-def _percent_column(heading: str, percent: Callable[[Summary], int | None], key: str) -> Column[Row]:
-    def value(row: Row) -> int | str | None:
+def _percent_column(heading: str, percent: Callable[[Summary], int | None], key: str) -> Column[SchoolModel]:
+    def value(row: SchoolModel) -> int | str | None:
         return write_percent(percent(row.summary), row.summary["students"])
 
-    def cell(row: Row) -> str:
-        return NO_FIGURE if value(row) is None else f'<td class="number">{value(row)}</td>'
-
-    return Column(heading, value, cell, key, lambda row: percent(row.summary))
+    return Column(heading, value, key=key, order=lambda row: percent(row.summary), decimals=0)
 
 
-def _kept_column(subject: str) -> Column[Row]:
-    def place(row: Row) -> int | None:
+def _kept_columns(subject: str) -> list[Column[SchoolModel]]:
+    def place(row: SchoolModel) -> int | None:
         kept = row.summary["kept"]
         return kept.index(subject) + 1 if subject in kept else None
 
-    def cell(row: Row) -> str:
-        found = place(row)
-        return f'<td class="heat above-{max(4 - found, 1)}"><b>{found}</b></td>' if found else '<td class="heat"></td>'
+    def cell(row: SchoolModel) -> Shaded:
+        return Shaded(f"above-{max(4 - found, 1)}", str(found)) if (found := place(row)) else Shaded("", "")
 
-    return Column(NAMES[subject], place, cell, subject, css="heat")
+    return [
+        Column(NAMES[subject], cell, key=subject, order=place, template=f"{CELLS}shaded", css="heat", only="page"),
+        Column(NAMES[subject], place, only="file"),
+    ]

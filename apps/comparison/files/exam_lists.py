@@ -1,127 +1,179 @@
-"""A province-wide exam list: outlined for the department, and cut into a pending import for each school."""
+"""A province-wide exam list, as a kind of file: summed once, confirmed, and kept only as each school's figures."""
 
-import json
-import zlib
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple, TypedDict
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-from apps.comparison.files.school_lists import Directory
+import msgspec
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import redirect
+from django.utils import timezone
+from django_scopes import scopes_disabled
+
+from apps.comparison.files.exam_forms import ColumnsForm, Details, ExamForm, SchoolsForm
+from apps.comparison.files.exam_sending import ReadList, read_for_sending, send_to_schools
+from apps.comparison.files.exam_sums import ENTRANCE, Outline, Sums, corrections_for, outline_list
+from apps.comparison.marks.selection import NAMES
 from apps.comparison.marks.small_groups import FEWEST
-from apps.comparison.models import ExamList
+from apps.comparison.models import ExamFigure, ExamList
 from apps.core.messages import BadInput
-from apps.imports.drafts import offer_import
-from apps.imports.flow.drafts import digest_national_id
-from apps.imports.gradebook import Context, Corrections, Gradebook, Role, Table, read_gradebook
-from apps.imports.gradebook.national_ids import mask_national_ids
-from apps.schools.access import school_scope
-from apps.schools.models import School, User
-from apps.sheets import Sheet, column_letters, read_sheets
+from apps.core.periods import year_label
+from apps.db.bulk import in_batches, insert_rows
+from apps.imports.flow import File, FileKind, changing, file_kind, load_sheets
+from apps.imports.flow.confirming import start_applying
+from apps.imports.flow.drafts import set_sheets
+from apps.imports.flow.kinds import fingerprint_effects
+from apps.imports.gradebook import ADMISSION, Context
+from apps.imports.models import Draft
+from apps.schools.access import DEPARTMENT, UserRequest
+from apps.schools.models import Department, School, User
+from apps.schools.school_list import lock_school_list
+from apps.schools.school_names import Directory, guess_level
+from apps.ui.pages import say
 
-MOST_SCHOOL_NAMES = 1000
-
-
-class Outline(TypedDict):
-    """All that the department is shown. It holds no cell of any student's row but the school's name."""
-
-    columns: list[list[str]]  # letter, role, subject
-    schools: list[list[Any]]  # as the file names it, students or null if too few, the id of the school that fits
-    context: dict[str, object]  # the year, term and kind, as far as the titles say
-    has_rows_without_school: bool
-    has_bad_cells: bool
+FIGURE_COLUMNS = "exam_list_id year term kind exam school_id grade subject numbers total squares counts entrance_sums"
 
 
-class Part(NamedTuple):
-    sheets: list[Sheet]
-    corrections: Corrections
+class ListPlan(NamedTuple):
+    outline: Outline
+    details: Details | None  # once they are confirmed
+    to_send: ReadList | None
 
 
-def start_list(admin: User, file_name: str, data: bytes) -> ExamList:
-    sheets = read_sheets(data)
-    for sheet in sheets:
-        mask_national_ids(sheet, digest_national_id)
-    cells = zlib.compress(json.dumps(sheets, separators=(",", ":")).encode(), level=1)
-    return ExamList.objects.create(department=admin.department, author=admin, file_name=file_name[:200], cells=cells)
+@file_kind
+class ExamLists(FileKind[ListPlan]):
+    """The sums are kept among the draft's answers, so that no later step reads 100,000 rows again."""
+
+    name = "exam_list"
+    roles = (DEPARTMENT,)
+    template = "comparison/preview_exam_list.html"
+    takes_several = True
+
+    def read(self, draft: Draft, files: Iterable[File]) -> None:
+        sheets = self.read_sheets(draft, files)
+        draft.answers = {"outline": msgspec.to_builtins(outline_list(sheets))}
+        set_sheets(draft, sheets)
+
+    def load(self, draft: Draft) -> ListPlan:
+        stored = draft.answers.get("outline")
+        outline = msgspec.convert(stored, Outline) if stored else outline_list(load_sheets(draft))
+        return ListPlan(outline, msgspec.convert(draft.answers.get("details"), Details | None), None)
+
+    def load_for_applying(self, draft: Draft) -> ListPlan:
+        plan = self.load(draft)
+        if plan.details and plan.details.is_sent:
+            return plan._replace(to_send=read_for_sending(load_sheets(draft), corrections_for(plan.outline.reading)))
+        return plan
+
+    def plan(self, draft: Draft, content: ListPlan, user: User) -> ListPlan:
+        return content
+
+    def effects(self, plan: ListPlan) -> object:
+        return plan.details
+
+    def show(self, request: UserRequest, draft: Draft, plan: ListPlan, context: dict[str, Any]) -> HttpResponse:
+        outline, posted = plan.outline, request.POST if request.method == "POST" else None
+        columns = ColumnsForm(posted, outline)
+        exam = ExamForm(posted, outline, draft.upload.file_names)
+        if columns.is_valid() and (columns.reading() != outline.reading or "confirm" not in request.POST):
+            try:
+                outline = self._read_again(draft, outline, columns)
+            except BadInput as refusal:
+                columns.add_error(None, say(refusal))
+            else:
+                columns, exam = ColumnsForm(None, outline), ExamForm(None, outline, draft.upload.file_names)
+                exam.initial.update({name: request.POST[name] for name in exam.fields if name in request.POST})
+                context["was_read_again"] = True
+            if not plan.outline.subjects or outline.students_by_school != plan.outline.students_by_school:
+                posted = None  # It has no answers about these schools.
+        schools = SchoolsForm(posted, outline, request.user.department)
+        if all(form.is_valid() for form in (columns, exam, schools)) and outline.subjects and not outline.off_scale:
+            details = exam.details(schools.schools(), is_sent=schools.cleaned_data["is_sent"])
+            if details != plan.details:
+                with changing(draft):
+                    draft.answers["details"] = msgspec.to_builtins(details)
+            seen = fingerprint_effects(self, plan._replace(details=details), draft)
+            return redirect(start_applying(draft, request.user, QueryDict(f"seen={seen}")))
+        context |= {
+            "outline": outline,
+            "students": outline.students_by_school.total(),
+            "subjects": [NAMES[subject] for subject in outline.subjects],
+            "has_entrance_marks": any(column.meaning == ENTRANCE for column in outline.columns),
+            "columns": columns,
+            "exam": exam,
+            "schools": schools,
+        }
+        return super().show(request, draft, plan, context)
+
+    def apply(self, plan: ListPlan, draft: Draft, user: User, choices: QueryDict) -> str:
+        details = plan.details
+        assert details is not None
+        lock_school_list(user.department_id)
+        owners = _find_or_add_schools(user.department, plan.outline, details)
+        exam_list = ExamList.objects.create(
+            department=user.department,
+            author=user,
+            file_name=draft.upload.file_names[:200],
+            is_entrance=details.is_entrance,
+        )
+        has_figures = _store_figures(exam_list, plan.outline, details, owners)
+        if plan.to_send:
+            exam_list.import_ids = send_to_schools(plan.to_send, owners, _context(details), user, exam_list.file_name)
+            exam_list.sent_at = timezone.now()
+            exam_list.save()
+        elif not has_figures:
+            raise BadInput("No school in this list has {fewest} students with a mark in one subject.", fewest=FEWEST)
+        return exam_list.comparison_url or exam_list.get_absolute_url()
+
+    def _read_again(self, draft: Draft, outline: Outline, columns: ColumnsForm) -> Outline:
+        if columns.reading() != outline.reading:
+            outline = outline_list(load_sheets(draft), columns.reading())
+            with changing(draft):
+                draft.answers = {"outline": msgspec.to_builtins(outline)}
+        return outline
 
 
-def outline_list(exam_list: ExamList) -> Outline:
-    _, book = _read(exam_list)
-    students = defaultdict(set)
-    for record in book.records:
-        students[record.school].add(record.person or (record.table, record.row))
-    names = sorted(name for name in students if name)
-    if not names or not any(record.marks for record in book.records):
-        raise BadInput("An exam list needs a column headed “Trường” or “School”, the students' names, and their marks.")
-    if len(names) > MOST_SCHOOL_NAMES:
-        raise BadInput("The file has more than {limit} schools. Split it into smaller files.", limit=MOST_SCHOOL_NAMES)
-    stated = [{key: table.context.get(key) for key in ("year", "term", "kind")} for table in book.tables]
-    if any(len({each[key] for each in stated} - {None}) > 1 for key in stated[0]):
-        raise BadInput("The sheets of this file are for different exams. Send each exam in a file of its own.")
-    directory = Directory(exam_list.department.schools.all())
-    columns = {
-        (column.index, column.role.value, column.subject or "") for table in book.tables for column in table.columns
-    }
-    return Outline(
-        columns=[[column_letters(index), role, subject] for index, role, subject in sorted(columns)],
-        schools=[
-            [
-                name,
-                count if (count := len(students[name])) >= FEWEST else None,
-                getattr(directory.find(name), "pk", None),
-            ]
-            for name in names
-        ],
-        context=stated[0],
-        has_rows_without_school=None in students,
-        has_bad_cells=any(problem.severity == "error" for problem in book.problems),
-    )
+def _find_or_add_schools(department: Department, outline: Outline, details: Details) -> dict[str, School]:
+    """By the file's name for each."""
+    directory = Directory(department.schools.all())
+    owners = {}
+    for listed, named in details.schools.items():
+        if not (school := directory.find(named.name)):
+            grades = [details.grade_of(group.grade) for group in outline.groups if group.school == listed]
+            level = guess_level(named.name, grades)
+            school = directory.add(department.schools.create(name=named.name, kind=named.kind, level=level))
+        owners[listed] = school
+    return owners
 
 
-def cut_by_school(exam_list: ExamList, school_ids: Sequence[int | None], period: Context) -> dict[School, Part]:
-    """`school_ids` follow the outline's schools. A part has the header and that school's rows, and nothing else."""
-    assert exam_list.outline is not None
-    sheets, book = _read(exam_list)
-    schools = exam_list.department.schools.in_bulk()
-    names = [name for name, *_ in exam_list.outline["schools"]]
-    owner_of = {name: schools[pk] for name, pk in zip(names, school_ids, strict=True) if pk in schools}
-    parts: defaultdict[School, Part] = defaultdict(lambda: Part([], {"tables": {}}))
-    for table in book.tables:
-        rows: defaultdict[School, dict[int, str | None]] = defaultdict(dict)
-        for record in table.records:
-            if record.school in owner_of:
-                rows[owner_of[record.school]][record.row] = record.class_name
-        for school, own in rows.items():
-            part = parts[school]
-            part.corrections["tables"][f"{len(part.sheets)}-0"] = table.context | period | {"school": school.name}
-            part.sheets.append(_cut(sheets[table.sheet], table, school, own))
-    return dict(parts)
+@scopes_disabled()
+def _store_figures(exam_list: ExamList, outline: Outline, details: Details, owners: dict[str, School]) -> bool:
+    """They take the place of an earlier list's for the same exam, school, grade and subject."""
+    summed: dict[tuple[int, int, str], Sums] = {}
+    for group in outline.groups:
+        if group.school in owners:
+            for subject, sums in group.sums.items():
+                key = owners[group.school].pk, details.grade_of(group.grade), subject
+                summed[key] = summed[key] + sums if key in summed else sums
+    earlier = ExamFigure.objects.filter(school__department=exam_list.department_id, **details.period._asdict())
+    replaced = [pk for pk, *key in earlier.values_list("pk", "school", "grade", "subject") if tuple(key) in summed]
+    for ids in in_batches(replaced):
+        ExamFigure.objects.filter(pk__in=ids).delete()
+
+    def write(value: object) -> str:
+        return msgspec.json.encode(value).decode()
+
+    rows = []
+    for key, sums in summed.items():
+        if sum(sums.counts) >= FEWEST:
+            is_followed = sums.pairs and sums.pairs.students >= FEWEST and not details.is_entrance
+            figure = sum(sums.counts), sums.total, sums.squares, write(sums.counts)
+            rows.append((exam_list.pk, *details.period, *key, *figure, write(sums.pairs) if is_followed else None))
+    insert_rows(ExamFigure, FIGURE_COLUMNS.split(), rows)
+    others = ExamList.objects.filter(department=exam_list.department_id).exclude(pk=exam_list.pk)
+    others.filter(figures=None, sent_at=None).delete()
+    return bool(rows)
 
 
-def send_to_schools(exam_list: ExamList, parts: Mapping[School, Part], admin: User) -> None:
-    import_ids = []
-    for school, part in parts.items():
-        with school_scope(school.pk):
-            import_ids.append(offer_import(school, admin, exam_list.file_name, part.sheets, part.corrections).pk)
-    ExamList.objects.filter(pk=exam_list.pk).update(import_ids=import_ids)
-
-
-def _read(exam_list: ExamList) -> tuple[list[Sheet], Gradebook]:
-    assert exam_list.cells is not None
-    sheets = [Sheet(*fields) for fields in json.loads(zlib.decompress(exam_list.cells))]
-    return sheets, read_gradebook(sheets)
-
-
-def _cut(sheet: Sheet, table: Table, school: School, classes: Mapping[int, str | None]) -> Sheet:
-    """`classes` is by row. A school or class that the file writes once for many rows is written in each."""
-    header = table.header_rows
-    rows = [list(sheet.rows[at]) for at in header]
-    for at, class_name in classes.items():
-        rows.append(list(sheet.rows[at]))
-        for column in table.columns_of(Role.SCHOOL, Role.CLASS):
-            rows[-1][column.index] = school.name if column.role is Role.SCHOOL else class_name or ""
-    merged = tuple(
-        (top - header.start, left, bottom - header.start, right)
-        for top, left, bottom, right in sheet.merged
-        if top in header and bottom in header
-    )
-    return Sheet("", rows, merged)
+def _context(details: Details) -> Context:
+    year, term, kind, exam = details.period
+    return Context(year=year_label(year), term=term, kind=ADMISSION if details.is_entrance else kind, exam=exam)

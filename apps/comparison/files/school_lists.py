@@ -1,36 +1,37 @@
-"""Reading a department's schools from a spreadsheet, and knowing a school by the way a file spells it."""
+"""A department's list of schools, as a kind of file."""
 
-import re
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
+from itertools import islice
+from typing import Any, NamedTuple
+
+from django.http import HttpResponse, QueryDict
+from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from apps.core.messages import BadInput, Message
-from apps.core.vietnamese import fold, tidy
-from apps.schools.models import Department, School
-from apps.sheets import Sheet, cell_name, cell_text
+from apps.imports.flow import FileKind, file_kind
+from apps.imports.models import Draft
+from apps.schools.access import DEPARTMENT, UserRequest
+from apps.schools.models import School, User
+from apps.schools.school_list import lock_school_list
+from apps.schools.school_names import find_kind, find_level, guess_kind, guess_level, name_key
+from apps.sheets import Role, Sheet, find_table
+from apps.sheets.finding import TableRow
+from apps.ui.listings import Column, Listing
 
 MOST_SCHOOLS = 3000
-HEADER_ROWS = 30
-# Patterns for folded text without spaces or punctuation.
-HEADINGS = {
-    "name": "(ten)?(truong(hoc)?|donvi|cosogiaoduc)|ten|schools?(name)?|name",
-    "code": "ma(so)?(truong|donvi)?|(school)?(code|id)",
-    "level": "(cap|bac)(hoc|truong)?|(school)?level",
-    "kind": "loai(hinh)?(truong)?|(school)?(type|kind)",
-    "area": "khuvuc|diaban|cum(truong)?|(phuong|xa){1,2}|(quan|huyen){1,2}|area|ward|district",
+PROBLEMS_SHOWN = 10
+# By a school's field: the roles of the columns that may hold it, the likeliest first.
+ROLES = {
+    "code": (Role.SCHOOL_CODE, Role.CODE),
+    "name": (Role.SCHOOL, Role.NAME, Role.GIVEN_NAME),
+    "level": (Role.SCHOOL_LEVEL,),
+    "kind": (Role.SCHOOL_KIND,),
+    "area": (Role.AREA,),
 }
-LOWER, UPPER = "thcs|trunghoccoso|cap(2|ii)(?!i)|lower", "thpt|trunghocphothong|cap2?(3|iii)|upper|gdtx"
-KINDS = {
-    School.Kind.PRIVATE: "ngoaiconglap|tuthuc|danlap|private",
-    School.Kind.SPECIALISED: "chuyen|speciali[sz]ed",
-    School.Kind.CONTINUING: "gdtx|thuongxuyen|continuing",
-    School.Kind.PUBLIC: "conglap|public",
-}
-_LONG_FORMS = {"trung học phổ thông": "thpt", "trung học cơ sở": "thcs"}
 
 
-class Listed(NamedTuple):
+class ListedSchool(NamedTuple):
     name: str
     code: str
     level: str
@@ -38,115 +39,91 @@ class Listed(NamedTuple):
     area: str
 
 
-class SchoolList(NamedTuple):
-    schools: list[Listed]
+class SchoolsPlan(NamedTuple):
+    new: list[ListedSchool]
+    known: int  # how many the department has already, by name or code
     problems: list[Message]
 
 
-class Directory:
-    """Finds a school by its code or name. Accents count first, since Tân Bình and Tấn Bình may both exist."""
+@file_kind
+class SchoolLists(FileKind[SchoolsPlan]):
+    name = "schools"
+    roles = (DEPARTMENT,)
+    template = "comparison/preview_schools.html"
 
-    def __init__(self, schools: Iterable[School]) -> None:
-        self._by_key: defaultdict[str, set[School]] = defaultdict(set)
-        for school in schools:
-            for key in {*_keys(school.name), school.code.casefold()} - {""}:
-                self._by_key[key].add(school)
+    def plan(self, draft: Draft, content: list[Sheet], user: User) -> SchoolsPlan:
+        listed, problems = read_school_list(content)
+        known = user.department.schools.values_list("name", "code")
+        names, codes = {name_key(name) for name, _code in known}, {code.casefold() for _name, code in known if code}
+        new = [each for each in listed if name_key(each.name) not in names and each.code.casefold() not in codes]
+        return SchoolsPlan(new, len(listed) - len(new), problems[:PROBLEMS_SHOWN])
 
-    def find(self, text: str) -> School | None:
-        """None also where several schools fit."""
-        exact, folded, bare = _keys(text)
-        # Only a name without accents may stand for one with them, and only one without a level for one with it.
-        keys = [
-            tidy(text).casefold(),
-            exact,
-            *([folded] if exact == folded else []),
-            *([bare] if bare == exact else []),
+    def effects(self, plan: SchoolsPlan) -> object:
+        return plan.new if plan.new and not plan.problems else None
+
+    def show(self, request: UserRequest, draft: Draft, plan: SchoolsPlan, context: dict[str, Any]) -> HttpResponse:
+        levels, kinds = dict(School.Level.choices), dict(School.Kind.choices)
+        columns: list[Column[ListedSchool]] = [
+            Column(_("School"), "name", is_row_heading=True),
+            Column(_("School code"), "code"),
+            Column(_("School level"), lambda school: levels.get(school.level)),
+            Column(_("School type"), lambda school: kinds.get(school.kind)),
+            Column(_("Area"), "area"),
         ]
-        found = next((self._by_key[key] for key in keys if key in self._by_key), set())
-        return next(iter(found)) if len(found) == 1 else None
+        context["schools"] = Listing(_("Schools"), columns, plan.new, page_size=None)
+        return super().show(request, draft, plan, context)
+
+    def apply(self, plan: SchoolsPlan, draft: Draft, user: User, choices: QueryDict) -> str:
+        lock_school_list(user.department_id)
+        # Another admin may have added some while this one waited for the lock.
+        new = self.plan(draft, self.load(draft), user).new
+        School.objects.bulk_create(School(department=user.department, **school._asdict()) for school in new)
+        return reverse("schools:school_list")
 
 
-def read_school_list(sheets: Sequence[Sheet]) -> SchoolList:
-    found = SchoolList([], [])
-    for sheet in sheets:
-        rows = [list(map(cell_text, row)) for row in sheet.rows[: MOST_SCHOOLS * 10]]
-        headers = [_find_columns(row) for row in rows[:HEADER_ROWS]]
-        tops = [at for at, columns in enumerate(headers) if "name" in columns]
-        if tops and not sheet.hidden:
-            top = max(tops, key=lambda at: len(headers[at]))
-            for at, row in enumerate(rows[top + 1 :], top + 1):
-                if row[headers[top]["name"]] and "name" not in _find_columns(row):
-                    _read_row(row, at, headers[top], found)
-    if not found.schools and not found.problems:
+def read_school_list(sheets: Sequence[Sheet]) -> tuple[list[ListedSchool], list[Message]]:
+    roles = [role for own in ROLES.values() for role in own]
+    tables = (find_table(sheet, roles, lambda table: table.has(*ROLES["name"])) for sheet in sheets if not sheet.hidden)
+    named = (row for table in tables if table for row in table.rows() if row.text(*ROLES["name"]))
+    rows = list(islice(named, MOST_SCHOOLS + 1))
+    if not rows or not any(row.table.has(Role.SCHOOL) or _looks_like_school(row) for row in rows):
         raise BadInput("No schools were found. The file needs a column headed “Tên trường” or “School”.")
-    if len(found.schools) > MOST_SCHOOLS:
+    if len(rows) > MOST_SCHOOLS:
         raise BadInput("The file has more than {limit} schools. Split it into smaller files.", limit=MOST_SCHOOLS)
-    schools = list(dict.fromkeys(found.schools))
-    for keys in ([_keys(school.name)[0] for school in schools], [school.code.casefold() for school in schools]):
-        firsts: dict[str, Listed] = {}
-        for key, school in zip(keys, schools, strict=True):
-            if key and firsts.setdefault(key, school) is not school:
-                found.problems.append(
-                    Message(
-                        "{school} has the same name or code as an earlier row. Give each its own.", school=school.name
-                    )
-                )
-    return SchoolList(schools, found.problems)
+    read = [(row, _read_row(row)) for row in rows]
+    problems = [problem for row, school in read for problem in _find_problems(row, school)]
+    schools = list(dict.fromkeys(school for _row, school in read))
+    for keys in ([name_key(school.name) for school in schools], [school.code.casefold() for school in schools]):
+        firsts: dict[str, ListedSchool] = {}
+        problems += [
+            Message("{school} has the same name or code as an earlier row. Give each its own.", school=school.name)
+            for key, school in zip(keys, schools, strict=True)
+            if key and firsts.setdefault(key, school) is not school
+        ]
+    return schools, problems
 
 
-def find_new(department: Department, listed: Iterable[Listed]) -> list[Listed]:
-    """Those whose name and code the department does not have yet."""
-    known = department.schools.values_list("name", "code")
-    names, codes = {_keys(name)[0] for name, _ in known}, {code.casefold() for _, code in known if code}
-    return [school for school in listed if _keys(school.name)[0] not in names and school.code.casefold() not in codes]
-
-
-def add_schools(department: Department, listed: Iterable[Listed]) -> int:
-    new = [School(department=department, **school._asdict()) for school in find_new(department, listed)]
-    return len(School.objects.bulk_create(new, ignore_conflicts=True))
-
-
-def _find_columns(row: Sequence[str]) -> dict[str, int]:
-    squeezed = list(enumerate(map(_squeeze, row)))[::-1]
-    return {field: at for field, pattern in HEADINGS.items() for at, text in squeezed if re.fullmatch(pattern, text)}
-
-
-def _read_row(row: Sequence[str], at: int, columns: dict[str, int], found: SchoolList) -> None:
-    given = {field: row[columns[field]].replace("\0", "") if field in columns else "" for field in HEADINGS}
-    school = Listed(**given)._replace(
-        level=_find_level(given["level"]) if given["level"] else _find_level(given["name"]) or School.Level.UPPER.value,
-        kind=_find_kind(given["kind"]) if given["kind"] else _find_kind(given["name"]) or School.Kind.PUBLIC.value,
+def _looks_like_school(row: TableRow) -> bool:
+    """Under a heading that says only “Name”, the rows may be students."""
+    return row.table.has(Role.SCHOOL_CODE, Role.SCHOOL_LEVEL, Role.SCHOOL_KIND) or bool(
+        find_level(row.text(*ROLES["name"]))
     )
+
+
+def _read_row(row: TableRow) -> ListedSchool:
+    given = ListedSchool(**{field: row.text(*roles) for field, roles in ROLES.items()})
+    return given._replace(
+        level=find_level(given.level) if given.level else guess_level(given.name),
+        kind=find_kind(given.kind) if given.kind else guess_kind(given.name),
+    )
+
+
+def _find_problems(row: TableRow, school: ListedSchool) -> Iterator[Message]:
     for field, value in school._asdict().items():
-        cell = cell_name(at, columns.get(field, 0))
+        cell = row.cell_name(next((row.table.columns[role] for role in ROLES[field] if row.table.has(role)), 0))
         if len(value) > School._meta.get_field(field).max_length:  # type: ignore[union-attr, operator]
-            found.problems.append(Message("The text in cell {cell} is too long.", cell=cell))
+            yield Message("The text in cell {cell} is too long.", cell=cell)
         elif field == "level" and not value:
-            found.problems.append(Message("Cell {cell} should say THCS, THPT or THCS-THPT.", cell=cell))
+            yield Message("Cell {cell} should say THCS, THPT or THCS-THPT.", cell=cell)
         elif field == "kind" and not value:
-            found.problems.append(Message("Cell {cell} should say Công lập, Tư thục, Chuyên or GDTX.", cell=cell))
-    found.schools.append(school)
-
-
-def _find_level(text: str) -> str:
-    lower, upper = (bool(re.search(pattern, _squeeze(text))) for pattern in (LOWER, UPPER))
-    if (lower and upper) or _squeeze(text) in ("both", "liencap"):
-        return School.Level.BOTH.value
-    return School.Level.LOWER.value if lower else School.Level.UPPER.value if upper else ""
-
-
-def _find_kind(text: str) -> str:
-    return next((kind.value for kind, pattern in KINDS.items() if re.search(pattern, _squeeze(text))), "")
-
-
-def _squeeze(text: str) -> str:
-    return re.sub(r"[\W_]", "", fold(text))
-
-
-def _keys(name: str) -> tuple[str, str, str]:
-    """The name without “Trường”; that without accents; and the first without its level."""
-    text = " ".join(re.findall(r"\w+", tidy(name).casefold()))
-    for long, short in _LONG_FORMS.items():
-        text = text.replace(long, short).replace(fold(long), short)
-    text = re.sub(r"^(trường|truong) ", "", text).replace("thcs và thpt", "thcs thpt")
-    return text, fold(text), re.sub(r"^(thcs |thpt )+", "", text)
+            yield Message("Cell {cell} should say Công lập, Tư thục, Chuyên or GDTX.", cell=cell)

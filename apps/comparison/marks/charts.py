@@ -1,20 +1,27 @@
-"""Charts as SVG. Shapes and dashes say what colour does, so that they survive a black-and-white print."""
+"""Charts as SVG. Shapes and dashes say what colour does, so that they survive a black-and-white print.
+
+They are drawn from numbers alone, and never hold a user's text.
+"""
 
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from django.utils.safestring import SafeString
+
 from apps.comparison.marks.figures import Figure
 from apps.core.marks import TOP_MARK
 from apps.core.periods import year_label
+from apps.ui.components import number
 
 NARROWEST_LABELLED_BAND = 0.09
 WIDTH, HEIGHT, LEFT, RIGHT, TOP, BOTTOM = 640, 280, 44, 28, 16, 36
 
 
 class Axis(NamedTuple):
-    low: int
-    high: int
+    low: float
+    high: float
+    step: float = 1
 
     @classmethod
     def around(cls, figures: Iterable[Figure]) -> "Axis":
@@ -23,6 +30,16 @@ class Axis(NamedTuple):
         low = min(math.floor(min(ends)), TOP_MARK - 1)
         return cls(low, max(math.ceil(max(ends)), low + 1))
 
+    @classmethod
+    def around_zero(cls, intervals: Iterable[tuple[float, float]]) -> "Axis":
+        reach = max((abs(end) for interval in intervals for end in interval), default=0)
+        step = math.ceil(max(reach, 0.1)) / 2
+        return cls(-2 * step, 2 * step, step)
+
+    @property
+    def ticks(self) -> list[float]:
+        return [self.low + at * self.step for at in range(round((self.high - self.low) / self.step) + 1)]
+
     def share(self, mark: float) -> float:
         return (mark - self.low) / (self.high - self.low)
 
@@ -30,27 +47,28 @@ class Axis(NamedTuple):
         return f"{4 + 92 * self.share(mark):.1f}%"
 
 
-def draw_axis(axis: Axis) -> str:
-    marks = range(axis.low, axis.high + 1)
-    return _strip("axis", "".join(f'<text x="{axis.at(mark)}" y="15">{mark}</text>' for mark in marks))
+def draw_axis(axis: Axis) -> SafeString:
+    return _strip("axis", "".join(f'<text x="{axis.at(mark)}" y="15">{number(mark)}</text>' for mark in axis.ticks))
 
 
-def draw_interval(axis: Axis, figure: Figure, province: Figure | None) -> str:
-    """A dot for the mean, a line for its interval, and a dashed upright for the province's mean."""
+def draw_interval(
+    axis: Axis, value: float, interval: tuple[float, float], reference: float | None, is_full: bool = True
+) -> SafeString:
+    """A dot for the value, a line for its interval, and a dashed upright for what it is set against."""
     upright = ""
-    if province:
-        x = axis.at(province.mean)
+    if reference is not None:
+        x = axis.at(reference)
         upright = f'<line class="reference" x1="{x}" x2="{x}" y1="-14" y2="34"/>'
-    return _strip("interval", upright + _line(axis, *figure.interval) + _dot(axis, figure.mean, figure.is_complete))
+    return _strip("interval", upright + _line(axis, *interval) + _dot(axis, value, is_full))
 
 
-def draw_gap(axis: Axis, report: Figure, exam: Figure) -> str:
+def draw_gap(axis: Axis, report: Figure, exam: Figure) -> SafeString:
     """A full dot for the report mean, and a hollow one for the exam's."""
     line = _line(axis, exam.mean, report.mean)
     return _strip("interval", line + _dot(axis, exam.mean, False) + _dot(axis, report.mean, True))
 
 
-def draw_bands(figure: Figure) -> str:
+def draw_bands(figure: Figure) -> SafeString:
     """One bar of all the students, from the lowest band to the highest."""
     parts, before = [], 0.0
     for start, stop, students in figure.bands:
@@ -73,23 +91,23 @@ def plot_trend(years: Sequence[int], series: Sequence[tuple[str, Mapping[int, Fi
         return round(HEIGHT - BOTTOM - (HEIGHT - TOP - BOTTOM) * axis.share(mark))
 
     lines = []
-    for number, (name, by_year) in enumerate(series):
+    for place, (name, by_year) in enumerate(series):
         # Side by side, so that one interval does not cover another.
-        shift = 7 * (number - (len(series) - 1) / 2)
+        shift = 7 * (place - (len(series) - 1) / 2)
         points = [
             {"x": round(xs[year] + shift), "y": height(figure.mean), "ends": [*map(height, figure.interval)]}
             for year, figure in sorted(by_year.items())
         ]
-        lines.append({"name": name, "number": number, "points": points})
+        lines.append({"name": name, "number": place, "points": points})
     return {
         "years": [(round(x), year_label(year)) for year, x in xs.items()],
-        "marks": [(height(mark), mark) for mark in range(axis.low, axis.high + 1)],
+        "marks": [(height(mark), mark) for mark in axis.ticks],
         "lines": [line for line in lines if line["points"]],
     }
 
 
-def _strip(css: str, shapes: str) -> str:
-    return f'<svg class="strip {css}" aria-hidden="true">{shapes}</svg>'
+def _strip(css: str, shapes: str) -> SafeString:
+    return SafeString(f'<svg class="strip {css}" aria-hidden="true">{shapes}</svg>')
 
 
 def _line(axis: Axis, start: float, stop: float) -> str:

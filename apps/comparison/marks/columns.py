@@ -1,197 +1,262 @@
-"""The columns that comparison tables share.
+"""The columns that comparison tables share, drawn by comparison/_cells.html. `which` names a line's figure."""
 
-Cells are put together here and not in templates, since a heat map has many hundreds. Users' text goes through `escape`.
-"""
+from bisect import bisect
+from collections.abc import Callable, Iterable
+from dataclasses import replace
+from functools import partial
+from typing import Any, NamedTuple
 
-from collections.abc import Callable, Collection, Mapping
-from dataclasses import dataclass, field
-from typing import Any
-
-from django.utils.formats import get_format
-from django.utils.html import escape
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from apps.comparison.listing import Column
 from apps.comparison.marks.charts import Axis, draw_axis, draw_bands, draw_interval
-from apps.comparison.marks.figures import EDGES, Figure
-from apps.comparison.marks.selection import SchoolInfo
-from apps.core.vietnamese import fold
+from apps.comparison.marks.figures import EDGES, Figure, side
+from apps.comparison.marks.lines import Line
+from apps.comparison.marks.progress import Progress
+from apps.comparison.marks.small_groups import BANDS, bound_share_passed, round_count
+from apps.core.marks import DECIMALS, round_half_up
+from apps.ui.components import number, write_fixed
+from apps.ui.listings import Column
 
-NO_FIGURE = '<td class="number muted">–</td>'
-# How far from the province's mean each deeper shade of the heat map begins.
+CELLS = "comparison/_cells.html#"
+# How far from the total's mean each deeper shade of the heat map begins.
 SHADES = (0.15, 0.5, 1.0)
+ARROWS = {1: " ▲", -1: " ▼"}
 
 
-@dataclass(slots=True)
-class Line:
-    """A row: a school, a subject or a total, with its figures under whatever names the table gives them."""
+class Shaded(NamedTuple):
+    """A heat map's cell."""
 
-    name: str
-    figures: Mapping[Any, Figure] = field(default_factory=dict)
-    school: SchoolInfo | None = None
-    province: Mapping[Any, Figure] = field(default_factory=dict)  # what each figure is set against
+    css: str
+    text: str
+    note: str = ""
 
 
-class Columns:
-    """Makes columns in the reader's language. `which` names one of a line's figures."""
-
-    def __init__(self) -> None:
-        self.separators = str.maketrans({".": get_format("DECIMAL_SEPARATOR"), ",": get_format("THOUSAND_SEPARATOR")})
-        self.complete, self.partial, self.about = _("Complete"), _("Partial"), _("About %(percent)s%%")
-        self.verdicts = {1: _("Clearly above"), 0: _("No clear difference"), -1: _("Clearly below")}
-
-    def write(self, value: float, form: str = ".2f") -> str:
-        return format(value, form).translate(self.separators)
-
-    def number(self, heading: str, value: Callable[[Any], Any], key: str = "", form: str = ".2f") -> Column[Any]:
-        def cell(row: Any) -> str:
-            found = value(row)
-            return NO_FIGURE if found is None else f'<td class="number">{self.write(found, form)}</td>'
-
-        return Column(heading, value, cell, key)
-
-    def names(self, heading: str) -> Column[Any]:
-        return Column(heading, lambda line: line.name, lambda line: f'<th scope="row">{escape(line.name)}</th>', css="")
-
-    def schools(self, picked: Collection[SchoolInfo] | None = None) -> list[Column[Any]]:
-        """With `picked`, each school has a box to tick for a closer look."""
-
-        def cell(line: Any) -> str:
-            name: str = escape(line.name)
-            if line.school and picked is not None:
-                id, state = line.school.id, " checked" * (line.school in picked)
-                box = f'<input id="school-{id}" type="checkbox" form="filters" name="school" value="{id}"{state}>'
-                name = f'<label class="choice">{box}{name}</label>'
-            return f'<th scope="row" class="school">{name}</th>'
-
-        return [
-            Column(_("School"), lambda line: line.name, cell, "school", lambda line: fold(line.name), css=""),
-            Column(_("Area"), lambda line: line.school and line.school.area),
-        ]
-
-    def students(self, which: Any = None, heading: str = "") -> Column[Line]:
-        key = "" if heading else "students"
-        return self.number(heading or _("Students"), _of(which, lambda figure: figure.students), key, ",")
-
-    def upload(self, which: Any = None, heading: str = "") -> Column[Line]:
-        def value(line: Line) -> str | None:
-            figure = line.figures.get(which)
-            return self.upload_text(figure) if figure and line.school else None
-
-        def cell(line: Line) -> str:
-            text = value(line) or ""
-            css = "muted" if text in ("", self.complete) else "badge warning"
-            return f'<td><span class="{css}">{text}</span></td>'
-
-        return Column(heading or _("Completeness"), value, cell, css="")
-
-    def upload_text(self, figure: Figure) -> str:
-        if figure.is_complete:
-            return self.complete
-        return self.about % {"percent": figure.upload} if figure.upload else self.partial
-
-    def mean(self, which: Any = None, heading: str = "") -> Column[Line]:
-        return self.number(heading or _("Mean"), _of(which, lambda figure: figure.mean), "" if heading else "mean")
-
-    def interval(self, axis: Axis) -> list[Column[Line]]:
-        def text(line: Line) -> str:
-            figure = line.figures.get(None)
-            return (
-                f'<td class="number muted">{"–".join(map(self.write, figure.interval))}</td>' if figure else NO_FIGURE
-            )
-
-        def picture(line: Line) -> str:
-            figure = line.figures.get(None)
-            return f'<td class="picture">{draw_interval(axis, figure, line.province.get(None)) if figure else ""}</td>'
-
-        return [
-            Column(_("95% interval"), cell=text),
-            Column(_("95% interval: from"), _of(None, lambda figure: figure.interval[0])),
-            Column(_("95% interval: to"), _of(None, lambda figure: figure.interval[1])),
-            Column(axis_heading(axis), cell=picture, css="picture"),
-        ]
-
-    def verdict(self) -> Column[Line]:
-        def value(line: Line) -> str | None:
-            side = side_of(line, None)
-            return None if side is None else self.verdicts[side]
-
-        def cell(line: Line) -> str:
-            css = {1: "badge info", -1: "badge error"}.get(side_of(line, None) or 0, "muted small")
-            return f'<td><span class="{css}">{value(line) or ""}</span></td>'
-
-        return Column(_("Against the overall mean"), value, cell, css="")
-
-    def bands(self) -> list[Column[Line]]:
-        """A picture, and a column for each band. Joined bands share a cell."""
-
-        def picture(line: Line) -> str:
-            figure = line.figures.get(None)
-            return f'<td class="picture">{draw_bands(figure) if figure else ""}</td>'
-
-        return [Column(_("Share of students"), cell=picture, css="picture"), *map(self._band, range(len(EDGES) - 1))]
-
-    def band_name(self, start: int, stop: int) -> str:
-        low, high = self.write(EDGES[start], "g"), self.write(EDGES[stop], "g")
-        return f"{low}–{high}" if stop == len(EDGES) - 1 else f"{low}–<{high}"
-
-    def shaded(self, which: Any, heading: str) -> list[Column[Line]]:
-        """A heat map's column: the mean, shaded by its distance from the province's, above the number of students."""
-
-        def cell(line: Line) -> str:
-            figure = line.figures.get(which)
-            if not figure:
-                return '<td class="heat muted">–</td>'
-            shade, note = "", self.write(figure.students, ",")
-            if not figure.is_complete:
-                shade, note = "partial", f"{note} · {self.upload_text(figure)}"
-            elif province := line.province.get(which):
-                difference = figure.mean - province.mean
-                shade = f"{'above' if difference > 0 else 'below'}-{sum(abs(difference) >= step for step in SHADES)}"
-            arrow = {1: " ▲", -1: " ▼"}.get(side_of(line, which) or 0, "")
-            return f'<td class="heat {shade}"><b>{self.write(figure.mean)}{arrow}</b> <small>{note}</small></td>'
-
-        order = _of(which, lambda figure: figure.mean if figure.is_complete else None)
-        return [
-            Column(heading, _of(which, lambda figure: figure.mean), cell, str(which), order, css="heat"),
-            Column(f"{heading}: ±", _of(which, lambda figure: figure.margin)),
-            Column(f"{heading}: {_('Students')}", self.students(which).value),
-            Column(f"{heading}: {_('Completeness')}", self.upload(which).value),
-        ]
-
-    def _band(self, at: int) -> Column[Line]:
-        def value(line: Line) -> int | str | None:
-            for start, stop, students in line.figures[None].bands if line.figures else ():
-                if start == at:
-                    return students if stop == at + 1 else f"{students} ({self.band_name(start, stop)})"
-            return None
-
-        def cell(line: Line) -> str:
-            if not line.figures:
-                return NO_FIGURE
-            for start, stop, students in line.figures[None].bands:
-                if start == at:
-                    text = ("" if line.school else "≈ ") + self.write(students, ",")
-                    css = "band" if stop == at + 1 else "band joined"
-                    return f'<td class="{css}" colspan="{stop - start}"><span>{text}</span></td>'
-            return ""
-
-        return Column(self.band_name(at, at + 1), value, cell, css=f"band band-{at}")
+class Badge(NamedTuple):
+    css: str
+    text: str
 
 
-def axis_heading(axis: Axis) -> SafeString:
-    return SafeString(f'<span class="visually-hidden">{_("Chart")}</span>{draw_axis(axis)}')
+class BandCell(NamedTuple):
+    span: str
+    students: str
 
 
-def side_of(line: Line, which: Any) -> int | None:
-    """1 if clearly above the province, -1 if clearly below, 0 if neither; None if it cannot be judged."""
-    figure, province = line.figures.get(which), line.province.get(which)
-    if not (figure and province and figure.is_complete):
+def write_mark(value: float) -> str:
+    return write_fixed(round_half_up(value), DECIMALS)
+
+
+def write_change(value: float) -> str:
+    return ("+" if round_half_up(value) > 0 else "") + write_mark(value).replace("-", "−")
+
+
+def write_share_passed(figure: Figure) -> str | None:
+    share = share_passed(figure)
+    return f"{write_fixed(round_half_up(share, 1), 1)}%" if isinstance(share, float) else share and f"{share}%"
+
+
+def share_passed(figure: Figure) -> float | str | None:
+    """In percent. Where one school's is hidden, a bound."""
+    if figure.share_passed is not None:
+        return 100 * figure.share_passed
+    bound = bound_share_passed(figure) if figure.bands and figure.schools == 1 else None
+    return "{} {}".format(*bound) if bound else None
+
+
+def write_upload(figure: Figure) -> str:
+    if figure.is_complete:
+        return _("Complete")
+    return _("About %(percent)s%%") % {"percent": figure.upload} if figure.upload else _("Partial")
+
+
+def verdicts() -> dict[int, str]:
+    return {1: _("Clearly above"), 0: _("No clear difference"), -1: _("Clearly below")}
+
+
+def progress_side(line: Line) -> int | None:
+    return side(line.progress.gain, line.progress.margin) if line.progress else None
+
+
+def name_column(heading: str) -> Column[Any]:
+    return Column(heading, "name", template=f"{CELLS}name")
+
+
+def school_columns(*, can_tick: bool = False) -> list[Column[Any]]:
+    """With `can_tick`, each school has a box to tick for a closer look."""
+    return [
+        Column(_("School"), "name", key="school", template=CELLS + ("school_to_tick" if can_tick else "name")),
+        Column(_("Area"), lambda row: row.school and row.school.area, only="file"),
+    ]
+
+
+def coverage_column() -> Column[Line]:
+    return Column(_("Schools covered"), lambda line: line.coverage or None, only="file")
+
+
+def students_column(which: Any = None, heading: str = "") -> Column[Line]:
+    return Column(heading or _("Students"), of(which, lambda figure: figure.students), key="students", decimals=0)
+
+
+def mean_column() -> Column[Line]:
+    return Column(_("Mean"), of(None, lambda figure: figure.mean), key="mean", decimals=DECIMALS)
+
+
+def passed_column() -> Column[Line]:
+    def order(figure: Figure) -> float | None:
+        share = share_passed(figure)
+        return float(share[2:]) if isinstance(share, str) else share
+
+    return Column(_("5 or above (%)"), of(None, share_passed), key="passed", order=of(None, order), decimals=1)
+
+
+def upload_columns(*, is_shown: bool = True) -> list[Column[Line]]:
+    def text(line: Line) -> str | None:
+        return write_upload(line.figures[None]) if line.figures and line.school else None
+
+    def badge(line: Line) -> Badge:
+        is_partial = line.figures and not line.figures[None].is_complete
+        return Badge("badge warning" if is_partial else "muted", text(line) or "")
+
+    on_page = [Column(_("Completeness"), badge, template=f"{CELLS}badge", only="page")] * is_shown
+    return [*on_page, Column(_("Completeness"), text, only="file")]
+
+
+def mean_interval_columns(axis: Axis) -> list[Column[Line]]:
+    def picture(line: Line) -> SafeString | None:
+        figure, against = line.figures.get(None), line.against.get(None)
+        reference = against.mean if against else None
+        return draw_interval(axis, figure.mean, figure.interval, reference, figure.is_complete) if figure else None
+
+    return [
+        *_interval_columns(of(None, lambda figure: figure.interval), lambda ends: "–".join(map(write_mark, ends))),
+        picture_column(axis, picture),
+        *_verdict_columns(_("Against the overall mean"), Line.side),
+    ]
+
+
+def progress_column() -> Column[Line]:
+    gain = _of_progress(lambda progress: progress.gain)
+    return Column(_("Progress"), gain, key="progress", decimals=DECIMALS, show=write_change)
+
+
+def progress_columns(axis: Axis) -> list[Column[Line]]:
+    """Those who are followed are counted only roughly, since they may be a few less than those with a mark."""
+    ends = _of_progress(lambda progress: progress.interval)
+    return [
+        Column(_("Entrance mark"), _of_progress(lambda progress: progress.entrance), key="entrance", decimals=1),
+        progress_column(),
+        Column(_("Students followed, to the nearest ten"), _of_progress(_count_roughly), only="file"),
+        *_interval_columns(ends, lambda ends: " … ".join(map(write_change, ends))),
+        picture_column(axis, _of_progress(lambda each: draw_interval(axis, each.gain, each.interval, 0))),
+        *_verdict_columns(_("Against like students elsewhere"), progress_side),
+    ]
+
+
+def picture_column(axis: Axis, picture: Callable[[Line], SafeString | None]) -> Column[Line]:
+    drawing = {"template": f"{CELLS}picture", "heading_template": f"{CELLS}axis", "css": "picture"}
+    return Column(draw_axis(axis), picture, only="page", **drawing)  # type: ignore[arg-type]
+
+
+def band_columns() -> list[Column[Line]]:
+    """A picture, and a column for each band. Joined bands share a cell."""
+
+    def cell(at: int, line: Line) -> BandCell | None:
+        bands = line.figures[None].bands if line.figures else ()
+        if not bands:
+            return BandCell("1", "–")
+        return next((BandCell(str(stop - start), number(count)) for start, stop, count in bands if start == at), None)
+
+    def value(at: int, figure: Figure) -> int | str | None:
+        for start, stop, students in figure.bands:
+            if start == at:
+                return students if stop == at + 1 else f"{students} ({_band_name(start, stop)})"
         return None
-    lead = figure.sure_lead(province.mean)
-    return (lead > 0) - (lead < 0)
+
+    columns: list[Column[Line]] = [
+        Column(_("Share of students"), of(None, draw_bands), template=f"{CELLS}picture", css="picture", only="page")
+    ]
+    for at in range(BANDS):
+        name = _band_name(at, at + 1)
+        columns.append(Column(name, partial(cell, at), template=f"{CELLS}band", css=f"band band-{at}", only="page"))
+        columns.append(Column(name, of(None, partial(value, at)), only="file"))
+    return columns
 
 
-def _of(which: Any, read: Callable[[Figure], Any]) -> Callable[[Line], Any]:
+def shaded_columns(which: Any, heading: str) -> list[Column[Line]]:
+    """A heat map's column: the mean, shaded by its distance from the total's, above the number of students."""
+
+    def cell(line: Line) -> Shaded:
+        figure = line.figures.get(which)
+        if not figure:
+            return Shaded("muted", "–")
+        mean, shade, note = figure.mean, "", write_fixed(figure.students, 0)
+        if not figure.is_complete:
+            shade, note = "partial", f"{note} · {write_upload(figure)}"
+        elif against := line.against.get(which):
+            difference = mean - against.mean
+            shade = f"{'above' if difference > 0 else 'below'}-{bisect(SHADES, abs(difference))}"
+        elif line.covered not in (0, figure.schools):
+            note += " · " + _("Schools: %(count)s") % {"count": figure.schools}
+        return Shaded(shade, write_mark(mean) + ARROWS.get(line.side(which) or 0, ""), note)
+
+    order = of(which, lambda figure: figure.mean if figure.is_complete else None)
+    details = {
+        "±": lambda figure: figure.margin,
+        _("Students"): lambda figure: figure.students,
+        _("Schools"): lambda figure: figure.schools,
+    }
+
+    def upload(line: Line) -> str | None:
+        return write_upload(line.figures[which]) if line.school and which in line.figures else None
+
+    return [
+        Column(heading, cell, key=str(which), order=order, template=f"{CELLS}shaded", css="heat", only="page"),
+        Column(heading, of(which, lambda figure: figure.mean), decimals=DECIMALS, only="file"),
+        *(Column(f"{heading}: {name}", of(which, read), decimals=2, only="file") for name, read in details.items()),
+        Column(f"{heading}: {_('Completeness')}", upload, only="file"),
+    ]
+
+
+def of(which: Any, read: Callable[[Figure], Any]) -> Callable[[Line], Any]:
+    """Reads one of a line's figures, if it has that one."""
     return lambda line: read(line.figures[which]) if which in line.figures else None
+
+
+def _of_progress(read: Callable[[Progress], Any]) -> Callable[[Line], Any]:
+    return lambda line: read(line.progress) if line.progress else None
+
+
+def _count_roughly(progress: Progress) -> int | None:
+    return round_count(progress.students)
+
+
+def _interval_columns(ends: Callable[[Line], Any], show: Callable[[Any], str]) -> list[Column[Line]]:
+    def end(at: int, line: Line) -> float | None:
+        return float(found[at]) if (found := ends(line)) else None
+
+    return [
+        Column(_("95% interval"), ends, show=show, css="number muted", only="page"),
+        Column(_("95% interval: from"), partial(end, 0), decimals=DECIMALS, only="file"),
+        Column(_("95% interval: to"), partial(end, 1), decimals=DECIMALS, only="file"),
+    ]
+
+
+def _verdict_columns(heading: str, side_of: Callable[[Line], int | None]) -> list[Column[Line]]:
+    words: dict[int | None, str] = {None: "", **verdicts()}  # type: ignore[dict-item]
+    looks = {1: "badge info", -1: "badge error"}
+
+    def badge(line: Line) -> Badge:
+        return Badge(looks.get(side_of(line) or 0, "muted small"), words[side_of(line)])
+
+    return [
+        Column(heading, badge, template=f"{CELLS}badge", only="page"),
+        Column(heading, lambda line: words[side_of(line)] or None, only="file"),
+    ]
+
+
+def _band_name(start: int, stop: int) -> str:
+    return f"{number(EDGES[start])}–{'' if stop == BANDS else '<'}{number(EDGES[stop])}"
+
+
+def unsortable(columns: Iterable[Column[Line]]) -> list[Column[Line]]:
+    return [replace(column, key="") for column in columns]

@@ -1,81 +1,73 @@
 """One school against its province. Nothing here is narrowed by type or area, which could single out another school."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Any
 
 from django.utils.translation import gettext as _
 
-from apps.comparison.listing import Listing
+from apps.comparison.marks import columns
 from apps.comparison.marks.charts import Axis, plot_trend
-from apps.comparison.marks.columns import Columns, Line
-from apps.comparison.marks.figures import Figure, pool
-from apps.comparison.marks.queries import Figures, read_figures, read_judged
-from apps.comparison.marks.reports import Report
-from apps.comparison.marks.selection import NAMES, SchoolInfo, Selection
-from apps.comparison.marks.small_groups import pool_bands
+from apps.comparison.marks.lines import Line, Report, add_up_province
+from apps.comparison.marks.queries import read_figures
+from apps.comparison.marks.selection import Selection, read_schools
+from apps.core.marks import DECIMALS
 from apps.core.periods import year_label
 from apps.schools.models import School
+from apps.ui.listings import Column, Listing
 
 # With fewer, a principal could take their own students from the total and be left with a neighbour's figures.
 FEWEST_OTHER_SCHOOLS = 3
 
 
 def compare_own(chosen: Selection, school: School) -> Report:
-    info = SchoolInfo(school.pk, school.name, school.kind, school.area)
-    year, subject = chosen.period.year, NAMES[chosen.subject]
+    schools, year = read_schools(school.department_id), chosen.period.year
+    subject, subject_name = chosen.choose_subject()
+    own = read_figures(chosen.slice(chosen.subject_names, chosen.years, [school.pk]), bands=True, judged=True)
+    everyone = read_figures(chosen.slice(chosen.subject_names.keys() - {subject}))
+    if earlier := set(chosen.years) - {year}:
+        everyone |= read_figures(chosen.slice([subject], earlier))
+    everyone |= read_figures(chosen.slice([subject]), bands=True)
 
-    def both(name: str, own: Figures, everyone: Figures, keys: Mapping[Any, tuple[int, str]]) -> tuple[Line, Line]:
+    def both(name: str, keys: Mapping[Any, tuple[int, str]]) -> tuple[Line, Line]:
+        """The school's line and the province's. `keys` gives each figure's year and subject."""
+        enough = {
+            which: everyone[key]
+            for which, key in keys.items()
+            if len(everyone[key].keys() - {school.pk}) >= FEWEST_OTHER_SCHOOLS
+        }
+        province = add_up_province(schools.values(), chosen.grade, enough)
         figures = {which: own[key][school.pk] for which, key in keys.items() if own[key]}
-        totals = {which: total for which, key in keys.items() if (total := _province(everyone[key], school))}
-        return Line(name, figures, info, totals), Line(_("Whole province"), totals)
+        return Line(name, figures, schools[school.pk], province.figures), province
 
-    own_marks = read_judged(chosen.slice(chosen.subject_names, chosen.years, [school.pk]), bands=True)
-    means = read_figures(chosen.slice(chosen.subject_names))
-    means |= read_figures(chosen.slice([chosen.subject], chosen.years))
-    means |= read_figures(chosen.slice([chosen.subject]), bands=True)
-    subjects = [both(name, own_marks, means, {None: (year, key)})[0] for key, name in chosen.subject_names.items()]
-    subjects = [line for line in subjects if line.figures]
-    spread = both(school.name, own_marks, means, {None: (year, chosen.subject)})
-    own, province = both(school.name, own_marks, means, {each: (each, chosen.subject) for each in chosen.years})
+    pairs = [both(name, {None: (year, key)}) for key, name in chosen.subject_names.items()]
+    subjects = [line for line, _province in pairs if line.figures]
+    coverage = {line.name: province.coverage for line, province in pairs if province.figures}
+    spread = both(school.name, {None: (year, subject)})
+    years = both(school.name, {each: (each, subject) for each in chosen.years})
 
-    make = Columns()
-    axis = Axis.around(figure for line in subjects for figure in (*line.figures.values(), *line.province.values()))
+    axis = Axis.around(figure for line in subjects for figure in (*line.figures.values(), *line.against.values()))
     overview = [
-        make.names(_("Subject")),
-        make.students(),
-        make.upload(),
-        make.mean(),
-        make.number(_("Whole province"), lambda line: line.province[None].mean if line.province else None, "province"),
-        *make.interval(axis),
-        make.verdict(),
+        columns.name_column(_("Subject")),
+        columns.students_column(),
+        *columns.upload_columns(is_shown=not all(line.figures[None].is_complete for line in subjects)),
+        columns.mean_column(),
+        Column(_("Whole province"), lambda line: line.against[None].mean if line.against else None, decimals=DECIMALS),
+        Column(_("Schools covered"), lambda line: coverage.get(line.name), css="muted small"),
+        *columns.mean_interval_columns(axis),
     ]
-    years = [column for each in chosen.years for column in make.shaded(each, year_label(each))]
+    names = columns.name_column(_("School"))
+    bands = [names, columns.students_column(), columns.passed_column(), *columns.band_columns()]
+    means = [names, *(column for each in chosen.years for column in columns.shaded_columns(each, year_label(each)))]
     listings = [
         Listing(_("Each subject"), overview, subjects),
-        Listing(
-            f"{subject} · {_('Distribution')}",
-            [make.names(_("School")), replace(make.students(), key=""), *make.bands()],
-            [line for line in spread if line.figures],
-        ),
-        Listing(
-            f"{subject} · {_('Over the years')}",
-            [make.names(_("School")), *(replace(column, key="") for column in years)],
-            [line for line in (own, province) if line.figures],
+        *(
+            Listing(f"{subject_name} · {title}", columns.unsortable(shown), [line for line in lines if line.figures])
+            for title, shown, lines in ((_("Distribution"), bands, spread), (_("Over the years"), means, years))
         ),
     ]
     context = {
-        "trend": plot_trend(chosen.years, [(line.name, line.figures) for line in (province, own)]),
-        "lacks_province": not all(line.province for line in subjects),
+        "trend": plot_trend(chosen.years, [(line.name, line.figures) for line in reversed(years)]),
+        "lacks_province": not all(line.against for line in subjects),
         "fewest_others": FEWEST_OTHER_SCHOOLS,
     }
-    return Report(listings, context=context)
-
-
-def _province(figures: Mapping[int, Figure], school: School) -> Figure | None:
-    total = pool(list(figures.values()))
-    if not total or len(figures.keys() - {school.pk}) < FEWEST_OTHER_SCHOOLS:
-        return None
-    if all(figure.bands for figure in figures.values()):
-        total.bands = pool_bands(list(figures.values()))
-    return total
+    return Report(listings, chosen.caption, context)

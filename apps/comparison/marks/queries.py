@@ -7,71 +7,90 @@ from dataclasses import replace
 from functools import lru_cache
 from typing import Any
 
+import msgspec
 from django.db import connection
+from django.db.models import TextField
+from django.db.models.functions import Cast
 from django_scopes import scopes_disabled
 
-from apps.comparison.marks.completeness import Uploads
+from apps.comparison.marks.completeness import judge_uploads
 from apps.comparison.marks.figures import EDGES, Band, Figure
 from apps.comparison.marks.slices import Key, Slice
-from apps.comparison.marks.small_groups import FEWEST, guard_year, merge_bands
-from apps.comparison.models import SentFigure
+from apps.comparison.marks.small_groups import FEWEST, gives_away_leavers, merge_bands
+from apps.comparison.models import ExamFigure, SentFigure
 from apps.core.marks import TOP_MARK
 from apps.core.periods import Kind, Period, Term
 from apps.students.models import MarkHistogram, Subject
 from apps.students.subjects.catalogue import SUBJECTS
 
 Figures = dict[tuple[int, str], dict[int, Figure]]  # by year and subject, then by school
-
-
-def read_judged(part: Slice, *, bands: bool = False) -> Figures:
-    """Each with how complete its upload is."""
-    return read_figures(part, Uploads(part), bands=bands)
+SOURCES = (MarkHistogram, SentFigure, ExamFigure)
+_KEY_AND_SUMS = ("school", "year", "subject", "numbers", "total", "squares")
 
 
 @scopes_disabled()
-def read_figures(part: Slice, uploads: Uploads | None = None, *, bands: bool = False) -> Figures:
-    """Without `uploads` they serve only for totals. Marks kept here take the place of figures sent in a file."""
+def read_figures(part: Slice, *, bands: bool = False, judged: bool = False) -> Figures:
+    """Unless `judged`, uploads count as complete, which serves for totals.
+
+    A school has one figure, so no mark counts twice: an exam list's, or else its own marks', or else its file's.
+    """
+    found: dict[Key, Figure] = {}
+    for row in SentFigure.objects.filter(part.rows()).values_list(*_KEY_AND_SUMS, "upload", *["bands"] * bands):
+        figure = found[row[:3]] = Figure(*row[3:7])
+        if bands:
+            figure.bands = tuple(Band(*band) for band in row[7])
+    found |= read_own_figures(part, bands=bands)
+    for row in ExamFigure.objects.filter(part.rows()).values_list(*_KEY_AND_SUMS, *["counts"] * bands):
+        figure = found[row[:3]] = Figure(row[3], row[4], row[5], is_from_list=True)
+        if bands:
+            figure.counts, figure.bands = row[6], merge_bands(row[6])
+    if judged:
+        judge_uploads(part, found)
     figures: Figures = defaultdict(dict)
-    sent = SentFigure.objects.filter(part.rows())
-    for row in sent.values_list("school", "year", "subject", "numbers", "total", "squares", "upload", "bands"):
-        figures[row[1:3]][row[0]] = Figure(*row[3:7], tuple(Band(*band) for band in row[7]))
-    for (school, year, subject), figure in read_own_figures(part, uploads, bands=bands).items():
+    for (school, year, subject), figure in found.items():
         figures[year, subject][school] = figure
     return figures
 
 
-def read_own_figures(part: Slice, uploads: Uploads | None, *, bands: bool) -> dict[Key, Figure]:
-    other_scales = Subject.objects.filter(part.schools, key__in=part.subjects).exclude(top_mark=TOP_MARK)
-    top_marks = {(school, key): top for school, key, top in other_scales.values_list("school", "key", "top_mark")}
-    judge = uploads.judge(part) if uploads else None
-    terms = _read_terms(part)
-    columns = ["school", "year", "subject", "entries", "numbers", "total", "squares", *(["counts"] if bands else [])]
+def read_own_figures(part: Slice, *, bands: bool) -> dict[Key, Figure]:
+    """Of the marks that schools keep here."""
+    top_marks = read_other_scales(part)
+    hidden = _find_hidden(part)
+    # As text, which msgspec parses several times as fast as the column's own decoder.
+    counts = [Cast("counts", TextField())] * bands
     figures = {}
-    for row in MarkHistogram.objects.filter(part.rows()).values_list(*columns):
-        school, year, subject, entries, numbers, total, squares = row[:7]
-        key = school, year, subject
-        top = top_marks.get((school, subject), TOP_MARK)
-        scale = TOP_MARK / top
-        figure = Figure(numbers, total * scale, squares * scale * scale, marked=entries)
-        if judge:
-            figure.upload = judge(key, entries)
-        if bands:
-            figure.bands = _count_bands(row[7], top)
-        figures[key] = guard_year(figure, *terms[key]) if key in terms else figure
+    for row in MarkHistogram.objects.filter(part.rows()).values_list(*_KEY_AND_SUMS, "entries", *counts):
+        school, _, subject, numbers, total, squares, entries = row[:7]
+        if row[:3] not in hidden:
+            top = top_marks.get((school, subject), TOP_MARK)
+            scale = TOP_MARK / top
+            figure = figures[row[:3]] = Figure(numbers, total * scale, squares * scale * scale, marked=entries)
+            if bands:
+                figure.counts = _count_bands(msgspec.json.decode(row[7]), top)
+                figure.bands = merge_bands(figure.counts)
     return figures
+
+
+def read_other_scales(part: Slice) -> dict[tuple[int, str], float]:
+    """The highest mark, by school and subject, where it is not 10."""
+    subjects = Subject.objects.filter(part.schools, key__in=part.subjects).exclude(top_mark=TOP_MARK)
+    return {(school, key): top for school, key, top in subjects.values_list("school", "key", "top_mark")}
 
 
 def read_periods(department_id: int) -> set[tuple[Period, int]]:
     """The periods and grades in which some school has a figure to show."""
-    found = _distinct(department_id, ["year", "term", "kind", "grade"], {})
-    return {(Period(year, term, kind), grade) for year, term, kind, grade in found}
+    return {(Period(*row[:-1]), row[-1]) for row in _distinct(department_id, [*Period._fields, "grade"], {})}
 
 
 @scopes_disabled()
 def read_school_periods(school_id: int) -> set[tuple[Period, int]]:
-    rows = MarkHistogram.objects.filter(school=school_id, numbers__gte=FEWEST)
-    found = rows.values_list("year", "term", "kind", "grade").distinct()
-    return {(Period(year, term, kind), grade) for year, term, kind, grade in found}
+    return {
+        (Period(*row[:-1]), row[-1])
+        for source in (MarkHistogram, ExamFigure)
+        for row in source.objects.filter(school=school_id, numbers__gte=FEWEST)
+        .values_list(*Period._fields, "grade")
+        .distinct()
+    }
 
 
 def read_subjects(department_id: int, period: Period, grade: int) -> list[str]:
@@ -80,27 +99,52 @@ def read_subjects(department_id: int, period: Period, grade: int) -> list[str]:
     return [subject for subject in SUBJECTS if (subject,) in found]
 
 
-def _read_terms(part: Slice) -> dict[Key, tuple[Figure, Figure]]:
-    """The two terms from which a whole year's report average follows."""
-    if (part.term, part.kind) != (Term.YEAR, Kind.AVERAGE):
-        return {}
-    first, second = (
-        read_own_figures(replace(part, term=term), None, bands=False) for term in (Term.FIRST, Term.SECOND)
-    )
-    return {key: (first[key], second[key]) for key in first.keys() & second.keys()}
+@scopes_disabled()
+def read_school_ids(part: Slice) -> set[int]:
+    """The schools that have a figure."""
+    first, *others = (source.objects.filter(part.rows()).values_list("school", flat=True) for source in SOURCES)
+    return set(first.union(*others))
 
 
-def _count_bands(counts: Mapping[str, int], top: float) -> tuple[Band, ...]:
+def _find_hidden(part: Slice) -> set[Key]:
+    """The second terms that would give away a few students' marks."""
+    if (part.period.term, part.period.kind) != (Term.SECOND, Kind.AVERAGE):
+        return set()
+
+    def count(term: Term) -> dict[Key, int]:
+        rows = MarkHistogram.objects.filter(replace(part, period=part.period._replace(term=term)).rows())
+        return {row[:3]: row[3] for row in rows.values_list(*_KEY_AND_SUMS[:4])}
+
+    if not (year := count(Term.YEAR)):
+        return set()
+    first, second = count(Term.FIRST), count(Term.SECOND)
+    return {
+        key
+        for key in year.keys() & first.keys() & second.keys()
+        if gives_away_leavers(first[key], second[key], year[key])
+    }
+
+
+def _count_bands(counts: Mapping[str, int], top: float) -> list[int]:
     in_band = [0] * len(EDGES)
+    bands = _bands_by_mark(top)
     for mark, students in counts.items():
-        in_band[_band_of(mark, top)] += students
-    return merge_bands(in_band[:-1])
+        in_band[bands[mark]] += students
+    return in_band[:-1]
 
 
-@lru_cache(maxsize=8192)
-def _band_of(mark: str, top: float) -> int:
-    """-1 for a word, such as "exempt"."""
-    return -1 if mark[0].isalpha() else bisect_right(EDGES[1:-1], round(float(mark) * TOP_MARK / top, 9))
+class _BandsByMark(dict[str, int]):
+    """Remembers each mark's band on one scale. A word, such as "exempt", gets -1."""
+
+    def __init__(self, top: float) -> None:
+        self.top = top
+
+    def __missing__(self, mark: str) -> int:
+        band = -1 if mark[0].isalpha() else bisect_right(EDGES[1:-1], round(float(mark) * TOP_MARK / self.top, 9))
+        return self.setdefault(mark, band)
+
+
+_bands_by_mark = lru_cache(maxsize=16)(_BandsByMark)
 
 
 def _distinct(department_id: int, columns: Sequence[str], fixed: Mapping[str, Any]) -> set[tuple[Any, ...]]:
@@ -108,7 +152,7 @@ def _distinct(department_id: int, columns: Sequence[str], fixed: Mapping[str, An
     wanted, before = (", ".join(f"{alias}.{column}" for column in columns) for alias in ("next", "last"))
     found = set()
     # IS TRUE keeps the planner from joining the schools, which would lose the index's order.
-    for table in (MarkHistogram._meta.db_table, SentFigure._meta.db_table):
+    for table in (source._meta.db_table for source in SOURCES):
         first = f"""
             SELECT next.id FROM {table} next
             WHERE {"".join(f"next.{column} = %({column})s AND " for column in fixed)} next.numbers >= {FEWEST}

@@ -1,21 +1,23 @@
-"""What a page's URL asks to compare. Whatever it leaves out, or has no figures, falls back to the latest that has."""
+"""What a page's filters ask to compare. What they leave out, or has no figures, falls back to the latest that has."""
 
-from collections.abc import Collection
-from dataclasses import dataclass
-from functools import cached_property
+from collections import Counter
+from collections.abc import Callable, Collection
 from typing import NamedTuple
 
-from django.http import QueryDict
 from django.utils.translation import gettext as _
+from django_scopes import scopes_disabled
 
 from apps.comparison.marks.queries import read_subjects
 from apps.comparison.marks.slices import Slice
-from apps.core.periods import Kind, Period
+from apps.comparison.models import ExamFigure
+from apps.core.periods import Kind, Period, Term
 from apps.core.vietnamese import fold
 from apps.schools.models import School
 from apps.students.subjects.names import SubjectNames
+from apps.ui.filters import FilterForm
 
 MOST_SIDE_BY_SIDE = 5
+ALL_SUBJECTS = "all"
 NAMES = SubjectNames()
 
 
@@ -24,94 +26,100 @@ class SchoolInfo(NamedTuple):
     name: str
     kind: str
     area: str
+    level: str
+
+
+def read_schools(department_id: int) -> dict[int, SchoolInfo]:
+    rows = School.objects.filter(department=department_id).order_by("name").values_list(*SchoolInfo._fields)
+    return {row[0]: SchoolInfo(*row) for row in rows}
+
+
+def with_grade(schools: Collection[SchoolInfo], grade: int) -> set[int]:
+    """The ids of those whose level has this grade."""
+    levels = [level for level in School.Level.values if not grade or grade in School(level=level).grades]
+    return {school.id for school in schools if school.level in levels}
 
 
 class SchoolFilter:
-    """A department's schools, narrowed by type and area."""
+    """A department's schools, narrowed by type and area, and the few that are ticked for a closer look.
 
-    def __init__(self, department_id: int, query: QueryDict) -> None:
-        rows = School.objects.filter(department=department_id).values_list("id", "name", "kind", "area")
-        self.all = {row[0]: SchoolInfo(*row) for row in rows.order_by("name")}
-        self.kind = query.get("type", "")
-        self.area = query.get("area", "")
+    With `find_compared`, which gives the ids of the schools that have figures, their commonest type is the default.
+    """
+
+    def __init__(
+        self, department_id: int, filters: FilterForm, find_compared: Callable[[], Collection[int]] | None = None
+    ) -> None:
+        self.all, self.filters = read_schools(department_id), filters
+        usual = None
+        if find_compared and "type" not in filters.data:
+            kinds = Counter(self.all[id].kind for id in sorted(find_compared()))
+            usual = max(School.Kind.values, key=kinds.__getitem__) if 1 < len(kinds) < kinds.total() else None
+        self.kind = filters.choose("type", _("School type"), {None: _("All types"), **dict(School.Kind.choices)}, usual)
+        areas = sorted({school.area for school in self.all.values()} - {""}, key=fold)
+        label = _("Area") if areas else ""
+        self.area = filters.choose("area", label, {None: _("All areas"), **{area: area for area in areas}})
         self.matching = {
             school.id: school
             for school in self.all.values()
-            if self.kind in ("", school.kind) and self.area in ("", school.area)
+            if self.kind in (None, school.kind) and self.area in (None, school.area)
         }
-        by_text = {str(school.id): school for school in self.all.values()}
-        asked = [by_text[text] for text in dict.fromkeys(query.getlist("school")) if text in by_text]
-        self.picked = asked[:MOST_SIDE_BY_SIDE]
+        by_text = {str(id): school for id, school in self.all.items()}
+        asked = [by_text[text] for text in dict.fromkeys(filters.data.getlist("school")) if text in by_text]
+        offered = {school: school.name for school in asked[:MOST_SIDE_BY_SIDE]}
+        self.picked = filters.choose_many("school", _("Ticked:") if asked else "", offered, key=lambda each: each.id)
         self.picked_too_many = len(asked) > MOST_SIDE_BY_SIDE
 
-    @cached_property
+    @property
     def unpicked(self) -> list[SchoolInfo]:
         """Those that can still be added."""
-        others = [school for school in self.matching.values() if school not in self.picked]
+        others = [school for school in self.all.values() if school not in self.picked]
         return sorted(others, key=lambda school: fold(school.name)) if len(self.picked) < MOST_SIDE_BY_SIDE else []
 
     @property
-    def kinds(self) -> list[tuple[str, str]]:
-        return [(kind.value, str(kind.label)) for kind in School.Kind]
+    def is_whole_province(self) -> bool:
+        return not (self.kind or self.area)
 
     @property
-    def areas(self) -> list[str]:
-        return sorted({self.area, *(school.area for school in self.all.values())} - {""}, key=fold)
+    def kind_name(self) -> str:
+        return str(School.Kind(self.kind).label) if self.kind else ""
 
     @property
     def total_name(self) -> str:
-        return _("All matching schools") if self.kind or self.area else _("Whole province")
+        if self.is_whole_province:
+            return _("Whole province")
+        return _("All matching schools") if self.area else _("All schools of this type")
 
     @property
     def caption(self) -> list[str]:
-        return [text for text in (dict(self.kinds).get(self.kind), self.area) if text]
+        return [text for text in (self.kind_name, self.area) if text]
 
 
-@dataclass
 class Selection:
-    department_id: int
-    available: Collection[tuple[Period, int]]  # periods and grades; not empty
-    query: QueryDict
+    """A period and grade, from those `available`, which is not empty."""
 
-    @cached_property
-    def periods(self) -> list[Period]:
-        """The latest first."""
-        by_kind = sorted(
-            {period for period, _grade in self.available}, key=lambda each: list(Kind).index(Kind(each.kind))
-        )
-        return sorted(by_kind, key=lambda period: period[:2], reverse=True)
+    def __init__(self, department_id: int, available: Collection[tuple[Period, int]], filters: FilterForm) -> None:
+        self.department_id, self.available, self.filters = department_id, available, filters
+        periods = sorted({period for period, _grade in available}, key=_latest_first)
+        usual_period, usual_grade = self._find_usual(periods)
+        options = {period: str(period) for period in periods}
+        self.period = filters.choose("period", _("Period"), options, usual_period, key=lambda period: period.key)
+        grades = {grade: grade_name(grade) for period, grade in sorted(available) if period == self.period}
+        usual = [grade for grade in grades if grade == usual_grade] + [grade for grade in grades if grade >= 10]
+        self.grade = filters.choose("grade", _("Grade"), grades, [*usual, max(grades)][0])
+        self.subject_names = {
+            key: NAMES[key] for key in read_subjects(department_id, self.period, self.grade) or ["math"]
+        }
 
-    @cached_property
-    def period(self) -> Period:
-        asked = [period for period in self.periods if period.key == self.query.get("period")]
-        return [*asked, *(period for period in self.periods if period.kind == Kind.AVERAGE), *self.periods][0]
+    def choose_subject(self, *, or_all: bool = False) -> tuple[str, str]:
+        """Its key and its name."""
+        options = {ALL_SUBJECTS: _("All subjects")} if or_all and len(self.subject_names) > 1 else {}
+        options |= self.subject_names
+        subject = self.filters.choose("subject", _("Subject"), options, next(iter(self.subject_names)))
+        return subject, options[subject]
 
-    @cached_property
-    def grades(self) -> list[tuple[int, str]]:
-        return [(grade, grade_name(grade)) for period, grade in sorted(self.available) if period == self.period]
-
-    @cached_property
-    def grade(self) -> int:
-        grades = [grade for grade, _name in self.grades]
-        asked = [grade for grade in grades if str(grade) == self.query.get("grade")]
-        return [*asked, *(grade for grade in grades if grade >= 10), grades[-1]][0]
-
-    @cached_property
-    def subject_names(self) -> dict[str, str]:
-        return {key: NAMES[key] for key in read_subjects(self.department_id, self.period, self.grade) or ["math"]}
-
-    @cached_property
-    def subject(self) -> str:
-        asked = self.query.get("subject", "")
-        return asked if asked in self.subject_names else next(iter(self.subject_names))
-
-    @cached_property
-    def ticked_subjects(self) -> list[str]:
-        return [key for key in self.subject_names if key in self.query.getlist("subjects")]
-
-    @property
-    def subjects(self) -> list[str]:
-        return self.ticked_subjects or list(self.subject_names)
+    def choose_subjects(self) -> list[str]:
+        ticked = self.filters.choose_many("subjects", _("Subjects (all, if none is ticked)"), self.subject_names)
+        return [key for key in self.subject_names if key in ticked or not ticked]
 
     @property
     def years(self) -> list[int]:
@@ -127,15 +135,22 @@ class Selection:
     def slice(
         self, subjects: Collection[str], years: Collection[int] = (), school_ids: Collection[int] | None = None
     ) -> Slice:
-        year, term, kind, _exam = self.period
-        return Slice(self.department_id, years or [year], term, kind, self.grade, subjects, school_ids)
+        return Slice(self.department_id, self.period, self.grade, subjects, school_ids, years)
 
-    def pinned(self) -> QueryDict:
-        """The query with its defaults written out, so that a link means the same after next term's uploads."""
-        query = self.query.copy()
-        query["period"], query["grade"], query["subject"] = self.period.key, str(self.grade), self.subject
-        return query
+    @scopes_disabled()
+    def _find_usual(self, periods: list[Period]) -> tuple[Period, int | None]:
+        """The latest report averages, unless the department's last exam list is as recent: it is the fairer measure."""
+        usual = next((period for period in periods if period.kind == Kind.AVERAGE), periods[0])
+        listed = ExamFigure.objects.filter(exam_list__department=self.department_id).order_by("-pk")
+        for *period, grade in listed.values_list(*Period._fields, "grade")[:1]:
+            if Period(*period) in periods and tuple(period[:2]) >= usual[:2]:
+                return Period(*period), grade
+        return usual, None
 
 
 def grade_name(grade: int) -> str:
     return _("Grade %(grade)s") % {"grade": grade} if grade else _("Students without a class")
+
+
+def _latest_first(period: Period) -> tuple[int, int, int, str]:
+    return -period.year, -list(Term).index(Term(period.term)), list(Kind).index(Kind(period.kind)), period.exam

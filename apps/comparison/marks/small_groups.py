@@ -1,63 +1,80 @@
 """The rules by which no figure over a few students leaves a school.
 
-They are applied to one school's own figures, before any filter. Every total is then made from what they let through,
-so subtracting totals can give back only what is shown anyway. docs/methods/comparison.md has the reasoning.
+They are applied to one school's own figures, before any filter, and they only hide: what is shown is exact.
+docs/methods/comparison.md has the reasoning.
 """
 
 import math
-from collections.abc import Collection, Sequence
-from dataclasses import replace
-from statistics import NormalDist
+from bisect import bisect, insort
+from collections.abc import Callable, Collection, Sequence
+from itertools import pairwise
 
-from apps.comparison.marks.figures import COMPLETE, EDGES, Band, Figure
-from apps.core.marks import TOP_MARK
+from apps.comparison.marks.figures import COMPLETE, EDGES, PASS_CUT, Band, Figure
 from apps.modeling.training.verdicts import FEWEST
 
-COMPLETE_FROM = 0.9  # Some students are always absent, or have left.
-YEAR_ROUNDING = 0.05  # Each student's whole-year average is rounded to 0.1.
+COMPLETE_FROM = 0.9  # Some students are always absent.
+BANDS = len(EDGES) - 1
+CUTS = (PASS_CUT, *(cut for cut in range(1, BANDS) if cut != PASS_CUT))  # the most wanted first
 
 
 def merge_bands(counts: Sequence[int]) -> tuple[Band, ...]:
-    """Join each band that is too small to the next one up, and a small remainder to the one below."""
-    bands: list[Band] = []
-    start = students = 0
-    for stop, count in enumerate(counts, start=1):
-        students += count
-        if students >= FEWEST:
-            bands.append(Band(start, stop, students))
-            start, students = stop, 0
-    last = bands.pop()
-    return (*bands, Band(last.start, len(counts), last.students + students))
+    """One school's bands, with each that is too small joined to a neighbour."""
+    return _cut_bands(counts, lambda start, cut, stop: True)
 
 
-def pool_bands(figures: Collection[Figure]) -> tuple[Band, ...]:
-    """The bands of several schools together. A joined band is shared out along its school's bell curve."""
-    counts = [0.0] * (len(EDGES) - 1)
-    for figure in figures:
-        curve = NormalDist(figure.mean, max(figure.deviation, 0.1))
-        # The slight slope leaves no band without a share, however far it is from the mean.
-        below = [share + 1e-9 * at for at, share in enumerate((0, *map(curve.cdf, EDGES[1:-1]), 1))]
-        for start, stop, students in figure.bands:
-            per_share = students / (below[stop] - below[start])
-            for at in range(start, stop):
-                counts[at] += per_share * (below[at + 1] - below[at])
-    # Rounding the running total keeps the number of students exact.
-    running = [round(sum(counts[:stop])) for stop in range(len(EDGES))]
-    return merge_bands([running[at + 1] - running[at] for at in range(len(counts))])
+def pool_bands(figures: Collection[Figure], *, is_whole_province: bool = False) -> tuple[Band, ...]:
+    """Several schools' exact bands, cut only where taking away each school's own would leave no small group.
 
-
-def guard_year(year: Figure, first: Figure, second: Figure) -> Figure:
-    """A year's average follows from the terms', so the three totals give away the few who are in only some of them.
-
-    The year's mean is then made from the terms' means, which are shown anyway.
+    Only the whole province may be cut where a school is not: two filters could differ by that one school.
     """
-    few = max(abs(term.students - year.students) for term in (first, second))
-    mean = (first.mean + 2 * second.mean) / 3
-    # So few cannot make a wider gap: there the year does not follow from the terms, and nothing can be subtracted.
-    if not 0 < few < FEWEST or abs(mean - year.mean) > few * TOP_MARK / year.students + YEAR_ROUNDING:
-        return year
-    spread = year.squares - year.total * year.mean
-    return replace(year, total=mean * year.students, squares=spread + mean * mean * year.students)
+    counts = [0] * BANDS
+    joined = []
+    for figure in figures:
+        for band in figure.bands:
+            if band.stop - band.start > 1 and not figure.is_from_list:
+                joined.append((band, figure.counts))
+            if not figure.counts:
+                counts[band.start] += band.students
+        for at, students in enumerate(figure.counts):
+            counts[at] += students
+
+    def may_cut(start: int, cut: int, stop: int) -> bool:
+        across = [(band, exact) for band, exact in joined if band.start < cut < band.stop]
+        if not across:
+            return True
+        if not is_whole_province or not all(exact for _, exact in across):
+            return False
+        below = sum(sum(exact[max(band.start, start) : cut]) for band, exact in across)
+        above = sum(sum(exact[cut : min(band.stop, stop)]) for band, exact in across)
+        return min(below, above) >= FEWEST
+
+    return _cut_bands(counts, may_cut)
+
+
+def _cut_bands(counts: Sequence[int], may_cut: Callable[[int, int, int], bool]) -> tuple[Band, ...]:
+    edges = [0, BANDS]
+    for cut in CUTS:
+        at = bisect(edges, cut)
+        start, stop = edges[at - 1], edges[at]
+        if sum(counts[start:cut]) >= FEWEST <= sum(counts[cut:stop]) and may_cut(start, cut, stop):
+            insort(edges, cut)
+    return tuple(Band(start, stop, sum(counts[start:stop])) for start, stop in pairwise(edges))
+
+
+def bound_share_passed(figure: Figure) -> tuple[str, int] | None:
+    """For one school whose share is hidden since so few are on one side of the pass mark: a sign and a percent."""
+    few = math.ceil(100 * FEWEST / figure.students)
+    if figure.counts:
+        return (">", 100 - few) if sum(figure.counts[:PASS_CUT]) < FEWEST else ("<", few)
+    return (">", 100 - few) if figure.bands and PASS_CUT < figure.bands[0].stop < BANDS else None
+
+
+def gives_away_leavers(first_term: int, second_term: int, year: int) -> bool:
+    """Whether, with these numbers of students, the three means would give the marks of the few in only some of them.
+
+    A year's average follows from the terms'. The second term is then hidden, since it comes with the year's.
+    """
+    return 0 < max(abs(first_term - year), abs(second_term - year)) < FEWEST
 
 
 def coarse_upload(uploaded: int, expected: float) -> int:

@@ -1,97 +1,93 @@
-"""Bringing in schools and aggregates files."""
+"""Bringing in exam lists, schools and aggregates files, and taking them out again."""
+
+from typing import Any
 
 from django.contrib import messages
-from django.core import signing
+from django.db import transaction
+from django.db.models import Count
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 from django_scopes import scopes_disabled
 
-from apps.comparison.files.aggregates import MOST_MEGABYTES, Aggregates, remove_aggregates
-from apps.comparison.files.school_lists import Directory, Listed, add_schools, find_new, read_school_list
-from apps.comparison.forms import AggregatesForm, SpreadsheetForm
+from apps.comparison.files.aggregates import AggregatesFiles, remove_aggregates
+from apps.comparison.files.exam_lists import ExamLists
+from apps.comparison.files.school_lists import SchoolLists
 from apps.comparison.models import ExamList, SentFile
-from apps.core.messages import BadInput
+from apps.imports.flow import FileKind, receive_files
+from apps.imports.flow.drafts import abandon
+from apps.imports.flow.pages import imports_of
+from apps.imports.models import Import
 from apps.schools.access import DEPARTMENT, UserRequest, allow
-from apps.schools.models import School
-from apps.sheets import LIMITS, Limits, read_sheets
-from apps.ui.downloads import Table, download_workbook
-from apps.ui.pages import say
+from apps.students.models import Student
+from apps.ui.downloads import Table, download_workbook, wants_workbook
+from apps.ui.listings import Column, Listing
 
-RECENT = 20
-PROBLEMS_SHOWN = 10
+CELLS = "comparison/data.html#"
+RECENT = 10
 
 
 @allow(DEPARTMENT)
+@scopes_disabled()
 def data(request: UserRequest) -> HttpResponse:
-    department = request.user.department
-    with scopes_disabled():
-        sent = SentFile.objects.filter(school__department=department).order_by("school__name")
-        sent_files = list(sent.values("school", "school__name", "received_at"))
-    exam_lists = ExamList.objects.filter(department=department).exclude(outline=None).defer("cells", "outline")
-    return render(request, "comparison/data.html", {"sent_files": sent_files, "exam_lists": exam_lists[:RECENT]})
+    department = request.user.department_id
+    lists = ExamList.objects.filter(department=department).annotate(schools=Count("figures__school", distinct=True))
+    list_columns: list[Column[ExamList]] = [
+        Column(_("File"), "file_name", link=lambda each: each.comparison_url, is_row_heading=True),
+        Column(_("Period"), "period"),
+        Column(_("Schools"), "schools", decimals=0),
+        Column(_("Uploaded"), "created_at"),
+        Column(_("Sent to the schools"), "sent_at", link=ExamList.get_absolute_url),
+        Column(_("Remove"), template=f"{CELLS}remove_list", css="number"),
+    ]
+    files = SentFile.objects.filter(school__department=department).select_related("school").order_by("school__name")
+    file_columns: list[Column[SentFile]] = [
+        Column(_("School"), "school.name", is_row_heading=True),
+        Column(_("Uploaded"), "received_at"),
+        Column(_("Remove"), template=f"{CELLS}remove_file", css="number"),
+    ]
+    context = {
+        "waiting": imports_of(request.user).filter(state=Import.State.DRAFT)[:RECENT],
+        "tables": [
+            Listing(_("Exam lists"), list_columns, lists.order_by("-pk"), page_size=RECENT, prefix="lists-"),
+            Listing(_("Schools that sent an aggregates file"), file_columns, files.defer("electives", "summaries")),
+        ],
+    }
+    return render(request, "comparison/data.html", context)
+
+
+@allow(DEPARTMENT)
+def upload_exam_list(request: UserRequest) -> HttpResponse:
+    return _upload(request, ExamLists, "comparison/upload_exam_list.html")
 
 
 @allow(DEPARTMENT)
 def import_schools(request: UserRequest) -> HttpResponse:
-    if request.GET.get("format") == "xlsx":
+    if wants_workbook(request):
         header = [_("School's name"), _("School code"), _("School level"), _("School type"), _("Area")]
         return download_workbook(_("Schools"), Table(_("Schools"), header, []))
-    form = SpreadsheetForm(*((request.POST, request.FILES) if request.method == "POST" else ()))
-    if form.is_valid():
-        try:
-            LIMITS.check_file_size(form.cleaned_data["file"].size)
-            found = read_school_list(read_sheets(form.cleaned_data["file"].read()))
-        except BadInput as error:
-            form.add_error("file", say(error))
-        else:
-            for problem in found.problems[:PROBLEMS_SHOWN]:
-                form.add_error("file", say(problem))
-            if not found.problems:
-                new = find_new(request.user.department, found.schools)
-                context = {
-                    "new": [School(**school._asdict()) for school in new],
-                    "known": len(found.schools) - len(new),
-                    "listed": signing.dumps(new, salt=__name__, compress=True),
-                }
-                return render(request, "comparison/preview_schools.html", context)
-    return render(request, "comparison/import_schools.html", {"form": form})
+    return _upload(request, SchoolLists, "comparison/import_schools.html")
 
 
 @allow(DEPARTMENT)
-@require_POST
-def confirm_schools(request: UserRequest) -> HttpResponse:
-    try:
-        listed = [Listed(*fields) for fields in signing.loads(request.POST.get("listed", ""), salt=__name__)]
-    except signing.BadSignature:
-        return redirect("comparison:import_schools")
-    added = add_schools(request.user.department, listed)
-    messages.success(request, _("Schools added: %(count)s. Now invite their principals.") % {"count": added})
-    return redirect("schools:school_list")
+@scopes_disabled()
+def remove_school(request: UserRequest, school_id: int) -> HttpResponse:
+    """Only one that was added by mistake: whatever a school has stored is not the department's to delete."""
+    with transaction.atomic():
+        school = get_object_or_404(request.user.department.schools.select_for_update(), pk=school_id)
+        is_in_use = school.staff.exclude(last_login=None).exists() or Student.objects.filter(school=school).exists()
+        if request.method == "POST" and not is_in_use:
+            school.staff.all().delete()
+            school.delete()
+            messages.success(request, _("The school has been removed."))
+            return redirect("schools:school_list")
+    return render(request, "comparison/remove_school.html", {"removed": school, "is_in_use": is_in_use})
 
 
 @allow(DEPARTMENT)
 def import_aggregates(request: UserRequest) -> HttpResponse:
-    department = request.user.department
-    form = AggregatesForm(department, *((request.POST, request.FILES) if request.method == "POST" else ()))
-    if form.is_valid():
-        try:
-            Limits(file_bytes=MOST_MEGABYTES * 2**20).check_file_size(form.cleaned_data["file"].size)
-            content = Aggregates(form.cleaned_data["file"].read())
-            school = form.cleaned_data["school"] or Directory(department.schools.all()).find(content.name)
-            if not school:
-                raise BadInput(
-                    "The file is from {school}, which is not in your list. Add the school, or choose it below.",
-                    school=content.name[:200],
-                )
-            content.store(school, request.user)
-        except BadInput as error:
-            form.add_error("file", say(error))
-        else:
-            messages.success(request, _("%(school)s is now in the comparisons.") % {"school": school.name})
-            return redirect("comparison:data")
-    return render(request, "comparison/import_aggregates.html", {"form": form})
+    return _upload(request, AggregatesFiles, "comparison/import_aggregates.html")
 
 
 @allow(DEPARTMENT)
@@ -99,3 +95,37 @@ def import_aggregates(request: UserRequest) -> HttpResponse:
 def drop_aggregates(request: UserRequest, school_id: int) -> HttpResponse:
     remove_aggregates(get_object_or_404(request.user.department.schools, pk=school_id))
     return redirect("comparison:data")
+
+
+@allow(DEPARTMENT)
+def exam_list(request: UserRequest, list_id: int) -> HttpResponse:
+    """Which schools have confirmed the rows that they were sent."""
+    found = get_object_or_404(ExamList, pk=list_id, department=request.user.department_id)
+    if not found.sent_at:
+        return redirect(found.comparison_url or "comparison:data")
+    imports = Import.everywhere.filter(pk__in=found.import_ids).select_related("school").order_by("school__name")
+    columns: list[Column[Import]] = [
+        Column(_("School"), "school.name", key="school", order=("school__name",), is_row_heading=True),
+        Column(_("State"), lambda each: each.get_state_display(), key="state"),
+    ]
+    context = {
+        "exam_list": found,
+        "schools": Listing(_("Schools"), columns, imports, default_sort="-state"),
+        "sent": len(found.import_ids),
+        "confirmed": imports.filter(state=Import.State.APPLIED).count(),
+    }
+    return render(request, "comparison/sent_exam_list.html", context)
+
+
+@allow(DEPARTMENT)
+@require_POST
+def remove_exam_list(request: UserRequest, list_id: int) -> HttpResponse:
+    found = get_object_or_404(ExamList, pk=list_id, department=request.user.department_id)
+    with transaction.atomic(), scopes_disabled():
+        abandon(Import.everywhere.filter(pk__in=found.import_ids))
+        found.delete()
+    return redirect("comparison:data")
+
+
+def _upload(request: UserRequest, kind: type[FileKind[Any]], template: str) -> HttpResponse:
+    return receive_files(request, kind) if request.method == "POST" else render(request, template, {"kind": kind})

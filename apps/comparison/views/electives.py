@@ -1,26 +1,28 @@
 from django.http import HttpResponse
+from django.utils.translation import gettext as _
 
-from apps.comparison.elective_counts import list_electives, read_counts, read_intakes, subjects_in
+from apps.comparison.elective_counts import ELECTIVES, list_electives, read_intakes, subjects_in
+from apps.comparison.marks.lines import Report
 from apps.comparison.marks.selection import NAMES, SchoolFilter, grade_name
-from apps.comparison.views.answers import answer
+from apps.comparison.views.answers import answer, waits_for_counts
 from apps.core.periods import year_label
 from apps.schools.access import DEPARTMENT, UserRequest, allow
+from apps.ui.filters import FilterForm
 
 
 @allow(DEPARTMENT)
+@waits_for_counts
 def electives(request: UserRequest) -> HttpResponse:
-    schools, query = SchoolFilter(request.user.department_id, request.GET), request.GET.copy()
-    intakes = {f"{year}:{grade}": (year, grade) for year, grade in read_intakes(list(schools.all))}
+    department, filters = request.user.department_id, FilterForm(request.GET)
+    schools = SchoolFilter(department, filters)
+    intakes = {each: f"{grade_name(each[1])} · {year_label(each[0])}" for each in read_intakes(list(schools.all))}
     if not intakes:
-        return answer(request, "comparison/electives.html", [], query, [], {})
-    if query.get("intake") not in intakes:
-        query["intake"] = next(iter(intakes))
-    counts = read_counts(list(schools.matching), *intakes[str(query["intake"])])
+        return answer(request, "comparison/electives.html", filters, Report([], []))
+    intake = filters.choose("intake", _("Electives taught in"), intakes, key=lambda each: "{}:{}".format(*each))
+    everyone, counted_at = ELECTIVES.read(department, *intake)
+    counts = {id: each for id, each in everyone.items() if id in schools.matching}
     subjects = {key: NAMES[key] for key in subjects_in(counts.values())}
-    if query.get("subject") not in subjects:
-        query["subject"] = next(iter(subjects), "")
-    names = {key: f"{grade_name(grade)} · {year_label(year)}" for key, (year, grade) in intakes.items()}
-    listings = list_electives(counts, schools, str(query["subject"]))
-    context = {"schools": schools, "intakes": names, "subjects": subjects}
-    caption = [names[str(query["intake"])], *schools.caption]
-    return answer(request, "comparison/electives.html", listings, query, caption, context)
+    subject = filters.choose("subject", _("Subject"), subjects) if subjects else ""
+    filters.order_fields(["intake", "subject"])
+    report = Report(list_electives(counts, schools, subject), [intakes[intake], *schools.caption])
+    return answer(request, "comparison/electives.html", filters, report, counted_at=counted_at)

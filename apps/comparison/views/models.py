@@ -1,5 +1,7 @@
 """Schools' models side by side, tested on each other, and pooled."""
 
+from collections import Counter
+
 from django.contrib import messages
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -12,6 +14,7 @@ from apps.comparison.across_schools.adoption import adopt
 from apps.comparison.across_schools.cross_tests import find_testable, list_trials
 from apps.comparison.across_schools.model_summaries import list_models, read_summaries
 from apps.comparison.forms import PoolForm
+from apps.comparison.marks.lines import Report
 from apps.comparison.marks.selection import MOST_SIDE_BY_SIDE, NAMES, SchoolFilter, grade_name
 from apps.comparison.models import CrossTest, PooledModel
 from apps.comparison.views.answers import answer
@@ -22,6 +25,7 @@ from apps.modeling.display.results import Results
 from apps.modeling.display.rule_list import download_rules, list_rules
 from apps.schools.access import DEPARTMENT, PRINCIPAL, StaffRequest, UserRequest, allow
 from apps.students.classes.groups import Group
+from apps.ui.filters import FilterForm
 from apps.ui.pages import say
 
 RECENT = 10
@@ -29,31 +33,33 @@ RECENT = 10
 
 @allow(DEPARTMENT)
 def models(request: UserRequest) -> HttpResponse:
-    department, query = request.user.department_id, request.GET.copy()
-    schools = SchoolFilter(department, query)
+    department, filters = request.user.department_id, FilterForm(request.GET)
+    schools = SchoolFilter(department, filters)
     found = [(school, each) for school, summaries in read_summaries(list(schools.all)).items() for each in summaries]
-    groups = sorted((each["for_admitted"], each["grade"]) for _school, each in found)
-    purposes = {f"{'admitted-' * admitted}{grade}": (admitted, grade) for admitted, grade in groups}
+    purposes = Counter(sorted((each["for_admitted"], each["grade"]) for _school, each in found))
     context: dict[str, object] = {
         "pooled_models": PooledModel.objects.filter(department=department)[:RECENT],
         "cross_tests": CrossTest.objects.filter(department=department).defer("scores")[:RECENT],
     }
     if not purposes:
-        return answer(request, "comparison/models.html", [], query, [], context)
-    if query.get("purpose") not in purposes:
-        query["purpose"] = max(reversed(purposes), key=lambda key: groups.count(purposes[key]))
-    admitted, grade = purposes[str(query["purpose"])]
+        return answer(request, "comparison/models.html", filters, Report([], [], context))
+    names = {each: Group(0, each[1], is_admission_list=each[0]).name for each in purposes}
+    usual = max(reversed(purposes), key=purposes.__getitem__)
+    admitted, grade = filters.choose(
+        "purpose", _("Students to advise"), names, usual, key=lambda each: f"{'admitted-' * each[0]}{each[1]}"
+    )
+    filters.order_fields(["purpose"])
     summaries = {school: each for school, each in found if (each["for_admitted"], each["grade"]) == (admitted, grade)}
-    names = {key: Group(0, purpose[1], is_admission_list=purpose[0]).name for key, purpose in purposes.items()}
-    caption = [_("Models"), names[str(query["purpose"])], *schools.caption]
-    context |= {"schools": schools, "purposes": names, "grade": None if admitted else grade}
-    return answer(request, "comparison/models.html", list_models(summaries, schools), query, caption, context)
+    report = Report(list_models(summaries, schools), [_("Models"), names[admitted, grade], *schools.caption], context)
+    return answer(
+        request, "comparison/models.html", filters, report, schools=schools, grade=None if admitted else grade
+    )
 
 
 @allow(DEPARTMENT)
 @require_POST
 def start_cross_test(request: UserRequest, grade: int) -> HttpResponse:
-    schools = SchoolFilter(request.user.department_id, request.GET)
+    schools = SchoolFilter(request.user.department_id, FilterForm(request.GET))
     back_url = f"{reverse('comparison:models')}?{request.GET.urlencode()}"
     testable = find_testable([school.id for school in schools.picked] or list(schools.matching), grade)
     largest = sorted(testable, key=lambda model: -model.students)[:MOST_SIDE_BY_SIDE]
@@ -67,11 +73,10 @@ def start_cross_test(request: UserRequest, grade: int) -> HttpResponse:
 @allow(DEPARTMENT)
 def cross_test(request: UserRequest, test_id: int) -> HttpResponse:
     test = get_object_or_404(CrossTest, pk=test_id, department=request.user.department_id)
-    schools = SchoolFilter(request.user.department_id, request.GET)
+    schools = SchoolFilter(request.user.department_id, FilterForm(request.GET))
     listing = list_trials(test, schools)
-    caption = [listing.title, grade_name(test.grade), *schools.caption]
-    context = {"test": test, "schools": schools}
-    return answer(request, "comparison/cross_test.html", [listing], request.GET, caption, context)
+    report = Report([listing], [str(listing.title), grade_name(test.grade), *schools.caption])
+    return answer(request, "comparison/cross_test.html", schools.filters, report, test=test, schools=schools)
 
 
 @allow(DEPARTMENT)

@@ -46,7 +46,7 @@ def apply(run: Run) -> None:
     with translation.override(run.arguments["language"]):
         run.report(0.1, Message("Reading the file…"))
         try:
-            content = kind.load(draft)
+            content = kind.load_for_applying(draft)
         except Draft.DoesNotExist:  # It was discarded just now.
             return
         run.report(0.4, Message("Saving…"))

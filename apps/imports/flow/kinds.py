@@ -43,6 +43,9 @@ class FileKind(ABC, Generic[Plan]):
 
     def read(self, draft: Draft, files: Iterable[File]) -> None:
         """Set `draft.cells`: by default to the files' sheets, with national IDs hashed."""
+        set_sheets(draft, self.read_sheets(draft, files))
+
+    def read_sheets(self, draft: Draft, files: Iterable[File]) -> list[Sheet]:
         sheets: list[Sheet] = []
         labels = []
         for name, data in files:
@@ -58,11 +61,14 @@ class FileKind(ABC, Generic[Plan]):
             for name, titles in labels
             for title in titles
         ]
-        set_sheets(draft, sheets)
+        return sheets
 
     def load(self, draft: Draft) -> Any:
         """The content that `plan` is given. Slow work belongs here, where it holds no lock."""
         return load_sheets(draft)
+
+    def load_for_applying(self, draft: Draft) -> Any:
+        return self.load(draft)
 
     @abstractmethod
     def plan(self, draft: Draft, content: Any, user: User) -> Plan:

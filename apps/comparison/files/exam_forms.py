@@ -1,0 +1,180 @@
+"""What a department confirms about an exam list: its columns, which exam it is, and its schools."""
+
+from pathlib import PurePath
+from typing import Any, NamedTuple
+
+import msgspec
+from django import forms
+from django.http import QueryDict
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from apps.comparison.files.exam_sums import ENTRANCE, NO_GRADE, Outline, Reading
+from apps.comparison.marks.selection import NAMES, grade_name
+from apps.core.documents import Document
+from apps.core.periods import LONGEST_EXAM_NAME, Kind, Period, Term, year_label
+from apps.core.vietnamese import fold
+from apps.imports.gradebook import ADMISSION, Role
+from apps.imports.preview.labels import kind_labels, role_labels
+from apps.schools.models import Department, School
+from apps.schools.school_names import Directory, guess_kind
+from apps.schools.years import year_of_today
+from apps.sheets import column_letters
+from apps.students.subjects.catalogue import SUBJECTS
+from apps.ui.forms import NameField, NumberField, choices_of
+
+YEARS_BACK = 10
+ENTERED_GRADE = 10
+# Never report averages, which only the school itself may set.
+EXAM_KINDS = [Kind.EXTERNAL.value, Kind.FINAL.value, Kind.MIDTERM.value, ADMISSION]
+OFFERED_ROLES = [Role.IGNORED, Role.SCHOOL, Role.NAME, Role.CANDIDATE, Role.CODE, Role.CLASS, Role.GRADE]
+
+
+class NamedSchool(msgspec.Struct):
+    name: str
+    kind: str  # if it is new
+
+
+class Details(Document):
+    period: Period
+    is_entrance: bool
+    grade: int  # of the rows that give none, or of all in an entrance exam
+    schools: dict[str, NamedSchool]  # by the file's name for each, without those that are left out
+    is_sent: bool
+
+    def grade_of(self, listed: int) -> int:
+        return self.grade if self.is_entrance else listed or self.grade
+
+
+class ColumnsForm(forms.Form):
+    top_mark = NumberField(label=_("Highest mark"), min_value=1, max_value=1000)
+
+    def __init__(self, data: QueryDict | None, outline: Outline) -> None:
+        super().__init__(data, initial={"top_mark": float(outline.reading.top_mark)})
+        self.outline = outline
+        roles = role_labels()
+        options = {role.value: roles[role] for role in OFFERED_ROLES} | {ENTRANCE: _("Entrance mark")}
+        options |= {key: NAMES[key] for key in SUBJECTS}
+        for at, column in enumerate(outline.columns):
+            own = (
+                {column.meaning: roles.get(column.meaning, roles[Role.IGNORED])}
+                if column.meaning not in options
+                else {}
+            )
+            self.fields[f"column-{at}"] = forms.ChoiceField(
+                label=f"{column_letters(column.index)} · {column.header}",
+                choices=list((own | options).items()),
+                initial=column.meaning,
+            )
+        self.order_fields([name for name in self.fields if name != "top_mark"])
+
+    def reading(self) -> Reading:
+        said = ((column, self.cleaned_data[f"column-{at}"]) for at, column in enumerate(self.outline.columns))
+        changed = {column.key: meaning for column, meaning in said if meaning != column.meaning}
+        return Reading(meanings=self.outline.reading.meanings | changed, top_mark=self.cleaned_data["top_mark"])
+
+
+class ExamForm(forms.Form):
+    kind = forms.ChoiceField(
+        label=_("Kind of marks"), choices=lambda: [(key, kind_labels()[key]) for key in EXAM_KINDS]
+    )
+    exam = NameField(label=_("Exam's name"), max_length=LONGEST_EXAM_NAME, required=False)
+    year = forms.TypedChoiceField(label=_("School year"), coerce=int)
+    term = forms.ChoiceField(label=_("Term"), choices=choices_of(Term))
+    grade = forms.TypedChoiceField(
+        label=_("Grade"),
+        choices=lambda: [("", "–"), *((grade, grade_name(grade)) for grade in range(6, 13))],
+        coerce=int,
+        required=False,
+    )
+
+    def __init__(self, data: QueryDict | None, outline: Outline, file_name: str) -> None:
+        stated = outline.stated
+        initial: dict[str, Any] = {
+            "kind": stated["kind"] if stated.get("kind") in EXAM_KINDS else Kind.EXTERNAL.value,
+            "exam": (stated.get("exam") or PurePath(file_name).stem)[:LONGEST_EXAM_NAME],
+            "year": int(stated["year"][:4]) if "year" in stated else year_of_today(),
+            "term": stated.get("term") or (Term.SECOND if 2 <= timezone.localdate().month <= 7 else Term.FIRST).value,
+        }
+        super().__init__(data, initial=initial)
+        years = {*range(year_of_today() - YEARS_BACK, year_of_today() + 2), initial["year"]}
+        self.fields["year"].choices = [(year, year_label(year)) for year in sorted(years, reverse=True)]  # type: ignore[attr-defined]
+        if all(group.grade for group in outline.groups):
+            del self.fields["grade"]
+        elif any(group.grade for group in outline.groups):
+            self.fields["grade"].label = _("Grade of the rows without a class")
+
+    def clean(self) -> None:
+        said = self.cleaned_data
+        if "grade" in said and not said["grade"] and said.get("kind") != ADMISSION:
+            self.add_error("grade", _("The file does not say which grade sat the exam. Choose it."))
+        if said.get("kind") == Kind.EXTERNAL and said.get("exam") == "":
+            self.add_error("exam", _("Name the exam, so that it is kept apart from the term's others."))
+
+    def details(self, schools: dict[str, NamedSchool], *, is_sent: bool) -> Details:
+        said, grade = self.cleaned_data, self.cleaned_data.get("grade") or NO_GRADE
+        is_entrance = said["kind"] == ADMISSION
+        if is_entrance:
+            period, grade = Period(said["year"], Term.FIRST.value, Kind.EXTERNAL.value, said["exam"]), ENTERED_GRADE
+        else:
+            period = Period(said["year"], said["term"], said["kind"], said["exam"] * (said["kind"] == Kind.EXTERNAL))
+        return Details(period=period, is_entrance=is_entrance, grade=grade, schools=schools, is_sent=is_sent)
+
+
+class SchoolRow(NamedTuple):
+    listed: str
+    students: int
+    name: forms.BoundField
+    kind: forms.BoundField | None  # of a school that is not known yet
+    is_ambiguous: bool
+
+
+class SchoolsForm(forms.Form):
+    """A school's name is typed into a box with suggestions: 500 lists of 500 schools would be too heavy a page."""
+
+    is_sent = forms.BooleanField(
+        label=_("Also send each school its own rows"),
+        help_text=_("Its principal can then add the marks to the students' records. They are still counted once."),
+        required=False,
+    )
+
+    def __init__(self, data: QueryDict | None, outline: Outline, department: Department) -> None:
+        super().__init__(data)
+        known = list(department.schools.order_by("name"))
+        self.known_names = [school.name for school in known]
+        directory, students = Directory(known), outline.students_by_school
+        self.rows = []
+        # The fullest spelling of a new school comes first, so that the others are taken for it.
+        for at, listed in enumerate(sorted(students, key=lambda name: (name.isascii(), -len(name), name))):
+            fits = directory.find_all(listed) or [directory.add(School(name=listed))]
+            box = forms.TextInput(attrs={"list": "names", "autocomplete": "off", "aria-label": listed})
+            name = fits[0].name if len(fits) == 1 else ""
+            self.fields[f"school-{at}"] = NameField(max_length=200, required=False, initial=name, widget=box)
+            if is_unknown := len(fits) > 1 or not fits[0].pk:
+                kinds = forms.Select(attrs={"aria-label": _("School type")})
+                field = forms.ChoiceField(choices=School.Kind.choices, initial=guess_kind(listed), widget=kinds)
+                self.fields[f"kind-{at}"] = field
+                field.required = False
+            kind = self[f"kind-{at}"] if is_unknown else None
+            self.rows.append(SchoolRow(listed, students[listed], self[f"school-{at}"], kind, len(fits) > 1))
+        self.rows.sort(key=lambda row: (not row.is_ambiguous, row.kind is None, fold(row.listed)))
+
+    @property
+    def new(self) -> int:
+        return len({row.name.initial for row in self.rows if row.kind is not None and not row.is_ambiguous})
+
+    @property
+    def ambiguous(self) -> int:
+        return sum(row.is_ambiguous for row in self.rows)
+
+    def clean(self) -> Any:
+        if not self.errors and not self.schools():
+            raise forms.ValidationError(_("Name at least one school."))
+
+    def schools(self) -> dict[str, NamedSchool]:
+        said = self.cleaned_data
+        return {
+            row.listed: NamedSchool(name, (row.kind is not None and said[row.kind.name]) or guess_kind(name))
+            for row in self.rows
+            if (name := said[row.name.name])
+        }

@@ -1,0 +1,64 @@
+"""Cutting a province-wide exam list into a pending import for each school."""
+
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from apps.imports.drafts import blank_erased_rows, offer_import
+from apps.imports.gradebook import Context, Corrections, Record, Role, Table, read_gradebook
+from apps.schools.access import school_scope
+from apps.schools.models import Erasure, School, User
+from apps.sheets import Sheet
+
+
+class ReadList(NamedTuple):
+    sheets: Sequence[Sheet]
+    tables: Sequence[Table]
+    corrections: Corrections
+
+
+def read_for_sending(sheets: Sequence[Sheet], corrections: Corrections) -> ReadList:
+    return ReadList(sheets, read_gradebook(sheets, corrections).tables, corrections)
+
+
+def send_to_schools(
+    read: ReadList, owners: Mapping[str, School], period: Context, sender: User, file_name: str
+) -> list[int]:
+    """Return the imports' ids. `owners` is by the file's name for each. A school gets the header and its own rows."""
+    own_tables: defaultdict[School, list[tuple[Table, list[Record]]]] = defaultdict(list)
+    for table in read.tables:
+        records: defaultdict[School, list[Record]] = defaultdict(list)
+        for record in table.records:
+            if record.school and record.school in owners:
+                records[owners[record.school]].append(record)
+        for school, own in records.items():
+            own_tables[school].append((table, own))
+    import_ids = []
+    for school, tables in own_tables.items():
+        with school_scope(school.pk):
+            sheets = [_cut(read.sheets[table.sheet], table, school, own) for table, own in tables]
+            contexts = {
+                f"{at}-0": table.context | period | {"school": school.name} for at, (table, _own) in enumerate(tables)
+            }
+            import_ids.append(
+                offer_import(school, sender, file_name, sheets, read.corrections | {"tables": contexts}).pk
+            )
+            if Erasure.objects.exists():
+                blank_erased_rows(school)
+    return import_ids
+
+
+def _cut(sheet: Sheet, table: Table, school: School, records: Sequence[Record]) -> Sheet:
+    """A school or class that the file writes once for many rows is written in each."""
+    header, repeated = table.header_rows, table.columns_of(Role.SCHOOL, Role.CLASS)
+    rows = [list(sheet.rows[at]) for at in header]
+    for at, class_name in {record.row: record.class_name for record in records}.items():
+        rows.append(list(sheet.rows[at]))
+        for column in repeated:
+            rows[-1][column.index] = school.name if column.role is Role.SCHOOL else class_name or ""
+    merged = tuple(
+        (top - header.start, left, bottom - header.start, right)
+        for top, left, bottom, right in sheet.merged
+        if top in header and bottom in header
+    )
+    return Sheet("", rows, merged, hidden_columns=sheet.hidden_columns)

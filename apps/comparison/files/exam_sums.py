@@ -1,0 +1,213 @@
+"""Reading a province-wide exam list into sums for each school that it names. The sums hold no student."""
+
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from apps.comparison.marks.entrance_marks import is_about_entrance
+from apps.comparison.marks.progress import Floats, PairSums, sum_pairs
+from apps.comparison.marks.small_groups import BANDS
+from apps.core.documents import Document
+from apps.core.marks import OFFICIAL_CUTS, TOP_MARK, read_number
+from apps.core.messages import BadInput
+from apps.imports.gradebook import Column, ColumnChoice, Corrections, Gradebook, Record, Role, Table, read_gradebook
+from apps.imports.gradebook.titles import grade_of
+from apps.sheets import Sheet
+from apps.students.subjects.catalogue import SUBJECTS
+
+MOST_SCHOOL_NAMES = 1000
+CELLS_NAMED = 5
+# What a column can be taken for, besides a `Role` and a subject's key.
+ENTRANCE = "entrance"
+NO_GRADE = 0
+_WHEN = ("year", "term", "kind", "exam")
+
+
+class Sums(msgspec.Struct, array_like=True):
+    """Of some students' marks in one subject, on the scale of 10."""
+
+    counts: list[int]  # in each official band
+    total: float
+    squares: float
+    pairs: PairSums | None  # with their entrance marks
+
+    def __add__(self, other: "Sums") -> "Sums":
+        counts = [mine + theirs for mine, theirs in zip(self.counts, other.counts, strict=True)]
+        pairs = self.pairs and other.pairs and PairSums(*map(sum, zip(self.pairs, other.pairs, strict=True)))
+        return Sums(counts, self.total + other.total, self.squares + other.squares, pairs)
+
+
+class ListedGroup(msgspec.Struct):
+    school: str  # as the file names it
+    grade: int
+    students: int
+    sums: dict[str, Sums]  # by subject
+
+
+class ListedColumn(msgspec.Struct):
+    layout: str
+    index: int
+    header: str
+    meaning: str
+
+    @property
+    def key(self) -> str:
+        return f"{self.layout}:{self.index}"
+
+
+class Reading(Document):
+    """How a person says that the list is to be read."""
+
+    meanings: dict[str, str] = {}  # by `ListedColumn.key`, where they differ from the reader's own
+    top_mark: float = TOP_MARK
+
+
+class Outline(Document):
+    reading: Reading
+    columns: list[ListedColumn]
+    groups: list[ListedGroup]
+    stated: dict[str, str]  # the year, term, kind and exam, as far as the file says
+    off_scale: list[str]  # the headings of columns with too many marks above the highest to be slips
+    rows_without_school: int
+    bad_cells: int
+    first_bad_cells: list[str]
+
+    @property
+    def subjects(self) -> list[str]:
+        found = {subject for group in self.groups for subject in group.sums}
+        return [subject for subject in SUBJECTS if subject in found]
+
+    @property
+    def students_by_school(self) -> Counter[str]:
+        counted = Counter[str]()
+        for group in self.groups:
+            counted[group.school] += group.students
+        return counted
+
+
+def outline_list(sheets: Sequence[Sheet], reading: Reading | None = None) -> Outline:
+    """Without a `reading`, columns are taken for what their headings say."""
+    book = read_gradebook(sheets, corrections_for(reading or Reading()))
+    if not book.tables:
+        raise BadInput("An exam list needs a column headed “Trường” or “School”, the students' names, and their marks.")
+    if reading is None:
+        entrance = {key: column for key, column in _columns(book).items() if _looks_like_entrance(column)}
+        if all(key in entrance for key, column in _columns(book).items() if column.role is Role.MARK):
+            entrance = {}  # It is the entrance exam's own list.
+        reading = Reading(meanings=dict.fromkeys(entrance, ENTRANCE))
+        if any(column.role is Role.MARK for column in entrance.values()):
+            book = read_gradebook(sheets, corrections_for(reading))
+    records = [record for record in book.records if record.school]
+    faults = [problem for problem in book.problems if problem.severity == "error" and problem.cell]
+    return Outline(
+        reading=reading,
+        columns=list({each.key: each for table in book.tables for each in _list_columns(table, reading)}.values()),
+        groups=_sum_groups(records, _read_entrance_marks(sheets, book, records, reading), _read_scales(book)),
+        stated=_find_stated(book.records),
+        off_scale=[column.header[:80] for column in _columns(book).values() if column.suggested_scale],
+        rows_without_school=len(book.records) - len(records),
+        bad_cells=len(faults),
+        first_bad_cells=[
+            f"{sheets[fault.sheet or 0].name}!{fault.cell}" if len(sheets) > 1 else str(fault.cell)
+            for fault in faults[:CELLS_NAMED]
+        ],
+    )
+
+
+def corrections_for(reading: Reading) -> Corrections:
+    layouts: dict[str, dict[str, ColumnChoice]] = {}
+    for key, meaning in reading.meanings.items():
+        layout, _, index = key.rpartition(":")
+        role = Role.MARK if meaning in SUBJECTS else Role.IGNORED if meaning == ENTRANCE else Role(meaning)
+        choice = ColumnChoice(role=role.value, subject=meaning) if role is Role.MARK else ColumnChoice(role=role.value)
+        layouts.setdefault(layout, {})[index] = choice
+    return {"layouts": layouts, "scale": reading.top_mark}
+
+
+def _columns(book: Gradebook) -> dict[str, Column]:
+    return {f"{table.layout}:{column.index}": column for table in book.tables for column in table.columns}
+
+
+def _looks_like_entrance(column: Column) -> bool:
+    return column.role in (Role.MARK, Role.TOTAL, Role.UNKNOWN, Role.IGNORED) and is_about_entrance(column.header)
+
+
+def _list_columns(table: Table, reading: Reading) -> list[ListedColumn]:
+    listed = []
+    for column in table.columns:
+        each = ListedColumn(table.layout, column.index, re.sub(r"\s+", " ", column.header)[:80], column.role.value)
+        if column.role is Role.MARK:
+            each.meaning = column.subject or table.context.get("subject") or Role.MARK.value
+        each.meaning = reading.meanings.get(each.key, each.meaning)
+        listed.append(each)
+    return listed
+
+
+def _find_stated(records: Sequence[Record]) -> dict[str, str]:
+    periods = {(record.year, record.term, record.kind, record.exam) for record in records if record.marks}
+    said = {name: {period[at] for period in periods} - {None} for at, name in enumerate(_WHEN)}
+    if any(len(said[name]) > 1 for name in ("year", "term", "kind")):
+        raise BadInput("This file holds marks of different exams. Upload each exam in a file of its own.")
+    return {name: str(*values) for name, values in said.items() if len(values) == 1}
+
+
+def _read_scales(book: Gradebook) -> dict[str | None, float]:
+    return {
+        column.subject or table.context.get("subject"): column.scale
+        for table in book.tables
+        for column in table.columns_of(Role.MARK)
+    }
+
+
+def _read_entrance_marks(
+    sheets: Sequence[Sheet], book: Gradebook, records: Sequence[Record], reading: Reading
+) -> Floats | None:
+    """Each record's, summed over the columns that hold them. A 0 stands for a student admitted without the exam."""
+    places: dict[str, tuple[Any, list[int]]] = {}
+    for table in book.tables:
+        if indexes := [each.index for each in _list_columns(table, reading) if each.meaning == ENTRANCE]:
+            places[table.key] = sheets[table.sheet].rows, indexes
+    if not places:
+        return None
+    marks = np.full(len(records), np.nan)
+    for at, record in enumerate(records):
+        if record.table in places:
+            rows, indexes = places[record.table]
+            papers = [read_number(rows[record.row][index]) for index in indexes]
+            if None not in papers:
+                marks[at] = sum(filter(None, papers)) or np.nan
+    # One mark typed without its decimal comma would bend the line for the whole province.
+    if not np.isnan(marks).all():
+        marks[(marks < 0) | (marks > 2 * np.nanquantile(marks, 0.95))] = np.nan
+    return marks
+
+
+def _sum_groups(
+    records: Sequence[Record], entrance: Floats | None, scales: Mapping[str | None, float]
+) -> list[ListedGroup]:
+    grades = {name: grade_of(name) for name in {record.class_name for record in records} if name}
+    numbers: dict[tuple[str, int], int] = {}
+    keys = ((str(each.school), each.grade or grades.get(each.class_name or "") or NO_GRADE) for each in records)
+    groups = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)
+    if len({school for school, _ in numbers}) > MOST_SCHOOL_NAMES:
+        raise BadInput("The file has more than {limit} schools. Split it into smaller files.", limit=MOST_SCHOOL_NAMES)
+    count = len(numbers)
+    sizes = np.bincount(groups, minlength=count).tolist()
+    listed = [ListedGroup(school, grade, sizes[number], {}) for (school, grade), number in numbers.items()]
+    all_marks = [record.marks for record in records]
+    for subject in SUBJECTS.keys() & set().union(*all_marks):
+        later = np.array([np.nan if isinstance(mark := marks.get(subject, ""), str) else mark for marks in all_marks])
+        later = (later * TOP_MARK / (scales.get(subject) or scales.get(None) or TOP_MARK)).round(9)
+        own, marks = groups[~np.isnan(later)], later[~np.isnan(later)]
+        bands = own * BANDS + np.searchsorted(OFFICIAL_CUTS, marks, side="right")
+        counts = np.bincount(bands, minlength=count * BANDS).reshape(count, BANDS).tolist()
+        totals, squares = (np.bincount(own, values, count).tolist() for values in (marks, marks * marks))
+        pairs = [None] * count if entrance is None else sum_pairs(groups, count, entrance, later)
+        for at, group in enumerate(listed):
+            if any(counts[at]):
+                group.sums[subject] = Sums(counts[at], totals[at], squares[at], pairs[at])
+    return listed

@@ -1,0 +1,175 @@
+"""From one province-wide exam list to a comparison."""
+
+from statistics import mean
+
+import pytest
+from django.urls import reverse
+from django_scopes import scope
+
+from apps.comparison.models import ExamFigure, ExamList
+from apps.imports.drafts import read_draft
+from apps.imports.flow import load_sheets
+from apps.imports.models import Draft, FilePiece, Import
+from apps.privacy.erasure import erase_on_request
+from apps.students.models import ReportCard, Student
+from apps.ui.downloads import Table, write_workbook
+from tests.comparison.province import HEADER, invent_province
+from tests.comparison.support import Upload, main_of, rows_of, sheets_of, text_of
+from tests.imports.support import GRADEBOOKS, expected
+from tests.sheets.files import xlsx
+from tests.support.cast import YEAR
+
+PROVINCE = "Whole province"
+ROWS = invent_province(schools=3, size=30).rows
+
+
+@pytest.fixture
+def upload(admin, run_jobs):
+    return lambda *contents, **named: Upload(admin, run_jobs, "upload_exam_list", *contents, **named)
+
+
+def students_and_means(client, **query):
+    return {name: (row["Students"], row["Mean"]) for name, row in rows_of(client, type="", **query).items()}
+
+
+def box_of(page, listed):
+    return page.page.xpath("//input[@aria-label=$listed]/@name", listed=listed)[0]
+
+
+def confirm_as_principal(client, run_jobs, school):
+    url = Import.objects.filter(school=school).first().get_absolute_url()
+    (form,) = main_of(client.get(url, follow=True)).xpath("//form[.//button[@id='confirm']]")
+    client.post(form.action, dict(form.form_values()))
+    run_jobs()
+
+
+def test_a_list_is_compared_at_once_with_exact_figures_and_no_student_is_kept(cast, admin, upload):
+    page = upload(xlsx([HEADER, *ROWS]))
+    assert "Thí Sinh" not in page.text and "3 New schools" in page.text
+    assert "Ranking" in page.confirm().text
+    assert not (Draft.everywhere.exists() or FilePiece.objects.exists())
+    assert not Student.objects.filter(full_name__startswith="Thí Sinh").exists()
+    rows = rows_of(admin, "distribution")
+    for name in (PROVINCE, "THPT Số 2"):
+        marks = [row[4] for row in ROWS if name in (PROVINCE, row[2])]
+        assert (rows[name]["Students"], rows[name]["Mean"]) == (len(marks), pytest.approx(mean(marks), abs=0.00501))
+    passed = [row[4] >= 5 for row in ROWS]
+    assert rows[PROVINCE]["5 or above (%)"] == round(100 * mean(passed), 1)
+    assert rows[PROVINCE]["5–<6.5"] == sum(5 <= row[4] < 6.5 for row in ROWS)
+    subjects, schools, _ = sheets_of(admin, "report")
+    assert list(subjects) == ["Math", "Literature"]
+    everything = [mark for row in ROWS if row[2] == "THPT Số 2" for mark in row[4:6]]
+    assert schools["THPT Số 2"]["All subjects"] == pytest.approx(mean(everything), abs=0.00501)
+
+
+def test_no_mark_is_counted_twice(admin, upload):
+    content = xlsx([HEADER, *ROWS])
+    upload(content).confirm()
+    once = students_and_means(admin)
+    upload(content).confirm()
+    assert students_and_means(admin) == once and ExamList.objects.count() == 1
+    upload(content, xlsx([HEADER, *ROWS[:40]])).confirm(exam="Thi thử")
+    assert students_and_means(admin) == once and ExamList.objects.count() == 1
+
+    upload(xlsx([HEADER, *([*row[:4], 9, *row[5:]] for row in ROWS[:30])])).confirm()
+    corrected = students_and_means(admin)
+    assert corrected["THPT Số 1"] == (30, 9) and corrected["THPT Số 2"] == once["THPT Số 2"]
+    for each in ExamList.objects.all():
+        admin.post(reverse("comparison:remove_exam_list", args=[each.pk]))
+    assert not ExamFigure.objects.exists()
+
+
+def test_spellings_of_a_school_are_one_school_whose_type_follows_from_its_name(cast, admin, upload):
+    names = ["Trường THPT Lê Lợi", "THPT LE LOI", "Lê Lợi", "TT GDNN-GDTX Sơn Hà", "THPT Chuyên Ba", "Bỏ Qua"]
+    rows = [[f"Em {at}", name, 5] for at, name in enumerate(names * 10)]
+    page = upload(xlsx([["Họ và tên", "Trường", "Toán"], *rows]))
+    assert "Choose it" in page.confirm().text
+    page.confirm({box_of(page, "Bỏ Qua"): ""}, grade="12")
+    assert set(cast.department.schools.filter(staff=None).values_list("name", "kind", "level")) == {
+        (names[0], "public", "upper"),
+        (names[3], "continuing", "upper"),
+        (names[4], "specialised", "upper"),
+    }
+    assert students_and_means(admin)[names[0]] == (30, 5)
+
+
+def test_columns_that_were_not_recognised_can_be_named(admin, upload):
+    rows = [[row[1], row[2], row[3], 2 * row[4], row[6]] for row in ROWS]
+    page = upload(xlsx([["Họ và tên", "Trường", "Lớp", "Bài 1", "Năm kia"], *rows]))
+    assert "No marks were recognised" in page.text
+    page.press("Read again", {"column-3": "physics", "column-4": "entrance"})
+    assert "Many marks under Bài 1 are above" in page.confirm().text and not ExamList.objects.exists()
+    page.press("Read again", top_mark="20")
+    assert "Ranking" in page.confirm().text
+    shown = rows_of(admin, subject="physics")
+    assert shown[PROVINCE]["Mean"] == round(mean(row[4] for row in ROWS), 2)
+    assert shown["THPT Số 1"]["Progress"] > 0
+
+
+def test_rows_that_are_sent_reach_only_their_school_and_still_count_once(cast, admin, sign_in, run_jobs, upload):
+    listed = {"Hoa Sen": 12, "TRƯỜNG HOA MAI": 11, "Hoa Mai (cơ sở 2)": 3, "Trường Lạ": 2}
+    rows = [
+        [f"{number}{at:02}", f"Thí Sinh {'ABCD'[number]}{at}", f"0012080{number}00{at:02}", school, "12A", 4 + number]
+        for number, (school, size) in enumerate(listed.items())
+        for at in range(size)
+    ]
+    rows[0][-1] = "bảy?"
+    page = upload(
+        xlsx([["SBD", "Họ và tên", "CCCD", "Trường", "Lớp", "Vật lí"], *sorted(rows, key=lambda row: row[0][1:])])
+    )
+    assert "are left out: 1. The first are F2." in page.text and "bảy" not in page.text
+    boxes = {box_of(page, "Hoa Mai (cơ sở 2)"): cast.other_school.name, box_of(page, "Trường Lạ"): ""}
+    page.confirm(boxes, is_sent="on", year=YEAR)
+    before = students_and_means(admin)
+    assert before[cast.other_school.name] == (14, round((11 * 5 + 3 * 6) / 14, 2))
+
+    cells = {draft.school: str(load_sheets(draft)) for draft in Draft.everywhere.all()}
+    found = {school: [own.count(f"Thí Sinh {letter}") for letter in "ABCD"] for school, own in cells.items()}
+    assert found == {cast.school: [12, 0, 0, 0], cast.other_school: [0, 11, 3, 0]} and "0012080" not in str(cells)
+    assert admin.get(Import.objects.get(school=cast.school).get_absolute_url()).status_code == 404
+
+    confirm_as_principal(sign_in(cast.other_principal), run_jobs, cast.other_school)
+    cards = ReportCard.objects.filter(kind="external")
+    assert [card.period for card in cards] == [ExamList.objects.get().period] * 14
+    assert students_and_means(admin) == before
+    assert "1 of 2" in text_of(admin.get(ExamList.objects.get().get_absolute_url()))
+
+
+def test_an_erased_student_leaves_a_waiting_list_and_is_not_in_it_when_sent_again(cast, sign_in, run_jobs, upload):
+    rows = [
+        [each.code, each.full_name, "Hoa Sen", name, 7]
+        for each, name in ((cast.student, "9A"), (cast.student_9b, "9B"))
+    ]
+    content = xlsx([["Mã học sinh", "Họ và tên", "Trường", "Lớp", "Toán"], *rows])
+    upload(content).confirm(is_sent="on", year=YEAR)
+    with scope(school=cast.school.pk):
+        erase_on_request(cast.student, cast.principal)
+    upload(content).confirm(is_sent="on", year=YEAR)
+    waiting = [str(load_sheets(draft)) for draft in Draft.objects.filter(school=cast.school)]
+    assert [(rows[0][1] in cells, rows[1][1] in cells) for cells in waiting] == [(False, True)] * 2
+    confirm_as_principal(sign_in(cast.principal), run_jobs, cast.school)
+    assert [card.student for card in ReportCard.objects.filter(kind="external")] == [cast.student_9b]
+
+
+def test_a_real_layout_is_cut_without_losing_a_mark(upload):
+    page = upload((GRADEBOOKS / "many-schools.xlsx").read_bytes())
+    page.confirm({"grade": "12"} if page.page.xpath("//select[@name='grade']") else {}, is_sent="on")
+    found = [
+        (draft.school.name, record.marks)
+        for draft in Draft.everywhere.all()
+        for record in read_draft(draft, load_sheets(draft)).records
+    ]
+    records = expected("many-schools.xlsx")["records"]
+    assert sorted(found, key=str) == sorted([(record["school"], record["marks"]) for record in records], key=str)
+
+
+def test_a_list_that_cannot_be_compared_says_why(cast, upload):
+    table = [["Họ và tên", "Trường", "Lớp", "Toán"], ["Lê An", "Xa", "12A", 7], ["Lê Bình", "Gần", "12A", 8]]
+    page = upload(xlsx([[row[0], row[3]] for row in table]))
+    assert "No column was recognised as the school" in page.text and not page.is_ready
+    assert (
+        "different exams"
+        in upload(write_workbook(Table(f"Học kì {term}", table[0], table[1:]) for term in (1, 2))).text
+    )
+    assert "No school in this list has 10 students" in upload(xlsx(table)).confirm().text
+    assert cast.department.schools.count() == 2 and not ExamList.objects.exists()

@@ -1,0 +1,68 @@
+"""The ranking by progress finds what was planted in a school's teaching, and not whom it admitted."""
+
+import numpy as np
+import pytest
+
+from apps.comparison.marks.progress import measure_progress, sum_pairs
+from apps.core.periods import Period
+from apps.students.models import Admission, AdmissionList
+from tests.comparison.province import HEADER, invent_province
+from tests.comparison.support import Upload, add_school, plant, rows_of
+from tests.sheets.files import xlsx
+from tests.support.cast import YEAR
+
+
+def correlation(rows, column, planted):
+    return np.corrcoef([rows[name][column] for name in planted], list(planted.values()))[0, 1]
+
+
+def test_the_ranking_finds_the_effect_and_not_the_intake(admin, run_jobs):
+    province = invent_province()
+    page = Upload(admin, run_jobs, "upload_exam_list", xlsx([HEADER, *province.rows])).confirm()
+    assert "Most progress THPT Số 1 " in page.text and "Least progress THPT Số 20 " in page.text
+    for subject in ("math", "all"):
+        rows = rows_of(admin, subject=subject)
+        assert (rows["THPT Số 1"]["Rank"], rows["THPT Số 20"]["Rank"]) == (1, 20)
+        assert rows["THPT Số 1"]["Against like students elsewhere"] == "Clearly above"
+        assert correlation(rows, "Progress", province.effects) > 0.85 > 0 > correlation(rows, "Mean", province.effects)
+        assert correlation(rows, "Mean", province.intakes) > 0.9
+    assert rows_of(admin, by="mean")["THPT Số 1"]["Rank"] > 10
+
+
+@pytest.mark.parametrize("luck", [0, 0.5], ids=["true entrance marks", "lucky entrance marks"])
+def test_the_interval_holds_the_planted_effect_19_times_in_20(luck):
+    random, held = np.random.default_rng(1), []
+    schools = np.repeat(np.arange(40), 150)
+    for _ in range(30):
+        effects = random.normal(0, 0.2, 40)
+        ability = random.normal(random.normal(6, 1, 40)[schools], 1)
+        later = 0.8 * ability + effects[schools] + random.normal(0, 0.8, len(schools))
+        sums = sum_pairs(schools, 40, ability + random.normal(0, luck, len(schools)), later)
+        for at, found in measure_progress(dict(enumerate(sums))).items():
+            held.append(abs(found.gain - (effects[at] - np.delete(effects, at).mean())) <= found.margin)
+    assert len(held) == 1200 and 0.92 < np.mean(held) < 0.985
+
+
+def test_an_entrance_list_and_a_later_list_give_progress_by_the_schools_means(admin, run_jobs):
+    province = invent_province(size=60)
+    entrance = [["Họ và tên", "Trường", "Toán"], *([row[1], row[2], round(row[6] / 3, 2)] for row in province.rows)]
+    Upload(admin, run_jobs, "upload_exam_list", xlsx(entrance)).confirm(kind="admission", year=YEAR - 2, exam="Vào 10")
+    later = xlsx([row[:-1] for row in [HEADER, *province.rows]])
+    assert (
+        "same mean in the entrance exam" in Upload(admin, run_jobs, "upload_exam_list", later).confirm(year=YEAR).text
+    )
+    rows = rows_of(admin)
+    assert (rows["THPT Số 1"]["Rank"], rows["THPT Số 20"]["Rank"]) == (1, 20)
+
+
+def test_schools_own_admission_lists_give_progress(cast, admin):
+    for name, lowest, effect in (("Selective", 20, -0.5), ("Open", 12, 0.5)):
+        school, scores = add_school(cast.department, name), [lowest + at / 3 for at in range(30)]
+        students = plant(school, [round(score / 4 + effect, 2) for score in scores], period=Period(YEAR, "1"))
+        listed = AdmissionList.objects.create(school=school, year=YEAR, grade=10)
+        Admission.objects.bulk_create(
+            Admission(school=school, admission_list=listed, student=student, total=score)
+            for student, score in zip(students, scores, strict=True)
+        )
+    ranked = [(name, row["Progress"], row["Mean"] > 5) for name, row in rows_of(admin).items()]
+    assert ranked[1:] == [("Open", 1, False), ("Selective", -1, True)]
