@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.messages import Message
 from apps.core.periods import Period, year_label
 from apps.db.documents import DocumentField
 from apps.rounds.seating.solvers.cut_offs import Refusal
@@ -52,13 +53,13 @@ class Round(SchoolRecord):
     score = models.CharField(max_length=10, choices=Score, default=Score.LOT)
     period_key = models.CharField(max_length=80, blank=True)
     # Empty for those in which most students have a mark, which are written here once wishes open.
-    score_subjects = models.JSONField(default=list)
-    tie_subjects = models.JSONField(default=list)
+    score_subjects = DocumentField(list[str], default=list)
+    tie_subjects = DocumentField(list[str], default=list)
 
     closes_on = models.DateField(null=True, blank=True)
     opened_at = models.DateTimeField(null=True)
     published_at = models.DateTimeField(null=True)
-    export_columns = models.JSONField(default=list)  # [[column key, heading]], as last downloaded
+    export_columns = DocumentField(list[tuple[str, str]], default=list)  # keys and headings, as last downloaded
 
     class Meta:
         ordering = ["-year", "-id"]
@@ -150,8 +151,8 @@ class Option(SchoolRecord):
 
     round = models.ForeignKey(Round, models.CASCADE, related_name="options")
     name = models.CharField(_("Option's name"), max_length=60)
-    subjects = models.JSONField()
-    clusters = models.JSONField(default=list)
+    subjects = DocumentField(list[str])
+    clusters = DocumentField(list[str], default=list)
     # The entry rule: at least this mark in the subject or, with no subject, this priority score.
     entry_subject = models.CharField(max_length=80, blank=True)
     entry_minimum = models.FloatField(null=True, blank=True)
@@ -278,11 +279,10 @@ class Allocation(SchoolRecord):
     method = models.CharField(max_length=10, choices=Method)
     # Set where the method chose the numbers of classes.
     total_classes = models.PositiveSmallIntegerField(null=True)
-    subject_caps = models.JSONField(default=dict)
-    note = models.JSONField(null=True)  # a message: the "what if" that this run answers
-    fingerprint = models.CharField(
-        max_length=64
-    )  # of all that the method was given; blank once its classes were edited
+    subject_caps = DocumentField(dict[str, int], default=dict)
+    note = DocumentField(Message, null=True)  # the "what if" that this run answers
+    # Of all that the method was given. Blank once the numbers of classes have been edited.
+    fingerprint = models.CharField(max_length=64)
     is_proven = models.BooleanField(default=True)
     is_chosen = models.BooleanField(default=False)
 
@@ -360,7 +360,7 @@ class Change(SchoolRecord):
     request = models.TextField(_("The request"), max_length=1000)
     old_option = models.ForeignKey(Option, models.CASCADE, null=True, related_name="+", verbose_name=_("Old option"))
     new_option = models.ForeignKey(Option, models.CASCADE, related_name="+", verbose_name=_("New option"))
-    make_up = models.JSONField(_("Subjects to make up"))
+    make_up = DocumentField(list[str], _("Subjects to make up"))
     has_commitment = models.BooleanField(_("The parent has committed to making up the subjects"), default=False)
     decision = models.CharField(_("Decision"), max_length=10, choices=Decision, default=Decision.PENDING)
     reason = models.TextField(_("Reason for the decision"), max_length=1000, blank=True)
@@ -379,7 +379,7 @@ class AdmissionGroup(SchoolRecord):
     """Subjects on which universities admit, such as A00. They change yearly, so each school keeps its own list."""
 
     code = models.CharField(max_length=10)
-    subjects = models.JSONField()
+    subjects = DocumentField(list[str])
 
     class Meta:
         ordering = ["code"]

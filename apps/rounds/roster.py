@@ -7,6 +7,7 @@ from dataclasses import dataclass, field, fields
 from datetime import date
 from enum import StrEnum
 from functools import cached_property
+from operator import attrgetter
 from typing import NamedTuple, Self
 
 from django.db.models import QuerySet
@@ -74,6 +75,7 @@ class Admitted(NamedTuple):
 _STORED = [each.name for each in fields(Member)[:-3]]
 _OF_STUDENT = _STORED[1 : _STORED.index("pk")]
 _COLUMNS = [f"student__{name}" if name in _OF_STUDENT else name for name in _STORED]
+_read_columns = attrgetter(*(name.replace("__", ".") for name in _COLUMNS))
 
 
 class Roster:
@@ -82,28 +84,35 @@ class Roster:
     Pages, prints, links and exports all take a student's status, seat and class from here.
     """
 
-    def __init__(self, round: Round, among: QuerySet[Student] | None = None) -> None:
-        self.round = round
-        self.entries = round.entries.all() if among is None else round.entries.filter(student__in=among.values("pk"))
-        self.students = Student.objects.filter(pk__in=self.entries.values("student"))
+    def __init__(self, round: Round, among: QuerySet[Student] | list[int] | None = None) -> None:
+        self.round, self._among = round, among
+        self.student_ids = among if isinstance(among, list) else self.entries.values("student")
         self.options = list(round.options.all())
         self.option_by_id = {option.pk: option for option in self.options}
         self.positions = {option.pk: position for position, option in enumerate(self.options)}
         self._closed = [option for option in self.options if not option.classes]
         self._with_rules = [option for option in self.options if option.entry_minimum is not None]
-        self._is_whole = among is None
         self._scores: dict[int, float | None] = {}
 
     @classmethod
     def of_entry(cls, entry: Entry) -> Self:
-        return cls(entry.round, Student.objects.filter(pk=entry.student_id))
+        """It takes the entry and its student as they were loaded, which saves a family's page a query."""
+        roster = cls(entry.round, [entry.student_id])
+        member = Member(*_read_columns(entry))
+        member.wishes = list(Wish.objects.filter(entry=entry.pk).values_list("option", flat=True))
+        roster.everyone = roster._bring_up_to_date([member])
+        return roster
 
     def about(self, members: Iterable[Member]) -> Self:
         """A view that reads the marks and advice of these members alone."""
         part = copy(self)
-        part._is_whole = False
-        part.students = Student.objects.filter(pk__in=[member.student_id for member in members])
+        part._among = part.student_ids = [member.student_id for member in members]
         return part
+
+    @property
+    def entries(self) -> QuerySet[Entry]:
+        entries = self.round.entries.all()
+        return entries if self._among is None else entries.filter(student__in=self._among)
 
     @cached_property
     def everyone(self) -> list[Member]:
@@ -148,7 +157,7 @@ class Roster:
         """Everyone is ranked on these: the rule's, or else those in which most of the round's students have a mark."""
         if self.round.score_subjects or self.round.score != Round.Score.MARKS:
             return self.round.score_subjects
-        cards = (self if self._is_whole else Roster(self.round))._marks.values()
+        cards = (self if self._among is None else Roster(self.round))._marks.values()
         counts = Counter(subject for marks in cards for subject in marks)
         return [subject for subject in self.names if 2 * counts[subject] > len(cards)]
 
@@ -166,13 +175,13 @@ class Roster:
 
     @cached_property
     def advice(self) -> dict[int, Advice]:
-        return advice_for(self.round.school, self.students, self.round.year)
+        return advice_for(self.round.school, Student.objects.filter(pk__in=self.student_ids), self.round.year)
 
     @cached_property
     def fits(self) -> dict[int, tuple[int, ...]]:
         """By student id: for each option, the mean of the advice's scores over all its subjects."""
         offered = {subject for option in self.options for subject in option.subjects}
-        recommendations = current_recommendations().filter(student__in=self.students, year=self.round.year)
+        recommendations = current_recommendations().filter(student__in=self.student_ids, year=self.round.year)
         # Only an override needs more than the stored scores.
         scores = dict(recommendations.values_list("student", "scores"))
         for overridden in recommendations.filter(decision=Decision.OVERRIDDEN):
@@ -189,7 +198,7 @@ class Roster:
         """By student id: their class at the time of choosing."""
         if self.round.is_for_admitted:
             return {}
-        enrolments = Enrolment.objects.filter(student__in=self.students, year=self.round.group.year)
+        enrolments = Enrolment.objects.filter(student__in=self.student_ids, year=self.round.group.year)
         return dict(enrolments.values_list("student", "school_class__name"))
 
     def admitted(self, member: Member) -> Admitted:
@@ -297,7 +306,7 @@ class Roster:
         has_enrolled, follows_classes, enrolled = round.has_enrolled, round.follows_classes, {}
         if has_enrolled:
             sections = {section.school_class_id: section for section in self.sections.values()}
-            enrolments = Enrolment.objects.filter(student__in=self.students, year=round.year)
+            enrolments = Enrolment.objects.filter(student__in=self.student_ids, year=round.year)
             enrolled = {pk: sections.get(key) for pk, key in enrolments.values_list("student", "school_class")}
         for member in everyone:
             member.recorded_seat_id = member.seat_id
@@ -316,7 +325,7 @@ class Roster:
     @cached_property
     def _admissions(self) -> dict[int, Admitted]:
         admissions = Admission.objects.filter(
-            student__in=self.students, admission_list__year=self.round.year, admission_list__grade=self.round.grade
+            student__in=self.student_ids, admission_list__year=self.round.year, admission_list__grade=self.round.grade
         )
         return {row[0]: Admitted(*row[1:]) for row in admissions.values_list("student", *Admitted._fields)}
 
@@ -324,7 +333,7 @@ class Roster:
     def _marks(self) -> dict[int, dict[str, float]]:
         if self.round.period is None:
             return {}
-        cards = ReportCard.objects.filter(student__in=self.students, **self.round.period._asdict())
+        cards = ReportCard.objects.filter(student__in=self.student_ids, **self.round.period._asdict())
         return {
             student_id: {subject: mark for subject, mark in marks.items() if not isinstance(mark, str)}
             for student_id, marks in cards.values_list("student", "marks")

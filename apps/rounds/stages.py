@@ -11,10 +11,11 @@ from django.utils import timezone
 
 from apps.core.messages import BadInput
 from apps.core.periods import Kind, Period
+from apps.db.bulk import insert_rows
 from apps.db.locks import lock_school
 from apps.db.planner import refresh_statistics
 from apps.rounds import log_events
-from apps.rounds.models import Entry, Round, Section, Typist, Wish
+from apps.rounds.models import Entry, Round, Section, Typist, Wish, new_token
 from apps.rounds.offer.admission_groups import add_usual_groups
 from apps.rounds.roster import Roster
 from apps.schools.audit import Occurrence, Topic, log
@@ -123,11 +124,7 @@ def _returning(round: Round) -> Q:
 def update_entries(round: Round) -> None:
     """Enter the newcomers, free the seats of those who have left, and take back those who have returned."""
     with changing(round, *UNPUBLISHED):
-        added = add_entries(round, newcomers(round).values_list("pk", flat=True))
-        # Whoever declined a seat in an earlier intake is not asked again.
-        declined = Entry.objects.filter(round__in=round.other_intakes(), is_withdrawn=True, has_left=False)
-        if added:
-            round.entries.filter(pk__gte=added[0].pk, student__in=declined.values("student")).update(is_withdrawn=True)
+        add_entries(round, newcomers(round).values_list("pk", flat=True))
         round.entries.filter(_leaving(round)).update(
             is_withdrawn=True, has_left=True, seat=None, section=None, is_pinned=False, may_overfill=False
         )
@@ -143,17 +140,21 @@ def _fix_score_subjects(round: Round) -> None:
         round.save(update_fields=["score_subjects"])
 
 
-def add_entries(round: Round, student_ids: Iterable[int]) -> list[Entry]:
-    """Each student draws a lot that no other has."""
-    student_ids, drawn = list(student_ids), set(round.entries.values_list("lot", flat=True))
+def add_entries(round: Round, student_ids: Iterable[int]) -> None:
+    """Each student draws a lot that no other has. Whoever declined a seat in an earlier intake is not asked again."""
+    if not (student_ids := list(student_ids)):
+        return
+    drawn = set(round.entries.values_list("lot", flat=True))
     total = len(student_ids) + len(drawn)
     if total > MOST_STUDENTS:
         raise BadInput("A round takes at most {limit} students.", limit=MOST_STUDENTS)
     lots = (lot for lot in SystemRandom().sample(LOTS, total) if lot not in drawn)
-    return Entry.objects.bulk_create(
-        Entry(school_id=round.school_id, round=round, student_id=student_id, lot=lot)
-        for student_id, lot in zip(student_ids, lots, strict=False)
-    )
+    earlier = Entry.objects.filter(round__in=round.other_intakes(), is_withdrawn=True, has_left=False)
+    declined = set(earlier.values_list("student", flat=True))
+    alike = {"school_id": round.school_id, "round_id": round.pk, "source": "", "is_link_on": True}
+    alike |= dict.fromkeys(["is_excused", "has_left", "is_pinned", "may_overfill", "is_class_fixed"], False)
+    rows = ((pk, next(lots), new_token(), pk in declined, *alike.values()) for pk in student_ids)
+    insert_rows(Entry, ["student_id", "lot", "token", "is_withdrawn", *alike], rows)
 
 
 def open_wishes(round: Round, actor: User, closes_on: date | None) -> None:

@@ -159,9 +159,9 @@ def test_the_lists_follow_moves_and_renaming_on_the_students_pages(seated, pupil
     change_class(second, "10 Lí", 10, seated.principal)
     joined = add_student(second, "Vũ Vào Sau")
     page = principal.get(url)
-    sizes = [(str(each.section), len(each.members)) for each in page.context["lists"]]
+    sizes = [(str(each.section), len(each.members)) for each in page.context["classes"].rows]
     assert sizes == [("10A1", 1), ("10 Lí", 3), ("10A3", 2)]
-    strays = [(each.student_id, each.seat) for each in page.context["strays"]]
+    strays = [(each.student_id, each.seat) for each in page.context["strays"].rows]
     assert strays == [(pupils[0].pk, "TH1"), (joined.pk, None)]
     assert "10 Lí" in principal.get(reverse("rounds:family", args=[seated.entry(pupils[0]).token])).text
 
@@ -170,7 +170,7 @@ def test_the_lists_follow_moves_and_renaming_on_the_students_pages(seated, pupil
     form = {"known": joined.pk, "option": seated.options["TH2"].pk, "request": "Chuyển trường"}
     change_url = principal.post(reverse("rounds:late_admission", args=[seated.round.pk]), form).url
     principal.post(change_url, {"approve": "", "reason": "Nhận", "may_overfill": "on"})
-    assert not principal.get(url).context["strays"]
+    assert not principal.get(url).context["strays"].rows
     assert second.enrolments.count() == 3 and SchoolClass.objects.filter(year=2027).count() == 3
 
 

@@ -43,7 +43,7 @@ def test_a_run_changes_nothing_and_a_second_press_makes_no_second_run(crowded, p
 
 def test_best_lists_those_passed_over_for_a_lower_score(crowded, pupils, press):
     page = press(reverse("rounds:seats", args=[crowded.round.pk]), RUN | {"method": "best"})
-    assert [placement.entry.student for placement, _ in page.context["passed_over"]] == [pupils[0], pupils[2]]
+    assert [placement.entry.student for placement in page.context["passed_over"].rows] == [pupils[0], pupils[2]]
     assert "ignores scores and favours short wish lists" in page.text
 
 

@@ -29,3 +29,7 @@ class MemberFilter(FilterForm):
             or all(word in member.search_name for word in query.split())
             or query in (fold(member.code), fold(roster.admitted(member).candidate_number))
         ]
+
+
+class WishFormsFilter(MemberFilter):
+    entry = forms.IntegerField(widget=forms.HiddenInput)  # for one student's form alone

@@ -99,6 +99,6 @@ class ExportForm(forms.Form):
         if not places:
             raise forms.ValidationError(gettext("Give at least one column a place."))
         self.columns = [
-            [key, self.cleaned_data.get(f"heading_{key}") or str(COLUMNS[key].heading)]
+            (key, self.cleaned_data.get(f"heading_{key}") or str(COLUMNS[key].heading))
             for key in sorted(places, key=places.__getitem__)
         ]

@@ -109,10 +109,7 @@ def save_option(option: Option, actor: User) -> None:
             round.allocations.exclude(pk__in=agreeing).update(fingerprint="")
         option.save()
         message = log_events.OPTION_SET(
-            option=option.name,
-            round=round.name,
-            classes=option.classes,
-            size=option.greatest_size,
+            option=option.name, round=round.name, classes=option.classes, size=option.greatest_size
         )
         log_decision(round, actor, message)
 

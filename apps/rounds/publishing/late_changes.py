@@ -55,7 +55,9 @@ def request_late_seat(round: Round, student: Student, option: Option, request: s
     with changing(round, State.PUBLISHED):
         if student.pk is None:
             student = _find_or_add(round, student)
-        entry = round.entries.filter(student=student).first() or add_entries(round, [student.pk])[0]
+        if not round.entries.filter(student=student).exists():
+            add_entries(round, [student.pk])
+        entry = round.entries.get(student=student)
         if _has_left(entry):
             entry.seat = entry.section = None  # It was freed when they left.
         if entry.seat_id is None:
@@ -96,13 +98,8 @@ def approve(
             _admit(entry)
         enrol(round)
         change.make_up, change.has_commitment = make_up, has_commitment
-        names = {"option": option.name, "round": round.name}
-        message = (
-            log_events.CHANGE_APPROVED_ABOVE_SIZE(**names)
-            if entry.may_overfill
-            else log_events.CHANGE_APPROVED(**names)
-        )
-        _record(change, actor, Change.Decision.APPROVED, reason, message)
+        event = log_events.CHANGE_APPROVED_ABOVE_SIZE if entry.may_overfill else log_events.CHANGE_APPROVED
+        _record(change, actor, Change.Decision.APPROVED, reason, event(option=option.name, round=round.name))
 
 
 def refuse(change: Change, actor: User, *, reason: str) -> None:

@@ -56,12 +56,8 @@ def decide(
         if is_excused is not None and is_excused != entry.is_excused:
             entry.is_excused = is_excused
             entry.save()
-            message = (
-                log_events.EXCUSED_FROM_RULES(round=round.name)
-                if is_excused
-                else log_events.SUBJECT_TO_RULES(round=round.name)
-            )
-            log_decision(round, actor, message, entry.student_id)
+            event = log_events.EXCUSED_FROM_RULES if is_excused else log_events.SUBJECT_TO_RULES
+            log_decision(round, actor, event(round=round.name), entry.student_id)
         if is_withdrawn:
             option = None
         stays = option is not None and option.pk == entry.seat_id
@@ -105,13 +101,7 @@ def accept_suggestions(round: Round, actor: User, shown: Mapping[int, int]) -> i
         give_seats((entry_id, option.pk) for entry_id, option in accepted.items())
         give_classes(round)
         lines = [
-            (
-                member.student_id,
-                log_events.SUGGESTION_ACCEPTED(
-                    option=accepted[member.pk].name,
-                    round=round.name,
-                ),
-            )
+            (member.student_id, log_events.SUGGESTION_ACCEPTED(option=accepted[member.pk].name, round=round.name))
             for member in roster.members
             if member.pk in accepted
         ]

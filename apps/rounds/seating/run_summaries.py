@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import Count
 
-from apps.rounds.models import Allocation, Option, Outcome, Placement
+from apps.rounds.models import Allocation, Outcome, Placement
 from apps.rounds.seating.solvers.cut_offs import Refusal
 
 RANKS_SHOWN = 3
@@ -50,12 +50,6 @@ def summarise(runs: Sequence[Allocation]) -> list[Summary]:
         summary.counts[rank if rank and rank <= RANKS_SHOWN else "other" if rank or is_pinned else "unplaced"] += count
         summary.passed_over += count * is_passed_over
     return list(summaries.values())
-
-
-def outcomes_side_by_side(
-    options: Sequence[Option], summaries: Sequence[Summary]
-) -> list[tuple[Option, list[Outcome | None]]]:
-    return [(option, [summary.outcomes.get(option.pk) for summary in summaries]) for option in options]
 
 
 def too_small(summary: Summary) -> list[tuple[Outcome, int]]:

@@ -96,8 +96,7 @@ def store_run(inputs: Inputs, plan: Plan, verdicts: Verdicts, actor: User) -> Al
         if twin := _find_twin(round, settings, seating):
             return twin
         number = (round.allocations.aggregate(last=Max("number"))["last"] or 0) + 1
-        note = plan.note.to_json() if plan.note else None
-        run = round.allocations.create(school_id=round.school_id, number=number, note=note, **settings)
+        run = round.allocations.create(school_id=round.school_id, number=number, note=plan.note, **settings)
         Outcome.objects.bulk_create(
             Outcome(
                 school_id=round.school_id,

@@ -22,8 +22,8 @@ from apps.rounds.views.common import (
     reporting,
     send_export,
 )
+from apps.rounds.views.listings import list_changes, list_classes, list_strays
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.ui.pages import paginate
 
 
 @allow(PRINCIPAL)
@@ -48,7 +48,7 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
             classes.obstacles_to_publishing(roster, lists) if is_split else classes.obstacles_to_splitting(roster)
         )
     context = {
-        "rows": [(each, form[f"name_{each.section.pk}"]) for each in lists] if is_split else [],
+        "classes": list_classes(lists if is_split else [], None if round.is_published else form),
         "obstacles": obstacles,
         **count_genders(roster),
     }
@@ -74,13 +74,11 @@ def move_to_class(request: StaffRequest, entry_id: int, section_id: int) -> Http
 @allow(PRINCIPAL)
 def lists_page(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
-    changes = Change.objects.filter(entry__round=round).select_related("entry__student", "old_option", "new_option")
     roster = Roster(round)
     context = {
-        "lists": classes.class_lists(roster),
-        **count_genders(roster),
-        "strays": paginate(request, classes.find_strays(roster)),
-        "changes": changes,
+        "classes": list_classes(classes.class_lists(roster)),
+        "strays": list_strays(roster),
+        "changes": list_changes(Change.objects.filter(entry__round=round)),
     }
     return render_step(request, round, "lists", "rounds/lists.html", context)
 

@@ -17,19 +17,22 @@ from apps.rounds.seating.decisions import decide, set_score
 from apps.rounds.seating.explanations import rank_options
 from apps.rounds.seating.student_state import StudentState
 from apps.rounds.views.common import get_entry, reached_entries, reporting
+from apps.rounds.views.listings import list_changes
 from apps.rounds.wishes import family_links
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.students.models import Enrolment
 from apps.students.visibility import reach_of
+from apps.ui.filters import FilterForm
 
 
 @allow(*STAFF)
 def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
     """In the round that the address names, or else in their latest."""
     student = get_object_or_404(reach_of(request.user).homeroom_students(), pk=student_id)
-    entries = {str(entry.round_id): entry for entry in student.round_entries.order_by("round__year", "round")}
-    entry = entries.get(request.GET.get("round", "")) or next(reversed(entries.values()), None)
-    return _render(request, entry) if entry else render(request, "rounds/no_entry.html", {"student": student})
+    entries = {entry: entry.round_id for entry in student.round_entries.order_by("-round__year", "-round")}
+    if not entries:
+        return render(request, "rounds/no_entry.html", {"student": student})
+    return _render(request, FilterForm(request.GET).choose("round", "", entries, key=entries.get))
 
 
 @allow(*STAFF)
@@ -130,7 +133,7 @@ def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResp
         "member": member,
         "state": StudentState(roster, member) if sees_seat or not member.takes_part else None,
         "missing_marks": [] if round.is_published else roster.missing_marks(member),
-        "changes": entry.changes.select_related("old_option", "new_option") if request.user.is_principal else [],
+        "changes": list_changes(entry.changes.all()) if request.user.is_principal else None,
         "link": family_links.link_url(request, entry.token) if entry.is_link_on and round.has_live_links else None,
         "other_entries": entry.student.round_entries.exclude(pk=entry.pk).select_related("round"),
     }

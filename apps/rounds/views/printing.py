@@ -8,7 +8,7 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from apps.rounds import log_events
-from apps.rounds.forms.filters import MemberFilter
+from apps.rounds.forms.filters import WishFormsFilter
 from apps.rounds.offer.options import list_options
 from apps.rounds.publishing.classes import class_lists
 from apps.rounds.roster import Roster
@@ -17,6 +17,7 @@ from apps.rounds.views.common import get_roster, get_round, log_export
 from apps.rounds.wishes.family_links import link_url
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.students.classes.groups import class_order
+from apps.ui.filters import FilterForm
 from apps.ui.pages import paginate
 
 FORMS_AT_ONCE = 200
@@ -39,12 +40,12 @@ def notice(request: StaffRequest, round_id: int) -> HttpResponse:
 @allow(*STAFF)
 def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = get_roster(request, round_id)
-    round, filters = roster.round, MemberFilter(request.GET)
+    round, filters = roster.round, WishFormsFilter(request.GET)
     members = filters.narrow(roster, roster.members)
     if filters.choose("show", _("Show"), {None: _("All students"), "missing": _("Have not answered")}):
         members = [member for member in members if not member.wishes]
-    if "entry" in request.GET:
-        members = [member for member in members if str(member.pk) == request.GET["entry"]]
+    if entry_id := filters.value("entry"):
+        members = [member for member in members if member.pk == entry_id]
     members.sort(key=lambda member: class_order(roster.class_names.get(member.student_id, "")))
     page = paginate(request, members, FORMS_AT_ONCE)
     listings = [each for each in list_options(roster) if each.option.classes]
@@ -59,8 +60,7 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
         for member in page
         for ranks in [{wish: rank for rank, wish in enumerate(member.wishes, start=1)}]
     ]
-    message = log_events.WISH_FORMS_OPENED(count=len(forms), round=round.name)
-    log_export(request, message)
+    log_export(request, log_events.WISH_FORMS_OPENED(count=len(forms), round=round.name))
     context = {
         "round": round,
         "page": page,
@@ -76,11 +76,8 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
 def print_lists(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = Roster(get_round(round_id))
     listings = {each.option.pk: each for each in list_options(roster)}
-    lists = [
-        (each, listings[each.section.option_id])
-        for each in class_lists(roster)
-        if request.GET.get("class") in (None, str(each.section.pk))
-    ]
-    message = log_events.CLASS_LISTS_OPENED(round=roster.round.name)
-    log_export(request, message)
+    section_id = FilterForm(request.GET).choose("class", "", dict.fromkeys([None, *roster.sections]))
+    asked = (each for each in class_lists(roster) if section_id in (None, each.section.pk))
+    lists = [(each, listings[each.section.option_id]) for each in asked]
+    log_export(request, log_events.CLASS_LISTS_OPENED(round=roster.round.name))
     return render(request, "rounds/print_lists.html", {"round": roster.round, "lists": lists})

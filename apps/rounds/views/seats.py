@@ -11,20 +11,19 @@ from apps.rounds import jobs
 from apps.rounds.forms.seats import RunForm
 from apps.rounds.models import Allocation, Outcome
 from apps.rounds.roster import Roster
-from apps.rounds.seating.run_summaries import lost_to_lower_scores, outcomes_side_by_side, summarise, too_small
+from apps.rounds.seating.run_summaries import summarise, too_small
 from apps.rounds.seating.runs import Inputs
 from apps.rounds.views.common import get_round, render_step
+from apps.rounds.views.listings import list_missing_marks, list_passed_over
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.ui.listings import Column, Listing
-from apps.ui.pages import paginate
 
 
 @allow(PRINCIPAL)
 def seats_page(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
     roster = Roster(round)
-    lacking = [(member, marks) for member in roster.members if (marks := roster.missing_marks(member))]
-    form = RunForm(roster, request.POST or None, has_missing_marks=bool(lacking))
+    lacking = list_missing_marks(roster)
+    form = RunForm(roster, request.POST or None, has_missing_marks=bool(lacking.rows))
     if form.is_valid():
         kind, arguments = jobs.allocate, {"round_id": round.pk, "method": form.cleaned_data["method"]}
         if form.cleaned_data["chooses_classes"]:
@@ -37,21 +36,13 @@ def seats_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "summaries": summaries,
         "by_wish": zip(_share_labels(), zip(*(summary.shares for summary in summaries), strict=True), strict=False),
         "has_chosen": any(summary.run.is_chosen for summary in summaries),
-        "by_option": outcomes_side_by_side(roster.options, summaries),
+        "by_option": [(option, [each.outcomes.get(option.pk) for each in summaries]) for option in roster.options],
         "fingerprint": Inputs(round, roster).fingerprint if summaries and not round.is_published else None,
         "students": len(roster.members),
         "seats": roster.count_seats_left(),
         "pinned": sum(member.is_pinned for member in roster.members),
         "is_later_intake": bool(roster.classmates),
-        "lacking": Listing(
-            _("Missing marks"),
-            [
-                Column(_("Student"), lambda row: row[0].full_name, link=lambda row: roster.url_of(row[0])),
-                Column(_("What is missing"), lambda row: ", ".join(row[1])),
-            ],
-            lacking,
-            page_size=20,
-        ),
+        "lacking": lacking,
     }
     return render_step(request, round, "seats", "rounds/seats.html", context)
 
@@ -60,17 +51,14 @@ def seats_page(request: StaffRequest, round_id: int) -> HttpResponse:
 def allocation_page(request: StaffRequest, allocation_id: int) -> HttpResponse:
     run = get_object_or_404(Allocation.objects.select_related("round__school"), pk=allocation_id)
     round, (summary,) = run.round, summarise([run])
-    placements = run.placements.select_related("entry__student", "option").order_by("position")
-    page = paginate(request, placements.filter(is_passed_over=True))
     context = {
         "run": run,
         "summary": summary,
         "shares": list(zip(_share_labels(), summary.shares, strict=True)),
         "outcomes": [(outcome, outcome.filled / (outcome.seats or 1)) for outcome in summary.outcomes.values()],
         "too_small": too_small(summary),
-        "page": page,
-        "passed_over": [(placement, lost_to_lower_scores(placement)) for placement in page],
-        "unanswered": placements.filter(option=None, refusals=[]).count(),
+        "passed_over": list_passed_over(run),
+        "unanswered": run.placements.filter(option=None, refusals=[]).count(),
         "has_chosen": round.allocations.filter(is_chosen=True).exists(),
         "has_others": round.allocations.exclude(pk=run.pk).exists(),
     }

@@ -70,7 +70,7 @@ def _list_wishes(roster: Roster, members: list[Member], *, only_types: bool) -> 
         Column(_("Candidate number"), lambda member: shown.admitted(member).candidate_number)
         if round.is_for_admitted
         else Column(_("Class"), lambda member: roster.class_names.get(member.student_id)),
-        Column(_("Wishes, in order"), roster.wished, template="rounds/_wish_cells.html#wishes"),
+        Column(_("Wishes, in order"), roster.wished, template="rounds/_cells.html#wishes"),
     ]
     if not only_types:
         columns += [

@@ -21,6 +21,7 @@ from apps.students.classes.names import class_key
 from apps.students.identity.evidence import Evidence, Fact, weigh_evidence
 from apps.students.identity.matching import match_students
 from apps.students.identity.people import Entrance, Known, Mention, code_key, load_roster
+from apps.students.models import Student
 from apps.students.subjects.names import subject_names
 
 BY_NAME_ALONE = Evidence({Fact.NAME}, set(), set())
@@ -98,7 +99,7 @@ def _place_answer(
 
 def _match_rows(plan: WishPlan, chosen: Mapping[str, str]) -> dict[int, list[int]]:
     """The indexes of each student's rows, by student id. The other rows become problems."""
-    round, known = plan.roster.round, load_roster(plan.roster.students)
+    round, known = plan.roster.round, load_roster(Student.objects.filter(pk__in=plan.roster.student_ids))
     codes = {code for student in known for record in (student, *student.merged) for code in record.codes}
     classes = {class_key(name): name for name in plan.roster.class_names.values()}
     distinct: dict[tuple[str | None, ...], Mention] = {}

@@ -6,20 +6,15 @@ from collections.abc import Mapping, Sequence
 from apps.core.vietnamese import fold, tidy
 
 LONGEST_TEXT = 300
+MOST_PARTS = 12  # of a name, between separators
+_NOTHING = {"khong", "khongchon", "khongco", "none", "0", "na"}
 _NUMBERING = re.compile(r"^\d{1,2}[.)] ")
 _SEPARATOR = re.compile(r"[:(),.;/>›]| [-–—]")
 
 
 def is_nothing(text: str) -> bool:
     """What people write in place of a wish or a score that there is not. An option may still be called so."""
-    return not text.strip(" -–—_./") or _letters(text[:LONGEST_TEXT]) in (
-        "khong",
-        "khongchon",
-        "khongco",
-        "none",
-        "0",
-        "na",
-    )
+    return not text.strip(" -–—_./") or _letters(text[:LONGEST_TEXT]) in _NOTHING
 
 
 class OptionFinder:
@@ -47,7 +42,7 @@ class OptionFinder:
         if text.casefold() in self._exact:
             return self._exact[text.casefold()]
         text = _NUMBERING.sub("", text[:LONGEST_TEXT])
-        for end in (len(text), *reversed([cut.start() for cut in _SEPARATOR.finditer(text)])):
+        for end in (len(text), *reversed([cut.start() for cut in _SEPARATOR.finditer(text)][:MOST_PARTS])):
             if found := self._by_key.get(_key(text[:end])):
                 others = (self._by_key.get(_key(part), found) for part in _SEPARATOR.split(text[end:]))
                 return _the_one(found) if all(found <= each for each in others) else None

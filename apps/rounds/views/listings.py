@@ -1,0 +1,79 @@
+"""The tables on a round's pages."""
+
+from collections.abc import Sequence
+from typing import Any
+
+from django.db.models import QuerySet
+from django.urls import reverse
+from django.utils.translation import gettext as _
+
+from apps.rounds.forms.seats import ClassNamesForm
+from apps.rounds.models import Allocation, Change, Placement
+from apps.rounds.publishing.classes import ClassList, Stray, find_strays
+from apps.rounds.roster import Roster
+from apps.rounds.seating.run_summaries import lost_to_lower_scores
+from apps.ui.components import number
+from apps.ui.listings import Column, Listing
+
+CELLS = "rounds/_cells.html"
+
+
+def list_missing_marks(roster: Roster) -> Listing[Any]:
+    columns: list[Column[Any]] = [
+        Column(_("Student"), lambda row: row[0].full_name, link=lambda row: roster.url_of(row[0])),
+        Column(_("What is missing"), lambda row: ", ".join(row[1])),
+    ]
+    lacking = [(member, marks) for member in roster.members if (marks := roster.missing_marks(member))]
+    return Listing(_("Missing marks"), columns, lacking, page_size=20)
+
+
+def list_passed_over(run: Allocation) -> Listing[Placement]:
+    def tell_missed(placement: Placement) -> str:
+        return "; ".join(f"{name} ({number(cut_off)})" for name, cut_off in lost_to_lower_scores(placement))
+
+    columns: list[Column[Placement]] = [
+        Column(_("Student"), "entry.student", link=lambda each: each.entry.get_absolute_url(), is_row_heading=True),
+        Column(_("Priority score"), "score", show=number, css="number"),
+        Column(_("Seat"), lambda each: each.option or _("No seat yet")),
+        Column(_("Missed wish, and the lowest score admitted to it"), tell_missed),
+    ]
+    rows = run.placements.filter(is_passed_over=True).select_related("entry__student", "option").order_by("position")
+    return Listing(_("Passed over for a lower score"), columns, rows)
+
+
+def list_classes(lists: Sequence[ClassList], names: ClassNamesForm | None = None) -> Listing[ClassList]:
+    """With `names`, each class that the school does not have yet can be renamed."""
+
+    def name_field(each: ClassList) -> Any:
+        return names[f"name_{each.section.pk}"] if names and not each.section.school_class else None
+
+    columns: list[Column[ClassList]] = [
+        Column(_("Class"), name_field, template=f"{CELLS}#class_name"),
+        Column(_("Option"), "section.option"),
+        Column(_("Class size"), css="number", template=f"{CELLS}#class_size"),
+    ]
+    if any(each.girls or each.boys for each in lists):
+        columns += [Column(_("Female"), "girls", decimals=0), Column(_("Male"), "boys", decimals=0)]
+    columns += [Column(_("Mean score"), "level", decimals=2), Column("", template=f"{CELLS}#class_link")]
+    return Listing(_("Class lists"), columns, lists, page_size=None)
+
+
+def list_strays(roster: Roster) -> Listing[Stray]:
+    columns: list[Column[Stray]] = [
+        Column(_("Student"), "full_name", link=lambda each: reverse("students:student", args=[each.student_id])),
+        Column(_("Class"), lambda each: " · ".join(filter(None, [each.class_name, each.class_option]))),
+        Column(_("Seat"), lambda each: each.seat or _("No seat yet")),
+        Column("", template=f"{CELLS}#stray_link"),
+    ]
+    return Listing(_("Class and seat disagree"), columns, find_strays(roster), prefix="strays-")
+
+
+def list_changes(changes: QuerySet[Change]) -> Listing[Change]:
+    columns: list[Column[Change]] = [
+        Column(_("Student"), "entry.student", link=Change.get_absolute_url, is_row_heading=True),
+        Column(_("Asked at"), "asked_at", show=lambda at: f"{at:%d/%m/%Y}"),
+        Column(_("The request"), lambda each: f"{each.old_option or _('Late admission')} → {each.new_option}"),
+        Column(_("Decision"), template=f"{CELLS}#decision"),
+    ]
+    rows = changes.select_related("entry__student", "old_option", "new_option")
+    return Listing(_("Requests after publishing"), columns, rows)
