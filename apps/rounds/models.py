@@ -11,6 +11,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.messages import Message
 from apps.core.periods import Period, year_label
 from apps.db.documents import DocumentField
+from apps.modeling.outlooks.forecasts import ElectiveOutlook
 from apps.rounds.seating.solvers.cut_offs import Refusal
 from apps.schools.models import SchoolRecord, User
 from apps.students.classes.groups import Group
@@ -409,6 +410,9 @@ class FamilyReport(SchoolRecord):
     study_field = models.ForeignKey(
         StudyField, models.SET_NULL, null=True, related_name="+", verbose_name=_("Intended field of study")
     )
+    # Worked out from the marks when they are saved, as advice is.
+    outlooks = DocumentField(dict[str, ElectiveOutlook], _("Expected marks"), default=dict)
+    scores = DocumentField(dict[str, float], default=dict, editable=False)
     at = models.DateTimeField(_("Reported at"), auto_now=True)
 
     class Meta:

@@ -8,23 +8,18 @@ from datetime import date
 from enum import StrEnum
 from functools import cached_property
 from operator import attrgetter
-from typing import NamedTuple, Self
+from typing import Any, NamedTuple, Self
 
 from django.db.models import QuerySet
 from django.urls import reverse
 
 from apps.core.marks import round_half_up
-from apps.electives.computing.scores import CLOSE, NEUTRAL
-from apps.electives.display.wording import Advice, advice_for, current_recommendations
-from apps.electives.models import Decision
+from apps.rounds.guidance.fits import advised_scores, find_fits, read_recommendations
 from apps.rounds.models import AdmissionGroup, Entry, Option, Round, Section, StudyField, Wish
 from apps.rounds.seating.solvers.priority import priority_key
-from apps.rounds.seating.solvers.problem import FULL_FIT, Candidate, Offer
+from apps.rounds.seating.solvers.problem import Candidate, Offer
 from apps.students.models import Admission, Enrolment, ReportCard, Student, Subject
 from apps.students.subjects.names import SubjectNames, subject_names
-
-# A first wish goes against the marks when another option within reach fits better by this many points.
-CLEARLY_BETTER_FIT = round(CLOSE * FULL_FIT)
 
 
 class Status(StrEnum):
@@ -86,11 +81,10 @@ class Roster:
 
     def __init__(self, round: Round, among: QuerySet[Student] | list[int] | None = None) -> None:
         self.round, self._among = round, among
-        self.student_ids = among if isinstance(among, list) else self.entries.values("student")
+        self.student_ids: Any = among if isinstance(among, list) else self.entries.values("student")
         self.options = list(round.options.all())
         self.option_by_id = {option.pk: option for option in self.options}
         self.positions = {option.pk: position for position, option in enumerate(self.options)}
-        self._closed = [option for option in self.options if not option.classes]
         self._with_rules = [option for option in self.options if option.entry_minimum is not None]
         self._scores: dict[int, float | None] = {}
 
@@ -170,28 +164,15 @@ class Roster:
         return list(AdmissionGroup.objects.filter(school=self.round.school_id)) if self.round.forms_classes else []
 
     @cached_property
-    def study_fields(self) -> list[StudyField]:
-        return list(StudyField.objects.filter(school=self.round.school_id)) if self.round.forms_classes else []
-
-    @cached_property
-    def advice(self) -> dict[int, Advice]:
-        return advice_for(self.round.school, Student.objects.filter(pk__in=self.student_ids), self.round.year)
+    def study_fields(self) -> dict[int, StudyField]:
+        fields = StudyField.objects.filter(school=self.round.school_id) if self.round.forms_classes else ()
+        return {field.pk: field for field in fields}
 
     @cached_property
     def fits(self) -> dict[int, tuple[int, ...]]:
-        """By student id: for each option, the mean of the advice's scores over all its subjects."""
-        offered = {subject for option in self.options for subject in option.subjects}
-        recommendations = current_recommendations().filter(student__in=self.student_ids, year=self.round.year)
-        # Only an override needs more than the stored scores.
-        scores = dict(recommendations.values_list("student", "scores"))
-        for overridden in recommendations.filter(decision=Decision.OVERRIDDEN):
-            scores[overridden.student_id] = {key: Advice(overridden, self.names).score(key) for key in offered}
-        points = {subject: [FULL_FIT * each.get(subject, NEUTRAL) for each in scores.values()] for subject in offered}
-        by_option = [
-            [round(sum(each) / len(each)) for each in zip(*(points[key] for key in option.subjects), strict=True)]
-            for option in self.options
-        ]
-        return dict(zip(scores, zip(*by_option, strict=True), strict=False))
+        """By student id, from the school's own advice."""
+        found = read_recommendations(self.student_ids, self.round.year)
+        return find_fits({pk: advised_scores(each) for pk, each in found.items()}, self.options)
 
     @cached_property
     def class_names(self) -> dict[int, str]:
@@ -256,27 +237,8 @@ class Roster:
         """For each option. Empty without advice."""
         return self.fits.get(member.student_id, ())
 
-    def best_fits(self, member: Member) -> list[Option]:
-        """The open options that fit best, among those whose rule the student meets."""
-        fits = list(self.fit(member))
-        for option in (*self._closed, *self.barred(member)) if fits else ():
-            fits[self.positions[option.pk]] = -1
-        top = max([0, *fits])
-        return [option for fit, option in zip(fits, self.options, strict=False) if fit == top]
-
-    def better_than_first_wish(self, member: Member) -> Option | None:
-        """The option that the marks clearly favour over the student's first wish."""
-        if not member.wishes or not (best := self.best_fits(member)):
-            return None
-        fit = self.fit(member)
-        gap = fit[self.positions[best[0].pk]] - fit[self.positions[member.wishes[0]]]
-        return best[0] if gap >= CLEARLY_BETTER_FIT else None
-
     def wished(self, member: Member) -> list[Option]:
         return [self.option_by_id[wish] for wish in member.wishes]
-
-    def barred_wishes(self, member: Member) -> list[Option]:
-        return [option for option in self.barred(member) if option.pk in member.wishes]
 
     def candidate(self, member: Member) -> Candidate:
         return Candidate(

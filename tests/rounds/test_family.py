@@ -5,7 +5,6 @@ from datetime import timedelta
 import pytest
 import segno
 from django.db import connection
-from django.template import Context, Template
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
@@ -115,27 +114,12 @@ def test_a_page_opened_earlier_does_not_erase_the_familys_answer(cast, scene, fa
 
 
 def test_a_failure_is_logged_without_the_token(cast, scene, family, monkeypatch, caplog):
-    monkeypatch.setattr(family_views, "rank_options", None)
+    monkeypatch.setattr(family_views, "show_ranking", None)
     family.raise_request_exception = False
     with caplog.at_level(logging.WARNING):
         assert family.get(link(scene.open(), cast.student)).status_code == 500
     logged = PrivateFormatter().format(caplog.records[-1])
     assert "/p/…" in logged and scene.entry(cast.student).token not in logged
-
-
-def test_slips_get_their_links_without_a_query_for_each(cast, scene, pupils, rf):
-    template = Template('{% for student in students %}{% include "rounds/_slip_link.html" %}{% endfor %}')
-
-    def slips():
-        context = Context({"students": pupils})
-        context.request = rf.get("/")
-        with CaptureQueriesContext(connection) as queries:
-            return template.render(context), len(queries)
-
-    assert slips()[0].strip() == ""
-    scene.open()
-    text, queries = slips()
-    assert all(link(scene, student) in text for student in pupils) and queries == 2
 
 
 def test_the_drawn_code_has_exactly_the_dark_modules_of_the_link():

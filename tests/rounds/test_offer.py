@@ -6,7 +6,6 @@ from apps.electives.models import Offer
 from apps.rounds.models import Round, StudyField
 from apps.rounds.offer.options import count_demand, list_options, save_rule
 from apps.rounds.roster import Roster
-from apps.rounds.seating.explanations import rank_options
 from apps.rounds.stages import return_to_offer
 from apps.students.models import Admission, AdmissionList, Student
 from tests.electives.support import give_advice
@@ -21,18 +20,6 @@ SCIENCES = {
     "economics_law": 0.1,
 }
 OPTION = {"name": "TH9", "subjects": ["physics", "music"], "classes": 2, "least_size": 30, "greatest_size": 45}
-
-
-def test_fit_counts_every_subject_of_an_option_and_gives_reasons(cast, scene):
-    give_advice(cast.student, SCIENCES)
-    roster = Roster.of_entry(scene.entry(cast.student))
-    fits = rank_options(roster, roster.members[0])
-    assert [(fit.listing.option.name, fit.points, fit.is_best) for fit in fits] == [
-        ("TH1", 80, True),
-        ("TH2", 40, False),
-        ("TH3", 30, False),
-    ]
-    assert all(len(fit.reasons) == 4 for fit in fits)
 
 
 def test_demand_counts_wishes_and_never_advice(scene, pupils):

@@ -109,7 +109,7 @@ def test_without_consent_there_is_no_fit_but_still_a_seat(crowded, pupils, princ
     give_advice(pupils[0], {"music": 0.9})
     Student.objects.filter(pk=pupils[0].pk).update(consent="withdrawn")
     assert seats_of(crowded.seat(), pupils)[0] == "TH1"
-    assert "Fit:" not in principal.get(crowded.entry(pupils[0]).get_absolute_url()).text
+    assert "Best fit" not in principal.get(crowded.entry(pupils[0]).get_absolute_url()).text
 
 
 def test_the_missing_and_those_who_go_against_the_marks_are_listed_within_reach(cast, crowded, pupils, sign_in):

@@ -1,6 +1,6 @@
 """University admission groups and fields of study, and which of them an option opens and closes."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
@@ -53,12 +53,16 @@ class Admissions(NamedTuple):
     open_fields: tuple[str, ...] = ()
     closed_fields: tuple[str, ...] = ()
 
+    @property
+    def groups(self) -> list[NamedGroup]:
+        return sorted(self.open_groups + self.closed_groups)
+
     def ways_into(self, field: StudyField) -> list[NamedGroup]:
         return [group for group in self.open_groups if group.code in field.group_codes]
 
 
 def find_admissions(
-    electives: Sequence[str], groups: Sequence[AdmissionGroup], fields: Sequence[StudyField], names: SubjectNames
+    electives: Sequence[str], groups: Sequence[AdmissionGroup], fields: Iterable[StudyField], names: SubjectNames
 ) -> Admissions:
     """A group is open when all its subjects are taught, and a field when any of its groups is."""
     taught = COMPULSORY.union(electives)

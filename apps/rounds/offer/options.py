@@ -60,7 +60,7 @@ def list_options(roster: Roster) -> list[NamedOption]:
             ", ".join(roster.names[subject] for subject in option.subjects),
             ", ".join(roster.names[subject] for subject in option.clusters),
             _describe_entry_rule(roster, option),
-            find_admissions(option.subjects, roster.admission_groups, roster.study_fields, roster.names),
+            find_admissions(option.subjects, roster.admission_groups, roster.study_fields.values(), roster.names),
         )
         for option in roster.options
     ]

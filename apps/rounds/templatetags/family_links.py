@@ -6,28 +6,9 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from apps.rounds.models import Entry, Round
-from apps.rounds.wishes.family_links import link_url
-from apps.students.models import Student
-
 register = template.Library()
 
 QUIET_ZONE = 4  # modules of white around a QR code
-
-
-@register.simple_tag(takes_context=True)
-def links_of(context: template.RequestContext, student: Student) -> list[dict[str, str]]:
-    """The student's working links. The school's are read once, however many slips the page has."""
-    request = context.request
-    if (tokens := vars(request).get("family_tokens")) is None:
-        tokens = vars(request)["family_tokens"] = {}
-        live = {round.pk: round.name for round in Round.objects.exclude(opened_at=None) if round.has_live_links}
-        entries = Entry.objects.filter(
-            round__in=live, is_link_on=True, is_withdrawn=False, student__left_on=None
-        ).order_by("round")
-        for student_id, round_id, token in entries.values_list("student", "round", "token"):
-            tokens.setdefault(student_id, []).append((live[round_id], token))
-    return [{"round": name, "url": link_url(request, token)} for name, token in tokens.get(student.pk, ())]
 
 
 @register.simple_tag

@@ -10,11 +10,12 @@ from django.views.decorators.http import require_POST
 
 from apps.rounds.forms.students import RequestForm, ScoreForm, SeatForm
 from apps.rounds.forms.wishes import WishesForm
+from apps.rounds.guidance.guide import Guide
+from apps.rounds.guidance.ranking import show_ranking
 from apps.rounds.models import Entry, Round
 from apps.rounds.publishing.late_changes import request_change
 from apps.rounds.roster import Roster, Status
 from apps.rounds.seating.decisions import decide, set_score
-from apps.rounds.seating.explanations import rank_options
 from apps.rounds.seating.student_state import StudentState
 from apps.rounds.views.common import get_entry, reached_entries, reporting
 from apps.rounds.views.listings import list_changes
@@ -126,10 +127,7 @@ def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResp
         "class_name": roster.class_names.get(member.student_id),
         "score": roster.score(member),
         "wishes": roster.wished(member),
-        "better": roster.better_than_first_wish(member),
-        "barred": roster.barred_wishes(member),
-        "fits": rank_options(roster, member),
-        "advice": roster.advice.get(member.student_id),
+        "ranking": show_ranking(Guide(roster), member),
         "member": member,
         "state": StudentState(roster, member) if sees_seat or not member.takes_part else None,
         "missing_marks": [] if round.is_published else roster.missing_marks(member),

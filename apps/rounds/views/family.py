@@ -6,15 +6,20 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 
+from apps.electives.display.wording import Advice, current_recommendations
+from apps.rounds.forms.family_reports import ReportForm
 from apps.rounds.forms.wishes import WishesForm
+from apps.rounds.guidance.family_reports import save_report
+from apps.rounds.guidance.guide import Guide
+from apps.rounds.guidance.ranking import show_ranking
 from apps.rounds.models import Entry
-from apps.rounds.offer.options import list_options
 from apps.rounds.roster import Roster
-from apps.rounds.seating.explanations import describe_rule, rank_options
+from apps.rounds.seating.priority_rule import describe_rule
 from apps.rounds.seating.student_state import StudentState
 from apps.rounds.views.common import reporting
 from apps.rounds.wishes import family_links
 from apps.schools.access import public, school_scope
+from apps.students.models import Student
 
 
 @public
@@ -38,24 +43,39 @@ def family_page(request: HttpRequest, token: str) -> HttpResponse:
 
 def _answer(request: HttpRequest, entry: Entry) -> HttpResponse:
     round, roster = entry.round, Roster.of_entry(entry)
-    member = roster.everyone[0]
-    form = WishesForm(roster, member, request.POST if request.method == "POST" else None, is_required=True)
-    if form.is_valid() and member.takes_part and not round.is_published:
-        with reporting(request):
-            if form.save(Entry.Source.FAMILY, None):
-                return redirect(f"{request.path}?saved")
-    listings = {listing.option.pk: listing for listing in list_options(roster)}
-    context: dict[str, Any] = {
-        "entry": entry,
-        "round": round,
-        "form": form if round.takes_family_wishes and member.takes_part else None,
-        "is_saved": "saved" in request.GET and not form.is_bound,
-        "wishes": [listings[wish] for wish in member.wishes],
-        "barred": roster.barred_wishes(member),
-        "advice": roster.advice.get(entry.student_id),
-        "fits": rank_options(roster, member),
-        "rule": describe_rule(roster),
-    }
+    member, guide = roster.everyone[0], Guide(roster)
+    context: dict[str, Any] = {"entry": entry, "round": round, "rule": describe_rule(roster)}
+    context["wishes"] = [guide.options[wish] for wish in member.wishes]
     if round.is_published or not member.takes_part:
-        context |= {"state": StudentState(roster, member), "seat": listings.get(member.seat_id or 0)}
+        context |= {"state": StudentState(roster, member), "seat": guide.options.get(member.seat_id or 0)}
+        return render(request, "rounds/family.html", context)
+
+    sent = ("report" if "report" in request.POST else "wishes") if request.method == "POST" else None
+    form = WishesForm(roster, member, request.POST if sent == "wishes" else None, is_required=True)
+    report = ReportForm(guide, member, request.POST if sent == "report" else None)
+    with reporting(request):
+        if form.is_valid() and form.save(Entry.Source.FAMILY, None):
+            return redirect(f"{request.path}?saved")
+        if report.is_valid():
+            save_report(entry, report.marks, report.cleaned_data["favourites"], report.cleaned_data["study_field"])
+            return redirect(f"{request.path}?reported#options")
+    if round.takes_family_wishes:
+        context["form"] = form
+        context["report"] = None if entry.student.consent == Student.Consent.WITHDRAWN else report
+    context |= {
+        "is_saved": "saved" in request.GET and not sent,
+        "is_reported": "reported" in request.GET and not sent,
+        "ranking": show_ranking(guide, member),
+        "advice": _find_advice(guide, entry),
+    }
     return render(request, "rounds/family.html", context)
+
+
+def _find_advice(guide: Guide, entry: Entry) -> Advice | None:
+    """Not where the family's own marks have overtaken advice that no one has reviewed."""
+    given, report = guide.recommendations.get(entry.student_id), guide.reports.get(entry.student_id)
+    if given is None or (report and report.outlooks and not given.decision):
+        return None
+    found = current_recommendations().filter(student=entry.student_id, year=entry.round.year)
+    found = found.select_related("batch__outlook").defer("outlooks", "batch__outlook__band_trees")
+    return next((Advice(each, guide.roster.names) for each in found), None)

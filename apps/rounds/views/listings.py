@@ -8,14 +8,56 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.rounds.forms.seats import ClassNamesForm
+from apps.rounds.guidance.guide import Guide
 from apps.rounds.models import Allocation, Change, Placement
 from apps.rounds.publishing.classes import ClassList, Stray, find_strays
-from apps.rounds.roster import Roster
+from apps.rounds.roster import Member, Roster
 from apps.rounds.seating.run_summaries import lost_to_lower_scores
 from apps.ui.components import number
 from apps.ui.listings import Column, Listing
+from apps.ui.pages import say
 
 CELLS = "rounds/_cells.html"
+
+
+def list_wishes(roster: Roster, members: list[Member], *, only_types: bool) -> Listing[Member]:
+    """One who `only_types` in paper forms sees no advice or interests."""
+    round, guides = roster.round, {}
+
+    def read_only(page: Sequence[Member]) -> None:
+        guides.update(dict.fromkeys((member.pk for member in page), Guide(roster.about(page), in_full=False)))
+
+    def url_of(member: Member) -> str:
+        return reverse("rounds:type_wishes", args=[member.pk]) if only_types else roster.url_of(member)
+
+    def tell_fit(member: Member) -> str | None:
+        guide = guides[member.pk]
+        best = ", ".join(option.name for option in guide.best_options(member)[:3])
+        return (best or _("About equal")) if guide.has_fit(member) else None
+
+    def tell_disagreements(member: Member) -> str:
+        return " ".join(map(say, guides[member.pk].disagreements(member))) if member.takes_part else ""
+
+    def tell_seat(member: Member) -> str | None:
+        parts = (roster.sections.get(member.section_id or 0), roster.option_by_id.get(member.seat_id or 0))
+        return " · ".join(str(part) for part in parts if part) or None
+
+    columns: list[Column[Member]] = [
+        Column(_("Student"), "full_name", link=url_of, is_row_heading=True, css="nowrap"),
+        Column(_("Candidate number"), lambda member: guides[member.pk].roster.admitted(member).candidate_number)
+        if round.is_for_admitted
+        else Column(_("Class"), lambda member: roster.class_names.get(member.student_id)),
+        Column(_("Wishes, in order"), roster.wished, template=f"{CELLS}#wishes"),
+    ]
+    if round.is_published:
+        columns.append(Column(_("Seat"), tell_seat, css="nowrap"))
+    elif not only_types:
+        columns += [
+            Column(_("Best fit"), tell_fit),
+            Column(_("Interests, by the family"), lambda each: guides[each.pk].interests(each) or None, css="small"),
+            Column(_("Worth a talk"), tell_disagreements, css="small disagreements"),
+        ]
+    return Listing(_("Wishes"), columns, members, prepare=read_only)
 
 
 def list_missing_marks(roster: Roster) -> Listing[Any]:

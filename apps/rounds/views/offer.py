@@ -12,7 +12,7 @@ from apps.rounds.models import AdmissionGroup, Option, StudyField
 from apps.rounds.offer import options
 from apps.rounds.offer.admission_groups import replace_groups
 from apps.rounds.roster import Roster
-from apps.rounds.seating.explanations import describe_rule
+from apps.rounds.seating.priority_rule import describe_rule
 from apps.rounds.views.common import get_round, render_step, reporting
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 

@@ -12,7 +12,7 @@ from apps.rounds.forms.filters import WishFormsFilter
 from apps.rounds.offer.options import list_options
 from apps.rounds.publishing.classes import class_lists
 from apps.rounds.roster import Roster
-from apps.rounds.seating.explanations import describe_rule
+from apps.rounds.seating.priority_rule import describe_rule
 from apps.rounds.views.common import get_roster, get_round, log_export
 from apps.rounds.wishes.family_links import link_url
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
@@ -31,7 +31,7 @@ def notice(request: StaffRequest, round_id: int) -> HttpResponse:
     context = {
         "round": roster.round,
         "listings": [(each, max(each.option.seats - held[each.option.pk], 0)) for each in listings],
-        "groups": sorted(listings[0].admissions.open_groups + listings[0].admissions.closed_groups) if listings else [],
+        "groups": listings[0].admissions.groups if listings else [],
         "rule": describe_rule(roster),
     }
     return render(request, "rounds/print_notice.html", context)

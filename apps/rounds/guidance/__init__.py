@@ -1,0 +1,1 @@
+"""Which options suit a student, by the school's advice and by what their family reports."""

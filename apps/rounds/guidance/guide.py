@@ -1,0 +1,148 @@
+"""Ranking a round's options for a student, and finding where wish, interest and outlook disagree.
+
+This is the only reader of families' reports. Priority, entry rules and seats go by the roster, which has none.
+"""
+
+from collections.abc import Iterator
+from functools import cached_property
+from typing import Any, NamedTuple
+
+from django.utils.translation import gettext as _
+
+from apps.core.messages import Message
+from apps.electives.computing.scores import CLOSE
+from apps.electives.models import Decision
+from apps.modeling.outlooks.forecasts import ElectiveOutlook
+from apps.rounds.guidance.fits import advised_scores, find_fits, read_recommendations
+from apps.rounds.models import FamilyReport, Option, StudyField
+from apps.rounds.offer.options import NamedOption, list_options
+from apps.rounds.roster import Member, Roster
+from apps.rounds.seating.solvers.problem import FULL_FIT
+
+# In points of fit. Options within half of it are about equal.
+CLEAR_GAP = round(CLOSE * FULL_FIT)
+
+
+class RankedOption(NamedTuple):
+    named: NamedOption
+    meets_rule: bool
+    is_best: bool
+    at_risk: list[str]  # the names of those of its subjects in which the pass mark is in danger
+
+
+class Guide:
+    """For the students of a roster. Their outlooks and reported marks are large, and are read only `in_full`."""
+
+    def __init__(self, roster: Roster, *, in_full: bool = True) -> None:
+        self.roster, ids, year = roster, roster.student_ids, roster.round.year
+        self.recommendations = read_recommendations(ids, year, *["outlooks"] * in_full)
+        reports = FamilyReport.objects.filter(student__in=ids, year=year).values_list(
+            "student_id", "scores", "favourites", "study_field_id", *["marks", "outlooks"] * in_full, named=True
+        )
+        self.reports: dict[int, Any] = {report.student_id: report for report in reports}
+        scores = {pk: advised_scores(each) for pk, each in self.recommendations.items()}
+        for pk, report in self.reports.items():
+            # A year's mark in the subject itself says more than an entrance exam in another.
+            if not self._is_overridden(pk):
+                scores[pk] = {**scores.get(pk, {}), **report.scores}
+        self._fits = find_fits({pk: each for pk, each in scores.items() if each}, roster.options)
+
+    @cached_property
+    def options(self) -> dict[int, NamedOption]:
+        """By id."""
+        return {named.option.pk: named for named in list_options(self.roster)}
+
+    def outlooks(self, member: Member) -> dict[str, ElectiveOutlook]:
+        sources = (self.recommendations.get(member.student_id), self.reports.get(member.student_id))
+        return {subject: outlook for source in sources if source for subject, outlook in source.outlooks.items()}
+
+    def favourites(self, member: Member) -> list[str]:
+        return report.favourites if (report := self.reports.get(member.student_id)) else []
+
+    def study_field(self, member: Member) -> StudyField | None:
+        report = self.reports.get(member.student_id)
+        return self.roster.study_fields.get(report.study_field_id) if report else None
+
+    def interests(self, member: Member) -> str:
+        favourites = ", ".join(self.roster.names[subject] for subject in self.favourites(member))
+        return " · ".join(str(each) for each in (self.study_field(member), favourites) if each)
+
+    def has_fit(self, member: Member) -> bool:
+        return member.student_id in self._fits
+
+    def best_options(self, member: Member) -> list[Option]:
+        """Those within the student's reach that are about as good as the best. None if that is all of them."""
+        fits = self._fits_within_reach(member)
+        top = max(fits.values(), default=0)
+        best = [self.roster.option_by_id[pk] for pk in sorted(fits, key=lambda pk: -fits[pk])]
+        best = [option for option in best if top - fits[option.pk] < CLEAR_GAP / 2]
+        return best if len(best) < len(fits) else []
+
+    def rank(self, member: Member) -> list[RankedOption]:
+        """The open options, the best fit first."""
+        roster, best, outlooks = self.roster, self.best_options(member), self.outlooks(member)
+        risky = {subject for subject, outlook in outlooks.items() if outlook.is_at_risk}
+        fits = dict(zip(roster.option_by_id, self._fits.get(member.student_id, ()), strict=False))
+        return [
+            RankedOption(
+                self.options[option.pk],
+                roster.meets_rule(member, option),
+                option in best,
+                [roster.names[subject] for subject in option.subjects if subject in risky],
+            )
+            for option in sorted(roster.options, key=lambda option: -fits.get(option.pk, 0))
+            if option.classes
+        ]
+
+    def explain_ranking(self, member: Member) -> list[str]:
+        if not self.has_fit(member):
+            return [_("There are no marks to go by, so the options are not ranked.")]
+        lines = []
+        if self._is_overridden(member.student_id):
+            lines.append(_("The order follows the electives that the principal advises."))
+        elif not self.best_options(member) and len(self._fits_within_reach(member)) > 1:
+            lines.append(_("The student should do about equally well in these options: choose by interest."))
+        else:
+            lines.append(_("The order follows where the student would stand among classmates in each option."))
+        report = self.reports.get(member.student_id)
+        offered = dict.fromkeys(key for option in self.roster.options if option.classes for key in option.subjects)
+        if reported := [self.roster.names[key] for key in offered if report and key in report.outlooks]:
+            sentence = _(
+                "The outlook in %(subjects)s rests on marks that the family reported. The school has not checked "
+                "them, and has not tested such forecasts."
+            )
+            lines.append(sentence % {"subjects": ", ".join(reported)})
+        return lines
+
+    def disagreements(self, member: Member) -> Iterator[Message]:
+        """What speaks against the student's wishes: an entry rule, their outlook, or their interests."""
+        if not member.wishes:
+            return
+        roster, first = self.roster, self.roster.option_by_id[member.wishes[0]]
+        for option in roster.barred(member):
+            if option.pk in member.wishes:
+                yield Message("The student does not meet the entry rule of {option}.", option=option.name)
+        if fits := self._fits_within_reach(member):
+            best = max(fits, key=fits.__getitem__)
+            if fits[best] - self._fits[member.student_id][roster.positions[first.pk]] >= CLEAR_GAP:
+                name = roster.option_by_id[best].name
+                yield Message("{option} fits clearly better than the first wish.", option=name)
+        if (field := self.study_field(member)) and field.name in self.options[first.pk].admissions.closed_fields:
+            yield Message("The first wish closes the intended field of study, {field}.", field=field.name)
+        favourites = self.favourites(member)
+        if favourites and set(favourites).isdisjoint(first.subjects):
+            offered = {subject for option in self._within_reach(member) for subject in option.subjects}
+            if missed := ", ".join(roster.names[subject] for subject in favourites if subject in offered):
+                yield Message("The first wish has none of the favourite electives: {subjects}.", subjects=missed)
+
+    def _within_reach(self, member: Member) -> list[Option]:
+        return [option for option in self.roster.options if option.classes and self.roster.meets_rule(member, option)]
+
+    def _fits_within_reach(self, member: Member) -> dict[int, int]:
+        """By option id."""
+        fits, positions = self._fits.get(member.student_id), self.roster.positions
+        return {option.pk: fits[positions[option.pk]] for option in self._within_reach(member)} if fits else {}
+
+    def _is_overridden(self, student_id: int) -> bool:
+        found = self.recommendations.get(student_id)
+        return found is not None and found.decision == Decision.OVERRIDDEN

@@ -1,0 +1,33 @@
+"""A round's rule of priority, in the reader's language."""
+
+from django.utils.translation import gettext as _
+
+from apps.rounds.models import Round
+from apps.rounds.roster import Roster
+
+
+def describe_rule(roster: Roster) -> list[str]:
+    """The order of priority, as it is printed before wishes open."""
+    round, names = roster.round, roster.names
+    period = {"period": str(round.period)}
+    if round.score == Round.Score.LOT:
+        return [_("Each student has a lot number, drawn at random before wishes open. The lower number goes first.")]
+    if round.score == Round.Score.ENTRANCE:
+        lines = [_("The higher entrance score goes first.")]
+    else:
+        subjects = ", ".join(names[subject] for subject in roster.score_subjects)
+        lines = [
+            _("The higher average goes first: %(subjects)s, in %(period)s. Without all these marks there is no score.")
+            % {"subjects": subjects or _("every subject in which most students have a mark"), **period}
+        ]
+    if round.tie_subjects:
+        subjects = ", ".join(names[subject] for subject in round.tie_subjects)
+        lines.append(
+            _("Between equal scores the higher mark goes first, subject by subject: %(subjects)s (%(period)s).")
+            % {"subjects": subjects, **period}
+        )
+    return [
+        *lines,
+        _("Where students are still equal, the lower lot number goes first. Lots are drawn before wishes open."),
+        _("The principal may set a score for a student who has none. Those with no score come after all others."),
+    ]

@@ -1,0 +1,225 @@
+"""The ranking of options, and what families report."""
+
+from datetime import timedelta
+
+import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
+from django.urls import reverse
+from django.utils import timezone, translation
+from lxml import html
+
+from apps.electives.models import Recommendation
+from apps.privacy.consent import record_consent
+from apps.privacy.erasure import erase_on_request
+from apps.privacy.export import tables_of
+from apps.rounds.guidance.advice_sections import draw_sections
+from apps.rounds.models import FamilyReport, Round, StudyField
+from apps.rounds.seating.runs import Inputs
+from apps.students.models import Admission, AdmissionList, Student
+from tests.electives.support import give_advice
+from tests.rounds.state_machine.checks import read_page, read_rows, text_of
+from tests.rounds.support import Scene
+
+SCIENCES = {
+    "physics": 0.9,
+    "chemistry": 0.9,
+    "biology": 0.8,
+    "informatics": 0.6,
+    "geography": 0.1,
+    "economics_law": 0.1,
+}
+HUMANITIES = {
+    "natural_science": "5",
+    "informatics": "5,5",
+    "technology": "7",
+    "history_geography": "9,5",
+    "civics": "9.8",
+}
+
+
+@pytest.fixture
+def admitted(cast):
+    admission_list = AdmissionList.objects.create(school=cast.school, year=2027)
+    students = [Student.objects.create(school=cast.school, full_name=name) for name in ("Đỗ An", "Đỗ Bình")]
+    for student, total in zip(students, (24, 25), strict=True):
+        Admission.objects.create(school=cast.school, admission_list=admission_list, student=student, total=total)
+    return students
+
+
+@pytest.fixture
+def intake(cast, admitted):
+    with translation.override("en"):
+        return Scene(cast, years_ahead=0, is_for_admitted=True).open(dict.fromkeys(admitted, "TH1 TH2"))
+
+
+@pytest.fixture
+def report(intake, admitted, sign_in):
+    """report(**fields) posts the first student's form, and returns the page that follows."""
+    url = reverse("rounds:family", args=[intake.entry(admitted[0]).token])
+    return lambda **fields: sign_in(None).post(url, {"report": "", **fields}, follow=True)
+
+
+def ranked(page):
+    page = html.fromstring(page.text) if hasattr(page, "status_code") else page
+    return {text_of(each.find("h3")): text_of(each) for each in page.xpath("//*[@class='ranking']/li")}
+
+
+def field_id(name):
+    return StudyField.objects.get(name=name).pk
+
+
+def test_options_are_ranked_with_the_outlook_in_each_subject_and_groups_in_words(cast, scene, principal, sign_in):
+    outlooks = give_advice(cast.student, SCIENCES).outlooks
+    entry = scene.open().entry(cast.student)
+    pages = [
+        sign_in(None).get(reverse("rounds:family", args=[entry.token])),
+        principal.get(entry.get_absolute_url()),
+        principal.get(reverse("electives:student", args=[cast.student.pk])),
+    ]
+    options = ranked(pages[0])
+    assert list(options) == ["TH1 Best fit", "TH2", "TH3"]
+    assert all(ranked(page) == options for page in pages)
+    physics = outlooks["physics"]
+    assert f"Physics{physics.expected:g}{physics.low:g}–{physics.high:g}" in options["TH1 Best fit"]
+    assert "Closes C00 (Literature, History, Geography)" in options["TH1 Best fit"].replace("ClosesC", "Closes C")
+    at_risk = [name for name, text in options.items() if "under 5: Geography, Economics and law" in text]
+    assert outlooks["geography"].is_at_risk and at_risk == ["TH2", "TH3"]
+
+
+def test_options_that_the_marks_cannot_tell_apart_are_left_to_interest(cast, scene, principal):
+    give_advice(cast.student, {"physics": 0.52, "geography": 0.5})
+    page = principal.get(scene.entry(cast.student).get_absolute_url())
+    assert "about equally well" in page.text and "Best fit" not in page.text
+
+
+def test_an_option_out_of_reach_is_never_the_best_fit(cast, scene, principal):
+    give_advice(cast.student, SCIENCES)
+    scene.change_option("TH1", entry_subject="math", entry_minimum=10)
+    page = principal.get(scene.entry(cast.student).get_absolute_url())
+    assert list(ranked(page)) == ["TH1 Entry rule not met", "TH2 Best fit", "TH3"]
+
+
+def test_a_slip_ranks_the_combinations_and_gets_its_link_when_wishes_open(cast, scene, principal):
+    give_advice(cast.student, SCIENCES)
+    url, token = reverse("electives:slip", args=[cast.student.pk]), scene.entry(cast.student).token
+    (section,) = read_page(principal, url).find_class("slip-round")
+    assert [text_of(each) for each in section.iter("li")][::2] == [
+        "TH1: Physics, Chemistry, Biology, Informatics. Best fit. Opens: A00, A01, B00, C01, D01, D07. Closes: C00.",
+        "TH3: Geography, Economics and law, Music, Fine arts. At risk: Geography, Economics and law. "
+        "Opens: C00, D01. Closes: A00, A01, B00, C01, D07.",
+    ]
+    assert "B00 (Math, Chemistry, Biology)" in text_of(section) and token not in text_of(section)
+    scene.open()
+    assert token in principal.get(url).text
+
+
+def test_more_slips_cost_no_more_queries_and_names_stay_text(scene, pupils, rf):
+    scene.open().round.options.filter(name="TH1").update(name="<i>")
+    counts = []
+    for students in (pupils[:1], pupils):
+        with CaptureQueriesContext(connection) as queries:
+            drawn = draw_sections(rf.get("/"), students, scene.round.year, "slip")
+        counts.append(len(queries))
+    assert counts[0] == counts[1]
+    assert all(scene.entry(each).token in drawn[each.pk] and "<i>" not in drawn[each.pk] for each in pupils)
+
+
+def test_reported_marks_rank_the_options_and_are_marked_as_the_familys(intake, admitted, report, principal):
+    give_advice(admitted[0], SCIENCES)
+    page = report(**HUMANITIES)
+    assert list(ranked(page))[-1] == "TH1" and "marks that the family reported" in page.text
+    for url in (intake.entry(admitted[0]).get_absolute_url(), reverse("electives:student", args=[admitted[0].pk])):
+        staff = read_page(principal, url)
+        reported = text_of(staff.get_element_by_id("reported"))
+        assert "Not checked by the school" in reported and "History and geography 9.5" in reported
+        assert ranked(staff) == ranked(page)
+    assert "reported" not in principal.get(intake.entry(admitted[1]).get_absolute_url()).text
+
+
+def test_the_principals_choice_outranks_reported_marks(admitted, report):
+    give_advice(admitted[0], {"music": 0.9})
+    Recommendation.objects.update(decision="overridden", chosen=["physics", "chemistry", "biology", "informatics"])
+    page = report(**HUMANITIES)
+    assert next(iter(ranked(page))) == "TH1 Best fit" and "the principal advises" in page.text
+
+
+def test_a_report_changes_nothing_that_seats_are_given_by(intake, admitted, report):
+    give_advice(admitted[0], SCIENCES)
+    Round.objects.update(period_key="2026:year:average", tie_subjects=["math"])
+    intake.change_option("TH1", entry_subject="math", entry_minimum=8)
+    intake.round.refresh_from_db()
+    before = Inputs(intake.round)
+    report(**HUMANITIES, math="10", favourites=["music"], study_field=field_id("Law"))
+    after = Inputs(intake.round)
+    assert FamilyReport.objects.get().marks["math"] == 10
+    assert (after.candidates, after.fingerprint) == (before.candidates, before.fingerprint)
+
+
+def test_staff_see_where_wish_interest_and_outlook_disagree(intake, admitted, report, principal):
+    intake.open({admitted[0]: "TH3", admitted[1]: "TH3"})
+    marks = {"natural_science": "9,5", "informatics": "9", "history_geography": "6", "civics": "6"}
+    page = report(**marks, favourites=["math", "biology"], study_field=field_id("Medicine and pharmacy"))
+    assert "Leads to Medicine and pharmacy, through A00 (Math, Physics, Chemistry); B00" in ranked(page)["TH1 Best fit"]
+    assert "Opens none of the admission groups for Medicine and pharmacy" in ranked(page)["TH3"]
+    listed = read_page(principal, reverse("rounds:wishes", args=[intake.round.pk]) + "?show=against")
+    assert read_rows(listed, "//*[@id='results']") == [
+        [
+            *("Đỗ An", "", "TH3", "TH1", "Medicine and pharmacy · Math, Biology"),
+            "TH1 fits clearly better than the first wish. "
+            "The first wish closes the intended field of study, Medicine and pharmacy. "
+            "The first wish has none of the favourite electives: Biology.",
+        ]
+    ]
+
+
+@pytest.mark.parametrize(
+    ("fields", "words"),
+    [
+        ({"math": "85"}, "from 0 to 10"),
+        ({"math": "nan"}, "Enter a number"),
+        ({"math": "giỏi"}, "Enter a number"),
+        ({"favourites": "chess"}, "valid choice"),
+        ({"study_field": "0"}, "valid choice"),
+        ({"math": "6", "seen": ""}, "has become “Math 7”"),
+    ],
+)
+def test_a_bad_or_stale_report_keeps_the_earlier_one(report, fields, words):
+    report(math="7")
+    assert words in report(**fields).text
+    assert FamilyReport.objects.get().marks == {"math": 7}
+
+
+def test_a_report_leaves_the_wishes_alone_and_an_empty_one_is_deleted(intake, admitted, report):
+    report(math="7")
+    report(math="")
+    assert not FamilyReport.objects.exists() and intake.wishes(admitted[0]) == ["TH1", "TH2"]
+
+
+def test_no_report_is_taken_after_the_last_day(report):
+    Round.objects.update(closes_on=timezone.localdate() - timedelta(days=1))
+    assert "Wishes have closed" in report(math="7").text and not FamilyReport.objects.exists()
+
+
+def test_a_school_that_has_the_marks_asks_only_for_interests(cast, scene, sign_in):
+    url = reverse("rounds:family", args=[scene.open().entry(cast.student).token])
+    page = sign_in(None).post(url, {"report": "", "math": "10", "favourites": "music"}, follow=True)
+    assert "Marks in grade 9" not in page.text
+    assert list(FamilyReport.objects.values_list("marks", "favourites")) == [({}, ["music"])]
+
+
+def test_a_report_is_exported_and_erased_with_the_student(cast, admitted, report):
+    report(civics="8,5", favourites=["music"], study_field=field_id("Law"))
+    with translation.override("en"):
+        (row,) = next(table.rows for table in tables_of(admitted[0]) if table.title == "Reported by the family")
+    assert row[1:4] == ["Civics: 8.5", "Music", "Law"] and row[4].startswith("Economics and law: ")
+    erase_on_request(admitted[0], cast.principal)
+    assert not FamilyReport.objects.exists()
+
+
+def test_withdrawn_consent_deletes_the_report_and_takes_no_other(cast, admitted, report):
+    report(math="7")
+    record_consent(cast.school, {admitted[0].pk: "withdrawn"}, cast.principal)
+    page = report(math="8")
+    assert "has been withdrawn" in page.text and "Favourite subjects" not in page.text
+    assert "Send the wishes" in page.text and not FamilyReport.objects.exists()
