@@ -45,7 +45,11 @@ class Period(NamedTuple):
 
     @property
     def key(self) -> str:
-        return f"{self.year}:{self.term}:{self.kind}" + (f":{self.exam}" if self.exam else "")
+        return f"{self.year}:{self.term}:{self.kind_key}"
+
+    @property
+    def kind_key(self) -> str:
+        return f"{self.kind}:{self.exam}" if self.exam else self.kind
 
     @classmethod
     def from_key(cls, key: str) -> Self:

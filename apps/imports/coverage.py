@@ -44,6 +44,7 @@ def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
     cards = ReportCard.objects.filter(
         year=period.year,
         kind=period.kind,
+        exam=period.exam,
         student__enrolments__school_class__in=reach.classes().filter(year=period.year),
     )
     marked: defaultdict[int, Counter[str]] = defaultdict(Counter)
@@ -56,7 +57,9 @@ def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
     assignments = Assignment.objects.filter(school_class__year=period.year)
     for class_id, subject, name in assignments.values_list("school_class", "subject", "teacher__full_name"):
         teachers[class_id, subject].append(name)
-    histograms = MarkHistogram.objects.filter(year__in=(period.year - 1, period.year), kind=period.kind)
+    histograms = MarkHistogram.objects.filter(
+        year__in=(period.year - 1, period.year), kind=period.kind, exam=period.exam
+    )
     in_grades = set(histograms.values_list("grade", "subject"))
 
     def square(school_class: SchoolClass, size: int, subject: str) -> Square:

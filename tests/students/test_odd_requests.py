@@ -3,36 +3,56 @@
 HUGE = "9" * 30
 QUERIES = [
     "q=" + "a+" * 1500,
-    "q=%00&group=%00&kind=%00&year=%00&years=%00&language=%00&page=-1",
+    "q=%00&group=%00&kind=%00&year=%00&years=%00&language=%00&page=-1&sort=%00",
     f"page={HUGE}&year={HUGE}&student={HUGE}&actor={HUGE}&teacher={HUGE}&group=class-{HUGE}",
     "since=0001-01-01&until=9999-12-31",
 ]
+FORM = {f"{name}-{'9' * 18}": "x\0" for name in ("code", "same", "consent", "was")} | {"names": "10Z"}
+SET_UP = """
+from apps.ops import server; server.migrate()
+from apps.students.models import AdmissionList
+from tests.support.cast import Cast
+cast = Cast()
+print(cast.student.pk, AdmissionList.objects.create(school=cast.school, year=2050).pk)
+"""
 
 
-def test_no_odd_request_is_a_server_error(embedded_site):
-    student, admitted = embedded_site.python(
-        "from apps.students.models import *\n"
-        "student = Student.objects.filter(school__staff__username='principal').first()\n"
-        "print(student.pk, AdmissionList.objects.create(school=student.school, year=2050).pk)"
-    ).split()
-    paths = [
-        "/students/",
-        "/students/duplicates/",
-        f"/students/{student}/",
-        f"/students/{student}/marks/",
-        f"/students/{student}/merge/",
-        f"/students/{student}/merge/{HUGE}/",
-        f"/students/{student}/is-not/{HUGE}/",
-        f"/students/admitted/{admitted}/codes/",
-        "/school/",
-        f"/school/new-year/{HUGE}/",
-        f"/people/{HUGE}/link/",
-        "/privacy/",
-        "/privacy/consent/",
-        "/privacy/leavers/",
+def test_each_odd_request_has_its_answer(make_site):
+    site = make_site()
+    student, admitted = site.python(SET_UP).split()[-2:]
+    # The statuses of a GET and of a POST.
+    answers = {
+        "/students/": (200, 200),
+        "/students/export/": (200, 200),
+        "/students/duplicates/": (200, 200),
+        f"/students/{student}/": (200, 200),
+        f"/students/{student}/marks/": (200, 302),
+        f"/students/{student}/merge/": (200, 200),
+        f"/students/{student}/merge/{HUGE}/": (404, 302),  # as after a second press
+        f"/students/{student}/is-not/{HUGE}/": (405, 404),
+        f"/students/admitted/{admitted}/codes/": (200, 302),
+        "/school/": (200, 302),
+        f"/school/new-year/{HUGE}/": (404, 404),
+        f"/people/{HUGE}/link/": (404, 404),
+        "/imports/history/": (200, 200),
+        "/imports/coverage/": (200, 200),
+        f"/imports/{HUGE}/": (404, 404),
+        "/privacy/": (200, 200),
+        "/privacy/consent/": (200, 302),
+        "/privacy/leavers/": (200, 200),
+    }
+    refuse_a_wrong_year = (f"/students/{student}/marks/", "/school/")
+    session = site.start().session("principal")
+
+    def ask(url):
+        replies = session.get(url, allow_redirects=False), session.post(url, FORM, allow_redirects=False)
+        return tuple(reply.status_code for reply in replies)
+
+    wrong = [
+        (path, query[:20], statuses)
+        for path, answer in answers.items()
+        for query in QUERIES
+        if (statuses := ask(f"{site.url}{path}?{query}"))
+        != ((404, 404) if path in refuse_a_wrong_year and "year=" in query else answer)
     ]
-    form = {f"{name}-{'9' * 18}": "x\0" for name in ("code", "same", "consent", "was")} | {"names": "10Z"}
-    session = embedded_site.session("principal")
-    for url in (f"{embedded_site.url}{path}?{query}" for path in paths for query in QUERIES):
-        assert session.get(url).status_code < 500, url
-        assert session.post(url, form).status_code < 500, url
+    assert not wrong

@@ -44,7 +44,7 @@ def test_a_teachers_export_holds_only_their_students_and_is_logged(cast, sign_in
     add_student(cast.class_9a, "=1+1", code="007")
     response = sign_in(cast.math_teacher).get(reverse("students:export"), {"group": group.format(cast.class_9b.pk)})
     ((_header, *rows),) = sheets_of(response).values()
-    assert {row[:2] for row in rows} == {("007", "=1+1"), ("HS001", "Tôn Nữ Quỳnh Dao")}
+    assert {row[:3] for row in rows} == {("=1+1", "9A", "007"), ("Tôn Nữ Quỳnh Dao", "9A", "HS001")}
     assert logged(topic="export") == ["Exported a list of 2 students."]
 
 
@@ -97,8 +97,28 @@ def test_a_stale_form_leaves_alone_the_marks_that_were_not_typed_in(cast, sign_i
     give_marks({cast.student: {"music": "fail"}})
     screen = Screen(sign_in(cast.teacher, language), "students:edit_marks", cast.student.pk)
     give_marks({cast.student: {"literature": 9.0, "music": "pass"}})
-    screen.press("", {screen.field("Toán" if language == "vi" else "Math"): "7"})
+    screen.press("Lưu" if language == "vi" else "Save", {screen.field("Toán" if language == "vi" else "Math"): "7"})
     assert marks(cast.student) == {"math": 7, "literature": 9, "music": "pass"}
+
+
+def test_a_mark_that_a_colleague_has_just_changed_is_replaced_only_knowingly(cast, sign_in):
+    screen = Screen(sign_in(cast.teacher), "students:edit_marks", cast.student.pk)
+    give_marks({cast.student: {"math": 9.25}})
+    warned = screen.press("Save", {screen.field("Math"): "7"})
+    assert "changed this mark to 9.25" in warned.text and marks(cast.student)["math"] == 9.25
+    warned.press("Save")
+    assert marks(cast.student)["math"] == 7
+
+
+def test_each_outside_exam_is_edited_and_counted_by_itself(cast, sign_in):
+    entrance, survey = (Period(YEAR, "1", "external", name) for name in ("Vào 10", "Khảo sát: đợt 1"))
+    give_marks({cast.student: {"math": 1.0}}, entrance)
+    give_marks({cast.student: {"math": 2.0}, add_student(cast.class_9a, "Lê An"): {"math": 3.0}}, survey)
+    client = sign_in(cast.principal)
+    screen = Screen(client, "students:edit_marks", cast.student.pk, kind=survey.kind_key)
+    screen.press("Save", {screen.field("Math"): "4"})
+    assert (marks(cast.student, entrance), marks(cast.student, survey)) == ({"math": 1}, {"math": 4})
+    assert "9A (2) 1/2" in Screen(client, "imports:coverage", kind=entrance.kind_key).text
 
 
 def test_a_locked_term_refuses_an_edit_until_it_is_unlocked(cast, sign_in):

@@ -12,9 +12,9 @@ from apps.imports.preview.identity_questions import ask_about
 from apps.imports.preview.plan import make_plan
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.students.classes.groups import search
+from apps.students.filters import SearchForm
 from apps.students.identity.matching import LEAVE_OUT, NEW
 from apps.students.identity.people import load_roster
-from apps.students.list_filter import SearchForm
 from apps.students.visibility import reach_of
 from apps.ui.pages import render_page
 

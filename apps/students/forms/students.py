@@ -122,10 +122,20 @@ class MarkField(NumberField):
 
 class MarksForm(forms.Form):
     def __init__(self, data: Any, subjects: Sequence[Subject], marks: Mapping[str, Mark]) -> None:
-        super().__init__(data)
+        super().__init__(data and data.copy())
         self.keys = {f"subject_{subject.pk}": subject.key for subject in subjects}
         for subject in subjects:
             self.fields[f"subject_{subject.pk}"] = MarkField(subject, marks.get(subject.key))
+
+    def clean(self) -> None:
+        """A mark that someone else has changed since the form was shown is replaced only by a second press."""
+        for name in self.changed_data:
+            box, field = self[name], self.fields[name]
+            shown = self.data.get(box.html_initial_name, box.initial)
+            if (shown or "") != (box.initial or "") and field.has_changed(box.initial, box.data):
+                message = _("Someone has just changed this mark to %(mark)s. Save again to replace it.")
+                self.add_error(name, message % {"mark": box.initial or "–"})
+                self.data[box.html_initial_name] = box.initial or ""  # type: ignore[index]
 
     @property
     def changed_marks(self) -> dict[str, Mark | None]:

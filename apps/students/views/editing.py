@@ -4,17 +4,18 @@ from django.contrib import messages
 from django.core.exceptions import PermissionDenied
 from django.db import transaction
 from django.db.models import QuerySet
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from apps.core.periods import Kind, Period, Term, year_label
+from apps.core.periods import Period, Term
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.students import editing
+from apps.students.filters import choose_period, refuse_other_choices
 from apps.students.forms.students import MarksForm, StudentForm, errors_shown_on
 from apps.students.models import LockedTerm, SchoolClass
 from apps.students.visibility import Reach, reach_of
-from apps.ui.forms import choices_of
+from apps.ui.filters import FilterForm
 
 
 @allow(*STAFF)
@@ -54,7 +55,9 @@ def edit_marks(request: StaffRequest, student_id: int) -> HttpResponse:
     years = {request.school.year}
     if reach.whole_school:
         years |= {*student.enrolments.values_list("year", flat=True), *student.cards.values_list("year", flat=True)}
-    period = _chosen_period(request, years)
+    filters = FilterForm(request.GET)
+    period = choose_period(filters, years, Period(request.school.year, Term.FIRST.value))
+    refuse_other_choices(filters, request.GET)
     card = student.cards.filter(**period._asdict()).first()
     subjects = editing.markable_subjects(request.school, reach, student, period.year)
     form = MarksForm(request.POST or None, subjects, card.marks if card else {})
@@ -67,9 +70,7 @@ def edit_marks(request: StaffRequest, student_id: int) -> HttpResponse:
         "student": student,
         "form": form,
         "period": period,
-        "years": [(year, year_label(year)) for year in sorted(years, reverse=True)],
-        "terms": choices_of(Term),
-        "kinds": choices_of(Kind),
+        "filters": filters,
         "is_locked": LockedTerm.objects.filter(year=period.year, term=period.term).exists(),
     }
     return render(request, "students/edit_marks.html", context)
@@ -77,14 +78,3 @@ def edit_marks(request: StaffRequest, student_id: int) -> HttpResponse:
 
 def _open_classes(reach: Reach) -> QuerySet[SchoolClass]:
     return reach.classes() if reach.whole_school else reach.classes().filter(pk__in=reach.homerooms)
-
-
-def _chosen_period(request: StaffRequest, years: set[int]) -> Period:
-    defaults = Period(request.school.year, Term.FIRST.value)._asdict()
-    try:
-        period = Period.from_key(":".join(request.GET.get(name, str(value)) for name, value in defaults.items()))
-    except ValueError:
-        raise Http404 from None
-    if period.year not in years:
-        raise Http404
-    return period

@@ -1,12 +1,11 @@
 """The principal's pages for classes, terms and subjects."""
 
-import re
 from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
 from django.db.models import Count, Q
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -16,23 +15,22 @@ from apps.core.periods import Term, year_label
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.students.classes import editing as classes
 from apps.students.classes.assignments import HOMEROOM, Roster
+from apps.students.filters import choose_year, refuse_other_choices
 from apps.students.forms.school import ClassForm, NewClassesForm, NewSubjectForm, ScaleForm, SubjectForm
 from apps.students.forms.students import errors_shown_on
 from apps.students.models import LockedTerm, SchoolClass, Subject
 from apps.students.subjects import editing as curriculum
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import subjects_of
+from apps.ui.filters import FilterForm
 
 
 def chosen_year(request: StaffRequest) -> tuple[int, dict[str, Any]]:
     """The year that the URL asks for, and the context for the box that chooses it."""
-    now = request.school.year
-    years = {now, now + 1, *SchoolClass.objects.values_list("year", flat=True).distinct()}
-    year = {str(each): each for each in years}.get(request.GET.get("year", str(now)))
-    if year is None:
-        raise Http404
-    choices = [(str(each), year_label(each)) for each in sorted(years, reverse=True)]
-    return year, {"year": str(year), "year_label": year_label(year), "years": choices}
+    filters, now = FilterForm(request.GET), request.school.year
+    year = choose_year(filters, {now + 1, *SchoolClass.objects.values_list("year", flat=True).distinct()}, now)
+    refuse_other_choices(filters, request.GET)
+    return year, {"year": str(year), "year_label": year_label(year), "filters": filters}
 
 
 def in_year(view: str, year: int, *arguments: str) -> str:
@@ -46,8 +44,9 @@ def class_list(request: StaffRequest) -> HttpResponse:
     if form.is_valid():
         with errors_shown_on(form):
             classes.add_classes(request.school, year, actor=request.user, **form.cleaned_data)
-            if re.fullmatch("[0-9]{1,18}", teacher := request.GET.get("teacher", "")):
-                return redirect(in_year("students:teacher_assignments", year, teacher))
+            staff = dict.fromkeys([None, *request.school.staff.values_list("pk", flat=True)])
+            if teacher := FilterForm(request.GET).choose("teacher", "", staff):
+                return redirect(in_year("students:teacher_assignments", year, str(teacher)))
             return redirect(in_year("students:classes", year))
     roster = Roster(request.school, year)
     teachers = defaultdict(list)

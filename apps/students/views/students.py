@@ -2,32 +2,30 @@
 
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
-from django.utils.translation import gettext as _
 
 from apps.core.periods import Kind, year_label
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.students import log_events
-from apps.students.list_filter import Listing
 from apps.students.marks.chart import draw_chart
 from apps.students.marks.transcript import lay_out, visible_cards
 from apps.students.models import Admission
+from apps.students.student_list import StudentList
 from apps.students.subjects.names import subject_names, subjects_of
 from apps.students.visibility import reach_of
-from apps.ui.downloads import Table, download_workbook
-from apps.ui.pages import paginate, render_page
+from apps.ui.downloads import download_workbook
+from apps.ui.filters import FilterForm
+from apps.ui.pages import render_page
 
 
 @allow(*STAFF)
 def student_list(request: StaffRequest) -> HttpResponse:
     reach = reach_of(request.user)
-    listing = Listing(reach, request.school.year, request.GET.get("group", ""))
-    query = request.GET.get("q", "")
+    shown = StudentList(reach, request.school.year, request.GET)
     context = {
-        "listing": listing,
-        "query": query,
-        "year": year_label(listing.year),
-        "page": paginate(request, listing.students(query)),
+        "shown": shown,
+        "count": shown.listing.rows.count(),
+        "year": year_label(shown.year),
         "has_students": reach.students().exists(),
         "may_add": reach.whole_school or reach.homerooms,
     }
@@ -36,19 +34,10 @@ def student_list(request: StaffRequest) -> HttpResponse:
 
 @allow(*STAFF)
 def export(request: StaffRequest) -> HttpResponse:
-    listing = Listing(reach_of(request.user), request.school.year, request.GET.get("group", ""))
-    columns = ("code", "full_name", "birth_date", "gender", "class_name", "left_on")
-    genders = {"female": _("Female"), "male": _("Male")}
-    rows = [
-        (code, name, born, genders.get(gender), class_name, left_on)
-        for code, name, born, gender, class_name, left_on in listing.students(request.GET.get("q", "")).values_list(
-            *columns
-        )
-    ]
-    header = [_("Student code"), _("Full name"), _("Date of birth"), _("Gender"), _("Class"), _("Left on")]
-    log(request.school, request.user, Topic.EXPORT, log_events.LIST_EXPORTED(count=len(rows)))
-    title = f"{_('Students')} {year_label(listing.year)}"
-    return download_workbook(title, Table(title, header, rows))
+    listing = StudentList(reach_of(request.user), request.school.year, request.GET).listing
+    table = listing.as_table(request.GET)
+    log(request.school, request.user, Topic.EXPORT, log_events.LIST_EXPORTED(count=len(table.rows)))
+    return download_workbook(str(listing.title), table)
 
 
 @allow(*STAFF)
@@ -59,7 +48,7 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
     subjects = [subject for subject in subjects_of(request.school) if allowed is None or subject.key in allowed]
     cards = visible_cards(student, subjects)
     kinds = [kind for kind in Kind if any(card.kind == kind for card in cards)]
-    kind = next((each for each in kinds if each == request.GET.get("kind")), kinds[0] if kinds else Kind.AVERAGE)
+    kind = FilterForm(request.GET).choose("kind", "", {each: each.label for each in kinds or Kind})
     transcript = lay_out([card for card in cards if card.kind == kind], subjects)
     enrolments = student.enrolments.select_related("school_class").order_by("-year")
     admissions = Admission.objects.filter(student=student).select_related("admission_list")
