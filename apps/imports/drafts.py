@@ -25,6 +25,7 @@ class Answers(TypedDict, total=False):
     school: str  # the file's name for this school; "" if every row is this school's
     grade: int  # of an admission list, and of new classes whose names do not give it
     students: dict[str, str]  # the matcher's answers
+    answered_before: dict[str, int]  # for each of those, an id that no student had reached when it was given
 
 
 def offer_import(school: School, sender: User, name: str, sheets: list[Sheet], corrections: Corrections) -> Import:

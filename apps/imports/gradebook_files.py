@@ -48,7 +48,7 @@ class Gradebooks(FileKind[Plan]):
             for student, change in find_changes(plan).items()
             for part in (change.get("fields", {}), change.get("entrances", {}))
             for key, pair in part.items()
-            if pair[0]
+            if pair[0] or key == "left_on"
         ]
         return (
             [(person.key, who[student], person.label) for person, student in plan.matches.students.items()],

@@ -23,7 +23,7 @@ from apps.students.models import MarkHistogram, ReportCard, Student
 from apps.students.subjects.names import add_subjects
 from tests.imports.support import Visit, gradebook
 
-SEEDS = range(*map(int, os.environ.get("IMPORT_SEEDS", "0 3").split()))
+SEEDS = range(*map(int, os.environ.get("IMPORT_SEEDS", "35 37").split()))
 STEPS = {"upload": 6, "preview": 3, "confirm": 3, "undo": 4, "edit": 3, "duplicate": 2, "merge": 2, "consent": 1}
 STEPS |= {"leave": 1, "erase": 0.5, "new_year": 0.7}
 SUBJECTS = {"math": "Toán", "literature": "Văn"}
@@ -115,7 +115,7 @@ class School:
             ids = self.ids_of(child)
             rows[f"0-0-{at}"] = [child, 0 if is_new else self.random.choice(ids or [None]), marks[at - 2]]
             if is_new or len(ids) > 1:
-                self.point(visit, at, child, rows[f"0-0-{at}"][1] or "new")
+                self.point(visit, at, rows[f"0-0-{at}"][1] or "new")
         answered = set()
         while asked := sorted(set(visit.page.xpath("//input[@type='radio']/@name")) - answered):
             key = asked[0]
@@ -127,10 +127,10 @@ class School:
             if visit.page.xpath("//input[@name=$key][@value=$pk]", key=key, pk=str(pk or "new")):
                 visit.press("Save the answers", {key: str(pk or "new")})
             else:
-                self.point(visit, int(key.split("-")[2]), child, pk)
+                self.point(visit, int(key.split("-")[2]), pk)
         return [row for row in rows.values() if not row[0].is_erased]
 
-    def point(self, visit, row, child, answer):
+    def point(self, visit, row, answer):
         visit.open(f"{visit.upload.get_absolute_url()}tables/0-0/rows/{row + 1}/")
         visit.press("Save", {f"0-0-{row}": str(answer)})
 

@@ -135,6 +135,14 @@ def test_one_stranger_in_a_list_without_classes_is_one_question(upload, cast):
     assert marks_of(cast.student)[0]["history"] == 4 and not Student.objects.filter(code="X9").exists()
 
 
+def test_a_row_called_new_is_not_added_again_once_a_colleague_has_added_the_student(upload, cast):
+    content = gradebook("Mã HS,Họ tên,Lớp,Sử", ["HS001", "Lê An", "9A", 1])
+    first, second = (upload(content).press("Save the answers", {"0-0-2": "new"}) for _ in range(2))
+    first.confirm()
+    assert second.confirm().failure and not second.is_ready
+    assert Student.objects.filter(full_name="Lê An").count() == 1
+
+
 def test_undoing_keeps_a_withdrawn_consent(upload):
     content = gradebook("Họ tên,Lớp,Toán", ["Lê An", "6A", 5], ["Vũ Hà", "6A", 6])
     visit = upload(content).confirm()

@@ -1,13 +1,15 @@
 """Matching a gradebook's people with the school's students, and what a gradebook adds to the matcher's rules."""
 
 from collections import Counter, defaultdict
-from collections.abc import Collection, Hashable, Mapping
+from collections.abc import Collection, Hashable
+from math import inf
 
+from apps.imports.drafts import Answers
 from apps.imports.preview.people import Person, period_of
 from apps.imports.preview.permits import Permit
 from apps.students.classes.names import is_whole_grade
 from apps.students.identity.evidence import Fact, weigh_evidence
-from apps.students.identity.matching import Matches, match_students
+from apps.students.identity.matching import NEW, Matches, match_students
 from apps.students.identity.people import Known
 from apps.students.marks.cards import load_cards
 
@@ -15,9 +17,13 @@ MANY_STRANGERS = 5
 
 
 def match_people(
-    people: Collection[Person], roster: Collection[Known], answers: Mapping[str, str], permit: Permit
+    people: Collection[Person], roster: Collection[Known], said: Answers, permit: Permit
 ) -> Matches[Person]:
+    answers = said.get("students", {})
     matches = match_students(people, roster, answers)
+    if outdated := _find_added_since(matches, said):
+        answers = {key: answer for key, answer in answers.items() if key not in outdated}
+        matches = match_students(people, roster, answers)
     if repeats := _find_repeated_rows(matches, permit):
         matches = match_students(people, roster, {**repeats, **answers})
     # In a list of the school's students that names no class, a stranger is more likely a slip than a newcomer.
@@ -51,6 +57,16 @@ def find_unlike_classes(matches: Matches[Person], roster: Collection[Known]) -> 
     added = Counter(place for each in listed if each.id is None for place in each.classes.items())
     absent = Counter(place for each in roster if added and each not in listed for place in each.classes.items())
     return sorted({name for (_, name), count in (added & absent).items() if count >= MANY_STRANGERS})
+
+
+def _find_added_since(matches: Matches[Person], said: Answers) -> set[str]:
+    """The rows that were called new, and may be a student whom a colleague has added since."""
+    answers, limits = said.get("students", {}), said.get("answered_before", {})
+    return {
+        person.key
+        for person, candidates in matches.doubts.items()
+        if answers.get(person.key) == NEW and any((each.id or 0) >= limits.get(person.key, inf) for each in candidates)
+    }
 
 
 def _find_repeated_rows(matches: Matches[Person], permit: Permit) -> dict[str, str]:

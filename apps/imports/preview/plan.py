@@ -186,7 +186,7 @@ def _match(plan: Plan, permit: Permit) -> None:
         else:
             people.append(person)
     roster = load_roster()
-    matches = plan.matches = match_people(people, roster, plan.answers.get("students", {}), permit)
+    matches = plan.matches = match_people(people, roster, plan.answers, permit)
     permit.withhold_strangers(matches, plan.withheld)
     erased = ErasedStudents(plan.school.pk)
     plan.erased = {person for person, student in matches.students.items() if not student.id and person.is_among(erased)}

@@ -1,12 +1,14 @@
 """Saying which student a row is."""
 
+from django.db.models import F
 from django.http import HttpResponse
-from django.shortcuts import redirect
+from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.imports.drafts import read_draft
 from apps.imports.flow import changing, load_sheets, with_draft
 from apps.imports.forms import subject_suggestions
+from apps.imports.gradebook_files import next_student_id
 from apps.imports.models import GRADEBOOK, Draft
 from apps.imports.preview.identity_questions import ask_about
 from apps.imports.preview.plan import make_plan
@@ -16,7 +18,6 @@ from apps.students.filters import SearchForm
 from apps.students.identity.matching import LEAVE_OUT, NEW
 from apps.students.identity.people import load_roster
 from apps.students.visibility import reach_of
-from apps.ui.pages import render_page
 
 MOST_FOUND = 20
 
@@ -32,11 +33,12 @@ def students(request: StaffRequest, draft: Draft) -> HttpResponse:
         in_bulk = {person: student.ref for person, student in matches.find_only_fits().items()}
     else:
         in_bulk = dict.fromkeys(matches.open_doubts, rest)
-    with changing(draft):
-        for person, candidates in matches.doubts.items():
-            answer = request.POST.get(person.key) or in_bulk.get(person)
-            if answer in (NEW, LEAVE_OUT, *(candidate.ref for candidate in candidates)):
-                draft.answers.setdefault("students", {})[person.key] = answer
+    answers = {}
+    for person, candidates in matches.doubts.items():
+        answer = request.POST.get(person.key) or in_bulk.get(person, "")
+        if answer in (NEW, LEAVE_OUT, *(candidate.ref for candidate in candidates)):
+            answers[person.key] = answer
+    _save_answers(draft, answers)
     return redirect(draft.upload)
 
 
@@ -52,18 +54,23 @@ def row(request: StaffRequest, draft: Draft, key: str, number: int) -> HttpRespo
     filters = SearchForm(request.GET)
     query = filters.value("q")
     found = search(visible, query) if query else visible.filter(search_name=person.search_name)
-    offered = {
-        each.ref: each
-        for each in load_roster(visible.filter(pk__in=list(found.values_list("pk", flat=True)[:MOST_FOUND])))
-    }
+    present_first = found.order_by(F("left_on").desc(nulls_first=True), "name_order")
+    ids = list(present_first.values_list("pk", flat=True)[:MOST_FOUND])
+    roster = sorted(load_roster(visible.filter(pk__in=ids)), key=lambda each: ids.index(each.id or 0))
+    offered = {each.ref: each for each in roster}
     if not query:
         now = plan.matches.students.get(person)
         likely = [*plan.matches.doubts.get(person, ()), *([now] if now and now.id else ())]
         offered = {each.ref: each for each in likely} | offered
-    if (answer := request.POST.get(person.key)) in (NEW, LEAVE_OUT, *offered):
-        with changing(draft):
-            draft.answers.setdefault("students", {})[person.key] = answer
+    if (answer := request.POST.get(person.key, "")) in (NEW, LEAVE_OUT, *offered):
+        _save_answers(draft, {person.key: answer})
         return redirect(draft.upload)
     (question,) = ask_about({person: offered.values()}, plan, request.user, subject_suggestions(request.school))
-    context = {"upload": draft.upload, "question": question, "filters": filters, "query": query}
-    return render_page(request, "imports/row.html", context, parts=("results",))
+    context = {"upload": draft.upload, "question": question, "filters": filters}
+    return render(request, "imports/row.html", context)
+
+
+def _save_answers(draft: Draft, answers: dict[str, str]) -> None:
+    with changing(draft):
+        draft.answers.setdefault("students", {}).update(answers)
+        draft.answers.setdefault("answered_before", {}).update(dict.fromkeys(answers, next_student_id()))
