@@ -35,9 +35,8 @@ def student_list(request: StaffRequest) -> HttpResponse:
 @allow(*STAFF)
 def export(request: StaffRequest) -> HttpResponse:
     listing = StudentList(reach_of(request.user), request.school.year, request.GET).listing
-    table = listing.as_table(request.GET)
-    log(request.school, request.user, Topic.EXPORT, log_events.LIST_EXPORTED(count=len(table.rows)))
-    return download_workbook(str(listing.title), table)
+    log(request.school, request.user, Topic.EXPORT, log_events.LIST_EXPORTED(count=listing.rows.count()))
+    return download_workbook(str(listing.title), listing.as_table(request.GET))
 
 
 @allow(*STAFF)
