@@ -2,16 +2,15 @@
 
 from random import Random
 
-from django.core.files.uploadedfile import SimpleUploadedFile
-
 from apps.mining.options import TreeOptions
 from apps.schools.models import School, User
+from apps.sheets import read_frame
 from apps.students.classes.groups import Group, groups_of
 from apps.students.visibility import reach_of
 from apps.studies.analysis import analyse_table, store_findings
-from apps.studies.models import Study
+from apps.studies.models import Study, start_study
 from apps.studies.tables.questions import Question
-from apps.studies.tables.uploads import code_table, start_study
+from apps.studies.tables.uploads import code_table, prepare_table
 from apps.studies.warnings.forms import WarningForm
 from apps.studies.warnings.training import learn_warning
 
@@ -56,7 +55,7 @@ def _add_staff_planning(principal: User) -> None:
         planned = "Có" if qualifies != (random.random() < 0.04) else "Không"
         rows.append([str(age), degree, theory, rating, random.choice(["Tự nhiên", "Xã hội"]), planned])
     content = "\n".join(map(";".join, rows)).encode()
-    study = start_study(principal, SimpleUploadedFile("Quy hoạch cán bộ (số liệu giả định).csv", content))
+    study = start_study(principal, "Quy hoạch cán bộ (số liệu giả định)", prepare_table(read_frame(content, text=True)))
     study.is_shared, question = True, Question(header[-1], header[:-1], header[1:-1], {})
     findings = analyse_table(code_table(study.table, question), TreeOptions("c45"), lambda share, step: None)
     store_findings(study, question, findings)

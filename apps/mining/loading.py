@@ -1,13 +1,14 @@
 """A decision table in a file, as a frame that is ready to be coded."""
 
 import re
-from collections.abc import Sequence
+import unicodedata
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
 import pandas as pd
 
 from apps.core.messages import BadInput
-from apps.core.vietnamese import tidy
+from apps.core.vietnamese import fold, tidy
 from apps.mining.table import Table, no_such_column
 from apps.sheets import read_frame
 
@@ -46,12 +47,24 @@ def load_table(data: bytes, target: str | None = None, nominal: Sequence[str] = 
 
 
 def find_column(frame: pd.DataFrame, name: str) -> str:
-    if name in frame.columns:
-        return name
-    alike = [header for header in frame.columns if header.casefold() == tidy(name).casefold()]
-    if len(alike) != 1:
+    if (header := find_spelling(name, list(frame.columns))) is None:
         raise no_such_column(name, frame.columns)
-    return alike[0]
+    return header
+
+
+def find_spelling(text: str, known: Collection[str]) -> str | None:
+    """The one known word that is meant: in any letter case, as "Hoà" or "Hòa", or typed with no accent at all."""
+
+    def letters(word: str) -> tuple[str, list[str]]:
+        return fold(word), sorted(unicodedata.normalize("NFD", tidy(word).casefold()))
+
+    if text in known:
+        return text
+    typed = letters(text)
+    alike = [each for each in known if letters(each) == typed] or [
+        each for each in known if letters(fold(each)) == typed
+    ]
+    return alike[0] if len(alike) == 1 else None
 
 
 def _unify_case(cells: pd.Series) -> pd.Series:
@@ -81,7 +94,7 @@ def _numbers_if_meant(cells: pd.Series) -> pd.Series:
             return cells
         raise BadInput(
             "The column {column} holds numbers, but row {row} has “{value}”. "
-            "Correct or empty that cell, or mark the column as nominal.",
+            "Correct or empty that cell, or have the column read as categories (nominal).",
             column=str(cells.name),
             row=int(strays.index[0]),
             value=strays.iloc[0],

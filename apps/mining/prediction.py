@@ -10,6 +10,7 @@ import numpy as np
 from apps.mining.kernels import worth_compiling
 from apps.mining.kernels.blend import Plan, blend
 from apps.mining.kernels.walk import Routes, Scratch, walk
+from apps.mining.trees.features import shares_out_whole
 from apps.mining.trees.row_features import Rows, Values, count_rows, read_features
 from apps.mining.trees.soft_paths import is_blended, lay_batch, lay_plan
 from apps.mining.trees.stored import Split, Tree
@@ -85,8 +86,7 @@ def _fixed(values: Values) -> Callable[[slice], Values]:
 def _classify(tree: Tree, read: Callable[[slice], Values], count: int, visits: np.ndarray) -> Prediction:
     """If `visits` is not empty, it gets the weight that ended at each leaf."""
     totals, predicted, leaves = _send(tree, _routes_of(tree), read, count, visits)
-    if (tree.split == Split.FUZZY).any():
-        # Memberships in a user's own sets need not add up to 1.
+    if not all(shares_out_whole(tree.features[at].fuzzy_sets) for at in tree.used_features):
         totals /= (totals @ np.ones(len(tree.classes)))[:, None]
     return Prediction(tree.classes, totals, predicted, leaves)
 

@@ -14,7 +14,7 @@ from apps.core.vietnamese import tidy
 from apps.sheets.delimited import SAMPLE_ROWS, decode, find_separator, sample_rows, unclosed_quote
 from apps.sheets.grid import Cell, cell_text, column_letters
 from apps.sheets.headers import find_full_row
-from apps.sheets.limits import LIMITS
+from apps.sheets.limits import LIMITS, Limits
 from apps.sheets.reading import is_workbook, read_sheets
 
 # A leading zero or more digits than a float holds makes a code, not a number.
@@ -29,9 +29,11 @@ _GROUPED = {
 }
 
 
-def read_table(data: bytes, text: Collection[str] | bool) -> pd.DataFrame:
+def read_table(data: bytes, text: Collection[str] | bool, limits: Limits | None) -> pd.DataFrame:
     if is_workbook(data):
-        sheet = max(read_sheets(data), key=lambda sheet: (not sheet.hidden, sum(map(len, sheet.rows))))
+        sheet = max(
+            read_sheets(data, limits or LIMITS), key=lambda sheet: (not sheet.hidden, sum(map(len, sheet.rows)))
+        )
         top, header = _find_header(sheet.rows[:SAMPLE_ROWS])
         body = pd.DataFrame(sheet.rows[top + 1 :], columns=range(len(header)), dtype=object)
         separator = ""
@@ -40,6 +42,9 @@ def read_table(data: bytes, text: Collection[str] | bool) -> pd.DataFrame:
         separator = find_separator(content)
         sample = sample_rows(content, separator)
         top, header = _find_header(sample)
+        if limits:
+            lines = max(map(content.rstrip().count, "\r\n"))
+            limits.check_extent(lines - top, len(header), (lines - top) * len(header))
         body = _read_body(content, separator, sample, top, [_is_chosen(name, text) for name in header])
     body.index = pd.RangeIndex(top + 2, top + 2 + len(body))
 
@@ -166,4 +171,5 @@ def _as_whole_numbers(column: pd.Series) -> pd.Series:
     if column.dtype.kind != "f":
         return column
     values = column.to_numpy()
-    return column.astype("int64") if (values == values.round()).all() and abs(values).max() < 2**53 else column
+    is_whole = all((part == part.round()).all() for part in (values[:SAMPLE_ROWS], values))
+    return column.astype("int64") if is_whole and abs(values).max() < 2**53 else column

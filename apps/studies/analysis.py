@@ -1,19 +1,18 @@
 """Running a study, and storing what it found. Only workers import this."""
 
 from collections.abc import Callable, Iterable
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from typing import Any
 
 from apps.core.messages import Message
-from apps.mining import reducts
+from apps.mining import reducts, working
 from apps.mining.evaluation import cross_validate
 from apps.mining.fitting import Model, fit
 from apps.mining.options import TreeOptions
 from apps.mining.table import Table
-from apps.mining.working import working_at
 from apps.modeling.training.reports import TreeReport, make_report
 from apps.studies.models import Study, Working
-from apps.studies.tables.questions import Question
+from apps.studies.tables.questions import Approximation, Question, RoughSets
 from apps.studies.warnings.questions import WarningQuestion
 
 Report = Callable[[float, Message | None], None]
@@ -27,8 +26,8 @@ REDUCTS_LISTED = 100
 class Findings:
     model: Model
     report: TreeReport
-    workings: dict[int, dict[str, Any]]
-    rough_sets: dict[str, Any] | None = None
+    workings: dict[int, working.Working]
+    rough_sets: RoughSets | None = None
 
 
 def analyse(table: Table, options: TreeOptions, report: Report, groups: Any = None) -> Findings:
@@ -50,36 +49,36 @@ def analyse_table(table: Table, options: TreeOptions, report: Report) -> Finding
     return findings
 
 
-def work_out(model: Model, table: Table, nodes: Iterable[int]) -> dict[int, dict[str, Any]]:
-    return {node: asdict(working_at(model, table, node)) for node in nodes}
+def work_out(model: Model, table: Table, nodes: Iterable[int]) -> dict[int, working.Working]:
+    return {node: working.working_at(model, table, node) for node in nodes}
 
 
-def describe_rough_sets(table: Table, model: Model) -> dict[str, Any]:
-    """The model's reduct, or else an exact one, with its steps; and what all the exact reducts have in common."""
+def describe_rough_sets(table: Table, model: Model) -> RoughSets:
     options = model.options.reduct or reducts.EXACT
-    reduct = (model.reduct or reducts.find_reduct(table, options)).to_json()
     every = reducts.find_all_reducts(table, options, REDUCTS_LISTED)
     approximations = reducts.approximate_classes(table, options=options)
-    return {
-        "reduct": reduct,
-        "core": reducts.find_core(table, options),
-        "all": every.reducts,
-        "is_complete": every.complete,
-        "dependency": approximations.dependency,
-        "classes": [[name, len(each.lower), len(each.upper)] for name, each in approximations.classes.items()],
-    }
+    return RoughSets(
+        reduct=model.reduct or reducts.find_reduct(table, options),
+        core=reducts.find_core(table, options),
+        all=every.reducts,
+        is_complete=every.complete,
+        dependency=approximations.dependency,
+        classes=[
+            Approximation(name, len(each.lower), len(each.upper)) for name, each in approximations.classes.items()
+        ],
+    )
 
 
 def store_findings(study: Study, question: Question | WarningQuestion, findings: Findings) -> None:
     """In place of the last run's."""
     study.runs += 1
-    study.question, study.model_json = question, findings.model.to_json()
+    study.question, study.model_json = question, findings.model.to_document()
     study.report, study.rough_sets = findings.report, findings.rough_sets
     study.save()
     study.workings.all().delete()
     store_workings(study, findings.workings)
 
 
-def store_workings(study: Study, workings: dict[int, dict[str, Any]]) -> None:
+def store_workings(study: Study, workings: dict[int, working.Working]) -> None:
     rows = [Working(study=study, node=node, figures=figures) for node, figures in workings.items()]
     Working.objects.bulk_create(rows, ignore_conflicts=True)

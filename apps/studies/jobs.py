@@ -1,24 +1,26 @@
 import msgspec
 from django.urls import reverse
+from django.utils import translation
 
 from apps.core.messages import BadInput, Message
+from apps.jobs.downloads import finish_with_workbook
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
-from apps.mining.fitting import warm_up_aside
+from apps.mining.fitting import Model, warm_up_aside
+from apps.mining.options import TreeOptions
 from apps.modeling.dataset.recipes import Recipe
-from apps.schools.access import DEPARTMENT, PRINCIPAL, STAFF
+from apps.schools.access import PRINCIPAL
 from apps.schools.audit import Topic, log
 from apps.studies import log_events
 from apps.studies.models import Study, studies_of
+from apps.studies.tables.files import EVERYONE
 from apps.studies.tables.questions import Question
-
-EVERYONE = (*STAFF, DEPARTMENT)
+from apps.studies.working.workbook import list_working
 
 
 @job_kind("studies.run", title=Message("Running the study"), roles=EVERYONE, lane=Lane.LONG, warm_up=warm_up_aside)
 def run_study(run: Run) -> None:
-    from apps.mining.options import TreeOptions
     from apps.studies.analysis import analyse_table, store_findings
     from apps.studies.tables.uploads import code_table
 
@@ -33,7 +35,6 @@ def run_study(run: Run) -> None:
 
 @job_kind("studies.work_out", title=Message("Writing out the working…"), roles=EVERYONE, lane=Lane.LONG)
 def work_out_node(run: Run) -> None:
-    from apps.mining.fitting import Model
     from apps.studies.analysis import store_workings, work_out
     from apps.studies.tables.uploads import code_table
 
@@ -42,10 +43,18 @@ def work_out_node(run: Run) -> None:
         run.result_url = study.get_absolute_url()
         return
     table = code_table(study.table, study.table_question)
-    workings = work_out(Model.from_json(study.mined), table, [run.arguments["node"]])
+    workings = work_out(Model.from_document(study.mined), table, [run.arguments["node"]])
     with run.finishing():
         if _find(run, lock=True).runs == study.runs:
             store_workings(study, workings)
+
+
+@job_kind("studies.export", title=Message("Writing out the working…"), roles=EVERYONE, lane=Lane.QUICK)
+def export_working(run: Run) -> None:
+    study = _find(run)
+    with translation.override(run.arguments["language"]):
+        sheets = list_working(study, with_rows=study.owner == run.owner)
+        finish_with_workbook(run, f"{translation.gettext('The working')} - {study}", *sheets)
 
 
 @job_kind("studies.warn", title=Message("Looking for warning signs"), roles=(PRINCIPAL,), lane=Lane.LONG)

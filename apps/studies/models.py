@@ -1,18 +1,19 @@
 from functools import cached_property
-from typing import Any
 
-from django.db import models
+from django.db import models, transaction
 from django.db.models import Q
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from apps.db.documents import DocumentField
+from apps.mining import working
+from apps.mining.fitting import ModelDocument
 from apps.mining.trees.stored import Tree
 from apps.modeling.display.wording import Wording
 from apps.modeling.training.reports import TreeReport
 from apps.schools.models import Department, School, User
 from apps.students.subjects.names import subject_names
-from apps.studies.tables.questions import Question
+from apps.studies.tables.questions import Question, RoughSets
 from apps.studies.warnings.questions import WarningQuestion
 
 
@@ -35,9 +36,9 @@ class Study(models.Model):
     # The last run. `runs` counts them, and is 0 while a table is still being set up.
     runs = models.PositiveIntegerField(default=0)
     question = DocumentField[Question | WarningQuestion | None](Question | WarningQuestion, null=True)
-    model_json = models.JSONField(null=True)
     report = DocumentField[TreeReport | None](TreeReport, null=True)
-    rough_sets = models.JSONField(null=True)  # see `analysis.describe_rough_sets`
+    model_json = DocumentField[ModelDocument | None](ModelDocument, null=True)
+    rough_sets = DocumentField[RoughSets | None](RoughSets, null=True)
 
     class Meta:
         ordering = ["-id"]
@@ -53,13 +54,18 @@ class Study(models.Model):
         return self.kind == self.Kind.WARNING
 
     @property
-    def mined(self) -> dict[str, Any]:
+    def mined(self) -> ModelDocument:
         assert self.model_json is not None
-        return dict(self.model_json)
+        return self.model_json
+
+    @property
+    def reducts(self) -> RoughSets:
+        assert self.rough_sets is not None
+        return self.rough_sets
 
     @cached_property
     def tree(self) -> Tree:
-        return Tree.from_json(self.mined["tree"])
+        return Tree.from_document(self.mined.tree)
 
     @property
     def table_question(self) -> Question:
@@ -95,10 +101,19 @@ class Working(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="workings", db_index=False)
     node = models.PositiveIntegerField()
-    figures = models.JSONField()  # a `mining.working.Working`
+    figures = DocumentField(working.Working)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "node"], name="working_once")]
+
+
+@transaction.atomic
+def start_study(owner: User, title: str, table: StudyTable) -> Study:
+    table.study = Study.objects.create(
+        kind=Study.Kind.TABLE, title=title[:150], owner=owner, department=owner.department, school=owner.school
+    )
+    table.save()
+    return table.study
 
 
 def studies_of(user: User) -> models.QuerySet[Study]:

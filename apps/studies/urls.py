@@ -5,6 +5,7 @@ from apps.studies.views import studies, tables, warnings
 app_name = "studies"
 urlpatterns = [
     path("", tables.study_list, name="list"),
+    path("examples/<slug:name>/", tables.run_example, name="example"),
     path("<int:study_id>/", studies.study_page, name="study"),
     path("<int:study_id>/set-up/", tables.set_up, name="set_up"),
     path("<int:study_id>/reducts/", tables.reducts, name="reducts"),
@@ -12,6 +13,7 @@ urlpatterns = [
     path("<int:study_id>/nodes/<int:node>/", studies.node_page, name="node"),
     path("<int:study_id>/tree.svg", studies.tree_file, name="tree_file"),
     path("<int:study_id>/rules.xlsx", studies.rules_file, name="rules_file"),
+    path("<int:study_id>/working/", tables.working_file, name="working_file"),
     path("<int:study_id>/share/", studies.share, name="share"),
     path("<int:study_id>/delete/", studies.delete, name="delete"),
     path("warnings/", warnings.warning_list, name="warnings"),

@@ -75,10 +75,10 @@ class Year:
         user.open(f"/advice/try/?group={group}").submit()
 
     def study_a_table(self) -> None:
-        user = self.principal.open("/studies/").submit(file=self._file("table.xlsx")).submit()
+        user = self.principal.open("/studies/").submit("/studies/", files=self._file("table.xlsx")).submit()
         study = user.path
         user.post(f"{study}nodes/0/", [])
-        user.open(f"{study}new-cases/").submit(file=self._file("table.xlsx"))
+        user.open(f"{study}new-cases/").submit(files=self._file("table.xlsx"))
 
     def warn_early(self) -> None:
         asked = {"group": self.ninth.key, "later": "0:2:average", "subject": "math", "earlier": "0:1:average"}

@@ -26,8 +26,12 @@ def shared_warning(cast):
 RULES = {
     "studies:list": Rule(SIGNED_IN),
     **{f"studies:{name}": Rule(PRINCIPAL, table()) for name in ("study", "tree_file", "reducts")},
-    **{f"studies:{name}": Rule(SCHOOL_STAFF, table(shared=True)) for name in ("new_cases", "rules_file")},
+    **{
+        f"studies:{name}": Rule(SCHOOL_STAFF, table(shared=True))
+        for name in ("new_cases", "rules_file", "working_file")
+    },
     **{f"studies:{name}": Rule(PRINCIPAL, table(shared=True)) for name in ("set_up", "share", "delete")},
+    "studies:example": Rule(SIGNED_IN, lambda cast: ["electives-7"]),
     "studies:node": Rule(SCHOOL_STAFF, table(0, shared=True)),
     "studies:warnings": Rule(ALL_STAFF),
     "studies:new_warning": Rule(PRINCIPALS),

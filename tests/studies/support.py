@@ -8,14 +8,16 @@ from lxml import html
 from apps.core.periods import Period
 from apps.students.models import Student
 from apps.studies.models import Study
+from tests.imports.support import past_reading
 from tests.support.cast import YEAR, add_class, add_student, give_marks
 
 WORKED = Path(__file__).parents[1] / "data/worked"
 WARNING = {"group": f"grade-{YEAR}-9", "later": "0:2:average", "subject": "chemistry", "earlier": "0:1:average"}
 
 
-def upload(client, content):
-    return client.post(reverse("studies:list"), {"file": SimpleUploadedFile("bang.csv", content)}, follow=True)
+def upload(client, content, url=None):
+    sent = client.post(url or reverse("studies:list"), {"files": SimpleUploadedFile("bang.csv", content)}, follow=True)
+    return past_reading(client, sent)
 
 
 def run_table(client, run_jobs, content, **choices):

@@ -7,8 +7,7 @@ from tests.support.browser import page_faults
 def test_both_kinds_of_study(embedded_site, browser):
     page = browser.open(embedded_site, "department")
     page.get_by_role("link", name="Nghiên cứu").click()
-    page.set_input_files("#file", WORKED / "staff-planning-26.csv")
-    page.get_by_role("button", name="Tải bảng lên").click()
+    page.set_input_files("#upload [type=file]", WORKED / "staff-planning-26.csv")
     page.check("[name=method][value=c45]")
     assert page_faults(page) == []
     page.click("#run")

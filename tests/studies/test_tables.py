@@ -1,10 +1,9 @@
-"""The worked examples' published values, read off the pages."""
+"""Studies of uploaded tables."""
 
 import zlib
 from io import BytesIO
 
 import pytest
-from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 from lxml import html
 from openpyxl import load_workbook
@@ -13,7 +12,7 @@ from apps.studies.models import Study, Working
 from tests.studies.support import WORKED, rows_of, run_table, text_of, upload
 from tests.support.cast import add_user
 
-GAIN, RATIO, POSITIVE = -4, -3, -2
+GAIN = -4
 
 
 @pytest.fixture
@@ -32,13 +31,8 @@ def run(user, run_jobs):
 
 @pytest.fixture
 def visit(user):
-    def open_page(study, name, *branches, query=None):
-        """For the working, follow the branches whose last condition reads so."""
-        page = user.get(reverse(f"studies:{name}", args=[study.pk, 0] if name == "node" else [study.pk]), query)
-        for words in branches:
-            [link] = html.fromstring(page.text).xpath("//*[@id='branches']//li[contains(., $w)]//a/@href", w=words)
-            page = user.get(link)
-        return page
+    def open_page(study, name, query=None):
+        return user.get(reverse(f"studies:{name}", args=[study.pk, 0] if name == "node" else [study.pk]), query)
 
     return open_page
 
@@ -47,96 +41,61 @@ def column(page, at):
     return {name: cells[at] for name, cells in rows_of(page, "working").items()}
 
 
-def rule_count(study):
-    return len(study.page.context["rules"].shown)
+@pytest.fixture
+def classify(user):
+    def answer(study, text):
+        page = upload(user, text.encode("utf-16"), reverse("studies:new_cases", args=[study.pk]))
+        assert "Download the file" in page.text, page.context["job"].message
+        return list(load_workbook(BytesIO(user.get(f"{page.request['PATH_INFO']}?download").getvalue())).active.values)[
+            1:
+        ]
+
+    return answer
 
 
-@pytest.mark.parametrize(
-    ("name", "start", "alone", "reducts", "core"),
-    [
-        ("electives-7", 12, {"To": 6, "Av": 3, "Nv": 1}, {"To, Nv", "Av, Nv"}, "Nv"),
-        ("electives-14", 45, {"To": 12, "Ly": 15, "Nv": 18, "Av": 21}, {"To, Ly, Av", "To, Nv, Av"}, "To, Av"),
-        (
-            "staff-planning-26",
-            133,
-            {"Dotuoi": 67, "TDCM": 59, "LLCT": 38, "NN": 49},
-            {"Dotuoi, TDCM, LLCT, NN"},
-            "Dotuoi, TDCM, LLCT, NN",
-        ),
-    ],
-)
-def test_reducts(run, visit, name, start, alone, reducts, core):
-    page = visit(run(name), "reducts")
-    assert f"there are {start} conflicts" in page.text
-    assert {name: int(cells[0].split()[0]) for name, cells in rows_of(page, "steps").items()} == alone
-    assert set(html.fromstring(page.text).xpath("//*[@id='all-reducts']/li/text()")) == reducts
-    assert f"in every exact reduct {core} Rows" in text_of(page, "summary")
-
-
-def test_id3_on_electives(run, visit):
-    study = run("electives-14", method="id3")
-    root = visit(study, "node")
-    assert "Entropy 0.9403" in text_of(root, "figures")
-    assert column(root, GAIN) == {"To": "0.2467", "Ly": "0.0292", "Nv": "0.1518", "Av": "0.0481"}
-    assert column(visit(study, "node", "To is K2"), GAIN)["Nv"] == "0.9710"
-    assert column(visit(study, "node", "To is G"), GAIN)["Av"] == "0.9710"
-    assert rule_count(study) == 5
-
-
-def test_c45_on_staff_planning(run, visit):
-    study = run("staff-planning-26", method="c45", unpruned="on", min_leaf=1)
-    root = visit(study, "node")
-    assert "Entropy 0.8404" in text_of(root, "figures")
-    assert column(root, RATIO) == {"Dotuoi": "0.0012", "TDCM": "0.0320", "LLCT": "0.1134", "NN": "0.3032"}
-    assert column(visit(study, "node", "NN is Co"), RATIO)["LLCT"] == "0.2507"
-    assert rule_count(study) == 9
-
-
-def test_the_purity_stop_on_prerequisites(run, visit):
-    study = run("prerequisites-210", method="c45", unpruned="on", purity=80)
-    for branches, figures in [
-        (["FEE is pass"], "86.40% Share of all rows 59.52%"),
-        (["FEE is fail", "EMD is fail"], "85.71% Share of all rows 10.00%"),
-        (["FEE is fail", "EMD is pass"], "81.25% Share of all rows 30.48%"),
-    ]:
-        assert figures in text_of(visit(study, "node", *branches), "figures")
-    assert rule_count(study) == 3
-
-
-def test_rough_trees(run, visit):
-    tennis = run("play-tennis-14", method="rough")
-    assert column(visit(tennis, "node"), POSITIVE) == {"Outlook": "4", "Temp": "0", "Humidity": "0", "Wind": "0"}
-    sunny = column(visit(tennis, "node", "Sunny"), POSITIVE)
-    assert (sunny["Humidity"], sunny["Temp"], sunny["Wind"]) == ("5", "3", "0")
-    assert column(visit(tennis, "node", "Rain"), POSITIVE)["Wind"] == "5"
-    computer = run("buys-computer-14", method="rough")
-    for branch, tested in (("youth", "student"), ("senior", "credit_rating")):
-        assert f"{tested} Chosen" in text_of(visit(computer, "node", f"age is {branch}"), "working")
-    assert rule_count(tennis) == rule_count(computer) == 5
-
-
-def test_fuzzy_sets_and_a_typed_case(run, visit):
-    study = run("fuzzy-8", method="fuzzy", purity=85, min_weight=1, peaks_0="6; 8", peaks_1="6; 8")
-    assert column(visit(study, "node"), GAIN) == {"Math": "0.1926", "Literature": "0.1435"}
-    shares = {("low", "low"): "33.33", ("low", "high"): "12.50", ("high", "low"): "100.00", ("high", "high"): "44.44"}
-    for (math, literature), share in shares.items():
-        leaf = visit(study, "node", f"Math is {math}", f"Literature is {literature}")
-        assert f"Science {share}%" in text_of(leaf, "shares")
-    assert "Science 59.90%" in text_of(visit(study, "new_cases", query={"case_0": "7,5", "case_1": "7"}), "answer")
-
-
-def test_banded_numbers_classify_a_file_as_people_save_it(run, user, visit):
+def test_banded_numbers_classify_a_file_as_people_save_it(run, visit, classify):
     rows = "".join(f"{mark / 2};{'Yes' if mark >= 13 else 'No'}\n".replace(".", ",") for mark in range(21))
     study = run(f"Điểm;Kết quả\n{rows}".encode(), bands_0="5; 6,5")
     assert "Điểm is ≥ 6.5 THEN Yes" in text_of(visit(study, "new_cases", query={"case_0": "6.5"}), "answer")
+    assert classify(study, "Mã\tDIEM\n=1+1\t6,4\n\n007\t6,5\n201200000001\tabc\n") == [
+        ("=1+1", 6.4, "No", 100, "Điểm is 5 … < 6.5", None),
+        ("007", 6.5, "Yes", 100, "Điểm is ≥ 6.5", None),
+        ("201200000001", "abc", None, None, "Nothing that the tree asks about is known.", "Điểm: abc"),
+    ]
 
-    def classify(content):
-        file = SimpleUploadedFile("moi.csv", content.encode("utf-16"))
-        return user.post(reverse("studies:new_cases", args=[study.pk]), {"file": file})
 
-    sheet = load_workbook(BytesIO(classify("Tên\tĐIỂM\n=1+1\t6,4\n\nBình\t6,5\n").content)).active
-    assert [row[:4] for row in sheet.values][1:] == [("=1+1", "6,4", "No", 100), ("Bình", "6,5", "Yes", 100)]
-    assert "In row 3, the column Điểm needs a number" in classify("Tên\tĐiểm\nAn\t5\nBình\tabc\n").text
+def test_a_new_case_is_matched_where_it_can_be_and_its_reason_is_true(run, visit, classify):
+    known = {"Khá;Hoà": "x", "Khá;Bán": "y", "Tốt;Hoà": "z", "Tốt;Bán": "z", "Tốt;Bàn": "z"}
+    study = run(("a;b;c\n" + "".join(f"{cells};{answer}\n" for cells, answer in known.items()) * 2).encode())
+    answers = classify(study, "a\tb\nKHA\tHòa\nkhá\tban\nKhá\tBạn\nKhá\tBàn\n")
+    unknown = "a is Khá AND b is not known, so every branch counts in part"
+    assert [row[3:] for row in answers] == [
+        (100, "a is Khá AND b is Hoà", None),
+        (50, unknown, "b: ban"),
+        (50, unknown, "b: Bạn"),
+        (50, "a is Khá AND b does not fit this rule", None),
+    ]
+    assert "AND b is not known" in text_of(visit(study, "new_cases", query={"case_0": "Khá"}), "answer")
+
+
+@pytest.mark.parametrize(
+    "footer", [";;\nNgười lập;;Hiệu trưởng\n;;\nLê Văn An;;Trần Thị Bình\n", ";;Hà Nội ngày 5 tháng 9\nNgười lập;;\n"]
+)
+def test_signatures_under_a_table_are_left_out(run, footer):
+    rows = "".join(f"{mark};{'pq'[mark % 2]};{'xy'[mark > 9]}\n" for mark in range(20))
+    study = run(f"a;b;c\n{rows};p;\n{footer}".encode())
+    assert (study.table.rows, study.tree.classes, study.tree.threshold[0]) == (21, ("x", "y"), 9.5)
+
+
+@pytest.mark.parametrize(
+    ("rows", "columns", "message"),
+    [(200_001, 2, "200000 rows"), (2, 301, "300 columns"), (20_001, 250, "5000000 cells")],
+)
+def test_a_table_past_the_stated_limits_is_refused_unparsed(user, monkeypatch, rows, columns, message):
+    monkeypatch.delattr("pandas.read_csv")
+    content = ",".join(f"c{at}" for at in range(columns)) + f"\n{'1,' * (columns - 1)}1" * rows
+    assert f"more than {message}" in upload(user, content.encode()).text
+    assert "200,000 rows and 300 columns, and 5,000,000 cells" in user.get(reverse("studies:list")).text
 
 
 def test_the_column_to_explain_can_be_banded(run):
@@ -188,7 +147,7 @@ def test_the_set_up_page_remembers_its_answers(run, visit):
     ("content", "message"),
     [
         (b"a,b\n" + b"".join(b"%d,x\n" % number for number in range(5)), "Every row has the same b"),
-        (b"a,b\n" + b"".join(b"%d,%d\n" % (n, n % 2) for n in range(30)) + b"8x,1\n", "row 32 has “8x”"),
+        (b"Title,\na,b\n" + b"".join(b"%d,%d\n" % (n, n % 2) for n in range(30)) + b"8x,1\n", "row 33 has “8x”"),
     ],
 )
 def test_a_table_that_cannot_be_learned_from_says_why(run, content, message):
@@ -197,7 +156,7 @@ def test_a_table_that_cannot_be_learned_from_says_why(run, content, message):
 
 @pytest.mark.parametrize("content", [b"", b"%PDF-1.7\x00\x01", b"only\n1\n2\n"])
 def test_a_file_that_is_no_table_stores_nothing(user, content):
-    assert upload(user, content).context["error"]
+    assert upload(user, content).context["job"].state == "failed"
     assert not Study.objects.exists()
 
 

@@ -40,6 +40,13 @@ class FuzzySet:
         return tuple(end if at is None else float(at) for at, end in zip(self.corners, _OPEN_ENDS, strict=True))
 
 
+def shares_out_whole(sets: tuple[FuzzySet, ...]) -> bool:
+    """Whether each set fades out just as the next fades in, so that memberships add up to 1. A user's own need not."""
+    rises, falls = [each.edges[:2] for each in sets], [each.edges[2:] for each in sets]
+    meet = [*rises, _OPEN_ENDS[2:]] == [_OPEN_ENDS[:2], *falls]
+    return not sets or (meet and all(low < high for low, high in rises[1:]))
+
+
 class Kind(StrEnum):
     COLUMN = "column"  # the one column
     MEAN = "mean"  # the mean of those columns that are not missing

@@ -1,14 +1,9 @@
-"""What is known of an uploaded table, and what is asked of it."""
+"""What is known of an uploaded table, what is asked of it, and its rough sets."""
 
-from typing import TypedDict
+from typing import NamedTuple, TypedDict
 
 from apps.core.documents import Document
-from apps.mining.kernels import INTERPRETED_ROWS
-
-MOST_ROWS = 200_000
-MOST_COLUMNS = 300
-# More new cases would load the compiler into the web server.
-MOST_CASES = INTERPRETED_ROWS
+from apps.mining.reducts import Reduct
 
 
 class ColumnFacts(TypedDict):
@@ -23,3 +18,22 @@ class Question(Document, tag="table"):
     attributes: list[str]
     categories: list[str]  # the attributes that are not read as numbers
     cuts: dict[str, list[float]]  # for the numbers that are put into bands
+
+
+class Approximation(NamedTuple):
+    answer: str
+    lower: int  # rows
+    upper: int
+
+    @property
+    def boundary(self) -> int:
+        return self.upper - self.lower
+
+
+class RoughSets(Document):
+    reduct: Reduct  # the model's, or else an exact one
+    core: tuple[str, ...]
+    all: tuple[tuple[str, ...], ...]  # the exact reducts
+    is_complete: bool  # whether that list is
+    dependency: float
+    classes: list[Approximation]

@@ -3,24 +3,19 @@
 import re
 import zlib
 from collections.abc import Mapping
-from pathlib import PurePath
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from django.core.files.uploadedfile import UploadedFile
-from django.db import transaction
 
 from apps.core.messages import BadInput
 from apps.core.vietnamese import fold
 from apps.mining.loading import NO_VALUE, NUMBER, load_table
 from apps.mining.preparation.bands import name_bands
 from apps.mining.table import Table
-from apps.schools.models import User
-from apps.sheets import LIMITS, read_frame
 from apps.sheets.vocabulary import CODE_ROLES, NAME_ROLES, Role, find_role
-from apps.studies.models import Study, StudyTable
-from apps.studies.tables.questions import MOST_COLUMNS, MOST_ROWS, ColumnFacts, Question
+from apps.studies.models import StudyTable
+from apps.studies.tables.questions import ColumnFacts, Question
 
 PERSONAL_ROLES = {*NAME_ROLES, *CODE_ROLES, Role.BIRTH_DATE, Role.ROW_NUMBER}
 # A column with a typing slip is still offered as numbers, so that the slip is reported and not taken for a category.
@@ -29,45 +24,33 @@ SAMPLE_ROWS = 2000
 GENDER_HEADER = re.compile(r"\b(gioi ?tinh|gender|sex)\b|^(gt|gioi|phai|nu|nam\W*nu)$")
 GENDERS = ({"nam", "nu"}, {"male", "female"})
 MOST_GENDERS = 4
+MOST_SIGNATURE_ROWS = 10
 # A telephone or identity number, under whatever header.
 LONG_CODE = re.compile(r"0\d{8,}|\d{12}")
 
 
-def read_upload(file: UploadedFile, most_rows: int) -> pd.DataFrame:
-    """Every cell as text."""
-    LIMITS.check_file_size(file.size or 0)
-    frame = read_frame(file.read(), text=True)
-    if len(frame) > most_rows or frame.shape[1] > MOST_COLUMNS:
-        raise BadInput("Here a table may have {rows} rows and {columns} columns.", rows=most_rows, columns=MOST_COLUMNS)
-    return frame
-
-
-def start_study(owner: User, file: UploadedFile) -> Study:
-    frame = read_upload(file, MOST_ROWS)
+def prepare_table(frame: pd.DataFrame) -> StudyTable:
+    """What is to be stored of a file's cells, which are all text. It belongs to no study yet."""
+    frame = _drop_signatures(frame)
     facts = [_describe(frame[name]) for name in frame.columns]
     left_out = [each["name"] for each in facts if _names_rows(frame[each["name"]], each) or _is_gender(each)]
     kept = [each for each in facts if each["name"] not in left_out]
     if len(kept) < 2 or len(frame) < 2:
         raise BadInput("A study needs at least two rows, and two columns besides names, codes and gender.")
-    content = zlib.compress(to_csv(frame.drop(columns=left_out)))
-    with transaction.atomic():
-        study = Study.objects.create(
-            kind=Study.Kind.TABLE,
-            title=PurePath(file.name or "").stem[:150],
-            owner=owner,
-            department=owner.department,
-            school=owner.school,
-        )
-        StudyTable.objects.create(study=study, content=content, rows=len(frame), columns=kept, left_out=left_out)
-    return study
+    # Empty lines keep each row's number in the file, for messages; semicolons keep a decimal comma one.
+    lines = frame.drop(columns=left_out).reindex(range(2, frame.index[-1] + 1)).to_csv(sep=";", index=False)
+    return StudyTable(
+        content=zlib.compress(lines.encode("utf-8-sig")), rows=len(frame), columns=kept, left_out=left_out
+    )
 
 
 def code_table(stored: StudyTable, question: Question) -> Table:
     numbers = set(question.attributes) - set(question.categories)
     as_text = [column["name"] for column in stored.columns if column["name"] not in numbers]
     frame = load_table(zlib.decompress(stored.content), question.decision, as_text).frame
-    if question.decision in question.cuts:
-        frame[question.decision] = read_numbers(frame[question.decision])
+    for name in question.cuts:
+        if frame[name].dtype.kind not in "if":
+            frame[name] = _read_numbers(frame[name])
     table = Table.from_frame(band(frame[[*question.attributes, question.decision]], question.cuts), question.decision)
     if len(table.classes) < 2:
         raise BadInput("Every row has the same {column}, so there is nothing to tell apart.", column=question.decision)
@@ -81,10 +64,10 @@ def band(frame: pd.DataFrame, cuts: Mapping[str, list[float]]) -> pd.DataFrame:
         for name, own in cuts.items()
         if name in frame
     }
-    return pd.DataFrame({name: banded.get(name, frame[name]) for name in frame.columns})
+    return pd.DataFrame({name: banded.get(name, frame[name]) for name in frame.columns}, index=frame.index)
 
 
-def read_numbers(cells: pd.Series) -> pd.Series:
+def _read_numbers(cells: pd.Series) -> pd.Series:
     numbers = {}
     for row, text in cells.dropna().drop_duplicates().items():
         if NUMBER.fullmatch(text):
@@ -99,9 +82,18 @@ def read_numbers(cells: pd.Series) -> pd.Series:
     return cells.astype(object).map(numbers).astype(float)
 
 
-def to_csv(frame: pd.DataFrame) -> bytes:
-    """With semicolons, so that a decimal comma stays one."""
-    return frame.to_csv(sep=";", index=False).encode("utf-8-sig")
+def _drop_signatures(frame: pd.DataFrame) -> pd.DataFrame:
+    """Without the last rows that are mostly empty, and hold only words that their columns have nowhere else."""
+    end = len(frame)
+    for _ in range(min(MOST_SIGNATURE_ROWS, len(frame) - 1)):
+        cells = frame.iloc[end - 1].dropna()
+        is_set_apart = (np.diff(frame.index[max(end - MOST_SIGNATURE_ROWS, 0) : end]) > 1).any()
+        if len(cells) > (frame.shape[1] - 1 if is_set_apart else frame.shape[1] / 2) or any(
+            NUMBER.fullmatch(text) or (frame[name].iloc[: end - 1] == text).any() for name, text in cells.items()
+        ):
+            break
+        end -= 1
+    return frame.iloc[:end]
 
 
 def _describe(cells: pd.Series) -> ColumnFacts:

@@ -11,7 +11,6 @@ from django.views.decorators.http import require_POST
 
 from apps.jobs.queueing import start_job
 from apps.mining.methods import METHODS
-from apps.mining.options import TreeOptions
 from apps.mining.rules import rule_at
 from apps.modeling.display.drawing import NodeUrl, download_tree, draw_tree
 from apps.modeling.display.fuzzy_sets import draw_fuzzy_sets
@@ -20,8 +19,10 @@ from apps.modeling.display.rule_list import download_rules, list_rules, show_rul
 from apps.modeling.display.shares import shares_at
 from apps.modeling.forms.method import describe_options
 from apps.schools.access import UserRequest, allow
-from apps.studies.jobs import EVERYONE, work_out_node
+from apps.studies.jobs import work_out_node
 from apps.studies.models import Study, studies_of
+from apps.studies.tables.files import EVERYONE
+from apps.studies.working.steps import explain_node, load_small_table, number_rows
 from apps.ui.pages import render_page, say
 
 
@@ -39,13 +40,13 @@ def study_page(request: UserRequest, study_id: int) -> HttpResponse:
     if study.report is None:
         return redirect("studies:set_up", study.pk)
     tree, wording, mined = study.tree, study.wording, study.mined
-    options = TreeOptions.from_json(mined["options"])
+    options = mined.options
     context = {
         "study": study,
         "method": say(METHODS[options.name].title),
         "options": describe_options(options),
         "results": Results(study.report, wording),
-        "importance": describe_columns(tree, wording, mined["kept"], mined["dropped"]),
+        "importance": describe_columns(tree, wording, mined.kept, mined.dropped),
         "drawing": draw_tree(request, tree, wording, node_url=node_urls(study)),
         "rules": list_rules(request, tree, wording, node_url=node_urls(study)),
         "fuzzy_sets": draw_fuzzy_sets(tree, wording),
@@ -66,16 +67,19 @@ def node_page(request: UserRequest, study_id: int, node: int) -> HttpResponse:
         return redirect(job)
     address = node_urls(study)
     children = [child for child in (tree.parent == node).nonzero()[0].tolist() if tree.rows[child]]
-    context = {
+    context: dict[str, Any] = {
         "study": study,
         "shown": show_rule(tree, rule_at(tree, node), wording),
         "shares": shares_at(tree, node, wording),
         "above": address(int(tree.parent[node])) if node else None,
         "branches": [show_rule(tree, rule_at(tree, child), wording, address(child)) for child in children[:100]],
         "working": (working := study.workings.filter(node=node).values_list("figures", flat=True).first()),
-        "has_limits": working and any(score["threshold"] is not None for score in working["attributes"]),
-        "scores": [(wording.column(score["name"]), score) for score in working["attributes"]] if working else [],
+        "has_limits": working and any(score.threshold is not None for score in working.attributes),
+        "scores": [(wording.column(score.name), score) for score in working.attributes] if working else [],
     }
+    if working and (table := load_small_table(study)):
+        whole, step = explain_node(study, table, node, working)
+        context |= {"steps": [step], "numbered": number_rows(table, whole.shares)}
     return render(request, "studies/node.html", context)
 
 

@@ -1,25 +1,29 @@
-"""Studies of any table: uploading, setting up, reducts and new cases."""
+"""Studies of any table: uploading, examples, setting up, reducts and new cases."""
 
 from typing import Any
 
 import msgspec
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext as _
+from django.urls import reverse
+from django.utils.translation import get_language
+from django.views.decorators.http import require_POST
 
-from apps.core.messages import BadInput
+from apps.imports.flow import receive_files
 from apps.jobs.queueing import start_job
 from apps.modeling.display.drawing import draw_tree
 from apps.modeling.display.rule_list import show_rule
 from apps.modeling.display.shares import series_of
 from apps.modeling.forms.method import MethodForm
 from apps.schools.access import UserRequest, allow
-from apps.studies.jobs import EVERYONE, run_study
-from apps.studies.models import Study, StudyTable, studies_of
-from apps.studies.tables.forms import CaseForm, QuestionForm
-from apps.studies.tables.questions import MOST_CASES, MOST_COLUMNS, MOST_ROWS
+from apps.sheets import read_frame
+from apps.studies.examples import EXAMPLES
+from apps.studies.jobs import export_working, run_study
+from apps.studies.models import Study, StudyTable, start_study, studies_of
+from apps.studies.tables.files import EVERYONE, CasesFile, TableFile
+from apps.studies.tables.forms import CATEGORY, NUMBER, CaseForm, QuestionForm
 from apps.studies.views.studies import find_study, node_urls
-from apps.ui.downloads import Table, download_workbook
+from apps.studies.working.steps import explain_reduct, load_small_table, number_rows
 from apps.ui.pages import paginate, say
 
 # A small table says too little for the automatic method, which keeps only what holds on unseen rows.
@@ -28,31 +32,45 @@ ROWS_FOR_AUTOMATIC = 200
 
 @allow(*EVERYONE)
 def study_list(request: UserRequest) -> HttpResponse:
-    context: dict[str, Any] = {"most_rows": MOST_ROWS, "most_columns": MOST_COLUMNS}
-    if "file" in request.FILES:
-        from apps.studies.tables.uploads import start_study
-
-        try:
-            return redirect("studies:set_up", start_study(request.user, request.FILES.getlist("file")[0]).pk)
-        except BadInput as error:
-            context["error"] = say(error)
+    if request.method == "POST":
+        return receive_files(request, TableFile)
     studies = studies_of(request.user).filter(kind=Study.Kind.TABLE).defer("model_json", "report", "rough_sets")
-    return render(request, "studies/list.html", {**context, "page": paginate(request, studies)})
+    context = {"page": paginate(request, studies), "kind": TableFile, "examples": EXAMPLES.values()}
+    return render(request, "studies/list.html", context)
+
+
+@allow(*EVERYONE)
+@require_POST
+def run_example(request: UserRequest, name: str) -> HttpResponse:
+    from apps.studies.tables.uploads import prepare_table
+
+    if (example := EXAMPLES.get(name)) is None:
+        raise Http404
+    table = prepare_table(read_frame(example.content, text=True))
+    study = start_study(request.user, say(example.title), table)
+    uses = {f"use_{at}": NUMBER if column["is_numeric"] else CATEGORY for at, column in enumerate(table.columns)}
+    answers = {"title": study.title, "decision": table.columns[-1]["name"], **uses, **example.answers}
+    return _set_up(request, study, answers)
 
 
 @allow(*EVERYONE)
 def set_up(request: UserRequest, study_id: int) -> HttpResponse:
-    study = find_study(request, study_id, kind=Study.Kind.TABLE, owner=request.user)
+    return _set_up(request, find_study(request, study_id, kind=Study.Kind.TABLE, owner=request.user), request.POST)
+
+
+def _set_up(request: UserRequest, study: Study, answers: QueryDict | dict[str, Any]) -> HttpResponse:
+    """Run the study if the answers will do, and otherwise show the form."""
     table = StudyTable.objects.defer("content").get(study=study)
     first = {"title": study.title, "method": "auto" if table.rows >= ROWS_FOR_AUTOMATIC else "id3"}
-    form = QuestionForm(request.POST or None, table.columns, initial=table.answers or first)
+    form = QuestionForm(answers or None, table.columns, initial=table.answers or first)
     numeric = {column["name"]: column["name"] for column in table.columns if column["is_numeric"]}
-    method_form = MethodForm(request.POST or None, columns=numeric, initial=table.answers or first)
+    method_form = MethodForm(answers or None, columns=numeric, initial=table.answers or first)
     if form.is_valid() and method_form.is_valid():
         Study.objects.filter(pk=study.pk).update(title=form.cleaned_data["title"])
         StudyTable.objects.filter(study=study).update(answers=form.cleaned_data | method_form.cleaned_data)
         choices = {"question": msgspec.to_builtins(form.question), "options": method_form.options.to_json()}
-        return redirect(start_job(run_study, request.user, back_url=request.path, study_id=study.pk, **choices))
+        back_url = reverse("studies:set_up", args=[study.pk])
+        return redirect(start_job(run_study, request.user, back_url=back_url, study_id=study.pk, **choices))
     context = {"study": study, "stored": table, "form": form, "method_form": method_form, "has_numbers": bool(numeric)}
     return render(request, "studies/set_up.html", context)
 
@@ -60,34 +78,44 @@ def set_up(request: UserRequest, study_id: int) -> HttpResponse:
 @allow(*EVERYONE)
 def reducts(request: UserRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id, kind=Study.Kind.TABLE, runs__gt=0)
-    assert study.rough_sets is not None
-    steps = study.rough_sets["reduct"]["steps"]
+    reduct = study.reducts.reduct
     scores = [
-        (name, [(step["scores"].get(name), step["chosen"] == name) for step in steps])
+        (name, [(step.scores.get(name), step.chosen == name) for step in reduct.steps])
         for name in study.table_question.attributes
     ]
-    context = {"study": study, **study.rough_sets, "scores": scores, "is_used": bool(study.mined["reduct"])}
+    context: dict[str, Any] = {"study": study, "found": study.reducts, "reduct": reduct, "scores": scores}
+    if table := load_small_table(study):
+        banded, context["steps"] = explain_reduct(table, reduct)
+        context["numbered"] = number_rows(banded)
     return render(request, "studies/reducts.html", context)
 
 
 @allow(*EVERYONE)
+@require_POST
+def working_file(request: UserRequest, study_id: int) -> HttpResponse:
+    study = find_study(request, study_id, kind=Study.Kind.TABLE, runs__gt=0)
+    back_url = reverse("studies:node", args=[study.pk, 0])
+    return redirect(
+        start_job(export_working, request.user, back_url=back_url, study_id=study.pk, language=get_language())
+    )
+
+
+@allow(*EVERYONE)
 def new_cases(request: UserRequest, study_id: int) -> HttpResponse:
-    from apps.studies.tables.new_cases import asked_columns, classify_file, explain_case
+    from apps.studies.tables.new_cases import asked_columns, explain_case
 
     study = find_study(request, study_id, kind=Study.Kind.TABLE, runs__gt=0)
+    if request.method == "POST":
+        return receive_files(request, CasesFile, study_id=study.pk)
     form = CaseForm(request.GET or None, asked_columns(study))
-    context: dict[str, Any] = {"study": study, "form": form, "most_cases": MOST_CASES}
-    if "file" in request.FILES:
-        try:
-            header, rows = classify_file(study, request.FILES.getlist("file")[0])
-            header += [_("Answer"), _("Confidence (%)"), _("Rule")]
-            return download_workbook(f"{_('New cases')} - {study}", Table(_("New cases"), header, rows))
-        except BadInput as error:
-            context["error"] = say(error)
+    context: dict[str, Any] = {"study": study, "form": form, "kind": CasesFile}
     if form.is_valid():
-        tree, found = study.tree, explain_case(study, form.case)
+        tree, (found, tests) = study.tree, explain_case(study, form.case)
+        series = series_of(tree.classes.index(found.label))
         context |= {
-            "shown": show_rule(tree, found.rule, study.wording),
+            "shown": show_rule(tree, found.rule, study.wording)._replace(
+                conditions=tests, answer=found.label, series=series
+            ),
             "answer": found.label,
             "chances": [(name, p, series_of(tree.classes.index(name))) for name, p in found.probabilities.items()],
             "is_spread": len(found.paths) > 1,

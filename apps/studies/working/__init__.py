@@ -1,0 +1,1 @@
+"""The working, laid out so that a student can check it by hand."""

@@ -1,0 +1,106 @@
+"""A small table's steps, for "studies/_step.html": at a node of its tree, or on the way to its reduct."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+import numpy as np
+from django.utils.translation import gettext as _
+
+from apps.mining.prediction import reach
+from apps.mining.preparation.bands import apply_cuts
+from apps.mining.reducts import Reduct
+from apps.mining.table import Table
+from apps.mining.working import AttributeScore, Working
+from apps.studies.models import Study, StudyTable
+from apps.studies.working import formulas
+from apps.studies.working.blocks import LEAST_SHARE, Block, show_cells, split_by_test, split_by_values
+from apps.studies.working.formulas import Formula
+
+# No one checks more by hand, and so few are read and worked through within a request.
+MOST_CELLS = 1000
+
+
+class Trial(NamedTuple):
+    """What one choice of columns does to the rows."""
+
+    title: str
+    blocks: list[tuple[Block, Formula | None]]  # each with its entropy, where that is used
+    formulas: list[Formula]
+    is_chosen: bool = False
+
+
+class Step(NamedTuple):
+    title: str
+    trials: list[Trial]
+
+
+class NumberedRows(NamedTuple):
+    header: list[str]
+    rows: list[tuple[int, list[str]]]
+
+
+def load_small_table(study: Study) -> Table | None:
+    if study.is_warning:
+        return None
+    stored = StudyTable.objects.defer("content").get(study=study)
+    if stored.rows * (len(study.table_question.attributes) + 1) > MOST_CELLS:
+        return None
+    from apps.studies.tables.uploads import code_table
+
+    return code_table(stored, study.table_question)
+
+
+def number_rows(table: Table, shares: np.ndarray | None = None) -> NumberedRows:
+    """All the rows, or those that have a share."""
+    columns = [*table.columns, table.target]
+    rows = enumerate(map(list, zip(*map(show_cells, columns), strict=True)), start=1)
+    kept = [(row, cells) for row, cells in rows if shares is None or shares[row - 1] > LEAST_SHARE]
+    return NumberedRows([column.name for column in columns], kept)
+
+
+def explain_node(study: Study, table: Table, node: int, working: Working) -> tuple[Block, Step]:
+    """The rows that come to the node, and how each column would split them."""
+    whole = Block(_("Before the split"), table, reach(study.tree, table, node))
+    trials = [Trial(whole.name, [(whole, None)], [formulas.entropy(whole), formulas.conflicts([whole])])]
+    for score in working.attributes:
+        if score.gain is not None or score.conflicts is not None:
+            blocks = split_by_test(whole, table.column(score.name), score.threshold, study.tree)
+            measured = [(block, None if score.gain is None else formulas.entropy(block)) for block in blocks]
+            is_corrected = study.mined.options.method == "c45" and score.threshold is not None
+            trials.append(Trial(score.name, measured, list(_measure(whole, blocks, score, is_corrected)), score.chosen))
+    return whole, Step(_("Check it by hand"), trials)
+
+
+def explain_reduct(table: Table, reduct: Reduct) -> tuple[Table, list[Step]]:
+    """The table in bands, and each step. Held-out rows are no matter for a pencil, so that measure has none."""
+    banded = apply_cuts(table, reduct.cuts)
+    if reduct.measure == "held-out-bits":
+        return banded, []
+    measure = formulas.conflicts if reduct.measure == "conflicts" else formulas.positive_region
+
+    def try_columns(names: list[str], *, is_chosen: bool = False) -> Trial:
+        blocks = split_by_values(banded, names)
+        title = ", ".join(names) or _("No column")
+        return Trial(title, [(block, None) for block in blocks], [measure(blocks)], is_chosen)
+
+    steps = [Step(_("At the start"), [try_columns([])])]
+    chosen: list[str] = []
+    for count, step in enumerate(reduct.steps, start=1):
+        trials = [try_columns([*chosen, name], is_chosen=name == step.chosen) for name in step.scores]
+        steps.append(Step(_("Step %(number)s") % {"number": count}, trials))
+        chosen += filter(None, [step.chosen])
+    if reduct.dropped:
+        steps.append(Step(_("After the last pass"), [try_columns(list(reduct.attributes))]))
+    return banded, steps
+
+
+def _measure(whole: Block, blocks: list[Block], score: AttributeScore, is_corrected: bool) -> Iterator[Formula]:
+    """A formula for each figure that the score has."""
+    if score.gain is not None:
+        yield (gain := formulas.gain(whole, blocks, corrected=score.gain if is_corrected else None))
+        if score.gain_ratio is not None:
+            yield (spread := formulas.split_entropy(whole, blocks))
+            yield formulas.gain_ratio(gain, spread)
+    if score.conflicts is not None:
+        yield formulas.positive_region(blocks)
+        yield formulas.conflicts(blocks, whole)
