@@ -73,7 +73,7 @@ def read(province: Province, view: View) -> dict[tuple, tuple[int, float, float]
         (school, year, kind, subject): (figure.students, figure.mean, figure.deviation)
         for kind in view.kinds
         for (year, subject), figures in read_figures(
-            Slice(province.department.pk, view.years, PERIOD.term, kind, GRADE, view.subjects)
+            Slice(province.department.pk, PERIOD._replace(kind=kind), GRADE, view.subjects, all_years=view.years)
         ).items()
         for school, figure in figures.items()
     }

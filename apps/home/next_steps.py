@@ -6,6 +6,7 @@ from django.db.models import Count, Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from apps.comparison.marks.queries import read_periods
 from apps.core.periods import Period
 from apps.electives.computing.batch_plan import first_to_advise
 from apps.electives.display.wording import recommendations_to_show
@@ -142,33 +143,32 @@ def teacher_steps(reach: Reach, coverage: Coverage, period: Period) -> list[Step
 
 
 def department_steps(department: Department) -> list[Step]:
+    """With one school, the admin is that school's IT teacher, and has nothing to compare."""
     schools = department.schools.count()
     unled = department.schools.exclude(
         pk__in=department.users.filter(role=Role.PRINCIPAL, is_active=True).values("school")
     ).values_list("pk", flat=True)
     led = schools - len(unled)
-    steps = [
-        Step(
-            "school",
-            _("Add your schools"),
-            _("Schools: %(count)s.") % {"count": schools}
-            if schools
-            else _("One at a time, or all at once from a spreadsheet."),
-            _("Schools") if schools else _("Add a school"),
-            reverse("schools:school_list" if schools else "schools:add_school"),
-            is_done=schools > 0,
-        ),
-        Step(
-            "user-plus",
-            _("Invite the principals"),
-            _("Schools with a principal's account: %(led)s of %(all)s. Each uploads its own marks.")
-            % {"led": led, "all": schools},
-            _("Invite a principal") if len(unled) == 1 else _("Schools"),
-            reverse("schools:invite_principal", args=[unled[0]]) if len(unled) == 1 else reverse("schools:school_list"),
-            is_done=0 < led == schools,
-            is_optional=led > 0,
-        ),
-    ]
+    inviting = Step(
+        "user-plus",
+        _("Invite the principals"),
+        _("Schools with a principal's account: %(led)s of %(all)s. Each uploads its own marks.")
+        % {"led": led, "all": schools},
+        _("Invite a principal") if len(unled) == 1 else _("Schools"),
+        reverse("schools:invite_principal", args=[unled[0]]) if len(unled) == 1 else reverse("schools:school_list"),
+        is_done=0 < led == schools,
+        is_optional=schools != 1,
+    )
+    if schools == 1:
+        return [inviting]
+    uploading = Step(
+        "upload",
+        _("Upload an exam list"),
+        _("One file for the whole province. The schools that it names are added, and need no accounts."),
+        _("Upload an exam list"),
+        reverse("comparison:upload_exam_list"),
+        is_done=bool(read_periods(department.pk)),
+    )
     comparing = Step(
         "chart-column",
         _("Compare schools"),
@@ -177,7 +177,7 @@ def department_steps(department: Department) -> list[Step]:
         reverse("comparison:marks"),
         is_done=False,
     )
-    return steps if schools == 1 else [*steps, comparing]
+    return [uploading, comparing, inviting]
 
 
 def _staff_step(school: School) -> Step:

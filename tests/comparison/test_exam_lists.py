@@ -106,6 +106,25 @@ def test_columns_that_were_not_recognised_can_be_named(admin, upload):
     assert shown["THPT Số 1"]["Progress"] > 0
 
 
+def test_marks_typed_without_their_comma_are_asked_about_and_not_dropped(admin, upload):
+    rows = [[f"Em {at}", "Xa", "12A", 84 if at < 10 else 6.4] for at in range(50)]
+    page = upload(xlsx([["Họ và tên", "Trường", "Lớp", "Toán"], *rows]))
+    assert "10 cells under “Toán” cannot be used" in page.confirm().text and not ExamList.objects.exists()
+    (question,) = page.page.xpath("//select[option/@value='tenths']/@name")
+    page.press("Read again", {question: "tenths"}).confirm()
+    assert students_and_means(admin)["Xa"] == (50, 6.8)
+
+
+@pytest.mark.parametrize("kept", [slice(0, 5), slice(1, 5), slice(0, 5, 2)], ids=["all", "names", "numbers"])
+def test_namesakes_and_each_schools_own_numbering_lose_no_one(admin, upload, kept):
+    header = ["SBD", "Họ và tên", "Trường", "Lớp", "Toán"]
+    sheets = [[[at + 1, f"Lê An {at // 2}", name, "12A", 4 + at % 2 * 2] for at in range(12)] for name in ("Xa", "Gần")]
+    for files in (sheets, [sheets[0] + sheets[1]]):
+        page = upload(*(xlsx([row[kept] for row in [header, *rows]]) for rows in files))
+        page.confirm({"grade": "12"} if kept.step else {}, exam="Thi thử")
+        assert students_and_means(admin) == {PROVINCE: (24, 5), "Xa": (12, 5), "Gần": (12, 5)}, page.text
+
+
 def test_rows_that_are_sent_reach_only_their_school_and_still_count_once(cast, admin, sign_in, run_jobs, upload):
     listed = {"Hoa Sen": 12, "TRƯỜNG HOA MAI": 11, "Hoa Mai (cơ sở 2)": 3, "Trường Lạ": 2}
     rows = [

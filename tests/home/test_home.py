@@ -4,6 +4,7 @@ from apps.imports.models import Import
 from apps.jobs.models import Job
 from apps.schools.models import Role
 from apps.students.models import AdmissionList
+from tests.comparison.support import plant
 from tests.support.cast import add_student, add_user, assign, give_marks
 
 
@@ -40,14 +41,15 @@ def test_a_teacher_is_told_which_marks_are_missing(cast, sign_in):
     assert "No class is assigned to you yet" in sign_in(cast.idle_teacher).get("/").text
 
 
-def test_a_department_is_led_from_schools_to_comparing_them(cast, sign_in):
+def test_a_department_is_led_from_one_exam_list_to_comparing_schools(cast, sign_in):
     admin = sign_in(cast.other_admin)
-    assert next_url(admin) == reverse("schools:add_school")
+    assert next_url(admin) == reverse("comparison:upload_exam_list")
     school = cast.other_admin.department.schools.create(name="Trường Mới")
     assert next_url(admin) == reverse("schools:invite_principal", args=[school.pk])
     cast.other_admin.department.schools.create(name="Trường Nữa")
-    assert next_url(admin) == reverse("schools:school_list")
-    assert next_url(sign_in(cast.admin)) == reverse("comparison:marks")
+    assert next_url(admin) == reverse("comparison:upload_exam_list")
+    plant(school, [6] * 10)
+    assert next_url(admin) == reverse("comparison:marks")
 
 
 def test_files_that_wait_are_shown_to_whoever_must_confirm_them(cast, sign_in):

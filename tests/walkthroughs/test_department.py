@@ -1,72 +1,72 @@
-"""A department admin finds the three schools that most need help in physics, and puts that in a report."""
+"""A department's specialist goes from an empty site and one exam list to a ranking, a paragraph and a report."""
 
-import json
 from statistics import mean
 
 from openpyxl import load_workbook
 from playwright.sync_api import expect
 
+from tests.comparison.province import HEADER, invent_province
+from tests.sheets.files import xlsx
 from tests.support.browser import PHONE, page_faults
+from tests.walkthroughs.test_it_teacher import PASSWORD, arrive, follow, press, type_new_password, type_person
 
-PHYSICS_MARKS = """
-import json
-from apps.students.models import ReportCard
-cards = ReportCard.objects.filter(grade=10, year={}, term="{}", kind="{}", marks__has_key="physics")
-print(json.dumps(list(cards.values_list("school__name", "marks__physics"))))
-"""
+OTHER_TYPES = {"THPT Số 2": "Trung tâm GDNN-GDTX Sơn Hà", "THPT Số 11": "THPT Chuyên Lê Khiết"}
 
 
-def physics_means(site, period):
-    """Each school's mean as a page writes it, straight from the report cards."""
-    marks = json.loads(site.python(PHYSICS_MARKS.format(*period.split(":"))))
-    return {
-        name: f"{mean(mark for school, mark in marks if school == name):.2f}".replace(".", ",") for name, _ in marks
-    }
-
-
-def test_from_the_home_page_to_a_paragraph_and_a_table(browser, embedded_site):
-    page = browser.open(embedded_site, "department")
+def test_from_an_empty_site_and_one_exam_list_to_a_report(browser, make_site):
+    rows = [[*row[:2], OTHER_TYPES.get(row[2], row[2]), *row[3:]] for row in invent_province(schools=12, size=60).rows]
+    site = make_site().start()
+    page = browser.open(site)
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    page.get_by_role("navigation").get_by_role("link", name="So sánh các trường").click()
-    page.get_by_label("Môn học").select_option(label="Vật lí")
-    caption = page.get_by_role("heading", level=2, name="Vật lí · Khối 10").inner_text()
+    page.locator("[type=radio][value=department]").check()
+    page.locator("[name=name]").fill("Sở GD&ĐT Mẫu")
+    type_person(page, "Võ Thị Lan", "lan.vt")
+    type_new_password(page)
+    press(page, "Tạo tài khoản")
+    page.locator("#next-step").click()
+    arrive(page, "Tải lên bảng điểm kì thi")
+    content = xlsx([["KẾT QUẢ THI THỬ TỐT NGHIỆP"], HEADER, *rows])
+    page.set_input_files("[type=file]", {"name": "Thi thử.xlsx", "mimeType": "application/zip", "buffer": content})
+
+    box = page.get_by_role("combobox", name="THPT Số 3", exact=True)
+    box.fill("THPT Ba Gia")
+    box.press("Enter")
     assert page_faults(page) == []
+    expect(box).to_have_value("THPT Ba Gia")
+    press(page, "Xác nhận và so sánh")
+    arrive(page, "So sánh các trường")
 
-    in_need = page.get_by_role("region", name="Cần hỗ trợ nhất")
-    lowest = in_need.locator("li strong").all_inner_texts()
-    means = physics_means(embedded_site, page.get_by_label("Kì điểm").input_value())
-    assert sorted(means[name] for name in lowest) == sorted(means.values())[:3]
+    # The strongest intake has a high mean, and the least progress. Schools of other types are not ranked with these.
+    page.get_by_label("Môn học").select_option(label="Ngữ văn")
+    caption = page.get_by_role("heading", level=2, name="Ngữ văn · Khối 12").inner_text()
+    least = page.get_by_role("region", name="Tiến bộ ít nhất")
+    expect(least.locator("li strong").first).to_have_text("THPT Số 12")
+    expect(page.get_by_role("region", name="Tiến bộ nhiều nhất").locator("li strong").first).to_have_text("THPT Số 1")
+    names = page.locator(".listing tbody label")
+    expect(names).to_have_count(10)
 
-    in_need.get_by_text("Đoạn văn cho báo cáo").click()
-    in_need.get_by_role("button", name="Sao chép đoạn văn").click()
-    expect(in_need.get_by_role("button", name="Đã sao chép")).to_be_visible()
+    least.get_by_text("Đoạn văn cho báo cáo").click()
+    least.get_by_role("button", name="Sao chép đoạn văn").click()
+    expect(least.get_by_role("button", name="Đã sao chép")).to_be_visible()
     paragraph = page.evaluate("navigator.clipboard.readText()")
-    assert paragraph.startswith(caption)
-    assert all(f"{name} (điểm trung bình {means[name]}," in paragraph for name in lowest)
+    assert paragraph.startswith(caption) and "10 trên 10 trường" in paragraph and "THPT Số 12 (−" in paragraph
 
-    page.get_by_role("columnheader", name="Hạng").get_by_role("link").click()
-    expect(page.get_by_role("rowheader").nth(1)).to_have_text(lowest[0])
     with page.expect_download() as download:
-        page.get_by_role("link", name="Excel").click()
+        follow(page, "Excel")
     with download.value.path().open("rb") as file:
-        header, _province, *rows = load_workbook(file).worksheets[0].values
-    assert [row[header.index("Trường")] for row in rows[:3]] == lowest
-
-    page.emulate_media(media="print")
-    expect(page.get_by_label("Môn học")).to_be_hidden()
-    expect(in_need).to_be_visible()
-    page.emulate_media(media="screen")
+        header, *lines = load_workbook(file).worksheets[0].values
+    means = {line[header.index("Trường")]: line[header.index("Điểm TB")] for line in lines}
+    assert abs(means["THPT Ba Gia"] - mean(row[5] for row in rows if row[2] == "THPT Số 3")) < 0.00501
 
     # The report links to the figures, and its reader opens them on a phone.
-    page.get_by_role("button", name="Sao chép liên kết").click()
-    expect(page.get_by_role("button", name="Đã sao chép")).to_be_visible()
-    reader = browser.open(embedded_site, "department", size=PHONE)
+    press(page, "Sao chép liên kết")
+    reader = browser.open(site, "lan.vt", password=PASSWORD, size=PHONE)
     reader.goto(page.evaluate("navigator.clipboard.readText()"))
-    expect(reader.get_by_role("region", name="Cần hỗ trợ nhất").locator("li strong")).to_have_text(lowest)
+    expect(reader.locator(".listing tbody label")).to_have_text(names.all_inner_texts())
 
-    # Schools mark with different strictness, so the reader checks the same subject against an exam.
-    reader.get_by_role("link", name="Đối chiếu với điểm thi").click()
-    expect(reader.get_by_role("heading", level=2)).to_contain_text("Vật lí")
-    for name in lowest:
-        expect(reader.get_by_role("row", name=name)).to_contain_text(means[name])
-    assert page_faults(reader) == []
+    follow(page, "Báo cáo để in")
+    expect(page.get_by_role("rowheader", name="Trung tâm GDNN-GDTX Sơn Hà")).to_be_visible()
+    assert page_faults(page) == []
+    page.emulate_media(media="print")
+    expect(page.locator("#filters")).to_be_hidden()
+    expect(page.get_by_text("Sở GD&ĐT Mẫu ·")).to_be_visible()

@@ -66,12 +66,24 @@ class ColumnsForm(forms.Form):
                 choices=list((own | options).items()),
                 initial=column.meaning,
             )
-        self.order_fields([name for name in self.fields if name != "top_mark"])
+        for each in outline.questions:
+            choices = [("", "–"), *each.options.items()]
+            self.fields[each.key] = forms.ChoiceField(label=each.text, label_suffix="", choices=choices, required=False)
+
+    @property
+    def layout(self) -> list[forms.BoundField]:
+        return [*(self[f"column-{at}"] for at in range(len(self.outline.columns))), self["top_mark"]]
+
+    @property
+    def questions(self) -> list[forms.BoundField]:
+        return [self[each.key] for each in self.outline.questions]
 
     def reading(self) -> Reading:
         said = ((column, self.cleaned_data[f"column-{at}"]) for at, column in enumerate(self.outline.columns))
         changed = {column.key: meaning for column, meaning in said if meaning != column.meaning}
-        return Reading(meanings=self.outline.reading.meanings | changed, top_mark=self.cleaned_data["top_mark"])
+        answers = {field.name: answer for field in self.questions if (answer := self.cleaned_data[field.name])}
+        before, top_mark = self.outline.reading, self.cleaned_data["top_mark"]
+        return Reading(meanings=before.meanings | changed, top_mark=top_mark, answers=before.answers | answers)
 
 
 class ExamForm(forms.Form):

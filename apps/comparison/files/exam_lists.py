@@ -86,7 +86,7 @@ class ExamLists(FileKind[ListPlan]):
             if not plan.outline.subjects or outline.students_by_school != plan.outline.students_by_school:
                 posted = None  # It has no answers about these schools.
         schools = SchoolsForm(posted, outline, request.user.department)
-        if all(form.is_valid() for form in (columns, exam, schools)) and outline.subjects and not outline.off_scale:
+        if all(form.is_valid() for form in (columns, exam, schools)) and outline.is_settled:
             details = exam.details(schools.schools(), is_sent=schools.cleaned_data["is_sent"])
             if details != plan.details:
                 with changing(draft):

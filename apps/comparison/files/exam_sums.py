@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 import msgspec
@@ -13,11 +13,14 @@ from apps.comparison.marks.progress import Floats, PairSums, sum_pairs
 from apps.comparison.marks.small_groups import BANDS
 from apps.core.documents import Document
 from apps.core.marks import OFFICIAL_CUTS, TOP_MARK, read_number
-from apps.core.messages import BadInput
+from apps.core.messages import BadInput, Message
 from apps.imports.gradebook import Column, ColumnChoice, Corrections, Gradebook, Record, Role, Table, read_gradebook
+from apps.imports.gradebook.parts import Question
+from apps.imports.gradebook.repeated_faults import ONE_BY_ONE
 from apps.imports.gradebook.titles import grade_of
 from apps.sheets import Sheet
 from apps.students.subjects.catalogue import SUBJECTS
+from apps.ui.pages import say
 
 MOST_SCHOOL_NAMES = 1000
 CELLS_NAMED = 5
@@ -59,11 +62,20 @@ class ListedColumn(msgspec.Struct):
         return f"{self.layout}:{self.index}"
 
 
+class CellQuestion(msgspec.Struct):
+    """The reader's question about many bad cells, in the uploader's language."""
+
+    key: str
+    text: str
+    options: dict[str, str]
+
+
 class Reading(Document):
     """How a person says that the list is to be read."""
 
     meanings: dict[str, str] = {}  # by `ListedColumn.key`, where they differ from the reader's own
     top_mark: float = TOP_MARK
+    answers: dict[str, str] = {}  # by `CellQuestion.key`
 
 
 class Outline(Document):
@@ -71,10 +83,15 @@ class Outline(Document):
     columns: list[ListedColumn]
     groups: list[ListedGroup]
     stated: dict[str, str]  # the year, term, kind and exam, as far as the file says
-    off_scale: list[str]  # the headings of columns with too many marks above the highest to be slips
+    obstacles: list[str]  # what would make the figures wrong, in the uploader's language
+    questions: list[CellQuestion]
     rows_without_school: int
     bad_cells: int
     first_bad_cells: list[str]
+
+    @property
+    def is_settled(self) -> bool:
+        return bool(self.subjects) and not self.obstacles and not self.questions
 
     @property
     def subjects(self) -> list[str]:
@@ -92,6 +109,9 @@ class Outline(Document):
 def outline_list(sheets: Sequence[Sheet], reading: Reading | None = None) -> Outline:
     """Without a `reading`, columns are taken for what their headings say."""
     book = read_gradebook(sheets, corrections_for(reading or Reading()))
+    for problem in book.problems if not book.tables else ():
+        if problem.sheet is not None:
+            raise BadInput("{reason}", reason=say(problem.message))
     if not book.tables:
         raise BadInput("An exam list needs a column headed “Trường” or “School”, the students' names, and their marks.")
     if reading is None:
@@ -107,8 +127,15 @@ def outline_list(sheets: Sequence[Sheet], reading: Reading | None = None) -> Out
         reading=reading,
         columns=list({each.key: each for table in book.tables for each in _list_columns(table, reading)}.values()),
         groups=_sum_groups(records, _read_entrance_marks(sheets, book, records, reading), _read_scales(book)),
-        stated=_find_stated(book.records),
-        off_scale=[column.header[:80] for column in _columns(book).values() if column.suggested_scale],
+        stated=_find_stated(book),
+        obstacles=list(dict.fromkeys(map(say, _find_obstacles(book)))),
+        questions=[
+            CellQuestion(
+                each.key, say(each.text), {key: say(text) for key, text in each.options.items() if key != ONE_BY_ONE}
+            )
+            for each in book.questions
+            if isinstance(each, Question) and each.example
+        ],
         rows_without_school=len(book.records) - len(records),
         bad_cells=len(faults),
         first_bad_cells=[
@@ -125,7 +152,7 @@ def corrections_for(reading: Reading) -> Corrections:
         role = Role.MARK if meaning in SUBJECTS else Role.IGNORED if meaning == ENTRANCE else Role(meaning)
         choice = ColumnChoice(role=role.value, subject=meaning) if role is Role.MARK else ColumnChoice(role=role.value)
         layouts.setdefault(layout, {})[index] = choice
-    return {"layouts": layouts, "scale": reading.top_mark}
+    return {"layouts": layouts, "scale": reading.top_mark, "answers": reading.answers}
 
 
 def _columns(book: Gradebook) -> dict[str, Column]:
@@ -147,10 +174,21 @@ def _list_columns(table: Table, reading: Reading) -> list[ListedColumn]:
     return listed
 
 
-def _find_stated(records: Sequence[Record]) -> dict[str, str]:
-    periods = {(record.year, record.term, record.kind, record.exam) for record in records if record.marks}
+def _find_obstacles(book: Gradebook) -> Iterator[Message]:
+    yield from (problem.message for problem in book.problems if problem.severity == "error" and not problem.cell)
+    for column in _columns(book).values():
+        if column.suggested_scale:
+            yield Message(
+                "Many marks under {column} are above the highest mark. Change that mark, or leave the column out.",
+                column=column.header[:80],
+            )
+
+
+def _find_stated(book: Gradebook) -> dict[str, str]:
+    periods = {(record.year, record.term, record.kind, record.exam) for record in book.records if record.marks}
     said = {name: {period[at] for period in periods} - {None} for at, name in enumerate(_WHEN)}
-    if any(len(said[name]) > 1 for name in ("year", "term", "kind")):
+    clash = any(isinstance(each, Question) and each.example and each.table for each in book.questions)
+    if clash or any(len(said[name]) > 1 for name in ("year", "term", "kind")):
         raise BadInput("This file holds marks of different exams. Upload each exam in a file of its own.")
     return {name: str(*values) for name, values in said.items() if len(values) == 1}
 

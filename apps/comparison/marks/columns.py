@@ -10,11 +10,11 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from apps.comparison.marks.charts import Axis, draw_axis, draw_bands, draw_interval
-from apps.comparison.marks.figures import EDGES, Figure, side
+from apps.comparison.marks.figures import Figure, side
 from apps.comparison.marks.lines import Line
 from apps.comparison.marks.progress import Progress
 from apps.comparison.marks.small_groups import BANDS, bound_share_passed, round_count
-from apps.core.marks import DECIMALS, round_half_up
+from apps.core.marks import DECIMALS, round_half_up, show_band
 from apps.ui.components import number, write_fixed
 from apps.ui.listings import Column
 
@@ -169,14 +169,14 @@ def band_columns() -> list[Column[Line]]:
     def value(at: int, figure: Figure) -> int | str | None:
         for start, stop, students in figure.bands:
             if start == at:
-                return students if stop == at + 1 else f"{students} ({_band_name(start, stop)})"
+                return students if stop == at + 1 else f"{students} ({show_band(start, stop - 1)})"
         return None
 
     columns: list[Column[Line]] = [
         Column(_("Share of students"), of(None, draw_bands), template=f"{CELLS}picture", css="picture", only="page")
     ]
     for at in range(BANDS):
-        name = _band_name(at, at + 1)
+        name = show_band(at)
         columns.append(Column(name, partial(cell, at), template=f"{CELLS}band", css=f"band band-{at}", only="page"))
         columns.append(Column(name, of(None, partial(value, at)), only="file"))
     return columns
@@ -252,10 +252,6 @@ def _verdict_columns(heading: str, side_of: Callable[[Line], int | None]) -> lis
         Column(heading, badge, template=f"{CELLS}badge", only="page"),
         Column(heading, lambda line: words[side_of(line)] or None, only="file"),
     ]
-
-
-def _band_name(start: int, stop: int) -> str:
-    return f"{number(EDGES[start])}–{'' if stop == BANDS else '<'}{number(EDGES[stop])}"
 
 
 def unsortable(columns: Iterable[Column[Line]]) -> list[Column[Line]]:
