@@ -84,6 +84,8 @@ class HeaderFinder:
             below = [any(lower[column] for lower in grid[level + 1 :]) for column in range(width)]
             spanning = ""
             for column, text in enumerate(texts):
+                if column not in ends and not any(each[column] for each in grid):
+                    continue  # The second column of a heading below, such as ĐĐGtx, does not end the span.
                 if column not in inside and (text or starts_group[column] or not below[column] or column in ends):
                     spanning = text if below[column] else ""
                     starts_group[column] = True

@@ -2,11 +2,14 @@
 
 # ruff: noqa: E501 (a layout reads best on one line)
 
+from datetime import date
+
 import pytest
 
 from apps.imports.gradebook import read_gradebook
 from apps.imports.gradebook.national_ids import mask_national_ids
 from apps.sheets import Sheet, read_sheets
+from tests.imports.support import AWKWARD
 from tests.imports.test_reader import problems, read, sheet, told
 from tests.sheets.files import xlsx
 
@@ -76,6 +79,13 @@ def test_a_sheet_without_marks_is_left_out_until_it_is_asked_for(name, other):
         ("", "SBD|Lí|Hóa|Sinh|KHTN", "01|8|9|7|8", {"physics": 8, "chemistry": 9, "biology": 7}),
         ("Môn Thể dục", "TX1|TX2|GK|CK|Xếp loại", "Đ|Đ|Đ|CĐ|Đ", {"physical_education": "pass"}),
         ("Môn Toán", "TX1|TX2|GK|CK|TBM|Xếp loại", "7|7|7|7|7|Đạt", {"math": 7}),
+        ("Môn Âm nhạc", "M|15p|1 tiết|HK|XL", "Đ|Đ|CĐ|CĐ|Đ", {"music": "pass"}),
+        ("Môn Âm nhạc HK1", "TX|GK|CK|Xếp loại\n|||||HK1|HK2|CN", "Đ|Đ|Đ|CĐ", {"music": "fail"}),
+        ("", "Toán|||Thể dục\n||KTđk|KThk|ĐTBmhk|KTđk|KThk|XL", "6|5|5.5|Đ|Đ|CĐ", {"math": 5.5, "physical_education": "fail"}),
+        ("", "Toán\n||TX1|TX2|Dự án|GK|CK", "5|5|10|5|5", {}),
+        ("", "KHTN\n||Lí|Hóa|Sinh|TB", "7|8|9|8", {"physics": 7, "chemistry": 8, "biology": 9, "natural_science": 8}),
+        ("ĐIỂM DANH", "T6|T7|CN|TS", "0|0|1|1", {}),
+        ("Môn Toán", "TX1|TX2|GK|CK|TBM", "7|7|7|7|0", {"math": 7}),
         ("Điểm giữa kỳ 1 môn Toán", "ĐĐGtx|ĐĐGgk|ĐĐGck|ĐTBmhk", "8|6||6.7", {"math": 6}),
         ("BẢNG ĐIỂM MÔN ROBOTICS - HỌC KỲ 1", "TBM", "7", {"Robotics": 7}),
         ("BẢNG ĐIỂM MÔN TIẾNG ANH TĂNG CƯỜNG HỌC KỲ 1", "TBM", "7", {"Tiếng anh tăng cường": 7}),
@@ -89,6 +99,30 @@ def test_a_header_is_read_with_its_neighbours_and_its_cells(title, header, cells
 def test_two_grades_marks_stay_apart_before_the_year_is_known():
     book = read(table("toán8|toán9", "6|7"))
     assert (first_marks(book), problems(book)) == ([{"math": 6}, {"math": 7}], [])
+
+
+def test_a_programs_own_id_is_no_code_even_where_it_is_shown():
+    assert told(read("StudentID|Mã học sinh|Toán\n77123|HS1|7"), "code") == [("HS1",)]
+
+
+def test_an_xls_file_is_read_as_it_is_shown():
+    """It has a hidden title that says mid-term, a hidden column of codes, and 4.96, 4.95 and 4.957 shown as 5.0."""
+    book = read_gradebook(read_sheets((AWKWARD / "hidden-and-rounded.xls").read_bytes()))
+    assert told(book, "code", "kind", "marks")[0] == (None, "average", {"math": 5, "literature": 5, "physics": 5})
+
+
+@pytest.mark.parametrize(
+    ("others", "born"),
+    [
+        (["25/03/2012"], "2012-04-03"),
+        (["25/03/2012", date(2012, 11, 21)], "2012-03-04"),
+        (["25/03/2012", "04/05/2012", *(date(2012, 1, day) for day in range(1, 9))], "2012-04-03"),
+        ([date(2012, 1, 2)], "2012-03-04"),
+    ],
+)
+def test_day_first_dates_that_excel_took_month_first(others, born):
+    rows = ([f"Lê An {at}", day] for at, day in enumerate([date(2012, 3, 4), *others]))
+    assert read_gradebook(read_sheets(xlsx([["Họ tên", "Ngày sinh"], *rows]))).records[0].birth_date == born
 
 
 def test_what_is_hidden_is_no_title_and_no_code_but_a_filtered_student_is_read():

@@ -56,6 +56,12 @@ def test_inspect_prints_a_summary_and_refuses_in_json_too(tmp_path):
     assert "cannot be read" in json.loads(result.stdout)["problems"][0]["message"]
 
 
+@pytest.mark.parametrize("file", sorted(AWKWARD.glob("*.xlsx")), ids=lambda file: file.stem)
+def test_merged_cells_may_be_lost_as_in_a_csv_file(file):
+    sheets = read_sheets(file.read_bytes())
+    assert outcome([sheet._replace(merged=()) for sheet in sheets]) == outcome(sheets)
+
+
 @pytest.mark.parametrize("name", GRADEBOOK_NAMES)
 def test_saving_another_way_gives_the_same_result(name):
     sheets = sheets_of(name)

@@ -93,7 +93,10 @@ def were_dates_exchanged(cells: Sequence[Cell]) -> bool:
     dates = [found for text in map(cell_text, set(cells)) if (found := _DATE.fullmatch(text))]
     true_days = [int(date[3]) for date in dates if len(date[1]) == 4]
     typed = [max(int(date[1]), int(date[2])) for date in dates if len(date[1]) < 3]
-    return bool(typed and true_days) and min(typed) > 12 and 10 * sum(day > 12 for day in true_days) < len(true_days)
+    if not typed or 10 * sum(day > 12 for day in true_days) >= len(true_days):
+        return False
+    # By chance, eight birthdays all fall before the 13th once in 1,700 times.
+    return (max if len(true_days) >= 8 else min)(typed) > 12
 
 
 def read_dates(cells: Sequence[Cell]) -> list[str | Message | None]:

@@ -45,7 +45,8 @@ def identify_columns(
     _settle_names(columns, samples)
     _settle_birth_dates(columns)
     _settle_groups(columns)
-    _settle_parts(columns)
+    _settle_parts(columns, samples)
+    _settle_unknown_parts(columns, subjects)
     _settle_subjects(columns)
     _settle_group_means(columns)
     return columns
@@ -80,7 +81,7 @@ def fit_to_context(columns: Sequence[Column], samples: Samples, context: Context
     _settle_results(columns, samples, "subject" in context)
     if is_about_other_things and "subject" not in context:
         for column in columns:
-            if column.role is Role.MARK and not column.subject:
+            if column.role is Role.MARK and (not column.subject or squeeze(_lowest(column)) in ("cn", "td")):
                 column.role = Role.IGNORED
     is_admission = context.get("kind") == ADMISSION
     roles = {column.role for column in columns}
@@ -106,9 +107,13 @@ def apply_choices(columns: list[Column], choices: Mapping[str, ColumnChoice]) ->
             column.scale = choice.get("scale", 0)
             column.joins, column.is_chosen = choice.get("joins"), True
     # Only marks and birth dates come in several columns. Of two totals, the later includes the bonus points.
+    # Of two codes, StudentID is a program's own.
     chosen_first = sorted(
         columns,
-        key=lambda column: (str(column.index) not in choices, -column.index if column.role is Role.TOTAL else 0),
+        key=lambda column: (
+            not column.is_chosen,
+            -column.index if column.role is Role.TOTAL else squeeze(column.header).endswith("id"),
+        ),
     )
     seen = set()
     for column in chosen_first:
@@ -182,20 +187,16 @@ def _settle_hidden(columns: list[Column]) -> None:
 def _settle_results(columns: Sequence[Column], samples: Samples, has_subject: bool) -> None:
     """In a subject that is only passed or failed, the column of its rating stands where an average would."""
     for column in columns:
-        texts, lowest = samples[column.index], _lowest(column)
-        if (
-            column.role not in (Role.IGNORED, Role.UNKNOWN)
-            or column.is_hidden
-            or not _RESULT.fullmatch(squeeze(lowest))
-        ):
+        heading = _lowest(column) if _RESULT.fullmatch(squeeze(_lowest(column))) else column.header
+        is_rating = column.role in (Role.IGNORED, Role.UNKNOWN) and _RESULT.fullmatch(squeeze(heading))
+        if not is_rating or column.is_hidden or not _mostly(samples[column.index], _is_pass_or_fail):
             continue
         marks = [each for each in columns if each.role is Role.MARK]
-        term = "year" if squeeze(lowest).endswith("cn") else find_term(lowest) or column.term
+        term = "year" if squeeze(heading).endswith("cn") else find_term(heading) or column.term
         own = [each for each in marks if each.subject == column.subject and each.term in (term, None)]
-        has_numbers = any(each.is_numeric or each.part in (None, Part.AVERAGE) for each in own)
+        has_numbers = any(each.is_numeric or each.part is Part.AVERAGE for each in own)
         is_of_one_subject = column.subject or not any(each.subject for each in marks)
-        is_passed = _mostly(texts, lambda text: read_word_mark(text) in ("pass", "fail", "exempt"))
-        if is_passed and is_of_one_subject and not has_numbers and (own or column.subject or has_subject):
+        if is_of_one_subject and not has_numbers and (own or column.subject or has_subject):
             column.role, column.part, column.term = Role.MARK, Part.AVERAGE, term
 
 
@@ -204,7 +205,9 @@ def _settle_group_means(columns: list[Column]) -> None:
     marks = [column for column in columns if column.role is Role.MARK]
     is_exam = any(column.role is Role.CANDIDATE for column in columns)
     for column in marks:
-        others = {each.subject for each in marks if is_exam or (column.part is Part.AVERAGE and not each.part)}
+        # Over its three parts, it is lower secondary's own subject.
+        is_mean = column.part is Part.AVERAGE and "·" not in column.header
+        others = {each.subject for each in marks if is_exam or (is_mean and not each.part)}
         if column.subject in _COMPONENTS and _COMPONENTS[column.subject] <= others:
             column.role = Role.IGNORED
 
@@ -305,7 +308,7 @@ def _settle_groups(columns: list[Column]) -> None:
                     column.role = Role.IGNORED
 
 
-def _settle_parts(columns: list[Column]) -> None:
+def _settle_parts(columns: list[Column], samples: Samples) -> None:
     weights = {
         column.index: _WEIGHTS[key]
         for column in columns
@@ -329,11 +332,26 @@ def _settle_parts(columns: list[Column]) -> None:
         holds_marks = left.role is Role.MARK
         if squeeze(lowest) == "cn" and not left.subject and find_term(left_lowest) == "2":
             right.role, right.subject, right.term = left.role, None, "year"
-        elif holds_marks and left.part in (Part.REGULAR, Part.MIDTERM) and right.is_numeric:
+        elif holds_marks and left.part in (Part.REGULAR, Part.MIDTERM):
+            if samples[right.index] and not (right.is_numeric or _mostly(samples[right.index], _is_pass_or_fail)):
+                continue
             if not lowest:
                 right.role, right.subject, right.part, right.term = Role.MARK, left.subject, left.part, left.term
             elif squeeze(lowest) in ("hk", "hocky", "hocki", "thi", "diemthi"):
                 right.role, right.subject, right.part, right.term = Role.MARK, left.subject, Part.FINAL, left.term
+
+
+def _settle_unknown_parts(columns: list[Column], subjects: Mapping[str, str]) -> None:
+    """Among a subject's tests, a column with a heading of the teacher's own is not that subject's average."""
+    with_parts = {column.subject for column in columns if column.part and "·" in column.header}
+    for column in columns:
+        is_bare = column.role is Role.MARK and not (column.part or column.term) and "·" in column.header
+        if is_bare and column.subject in with_parts and read_heading(_lowest(column), subjects).role is Role.UNKNOWN:
+            column.role = Role.UNKNOWN
+
+
+def _is_pass_or_fail(text: str) -> bool:
+    return read_word_mark(text) in ("pass", "fail", "exempt")
 
 
 def _settle_subjects(columns: list[Column]) -> None:

@@ -14,7 +14,8 @@ PART_PATTERNS = {
     Part.AVERAGE: r"d? ?tb ?m?|trung binh|tong ket|tk|average|avg|mean",
     Part.REGULAR: r"(ddg|dg|kt|kttx|ktdg)? ?(tx|thuong xuyen) ?\d?|mieng ?\d?|15 ?(p|ph|phut)?( \d)?"
     r"|regular ?\d?|quiz ?\d?",
-    Part.MIDTERM: r"(ddg|dg|kt|ktdg)? ?(gk|giua)|(1|mot) tiet( \d)?|1t( \d)?|45 ?(p|ph|phut)?|mid ?term|mid",
+    Part.MIDTERM: r"(ddg|dg|kt|ktdg)? ?(gk|giua)|(1|mot) tiet( \d)?|1t( \d)?|45 ?(p|ph|phut)?|mid ?term|mid"
+    r"|kt ?dk|(kt|kiem tra) dinh k[yi](?! cuoi| giua)",
     Part.FINAL: r"(ddg|dg|kt|ktdg)? ?(ck|cuoi)|final",
 }
 FILLER = re.compile(

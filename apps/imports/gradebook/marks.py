@@ -16,6 +16,9 @@ from apps.sheets import Cell, Sheet, column_letters
 from apps.sheets.vocabulary import NAME_ROLES, Role
 
 FEWEST_REGULAR_MARKS = 2
+UNSAVED_FORMULAS = Message(
+    "Formulas in this file have no saved results. Open it in Excel, choose Enable Editing, save it and upload it again."
+)
 
 T = TypeVar("T")
 Marks = list[Mark | None]  # one for each student row
@@ -47,12 +50,8 @@ class TableCells:
     def refuse_unsaved_formulas(self, column: Column, values: Sequence[object]) -> None:
         """Those in the column whose place among `values` nothing else has filled."""
         rows = {row for row, index in self.sheet.unsaved_formulas if index == column.index}
-        message = Message(
-            "Formulas in this file have no saved results. Open it in Excel, choose Enable Editing, save it and upload "
-            "it again."
-        )
         self.problems += [
-            Problem("error", message, self.table.sheet, row, column.index, "file")
+            Problem("error", UNSAVED_FORMULAS, self.table.sheet, row, column.index, "file")
             for row, value in (zip(self.table.rows, values, strict=True) if rows else ())
             if value is None and row in rows
         ]
@@ -183,6 +182,8 @@ def _read_subject(cells: TableCells, columns: list[Column]) -> Marks:
     parts = [column for column in columns if column.part not in (None, Part.AVERAGE)]
     if not parts or kind not in (None, Kind.AVERAGE):
         return saved
+    if not any(saved):  # Some programs save 0 as the result of every formula.
+        saved = [None] * len(saved)
 
     before = len(cells.problems)
     found: dict[Part | None, list[list[Mark]]] = defaultdict(lambda: [[] for _ in table.rows])

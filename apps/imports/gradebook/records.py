@@ -195,7 +195,7 @@ class _Fields:
     def read_genders(self) -> Texts:
         """A column headed Nữ has a cross for each girl, and nothing for a boy."""
         for column in self.table.columns_of(Role.GENDER):
-            texts = convert(self.cells.columns[column.index], lambda cell: fold(cell_text(cell)))
+            texts = convert(self.cells.columns[column.index], lambda cell: fold(cell_text(cell)).rstrip("."))
             crosses = _CROSSES.get(squeeze(column.header).removeprefix("gioitinh"), {}) if any(texts) else {}
             genders = self._inherit([_GENDERS.get(text) or (text and crosses.get(text)) or None for text in texts])
             return [gender or (None if text else crosses.get("")) for gender, text in zip(genders, texts, strict=True)]

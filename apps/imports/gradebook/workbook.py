@@ -9,8 +9,8 @@ from apps.imports.gradebook.cells import find_spoiled_letters, suggest_scale
 from apps.imports.gradebook.context import ask_exam_names, settle_contexts
 from apps.imports.gradebook.garbage_collection import collector_paused
 from apps.imports.gradebook.history import place_history
-from apps.imports.gradebook.marks import TableCells, pick_tests
-from apps.imports.gradebook.parts import Corrections, Gradebook, Problem, SchoolSubject, Table
+from apps.imports.gradebook.marks import UNSAVED_FORMULAS, TableCells, pick_tests
+from apps.imports.gradebook.parts import Corrections, Gradebook, Part, Problem, SchoolSubject, Table
 from apps.imports.gradebook.records import read_records
 from apps.imports.gradebook.repeated_faults import ask_about_bad_cells, ask_about_clashing_sheets, shorten_warnings
 from apps.imports.gradebook.repeats import merge_records
@@ -66,7 +66,9 @@ def _read(
         message = Message("The file has more than {limit} tables. Split it into smaller files.", limit=MOST_TABLES)
         book.problems.append(Problem("error", message))
     if not found:
-        book.problems.append(Problem("error", Message("No table of students was found in this file.")))
+        is_blank = any(sheet.unsaved_formulas for sheet in sheets)
+        message = UNSAVED_FORMULAS if is_blank else Message("No table of students was found in this file.")
+        book.problems.append(Problem("error", message))
     ask_exam_names(book, sheets)
     understood = [table for table in book.tables if table.is_understood]
     book.history = place_history(understood, sheets, corrections.get("history"))
@@ -132,8 +134,10 @@ def _find_table_problems(table: Table, body: Body, sheet: Sheet) -> Iterator[Pro
                 header=column.header[:60],
             )
             yield Problem("warning", message, table.sheet)
+    averaged = {column.subject for column in marks if column.part is Part.AVERAGE} - {None}
     for column in table.columns_of(Role.UNKNOWN):
-        if marks and column.is_numeric and (column.header or not sheet.cell_counts):
+        is_spare = column.subject in averaged or (sheet.cell_counts and not column.header)
+        if marks and column.is_numeric and not is_spare:
             message = Message(
                 "Column {column} ({header}) is not a known subject, so it is left out.",
                 column=column_letters(column.index),
