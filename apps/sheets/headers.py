@@ -5,6 +5,7 @@ from itertools import islice
 
 from apps.core.marks import read_number
 from apps.sheets.grid import Cell, Sheet, cell_text
+from apps.sheets.vocabulary import find_role
 
 SEARCHED_ROWS = 60
 MOST_HEADER_ROWS = 4
@@ -73,6 +74,12 @@ class HeaderFinder:
         rows = [row for row in header if row not in self.hidden_rows and not self._numbers_columns(row)]
         grid = [list(map(cell_text, self.rows[row])) for row in rows]
         starts_group = [False] * width
+        # The further columns of a heading of marks, such as ĐĐGtx, are blank and do not end the span above them.
+        continued = {
+            column
+            for column in range(1, width)
+            if not any(texts[column] or find_role(texts[column - 1]) for texts in grid)
+        }
         for level, texts in enumerate(grid):
             merged = [
                 (left, right) for top, left, _, right in self.sheet.merged if top == rows[level] and right < width
@@ -84,8 +91,8 @@ class HeaderFinder:
             below = [any(lower[column] for lower in grid[level + 1 :]) for column in range(width)]
             spanning = ""
             for column, text in enumerate(texts):
-                if column not in ends and not any(each[column] for each in grid):
-                    continue  # The second column of a heading below, such as ĐĐGtx, does not end the span.
+                if column in continued and column not in ends and not text:
+                    continue
                 if column not in inside and (text or starts_group[column] or not below[column] or column in ends):
                     spanning = text if below[column] else ""
                     starts_group[column] = True

@@ -3,6 +3,7 @@
 from playwright.sync_api import expect
 
 from tests.imports.support import GRADEBOOKS, gradebook
+from tests.sheets.files import xlsx
 from tests.support.browser import page_faults
 
 HEADER = "Họ và tên,Ngày sinh,Lớp,Toán,Văn"
@@ -75,3 +76,22 @@ def test_a_teacher_checks_several_files_and_passes_them_to_the_principal(embedde
     principal.get_by_role("link", name="Xem còn thiếu điểm nào").click()
     expect(principal.locator("#results")).to_contain_text("7B")
     assert page_faults(principal) == []
+
+
+def test_the_readers_questions_are_answered_in_the_preview(embedded_site, browser):
+    page = browser.open(embedded_site, "principal")
+    year = int(embedded_site.python("from apps.schools.models import School; print(School.objects.first().year)"))
+    title = [f"Khảo sát chất lượng lần 2 - Lớp 7Z - Học kì 1 năm học {year}-{year + 1}"]
+    rows = [[f"Sầm Văn {letter}", 3, 4.5, "KH"] for letter in "ABCDEGHK"]
+    choose(page, xlsx({"7Y": [title, ["Họ và tên", "Tin TN", "Tin TH", "Văn"], *rows]}))
+    for answer in ("Tên trang tính đúng", "Cộng các phần lại", "Không có điểm"):
+        page.get_by_label(answer).check()
+    expect(page.get_by_label("Kì thi này tên là gì?")).to_have_value("Khảo sát chất lượng lần 2")
+    assert page_faults(page) == []
+    page.get_by_role("button", name="Tiếp tục").click()
+    confirm(page)
+    stored = """
+from apps.students.models import ReportCard
+cards = ReportCard.objects.filter(student__enrolments__school_class__name="7Y", exam="Khảo sát chất lượng lần 2")
+print([card.marks for card in cards])"""
+    assert embedded_site.python(stored) == str([{"informatics": 7.5}] * 8)
