@@ -32,7 +32,7 @@ def time_jobs(province: Province, site: Site) -> None:
     memory_before = most_memory = max(worker.memory_info().rss for worker in workers)
 
     started = time.perf_counter()
-    pooling = start_job(pool, province.admin, back_url="/", grade=10, answer="outcome", term="1")
+    pooling = start_job(pool, province.admin, back_url="/", grade=10)
     for number in range(ADVISED_SCHOOLS):
         principal = User.objects.get(username=f"principal{number}")
         start_job(advise_group, principal, back_url="/", group=Group(NOW, 10).key, grade=11)
@@ -48,9 +48,8 @@ def time_jobs(province: Province, site: Site) -> None:
     assert not Job.objects.exclude(state=Job.State.DONE).exists(), site.log.read_text()
 
     pooled = PooledModel.objects.get()
-    students = pooled.drawn_from or pooled.model.students
     rows = [
-        (f"Pooled training on {students:,} students of {pooled.schools} schools", duration(pooled_after)),
+        (f"A pooled outlook from {pooled.students:,} students of {pooled.schools} schools", duration(pooled_after)),
         ("Most growth of a worker's memory", f"{(most_memory - memory_before) / 2**20:.0f} MB"),
         (f"Most jobs running at once, of {1 + ADVISED_SCHOOLS} on {len(workers)} worker processes", at_once),
         ("A teacher's upload and preview, with no job running (median)", duration(idle)),

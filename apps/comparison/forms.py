@@ -1,24 +1,19 @@
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from apps.comparison.marks.selection import grade_name
-from apps.core.periods import Term
-from apps.modeling.dataset.recipes import LabelKind
-from apps.ui.forms import choices_of
+from apps.students.classes.groups import Group
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE
+
+_GROUPS = [Group(0, FIRST_UPPER_GRADE, is_admission_list=True), *(Group(0, grade) for grade in range(6, 12))]
 
 
 class PoolForm(forms.Form):
-    grade = forms.TypedChoiceField(
+    group = forms.TypedChoiceField(
         label=_("Students to advise"),
-        choices=lambda: [(grade, grade_name(grade)) for grade in range(6, 13)],
-        coerce=int,
-        initial=9,
-    )
-    term = forms.ChoiceField(label=_("Report averages to read"), choices=choices_of(Term))
-    answer = forms.ChoiceField(
-        label=_("Answer to learn"),
-        choices=[(kind.value, kind.label) for kind in (LabelKind.APTITUDE,)],
-        initial=LabelKind.APTITUDE,
-        widget=forms.RadioSelect,
-        help_text=_("Later strength is read from the same term of the next year, at the same school."),
+        choices=lambda: [(group.key, group.name) for group in _GROUPS],
+        coerce={group.key: group for group in _GROUPS}.get,
+        help_text=_(
+            "Those admitted are foreseen from their entrance exam. A grade is foreseen from its marks up to term 1, "
+            "which needs schools that also teach the next grade."
+        ),
     )

@@ -1,6 +1,7 @@
 from django.utils import timezone
 
 from apps.comparison.across_schools.cross_tests import cross_test, find_testable
+from apps.comparison.across_schools.pooling import pool_outlook
 from apps.comparison.elective_counts import ELECTIVES
 from apps.comparison.files import aggregates, exam_lists, school_lists  # noqa: F401 - they register their kinds of file
 from apps.comparison.marks.entrance_marks import ADMITTED
@@ -13,11 +14,9 @@ from apps.jobs.running import Run
 from apps.schools.access import DEPARTMENT
 
 
-@job_kind("comparison.pool", title=Message("Training a pooled model"), roles=(DEPARTMENT,), lane=Lane.LONG)
+@job_kind("comparison.pool", title=Message("Learning from all the schools"), roles=(DEPARTMENT,), lane=Lane.LONG)
 def pool(run: Run) -> None:
-    from apps.comparison.across_schools.pooled_training import train_pooled
-
-    pooled = train_pooled(run.owner, report=run.report, **run.arguments)
+    pooled = pool_outlook(run.owner, run.arguments["grade"], run.arguments.get("for_admitted", False), run.report)
     with run.finishing():
         pooled.save()
         run.result_url = pooled.get_absolute_url()

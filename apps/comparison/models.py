@@ -1,22 +1,21 @@
 from functools import cached_property
 from urllib.parse import urlencode
 
-import msgspec
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django_scopes import scopes_disabled
 
 from apps.comparison.marks.progress import PairSums
+from apps.core.documents import Document
 from apps.core.periods import Period, Term
 from apps.db.documents import DocumentField
-from apps.mining.fitting import ModelDocument
-from apps.modeling.dataset.inputs import Inputs
-from apps.modeling.dataset.recipes import LabelKind, Labels
-from apps.modeling.dataset.relative_periods import Slot
-from apps.modeling.models import StoredModel
+from apps.mining.outlook import Outlook
+from apps.mining.trees.stored import TreeDocument
+from apps.modeling.dataset.recipes import LabelKind
 from apps.modeling.training.reports import TreeReport
 from apps.schools.models import Department, SchoolRecord, User
+from apps.students.classes.groups import Group
 from apps.students.models import PeriodRecord
 
 
@@ -80,37 +79,35 @@ class CrossTest(DepartmentRecord):
         return reverse("comparison:cross_test", args=[self.pk])
 
 
-class PooledModel(DepartmentRecord):
-    """A model learned from several schools' students, with its counts blurred."""
+class PooledTree(Document):
+    """A pooled model of the first release, with its counts blurred. It is only read."""
 
+    tree: TreeDocument
+    report: TreeReport
+    answer: LabelKind
+    term: Term
+    subjects: tuple[str, ...]
+    drawn_from: int | None  # how many students there were, if it learned from a sample
+
+
+class PooledModel(DepartmentRecord):
+    """An outlook learned from several schools' students, for the schools that have no history of their own."""
+
+    grade = models.PositiveSmallIntegerField()
+    for_admitted = models.BooleanField(default=False)
     schools = models.PositiveIntegerField()
-    drawn_from = models.PositiveIntegerField(null=True)  # how many students there were, if it learned from a sample
+    students = models.PositiveIntegerField()  # to the nearest ten
     is_offered = models.BooleanField(default=False)
-    version = models.JSONField()  # the fields of the stored model that a school gets by adopting it
+    # It has one of the two.
+    outlook = DocumentField[Outlook | None](Outlook, null=True)
+    tree = DocumentField[PooledTree | None](PooledTree, null=True)
 
     def get_absolute_url(self) -> str:
         return reverse("comparison:pooled_model", args=[self.pk])
 
-    @cached_property
-    def model(self) -> StoredModel:
-        """Unsaved, and of no school."""
-        stored = self.version
-        inputs, labels = stored["inputs_json"], stored["labels_json"]
-        return StoredModel(
-            **{name: stored[name] for name in ("grade", "students", "source", "method", "kept", "is_shareable")},
-            inputs=msgspec.convert(inputs | {"slots": list(map(Slot.from_key, inputs["slots"]))}, Inputs),
-            labels=msgspec.convert(labels | {"slot": labels["slot"] and Slot.from_key(labels["slot"])}, Labels),
-            report=msgspec.convert(stored["report"], TreeReport),
-            fitted=msgspec.convert(stored["model_json"], ModelDocument),
-        )
-
     @property
-    def kind_name(self) -> str:
-        return str(LabelKind(self.model.labels.kind).label)
-
-    @property
-    def term_name(self) -> str:
-        return str(Term(self.model.inputs.slots[0].term).label)
+    def purpose_name(self) -> str:
+        return Group(0, self.grade, is_admission_list=self.for_admitted).name
 
 
 class ExamList(DepartmentRecord):

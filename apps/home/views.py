@@ -4,6 +4,7 @@ from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
+from apps.comparison.across_schools.adoption import worth_adopting
 from apps.core.periods import Period, Term
 from apps.home import next_steps
 from apps.imports.coverage import measure_coverage
@@ -46,6 +47,7 @@ def _principal(principal: User, school: School) -> dict[str, Any]:
         "grades": [{**size, "share": size["students"] / largest} for size in sizes],
         "access_changes": recent_access_changes(principal)[:5],
         "links_to_decide": [(person, held_until(person)) for person in links_to_decide(school.pk)],
+        "offered_outlooks": worth_adopting(school)[:3],
         "leavers_due": due_now(school).count(),
         "year_is_over": school.year < year_of_today(),
     }

@@ -8,10 +8,10 @@ from django.urls import reverse
 from lxml import html
 from openpyxl import load_workbook
 
-from apps.comparison.across_schools.pooled_training import train_pooled
+from apps.comparison.across_schools.pooling import pool_outlook
 from apps.core.periods import Period
 from tests.imports.support import Visit
-from tests.modeling.cohorts import add_cohort, add_labelled, by_threshold
+from tests.modeling.cohorts import add_cohort, add_years
 from tests.support.cast import YEAR, give_marks
 
 TERM = Period(YEAR, "1")
@@ -45,8 +45,8 @@ def bell(size, mean, deviation=1.2, seed=0):
 
 def add_pooled_model(admin, size=40):
     for number in range(2):
-        add_labelled(add_school(admin.department, f"Trường Mẫu {number}"), by_threshold, size, seed=number)
-    pooled = train_pooled(admin, 8, "aptitude", "1", lambda share, step: None)
+        add_years(add_school(admin.department, f"Trường Mẫu {number}"), size, YEAR, [8, 9], seed=number)
+    pooled = pool_outlook(admin, 8, False, lambda share, step: None)
     pooled.is_offered = True
     pooled.save()
     return pooled

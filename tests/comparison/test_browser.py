@@ -1,5 +1,3 @@
-import re
-
 from playwright.sync_api import expect
 
 from tests.support.browser import page_faults
@@ -36,9 +34,9 @@ def test_a_department_compares_its_schools_and_a_principal_adopts_its_model(embe
     expect(page.locator("#type")).not_to_have_value("private")
 
     page.goto("/compare/models/")
-    page.get_by_role("link", name="Train a pooled model").click()
-    page.select_option("#id_grade", "8")
-    page.get_by_role("button", name="Train a pooled model").click()
+    page.get_by_role("link", name="Make forecasts for schools").click()
+    page.get_by_label("Students to advise").select_option(label="Grade 8")
+    page.get_by_role("button", name="Make forecasts for schools").click()
     page.get_by_role("button", name="Offer it to schools").click()
     expect(page.get_by_text("Offered to schools")).to_be_visible()
 
@@ -48,5 +46,4 @@ def test_a_department_compares_its_schools_and_a_principal_adopts_its_model(embe
     assert "Sao Khuê" not in page.content() and page_faults(page) == []
     page.get_by_role("link", name="Grade 8").click()
     page.get_by_role("button", name="Adopt for my school").click()
-    expect(page).to_have_url(re.compile(r"\d/models/\d+/$"))
-    expect(page.get_by_text("is now in use at your school")).to_be_visible()
+    expect(page.get_by_text("can use the department's forecasts")).to_be_visible()

@@ -1,26 +1,26 @@
-from collections import Counter
+from random import Random
 
-import numpy as np
+import pytest
 from django.urls import reverse
 from django_scopes import scope
 
-from apps.comparison.across_schools.pooled_training import blur_tree, sample
+from apps.comparison.across_schools import pooling
 from apps.comparison.models import CrossTest, PooledModel
+from apps.core.periods import Period, year_label
+from apps.electives.models import Recommendation
 from apps.jobs.models import Job
-from apps.mining.prediction import predict
-from apps.mining.trees.features import Feature, Kind
-from apps.mining.trees.stored import Node, Split, assemble
 from apps.modeling.dataset.available_marks import suggest_recipe
-from apps.modeling.models import StoredModel
+from apps.modeling.models import Origin, StoredOutlook
 from apps.modeling.training.school_model import train
 from apps.students.classes.groups import Group
 from apps.students.marks.cards import CardUpdate, write_marks
-from apps.students.models import Revision, Student, Subject
-from tests.comparison.support import TERM, add_pooled_model, add_school, rows_of, sheets_of, text_of
-from tests.modeling.cohorts import add_labelled, by_threshold
-from tests.support.cast import YEAR
+from apps.students.models import Revision, Subject
+from tests.comparison.support import TERM, add_school, add_students, sheets_of, text_of
+from tests.imports.support import Visit, gradebook
+from tests.modeling.cohorts import add_labelled, by_threshold, mark
+from tests.support.cast import YEAR, give_marks
 
-POOL = {"grade": 8, "term": "1", "answer": "aptitude"}
+ADMITTED = {"group": "admitted-0-10"}
 
 
 def the_other_way(marks, random):
@@ -57,59 +57,58 @@ def test_a_model_is_listed_and_tested_on_other_schools(cast, admin, run_jobs):
     assert "▼" in text_of(admin.get(test.get_absolute_url()))
 
 
-def test_a_school_without_history_adopts_the_pooled_model(cast, admin, sign_in, run_jobs):
-    first, twenty = add_school(cast.department, "First"), add_school(cast.department, "Twenty")
-    planted = list(add_labelled(first, by_threshold, 151))[:9]
-    Student.objects.filter(pk__in=[each.pk for each in planted]).update(aptitude="Cờ vây")
-    double_the_scale(twenty, add_labelled(twenty, by_threshold, 150, seed=1))
-    add_labelled(add_school(cast.other_admin.department, "Elsewhere"), the_other_way, 400)
-    admin.post(reverse("comparison:pool"), POOL)
+def add_intake(school, strength, seed):
+    """This year's grade 10. Term 1's physics follows the entrance mark in math, whatever the school."""
+    random = Random(seed)
+    exam = {each: mark(random.gauss(strength, 1)) for each in add_students(school, 61)}
+    give_marks({each: {"math": own} for each, own in exam.items()}, Period(YEAR, "1", "external"))
+    give_marks({each: {"physics": mark(random.gauss(own + 1, 0.5))} for each, own in exam.items()}, TERM)
+    return list(exam)
+
+
+def test_the_departments_outlook_reaches_a_school_with_only_an_admission_list(cast, admin, sign_in, run_jobs):
+    for seed, strength in enumerate([4, 5.5, 7]):
+        intake = add_intake(add_school(cast.department, f"Trường {seed}"), strength, seed)
+    give_marks({each: {"literature": 1.25} for each in intake[:9]}, Period(YEAR, "1", "external"))
+    add_intake(add_school(cast.other_admin.department, "Elsewhere"), 5, seed=3)
+    admin.post(reverse("comparison:pool"), ADMITTED)
     run_jobs()
     pooled = PooledModel.objects.get()
-    assert (pooled.schools, pooled.model.students, pooled.model.source) == (2, 290, "tree")
-    assert "Cờ vây" not in str(pooled.version)
-    tree = pooled.model.tree
-    assert (tree.rows >= 10).all() and (tree.rows % 10 == 0).all()
-    assert all(count % 10 == 0 for row in pooled.model.report.evaluation.confusion for count in row)
+    assert (pooled.schools, pooled.students, pooled.outlook.test.by_elective["physics"].students) == (3, 180, 180)
+    assert pooled.outlook.subjects == ("math",)  # The nine with a mark in literature are too few to be kept.
+    assert "about 180 students of 3 schools" in text_of(admin.get(pooled.get_absolute_url()))
 
     principal, adopt = sign_in(cast.principal), reverse("comparison:adopt_model", args=[pooled.pk])
     assert principal.get(pooled.get_absolute_url()).status_code == principal.post(adopt).status_code == 404
+    assert pooled.get_absolute_url() not in principal.get("/").text
     admin.post(reverse("comparison:offer_model", args=[pooled.pk]), {"offer": ""})
+    assert pooled.get_absolute_url() in principal.get("/").text
     for _ in range(2):
         assert principal.post(adopt, follow=True).status_code == 200
-    adopted = StoredModel.objects.get(school=cast.school, use__grade=8, number=1)
-    frame = adopted.inputs.frame([{"natural_science": 9}, {"natural_science": 4}])
-    assert list(predict(adopted.tree, frame).labels) == ["math", "literature"]
-    assert rows_of(admin, "models")[cast.school.name]["Accuracy (%)"] is None
+    assert pooled.get_absolute_url() not in principal.get("/").text
 
-
-def test_a_school_on_another_scale_cannot_adopt(cast, sign_in):
-    pooled = add_pooled_model(cast.admin)
-    Subject.objects.filter(school=cast.school).update(top_mark=20)
-    response = sign_in(cast.principal).post(reverse("comparison:adopt_model", args=[pooled.pk]), follow=True)
-    assert "another scale" in text_of(response) and not StoredModel.objects.exists()
+    rows = [[f"{at:03}", f"Lê Văn An{at}", 6 + at / 20, 6 + at / 20] for at in range(40)]
+    title = [f"Danh sách trúng tuyển lớp 10 năm học {year_label(YEAR + 1)}"]
+    visit = Visit(principal, run_jobs, gradebook("SBD,Họ và tên,Toán,Tổng điểm", *rows, title=title))
+    (visit.press("Continue") if visit.questions else visit).confirm()
+    principal.post(reverse("electives:give"), {"group": Group(YEAR + 1, 10, is_admission_list=True).key})
+    run_jobs()
+    assert StoredOutlook.objects.get().origin == Origin.DEPARTMENT
+    # A strong intake's middling student is foreseen by her own mark, and not as the province's middling student.
+    middling = Recommendation.objects.get(student__full_name="Lê Văn An20")
+    assert middling.outlooks["physics"].expected == pytest.approx(8, abs=0.3)
 
 
 def test_pooling_needs_two_schools(cast, admin, run_jobs):
     for school, seed, state in ((cast.school, 0, "failed"), (cast.other_school, 1, "done")):
-        add_labelled(school, by_threshold, 150, grade=9, seed=seed)
-        admin.post(reverse("comparison:pool"), {**POOL, "grade": 9})
+        add_intake(school, 6, seed)
+        admin.post(reverse("comparison:pool"), ADMITTED)
         run_jobs()
         assert Job.objects.latest("queued_at").state == state
-    assert PooledModel.objects.get().model.verdict.marks_tell
 
 
-def test_a_shared_tree_says_nothing_of_how_few_the_few_are():
-    def shared(*leaves):
-        root = Node(np.sum(leaves, axis=0), Split.THRESHOLD, Feature(Kind.COLUMN, ("x",)), 5, 0, [*map(Node, leaves)])
-        return blur_tree(assemble("abc", root))
-
-    assert shared([41, 1, 0], [3, 9, 22]).to_json() == shared([38, 0, 7], [7, 6, 18]).to_json()
-    assert shared([41, 1, 0], [3, 9, 22]).weights.tolist() == [[45, 5, 20], [40, 0, 0], [5, 5, 20]]
-    assert shared([21, 24, 0], [9, 8, 9.5]).predicted[1:].tolist() == [1, 2]
-
-
-def test_the_sample_is_bounded_and_even():
-    kept = sample(iter(range(100_000)), 2000)
-    assert len(set(kept)) == 2000
-    assert all(420 < count < 580 for count in Counter(number // 25_000 for number in kept).values())
+def test_pooling_stops_reading_once_it_has_enough_students(cast, monkeypatch):
+    for seed in range(4):
+        add_intake(add_school(cast.department, f"Trường {seed}"), 6, seed)
+    monkeypatch.setattr(pooling, "MOST_STUDENTS", 150)
+    assert pooling.pool_outlook(cast.admin, 10, True, lambda share, step: None).schools == 3

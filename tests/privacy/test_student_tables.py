@@ -48,7 +48,7 @@ ABOUT_NO_STUDENT = {
     "comparison.SentFigure": "exam subject bands",
     "comparison.ExamFigure": "exam subject counts entrance_sums",
     "comparison.CrossTest": "sources scores",
-    "comparison.PooledModel": "version",
+    "comparison.PooledModel": "outlook tree",
 }
 FREE_FORM = (models.CharField, models.TextField, models.JSONField, models.BinaryField, models.FileField)
 OURS = [model for model in apps.get_models(include_auto_created=True) if model.__module__.startswith("apps.")]

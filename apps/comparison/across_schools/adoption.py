@@ -1,28 +1,36 @@
-"""A school taking the department's pooled model as its own."""
+"""A school taking the department's outlook, for students whom it has no history to advise from."""
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef, QuerySet
 
+from apps.comparison import log_events
 from apps.comparison.models import PooledModel
-from apps.core.marks import TOP_MARK
-from apps.core.messages import BadInput
 from apps.db.locks import lock_school
-from apps.modeling.models import StoredModel
-from apps.modeling.training.versions import put_in_use, store
+from apps.modeling.models import Origin, StoredOutlook
+from apps.modeling.outlooks.learning import keep_outlook
+from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
-from apps.students.models import Subject
+
+
+def offered_to(school: School) -> QuerySet[PooledModel]:
+    """For the grades that the school teaches. Each says whether it `is_adopted`, and if the school `has_history`."""
+    own = StoredOutlook.objects.filter(school=school, grade=OuterRef("grade"), for_admitted=OuterRef("for_admitted"))
+    offered = PooledModel.objects.filter(department=school.department_id, is_offered=True, grade__in=school.grades)
+    return offered.defer("outlook").annotate(
+        is_adopted=Exists(own.filter(origin=Origin.DEPARTMENT, created_at__gte=OuterRef("created_at"))),
+        has_history=Exists(own.filter(origin=Origin.HISTORY)),
+    )
+
+
+def worth_adopting(school: School) -> QuerySet[PooledModel]:
+    return offered_to(school).filter(is_adopted=False, has_history=False)
 
 
 @transaction.atomic
-def adopt(pooled: PooledModel, school: School, principal: User) -> StoredModel:
-    """Put a copy in use, with the school in scope. The school's earlier models stay."""
+def adopt(pooled: PooledModel, school: School, principal: User) -> None:
+    """Store a copy, with the school in scope. Advice takes it from then on, unless the school has its own history."""
+    assert pooled.outlook is not None
     lock_school(school.pk)
-    scales = Subject.objects.filter(key__in=pooled.model.inputs.subjects).values_list("top_mark", flat=True)
-    if set(scales or [school.top_mark]) != {TOP_MARK}:
-        raise BadInput("This model reads marks from 0 to 10, and the school marks on another scale.")
-    adopted = StoredModel.objects.filter(grade=pooled.model.grade, recipe__isnull=True)
-    copy = next((each for each in adopted if each.fitted == pooled.model.fitted), None)
-    if copy is None:
-        pooled.model.school = school
-        copy = store(pooled.model, principal)
-    put_in_use(copy, principal)
-    return copy
+    purpose = {"school": school, "grade": pooled.grade, "for_admitted": pooled.for_admitted}
+    keep_outlook(StoredOutlook(**purpose, origin=Origin.DEPARTMENT, outlook=pooled.outlook))
+    log(school, principal, Topic.MODEL, log_events.OUTLOOK_ADOPTED(grade=pooled.grade))

@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from apps.comparison import log_events
+from apps.comparison.across_schools.adoption import offered_to
 from apps.comparison.files.aggregates import write_aggregates
 from apps.comparison.marks import reports
 from apps.comparison.marks.lines import Report
@@ -16,7 +17,6 @@ from apps.comparison.marks.printed_report import report_on_province
 from apps.comparison.marks.queries import read_periods, read_school_periods
 from apps.comparison.marks.ranking import rank_schools
 from apps.comparison.marks.selection import Selection
-from apps.comparison.models import PooledModel
 from apps.comparison.views.answers import answer, waits_for_counts
 from apps.schools.access import DEPARTMENT, PRINCIPAL, StaffRequest, UserRequest, allow
 from apps.schools.audit import Topic, log
@@ -52,11 +52,12 @@ def compare(request: UserRequest, tab: str) -> HttpResponse:
 @allow(PRINCIPAL)
 def own_school(request: StaffRequest) -> HttpResponse:
     school = request.school
-    offered = PooledModel.objects.filter(department=school.department_id, is_offered=True)
     filters, available = FilterForm(request.GET), read_school_periods(school.pk)
     chosen = Selection(school.department_id, available, filters) if available else None
     report = compare_own(chosen, school) if chosen else Report([], [])
-    return answer(request, "comparison/own_school.html", filters, report, chosen=chosen, pooled_models=offered)
+    return answer(
+        request, "comparison/own_school.html", filters, report, chosen=chosen, pooled_models=offered_to(school)
+    )
 
 
 @allow(PRINCIPAL)

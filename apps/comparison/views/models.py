@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.comparison import jobs
-from apps.comparison.across_schools.adoption import adopt
+from apps.comparison.across_schools.adoption import adopt, offered_to
 from apps.comparison.across_schools.cross_tests import find_testable, list_trials
 from apps.comparison.across_schools.model_summaries import list_models, read_summaries
 from apps.comparison.forms import PoolForm
@@ -18,15 +18,16 @@ from apps.comparison.marks.lines import Report
 from apps.comparison.marks.selection import MOST_SIDE_BY_SIDE, NAMES, SchoolFilter, grade_name
 from apps.comparison.models import CrossTest, PooledModel
 from apps.comparison.views.answers import answer
-from apps.core.messages import BadInput
 from apps.jobs.queueing import start_job
+from apps.mining.trees.stored import Tree
 from apps.modeling.display.drawing import draw_tree
+from apps.modeling.display.outlook_test import ShownTest
 from apps.modeling.display.results import Results
 from apps.modeling.display.rule_list import download_rules, list_rules
+from apps.modeling.display.wording import Wording
 from apps.schools.access import DEPARTMENT, PRINCIPAL, StaffRequest, UserRequest, allow
 from apps.students.classes.groups import Group
 from apps.ui.filters import FilterForm
-from apps.ui.pages import say
 
 RECENT = 10
 
@@ -38,7 +39,7 @@ def models(request: UserRequest) -> HttpResponse:
     found = [(school, each) for school, summaries in read_summaries(list(schools.all)).items() for each in summaries]
     purposes = Counter(sorted((each["for_admitted"], each["grade"]) for _school, each in found))
     context: dict[str, object] = {
-        "pooled_models": PooledModel.objects.filter(department=department)[:RECENT],
+        "pooled_models": PooledModel.objects.filter(department=department).defer("outlook", "tree")[:RECENT],
         "cross_tests": CrossTest.objects.filter(department=department).defer("scores")[:RECENT],
     }
     if not purposes:
@@ -83,34 +84,37 @@ def cross_test(request: UserRequest, test_id: int) -> HttpResponse:
 def pool(request: UserRequest) -> HttpResponse:
     form = PoolForm(request.POST or None)
     if form.is_valid():
-        return redirect(start_job(jobs.pool, request.user, back_url=request.path, **form.cleaned_data))
+        group = form.cleaned_data["group"]
+        purpose = {"grade": group.grade, "for_admitted": group.is_admission_list}
+        return redirect(start_job(jobs.pool, request.user, back_url=request.path, **purpose))
     return render(request, "comparison/pool.html", {"form": form})
 
 
 @allow(DEPARTMENT, PRINCIPAL)
 def pooled_model(request: UserRequest, pooled_id: int) -> HttpResponse:
     pooled = _visible(request, pooled_id)
-    model = pooled.model
-    tree, wording = model.tree, model.wording(NAMES)
-    assert tree is not None
-    assert model.report is not None
+    if pooled.outlook:
+        shown = ShownTest(pooled.outlook, NAMES)
+        return render(request, "comparison/pooled_outlook.html", {"pooled": pooled, "shown": shown})
+    assert pooled.tree is not None
+    tree, wording = Tree.from_document(pooled.tree.tree), Wording(NAMES, NAMES, inputs=pooled.tree.subjects)
     if request.GET.get("format") == "xlsx":
         return download_rules(request, tree, wording, _("Pooled model"))
     context = {
         "pooled": pooled,
-        "results": Results(model.report, wording),
+        "results": Results(pooled.tree.report, wording),
         "drawing": draw_tree(request, tree, wording),
         "rules": list_rules(request, tree, wording),
-        "reads": [NAMES[subject] for subject in model.inputs.subjects],
+        "reads": [NAMES[subject] for subject in pooled.tree.subjects],
     }
-    return render(request, "comparison/pooled_model.html", context)
+    return render(request, "comparison/pooled_tree.html", context)
 
 
 @allow(DEPARTMENT)
 @require_POST
 def offer_model(request: UserRequest, pooled_id: int) -> HttpResponse:
     pooled = _visible(request, pooled_id)
-    pooled.is_offered = "offer" in request.POST
+    pooled.is_offered = "offer" in request.POST and pooled.outlook is not None
     pooled.save(update_fields=["is_offered"])
     return redirect(pooled)
 
@@ -119,15 +123,12 @@ def offer_model(request: UserRequest, pooled_id: int) -> HttpResponse:
 @require_POST
 def adopt_model(request: StaffRequest, pooled_id: int) -> HttpResponse:
     pooled = _visible(request, pooled_id)
-    try:
-        model = adopt(pooled, request.school, request.user)
-    except BadInput as error:
-        messages.error(request, say(error))
-        return redirect(pooled)
-    messages.success(request, _("The department's model is now in use at your school."))
-    return redirect(model)
+    adopt(pooled, request.school, request.user)
+    messages.success(request, _("Adopted. Advice that you give from now on can use the department's forecasts."))
+    return redirect("electives:overview")
 
 
 def _visible(request: UserRequest, pooled_id: int) -> PooledModel:
-    pooled = PooledModel.objects.filter(department=request.user.department_id)
-    return get_object_or_404(pooled.filter(is_offered=True) if request.user.is_principal else pooled, pk=pooled_id)
+    school = request.user.school
+    visible = offered_to(school) if school else PooledModel.objects.filter(department=request.user.department_id)
+    return get_object_or_404(visible, pk=pooled_id)

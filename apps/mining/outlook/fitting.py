@@ -120,7 +120,9 @@ class Learner:
                 fewest=FEWEST_STUDENTS,
             )
         self.columns = Columns(len(earlier.subjects), earlier.marks.shape[1])
-        self.profiles = make_profiles(earlier, earlier.subjects, self.columns.terms, self.means, self.deviations)
+        self.profiles = make_profiles(
+            earlier, earlier.subjects, self.columns.terms, self.means, self.deviations, history.is_pooled
+        )
         self.sources = {name: earlier.sources_of(name, history.sources) for name in history.electives}
         self.cohorts = earlier.number_groups()
         self.classes = earlier.number_groups(
@@ -184,6 +186,7 @@ class Learner:
             terms=self.columns.terms,
             marks_used=float(np.median(profiles.marks_used)),
             scale=_scale(later),
+            is_pooled=self.history.is_pooled,
             errors=Errors.measure(errors[student, elective] / spreads[elective], profiles.in_cohort[student, LEVEL]),
         )
 

@@ -57,6 +57,7 @@ class History:
     electives: tuple[str, ...]
     later_classes: Names | None = None
     sources: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    is_pooled: bool = False  # of many schools, which differ: see `Outlook.is_pooled`
 
 
 def divide(top: np.ndarray, bottom: np.ndarray, otherwise: float = 0.0) -> np.ndarray:

@@ -56,15 +56,22 @@ class Profiles(NamedTuple):
 
 
 def make_profiles(
-    earlier: EarlierMarks, subjects: tuple[str, ...], terms: int, means: np.ndarray, deviations: np.ndarray
+    earlier: EarlierMarks,
+    subjects: tuple[str, ...],
+    terms: int,
+    means: np.ndarray,
+    deviations: np.ndarray,
+    is_pooled: bool = False,
 ) -> Profiles:
-    """`means` and `deviations` are each subject's, for a cohort too small to give its own."""
+    """`means` and `deviations` are each subject's, for a cohort too small to give its own or a pooled outlook."""
     marks = earlier.of_subjects(subjects)
     cohorts = earlier.number_groups()
     in_cohort = in_class = _summarise(standardise(marks, cohorts, None, means, deviations), terms)
     if earlier.classes is not None:
         classes = earlier.number_groups(earlier.classes)
         in_class = _summarise(standardise(marks, cohorts, classes, means, deviations), terms)
+    if is_pooled:
+        in_cohort = _summarise(np.clip((marks - means) / deviations, -FARTHEST, FARTHEST), terms)
     return Profiles(in_cohort, in_class, (~np.isnan(marks)).sum(axis=(1, 2)))
 
 

@@ -1,5 +1,7 @@
 """A fitted outlook as it is stored: weights and summaries, and nothing of any student."""
 
+from dataclasses import replace
+
 import msgspec
 import numpy as np
 
@@ -48,6 +50,8 @@ class Outlook(Document, kw_only=True):
     errors: Errors
     least_difference: float | None = None  # in standing; None if the test could tell no two electives apart
     test: OutlookTest | None = None
+    # An expected mark then rests on the marks themselves, since a selective school's average student is not average.
+    is_pooled: bool = False
 
     @property
     def electives(self) -> tuple[str, ...]:
@@ -59,9 +63,10 @@ class Outlook(Document, kw_only=True):
 
     def forecast(self, earlier: EarlierMarks) -> Forecast:
         """Give it whole cohorts, since a mark is read against the others of its subject and term."""
-        return self.forecast_profiles(
-            make_profiles(earlier, self.subjects, self.terms, np.array(self.means), np.array(self.deviations))
-        )
+        if self.is_pooled:  # Its means are those of the terms that it learned from.
+            earlier = replace(earlier, marks=earlier.marks[:, -self.terms :])
+        norms = np.array(self.means), np.array(self.deviations)
+        return self.forecast_profiles(make_profiles(earlier, self.subjects, self.terms, *norms, self.is_pooled))
 
     def forecast_profiles(self, profiles: Profiles) -> Forecast:
         formulas = self.formulas.values()

@@ -53,7 +53,7 @@ class CohortMarks:
                     chosen.setdefault((period.year, Term.SECOND.value), period)
             else:
                 chosen.setdefault((period.year, period.term), period)
-        return self._only([at for at, period in enumerate(self.periods) if period in chosen.values()])
+        return self.only([at for at, period in enumerate(self.periods) if period in chosen.values()])
 
     def so_far(self) -> Self:
         """The terms to read for advice. For an admission list they end with the entrance exam."""
@@ -95,7 +95,7 @@ class CohortMarks:
             return self.marks[:, self.periods.index(period)]
         return np.full((len(self.students), len(self.subjects)), np.nan)
 
-    def _only(self, positions: list[int]) -> Self:
+    def only(self, positions: list[int]) -> Self:
         periods = tuple(self.periods[at] for at in positions)
         return replace(self, periods=periods, marks=self.marks[:, positions], is_level=self.is_level[:, positions])
 

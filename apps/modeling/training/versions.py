@@ -27,13 +27,9 @@ def store(model: StoredModel, actor: User | None) -> StoredModel:
     """Save a new version under the school's next number. The first for its purpose is put in use."""
     lock_school(model.school_id)
     model.number = (StoredModel.objects.filter(school=model.school).aggregate(last=Max("number"))["last"] or 0) + 1
-    model.author = None if model.is_adopted else actor
+    model.author = actor
     model.save()
-    if model.is_adopted:
-        entry = log_events.MODEL_ADOPTED(number=model.number)
-    else:
-        entry = log_events.MODEL_TRAINED(number=model.number, count=model.students)
-    log(model.school, actor, Topic.MODEL, entry)
+    log(model.school, actor, Topic.MODEL, log_events.MODEL_TRAINED(number=model.number, count=model.students))
     if not models_in_use().filter(school=model.school, grade=model.grade, for_admitted=model.for_admitted).exists():
         put_in_use(model, actor)
     return model
