@@ -1,15 +1,18 @@
-"""A model in use for every invented school, the advice that it gives, and reviews at different stages."""
+"""Advice in every invented school, with reviews at different stages."""
 
 from random import Random
 
-from apps.demo.admissions import add_admissions
 from apps.demo.pupils import APTITUDES, COMBINATIONS
+from apps.demo.workbooks import JUDGED_IN_GRADE
 from apps.electives.computing.batches import advise
 from apps.electives.computing.scores import in_order
 from apps.electives.display.group_list import BY_NAME
 from apps.electives.models import Batch, Doubt
 from apps.electives.offer import save_offer
 from apps.electives.review import accept, add_comment, override
+from apps.mining.options import TreeOptions
+from apps.modeling.dataset.available_marks import suggest_recipe
+from apps.modeling.training.school_model import train
 from apps.schools.models import School, User
 from apps.students.classes.groups import Group
 from apps.students.models import Assignment
@@ -29,31 +32,26 @@ OVERRIDDEN_SHARE = 0.12
 TAUGHT_ELECTIVES = [key for key in UPPER_SECONDARY_ELECTIVES if any(key in each for each in COMBINATIONS)]
 
 
-def add_advice(principal: User) -> None:
-    """For the schools that teach grade 9. The others have `advise_admitted`."""
-    school = principal.school
-    assert school is not None
-    if school.level == School.Level.UPPER:
-        return
-    random, is_main = Random(school.code), school.level == School.Level.BOTH
-    save_offer(school, principal, 9, APTITUDES, 1)
-    eighth = Group(school.year, 8)
-    _review(advise(school, principal, eighth, 9), principal, random, share=0 if is_main else 0.9)
-    if not is_main:
-        advise(school, principal, Group(school.year, 9), 10)
-        return
+def advise_on_electives(school: School, principal: User) -> None:
+    """By the outlook: grade 9 or, in a school that begins with grade 10, next year's admission list."""
+    random = Random(school.code)
     save_offer(school, principal, 10, TAUGHT_ELECTIVES, 4)
+    if school.level == School.Level.UPPER:
+        admitted = Group(school.year + 1, 10, is_admission_list=True)
+        _review(advise(school, principal, admitted, 10), principal, random, share=random.uniform(0.6, 1))
+        return
     batch = advise(school, principal, Group(school.year, 9), 10)
     _review(batch, principal, random, share=0.4)
     _comment(batch)
 
 
-def advise_admitted(school: School, principal: User) -> None:
-    """Admit next year's grade 10, and advise them from their entrance marks."""
-    random = Random(school.code)
-    save_offer(school, principal, 10, TAUGHT_ELECTIVES, 4)
-    admitted = add_admissions(school, principal, random)
-    _review(advise(school, principal, admitted, 10), principal, random, share=random.uniform(0.6, 1))
+def advise_on_aptitudes(school: School, principal: User) -> None:
+    """Grade 8, by a tree of what teachers recorded."""
+    eighth = Group(school.year, JUDGED_IN_GRADE)
+    save_offer(school, principal, 9, APTITUDES, 1)
+    train(school, principal, suggest_recipe(school, eighth), TreeOptions("c45", min_leaf=10), compare=False)
+    share = 0 if school.level == School.Level.BOTH else 0.9
+    _review(advise(school, principal, eighth, 9), principal, Random(school.code), share)
 
 
 def _review(batch: Batch, principal: User, random: Random, share: float) -> None:

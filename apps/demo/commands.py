@@ -21,9 +21,11 @@ def demo(port: int, no_browser: bool) -> None:
     start_django()
     from apps.demo.accounts import ACCOUNTS, set_passwords
     from apps.ops import server
+    from apps.schools.models import User
 
     server.migrate()
-    server.run_module("apps.demo")
+    if not User.objects.exists():
+        server.run_module("apps.demo")
     password = os.environ.get("NANGKHIEU_DEMO_PASSWORD") or secrets.token_urlsafe(9)
     set_passwords(password)
     click.echo(f"Accounts: {', '.join(ACCOUNTS)}\nPassword: {password}")

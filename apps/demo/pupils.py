@@ -1,75 +1,75 @@
-"""Invented students' abilities, and the marks that follow from them.
+"""Invented students, whose marks correlate as those of a real lower-secondary school did over four years.
 
-As in real schools, a student's overall level changes little from year to year, and their lean towards the sciences or
-the humanities changes more. Subjects are not marked alike, so a best mark is often just the most lenient subject.
+There, two subjects correlated at 0.62 in one term and 0.54 a year apart, and a subject with itself only a little more:
+0.67 within a year and 0.59 across years. So the overall level says much, and a lead in one subject says little.
 """
 
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
 from random import Random
 
-from apps.core.marks import Mark
+from apps.mining.outlook.fitting import TYPICAL_MARKS
 
-# How far each subject follows a student's lean towards the sciences.
-LEANS = {
-    "math": 0.45, "literature": -0.45, "foreign_language": -0.15, "natural_science": 0.45, "history_geography": -0.4,
-    "civics": -0.25, "technology": 0.15, "informatics": 0.3, "physics": 0.5, "chemistry": 0.45, "biology": 0.25,
-    "history": -0.4, "geography": -0.4, "economics_law": -0.3,
+# A usual mark's parts, in standard deviations. Chance makes up the rest.
+LEVEL, THIS_TERM, LEAN, TALENT, THIS_YEAR = 0.75, 0.24, 0.13, 0.18, 0.25
+LEVEL_KEPT = 0.96  # its correlation from one year to the next
+# How much more or less closely than usual a subject follows the level.
+FOLLOWS_LEVEL = {
+    "chemistry": 1.14, "natural_science": 1.1, "biology": 1.08, "physics": 1.06, "math": 1.05, "literature": 1.06,
+    "civics": 0.94, "economics_law": 0.94, "informatics": 0.89, "technology": 0.79,
 }  # fmt: skip
-# The earlier subjects from which a talent carries over, and how much of each.
+
+SCIENCES = ["math", "natural_science", "physics", "chemistry", "biology", "informatics", "technology"]
+HUMANITIES = ["literature", "foreign_language", "history_geography", "history", "geography", "civics", "economics_law"]
+SUBJECTS = SCIENCES + HUMANITIES
+# The earlier subject whose talent carries over.
 ROOTS = {
-    "physics": {"math": 1.0},
-    "chemistry": {"natural_science": 0.9, "math": 0.3},
-    "biology": {"natural_science": 0.7, "history_geography": 0.4},
-    "history": {"history_geography": 1.0},
-    "geography": {"history_geography": 1.0},
-    "economics_law": {"civics": 0.7, "literature": 0.7},
+    **dict.fromkeys(["physics", "chemistry", "biology"], "natural_science"),
+    **dict.fromkeys(["history", "geography"], "history_geography"),
+    "economics_law": "civics",
 }
-# How much more leniently than math each subject is marked.
-EASIER = {
-    "foreign_language": -0.7, "civics": 1.3, "technology": 1.3, "informatics": 1.2, "history": 0.3, "geography": 0.4,
-    "economics_law": 0.8,
-}  # fmt: skip
-
-LOWER_SUBJECTS = list(LEANS)[:8]
 COMPULSORY = ["math", "literature", "foreign_language", "history"]
+LOWER_SUBJECTS = [*COMPULSORY[:3], "natural_science", "history_geography", "civics", "technology", "informatics"]
 # From the most scientific class to the least.
 COMBINATIONS = [
     ["physics", "chemistry", "biology", "informatics"],
     ["physics", "chemistry", "geography", "technology"],
     ["biology", "geography", "economics_law", "informatics"],
 ]
-APTITUDES = ["math", "literature", "foreign_language", "natural_science", "informatics"]
+# Teachers name the first subject whose mark reaches its bar, and otherwise the last.
+APTITUDE_BARS = {"math": 7.5, "foreign_language": 7, "literature": 6.5, "natural_science": 6.5, "informatics": 0}
+APTITUDES = list(APTITUDE_BARS)
+JUDGED_OTHERWISE = 0.15
 
 
-@dataclass
 class Pupil:
-    random: Random
-    level: float
-    lean: float = 0
-    talents: dict[str, float] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        self.lean = self.random.gauss()
-        for subject in LEANS:
-            own = self.random.gauss(0, 0.2 if subject in ROOTS else 0.7)
-            self.talents[subject] = own + sum(
-                part * self.talents[root] for root, part in ROOTS.get(subject, {}).items()
-            )
+    def __init__(self, random: Random, intake: float = 0) -> None:
+        """`intake` is how far the school's students stand above others, in standard deviations."""
+        self.random, self.intake = random, intake
+        self.level, self.lean = random.gauss(0, LEVEL), random.gauss(0, LEAN)
+        talents = {subject: random.gauss(0, TALENT) for subject in SUBJECTS}
+        self.talents = {
+            subject: talents[ROOTS.get(subject, subject)] + (self.lean if subject in SCIENCES else -self.lean)
+            for subject in SUBJECTS
+        }
+        self.grow_a_year()
 
     def grow_a_year(self) -> None:
-        self.level += self.random.gauss(0, 0.25)
-        self.lean = 0.9 * self.lean + self.random.gauss(0, 0.44)
+        self.level = self.random.gauss(LEVEL_KEPT * self.level, LEVEL * (1 - LEVEL_KEPT**2) ** 0.5)
+        self.this_year = {subject: self.random.gauss(talent, THIS_YEAR) for subject, talent in self.talents.items()}
 
-    def strength(self, subject: str) -> float:
-        return LEANS[subject] * self.lean + self.talents[subject]
-
-    def aptitude(self) -> str:
-        """As a teacher would judge it: mostly right."""
-        return max(APTITUDES, key=lambda subject: self.strength(subject) + self.random.gauss(0, 0.2))
-
-    def marks(self, subjects: list[str], shifts: dict[str, float], noise: float, step: float) -> dict[str, Mark]:
-        marks: dict[str, Mark] = {}
+    def marks(self, subjects: Iterable[str], shift: float = 0, step: float = 0.1) -> dict[str, float]:
+        """One term's, or one test's. `shift` is in marks."""
+        level, marks = self.random.gauss(self.intake + self.level, THIS_TERM), {}
         for subject in subjects:
-            mark = 6.4 + self.level + EASIER.get(subject, 0) + shifts[subject] + self.strength(subject)
-            marks[subject] = round(step * round(min(max(self.random.gauss(mark, noise), 0), 10) / step), 2)
+            mean, deviation = TYPICAL_MARKS.get(subject) or TYPICAL_MARKS[ROOTS[subject]]
+            follows = FOLLOWS_LEVEL.get(subject, 1)
+            chance = (1 - follows**2 * (LEVEL**2 + THIS_TERM**2) - LEAN**2 - TALENT**2 - THIS_YEAR**2) ** 0.5
+            mark = mean + shift + deviation * self.random.gauss(follows * level + self.this_year[subject], chance)
+            marks[subject] = round(step * round(min(max(mark, 0), 10) / step), 2)
         return marks
+
+    def aptitude(self, marks: Mapping[str, float]) -> str:
+        """As a teacher who has seen these marks would judge it."""
+        if self.random.random() < JUDGED_OTHERWISE:
+            return self.random.choice(APTITUDES)
+        return next(subject for subject, bar in APTITUDE_BARS.items() if self.random.gauss(marks[subject], 0.2) >= bar)

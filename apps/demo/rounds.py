@@ -6,7 +6,6 @@ from random import Random
 from django.utils import timezone
 
 from apps.core.periods import year_label
-from apps.demo.advice import advise_admitted
 from apps.demo.pupils import APTITUDES
 from apps.rounds.models import Entry, Option, Round
 from apps.rounds.offer.options import USUAL_COMBINATIONS
@@ -42,7 +41,6 @@ def _start(school: School, principal: User) -> Round:
         round.name = f"Chọn môn năng khiếu khối 9 năm học {year_label(year)}"
     elif school.level == School.Level.UPPER:
         round.years_ahead, round.is_for_admitted = 0, True
-        advise_admitted(school, principal)
     else:
         round.tie_subjects = ["math", "literature"]
     start_round(round, principal)

@@ -9,7 +9,7 @@ from django.db import transaction
 from apps.core.periods import Period, Term
 from apps.db.planner import refresh_statistics
 from apps.demo.names import invent_name
-from apps.demo.pupils import COMBINATIONS, COMPULSORY, LEANS, LOWER_SUBJECTS, Pupil
+from apps.demo.pupils import COMBINATIONS, COMPULSORY, LOWER_SUBJECTS, SUBJECTS, Pupil
 from apps.schools.models import Department, Role, School, User
 from apps.students.marks.cards import CardUpdate, write_marks
 from apps.students.models import Admission, AdmissionList, Assignment, Enrolment, Revision, SchoolClass, Student
@@ -18,7 +18,6 @@ from apps.students.subjects.names import add_subjects
 GRADES = (9, 10, 11, 12)
 CLASS_SIZE = 40
 CLASSES_PER_TEACHER = 3
-NO_SHIFTS = dict.fromkeys(LEANS, 0.0)
 
 
 @transaction.atomic
@@ -30,7 +29,7 @@ def add_school(students: int) -> School:
     _add_person(f"department{students}", Role.DEPARTMENT, department, None)
     principal = _add_person(f"principal{students}", Role.PRINCIPAL, department, school)
     updates = [card for grade in GRADES for card in _add_grade(school, grade, students // len(GRADES), random)]
-    add_subjects(school, LEANS)
+    add_subjects(school, SUBJECTS)
     write_marks(Revision.objects.create(school=school, author=principal), updates)
     _add_teachers(school)
     _add_admission_list(school)
@@ -39,11 +38,12 @@ def add_school(students: int) -> School:
 
 
 def _add_grade(school: School, grade: int, size: int, random: Random) -> list[CardUpdate]:
-    pupils = [Pupil(random, random.gauss(0, 0.8)) for _ in range(size)]
+    pupils = [Pupil(random) for _ in range(size)]
     students = []
     for number, pupil in enumerate(pupils):
         born = date(school.year - grade - 5, 1, 1) + timedelta(random.randrange(365))
-        student = Student(school=school, code=f"HS{grade:02}{number:05}", birth_date=born, aptitude=pupil.aptitude())
+        student = Student(school=school, code=f"HS{grade:02}{number:05}", birth_date=born)
+        student.aptitude = pupil.aptitude(pupil.marks(LOWER_SUBJECTS))
         student.gender = random.choice(Student.Gender.values)
         student.set_name(invent_name(random, student.gender))
         students.append(student)
@@ -63,8 +63,8 @@ def _add_grade(school: School, grade: int, size: int, random: Random) -> list[Ca
         for number, (student, pupil) in enumerate(zip(students, pupils, strict=True)):
             subjects = COMPULSORY + COMBINATIONS[number % len(COMBINATIONS)] if then >= 10 else LOWER_SUBJECTS
             for term in terms:
-                marks = pupil.marks(subjects, NO_SHIFTS, noise=0.35, step=0.1)
-                updates.append(CardUpdate(student.pk, Period(year, term), marks))
+                marks = pupil.marks(subjects)
+                updates.append(CardUpdate(student.pk, Period(year, term), {**marks}))
             pupil.grow_a_year()
     return updates
 

@@ -15,6 +15,8 @@ from collections.abc import Callable
 from contextvars import ContextVar
 from typing import Any, TypeVar
 
+import numpy as np
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Loading Numba takes about as long as Python takes over this many rows.
@@ -32,11 +34,17 @@ class NotCompiled(Exception):
 class Kernel:
     """A function that Python calls, compiled or not."""
 
+    # For a process with one small job, which Python finishes sooner than Numba could compile for it.
+    interprets_all = False
+
     def __init__(self, function: Callable[..., Any], options: dict[str, Any]) -> None:
         self.interpreted, self.options = function, options
         self._compiled: Callable[..., Any] | None = None
 
     def __call__(self, *arguments: Any) -> Any:
+        if Kernel.interprets_all:
+            with np.errstate(over="ignore"):  # hashes wrap around
+                return self.interpreted(*arguments)
         with _preparing:
             if self._compiled is None:
                 from apps.mining.kernels.compiling import compile_on_first_call
