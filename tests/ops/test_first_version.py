@@ -21,8 +21,10 @@ UNUSED = {"auth_permission", "django_content_type"}
 WAITING_UPLOAD = "/imports/7/"
 # The columns that migrations rewrite. Their own apps test what they become.
 MIGRATED = {
+    "comparison_pooledmodel.is_offered",
     "jobs_job.arguments",
     "schools_auditentry.message",
+    "studies_study.question",
 }
 
 
@@ -48,6 +50,18 @@ def test_an_upgrade_changes_no_value_but_those_that_it_is_meant_to(make_site):
         if values_of(before[table], column) - values_of(after[table], column)
     }
     assert changed <= MIGRATED
+
+
+def test_the_first_warning_and_pooled_tree_say_what_they_did(make_site):
+    printed = unpack_first_database(make_site()).python("""
+from apps.ops.server import migrate; migrate()
+from apps.comparison.models import PooledModel
+from apps.studies.models import Study
+asked, pooled = Study.objects.get(pk=1).warning, PooledModel.objects.get()
+print(asked.grade, asked.subject, asked.later.key, asked.inputs.slots[0].key, end=" ")
+print(pooled.grade, pooled.students, pooled.tree.answer, f"{pooled.tree.report.verdict.tree.accuracy:.2f}")
+""")
+    assert printed.endswith("9 math 0:2:average 0:1:average 9 160 aptitude 0.49")
 
 
 def test_the_first_backup_restores_whole_and_its_pages_open(empty_site):

@@ -1,5 +1,7 @@
 """A school taking the department's outlook, for students whom it has no history to advise from."""
 
+from typing import Any
+
 from django.db import transaction
 from django.db.models import Exists, OuterRef, QuerySet
 
@@ -12,7 +14,7 @@ from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 
 
-def offered_to(school: School) -> QuerySet[PooledModel]:
+def offered_to(school: School) -> QuerySet[Any]:
     """For the grades that the school teaches. Each says whether it `is_adopted`, and if the school `has_history`."""
     own = StoredOutlook.objects.filter(school=school, grade=OuterRef("grade"), for_admitted=OuterRef("for_admitted"))
     offered = PooledModel.objects.filter(department=school.department_id, is_offered=True, grade__in=school.grades)
