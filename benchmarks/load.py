@@ -62,7 +62,7 @@ def train(visitor: Visitor, until: float) -> int:
 def pages_to_browse(visitor: Visitor) -> list[str]:
     """The menu's pages, and the first few that each of them links to."""
     menu = visitor.open("/").page.xpath("//nav[@class='menu']//a/@href")
-    return menu + [path for each in menu for path in visitor.open(each).page.xpath("//main//th/a/@href")[:2]]
+    return menu + [path for each in menu for path in visitor.open(each).page.xpath("//main//tbody//th/a/@href")[:2]]
 
 
 def measure(site: Site, browsing: int, uploading: int) -> list[object]:
