@@ -58,12 +58,10 @@ User.objects.filter(school=add_school({LARGE_SCHOOL}), role="principal").update(
 """
 GIVE_WISHES = """
 import random
-from django.db.models import F
 from apps.rounds.models import Entry, Round
 from apps.rounds.wishes.answers import Answer, save_wishes
 from apps.schools.models import User
 round = Round.objects.latest("pk")
-round.options.update(classes=F("classes") + 1, least_size=1)
 options = list(round.options.values_list("pk", flat=True))
 answers = [Answer(pk, random.Random(pk).sample(options, 3)) for pk in round.entries.values_list("pk", flat=True)]
 save_wishes(round, answers, Entry.Source.STAFF, User.objects.get(username="large"))
@@ -272,6 +270,7 @@ def large_school(site: Site) -> list[str]:
     site.python(GIVE_WISHES)
     finish(principal.open(f"{home}wishes/").press(button_to("/close/")))
     finish(principal.open(f"{home}seats/").press("//form[.//input[@name='method']]//button", method="best"))
+    finish(principal.press(button_to("/choose/")))
     if principal.open(f"{home}decisions/").page.xpath(button_to("/accept/")):
         finish(principal.press(button_to("/accept/")))
     timed("split", *principal.open(f"{home}decisions/").form_of(button_to("/split/")))

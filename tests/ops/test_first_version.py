@@ -5,7 +5,6 @@ that wait to be confirmed, and seven kinds of job still in the queue.
 """
 
 import json
-from collections import Counter
 from zipfile import ZipFile
 
 import pytest
@@ -33,23 +32,20 @@ def lost_rows(before, site):
     return {name: rows - after.get(name, 0) for name, rows in before.items() if rows > after.get(name, 0)}
 
 
-def values_of(rows, column):
-    return Counter((row.get("id"), row[column]) for row in rows)
-
-
 def test_an_upgrade_changes_no_value_but_those_that_it_is_meant_to(make_site):
     site = unpack_first_database(make_site())
     before = read_tables(site)
     site.python("from apps.ops.server import migrate; migrate()")
-    after = read_tables(site)
-    changed = {
-        f"{table}.{column}"
-        for table in before.keys() & after.keys()
-        if before[table] and after[table]
-        for column in before[table][0].keys() & after[table][0].keys()
-        if values_of(before[table], column) - values_of(after[table], column)
-    }
-    assert changed <= MIGRATED
+    after = {(table, row["id"]): row for table, rows in read_tables(site).items() for row in rows if "id" in row}
+    unchanged = [
+        (f"{table}.{column}", value == old[column])
+        for table, rows in before.items()
+        for old in rows
+        for column, value in after.get((table, old.get("id")), {}).items()
+        if column in old
+    ]
+    assert ("students_reportcard.marks", True) in unchanged
+    assert {column for column, is_same in unchanged if not is_same} <= MIGRATED
 
 
 def test_the_first_warning_and_pooled_tree_say_what_they_did(make_site):

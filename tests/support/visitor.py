@@ -61,7 +61,7 @@ class Visitor:
 
     @property
     def has_failed(self):
-        return self.path.startswith("/jobs/")
+        return bool(re.fullmatch(r"/jobs/[^/]+/", self.path))
 
     @property
     def text(self):
