@@ -48,6 +48,15 @@ def test_a_teachers_export_holds_only_their_students_and_is_logged(cast, sign_in
     assert logged(topic="export") == ["Exported a list of 2 students."]
 
 
+def test_a_long_list_is_exported_by_a_job_that_sees_no_more_than_its_owner(cast, sign_in, run_jobs, monkeypatch):
+    teacher = sign_in(cast.math_teacher)
+    at_once = sheets_of(teacher.get(reverse("students:export")))
+    monkeypatch.setattr("apps.students.views.students.ROWS_IN_A_REQUEST", 0)
+    job = teacher.get(reverse("students:export")).url.split("/")[2]
+    run_jobs()
+    assert sheets_of(teacher.get(reverse("jobs:file", args=[job]), {"download": ""})) == at_once
+
+
 def test_a_students_page_shows_classes_marks_by_kind_their_sources_and_a_chart(cast, sign_in):
     enrol(cast.student, add_class(cast.school, "8A", 8, YEAR - 1))
     earlier = give_marks({cast.student: {"math": 5.0, "music": "pass"}}, Period(YEAR - 1, "2"))

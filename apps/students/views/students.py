@@ -1,12 +1,16 @@
 """The list of students, and one student's page."""
 
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import get_object_or_404, redirect, render
+from django.urls import reverse
+from django.utils.translation import get_language
 
 from apps.core.periods import Kind, year_label
+from apps.jobs.downloads import ROWS_IN_A_REQUEST
+from apps.jobs.queueing import start_job
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
-from apps.students import log_events
+from apps.students import jobs, log_events
 from apps.students.marks.chart import draw_chart
 from apps.students.marks.transcript import lay_out, visible_cards
 from apps.students.models import Admission
@@ -35,7 +39,12 @@ def student_list(request: StaffRequest) -> HttpResponse:
 @allow(*STAFF)
 def export(request: StaffRequest) -> HttpResponse:
     listing = StudentList(reach_of(request.user), request.school.year, request.GET).listing
-    log(request.school, request.user, Topic.EXPORT, log_events.LIST_EXPORTED(count=listing.rows.count()))
+    count = listing.rows.count()
+    log(request.school, request.user, Topic.EXPORT, log_events.LIST_EXPORTED(count=count))
+    if count > ROWS_IN_A_REQUEST:
+        arguments = {"query": request.GET.urlencode(), "language": get_language()}
+        back_url = reverse("students:list", query=request.GET)
+        return redirect(start_job(jobs.export_list, request.user, back_url=back_url, **arguments))
     return download_workbook(str(listing.title), listing.as_table(request.GET))
 
 
