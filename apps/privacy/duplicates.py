@@ -15,6 +15,7 @@ from apps.privacy import log_events
 from apps.privacy.models import ToldApart
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import User
+from apps.students.classes.names import is_whole_grade
 from apps.students.identity.evidence import either_way
 from apps.students.models import Admission, AdmissionList, Enrolment, Student
 
@@ -137,14 +138,15 @@ def _candidates(group: list[Namesake]) -> Iterator[Pair]:
 
 def _with_matching_paths(pairs: list[Pair]) -> Iterator[Pair]:
     """With only a name to go on, two classes in one year tell students apart, and so does being years apart."""
-    classes: defaultdict[int, dict[int, int]] = defaultdict(dict)
+    classes: defaultdict[int, dict[int, str]] = defaultdict(dict)
     cohorts: defaultdict[int, set[int]] = defaultdict(set)  # year less grade, which stays the same as one moves up
     for ids in in_batches(list({each.pk for pair in pairs for each in pair})):
         enrolments = Enrolment.objects.filter(student__in=ids)
-        for pk, year, class_id, grade in enrolments.values_list(
-            "student", "year", "school_class", "school_class__grade"
+        for pk, year, name, grade in enrolments.values_list(
+            "student", "year", "school_class__name", "school_class__grade"
         ):
-            classes[pk][year] = class_id
+            if not is_whole_grade(name):
+                classes[pk][year] = name
             if grade:
                 cohorts[pk].add(year - grade)
         admissions = Admission.objects.filter(student__in=ids)
@@ -154,5 +156,5 @@ def _with_matching_paths(pairs: list[Pair]) -> Iterator[Pair]:
         one, other = pair.kept.pk, pair.duplicate.pk
         if cohorts[one] and cohorts[other] and cohorts[one].isdisjoint(cohorts[other]):
             continue
-        if all(classes[other].get(year, class_id) == class_id for year, class_id in classes[one].items()):
+        if all(classes[other].get(year, name) == name for year, name in classes[one].items()):
             yield pair

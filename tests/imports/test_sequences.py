@@ -229,6 +229,14 @@ def test_a_history_needs_no_class_and_its_former_students_are_not_present(upload
     assert not placing.undo().failure and latest_class() == "9"
 
 
+def test_a_student_known_only_by_grade_is_found_as_a_duplicate_of_one_in_a_class(cast):
+    kept = add_student(add_class(cast.school, "9", 9), "Lê An", code="P1")
+    other = add_student(cast.class_9a, "Lê An")
+    assert [(pair.kept.pk, pair.duplicate.pk) for pair in find_duplicates(Student.objects.all())] == [
+        (kept.pk, other.pk)
+    ]
+
+
 def test_a_former_student_is_present_again_once_a_file_gives_them_this_years_class(upload):
     upload(
         gradebook("Mã HS,Họ tên,Lớp,Toán", ["N1", "Lê An", "6A", 5], title=["Tổng kết HK1 năm học 2023-2024"])

@@ -22,7 +22,7 @@ from apps.schools.models import School, User
 from apps.sheets import Sheet
 from apps.students.classes.names import class_key, grade_in
 from apps.students.identity.matching import Matches
-from apps.students.identity.people import Known, load_roster
+from apps.students.identity.people import Known, load_roster_for
 from apps.students.marks.cards import Card, CardKey, load_cards
 from apps.students.models import LockedTerm, SchoolClass, Subject
 
@@ -185,7 +185,7 @@ def _match(plan: Plan, permit: Permit) -> None:
             plan.withheld[person] = reason
         else:
             people.append(person)
-    roster = load_roster()
+    roster = load_roster_for(people, set(plan.answers.get("students", {}).values()))
     matches = plan.matches = match_people(people, roster, plan.answers, permit)
     permit.withhold_strangers(matches, plan.withheld)
     erased = ErasedStudents(plan.school.pk)

@@ -1,6 +1,6 @@
 """What a row of a file says of a student, and what the school has on record, in one shape."""
 
-from collections.abc import Hashable
+from collections.abc import Collection, Hashable
 from dataclasses import dataclass, field
 from typing import NamedTuple, Self
 
@@ -10,6 +10,7 @@ from apps.core.vietnamese import fold, name_order
 from apps.students.models import Admission, Enrolment, FormerIdentity, Student
 
 NUMBERED = "HS {}"  # học sinh: the name of a student whose file gave none
+MOST_LOOKED_UP = 500  # For more people, reading the whole school is as quick.
 
 
 class Entrance(NamedTuple):
@@ -89,6 +90,26 @@ class Known(Identity):
 def code_key(code: str) -> str:
     """Excel drops a code's leading zeros."""
     return code.lstrip("0").casefold() or code
+
+
+def load_roster_for(mentions: Collection[Mention], refs: Collection[str]) -> list[Known]:
+    """All who share a name, a code, a class or an admission list with a mention, and those whom answers refer to."""
+    if len(mentions) > MOST_LOOKED_UP:
+        return load_roster()
+    names, codes = {each.search_name for each in mentions}, {code for each in mentions for code in each.codes}
+    ids = [
+        pk
+        for pk, name, code, id_hash in Student.objects.order_by().values_list("pk", "search_name", "code", "id_hash")
+        if name in names or code_key(code) in codes or id_hash in codes or str(pk) in refs
+    ]
+    classmates = Enrolment.objects.filter(
+        year__in={year for each in mentions for year in each.classes},
+        school_class__name__in={name for each in mentions for name in each.classes.values()},
+    )
+    admitted = Admission.objects.filter(admission_list__year__in={year for each in mentions for year in each.entrances})
+    others = (rows.values_list("student", flat=True) for rows in (classmates, admitted, FormerIdentity.objects.all()))
+    wanted = set(ids).union(*others)
+    return load_roster(Student.objects.filter(pk__in=wanted) if len(wanted) <= MOST_LOOKED_UP else None)
 
 
 def load_roster(among: QuerySet[Student] | None = None) -> list[Known]:
