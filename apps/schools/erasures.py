@@ -1,17 +1,20 @@
 """Recognising an erased student without keeping who they were, so that no upload or restore brings them back."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from functools import cached_property
 
 from django.utils.crypto import salted_hmac
 
-from apps.core.vietnamese import fold
+from apps.core.vietnamese import fold, name_order
 from apps.schools.models import Erasure
 
 
-def fingerprints(name: str, details: Iterable[object]) -> set[str]:
+def fingerprints(name: str, details: Collection[object]) -> set[str]:
     """A keyed hash of the name with each detail, such as a birth date, a code or a class in a year."""
-    name = fold(name)
+    return _hash(name_order(name), details) | _hash(fold(name), details)
+
+
+def _hash(name: str, details: Iterable[object]) -> set[str]:
     return {
         salted_hmac("erasure", f"{name}\n{fold(str(detail))}", algorithm="sha256").hexdigest()[:32]
         for detail in details
@@ -30,4 +33,7 @@ class ErasedStudents:
 
     def include(self, name: str, *details: object) -> bool:
         """Whether a student of this name, and with any one of these details, was erased."""
-        return bool(self._fingerprints) and not self._fingerprints.isdisjoint(fingerprints(name, details))
+        if not self._fingerprints:
+            return False
+        # Hùng is not Hưng, so accents are ignored only where none was typed.
+        return not self._fingerprints.isdisjoint(_hash(fold(name) if name.isascii() else name_order(name), details))
