@@ -12,7 +12,8 @@ from pathlib import Path
 
 import psutil
 
-from benchmarks.reducts import RECORDED_SCIKIT_LEARN, RECORDED_SCIKIT_ROUGH
+from apps.mining.fitting import warm_up
+from benchmarks.reducts import RECORDED_SCIKIT_LEARN, RECORDED_SCIKIT_ROUGH, banded
 from benchmarks.timing import best_seconds, duration, print_table
 from benchmarks.trees import grades, ratio, scikit_learn
 
@@ -45,12 +46,19 @@ def whole_rows(files: dict[int, Path]) -> Iterator[list[object]]:
 def fit_rows(file: Path) -> Iterator[list[object]]:
     tree = best_seconds(scikit_learn(grades(FIT_ROWS)))
     reduct = RECORDED_SCIKIT_ROUGH[FIT_ROWS] * tree / RECORDED_SCIKIT_LEARN
-    for command, theirs in (("tree --method c45", tree), ("reducts", reduct)):
-        ours = min(json.loads(run("-m", "config", *command.split(), file, "--json"))["fit_seconds"] for _ in range(3))
-        yield [f"`{command}`", duration(ours), ratio(theirs, ours)]
+    # scikit-rough is given bands. From marks, ours also has to rank and band them.
+    banded(FIT_ROWS).to_csv(bands := file.with_name("bands.csv"), index=False)
+    for name, command, theirs in (
+        ("`tree --method c45`", ["tree", file, "--method", "c45"], tree),
+        ("`reducts`, from bands", ["reducts", bands], reduct),
+        ("`reducts`, from marks", ["reducts", file], reduct),
+    ):
+        ours = min(json.loads(run("-m", "config", *command, "--json"))["fit_seconds"] for _ in range(5))
+        yield [name, duration(ours), ratio(theirs, ours)]
 
 
 def main() -> None:
+    warm_up()
     with tempfile.TemporaryDirectory() as folder:
         files = {
             count: Path(folder) / f"{count}.csv" for count in map(int, sys.argv[1:] or (2_000, FIT_ROWS, 1_000_000))

@@ -18,7 +18,7 @@ from apps.mining.trees.stored import Split, Tree
 # Rows are walked this many at a time, so that their values stay in the processor's cache. A power of two would put
 # a row's values in one set of that cache.
 BLOCK = 6000
-BATCH = 120  # of a block's rows, to be blended in compiled code within the nearest cache
+BATCH = 224  # of a block's rows, to be blended in compiled code within the nearest cache
 PLACED_VALUES = 64  # the branch of a later value is searched for
 
 Answers = tuple[np.ndarray, np.ndarray, np.ndarray]  # as in `Prediction`

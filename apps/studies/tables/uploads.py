@@ -88,8 +88,11 @@ def _drop_signatures(frame: pd.DataFrame) -> pd.DataFrame:
     for _ in range(min(MOST_SIGNATURE_ROWS, len(frame) - 1)):
         cells = frame.iloc[end - 1].dropna()
         is_set_apart = (np.diff(frame.index[max(end - MOST_SIGNATURE_ROWS, 0) : end]) > 1).any()
-        if len(cells) > (frame.shape[1] - 1 if is_set_apart else frame.shape[1] / 2) or any(
-            NUMBER.fullmatch(text) or (frame[name].iloc[: end - 1] == text).any() for name, text in cells.items()
+        # Below an empty row they may be fuller, and whoever signs may also be in the table.
+        most_cells, repeats = (frame.shape[1] - 1, 1) if is_set_apart else (frame.shape[1] / 2, 0)
+        if len(cells) > most_cells or any(
+            NUMBER.fullmatch(text) or (frame[name].iloc[: end - 1] == text).sum() > repeats
+            for name, text in cells.items()
         ):
             break
         end -= 1

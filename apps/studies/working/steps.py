@@ -16,8 +16,8 @@ from apps.studies.working import formulas
 from apps.studies.working.blocks import LEAST_SHARE, Block, show_cells, split_by_test, split_by_values
 from apps.studies.working.formulas import Formula
 
-# No one checks more by hand, and so few are read and worked through within a request.
-MOST_CELLS = 1000
+# Rows times columns squared, since each step tries every column. No one checks more by hand, and a request is quick.
+MOST_WORK = 1000
 
 
 class Trial(NamedTuple):
@@ -43,7 +43,7 @@ def load_small_table(study: Study) -> Table | None:
     if study.is_warning:
         return None
     stored = StudyTable.objects.defer("content").get(study=study)
-    if stored.rows * (len(study.table_question.attributes) + 1) > MOST_CELLS:
+    if stored.rows * max(len(study.table_question.attributes), 2) ** 2 > MOST_WORK:
         return None
     from apps.studies.tables.uploads import code_table
 
@@ -60,8 +60,8 @@ def number_rows(table: Table, shares: np.ndarray | None = None) -> NumberedRows:
 
 def explain_node(study: Study, table: Table, node: int, working: Working) -> tuple[Block, Step]:
     """The rows that come to the node, and how each column would split them."""
-    whole = Block(_("Before the split"), table, reach(study.tree, table, node))
-    trials = [Trial(whole.name, [(whole, None)], [formulas.entropy(whole), formulas.conflicts([whole])])]
+    whole = Block("", table, reach(study.tree, table, node))
+    trials = [Trial(_("Before the split"), [(whole, None)], [formulas.entropy(whole), formulas.conflicts([whole])])]
     for score in working.attributes:
         if score.gain is not None or score.conflicts is not None:
             blocks = split_by_test(whole, table.column(score.name), score.threshold, study.tree)
