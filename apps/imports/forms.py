@@ -118,9 +118,11 @@ class QuestionsForm(forms.Form):
             self._ask_what_is_missing()
 
     def _make_field(self, question: Question) -> forms.Field:
-        example, labels = question.example, self.draft.sheet_labels
-        where = [labels[question.sheet] if question.sheet is not None else "", example.cell if example else ""]
-        about = " ".join(filter(None, where)) + (f": {say(example.message)}" if example else "")
+        example, about = question.example, ""
+        if question.sheet is not None:
+            about = _("Sheet “%(sheet)s”") % {"sheet": self.draft.sheet_labels[question.sheet]}
+        if example:
+            about += f", {example.cell}: {say(example.message)}"
         texts: dict[str, Any] = {"label": say(question.text), "label_suffix": "", "help_text": about}
         if not question.options:
             return exam_field(initial=question.suggestion, **texts)
@@ -183,6 +185,7 @@ class QuestionsForm(forms.Form):
         self.initial = {"year": school.year_label, "kind": None if is_exam else Kind.AVERAGE, **hints}
         if "term" in self.fields and "kind" in self.fields:
             self.fields["term"].required = False
+        self._ask_for_other_subjects(plan.missing.get("subject", []), names)
         tables = plan.missing.get("class_name", [])
         for table in tables:
             label = _("Class of “%(sheet)s”") % {"sheet": draft.sheet_labels[table.sheet]}
@@ -199,6 +202,19 @@ class QuestionsForm(forms.Form):
             first = 10 if 10 in school.grades else school.grades[0]
             self.fields["grade"] = forms.TypedChoiceField(label=_("Grade"), choices=grades, coerce=int, initial=first)
 
+    def _ask_for_other_subjects(self, tables: list[Table], names: SubjectNames) -> None:
+        """A sheet for each class is one teacher's subject. Other sheets may each be a subject of their own."""
+        classes = {table.context.get("class_name") for table in tables} - {None}
+        if len(tables) < 2 or len(classes) == len(tables):
+            return
+        for table in tables:
+            label = _("Subject of “%(sheet)s”") % {"sheet": self.draft.sheet_labels[table.sheet]}
+            if table is tables[0]:
+                self.fields["subject"].label = label
+            else:
+                field = self.fields[f"subject-{table.key}"] = SubjectField(names, label=label, required=False)
+                field.widget.attrs["placeholder"] = _("The same as the first")
+
     def save(self) -> None:
         said, corrections = self.cleaned_data, self.draft.corrections
         for question in self.asked:
@@ -214,7 +230,7 @@ class QuestionsForm(forms.Form):
             }
         for name, tables in self.plan.missing.items():
             for table in tables:
-                if value := said.get(f"class-{table.key}" if name == "class_name" else name):
+                if value := said.get(f"{name.removesuffix('_name')}-{table.key}") or said.get(name):
                     corrections.setdefault("tables", {}).setdefault(table.key, {})[name] = value
         if "scale" in said:
             corrections["scale"] = said["scale"]

@@ -6,7 +6,8 @@ from functools import cached_property
 from itertools import islice
 
 from apps.sheets.grid import Sheet, cell_name, cell_text
-from apps.sheets.headers import HeaderFinder
+from apps.sheets.headers import SEARCHED_ROWS, HeaderFinder
+from apps.sheets.lost_letters import check_letters
 from apps.sheets.vocabulary import NAME_ROLES, Role, find_role, find_role_in_question
 
 SAMPLED_ROWS = 40
@@ -79,8 +80,10 @@ def find_table(
     """The table below the titles whose header has the most of `roles`, of those that `is_wanted`.
 
     A heading that fits several roles takes the earliest. One that `is_own` takes none: the caller reads it from
-    `headings`. With `from_form` a heading may be a whole question, such as “Em học lớp nào?”.
+    `headings`. With `from_form` a heading may be a whole question, such as “Em học lớp nào?”. A sheet that has
+    lost its Vietnamese letters is refused.
     """
+    check_letters(sheet.rows[:SEARCHED_ROWS])
     finder = _ListFinder(sheet, roles, is_own, from_form)
     tables = filter(is_wanted, filter(None, map(finder.read_header, finder.candidate_rows())))
     return max(tables, key=lambda table: len(table.columns), default=None)

@@ -47,6 +47,14 @@ def test_a_class_register_gives_each_page_its_own_subjects_and_leaves_the_other_
     assert (list(book.ignored_sheets), problems(book), book.questions) == ([0, 1, 2, 3, 5], [], [])
 
 
+@pytest.mark.parametrize(
+    "footer", ["Môn Toán|Môn Lý", "Môn Toán: 0\nMôn Lý: 2", "Kết quả cả năm xem trang sau", "Giáo viên môn Lý ký tên"]
+)
+def test_a_footer_says_nothing_of_the_next_page(footer):
+    book = read(f"Học kỳ 1\n{table('Toán', '5')}{footer}\n{table('TBm', '6')}")
+    assert (book.tables[1].context["term"], book.tables[1].lacks_subject) == ("1", True)
+
+
 def test_one_files_cover_says_nothing_of_the_next_file():
     book = read("Lớp 8A2\nNăm học 2017-2018", table("Toán", "7"))
     assert set(told(book, "class_name", "year")) == {(None, None)}
@@ -84,6 +92,7 @@ def test_a_sheet_without_marks_is_left_out_until_it_is_asked_for(name, other):
         ("", "Toán|||Thể dục\n||KTđk|KThk|ĐTBmhk|KTđk|KThk|XL", "6|5|5.5|Đ|Đ|CĐ", {"math": 5.5, "physical_education": "fail"}),
         ("", "Toán\n||TX1|TX2|Dự án|GK|CK", "5|5|10|5|5", {}),
         ("", "KHTN\n||Lí|Hóa|Sinh|TB", "7|8|9|8", {"physics": 7, "chemistry": 8, "biology": 9, "natural_science": 8}),
+        ("", "Toán||Văn\n||Phòng|Điểm|Điểm|XH", "1|7|8|2", {"math": 7, "literature": 8}),
         ("ĐIỂM DANH", "T6|T7|CN|TS", "0|0|1|1", {}),
         ("Môn Toán", "TX1|TX2|GK|CK|TBM", "7|7|7|7|0", {"math": 7}),
         ("Điểm giữa kỳ 1 môn Toán", "ĐĐGtx|ĐĐGgk|ĐĐGck|ĐTBmhk", "8|6||6.7", {"math": 6}),

@@ -56,6 +56,12 @@ def test_each_outside_exam_has_a_name_and_a_lone_column_a_subject(upload):
     assert stored("exam") == [("Khảo sát lần 1", {"chemistry": 5}), ("Khảo sát lần 2", {"chemistry": 9})]
 
 
+def test_sheets_that_name_no_subject_may_each_have_their_own(upload):
+    visit = upload(xlsx({name: rows(f"Điểm giữa kỳ {WHEN}", "Điểm thi", mark) for name, mark in (("A", 5), ("B", 9))}))
+    visit.press("Continue", {"subject": "Hóa", "subject-1-0": "Sinh"}).confirm()
+    assert stored() == [({"chemistry": 5, "biology": 9},)]
+
+
 @pytest.mark.parametrize(("answer", "mark"), [("Add them up", 7), ("mean", 3.5)])
 def test_a_test_in_two_columns(upload, answer, mark):
     choose(upload(xlsx(rows(f"Môn Tin học {WHEN}", "GKTN,GKTH", 3, 4))), answer).confirm()

@@ -1,5 +1,6 @@
 import pytest
 
+from apps.core.messages import BadInput
 from apps.sheets import Role, Sheet, find_table
 from apps.sheets.vocabulary import IDENTITY_ROLES, find_role, find_role_in_question
 
@@ -13,6 +14,11 @@ def sheet_of(*rows, **details):
 
 def find_students(sheet, **options):
     return find_table(sheet, STUDENT, lambda table: table.has(*IDENTITY_ROLES), **options)
+
+
+def test_a_list_that_was_saved_as_ansi_is_refused():
+    with pytest.raises(BadInput, match="CSV UTF-8"):
+        find_students(sheet_of(["SBD", "H? và tên"], ["001", "Nguy?n V?n An"], ["002", "Lê Th? Hà"]))
 
 
 def test_a_list_is_found_below_titles_with_a_header_of_two_rows():

@@ -15,8 +15,6 @@ T = TypeVar("T")
 USUAL_SCALES = (10, 20, 100, 300, 1000)
 _NO_MARK = re.compile(r"[-–—_.…]*|n/?a|null|v|v[ắa]ng( thi)?|absent|(tuy[ểe]n th[ẳa]ng)", re.IGNORECASE)
 _DATE = re.compile(r"'?(\d{1,4}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{1,4})(?:[ T]\d.*)?", re.ASCII)
-# A letter that the code page lacks becomes "?". UTF-8 that was opened as ANSI has pairs such as "á»".
-_SPOILED = re.compile(r"[^\W\d_]\?+ ?[^\W\d_]|(?<!\S)\?+[^\W\d_]|\ufffd|á[»º]|Ä[‘ƒ]|Æ[°¡]")
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
@@ -67,25 +65,6 @@ def is_mark(cell: Cell) -> bool:
 def is_plausible_mark(cell: Cell) -> bool:
     """As a fee or a telephone number is not."""
     return is_mark(cell) and (read_number(cell) or 0) <= USUAL_SCALES[-1]
-
-
-def find_spoiled_letters(rows: Sequence[Sequence[Cell]]) -> Message | None:
-    texts = [cell for row in rows for cell in row if isinstance(cell, str) and len(cell) < 60 and "/" not in cell]
-    # Beside a letter that ANSI lacks, a question mark is only that.
-    spoiled = [text for text in filter(_SPOILED.search, texts) if not re.search("[Ạ-ỹ]", text)]
-    return refuse_spoiled(spoiled[0]) if len(spoiled) > 2 else None
-
-
-def is_spoiled_name(text: str) -> bool:
-    return bool(_SPOILED.search(text) or re.search(r"[^\W\d_]\?", text))
-
-
-def refuse_spoiled(text: str) -> Message:
-    return Message(
-        "Vietnamese letters were lost when this file was saved, as in “{text}”. Open the original in Excel and save it "
-        "as an Excel workbook (.xlsx) or as CSV UTF-8.",
-        text=cell_text(text)[:40],
-    )
 
 
 def were_dates_exchanged(cells: Sequence[Cell]) -> bool:

@@ -3,17 +3,18 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import groupby, pairwise
+from itertools import compress, groupby, pairwise
 
 from apps.core.marks import TOP_MARK, read_number, read_word_mark
 from apps.core.periods import Kind
 from apps.core.vietnamese import fold, squeeze, words
-from apps.imports.gradebook.cells import is_mark, is_spoiled_name
+from apps.imports.gradebook.cells import is_mark
 from apps.imports.gradebook.headings import PIECE, read_heading
 from apps.imports.gradebook.national_ids import is_national_id
 from apps.imports.gradebook.parts import ADMISSION, Column, ColumnChoice, Context, Part
 from apps.imports.gradebook.titles import find_term, find_year, read_term_cell
 from apps.sheets.finding import pick_name_roles
+from apps.sheets.lost_letters import is_spoiled_name
 from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role, find_role
 from apps.students.subjects.aliases import OTHER_LANGUAGE
 
@@ -342,11 +343,14 @@ def _settle_parts(columns: list[Column], samples: Samples) -> None:
 
 
 def _settle_unknown_parts(columns: list[Column], subjects: Mapping[str, str]) -> None:
-    """Among a subject's tests, a column with a heading of the teacher's own is not that subject's average."""
-    with_parts = {column.subject for column in columns if column.part and "·" in column.header}
-    for column in columns:
-        is_bare = column.role is Role.MARK and not (column.part or column.term) and "·" in column.header
-        if is_bare and column.subject in with_parts and read_heading(_lowest(column), subjects).role is Role.UNKNOWN:
+    """Beside a subject's marks, a column with a heading of the teacher's own is not that subject's average."""
+    grouped = [column for column in columns if column.role is Role.MARK and column.subject and "·" in column.header]
+    are_known = [
+        bool(each.part or each.term) or read_heading(_lowest(each), subjects).role is Role.MARK for each in grouped
+    ]
+    with_known = {column.subject for column in compress(grouped, are_known)}
+    for column, is_known in zip(grouped, are_known, strict=True):
+        if not is_known and column.subject in with_known:
             column.role = Role.UNKNOWN
 
 

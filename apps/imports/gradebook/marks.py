@@ -10,9 +10,10 @@ from typing import Literal, TypeVar
 from apps.core.marks import DECIMALS, TOP_MARK, Mark, average_term, average_year, read_number
 from apps.core.messages import Message
 from apps.core.periods import Kind
-from apps.imports.gradebook.cells import is_spoiled_name, read_mark, read_marks
+from apps.imports.gradebook.cells import read_mark, read_marks
 from apps.imports.gradebook.parts import ADMISSION, Column, ColumnPeriod, Part, Problem, Record, Table
 from apps.sheets import Cell, Sheet, column_letters
+from apps.sheets.lost_letters import is_spoiled_name
 from apps.sheets.vocabulary import NAME_ROLES, Role
 
 FEWEST_REGULAR_MARKS = 2

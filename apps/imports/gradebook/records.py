@@ -11,19 +11,12 @@ from typing import cast
 from apps.core.messages import Message
 from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import fold, squeeze
-from apps.imports.gradebook.cells import (
-    convert,
-    is_spoiled_name,
-    join_date,
-    read_dates,
-    read_mark,
-    refuse_spoiled,
-    were_dates_exchanged,
-)
+from apps.imports.gradebook.cells import convert, join_date, read_dates, read_mark, were_dates_exchanged
 from apps.imports.gradebook.marks import TableCells, read_table_marks
 from apps.imports.gradebook.parts import ADMISSION, ColumnPeriod, Part, Record
 from apps.imports.gradebook.titles import find_year, grade_of, read_kind_cell, read_term_cell, tidy_class
 from apps.sheets import Cell, cell_text
+from apps.sheets.lost_letters import is_spoiled_name, refuse_spoiled
 from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
 from apps.students.subjects.aliases import find_subject
 
@@ -244,7 +237,7 @@ def _read_name(text: str) -> str | Message:
     if text.startswith("#") and text.endswith(("!", "?", "N/A")):
         return Message("“{text}” is not a name.", text=text)
     if not text.replace(" ", "").isalpha() and is_spoiled_name(text):
-        return refuse_spoiled(text)
+        return refuse_spoiled(text).message
     text = re.sub(r"^\d+[.)] ?(?=\D)| ?\(?\*{1,3}\)?$", "", text) if text[0].isdigit() or "*" in text else text
     return text.title() if (text.isupper() or text.islower()) and text.replace(" ", "").isalpha() else text
 

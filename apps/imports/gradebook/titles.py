@@ -50,7 +50,7 @@ _EXTRA_COURSE = re.compile(r"tang cuong|quoc te|ban ngu|(nguoi )?nuoc ngoai|giao
 _NOTE = re.compile(
     r"^(ghi chu|luu y|chu y|chu thich|huong dan|cach tinh|cong thuc|notes?)\b|\b(vi du|vd|he so \d|trang nay)\b"
 )
-_FOOTER = re.compile(r"\b(sua chua|(da|duoc|bi) sua|sua \d|chu k[yi]|k[yi] (ten|va|ghi)|xac nhan|thong ke)\b")
+_FOOTER = re.compile(r"\b(sua chua|(da|duoc|bi) sua|sua \d|chu k[yi]|k[yi] (ten|va|ghi)|xac nhan|thong ke|xem)\b")
 _TITLE_START = re.compile(
     r"(bang|so (diem|gd|giao duc|theo doi|goi)|phong|truong|diem (?!tb|trung binh)|ket qua|danh sach|tong hop|hoc k[yi]"
     r"|hk|k[yi] |ca nam|nam hoc|lop|khoi|mon|class|subject|term|\d\d?[a-z]\d*$)"
@@ -89,6 +89,8 @@ _EXAM = re.compile(
     ),
     re.IGNORECASE,
 )
+# A line to fill in, or a count such as "Môn Toán: 2".
+_TALLY = re.compile(r"[.…]{4}|^\W{0,3}môn (?:(?!lớp|khối|k[ìỳ]|hk|năm)[^\W\d]| ){1,30}: ?\d", re.IGNORECASE)
 _ROUND = re.compile(r"\b(?:lần|đợt|vòng|tháng) ?(?:thứ )?(?:\d+|i{1,3}\b)", re.IGNORECASE)
 _SCHOOL = re.compile(r"(?:trường|truong)(?:\s*+:)?\s++(?:trường\s++)?(.+)", re.IGNORECASE)
 
@@ -144,7 +146,7 @@ def pick_titles(rows: list[list[str]], follows_table: bool) -> list[list[str]]:
     """Between two tables, the footer of the first comes before the titles of the second."""
     if not follows_table:
         return rows
-    rows = [row for row in rows if not _FOOTER.search(words(" ".join(row))) and not re.search(r"[.…]{4}", row[0])]
+    rows = [row for row in rows if not _FOOTER.search(words(" ".join(row))) and not _TALLY.search(row[0])]
     return list(dropwhile(lambda row: not any(_TITLE_START.match(words(cell)) for cell in row), rows))
 
 
@@ -156,8 +158,8 @@ def is_about_other_things(titles: Sequence[str]) -> bool:
 
 def name_own_subject(titles: Sequence[str]) -> str | None:
     """What follows “Môn”, for a subject that is not in the catalogue."""
-    names = [found[1] for title in titles if (found := _OWN_SUBJECT.search(title))]
-    return _uncapitalise(names[-1]) if names else None
+    names = {_uncapitalise(name) for title in titles for name in _OWN_SUBJECT.findall(title)}
+    return names.pop() if len(names) == 1 else None
 
 
 def name_exam(titles: Sequence[str], sheet_name: str) -> str:
@@ -254,12 +256,17 @@ def has_own_title(rows: Sequence[Sequence[Cell]]) -> bool:
 
 
 def _find_subject_in(folded: str, subjects: Mapping[str, str]) -> str | None:
-    for following in _BEFORE_SUBJECT.findall(folded):
-        # "Môn Toán học kỳ 1" and "Môn Sinh học kỳ 1" both work, since either reading names the same subject.
-        start = [] if _NO_SUBJECT.match(following) else following.split()[:8]
-        for length in range(len(start), 0, -1):
-            if subject := find_subject(" ".join(start[:length]), subjects):
-                return None if _EXTRA_COURSE.match(" ".join(start[length:])) else subject
+    """None also where the line names several, as a footer does."""
+    named = {_find_subject_at(following, subjects) for following in _BEFORE_SUBJECT.findall(folded)} - {None}
+    return named.pop() if len(named) == 1 else None
+
+
+def _find_subject_at(folded: str, subjects: Mapping[str, str]) -> str | None:
+    # "Môn Toán học kỳ 1" and "Môn Sinh học kỳ 1" both work, since either reading names the same subject.
+    start = [] if _NO_SUBJECT.match(folded) else folded.split()[:8]
+    for length in range(len(start), 0, -1):
+        if subject := find_subject(" ".join(start[:length]), subjects):
+            return None if _EXTRA_COURSE.match(" ".join(start[length:])) else subject
     return None
 
 

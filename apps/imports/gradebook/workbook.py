@@ -4,8 +4,8 @@ from collections.abc import Iterator, Mapping, Sequence
 from copy import copy
 
 from apps.core.marks import read_number
-from apps.core.messages import Message
-from apps.imports.gradebook.cells import find_spoiled_letters, suggest_scale
+from apps.core.messages import BadInput, Message
+from apps.imports.gradebook.cells import suggest_scale
 from apps.imports.gradebook.context import ask_exam_names, settle_contexts
 from apps.imports.gradebook.garbage_collection import collector_paused
 from apps.imports.gradebook.history import place_history
@@ -18,6 +18,7 @@ from apps.imports.gradebook.rows import Body
 from apps.imports.gradebook.split_tests import join_split_tests
 from apps.imports.gradebook.tables import MOST_TABLES, SAMPLED_ROWS, choose_tables
 from apps.sheets import Sheet, column_letters
+from apps.sheets.lost_letters import check_letters
 from apps.sheets.vocabulary import IDENTITY_ROLES, Role
 from apps.students.subjects.aliases import index_subjects
 
@@ -56,8 +57,10 @@ def _read(
     found = choose_tables(sheets, corrections, subjects, book)
     book.tables = [table for table, _ in found]
     for table in book.tables:
-        if spoiled := find_spoiled_letters(sheets[table.sheet].rows[: table.rows[0] + SAMPLED_ROWS]):
-            return Gradebook(problems=[Problem("error", spoiled, table.sheet)])
+        try:
+            check_letters(sheets[table.sheet].rows[table.header_rows.start : table.rows[0] + SAMPLED_ROWS])
+        except BadInput as refusal:
+            return Gradebook(problems=[Problem("error", refusal.message, table.sheet)])
     settle_contexts(book, sheets, subjects)
     for table, body in found:
         _read_table(book, table, sheets[table.sheet], corrections, subjects, school_subjects)

@@ -11,7 +11,7 @@ from apps.imports.forms import describe_years_later
 from apps.imports.gradebook import Column, Problem, Record, Role, Table
 from apps.imports.gradebook.marks import find_source
 from apps.imports.gradebook.national_ids import MASK
-from apps.imports.preview.labels import join_labels, kind_labels, part_labels, role_labels, term_label
+from apps.imports.preview.labels import kind_labels, part_labels, role_labels, term_label
 from apps.imports.preview.people import period_of
 from apps.imports.preview.plan import Plan
 from apps.sheets import Cell, Sheet, cell_text, column_letters
@@ -77,7 +77,7 @@ def describe_column(column: Column, table: Table, names: SubjectNames, usual_sca
     if column.role is Role.MARK:
         meaning = names[column.subject or table.context.get("subject", "")] or meaning
         details = [
-            (part_labels() | join_labels()).get(column.joins or column.part or ""),
+            _("Counted in the mark before it") if column.joins else part_labels().get(column.part or ""),
             term_label(column.term) if column.term else "",
             column.year or describe_years_later(column.years_later),
             f"0–{column.scale:g}" if column.scale != usual_scale else "",
