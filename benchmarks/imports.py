@@ -14,7 +14,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache, partial
 from pathlib import Path
-from typing import Any
 
 import pandas as pd
 from openpyxl import Workbook
@@ -24,6 +23,7 @@ from apps.sheets import read_sheets
 from benchmarks.sites import empty_site
 from benchmarks.timing import best_seconds, duration, print_table
 from tests.support.sites import PASSWORD, Site
+from tests.support.visitor import Visitor
 
 SUBJECTS = "Toán,Văn,Anh,Lí,Hóa,Sinh,Sử,Địa,GDCD,Tin,C.nghệ,GDQP,Nhạc,Mĩ thuật"
 NAME_PARTS = ("Nguyễn Trần Lê Phạm Hoàng Vũ Đỗ", "Văn Thị Minh Ngọc Gia Đức Bảo", "An Bình Châu Dũng Hà Khoa Yến Đạt")
@@ -94,17 +94,13 @@ def running_site(*, full: bool) -> Iterator[Site]:
 def import_through_pages(site: Site, students: int) -> tuple[float, float]:
     """Into a new school: the seconds from sending the file to its preview, and to the stored marks."""
     data = make_gradebook(students)
-    session: Any = site.session(SCHOOLS.pop())
+    principal = Visitor(site, SCHOOLS.pop())
     start = time.perf_counter()
-    preview = session.post(f"{site.url}/imports/", files={"files": ("marks.xlsx", data)})
+    principal.upload(data, "marks.xlsx")
     previewed = time.perf_counter()
-    page = session.post(f"{preview.url}confirm/", {"version": 0})
-    while 'id="outcome"' not in page.text:
-        assert "<progress" in page.text, page.text
-        time.sleep(0.1)
-        page = session.get(page.url)
+    principal.press("//button[@id='confirm']").wait()
     stored = time.perf_counter()
-    assert str(students * len(SUBJECTS.split(","))) in re.sub(r"[.,]", "", page.text)
+    assert not principal.has_failed and str(students * len(SUBJECTS.split(","))) in re.sub(r"[.,]", "", principal.text)
     return previewed - start, stored - start
 
 
@@ -116,7 +112,7 @@ def main() -> None:
         with running_site(full=True) as site:
             full_class = min(import_through_pages(site, CLASS_SIZE)[0] for _ in range(3))
             sizes = (STUDENTS // 2, STUDENTS, STUDENTS * 5)
-            whole_way = {size: min(import_through_pages(site, size)[1] for _ in range(2)) for size in sizes}
+            whole_way = {size: import_through_pages(site, size)[1] for size in sizes}
             bare = {size: load_with_pandas(size) for size in sizes}
 
         def measure(size: int) -> list[str]:

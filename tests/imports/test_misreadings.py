@@ -51,7 +51,7 @@ def test_a_class_register_gives_each_page_its_own_subjects_and_leaves_the_other_
     "footer", ["Môn Toán|Môn Lý", "Môn Toán: 0\nMôn Lý: 2", "Kết quả cả năm xem trang sau", "Giáo viên môn Lý ký tên"]
 )
 def test_a_footer_says_nothing_of_the_next_page(footer):
-    book = read(f"Học kỳ 1\n{table('Toán', '5')}{footer}\n{table('TBm', '6')}")
+    book = read(f"Học kỳ 1\n{table('Toán', '5')}{footer}\n\n{table('TBm', '6')}")
     assert (book.tables[1].context["term"], book.tables[1].lacks_subject) == ("1", True)
 
 
