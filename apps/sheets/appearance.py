@@ -14,6 +14,7 @@ from xml.etree import ElementTree
 
 from apps.sheets.grid import Sheet, column_index
 
+SAMPLED_BYTES = 500_000  # of a sheet, to learn its columns' formats: several hundred rows
 _BUILT_IN_FORMATS = {2: "0.00", 4: "#,##0.00"}
 _FIXED_POINT = re.compile(r"[#,0]*[.]([0#]{1,2})(?![0#%eE])")
 _HIDDEN = re.compile(rb' hidden="(?:1|true)"')
@@ -69,7 +70,7 @@ def _look_at_xlsx(archive: zipfile.ZipFile, sheets: Mapping[str, Sheet]) -> Iter
             elif b"r" in numbers:
                 rows.append(range(numbers[b"r"] - 1, numbers[b"r"]))
         yield _hide(sheet, rows, columns)._replace(
-            decimals=_usual_places(_find_rounded(xml, places) if places else ()),
+            decimals=_usual_places(_find_rounded(xml[:SAMPLED_BYTES], places) if places else ()),
             unsaved_formulas=_blank_unsaved_formulas(xml, sheet, awaits_calculation),
         )
 
@@ -84,9 +85,13 @@ def _find_rounded(xml: bytes, places: Mapping[int, int]) -> Iterator[tuple[int, 
 
 def _blank_unsaved_formulas(xml: bytes, sheet: Sheet, awaits_calculation: bool) -> tuple[tuple[int, int], ...]:
     """Programs that write formulas cannot work them out. Some write no result, and some write 0 for every one."""
-    formulas = len(_FORMULA.findall(xml)) if b"</f>" in xml or b":f>" in xml[:1_000_000] else 0
-    found = [each for each in _BLANK_FORMULA.findall(xml) if b't="str"' not in each[0]] if formulas else []
-    if not (awaits_calculation and len(found) == formulas):
+    # Looking for a fixed text is faster than the pattern, and most sheets have none of these.
+    signs = [b"</f></c>", b"/></c>", b"<v></v>", *[b"</f><v>0<"] * awaits_calculation]
+    has_prefixes = b":sheetData" in xml[:SAMPLED_BYTES]
+    if not (has_prefixes or (b"</f>" in xml and any(sign in xml for sign in signs))):
+        return ()
+    found = [each for each in _BLANK_FORMULA.findall(xml) if b't="str"' not in each[0]]
+    if not (awaits_calculation and found and len(found) == len(_FORMULA.findall(xml))):
         found = [(attributes, zero) for attributes, zero in found if not zero]
     addresses = filter(None, (_ADDRESS.search(attributes) for attributes, _ in found))
     cells = tuple((int(address[2]) - 1, column_index(address[1].decode())) for address in addresses)

@@ -4,6 +4,7 @@ import datetime
 import re
 from collections import Counter
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from typing import TypeVar
 
 from apps.core.marks import DECIMALS, Mark, read_number, read_word_mark, round_half_up
@@ -24,6 +25,7 @@ def convert(cells: Sequence[Cell], read: Callable[[Cell], T]) -> list[T]:
     return list(map({cell: read(cell) for cell in set(cells)}.__getitem__, cells))
 
 
+@lru_cache(maxsize=4096)
 def read_mark(cell: Cell, scale: float, places: int = DECIMALS) -> Mark | Message | None:
     """The mark, None for a blank, or what is wrong with the cell."""
     number = read_number(cell)

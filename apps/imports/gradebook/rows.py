@@ -156,8 +156,12 @@ class RowSorter:
         return has_cells or any(is_mark(cells[index]) for index in self.marks)
 
     def _may_be_header(self, cells: list[Cell], header: range) -> bool:
-        repeats = any(cells[index] == self.rows[row][index] != "" for index in self.names for row in header)
-        return repeats or all(isinstance(cell, str) and not cell[:1].isdigit() for cell in cells)
+        for index in self.names:
+            for row in header:
+                if cells[index] == self.rows[row][index] != "":
+                    return True
+        # Marks come last, so a student's row fails at once.
+        return all(isinstance(cell, str) and not cell[:1].isdigit() for cell in reversed(cells))
 
     def _read_section(self, cells: list[Cell]) -> Context:
         section = {} if self._count_marks(cells) else read_titles([cells], self.finder.subjects)
