@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
+from tests.ops.stored import STORED
 from tests.support.gradebooks import grade_sheet
 from tests.support.sites import PASSWORD
 from tests.support.visitor import Visitor
@@ -40,7 +41,8 @@ def test_the_installed_demo_runs_the_main_job(install, make_site, browser, tmp_p
 
     site = make_site(NANGKHIEU_DEMO_PASSWORD=PASSWORD)
     site.command = [tmp_path / "environment/bin/nangkhieu"]
-    assert "restore" in site.run("--help").stdout
+    restored = site.run("restore", STORED / "backup-1.zip")
+    assert restored.returncode == 0, restored.stderr
     principal = Visitor(site.start("demo", "--no-browser"), "principal")
     assert not principal.upload(grade_sheet(40)).press("//button[@id='confirm']").wait().has_failed
     model_page = principal.open("/models/train/").press(PRIMARY_BUTTON).wait().path
