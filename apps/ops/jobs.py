@@ -1,5 +1,9 @@
-"""Importing this registers the daily backup."""
+"""This app's chores."""
 
-from apps.ops.backup import automatic
+from django.contrib.sessions.backends.db import SessionStore
 
-__all__ = ["automatic"]
+from apps.jobs.kinds import hourly
+from apps.ops.backup.automatic import back_up_daily
+
+hourly(back_up_daily)
+hourly(SessionStore.clear_expired)

@@ -93,16 +93,26 @@ def test_static_files_too_much_and_a_busy_port(make_site):
     assert "is in use" in make_site().run("serve", "--port", str(site.port)).stderr
 
 
-def test_a_request_whose_body_never_comes_whole_is_not_acted_on(make_site):
-    site = make_site().start()
+def request_for_first_admin(site):
     session = requests.Session()
     session.get(f"{site.url}/setup/")
     form = {"level": "department", "name": "Sở", "full_name": "Quản Trị", "username": "quantri"}
     form |= dict.fromkeys(["new_password1", "new_password2"], "hoa-phuong-do-77")
-    whole = requests.Request(
-        "POST", f"{site.url}/setup/", data={"csrfmiddlewaretoken": session.cookies["csrftoken"], **form}
-    )
-    request = session.prepare_request(whole)
+    form["csrfmiddlewaretoken"] = session.cookies["csrftoken"]
+    return session.prepare_request(requests.Request("POST", f"{site.url}/setup/", data=form))
+
+
+def test_the_first_admin_is_made_once_however_often_the_button_is_pressed(empty_site):
+    request = request_for_first_admin(empty_site.start())
+    with ThreadPoolExecutor(4) as hands:
+        answers = hands.map(lambda _: requests.Session().send(request, allow_redirects=False), range(4))
+        assert max(answer.status_code for answer in answers) == 302
+    assert ask(empty_site, "SELECT count(*) FROM schools_department") == 1
+
+
+def test_a_request_whose_body_never_comes_whole_is_not_acted_on(make_site):
+    site = make_site().start()
+    session, request = requests.Session(), request_for_first_admin(site)
     with closing(http.client.HTTPConnection("127.0.0.1", site.port)) as connection:
         connection.request("POST", "/setup/", request.body, {**request.headers, "Content-Length": "9999"})
         connection.sock.shutdown(socket.SHUT_WR)

@@ -9,7 +9,6 @@ from pathlib import Path
 from django.conf import settings
 from django.utils import timezone
 
-from apps.jobs.kinds import hourly
 from apps.ops import schema
 from apps.ops.backup.archive import DRAFT_SUFFIX, write_archive
 
@@ -22,7 +21,6 @@ def back_up_before(event: str) -> Path:
     return _back_up(f"before-{event}")
 
 
-@hourly
 def back_up_daily() -> None:
     for draft in _folder().glob(f"*{DRAFT_SUFFIX}"):
         draft.unlink(missing_ok=True)

@@ -10,6 +10,7 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext_lazy as _
 
+from apps.ops.models import Installation
 from apps.schools.access import public
 from apps.schools.forms import NewPasswordForm, PersonForm
 from apps.schools.models import Department, Role, School, User
@@ -50,6 +51,9 @@ def setup(request: HttpRequest) -> HttpResponse:
     if place.is_valid() and person.is_valid() and password.is_valid():
         name, level = place.cleaned_data["name"], place.cleaned_data["level"]
         with transaction.atomic():
+            Installation.objects.select_for_update().first()  # Of two presses at once, only one may find no admin.
+            if User.objects.exists():
+                return redirect("schools:sign_in")
             admin.department = Department.objects.create(name=name)
             password.save()
             school = admin.department.schools.create(name=name, level=level) if level in School.Level.values else None
