@@ -15,3 +15,4 @@ for name in ("REDIS_URL", "NANGKHIEU_URL"):
 from config.settings import *  # noqa: E402, F403
 
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]
+DAILY_BACKUPS = 0
