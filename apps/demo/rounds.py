@@ -6,7 +6,8 @@ from random import Random
 from django.utils import timezone
 
 from apps.core.periods import year_label
-from apps.demo.pupils import APTITUDES
+from apps.demo.pupils import APTITUDES, COMBINATIONS, Pupil
+from apps.rounds.guidance.family_reports import GRADE_9_SUBJECTS, save_report
 from apps.rounds.models import Entry, Option, Round
 from apps.rounds.offer.options import USUAL_COMBINATIONS
 from apps.rounds.publishing.classes import publish, split_into_classes
@@ -19,6 +20,8 @@ from apps.schools.models import School, User
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.ui.pages import say
 
+REPORTS_ONE_IN = 12
+
 
 def add_round(principal: User) -> None:
     school = principal.school
@@ -28,6 +31,8 @@ def add_round(principal: User) -> None:
     round = _start(school, principal)
     open_wishes(round, principal, timezone.localdate() + timedelta(days=14) if is_under_way else None)
     _invent_wishes(round, principal, random, share=0.9 if is_under_way else 0.98)
+    if round.is_for_admitted:
+        _invent_reports(round, random)
     if not is_under_way:
         _finish(round, principal)
 
@@ -75,6 +80,12 @@ def _invent_wishes(round: Round, principal: User, random: Random, share: float) 
             answers.append(Answer(member.pk, wishes[: random.choice([2, 3, 3, 3])]))
     save_wishes(round, answers[::3], Entry.Source.STAFF, principal)
     save_wishes(round, answers, Entry.Source.FAMILY, None)
+
+
+def _invent_reports(round: Round, random: Random) -> None:
+    """A few families add their child's marks of grade 9, and favourite subjects."""
+    for entry in round.entries.select_related("round__school").order_by("pk")[::REPORTS_ONE_IN]:
+        save_report(entry, Pupil(random).marks(GRADE_9_SUBJECTS), random.sample(COMBINATIONS[0], 2), None)
 
 
 def _finish(round: Round, principal: User) -> None:

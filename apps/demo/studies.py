@@ -28,7 +28,7 @@ def _add_warning(school: School, principal: User) -> None:
         "group": Group(school.year, 9).key,
         "later": "0:2:average",
         "subject": "math",
-        "pass_mark": "6.5",
+        "pass_mark": "5",
         "earlier": "0:1:average",
     }
     form = WarningForm(asked, school, groups_of(reach_of(principal)).values(), asked)

@@ -53,7 +53,7 @@ def test_the_first_warning_and_pooled_tree_say_what_they_did(make_site):
 from apps.ops.server import migrate; migrate()
 from apps.comparison.models import PooledModel
 from apps.studies.models import Study
-asked, pooled = Study.objects.get(pk=1).warning, PooledModel.objects.get()
+asked, pooled = Study.objects.get(pk=2).warning, PooledModel.objects.get()
 print(asked.grade, asked.subject, asked.later.key, asked.inputs.slots[0].key, end=" ")
 print(pooled.grade, pooled.students, pooled.tree.answer, f"{pooled.tree.report.verdict.tree.accuracy:.2f}")
 """)

@@ -22,6 +22,8 @@ from apps.studies.warnings.forms import ListSizeForm, WarningForm
 from apps.ui.downloads import Table, download_workbook
 from apps.ui.pages import paginate, render_page
 
+STUDENTS_PER_PAGE = 30
+
 
 @allow(*STAFF)
 def warning_list(request: StaffRequest) -> HttpResponse:
@@ -45,7 +47,9 @@ def new_warning(request: StaffRequest) -> HttpResponse:
 def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
     study, reach = find_study(request, study_id, kind=Study.Kind.WARNING), reach_of(request.user)
     watched, question, address = WatchList(study, request.school), study.warning, node_urls(study)
-    flags, year = watched.flags(reach), watched.group.year
+    named, year = watched.named_to(reach), watched.group.year
+    page = paginate(request, named, STUDENTS_PER_PAGE)
+    page.object_list = flags = watched.flags(list(page), reach)
     context = {
         "study": study,
         "watched": watched,
@@ -57,8 +61,8 @@ def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
             (show_rule(study.tree, sign.rule, study.wording, address(sign.rule.leaf)), sign.failed)
             for sign in find_signs(study.tree)
         ],
-        "page": paginate(request, flags),
-        "unnamed": watched.count_taught(reach) - len(flags),
+        "page": page,
+        "unnamed": len(watched.taught(reach)) - len(named),
         "has_latest": any(flag.latest_mark is not None for flag in flags),
         "has_results": any(flag.later_mark is not None for flag in flags),
         "size_form": ListSizeForm(initial={"size": question.list_size}),
@@ -81,6 +85,7 @@ def set_list_size(request: StaffRequest, study_id: int) -> HttpResponse:
 @allow(*STAFF)
 def export(request: StaffRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id, kind=Study.Kind.WARNING)
+    watched, reach = WatchList(study, request.school), reach_of(request.user)
     header = [_("Student code"), _("Full name"), _("Class"), _("Chance of failing (%)")]
     header += [_("Latest mark"), _("Why"), _("Actual mark")]
     rows = [
@@ -93,7 +98,7 @@ def export(request: StaffRequest, study_id: int) -> HttpResponse:
             "; ".join(flag.reasons or []),
             flag.later_mark,
         ]
-        for flag in WatchList(study, request.school).flags(reach_of(request.user))
+        for flag in watched.flags(watched.named_to(reach), reach)
     ]
     log(request.school, request.user, Topic.EXPORT, log_events.WARNING_EXPORTED(title=study.title))
     return download_workbook(study.title, Table(_("Early warning"), header, rows))

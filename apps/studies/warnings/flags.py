@@ -1,6 +1,7 @@
 """Whom an early warning lists today. Nothing is stored: the list follows the marks."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -19,11 +20,12 @@ from apps.students.visibility import Reach
 from apps.studies.models import Study
 from apps.studies.warnings.questions import Catches
 
+SIGN_ERRORS = 2  # standard errors; a smaller lead over the usual share of failures is often luck
 LEAST_CHANCE = 0.01  # no forecast is shown as certain
 
 
 class Sign(NamedTuple):
-    """A rule after which failing was commoner than among all the students."""
+    """A rule after which failing was clearly commoner than among all the students."""
 
     rule: Rule
     failed: float  # the share of its students who did
@@ -46,7 +48,8 @@ def on_scale_of_ten(mark: float, subject: str) -> float:
 def find_signs(tree: Tree) -> list[Sign]:
     """The surest first."""
     shares = _failing_shares(tree)
-    signs = [Sign(rule, float(shares[rule.leaf])) for rule in rules_of(tree) if shares[rule.leaf] > shares[0]]
+    is_sign = shares > shares[0] + SIGN_ERRORS * np.sqrt(shares[0] * (1 - shares[0]) / np.maximum(tree.rows, 1))
+    signs = [Sign(rule, float(shares[rule.leaf])) for rule in rules_of(tree) if is_sign[rule.leaf]]
     return sorted(signs, key=lambda sign: -sign.failed)
 
 
@@ -71,7 +74,7 @@ class WatchList:
         is_marked = ~np.isnan(cohort.marks)
         if not is_marked[:, -1].any():
             return {}
-        forecast = ranking.outlook.forecast(cohort.earlier())
+        forecast = ranking.outlook.forecast(replace(cohort.earlier(), classes=None))  # classes move only standings
         chances = forecast.chance_below(on_scale_of_ten(self.question.pass_mark, subject))[:, 0].tolist()
         # Once the grade has begun a subject, a student with no mark in it does not take it.
         in_subject = is_marked[:, :, cohort.subjects.index(subject)]
@@ -94,22 +97,27 @@ class WatchList:
         chosen = len(self.listed) / len(self.chances) if self.question.list_size and self.chances else None
         return self.question.ranking.catches(chosen) if self.question.ranking else None
 
-    def count_taught(self, reach: Reach) -> int:
-        """In any subject, and so including those whom `flags` does not name."""
-        return reach.students().filter(pk__in=self.listed).count()
+    def taught(self, reach: Reach) -> list[int]:
+        """The listed students whom this person teaches, in any subject."""
+        if reach.whole_school:
+            return self.listed
+        own = set(reach.students().filter(pk__in=self.listed).values_list("pk", flat=True))
+        return [student for student in self.listed if student in own]
 
-    def flags(self, reach: Reach) -> list[Flag]:
-        """Those of the teacher's homeroom, and of the classes where they teach the subject."""
+    def named_to(self, reach: Reach) -> list[int]:
+        """Those of a teacher's homeroom, and of the classes where they teach this subject."""
+        teaches = {pk: subjects for pk, subjects in reach.subjects.items() if self.question.subject in subjects}
+        return self.taught(Reach(reach.whole_school, reach.homerooms, teaches))
+
+    def flags(self, ids: Sequence[int], reach: Reach) -> list[Flag]:
+        """For some of the students `named_to` this person."""
         subject, year, inputs = self.question.subject, self.group.year, self.question.inputs
-        teaches = {class_id: subjects for class_id, subjects in reach.subjects.items() if subject in subjects}
-        students = Reach(reach.whole_school, reach.homerooms, teaches).students().filter(pk__in=self.listed)
-        latest, later = (
-            read_marks(students, inputs.periods(year)),
-            read_marks(students, [self.question.later.period(year)]),
-        )
-        fully_seen = reach.homeroom_students().filter(pk__in=self.listed).values_list("pk", flat=True)
-        reasons = self._reasons({each: inputs.pick(latest.get(each, {})) for each in fully_seen})
-        named = with_class_name(Student.objects.filter(pk__in=students.values("pk")), year).in_bulk()
+        students = Student.objects.filter(pk__in=ids)
+        latest = read_marks(students, inputs.periods(year))
+        later = read_marks(students, [self.question.later.period(year)])
+        fully_seen = set(self.taught(Reach(reach.whole_school, reach.homerooms)))
+        reasons = self._reasons({each: inputs.pick(latest.get(each, {})) for each in ids if each in fully_seen})
+        named = with_class_name(students, year).in_bulk()
         return [
             Flag(
                 named[each],
@@ -118,7 +126,7 @@ class WatchList:
                 later.get(each, {}).get(subject),
                 reasons.get(each),
             )
-            for each in self.listed
+            for each in ids
             if each in named
         ]
 
