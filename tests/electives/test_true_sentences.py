@@ -103,7 +103,7 @@ def check_notes(text, advised, chart, marks):
 
 
 def words(element):
-    return " ".join(element.text_content().split())
+    return " ".join(" ".join(element.itertext()).split())
 
 
 def read_chart(element):

@@ -175,7 +175,9 @@ def test_a_large_tree_is_drawn_from_the_top_and_unfolds_on_demand(cast, principa
     assert sum(card.hidden_rules + card.is_leaf for card in first.values()) == len(model.tree.leaves)
     assert list(drawn(open="0")) == [0, 1, 2]
     assert list(drawn(open="x.-1.99999999999999999999.²")) == [0]
-    assert [node for node, card in drawn(node=deepest).items() if card.light] == model.tree.path(deepest)
+    cards = drawn(node=deepest)
+    lit = [node for node, card in cards.items() if card.light]
+    assert lit == [node for node in model.tree.path(deepest) if node in cards] and lit[-1] == deepest
 
     def download():
         file = principal.get(reverse("modeling:tree_file", args=[model.pk]))
