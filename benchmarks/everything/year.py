@@ -63,14 +63,13 @@ class Year:
         user, group = self.principal, self.ninth.key
         user.open("/models/aptitudes/").submit()
         # The founding method does not prune, and so makes the largest pages.
-        user.open(f"/models/train/?advised={group}&kind=outcome").submit(method="founding")
+        user.open(f"/models/train/?advised={group}").submit(method="founding")
         user.explore(user.path, within=user.path)
-        user.open(f"/models/train/?advised={group}&kind=outcome").submit(method="auto")
+        user.open(f"/models/train/?advised={group}").submit(method="auto")
         if user.forms("use/"):
             user.submit("use/")
-        user.open(f"/advice/new/?group={group}").submit()
+        user.open(f"/advice/new/").submit(group=group, grade="10")
         user.open(f"/advice/students/{self.enrolled[0].student_id}/").submit(action="accept")
-        user.post(f"{user.path}what-if/", [])
         user.open(f"/advice/groups/{group}/").submit("accept/")
         user.open(f"/advice/try/?group={group}").submit()
 

@@ -2,6 +2,7 @@ from collections import Counter
 
 import pytest
 from django_scopes import scope
+from msgspec.structs import replace
 
 from apps.core.messages import BadInput
 from apps.core.periods import Period
@@ -19,6 +20,7 @@ from apps.students.classes.groups import Group
 from apps.students.models import Student
 from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
 from tests.electives.conftest import NINTH
+from tests.electives.support import give_advice
 from tests.modeling.cohorts import SUBJECTS, add_labelled, add_years, at_random, by_noisy_best, by_threshold, place
 from tests.support.cast import YEAR, add_user, give_marks
 
@@ -110,6 +112,24 @@ def test_recorded_aptitudes_are_learned_once_and_used_only_if_the_tree_passes(ca
     add_labelled(cast.school, label_of)
     assert [give(EIGHTH, 9).basis for _ in range(2)] == [basis, basis]
     assert StoredModel.objects.count() == 1
+
+
+def test_a_tree_that_failed_is_grown_again_once_more_aptitudes_are_recorded(cast, give):
+    add_labelled(cast.school, at_random, 25)
+    assert give(EIGHTH, 9).basis == Basis.OUTLOOK
+    add_labelled(cast.school, by_threshold, year=YEAR - 1)
+    assert [give(EIGHTH, 9).model.number for _ in range(2)] == [2, 2]
+
+
+def test_a_safer_elective_that_ranks_about_as_high_is_named(cast):
+    scores = {"physics": 0.51, "informatics": 0.5}
+    found = give_advice(cast.student, scores, electives=list(scores), takes=1)
+    risky = replace(found.outlooks["physics"], tier=0, chances=(0, 0.4, 0.6, 0, 0))
+    found.outlooks = {"physics": risky, "informatics": replace(risky, chances=(0, 0.1, 0.9, 0, 0))}
+    found.save()
+    assert "The risk is lower in Informatics, where the student would stand about as high." in (
+        Case(advice_of(cast.student)).notes
+    )
 
 
 def test_the_aptitude_comes_first_and_the_outlook_fills_the_rest(cast, give):

@@ -78,6 +78,9 @@ def test_two_files_of_history_lead_to_printed_slips(browser, make_site, postgres
     assert [len(names) for _student, names, _order in slips] == [TAKES] * STUDENTS
     assert STUDENTS / 4 < min(advised.values()) <= max(advised.values()) < 3 * STUDENTS / 4
     expect(page.locator(".slip .signer")).to_have_count(STUDENTS)
+    page.emulate_media(media="print")
+    expect(page.locator("main .notice:visible")).to_have_count(0)
+    page.emulate_media(media="null")
     assert page.pdf(format="A4").count(b"/Type /Page\n") == STUDENTS
 
     page.locator(".back a").click()

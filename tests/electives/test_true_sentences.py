@@ -90,15 +90,24 @@ def check_notes(text, advised, chart, marks):
     assert (
         {key for key in advised if chart[key][0] < 5} <= set(at_risk) <= {key for key in advised if chart[key][1] <= 5}
     )
+    if safer := re.search(r"risk is lower in (.+?), where", text):
+        assert at_risk and all(key not in advised and chart[key][0] >= 5 for key in safer[1].split(", "))
     if equals := re.search(r"about equally well in (.+?):", text):
         assert {key in advised for key in equals[1].split(", ")} == {True, False}
     if not (tree := re.search(r"The decision tree points to (\w): (.+?)\.(?: [A-Z]|$)", text)):
         return 0
     assert tree[1] == advised[0]
     reasons = re.split(r"; (?!fits|a tie)", tree[2])
+    counted = set(SUBJECTS)
     for reason in reasons:
-        parts = re.fullmatch(r"(.+\)): (.+)", reason) or re.fullmatch(r"(.+?)(?: \((.+)\))?", reason)
-        check(Reason(*parts.groups("")), dict.fromkeys(SUBJECTS) | marks)
+        # A rule says once which subjects its averages cover.
+        if scope := re.search(r", (not counting|counting only) (\w(?:, \w\b)*)", reason):
+            named = set(scope[2].split(", "))
+            counted = named if scope[1] == "counting only" else set(SUBJECTS) - named
+            reason = reason.replace(scope[0], "")
+        parts = re.fullmatch(r"(.+\)): (.+)", reason) or re.fullmatch(r"(.+?)(?: \(([^(]+)\))?", reason)
+        read = {key: marks.get(key) if key in counted or "average" not in reason else None for key in SUBJECTS}
+        check(Reason(*parts.groups("")), read)
     return len(reasons)
 
 

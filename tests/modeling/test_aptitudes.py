@@ -2,6 +2,7 @@ from django.urls import reverse
 
 from apps.schools.models import AuditEntry
 from apps.students.models import Student
+from tests.modeling.cohorts import add_cohort
 
 GRID = reverse("modeling:aptitudes")
 
@@ -69,3 +70,10 @@ def test_a_colleagues_newer_choice_is_kept_and_named(cast, sign_in):
     response = mark(sign_in(cast.teacher), cast.student, "literature")
     assert cast.student.aptitude == "math"
     assert f"Someone else has just marked {cast.student}" in response.text
+
+
+def test_a_grade_that_has_no_classes_has_a_grid(cast, sign_in):
+    [student] = add_cohort(cast.school, 1, grade=7, name="7")
+    whole_grade = student.enrolments.get().school_class
+    assert whole_grade.is_whole_grade
+    assert student.full_name in sign_in(cast.principal).get(GRID, {"class": f"class-{whole_grade.pk}"}).text

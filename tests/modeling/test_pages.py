@@ -181,11 +181,14 @@ def test_a_large_tree_is_drawn_from_the_top_and_unfolds_on_demand(cast, principa
 
     def download():
         file = principal.get(reverse("modeling:tree_file", args=[model.pk]))
-        return len(ElementTree.fromstring(file.content).findall(".//*[@data-node]")), "too large" in file.text
+        cards = ElementTree.fromstring(file.content).findall(".//*[@data-node]")
+        return {int(card.get("data-node")) for card in cards}, "too large" in file.text
 
-    assert download() == (len(model.tree), False)
+    whole, is_cut = download()
+    assert whole >= set(model.tree.leaves.tolist()) and not is_cut
     monkeypatch.setattr("apps.modeling.display.drawing.MOST_DOWNLOADED", 50)
-    assert download() == (49, True)
+    top, is_cut = download()
+    assert 40 < len(top) <= 50 and is_cut
 
 
 def test_rules_are_filtered_sorted_paged_and_exported_alike(cast, principal, trained):

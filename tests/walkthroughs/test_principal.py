@@ -67,40 +67,29 @@ def bring_in_marks(page):
         follow(page, "Tải thêm tệp")
 
 
-def learn_from_later_marks(page):
-    take_next_step(page)
-    arrive(page, "Huấn luyện")
-    expect(page.locator("#kind-outcome")).to_be_checked()
-    press(page, "Huấn luyện")
-    expect(page.locator("#verdict")).to_be_visible()
-    arrive(page, "Khối 9")
-
-
 def advise(page):
     open_menu(page, "Tư vấn chọn môn")
     follow(page, "Môn làm căn cứ")
     arrive(page, "Môn làm căn cứ")
-    follow(page, "Gợi ý và duyệt")
-    follow(page, "Tạo gợi ý")
-    follow(page, "Sửa danh sách môn")
+    follow(page, "Môn trường mở")
+    page.locator("a[href$='/offer/10/']").click()
     arrive(page, "Môn lựa chọn khối 10")
     page.get_by_label("Mĩ thuật", exact=True).uncheck()
     press(page, "Lưu")
-    arrive(page, "Tạo gợi ý")
-    expect(page.locator("#plan")).not_to_contain_text("Mĩ thuật")
-    press(page, "Tạo gợi ý")
+    open_menu(page, "Trang chủ")
+    press(page, "Tư vấn cho học sinh")
     expect(page.locator("#results")).to_contain_text(GIFTED)
+    expect(page.locator("#tally")).not_to_contain_text("Mĩ thuật")
     arrive(page, "Khối 9")
 
 
 def review_and_sign(page):
     take_next_step(page)
     follow(page, "Duyệt các gợi ý")
-    expect(page.locator("#results tbody tr").first).to_contain_text("Điểm số chưa đủ để kết luận")
+    expect(page.locator("#results tbody tr").first).to_contain_text("Thiếu điểm")
     follow(page, ABSENT)
     arrive(page, ABSENT)
-    expect(page.locator(".advice-answer")).to_contain_text("Chưa có điểm môn Khoa học tự nhiên")
-    expect(page.locator(".advice-answer .candidates")).to_contain_text("Vật lí")
+    expect(page.locator(".advice-answer")).to_contain_text("không có điểm số môn Khoa học tự nhiên")
     page.get_by_text("Chọn môn khác").click()
     for box in page.locator("#decision [name=chosen]").all():
         box.set_checked(box.get_attribute("value") == "music")
@@ -172,8 +161,8 @@ def answer_a_parent(page):
     follow(page, GIFTED)
     follow(page, "Tư vấn chọn môn")
     expect(page.locator(".advice-answer .chips span").first).to_have_text("Địa lí")
-    expect(page.locator(".advice-answer")).to_contain_text("9,8")
-    expect(page.locator("#changes")).to_contain_text("→")
+    expect(page.locator("#marks")).to_contain_text("9,8")
+    expect(page.locator(".counted-rule").first).to_contain_text("học sinh khóa trước")
     arrive(page, GIFTED)
     follow(page, "Nguyện vọng")
     expect(page.locator("main h2").first).to_contain_text("TH2")
@@ -186,7 +175,6 @@ def test_from_unlabelled_marks_of_two_years_to_signed_slips_and_published_classe
     site.python(EMPTY_SCHOOL)
     page = browser.open(site, "hieutruong")
     bring_in_marks(page)
-    learn_from_later_marks(page)
     advise(page)
     review_and_sign(page)
     take_wishes(page, tmp_path / "nguyen-vong.xlsx")

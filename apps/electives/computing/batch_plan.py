@@ -67,13 +67,19 @@ def first_to_advise(school: School, groups: Iterable[Group]) -> Group | None:
 
 
 def find_aptitude_model(school: School, cohort: Group, report: Report) -> StoredModel | None:
-    """The one in use or, where teachers have recorded enough aptitudes, a first one that is not yet stored."""
-    if model := model_for(cohort):
+    """The one in use or, where teachers have recorded enough aptitudes, a new one that is not yet stored.
+
+    One is grown if there is none, and again while none has passed its test and more aptitudes have been recorded.
+    """
+    model = model_for(cohort)
+    own = StoredModel.objects.filter(grade=cohort.grade, for_admitted=cohort.is_admission_list)
+    if model and any(each.can_advise for each in own.only("labels", "source")):
         return model
-    if with_aptitude().count() >= LEAST_STUDENTS:
+    if with_aptitude().count() >= (model.students + 1 if model else LEAST_STUDENTS):
         with suppress(BadInput):  # such as aptitudes that only copy the best mark: the outlook then decides alone
-            return build_model(school, suggest_recipe(school, cohort), compare=False, report=report)
-    return None
+            grown = build_model(school, suggest_recipe(school, cohort), compare=False, report=report)
+            return grown if grown.can_advise or not model else model
+    return model
 
 
 def plan_batch(school: School, marks: CohortMarks, grade: int, model: StoredModel | None) -> Batch:

@@ -21,7 +21,7 @@ from apps.modeling.models import Origin, StoredModel, StoredOutlook
 from apps.modeling.outlooks.cohort_marks import read_cohort
 from apps.modeling.outlooks.learning import keep_outlook
 from apps.modeling.training.tested_tree import Report
-from apps.modeling.training.versions import store
+from apps.modeling.training.versions import put_in_use, store
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 from apps.students.classes.groups import Group
@@ -95,7 +95,7 @@ def store_advice(author: User, prepared: Prepared, *, renews_decided: bool = Fal
     batch, group, school = prepared.batch, prepared.group, prepared.batch.school
     lock_school(school.pk)
     if prepared.model and not prepared.model.pk:
-        store(prepared.model, author)
+        put_in_use(store(prepared.model, author), author)
     assert batch.outlook is not None
     batch.author, batch.outlook = author, keep_outlook(batch.outlook)
     batch.save()

@@ -18,7 +18,7 @@ from apps.mining.rules import Rule, rule_at
 from apps.modeling.display.wording import Wording
 from apps.modeling.outlooks.band_trees import AVERAGE, band_names, count_rule, find_node, with_average, word_rule
 from apps.modeling.outlooks.forecasts import ElectiveOutlook
-from apps.ui.components import percent
+from apps.ui.components import percent, signed
 
 
 class ElectiveReasons(NamedTuple):
@@ -70,6 +70,9 @@ class Case:
         if at_risk := advice.at_risk:
             sentence = _("There is a real risk of a mark under %(mark)s in %(electives)s.")
             notes.append(sentence % {"mark": PASS_MARK, "electives": ", ".join(at_risk)})
+            if safer := self._safer_equals():
+                sentence = _("The risk is lower in %(electives)s, where the student would stand about as high.")
+                notes.append(sentence % {"electives": listed(advice.names, safer)})
         if found.doubt == Doubt.MISSING and (lacking := self._lacking()):
             sentence = _("There is no recent numeric mark in %(subjects)s, so the forecasts are less sure.")
             notes.append(sentence % {"subjects": listed(advice.names, lacking)})
@@ -160,10 +163,10 @@ class Case:
             (outlook.others, _("%(change)s for the other subjects")),
         ]
         subjects = listed(self.advice.names, sources)
-        changes = (text % {"change": _signed(change), "subjects": subjects} for change, text in parts if change)
+        changes = (text % {"change": signed(change), "subjects": subjects} for change, text in parts if change)
         return _("Expected %(expected)s: the grade's usual %(parts)s.") % {
             "expected": show_mark(outlook.expected),
-            "parts": ", ".join([show_mark(outlook.usual), *changes]),
+            "parts": "; ".join([show_mark(outlook.usual), *changes]),
         }
 
     def counted_rule(self, elective: str) -> str:
@@ -178,6 +181,13 @@ class Case:
             )
         return self.worded_rules[key]
 
+    def _safer_equals(self) -> list[str]:
+        """Left out, though the test cannot tell them from an elective at risk. The order itself ignores risk."""
+        outlooks, taken = self.recommendation.outlooks, self.advice.electives
+        tiers = {outlooks[key].tier for key in taken if key in outlooks and outlooks[key].is_at_risk}
+        left_out = (key for key in self.batch.electives if key in outlooks and key not in taken)
+        return [key for key in left_out if outlooks[key].tier in tiers and not outlooks[key].is_at_risk]
+
     def _lacking(self) -> list[str]:
         assert self.batch.outlook is not None
         sources = self.batch.outlook.outlook.sources
@@ -188,7 +198,3 @@ class Case:
 def as_cases(found: Iterable[Advice]) -> list[Case]:
     worded_rules: dict[tuple[int, str, int], str] = {}
     return [Case(advice, worded_rules) for advice in found]
-
-
-def _signed(change: float) -> str:
-    return ("+" if change > 0 else "−") + show_mark(abs(change))

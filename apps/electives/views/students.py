@@ -52,7 +52,7 @@ def _advised_page(
     groups = advised_groups(reach)
     queue = groups.get(request.GET.get("queue", ""))
     own = None if case.batch.for_admitted else _group_of(student, case.batch.cohort_year)
-    group = own or case.batch.cohort
+    group = own if own and own.key in groups else case.batch.cohort
     override_form = _override_form(request.POST if action == "override" else None, case)
     if action in ("accept", "override", "reopen") and _decide(request, action, recommendation, override_form):
         if queue and action != "reopen":

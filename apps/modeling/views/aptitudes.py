@@ -12,7 +12,7 @@ from apps.db.planner import in_bulk
 from apps.modeling.dataset.aptitudes import Change, aptitudes_to_offer, save_aptitudes
 from apps.modeling.dataset.inputs import consenting
 from apps.schools.access import STAFF, StaffRequest, allow
-from apps.students.classes.groups import groups_of
+from apps.students.classes.groups import Group, class_order
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.students.visibility import reach_of
@@ -27,7 +27,9 @@ LONGEST_LABEL = 100
 @in_bulk()
 def aptitudes(request: StaffRequest) -> HttpResponse:
     reach = reach_of(request.user)
-    classes = {key: group for key, group in groups_of(reach).items() if group.school_class}
+    # Even a class that only stands in for its grade, which other pages leave out.
+    in_order = sorted(reach.classes(), key=lambda each: (-each.year, each.grade, class_order(each.name)))
+    classes = {group.key: group for group in (Group(each.year, each.grade, each) for each in in_order)}
     if not classes and "class" not in request.GET:
         return render(request, "modeling/aptitudes.html")
     homerooms = [group for group in classes.values() if group.school_class and group.school_class.pk in reach.homerooms]

@@ -20,7 +20,7 @@ from apps.modeling.display.results import Results, describe_columns
 from apps.modeling.display.rule_list import download_rules, list_rules, show_rule
 from apps.modeling.display.shares import shares_at
 from apps.modeling.forms.method import describe_options
-from apps.modeling.models import StoredModel
+from apps.modeling.models import StoredModel, StoredOutlook
 from apps.modeling.training.versions import models_in_use, put_in_use
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.students.classes.groups import groups_of
@@ -34,7 +34,9 @@ VERSIONS_SHOWN = 6
 
 @allow(PRINCIPAL)
 def model_list(request: StaffRequest) -> HttpResponse:
+    outlooks = StoredOutlook.objects.defer("band_trees").order_by("grade", "-for_admitted", "pk")
     context = {
+        "outlooks": {each.purpose_name: each for each in outlooks}.values(),  # the latest for each grade
         "in_use": _versions().filter(is_in_use=True).order_by("grade", "-for_admitted"),
         "page": paginate(request, _versions()),
         "has_marks": ReportCard.objects.exists(),
