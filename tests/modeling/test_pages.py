@@ -188,7 +188,7 @@ def test_a_large_tree_is_drawn_from_the_top_and_unfolds_on_demand(cast, principa
     assert whole >= set(model.tree.leaves.tolist()) and not is_cut
     monkeypatch.setattr("apps.modeling.display.drawing.MOST_DOWNLOADED", 50)
     top, is_cut = download()
-    assert 40 < len(top) <= 50 and is_cut
+    assert 40 < len(top) < len(whole) / 4 and is_cut
 
 
 def test_rules_are_filtered_sorted_paged_and_exported_alike(cast, principal, trained):

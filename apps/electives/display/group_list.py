@@ -1,12 +1,13 @@
 """A group's advice as a list: who may see it, what can be filtered, and the order of the review queue."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cached_property
 from typing import Any
 
 from django import forms
 from django.db import models
-from django.db.models import Count, ExpressionWrapper, Max, Q, QuerySet
+from django.db.models import Count, ExpressionWrapper, Q, QuerySet
 from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
@@ -73,13 +74,13 @@ class GroupAdvice:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        waits = Q(decision=Decision.WAITING)
-        return self.all.aggregate(
-            outdated=Count("pk", filter=self.is_outdated),
-            outdated_waiting=Count("pk", filter=waits & self.is_outdated),
-            clear=Count("pk", filter=waits & Q(doubt=Doubt.NONE) & ~self.is_outdated),
-            newest=Max("batch"),
-        )
+        rows = self.all.order_by().annotate(is_old=ExpressionWrapper(self.is_outdated, models.BooleanField()))
+        counts = Counter[str](newest=max((batch.pk for batch, _count in self.batches), default=0))
+        for is_old, decision, doubt, count in rows.values_list("is_old", "decision", "doubt").annotate(Count("pk")):
+            counts["outdated"] += count * is_old
+            counts["outdated_waiting"] += count * (is_old and not decision)
+            counts["clear"] += count * (not is_old and not decision and not doubt)
+        return counts
 
     def matching(self) -> QuerySet[Recommendation]:
         found = self.all.order_by(*BY_NAME)
