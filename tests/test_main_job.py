@@ -63,7 +63,9 @@ def test_a_teacher_uploads_and_the_principal_trains_and_advises(either_site, bro
     expect(page.locator("#rule-list")).to_contain_text("THEN")
 
     page.goto("/advice/")
-    press(page, "Advise the students")
+    follow(page, "Advise the students")
+    assert page_faults(page) == []
+    page.locator(".cohorts .highlight button").click()
     page.fill("#q", "dang thi hoa")
     expect(page.locator("#results tbody tr")).to_have_count(1)
     assert page_faults(page) == []

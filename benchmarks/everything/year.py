@@ -68,7 +68,7 @@ class Year:
         user.open(f"/models/train/?advised={group}").submit(method="auto")
         if user.forms("use/"):
             user.submit("use/")
-        user.open(f"/advice/new/").submit(group=group, grade="10")
+        user.open("/advice/new/").submit(group=group, grade="10")
         user.open(f"/advice/students/{self.enrolled[0].student_id}/").submit(action="accept")
         user.open(f"/advice/groups/{group}/").submit("accept/")
         user.open(f"/advice/try/?group={group}").submit()

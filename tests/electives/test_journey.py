@@ -3,7 +3,6 @@
 import json
 import time
 from collections import Counter
-from io import BytesIO
 from pathlib import Path
 
 import openpyxl
@@ -84,9 +83,8 @@ def test_two_files_of_history_lead_to_printed_slips(browser, make_site, postgres
     assert page.pdf(format="A4").count(b"/Type /Page\n") == STUDENTS
 
     page.locator(".back a").click()
-    with page.expect_download() as download:
-        page.get_by_role("link", name="Xuất ra Excel").click()
-    assert len(read_rows(BytesIO(download.value.path().read_bytes()))) == 1 + STUDENTS
+    page.locator("#results tbody a").first.click()
+    expect(page.locator(".counted-rule").first).to_contain_text("học sinh khóa trước")
     assert page_faults(page) == []
 
     stricter = browser.open(site, "two")

@@ -23,7 +23,6 @@ def test_a_teacher_marks_aptitudes_and_the_principal_trains_and_reads_the_tree(b
     page.get_by_text("Phương pháp và tuỳ chọn").click()
     expect(page.get_by_label("Dung sai")).to_be_hidden()
     page.get_by_label("Phương pháp gốc").check()
-    page.get_by_label("Dung sai").select_option("exact")
     assert page_faults(page) == []
     page.get_by_role("button", name="Huấn luyện").click()
 
