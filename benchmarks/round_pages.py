@@ -41,18 +41,28 @@ def main() -> None:
 
 def measure(size: int) -> Iterator[list[str]]:
     from django.conf import settings
-    from django.test import Client
+    from django.core.handlers.wsgi import WSGIHandler
+    from django.test import Client, RequestFactory
     from django_scopes import scope
 
     from apps.jobs.workers import run_next
     from apps.rounds.models import Round
 
-    principal, family, staff = admit(size), Client(SERVER_NAME="127.0.0.1"), Client(SERVER_NAME="127.0.0.1")
+    principal, staff, application = admit(size), Client(SERVER_NAME="127.0.0.1"), WSGIHandler()
     staff.force_login(principal, settings.AUTHENTICATION_BACKENDS[-1])
 
-    def page(name: str, client: Client, url: str, repeats: int = 5) -> list[str]:
-        assert client.get(url).status_code == 200, url
-        return [name, duration(best_seconds(partial(client.get, url), repeats=repeats, budget=2))]
+    def visit(url: str) -> None:
+        """As a server does, without the test client's own work."""
+        response = application(RequestFactory().get(url, SERVER_NAME="127.0.0.1").environ, lambda *_: None)
+        assert response.status_code == 200, url
+        response.close()
+
+    def public_page(name: str, url: str) -> list[str]:
+        return [name, duration(best_seconds(partial(visit, url), repeats=100))]
+
+    def page(name: str, url: str) -> list[str]:
+        assert staff.get(url).status_code == 200, url
+        return [name, duration(best_seconds(partial(staff.get, url), budget=2))]
 
     def button(name: str, url: str, form: dict[str, Any] | None = None) -> list[str]:
         seconds, response = once(partial(staff.post, url, form))
@@ -66,21 +76,21 @@ def measure(size: int) -> Iterator[list[str]]:
     round = Round.objects.get(school=principal.school)
     answer(round, principal)
     home, reported = round.get_absolute_url(), round.entries.filter(student__family_reports__year=round.year)
-    yield page("The sign-in page", family, "/sign-in/", repeats=50)
+    yield public_page("The sign-in page", "/sign-in/")
     for name, entries in (("advice", round.entries.exclude(pk__in=reported)), ("its report", reported)):
-        yield page(f"A family's page, with {name}", family, f"/p/w/{entries.earliest('pk').token}/", repeats=50)
+        yield public_page(f"A family's page, with {name}", f"/p/w/{entries.earliest('pk').token}/")
     for step in ("offer", "wishes", "seats"):
-        yield page(f"The page `{step}`", staff, f"{home}{step}/")
-    yield page("300 slips", staff, f"/advice/groups/{group}/slips/")
+        yield page(f"The page `{step}`", f"{home}{step}/")
+    yield page("300 slips", f"/advice/groups/{group}/slips/")
     yield button("A run by score", f"{home}seats/", {"method": "priority"})
     yield button("Using the run", f"/rounds/runs/{round.allocations.get().pk}/choose/")
-    yield page("The page `decisions`", staff, f"{home}decisions/")
+    yield page("The page `decisions`", f"{home}decisions/")
     accept_all(round, principal)
     yield button("Splitting", f"{home}classes/split/")
-    yield page("The page `classes`", staff, f"{home}classes/")
+    yield page("The page `classes`", f"{home}classes/")
     names = {f"name_{pk}": name for pk, name in round.options.values_list("sections", "sections__name")}
     yield button("Publishing", f"{home}classes/", names | {"publish": ""})
-    yield page("The page `lists`", staff, f"{home}lists/")
+    yield page("The page `lists`", f"{home}lists/")
     yield button("Exporting the lists", f"{home}lists/export/", {"place_full_name": 1, "place_class": 2})
 
 

@@ -113,13 +113,13 @@ class Recommendation(SchoolRecord):
     )  # {subject: mark}, as the tree read them
     evidence = models.JSONField(default=dict, editable=False)  # {aptitude: its chance}
     leaf = models.PositiveIntegerField(null=True, editable=False)  # where the aptitude's rule ends
-    scores = models.JSONField(editable=False)  # {elective: 0 to 1}, for those that the marks say something about
+    scores = DocumentField(dict[str, float], editable=False)  # 0 to 1, where the marks say something of an elective
     advised = models.JSONField(_("Advised electives"))  # best first, and no more than a student takes
     doubt = models.CharField(_("Doubt"), max_length=10, choices=Doubt, blank=True)
     margin = models.FloatField(editable=False)  # how far the last one advised scores above the best one left out
 
     decision = models.CharField(_("Decision"), max_length=10, choices=Decision, blank=True)
-    chosen = models.JSONField(_("Chosen electives"), default=list)
+    chosen = DocumentField(list[str], _("Chosen electives"), default=list)
     reason = models.TextField(_("Reason"), blank=True)
     decided_by = models.ForeignKey(User, models.PROTECT, null=True, related_name="+", verbose_name=_("Decided by"))
     decided_at = models.DateTimeField(_("Decided on"), null=True)

@@ -110,25 +110,27 @@ def newcomers(round: Round) -> QuerySet[Student]:
 
 
 def is_list_outdated(round: Round) -> bool:
-    return newcomers(round).exists() or round.entries.filter(_leaving(round) | _returning(round)).exists()
+    choosers = _choosers(round)
+    has_newcomers = choosers.exclude(pk__in=round.entries.values("student")).exists()
+    return has_newcomers or round.entries.filter(_leaving(choosers) | _returning(choosers)).exists()
 
 
-def _leaving(round: Round) -> Q:
-    return Q(is_withdrawn=False) & ~Q(student__in=_choosers(round))
+def _leaving(choosers: QuerySet[Student]) -> Q:
+    return Q(is_withdrawn=False) & ~Q(student__in=choosers)
 
 
-def _returning(round: Round) -> Q:
-    return Q(has_left=True, student__in=_choosers(round))
+def _returning(choosers: QuerySet[Student]) -> Q:
+    return Q(has_left=True, student__in=choosers)
 
 
 def update_entries(round: Round) -> None:
     """Enter the newcomers, free the seats of those who have left, and take back those who have returned."""
     with changing(round, *UNPUBLISHED):
         add_entries(round, newcomers(round).values_list("pk", flat=True))
-        round.entries.filter(_leaving(round)).update(
+        round.entries.filter(_leaving(_choosers(round))).update(
             is_withdrawn=True, has_left=True, seat=None, section=None, is_pinned=False, may_overfill=False
         )
-        round.entries.filter(_returning(round)).update(is_withdrawn=False, has_left=False)
+        round.entries.filter(_returning(_choosers(round))).update(is_withdrawn=False, has_left=False)
         if round.state != State.OFFER:
             _fix_score_subjects(round)
 

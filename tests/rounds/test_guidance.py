@@ -81,8 +81,8 @@ def test_options_are_ranked_with_the_outlook_in_each_subject_and_groups_in_words
     assert list(options) == ["TH1 Best fit", "TH2", "TH3"]
     assert all(ranked(page) == options for page in pages)
     physics = outlooks["physics"]
-    assert f"Physics{physics.expected:g}{physics.low:g}–{physics.high:g}" in options["TH1 Best fit"]
-    assert "Closes C00 (Literature, History, Geography)" in options["TH1 Best fit"].replace("ClosesC", "Closes C")
+    assert f"Physics{physics.expected:.1f} {physics.low:.1f}–{physics.high:.1f}" in options["TH1 Best fit"]
+    assert "Closes C00 (Literature, History, Geography)" in options["TH1 Best fit"]
     at_risk = [name for name, text in options.items() if "under 5: Geography, Economics and law" in text]
     assert outlooks["geography"].is_at_risk and at_risk == ["TH2", "TH3"]
 
@@ -129,6 +129,7 @@ def test_reported_marks_rank_the_options_and_are_marked_as_the_familys(intake, a
     give_advice(admitted[0], SCIENCES)
     page = report(**HUMANITIES)
     assert list(ranked(page))[-1] == "TH1" and "marks that the family reported" in page.text
+    assert "the school holds show a risk of a mark under 5 in Geography, Economics and law" in page.text
     for url in (intake.entry(admitted[0]).get_absolute_url(), reverse("electives:student", args=[admitted[0].pk])):
         staff = read_page(principal, url)
         reported = text_of(staff.get_element_by_id("reported"))

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from apps.core.messages import Message
 from apps.electives.computing.scores import CLOSE
+from apps.electives.display.wording import listed
 from apps.electives.models import Decision
 from apps.modeling.outlooks.forecasts import ElectiveOutlook
 from apps.rounds.guidance.fits import advised_scores, find_fits, read_recommendations
@@ -31,11 +32,16 @@ class RankedOption(NamedTuple):
 
 
 class Guide:
-    """For the students of a roster. Their outlooks and reported marks are large, and are read only `in_full`."""
+    """For the students of a roster. Their outlooks and reported marks are large, and are read only `in_full`.
 
-    def __init__(self, roster: Roster, *, in_full: bool = True) -> None:
+    A caller that has loaded their `recommendations` already may pass them, by student id.
+    """
+
+    def __init__(self, roster: Roster, recommendations: dict[int, Any] | None = None, *, in_full: bool = True) -> None:
         self.roster, ids, year = roster, roster.student_ids, roster.round.year
-        self.recommendations = read_recommendations(ids, year, *["outlooks"] * in_full)
+        if recommendations is None:
+            recommendations = read_recommendations(ids, year, *["outlooks"] * in_full)
+        self.recommendations = recommendations
         reports = FamilyReport.objects.filter(student__in=ids, year=year).values_list(
             "student_id", "scores", "favourites", "study_field_id", *["marks", "outlooks"] * in_full, named=True
         )
@@ -64,7 +70,7 @@ class Guide:
         return self.roster.study_fields.get(report.study_field_id) if report else None
 
     def interests(self, member: Member) -> str:
-        favourites = ", ".join(self.roster.names[subject] for subject in self.favourites(member))
+        favourites = listed(self.roster.names, self.favourites(member))
         return " · ".join(str(each) for each in (self.study_field(member), favourites) if each)
 
     def has_fit(self, member: Member) -> bool:
@@ -72,17 +78,17 @@ class Guide:
 
     def best_options(self, member: Member) -> list[Option]:
         """Those within the student's reach that are about as good as the best. None if that is all of them."""
-        fits = self._fits_within_reach(member)
-        top = max(fits.values(), default=0)
-        best = [self.roster.option_by_id[pk] for pk in sorted(fits, key=lambda pk: -fits[pk])]
-        best = [option for option in best if top - fits[option.pk] < CLEAR_GAP / 2]
-        return best if len(best) < len(fits) else []
+        if not (fits := self._fits_by_option(member)):
+            return []
+        reached = sorted(self._within_reach(member), key=lambda option: -fits[option.pk])
+        best = [option for option in reached if fits[reached[0].pk] - fits[option.pk] < CLEAR_GAP / 2]
+        return best if len(best) < len(reached) else []
 
     def rank(self, member: Member) -> list[RankedOption]:
         """The open options, the best fit first."""
         roster, best, outlooks = self.roster, self.best_options(member), self.outlooks(member)
         risky = {subject for subject, outlook in outlooks.items() if outlook.is_at_risk}
-        fits = dict(zip(roster.option_by_id, self._fits.get(member.student_id, ()), strict=False))
+        fits = self._fits_by_option(member)
         return [
             RankedOption(
                 self.options[option.pk],
@@ -97,21 +103,28 @@ class Guide:
     def explain_ranking(self, member: Member) -> list[str]:
         if not self.has_fit(member):
             return [_("There are no marks to go by, so the options are not ranked.")]
-        lines = []
+        roster, best, lines = self.roster, self.best_options(member), []
         if self._is_overridden(member.student_id):
             lines.append(_("The order follows the electives that the principal advises."))
-        elif not self.best_options(member) and len(self._fits_within_reach(member)) > 1:
+        elif not best and len(self._within_reach(member)) > 1:
             lines.append(_("The student should do about equally well in these options: choose by interest."))
         else:
             lines.append(_("The order follows where the student would stand among classmates in each option."))
-        report = self.reports.get(member.student_id)
-        offered = dict.fromkeys(key for option in self.roster.options if option.classes for key in option.subjects)
-        if reported := [self.roster.names[key] for key in offered if report and key in report.outlooks]:
+            if len(best) > 1:
+                equals = ", ".join(option.name for option in best)
+                lines.append(_("%(options)s fit about equally well: choose by interest.") % {"options": equals})
+        report, advised = self.reports.get(member.student_id), self.recommendations.get(member.student_id)
+        offered = dict.fromkeys(key for option in roster.options if option.classes for key in option.subjects)
+        if reported := [key for key in offered if report and key in report.outlooks]:
             sentence = _(
-                "The outlook in %(subjects)s rests on marks that the family reported. The school has not checked "
-                "them, and has not tested such forecasts."
+                "In this list, the outlook in %(subjects)s rests on marks that the family reported. The school has "
+                "not checked them, and has not tested such forecasts."
             )
-            lines.append(sentence % {"subjects": ", ".join(reported)})
+            lines.append(sentence % {"subjects": listed(roster.names, reported)})
+        own = advised.outlooks if advised else {}
+        if risky := [key for key in reported if key in own and own[key].is_at_risk]:
+            sentence = _("The marks that the school holds show a risk of a mark under 5 in %(subjects)s.")
+            lines.append(sentence % {"subjects": listed(roster.names, risky)})
         return lines
 
     def disagreements(self, member: Member) -> Iterator[Message]:
@@ -122,26 +135,26 @@ class Guide:
         for option in roster.barred(member):
             if option.pk in member.wishes:
                 yield Message("The student does not meet the entry rule of {option}.", option=option.name)
-        if fits := self._fits_within_reach(member):
-            best = max(fits, key=fits.__getitem__)
-            if fits[best] - self._fits[member.student_id][roster.positions[first.pk]] >= CLEAR_GAP:
-                name = roster.option_by_id[best].name
-                yield Message("{option} fits clearly better than the first wish.", option=name)
+        fits = self._fits.get(member.student_id)
+        if fits and max(fits) >= (clearly_better := fits[roster.positions[first.pk]] + CLEAR_GAP):
+            best = max(self._within_reach(member), key=lambda option: fits[roster.positions[option.pk]], default=first)
+            if fits[roster.positions[best.pk]] >= clearly_better:
+                yield Message("{option} fits clearly better than the first wish.", option=best.name)
+        if member.student_id not in self.reports:
+            return
         if (field := self.study_field(member)) and field.name in self.options[first.pk].admissions.closed_fields:
             yield Message("The first wish closes the intended field of study, {field}.", field=field.name)
         favourites = self.favourites(member)
         if favourites and set(favourites).isdisjoint(first.subjects):
             offered = {subject for option in self._within_reach(member) for subject in option.subjects}
-            if missed := ", ".join(roster.names[subject] for subject in favourites if subject in offered):
+            if missed := listed(roster.names, (subject for subject in favourites if subject in offered)):
                 yield Message("The first wish has none of the favourite electives: {subjects}.", subjects=missed)
 
     def _within_reach(self, member: Member) -> list[Option]:
         return [option for option in self.roster.options if option.classes and self.roster.meets_rule(member, option)]
 
-    def _fits_within_reach(self, member: Member) -> dict[int, int]:
-        """By option id."""
-        fits, positions = self._fits.get(member.student_id), self.roster.positions
-        return {option.pk: fits[positions[option.pk]] for option in self._within_reach(member)} if fits else {}
+    def _fits_by_option(self, member: Member) -> dict[int, int]:
+        return dict(zip(self.roster.option_by_id, self._fits.get(member.student_id, ()), strict=False))
 
     def _is_overridden(self, student_id: int) -> bool:
         found = self.recommendations.get(student_id)

@@ -1,14 +1,18 @@
 """One student's ranked options, as `rounds/_ranking.html` shows them to staff and to the family."""
 
+from functools import cache, lru_cache
 from typing import Any
 
-from django.utils.html import format_html
+from django.utils.formats import number_format
+from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
+from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from apps.core.marks import show_mark
+from apps.core.marks import TOP_MARK, show_mark
 from apps.modeling.outlooks.forecasts import ElectiveOutlook
 from apps.rounds.guidance.guide import Guide
+from apps.rounds.offer.admission_groups import Admissions
 from apps.rounds.roster import Member
 from apps.ui.pages import say
 
@@ -28,6 +32,7 @@ def show_ranking(guide: Guide, member: Member) -> dict[str, Any]:
             {
                 **each._asdict(),
                 "subjects": SafeString("".join(rows[key] for key in each.named.option.subjects)),
+                "admissions": _draw_admissions(each.named.admissions, get_language()),
                 "ways": each.named.admissions.ways_into(field) if field else None,
             }
             for each in ranked
@@ -41,18 +46,29 @@ def show_ranking(guide: Guide, member: Member) -> dict[str, Any]:
     }
 
 
+@lru_cache(maxsize=1000)
+def _draw_admissions(admissions: Admissions, language: str) -> SafeString:
+    """It is the same for every family."""
+    headings = (_("Opens"), _("Closes"), _("Fields that stay open"), _("Fields that it closes"))
+    rows = ((heading, "; ".join(map(str, each))) for heading, each in zip(headings, admissions, strict=True) if each)
+    return format_html_join("", "<dt>{}</dt> <dd>{}</dd>", rows)
+
+
 def _draw_subject(name: str, outlook: ElectiveOutlook | None, *, is_favourite: bool) -> SafeString:
+    name = escape(name)
     if is_favourite:
-        name = format_html('{} <span role="img" aria-label="{}">♥</span>', name, _("Favourite subjects"))
+        name += format_html(' <span role="img" aria-label="{}">♥</span>', _("Favourite subjects"))
     if outlook is None:
-        return format_html("<li><span>{}</span></li>", name)
+        return SafeString(f"<li><span>{name}</span></li>")
     low, expected, high = (round(10 * mark) for mark in (outlook.low, outlook.expected, outlook.high))
-    return format_html(
-        '<li class="{}"><span>{}</span><svg aria-hidden="true"><rect x="{}%" width="{}%" height="100%" rx="4"/>'
-        '<circle cx="{}%" cy="50%" r="4"/></svg><b>{}</b><small>{}</small></li>',
-        "is-at-risk" * outlook.is_at_risk,
-        name,
-        *(low, high - low, expected),
-        show_mark(outlook.expected),
-        outlook.span,
+    shown = _tenths(get_language())
+    return SafeString(
+        f'<li class="{"is-at-risk" * outlook.is_at_risk}"><span>{name}</span><svg aria-hidden="true">'
+        f'<rect x="{low}%" width="{high - low}%" height="100%" rx="4"/><circle cx="{expected}%" cy="50%" r="4"/></svg>'
+        f"<b>{shown[expected]}</b> <small>{shown[low]}–{shown[high]}</small></li>"
     )
+
+
+@cache
+def _tenths(language: str) -> list[str]:
+    return [number_format(tenth / 10, 1) for tenth in range(10 * TOP_MARK + 1)]

@@ -1,13 +1,13 @@
 """University admission groups and fields of study, and which of them an option opens and closes."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
 from apps.db.locks import lock_school
-from apps.rounds.models import AdmissionGroup, StudyField
+from apps.rounds.models import AdmissionGroup, Option, StudyField
 from apps.schools.models import School
 from apps.students.subjects.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
 from apps.students.subjects.names import SubjectNames
@@ -62,21 +62,19 @@ class Admissions(NamedTuple):
 
 
 def find_admissions(
-    electives: Sequence[str], groups: Sequence[AdmissionGroup], fields: Iterable[StudyField], names: SubjectNames
-) -> Admissions:
-    """A group is open when all its subjects are taught, and a field when any of its groups is."""
-    taught = COMPULSORY.union(electives)
-    is_open = {group.code: taught.issuperset(group.subjects) for group in groups}
+    options: Iterable[Option], groups: Sequence[AdmissionGroup], fields: Collection[StudyField], names: SubjectNames
+) -> Iterator[Admissions]:
+    """For each option. A group is open when all its subjects are taught, and a field when any of its groups is."""
     named = [NamedGroup(group.code, ", ".join(names[key] for key in group.subjects)) for group in groups]
-    reached = {
-        field.name: any(is_open.get(code) for code in field.group_codes) for field in fields if field.group_codes
-    }
-    return Admissions(
-        tuple(group for group in named if is_open[group.code]),
-        tuple(group for group in named if not is_open[group.code]),
-        tuple(name for name in reached if reached[name]),
-        tuple(name for name in reached if not reached[name]),
-    )
+    for option in options:
+        taught = COMPULSORY.union(option.subjects)
+        codes = {group.code for group in groups if taught.issuperset(group.subjects)}
+        yield Admissions(
+            tuple(group for group in named if group.code in codes),
+            tuple(group for group in named if group.code not in codes),
+            tuple(field.name for field in fields if not codes.isdisjoint(field.group_codes)),
+            tuple(field.name for field in fields if codes.isdisjoint(field.group_codes)),
+        )
 
 
 def add_usual_groups(school: School) -> None:

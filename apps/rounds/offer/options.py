@@ -54,15 +54,16 @@ class Demand:
 
 
 def list_options(roster: Roster) -> list[NamedOption]:
+    found = find_admissions(roster.options, roster.admission_groups, roster.study_fields.values(), roster.names)
     return [
         NamedOption(
             option,
             ", ".join(roster.names[subject] for subject in option.subjects),
             ", ".join(roster.names[subject] for subject in option.clusters),
             _describe_entry_rule(roster, option),
-            find_admissions(option.subjects, roster.admission_groups, roster.study_fields.values(), roster.names),
+            admissions,
         )
-        for option in roster.options
+        for option, admissions in zip(roster.options, found, strict=True)
     ]
 
 

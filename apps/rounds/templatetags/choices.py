@@ -1,4 +1,5 @@
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from django import template
 from django.utils.html import format_html_join
@@ -10,7 +11,12 @@ register = template.Library()
 @register.simple_tag
 def select_options(choices: Iterable[tuple[object, str]], chosen: object) -> SafeString:
     """Many times quicker than Django's widget, which renders two templates for each."""
-    rows = ((value, " selected" if str(value) == str(chosen) else "", label) for value, label in choices)
+    return _draw_options(tuple(choices), str(chosen))
+
+
+@lru_cache(maxsize=1000)
+def _draw_options(choices: tuple[tuple[object, str], ...], chosen: str) -> SafeString:
+    rows = ((value, " selected" if str(value) == chosen else "", label) for value, label in choices)
     return format_html_join("", '<option value="{}"{}>{}</option>', rows)
 
 

@@ -43,7 +43,9 @@ def family_page(request: HttpRequest, token: str) -> HttpResponse:
 
 def _answer(request: HttpRequest, entry: Entry) -> HttpResponse:
     round, roster = entry.round, Roster.of_entry(entry)
-    member, guide = roster.everyone[0], Guide(roster)
+    found = current_recommendations().filter(student=entry.student_id, year=round.year).select_related("batch__outlook")
+    guide = Guide(roster, {each.student_id: each for each in found.defer("batch__outlook__band_trees")})
+    member = roster.everyone[0]
     context: dict[str, Any] = {"entry": entry, "round": round, "rule": describe_rule(roster)}
     context["wishes"] = [guide.options[wish] for wish in member.wishes]
     if round.is_published or not member.takes_part:
@@ -76,6 +78,4 @@ def _find_advice(guide: Guide, entry: Entry) -> Advice | None:
     given, report = guide.recommendations.get(entry.student_id), guide.reports.get(entry.student_id)
     if given is None or (report and report.outlooks and not given.decision):
         return None
-    found = current_recommendations().filter(student=entry.student_id, year=entry.round.year)
-    found = found.select_related("batch__outlook").defer("outlooks", "batch__outlook__band_trees")
-    return next((Advice(each, guide.roster.names) for each in found), None)
+    return Advice(given, guide.roster.names)

@@ -53,7 +53,7 @@ def list_wishes(roster: Roster, members: list[Member], *, only_types: bool) -> L
         columns.append(Column(_("Seat"), tell_seat, css="nowrap"))
     elif not only_types:
         columns += [
-            Column(_("Best fit"), tell_fit),
+            Column(_("Best fit"), tell_fit, css="nowrap"),
             Column(_("Interests, by the family"), lambda each: guides[each.pk].interests(each) or None, css="small"),
             Column(_("Worth a talk"), tell_disagreements, css="small disagreements"),
         ]

@@ -27,8 +27,8 @@ def link_url(request: HttpRequest, token: str) -> str:
 def find_entry(token: str) -> Entry | None:
     """The entry whose link this is, while the link works. The one query that looks across schools."""
     with scopes_disabled():
-        entry = Entry.objects.select_related("round__school", "student").filter(token=token, is_link_on=True).first()
-    return entry if entry and entry.round.has_live_links else None
+        found = list(Entry.objects.select_related("round__school", "student").filter(token=token))
+    return next((entry for entry in found if entry.is_link_on and entry.round.has_live_links), None)
 
 
 def count_use(token: str) -> bool:
