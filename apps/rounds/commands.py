@@ -25,7 +25,7 @@ TEXT_COLUMNS = ["student", "option", *(f"wish{gap}{rank}" for rank in range(1, 1
 TOTAL = re.compile(r"((grand |sub)?totals?|sum|tổng( cộng)?|cộng|tong (cong|so))\W*(\d.*)?|tổng số\b.*", re.IGNORECASE)
 
 
-class Row(NamedTuple):
+class NamedRow(NamedTuple):
     number: int
     name: str
     cells: dict[str, str]
@@ -122,14 +122,14 @@ def _read_files(wishes: Path, options: Path) -> tuple[list[Offer], dict[str, Can
     return offers, {row.name: _read_candidate(wishes, row, positions) for row in student_rows}
 
 
-def _read_offer(file: Path, row: Row) -> Offer:
+def _read_offer(file: Path, row: NamedRow) -> Offer:
     count = _read_number(file, row.number, row.cells["seats"])
     if count is None or not (count.is_integer() and 0 <= count < 10**9):
         raise BadInput("{file}, row {row}: seats must be a whole number, 0 or more.", file=file.name, row=row.number)
     return Offer(row.name, classes=1, greatest_size=int(count))
 
 
-def _read_candidate(file: Path, row: Row, positions: dict[str, int]) -> Candidate:
+def _read_candidate(file: Path, row: NamedRow, positions: dict[str, int]) -> Candidate:
     wishes = []
     for wish in row.wishes:
         if (option := positions.get(wish, positions.get(wish.casefold()))) is not None:
@@ -139,7 +139,7 @@ def _read_candidate(file: Path, row: Row, positions: dict[str, int]) -> Candidat
     return Candidate(list(dict.fromkeys(wishes)), _read_number(file, row.number, row.cells["score"]))
 
 
-def _read_rows(file: Path, key: str, *required: str) -> list[Row]:
+def _read_rows(file: Path, key: str, *required: str) -> list[NamedRow]:
     """Each is named by its cell in the column `key`."""
     try:
         frame = read_frame(file.read_bytes(), text=TEXT_COLUMNS)
@@ -152,12 +152,12 @@ def _read_rows(file: Path, key: str, *required: str) -> list[Row]:
     rows = []
     for number, *values in frame.astype(object).where(frame.notna(), "").itertuples(name=None):
         cells = dict(zip(columns, map(cell_text, values), strict=True))
-        rows.append(Row(number, cells[key], cells))
+        rows.append(NamedRow(number, cells[key], cells))
     return rows
 
 
-def _named_rows(file: Path, rows: list[Row], column: str, is_in_use: Callable[[Row], bool]) -> list[Row]:
-    named: dict[str, Row] = {}
+def _named_rows(file: Path, rows: list[NamedRow], column: str, is_in_use: Callable[[NamedRow], bool]) -> list[NamedRow]:
+    named: dict[str, NamedRow] = {}
     for row in rows:
         if row.looks_like_total and not is_in_use(row):
             click.echo(f"{file.name}, row {row.number}: left out as a row of totals.", err=True)

@@ -260,7 +260,7 @@ class Roster:
         return sum(max(option.seats - held[option.pk], 0) for option in self.options)
 
     def url_of(self, member: Member) -> str:
-        return reverse("rounds:student", args=[member.student_id], query={"round": self.round.pk})
+        return f"{reverse('rounds:student', args=[member.student_id])}?round={self.round.pk}"
 
     def _bring_up_to_date(self, everyone: list[Member]) -> list[Member]:
         """An entry keeps what the round decided. Who has left, and who is in which class, the school's lists say."""
@@ -307,5 +307,5 @@ class Roster:
         return {subject: self.round.school.top_mark / top for subject, top in top_marks}
 
 
-def offer_of(option: Option) -> Offer:
+def for_solver(option: Option) -> Offer:
     return Offer(option.name, option.classes, option.greatest_size, option.least_size, option.subjects)

@@ -56,9 +56,9 @@ def test_a_leaver_has_no_seat_anywhere_and_comes_back_as_the_same_student(cast, 
     principal.post(change.get_absolute_url(), {"refuse": "", "reason": "Đã chuyển trường"})
 
     form = {"full_name": cast.student.full_name, "birth_date": "2012-03-04", "request": "Quay lại"}
-    url = principal.post(
-        reverse("rounds:late_admission", args=[round_id]), form | {"option": seated.options["TH2"].pk}
-    ).url
+    late, form["option"] = reverse("rounds:late_admission", args=[round_id]), seated.options["TH2"].pk
+    assert "a similar record: Tôn Nữ Quỳnh Dao" in principal.post(late, form | {"full_name": "Tôn Nữ Quỳnh Dạo"}).text
+    url = principal.post(late, form).url
     principal.post(url, {"approve": "", "reason": "Nhận"})
     assert (
         Student.objects.get(full_name=cast.student.full_name).left_on is None and classes()[cast.student.pk] == "10A2"

@@ -2,6 +2,7 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from lxml import html
 
 from apps.core.messages import BadInput
 from apps.jobs.models import Job
@@ -10,6 +11,7 @@ from apps.rounds.seating.decisions import decide
 from apps.rounds.seating.runs import choose_run
 from apps.students.models import Student
 from tests.electives.support import give_advice
+from tests.rounds.state_machine.checks import read_rows
 from tests.support.cast import add_student
 
 RUN = {"method": "priority", "accepts_missing": "on"}
@@ -97,8 +99,9 @@ def test_a_move_overfills_only_when_the_principal_says_so(crowded, pupils, princ
 def test_the_unplaced_wait_for_a_decision_with_their_best_free_fit(crowded, pupils, principal):
     give_advice(pupils[3], {"physics": 0.9, "chemistry": 0.9, "technology": 0.7})
     page = principal.get(reverse("rounds:decisions", args=[crowded.seat().round.pk]))
-    waiting = [(row["member"].student_id, row["suggestion"].name) for row in page.context["rows"][:2]]
-    assert waiting == [(pupils[3].pk, "TH2"), (pupils[4].pk, "TH3")]
+    rows = read_rows(html.fromstring(page.text), "//*[@id='board']")
+    waiting = [(row[0], row[3].rpartition("Give ")[2]) for row in rows[:2]]
+    assert waiting == [(pupils[3].full_name, "TH2"), (pupils[4].full_name, "TH3")]
     with pytest.raises(BadInput, match="waiting for your decision: 2"):
         split_into_classes(crowded.round, crowded.principal)
     principal.post(reverse("rounds:accept_all", args=[crowded.round.pk]), {"shown": page.context["shown"]})

@@ -53,12 +53,8 @@ class ClassNamesForm(forms.Form):
     def __init__(self, sections: Iterable[Section], data: Any = None) -> None:
         super().__init__(data)
         for section in sections:
-            self.fields[f"name_{section.pk}"] = NameField(
-                max_length=50,
-                initial=str(section),
-                disabled=bool(section.school_class),
-                widget=forms.TextInput(attrs={"aria-label": gettext("Class"), "size": 14}),
-            )
+            is_formed = bool(section.school_class)
+            self.fields[f"name_{section.pk}"] = NameField(max_length=50, initial=str(section), disabled=is_formed)
 
     def names(self) -> dict[int, str]:
         return {int(field.removeprefix("name_")): name for field, name in self.cleaned_data.items()}

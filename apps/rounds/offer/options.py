@@ -8,7 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from apps.core.messages import BadInput
-from apps.electives.offer import offer_of as electives_of
+from apps.electives.offer import offer_of
 from apps.rounds import log_events
 from apps.rounds.models import Option, Round
 from apps.rounds.offer.admission_groups import COMPULSORY, Admissions, find_admissions
@@ -131,7 +131,7 @@ def add_usual_combinations(round: Round) -> None:
     with changing(round, Round.State.OFFER):
         if round.options.exists():
             return
-        combinations = _usual_combinations(electives_of(round.school, round.grade).electives)
+        combinations = _usual_combinations(offer_of(round.school, round.grade).electives)
         each, extra = divmod(-(-round.entries.count() // USUAL_GREATEST_SIZE), len(combinations) or 1)
         Option.objects.bulk_create(
             Option(

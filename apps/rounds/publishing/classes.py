@@ -15,7 +15,7 @@ from apps.core.vietnamese import name_order
 from apps.db.bulk import update_column
 from apps.rounds import log_events
 from apps.rounds.models import Entry, Option, Round, Section
-from apps.rounds.roster import Member, Roster, offer_of
+from apps.rounds.roster import Member, Roster, for_solver
 from apps.rounds.seating.solvers.even_classes import classes_needed, split_evenly
 from apps.rounds.stages import State, changing, is_list_outdated, log_decision, seated_elsewhere, update_entries
 from apps.schools.models import User
@@ -124,7 +124,7 @@ def _split_option(roster: Roster, option: Option, holders: Sequence[Member]) -> 
     in_use = set(staying.values())
     sections = [section for section in roster.sections.values() if section.option_id == option.pk]
     sections.sort(key=lambda section: (not section.school_class_id, section.pk not in in_use))
-    needed = classes_needed(offer_of(option), len(holders))
+    needed = classes_needed(for_solver(option), len(holders))
     kept = sum(bool(section.school_class_id) or section.pk in in_use for section in sections)
     wanted = max(needed, min(kept, option.classes))
     Section.objects.filter(pk__in=[section.pk for section in sections[wanted:]]).delete()

@@ -2,7 +2,7 @@
 
 from datetime import timedelta
 
-from django.db.models import F, QuerySet
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.core.messages import BadInput
@@ -14,6 +14,8 @@ from apps.rounds.seating.decisions import check_seat
 from apps.rounds.stages import State, add_entries, changing, log_decision, newcomers, seated_elsewhere
 from apps.schools.audit import Occurrence
 from apps.schools.models import User
+from apps.students.identity.matching import match_students
+from apps.students.identity.people import Mention, load_roster
 from apps.students.models import Admission, AdmissionList, Student
 
 
@@ -148,15 +150,19 @@ def _record(change: Change, actor: User, decision: Change.Decision, reason: str,
 
 
 def _find_or_add(round: Round, student: Student) -> Student:
-    """Someone of this name and birth date is the same student, even if they have left since."""
-    student.set_name(student.full_name)
-    known = Student.objects.filter(school=round.school_id, full_name=student.full_name, birth_date=student.birth_date)
-    if found := known.order_by(F("left_on").desc(nulls_first=True)).first():
-        is_seated = round.active_entries().filter(student=found).exclude(seat=None).exists()
-        if is_seated or (student.code and found.code and student.code.casefold() != found.code.casefold()):
+    """The school may know them already, even if they have left since."""
+    mention = Mention(key="", name=student.full_name, code=student.code, birth_date=str(student.birth_date))
+    matches = match_students([mention], load_roster(Student.objects.filter(school=round.school_id)))
+    if mention in matches.open_doubts:
+        alike = ", ".join(each.name for each in matches.doubts[mention][:3]) or student.code
+        raise BadInput(
+            "The school has a similar record: {names}. If it is this student, type the name, date of birth and code as "
+            "they are there. If not, add the student to a class under Students first.",
+            names=alike,
+        )
+    if known_id := matches.students[mention].id:
+        if round.active_entries().filter(student=known_id).exclude(seat=None).exists():
             raise BadInput("The school already has a student with this name and date of birth.")
-        return found
-    if student.code and Student.objects.filter(school=round.school_id, code__iexact=student.code).exists():
-        raise BadInput("Another student already has this code.")
+        return Student.objects.get(pk=known_id)
     student.save()
     return student

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from apps.rounds.models import Section
@@ -22,7 +22,7 @@ class Export(StrEnum):
     CLASSES_ON_ONE_SHEET = "one_sheet"
 
 
-class Line(NamedTuple):
+class ClassListRow(NamedTuple):
     roster: Roster
     section: Section
     member: Member
@@ -37,9 +37,9 @@ class Line(NamedTuple):
         return wishes.index(self.section.option_id) + 1 if self.section.option_id in wishes else None
 
 
-class Column(NamedTuple):
+class ExportColumn(NamedTuple):
     heading: StrOrPromise
-    value: Callable[[Line], Any]
+    value: Callable[[ClassListRow], Any]
 
 
 def _birth_date(member: Member) -> str:
@@ -52,30 +52,26 @@ def _gender(member: Member) -> str:
 
 
 COLUMNS = {
-    "number": Column(gettext_lazy("No."), lambda line: line.number),
-    "class": Column(gettext_lazy("Class"), lambda line: str(line.section)),
-    "code": Column(gettext_lazy("Student code"), lambda line: line.member.code),
-    "full_name": Column(gettext_lazy("Full name"), lambda line: line.member.full_name),
-    "birth_date": Column(gettext_lazy("Date of birth"), lambda line: _birth_date(line.member)),
-    "gender": Column(gettext_lazy("Gender"), lambda line: _gender(line.member)),
-    "option": Column(gettext_lazy("Option"), lambda line: line.section.option.name),
-    "subjects": Column(gettext_lazy("Electives"), lambda line: line.listed(line.section.option.subjects)),
-    "clusters": Column(gettext_lazy("Topic clusters"), lambda line: line.listed(line.section.option.clusters)),
-    "family_name": Column(
-        gettext_lazy("Family and middle names"), lambda line: line.member.full_name.rpartition(" ")[0]
+    "number": ExportColumn(_("No."), lambda line: line.number),
+    "class": ExportColumn(_("Class"), lambda line: str(line.section)),
+    "code": ExportColumn(_("Student code"), lambda line: line.member.code),
+    "full_name": ExportColumn(_("Full name"), lambda line: line.member.full_name),
+    "birth_date": ExportColumn(_("Date of birth"), lambda line: _birth_date(line.member)),
+    "gender": ExportColumn(_("Gender"), lambda line: _gender(line.member)),
+    "option": ExportColumn(_("Option"), lambda line: line.section.option.name),
+    "subjects": ExportColumn(_("Electives"), lambda line: line.listed(line.section.option.subjects)),
+    "clusters": ExportColumn(_("Topic clusters"), lambda line: line.listed(line.section.option.clusters)),
+    "family_name": ExportColumn(_("Family and middle names"), lambda line: line.member.full_name.rpartition(" ")[0]),
+    "given_name": ExportColumn(_("Given name"), lambda line: line.member.full_name.rpartition(" ")[2]),
+    "candidate_number": ExportColumn(
+        _("Candidate number"), lambda line: line.roster.admitted(line.member).candidate_number
     ),
-    "given_name": Column(gettext_lazy("Given name"), lambda line: line.member.full_name.rpartition(" ")[2]),
-    "candidate_number": Column(
-        gettext_lazy("Candidate number"), lambda line: line.roster.admitted(line.member).candidate_number
+    "former_school": ExportColumn(_("Former school"), lambda line: line.roster.admitted(line.member).former_school),
+    "former_class": ExportColumn(
+        _("Class when choosing"), lambda line: line.roster.class_names.get(line.member.student_id)
     ),
-    "former_school": Column(
-        gettext_lazy("Former school"), lambda line: line.roster.admitted(line.member).former_school
-    ),
-    "former_class": Column(
-        gettext_lazy("Class when choosing"), lambda line: line.roster.class_names.get(line.member.student_id)
-    ),
-    "score": Column(gettext_lazy("Priority score"), lambda line: line.roster.score(line.member)),
-    "wish": Column(gettext_lazy("Wish number"), lambda line: line.wish_number),
+    "score": ExportColumn(_("Priority score"), lambda line: line.roster.score(line.member)),
+    "wish": ExportColumn(_("Wish number"), lambda line: line.wish_number),
 }
 USUAL_COLUMNS = list(COLUMNS)[:8]
 
@@ -83,8 +79,8 @@ USUAL_COLUMNS = list(COLUMNS)[:8]
 def write_export(roster: Roster, export: str) -> tuple[str, list[Table]]:
     """The file's name, and its sheets."""
     if export == Export.WISHES:
-        return f"{_('Wishes')} - {roster.round}", [_wish_table(roster)]
-    return f"{_('Class lists')} - {roster.round}", _class_tables(roster, export == Export.CLASSES_ON_ONE_SHEET)
+        return f"{gettext('Wishes')} - {roster.round}", [_wish_table(roster)]
+    return f"{gettext('Class lists')} - {roster.round}", _class_tables(roster, export == Export.CLASSES_ON_ONE_SHEET)
 
 
 def _class_tables(roster: Roster, in_one_sheet: bool) -> list[Table]:
@@ -95,7 +91,7 @@ def _class_tables(roster: Roster, in_one_sheet: bool) -> list[Table]:
     tables = []
     for title, classes in sheets:
         seated = [(each.section, member) for each in classes for member in each.members]
-        lines = [Line(roster, *pair, number) for number, pair in enumerate(seated, start=1)]
+        lines = [ClassListRow(roster, *pair, number) for number, pair in enumerate(seated, start=1)]
         rows = [[COLUMNS[key].value(line) for key, _heading in columns] for line in lines]
         tables.append(Table(title, [heading for _key, heading in columns], rows))
     return tables or [Table(roster.round.name, [heading for _key, heading in columns], [])]
@@ -112,10 +108,10 @@ def _wish_table(roster: Roster) -> Table:
         places = roster.option_by_id.get(member.seat_id or 0), roster.sections.get(member.section_id or 0)
         return [str(place or "") for place in places]
 
-    where = _("Candidate number") if round.is_for_admitted else _("Class")
-    header = [_("Student code"), _("Full name"), _("Date of birth"), where]
-    header += [_("Wish %(rank)s") % {"rank": rank} for rank in range(1, count + 1)]
-    header += [_("Seat"), _("New class")] if round.is_published else [_("Check code (do not edit)")]
+    where = gettext("Candidate number") if round.is_for_admitted else gettext("Class")
+    header = [gettext("Student code"), gettext("Full name"), gettext("Date of birth"), where]
+    header += [gettext("Wish %(rank)s") % {"rank": rank} for rank in range(1, count + 1)]
+    header += [gettext("Seat"), gettext("New class")] if round.is_published else [gettext("Check code (do not edit)")]
     rows = [
         [
             member.code,
@@ -128,4 +124,4 @@ def _wish_table(roster: Roster) -> Table:
         ]
         for member in roster.members
     ]
-    return Table(_("Wishes"), header, rows)
+    return Table(gettext("Wishes"), header, rows)

@@ -20,7 +20,7 @@ class Share(NamedTuple):
 
 
 @dataclass
-class Summary:
+class RunSummary:
     run: Allocation
     outcomes: dict[int, Outcome] = field(default_factory=dict)  # by option id
     counts: Counter[int | str] = field(default_factory=Counter)
@@ -38,8 +38,8 @@ class Summary:
         return sum(outcome.classes for outcome in self.outcomes.values())
 
 
-def summarise(runs: Sequence[Allocation]) -> list[Summary]:
-    summaries = {run.pk: Summary(run) for run in runs}
+def summarise(runs: Sequence[Allocation]) -> list[RunSummary]:
+    summaries = {run.pk: RunSummary(run) for run in runs}
     for outcome in Outcome.objects.filter(allocation__in=runs).select_related("option"):
         summaries[outcome.allocation_id].outcomes[outcome.option_id] = outcome
     tallies = Placement.objects.filter(allocation__in=runs).values_list(
@@ -52,7 +52,7 @@ def summarise(runs: Sequence[Allocation]) -> list[Summary]:
     return list(summaries.values())
 
 
-def too_small(summary: Summary) -> list[tuple[Outcome, int]]:
+def too_small(summary: RunSummary) -> list[tuple[Outcome, int]]:
     """The options that ended under their least size, each with the number of classes that it can fill."""
     small = (outcome for outcome in summary.outcomes.values() if outcome.filled < outcome.least_filled)
     fewer = [(outcome, outcome.filled // outcome.option.least_size) for outcome in small]

@@ -13,7 +13,7 @@ from apps.core.messages import BadInput, Message
 from apps.db.bulk import insert_rows
 from apps.rounds import log_events
 from apps.rounds.models import Allocation, Entry, Outcome, Placement, RefusedWish, Round
-from apps.rounds.roster import Roster, offer_of
+from apps.rounds.roster import Roster, for_solver
 from apps.rounds.seating.solvers.cut_offs import Refusal, Verdicts
 from apps.rounds.seating.solvers.priority import seat_by_priority
 from apps.rounds.seating.solvers.problem import Candidate, ClassLimits, Problem, Seating
@@ -46,7 +46,7 @@ class Inputs:
 
     def problem(self, classes: Mapping[int, int]) -> Problem:
         offers = [
-            offer_of(option)._replace(
+            for_solver(option)._replace(
                 classes=classes.get(option.pk, option.classes),
                 subjects=[self.roster.names[subject] for subject in option.subjects],
             )

@@ -1,3 +1,5 @@
+"""What the views of a round share: finding it within a person's reach, and drawing a step."""
+
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any

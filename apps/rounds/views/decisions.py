@@ -13,13 +13,13 @@ from django.views.decorators.http import require_POST
 from apps.core.messages import BadInput
 from apps.rounds.forms.filters import MemberFilter
 from apps.rounds.forms.students import MoveForm
-from apps.rounds.models import Option, Placement, Round
+from apps.rounds.models import Placement, Round
 from apps.rounds.publishing.classes import find_broken_limits
 from apps.rounds.roster import Roster
 from apps.rounds.seating.decisions import accept_suggestions, decide, suggestions_for
 from apps.rounds.views.common import count_genders, get_entry, get_round, render_step, reporting
+from apps.rounds.views.listings import list_seats
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.ui.pages import paginate
 
 
 @allow(PRINCIPAL)
@@ -70,24 +70,14 @@ def _render(request: StaffRequest, round: Round, **outcome: Any) -> HttpResponse
     listed = filters.narrow(roster, waiting + [member for member in roster.members if member.seat_id])
     seats = {0: _("All students")} | {option.pk: option.name for option in roster.options}
     seat_id = filters.choose("seat", _("Seat"), seats)
-    page = paginate(request, [member for member in listed if seat_id in (0, member.seat_id)])
-    shown = roster.about(page)
+    listed = [member for member in listed if seat_id in (0, member.seat_id)]
     placements = Placement.objects.filter(allocation__round=round, allocation__is_chosen=True)
     context = {
         "filters": filters,
         "obstacles": [] if round.is_published else find_broken_limits(roster),
-        "page": page,
-        "rows": [
-            {
-                "member": member,
-                "score": shown.score(member),
-                "wishes": roster.wished(member),
-                "suggestion": suggestions.get(member.pk),
-            }
-            for member in page
-        ],
-        "options": [
-            _seat_count(option, roster.taken[option.pk])
+        "listing": list_seats(roster, listed, suggestions),
+        "seat_counts": [
+            (option, roster.taken[option.pk], roster.taken[option.pk] / (option.seats or 1))
             for option in roster.options
             if option.classes or roster.taken[option.pk]
         ],
@@ -102,9 +92,3 @@ def _render(request: StaffRequest, round: Round, **outcome: Any) -> HttpResponse
         **outcome,
     }
     return render_step(request, round, "decisions", "rounds/decisions.html", context, parts=("board",))
-
-
-def _seat_count(option: Option, taken: int) -> dict[str, Any]:
-    free = max(option.seats - taken, 0)
-    label = _("%(option)s (%(free)s free)") % {"option": option.name, "free": free}
-    return {"option": option, "taken": taken, "free": free, "share": taken / (option.seats or 1), "label": label}

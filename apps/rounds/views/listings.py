@@ -1,6 +1,6 @@
 """The tables on a round's pages."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from apps.rounds.forms.seats import ClassNamesForm
 from apps.rounds.guidance.guide import Guide
-from apps.rounds.models import Allocation, Change, Placement
+from apps.rounds.models import Allocation, Change, Option, Placement
 from apps.rounds.publishing.classes import ClassList, Stray, find_strays
 from apps.rounds.roster import Member, Roster
 from apps.rounds.seating.run_summaries import lost_to_lower_scores
@@ -81,6 +81,33 @@ def list_passed_over(run: Allocation) -> Listing[Placement]:
     ]
     rows = run.placements.filter(is_passed_over=True).select_related("entry__student", "option").order_by("position")
     return Listing(_("Passed over for a lower score"), columns, rows)
+
+
+def list_seats(roster: Roster, members: list[Member], suggestions: Mapping[int, Option | None]) -> Listing[Member]:
+    """Each row lets the principal change the student's seat."""
+    label = _("%(option)s (%(free)s free)")
+    free = {
+        option.pk: label % {"option": option.name, "free": max(option.seats - roster.taken[option.pk], 0)}
+        for option in roster.options
+        if option.classes or roster.taken[option.pk]
+    }
+    undecided, scores = ("", _("Not decided")), {}
+
+    def read_scores(page: Sequence[Member]) -> None:
+        shown = roster.about(page)
+        scores.update((member.pk, shown.score(member)) for member in page)
+
+    def offer_seats(member: Member) -> dict[str, Any]:
+        own = {member.seat_id: roster.option_by_id[member.seat_id].name} if member.seat_id else {}
+        return {"choices": [undecided, *(free | own).items()], "suggestion": suggestions.get(member.pk)}
+
+    columns: list[Column[Member]] = [
+        Column(_("Student"), "full_name", link=roster.url_of, is_row_heading=True, css="nowrap"),
+        Column(_("Priority score"), lambda member: scores[member.pk], show=number, css="number"),
+        Column(_("Wishes, in order"), lambda member: " › ".join(map(str, roster.wished(member))) or _("No wishes")),
+        Column(_("Seat"), offer_seats, template=f"{CELLS}#seat"),
+    ]
+    return Listing(_("Students"), columns, members, prepare=read_scores)
 
 
 def list_classes(lists: Sequence[ClassList], names: ClassNamesForm | None = None) -> Listing[ClassList]:

@@ -23,8 +23,8 @@ def offer_page(request: StaffRequest, round_id: int) -> HttpResponse:
     members = roster.members
     context = {
         "rows": [
-            {"listing": listing, "demand": demand, "share": demand.expected / (listing.option.seats or 1)}
-            for listing, demand in zip(options.list_options(roster), options.count_demand(roster), strict=True)
+            {"named": named, "demand": demand, "share": demand.expected / (named.option.seats or 1)}
+            for named, demand in zip(options.list_options(roster), options.count_demand(roster), strict=True)
         ],
         "students": len(members),
         "seats": roster.count_seats_left(),

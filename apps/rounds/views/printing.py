@@ -27,11 +27,11 @@ FORMS_AT_ONCE = 200
 def notice(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = get_roster(request, round_id)
     held = Counter(member.seat_id for member in roster.classmates)
-    listings = [each for each in list_options(roster) if each.option.classes]
+    options = [each for each in list_options(roster) if each.option.classes]
     context = {
         "round": roster.round,
-        "listings": [(each, max(each.option.seats - held[each.option.pk], 0)) for each in listings],
-        "groups": listings[0].admissions.groups if listings else [],
+        "options": [(each, max(each.option.seats - held[each.option.pk], 0)) for each in options],
+        "groups": options[0].admissions.groups if options else [],
         "rule": describe_rule(roster),
     }
     return render(request, "rounds/print_notice.html", context)
@@ -48,14 +48,14 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
         members = [member for member in members if member.pk == entry_id]
     members.sort(key=lambda member: class_order(roster.class_names.get(member.student_id, "")))
     page = paginate(request, members, FORMS_AT_ONCE)
-    listings = [each for each in list_options(roster) if each.option.classes]
+    options = [each for each in list_options(roster) if each.option.classes]
     forms = [
         {
             "member": member,
             "class_name": roster.class_names.get(member.student_id),
             "candidate_number": roster.admitted(member).candidate_number,
             "url": link_url(request, member.token) if member.is_link_on and round.has_live_links else None,
-            "options": [(each, ranks.get(each.option.pk, "")) for each in listings],
+            "options": [(each, ranks.get(each.option.pk, "")) for each in options],
         }
         for member in page
         for ranks in [{wish: rank for rank, wish in enumerate(member.wishes, start=1)}]
@@ -75,9 +75,9 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
 @allow(PRINCIPAL)
 def print_lists(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = Roster(get_round(round_id))
-    listings = {each.option.pk: each for each in list_options(roster)}
+    options = {each.option.pk: each for each in list_options(roster)}
     section_id = FilterForm(request.GET).choose("class", "", dict.fromkeys([None, *roster.sections]))
     asked = (each for each in class_lists(roster) if section_id in (None, each.section.pk))
-    lists = [(each, listings[each.section.option_id]) for each in asked]
+    lists = [(each, options[each.section.option_id]) for each in asked]
     log_export(request, log_events.CLASS_LISTS_OPENED(round=roster.round.name))
     return render(request, "rounds/print_lists.html", {"round": roster.round, "lists": lists})
