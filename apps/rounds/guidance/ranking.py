@@ -38,7 +38,7 @@ def show_ranking(guide: Guide, member: Member) -> dict[str, Any]:
             for each in ranked
         ],
         "has_outlooks": not offered.isdisjoint(outlooks),
-        "explanation": " ".join(guide.explain_ranking(member)),
+        "explanation": guide.explain_ranking(member),
         "field": field,
         "favourites": ", ".join(names[subject] for subject in favourites),
         "marks": "; ".join(f"{names[key]} {show_mark(mark)}" for key, mark in report.marks.items()) if report else "",

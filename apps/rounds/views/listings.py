@@ -91,7 +91,8 @@ def list_seats(roster: Roster, members: list[Member], suggestions: Mapping[int, 
         for option in roster.options
         if option.classes or roster.taken[option.pk]
     }
-    undecided, scores = ("", _("Not decided")), {}
+    undecided = ("", _("Not decided"))
+    scores: dict[int, float | None] = {}
 
     def read_scores(page: Sequence[Member]) -> None:
         shown = roster.about(page)
