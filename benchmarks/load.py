@@ -54,7 +54,7 @@ def train(visitor: Visitor, until: float) -> int:
     done = 0
     while time.perf_counter() < until:
         visitor.open("/models/train/").press("//main//button[contains(@class, 'primary')]")
-        assert not visitor.wait(pause=0.2).has_failed, visitor.text
+        assert visitor.wait(pause=0.2).page.xpath("//*[@id='tree']"), visitor.text
         done += 1
     return done
 

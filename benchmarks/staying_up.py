@@ -173,7 +173,7 @@ def families(site: Site) -> list[str]:
         trainer.open("/models/train/").press(PRIMARY)
         importer.upload(grade_sheet(2000, f"8F{next(sheets)}")).press("//button[@id='confirm']")
         finish(importer)
-        finish(trainer)
+        assert finish(trainer).page.xpath("//*[@id='tree']"), trainer.text
 
     with ExitStack() as held, ThreadPoolExecutor(100) as browsers:
         crowd = [Family(site, link, held) for link in links]

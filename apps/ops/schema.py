@@ -1,6 +1,8 @@
 """The database's schema as it stands, which may be older than the code's."""
 
-from collections.abc import Iterable
+import re
+from collections.abc import Callable, Iterable
+from typing import Any
 
 from django.apps import apps
 from django.db import connection
@@ -13,6 +15,8 @@ from apps.core.messages import BadInput
 from apps.schools.models import Department
 
 Migration = tuple[str, str]
+# Django drops a foreign key by a statement that begins with setting it.
+SCHEMA_CHANGE = re.compile(r'ALTER |CREATE |DROP |SET CONSTRAINTS "')
 
 
 def applied_migrations() -> list[Migration]:
@@ -41,12 +45,14 @@ def rebuild(migrations: list[Migration] | None = None) -> None:
     if migrations is None or set(migrations) == _known_migrations():
         _create_tables()
     else:
-        _executor().migrate(list(dict(sorted(migrations)).items()))
+        migrate(list(dict(sorted(migrations)).items()))
 
 
-def migrate() -> None:
-    executor = _executor()
-    executor.migrate(executor.loader.graph.leaf_nodes())
+def migrate(targets: list[Migration] | None = None) -> None:
+    """By default, to the latest of each app."""
+    executor = MigrationExecutor(connection)
+    with connection.execute_wrapper(_check_before_altering):
+        executor.migrate(executor.loader.graph.leaf_nodes() if targets is None else targets)
 
 
 def holds_data() -> bool:
@@ -58,13 +64,11 @@ def _known_migrations() -> set[Migration]:
     return set(MigrationLoader(None).disk_migrations)
 
 
-def _executor() -> MigrationExecutor:
-    def check_pending_constraints(action: str, *details: object) -> None:
-        # PostgreSQL will not alter a table while earlier writes of the same transaction wait to be checked.
-        if action == "apply_start" and connection.vendor == "postgresql":
-            connection.check_constraints()
-
-    return MigrationExecutor(connection, check_pending_constraints)
+def _check_before_altering(execute: Callable[..., Any], sql: str, *details: Any) -> Any:
+    """PostgreSQL will not alter a table while earlier writes of the same transaction wait to be checked."""
+    if connection.vendor == "postgresql" and SCHEMA_CHANGE.match(str(sql)):
+        connection.check_constraints()
+    return execute(sql, *details)
 
 
 def _drop_tables() -> None:

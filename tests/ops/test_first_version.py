@@ -98,6 +98,8 @@ def test_the_first_database_opens_whole_and_its_waiting_work_is_done(empty_site,
     preview = Visitor(site, "principal").open(WAITING_UPLOAD).wait()
     assert not preview.press("//button[@id='confirm']").wait().has_failed, preview.text
     unsent = ask(site, "SELECT id FROM imports_import WHERE kind = 'exam_list'")
+    known = "(SELECT password FROM schools_user WHERE username = 'department')"
+    ask(site, f"UPDATE schools_user SET password = {known} WHERE username = 'department160' RETURNING 1")
     compared = Visitor(site, "department160").open(f"/imports/{unsent}/").wait().press("//button[@id='confirm']").wait()
     assert ask(site, "SELECT count(*) FROM comparison_examfigure") > 0, compared.text
 

@@ -2,7 +2,7 @@
 
 import re
 import time
-from urllib.parse import urlsplit
+from urllib.parse import urljoin, urlsplit
 
 from lxml import html
 
@@ -28,7 +28,7 @@ class Visitor:
         values = [(name, value) for name, value in form.form_values() if name not in changes]
         if pressed.get("name"):
             values.append((pressed.get("name"), pressed.get("value", "")))
-        return pressed.get("formaction") or form.get("action") or self.path, [*values, *changes.items()]
+        return urljoin(self.path, pressed.get("formaction") or form.get("action")), [*values, *changes.items()]
 
     def press(self, button, **changes):
         return self.post(*self.form_of(button, **changes))
