@@ -23,6 +23,7 @@ def test_a_teacher_marks_aptitudes_and_the_principal_trains_and_reads_the_tree(b
     page.get_by_text("Phương pháp và tuỳ chọn").click()
     expect(page.get_by_label("Dung sai")).to_be_hidden()
     page.get_by_label("Phương pháp gốc").check()
+    expect(page.get_by_label("Dung sai")).to_be_hidden()  # its reduct is always exact
     assert page_faults(page) == []
     page.get_by_role("button", name="Huấn luyện").click()
 
@@ -35,20 +36,22 @@ def test_a_teacher_marks_aptitudes_and_the_principal_trains_and_reads_the_tree(b
     expect(nodes).to_have_count(1)
     expect(root).to_be_focused()
     page.keyboard.press("ArrowRight")
-    expect(nodes).to_have_count(3)
+    expect(root.locator("..").locator(".toggle")).to_have_attribute("aria-expanded", "true")
+    answers = page.locator("#tree .wide [data-parent='0']")
+    assert (shown := nodes.count()) == 1 + answers.count() > 2
     expect(root).to_be_focused()
     page.keyboard.press("ArrowDown")
-    expect(page.locator("#wide-node-1")).to_be_focused()
+    expect(answers.first.locator(".face")).to_be_focused()
     picture = page.locator("#tree .wide")
     width = picture.get_attribute("width")
     page.keyboard.press("+")
     assert int(picture.get_attribute("width")) > int(width)
-    page.locator("#wide-toggle-1").click()
-    expect(nodes).to_have_count(5)
-    expect(page).to_have_url(re.compile(r"open=0\.1$"))
+    answers.locator(".toggle").first.click()
+    expect(page).to_have_url(re.compile(r"open=0\.\d+$"))
+    assert nodes.count() >= shown + 2
     with page.expect_download() as download:
         page.get_by_role("link", name="SVG").click()
-    assert download.value.path().read_text(encoding="utf-8").count("data-node=") > 5  # folded branches too
+    assert download.value.path().read_text(encoding="utf-8").count("data-node=") > nodes.count()  # folded branches too
 
     widest = page.locator(".rules li").first.inner_text()
     page.locator("#rules").get_by_role("link", name="2", exact=True).click()

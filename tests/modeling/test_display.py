@@ -1,5 +1,6 @@
 import re
 from dataclasses import replace
+from io import BytesIO
 from itertools import combinations
 
 import numpy as np
@@ -7,6 +8,7 @@ import pandas as pd
 import pytest
 from django.conf import settings
 from django.utils import translation
+from openpyxl import load_workbook
 
 from apps.mining.explanation import explain
 from apps.mining.fitting import fit
@@ -16,7 +18,7 @@ from apps.mining.table import Table
 from apps.mining.trees.features import Feature, Kind
 from apps.mining.trees.stored import Node, Split, assemble
 from apps.modeling.display.drawing import download_tree, draw_tree
-from apps.modeling.display.rule_list import list_rules
+from apps.modeling.display.rule_list import download_rules, list_rules
 from apps.modeling.display.shares import COLOURS
 from apps.modeling.display.wording import Wording
 from apps.students.subjects.names import SubjectNames
@@ -173,6 +175,9 @@ def test_a_chain_of_tests_on_one_thing_is_one_question_that_is_defined_once(rf):
     ]
     assert drawing.scopes == rules.scopes == ["The strongest subject: on levelled marks, not counting Biology."]
     assert ["the strongest subject is Math"] in [shown.conditions for shown in rules.shown]
+    with translation.override("en"):
+        book = load_workbook(BytesIO(download_rules(rf.get("/"), tree, wording, "rules").content))
+    assert str([list(sheet.values) for sheet in book]).count("not counting Biology") == 1
 
 
 def test_the_drawings_colours_are_the_pages():

@@ -95,7 +95,7 @@ def download_rules(request: HttpRequest, tree: Tree, wording: Wording, name: str
     header = [_("IF"), _("THEN"), _("Right (%)"), _("Covers (%)"), _("Students") if wording.of_students else _("Cases")]
     rows = (
         [
-            capfirst(wording.premise(rule)),
+            capfirst(wording.unscoped.premise(rule)),
             wording.label(rule.label),
             round(100 * rule.accuracy, 1),
             round(100 * rule.coverage, 2),
@@ -103,4 +103,6 @@ def download_rules(request: HttpRequest, tree: Tree, wording: Wording, name: str
         ]
         for rule in RuleFilter(request, tree, wording).select()
     )
-    return download_workbook(name, Table(_("Rules"), header, rows))
+    terms = [[each] for each in define_terms(tree, wording)]
+    definitions = [Table(_("Definitions"), [_("Definitions")], terms)] if terms else []
+    return download_workbook(name, Table(_("Rules"), header, rows), *definitions)
