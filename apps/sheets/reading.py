@@ -4,7 +4,6 @@ from apps.core.messages import BadInput
 from apps.sheets.delimited import decode, read_delimited
 from apps.sheets.grid import Sheet
 from apps.sheets.limits import LIMITS, Limits
-from apps.sheets.watched import read_workbook_watched
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 COMPOUND_FILE_SIGNATURE = b"\xd0\xcf\x11\xe0"
@@ -16,6 +15,8 @@ def is_workbook(data: bytes) -> bool:
 
 def read_sheets(data: bytes, limits: Limits = LIMITS) -> list[Sheet]:
     """The sheets of an .xlsx, .xls, .ods or delimited text file, or BadInput that says why not."""
+    from apps.sheets.watched import read_workbook_watched  # Else it would be half of the parser process's start.
+
     limits.check_file_size(len(data))
     sheets = read_workbook_watched(data, limits) if is_workbook(data) else [read_delimited(decode(data), limits)]
     if not any(cell != "" for sheet in sheets for row in sheet.rows for cell in row):
