@@ -64,7 +64,7 @@ def measure(postgres: Postgres, database: str, site: Site, schools: int, cards: 
         seconds = time.perf_counter() - started
         print(f"{schools} schools and {ReportCard.objects.count():,} report cards, generated in {seconds:.0f} s.")
         province_pages.compare_views(province, psutil.Process(postgres.process.pid))
-        province_pages.time_electives(province)
+        province_pages.time_electives(province, psutil.Process(postgres.process.pid))
         province_pages.check_changes(province)
         province_pages.time_own_pages(province, alone, database)
         province_jobs.time_jobs(province, site)

@@ -14,6 +14,7 @@ from django.urls import reverse
 from django_scopes import scope
 from openpyxl import load_workbook
 
+from apps.comparison.elective_counts import ELECTIVES
 from apps.comparison.marks.queries import read_figures
 from apps.comparison.marks.slices import Slice
 from apps.comparison.marks.small_groups import FEWEST
@@ -40,10 +41,13 @@ class View(NamedTuple):
     subjects: Collection[str] = ("physics",)
     years: Collection[int] = (NOW,)
     kinds: Collection[str] = ("average",)
+    subject: str = "physics"
 
 
 VIEWS = [
     View("Ranking", "marks"),
+    View("Ranking in all subjects", "marks", SUBJECTS, subject="all"),
+    View("Report to print", "report", SUBJECTS),
     View("Heat map", "heat_map", SUBJECTS),
     View("Distribution", "distribution"),
     View("Over the years", "trends", years=YEARS),
@@ -93,28 +97,26 @@ def opener(user: User, url: str, query: dict | None = None) -> Callable[[], byte
 
 
 def compare_views(province: Province, server: psutil.Process) -> None:
-    query = {"period": PERIOD.key, "grade": GRADE, "subject": "physics"}
+    query = {"period": PERIOD.key, "grade": GRADE}
 
     def rows() -> Iterator[list[str]]:
         for view in VIEWS:
             user = User.objects.get(username="principal0") if view.page == "own_school" else province.admin
             picked = {"school": [each.pk for each in province.schools[:5]]} if view.page == "side_by_side" else {}
-            page = opener(user, reverse(f"comparison:{view.page}"), query | picked)
+            page = opener(user, reverse(f"comparison:{view.page}"), query | picked | {"subject": view.subject})
             page()
             is_same = _are_same(read(province, view), group_by(view))
             (ours, our_cpu), (direct, direct_cpu) = _time(page, 20, server), _time(partial(group_by, view), 3, server)
-            reading = best_seconds(partial(read, province, view), clock=time.perf_counter)
-            ratios = [f"{ratio:.1f}" for ratio in (direct / ours, direct_cpu / our_cpu, direct / reading)]
-            yield [view.name, duration(ours), duration(direct), *ratios, "yes" if is_same else "NO"]
+            yield [view.name, *map(duration, (ours, our_cpu, direct, direct_cpu)), "yes" if is_same else "NO"]
 
-    speeds = "Times as fast", "By processor time", "Reading the same figures alone, times as fast"
-    header = ["View", "Whole page", "GROUP BY alone", *speeds, "Same numbers"]
+    with_database = "Its processor time, with the database's"
+    header = ["View", "Whole page", with_database, "GROUP BY alone", "Its processor time", "Same numbers"]
     print_table("Comparisons, beside the direct GROUP BY over report cards", header, rows())
 
 
 def check_changes(province: Province) -> None:
     """The heat map's export against the report cards, as one school's marks change."""
-    school, view = province.schools[0], VIEWS[1]
+    school, view = province.schools[0], VIEWS[3]
     cards = ReportCard.objects.filter(school=school, grade=GRADE, **PERIOD._asdict())
     students = list(cards.values_list("student", flat=True))
     query = {"period": PERIOD.key, "grade": GRADE, "subjects": "math", "format": "xlsx"}
@@ -127,7 +129,7 @@ def check_changes(province: Province) -> None:
 
     def row(step: str) -> list[str]:
         direct = group_by(view)
-        shown = next(row[2] for row in load_workbook(BytesIO(export())).worksheets[0].values if row[0] == school.name)
+        shown = next(row[3] for row in load_workbook(BytesIO(export())).worksheets[0].values if row[0] == school.name)
         is_same = _are_same(read(province, view), direct)
         return [step, f"{shown:.2f}", f"{direct[school.pk, NOW, 'average', 'math'][1]:.2f}", "yes" if is_same else "NO"]
 
@@ -144,10 +146,18 @@ def check_changes(province: Province) -> None:
     print_table("The numbers after changes", header, rows())
 
 
-def time_electives(province: Province) -> None:
-    seconds = best_seconds(opener(province.admin, reverse("comparison:electives")), clock=time.perf_counter)
-    row = f"{Entry.objects.count():,}", duration(seconds)
-    print_table("Comparing electives", ["Students with advice, a wish and a seat", "Whole page"], [row])
+def time_electives(province: Province, server: psutil.Process) -> None:
+    count = partial(ELECTIVES.make, province.department.pk, CHOOSING.year + 1, CHOOSING.grade + 1)
+    count().save()
+    page = opener(province.admin, reverse("comparison:electives"))
+    assert province.schools[0].name in page().decode()
+    rows = [
+        ("The page", *_time(page, 20, server)),
+        ("The job that counts, at most every ten minutes", *_time(count, 3, server)),
+    ]
+    title = f"Electives of {Entry.objects.count():,} students with advice, a wish and a seat"
+    header = ["Work", "By the clock", "Processor time, with the database's"]
+    print_table(title, header, [(name, *map(duration, times)) for name, *times in rows])
 
 
 def own_urls(school: School) -> dict[str, str]:

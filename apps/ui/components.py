@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date, datetime
 from functools import cache, lru_cache
+from html import escape
 from typing import Any
 
 from django import template
@@ -132,6 +133,7 @@ def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Calla
 
     def draw_plain(row: Any) -> SafeString:
         value = column.rounded(row)
+        classes = f"{column.classes} {escape(column.css_of(value))}" if column.css_of else column.classes
         if value is None:
             value = "–"
         elif column.show:
@@ -144,7 +146,7 @@ def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Calla
             value = number(value)
         if column.link and (url := column.link(row)):
             value = format_html('<a href="{}">{}</a>', url, value)
-        return format_html(pattern, column.classes, value)
+        return SafeString(pattern.format(classes, value if isinstance(value, SafeString) else escape(str(value))))
 
     return draw_plain
 

@@ -41,6 +41,7 @@ class Column(Generic[Row]):
     template: str = ""
     heading_template: str = ""  # draws the heading's content, from the page's context and `column`
     css: str = ""
+    css_of: Callable[[Any], str] | None = None  # from a value to its own cell's classes
     is_row_heading: bool = False
     only: Literal["page", "file", ""] = ""  # a column with no value is only on the page
 

@@ -4,6 +4,7 @@ from bisect import bisect
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import partial
+from operator import attrgetter
 from typing import Any, NamedTuple
 
 from django.utils.safestring import SafeString
@@ -30,6 +31,9 @@ class Shaded(NamedTuple):
     css: str
     text: str
     note: str = ""
+
+    def __str__(self) -> str:
+        return f"{self.text}\n{self.note}"
 
 
 class Badge(NamedTuple):
@@ -182,6 +186,10 @@ def band_columns() -> list[Column[Line]]:
     return columns
 
 
+def heat_column(heading: str, cell: Callable[[Any], Shaded], key: str, order: Callable[[Any], Any]) -> Column[Any]:
+    return Column(heading, cell, key=key, order=order, css="heat", css_of=attrgetter("css"), only="page")
+
+
 def shaded_columns(which: Any, heading: str) -> list[Column[Line]]:
     """A heat map's column: the mean, shaded by its distance from the total's, above the number of students."""
 
@@ -210,7 +218,7 @@ def shaded_columns(which: Any, heading: str) -> list[Column[Line]]:
         return write_upload(line.figures[which]) if line.school and which in line.figures else None
 
     return [
-        Column(heading, cell, key=str(which), order=order, template=f"{CELLS}shaded", css="heat", only="page"),
+        heat_column(heading, cell, str(which), order),
         Column(heading, of(which, lambda figure: figure.mean), decimals=DECIMALS, only="file"),
         *(Column(f"{heading}: {name}", of(which, read), decimals=2, only="file") for name, read in details.items()),
         Column(f"{heading}: {_('Completeness')}", upload, only="file"),

@@ -3,14 +3,20 @@
 import math
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from operator import attrgetter
+from typing import NamedTuple, TypeVar
+
+import numpy as np
+from numpy.typing import NDArray
 
 from apps.core.marks import DECIMALS, OFFICIAL_CUTS, PASS_MARK, TOP_MARK, round_half_up
 
 EDGES = (0, *(int(cut) if cut.is_integer() else cut for cut in OFFICIAL_CUTS), TOP_MARK)  # as files write them
 PASS_CUT = EDGES.index(PASS_MARK)
 COMPLETE = 100
+_JOINED = attrgetter("students", "total", "squares", "upload", "is_from_list")
 _Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
+Number = TypeVar("Number", float, NDArray[np.float64])
 
 
 class Band(NamedTuple):
@@ -61,9 +67,12 @@ class Figure:
     @property
     def share_passed(self) -> float | None:
         """At the pass mark or above. None where a joined band reaches across it."""
-        if not any(band.start == PASS_CUT for band in self.bands):
-            return None
-        return sum(band.students for band in self.bands if band.start >= PASS_CUT) / self.students
+        passed = self.students
+        for band in self.bands:
+            if band.start == PASS_CUT:
+                return passed / self.students
+            passed -= band.students
+        return None
 
 
 def side(difference: float, margin: float) -> int:
@@ -75,23 +84,21 @@ def pool(figures: Collection[Figure]) -> Figure | None:
     """Several schools' students as one group."""
     if not figures:
         return None
-    return Figure(
-        sum(figure.students for figure in figures),
-        math.fsum(figure.total for figure in figures),
-        math.fsum(figure.squares for figure in figures),
-        schools=len(figures),
-        people=sum(figure.people for figure in figures),
-    )
+    pooled = Figure(0, 0, 0, schools=len(figures))
+    for figure in figures:
+        pooled.students += figure.students
+        pooled.total += figure.total
+        pooled.squares += figure.squares
+        pooled.people += figure.people
+    return pooled
 
 
 def join_subjects(figures: Collection[Figure]) -> Figure:
     """All of one school's marks as one group. A student's marks are alike, so the interval counts each student once."""
-    joined = pool(figures)
-    assert joined is not None
-    joined.schools, joined.people = 1, max(figure.students for figure in figures)
-    joined.is_from_list = all(figure.is_from_list for figure in figures)
-    joined.upload = min(figure.upload for figure in figures)
-    return joined
+    students, totals, squares, uploads, listed = zip(*map(_JOINED, figures), strict=True)
+    return Figure(
+        sum(students), sum(totals), sum(squares), min(uploads), is_from_list=all(listed), people=max(students)
+    )
 
 
 def rank(values: Mapping[int, float]) -> dict[int, int]:
@@ -103,6 +110,6 @@ def rank(values: Mapping[int, float]) -> dict[int, int]:
     return {school: places[value] for school, value in shown.items()}
 
 
-def students_t(freedom: int) -> float:
+def students_t(freedom: Number) -> Number:
     """For a 95% interval. The Cornish-Fisher series spares the web process SciPy."""
     return _Z + (2.372272 + (2.822499 + 2.555850 / freedom) / freedom) / freedom

@@ -4,6 +4,8 @@ It needs only nine sums from each school, so no student's marks are kept. docs/m
 """
 
 from collections.abc import Collection, Mapping
+from itertools import chain
+from operator import mul
 from typing import NamedTuple
 
 import numpy as np
@@ -59,7 +61,7 @@ def measure_progress(sums: Mapping[int, PairSums]) -> dict[int, Progress]:
     sums = {school: each for school, each in sums.items() if each.students >= FEWEST}
     if len(sums) < 2:
         return {}
-    n, x, xx, xxx, xxxx, y, xy, xxy, yy = np.array(list(sums.values())).T
+    n, x, xx, xxx, xxxx, y, xy, xxy, yy = np.fromiter(chain(*sums.values()), float).reshape(len(sums), -1).T
     means = np.column_stack([x, xx]) / n[:, None]  # (schools, 2): of the entrance mark and its square
     # Each school's sums of squares and products about its own means.
     inputs = np.array([[xx, xxx], [xxx, xxxx]]).T - n[:, None, None] * means[:, :, None] * means[:, None, :]
@@ -99,10 +101,10 @@ def measure_progress_of_means(intakes: Mapping[int, float], figures: Mapping[int
 
 def join_progress(subjects: Collection[Progress]) -> Progress:
     """Over all of a school's marks. The margin is as wide as if a student's subjects rose and fell together."""
-    marks = sum(each.students for each in subjects)
-    largest = max(subjects)
-    gain = sum(each.students * each.gain for each in subjects) / marks
-    return largest._replace(gain=gain, margin=sum(each.students * each.margin for each in subjects) / marks)
+    students, _, gains, margins = zip(*subjects, strict=True)
+    marks, largest = sum(students), max(subjects)
+    gain, margin = sum(map(mul, students, gains)) / marks, sum(map(mul, students, margins)) / marks
+    return Progress(largest.students, largest.entrance, gain, margin)
 
 
 def _fit_trend(intake: Floats, level: Floats) -> tuple[float, float]:
@@ -126,8 +128,5 @@ def _against_the_others(
     """`variances` are the levels' own, and `doubt` is what the fitted slopes add."""
     of_others = (variances @ n**2 - variances * n**2) / (n.sum() - n) ** 2
     errors = np.sqrt(np.maximum(variances + of_others + doubt, 0))
-    rows = np.column_stack([n, intake, _less_the_others(levels, n), errors]).tolist()
-    return {
-        school: Progress(int(students), entrance, gain, students_t(int(students) - 1) * error)
-        for school, (students, entrance, gain, error) in zip(schools, rows, strict=True)
-    }
+    columns = n.astype(int), intake, _less_the_others(levels, n), students_t(n - 1) * errors
+    return dict(zip(schools, map(Progress, *(column.tolist() for column in columns)), strict=True))

@@ -5,9 +5,9 @@ docs/methods/comparison.md has the reasoning.
 """
 
 import math
-from bisect import bisect, insort
+from bisect import bisect
 from collections.abc import Callable, Collection, Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
 
 from apps.comparison.marks.figures import COMPLETE, EDGES, PASS_CUT, Band, Figure
 from apps.modeling.training.verdicts import FEWEST
@@ -19,7 +19,7 @@ CUTS = (PASS_CUT, *(cut for cut in range(1, BANDS) if cut != PASS_CUT))  # the m
 
 def merge_bands(counts: Sequence[int]) -> tuple[Band, ...]:
     """One school's bands, with each that is too small joined to a neighbour."""
-    return _cut_bands(counts, lambda start, cut, stop: True)
+    return _cut_bands(counts)
 
 
 def pool_bands(figures: Collection[Figure], *, is_whole_province: bool = False) -> tuple[Band, ...]:
@@ -51,14 +51,16 @@ def pool_bands(figures: Collection[Figure], *, is_whole_province: bool = False) 
     return _cut_bands(counts, may_cut)
 
 
-def _cut_bands(counts: Sequence[int], may_cut: Callable[[int, int, int], bool]) -> tuple[Band, ...]:
-    edges = [0, BANDS]
+def _cut_bands(counts: Sequence[int], may_cut: Callable[[int, int, int], bool] | None = None) -> tuple[Band, ...]:
+    edges, below = [0, BANDS], [0, *accumulate(counts)]
     for cut in CUTS:
         at = bisect(edges, cut)
         start, stop = edges[at - 1], edges[at]
-        if sum(counts[start:cut]) >= FEWEST <= sum(counts[cut:stop]) and may_cut(start, cut, stop):
-            insort(edges, cut)
-    return tuple(Band(start, stop, sum(counts[start:stop])) for start, stop in pairwise(edges))
+        if below[cut] - below[start] >= FEWEST <= below[stop] - below[cut] and (
+            not may_cut or may_cut(start, cut, stop)
+        ):
+            edges.insert(at, cut)
+    return tuple([Band(start, stop, below[stop] - below[start]) for start, stop in pairwise(edges)])
 
 
 def bound_share_passed(figure: Figure) -> tuple[str, int] | None:
