@@ -4,7 +4,6 @@ import time
 from statistics import median
 
 import psutil
-from django.urls import reverse
 
 from apps.comparison.jobs import pool
 from apps.comparison.models import PooledModel
@@ -18,6 +17,7 @@ from benchmarks.province_data import NOW, Province
 from benchmarks.timing import duration, print_table
 from tests.support.services import wait_until
 from tests.support.sites import PASSWORD, Site
+from tests.support.visitor import Visitor
 
 ADVISED_SCHOOLS = 6
 MOST_SECONDS = 600
@@ -71,10 +71,9 @@ class Teacher:
         students = homeroom.enrolments.values_list("student__code", "student__full_name")
         lines = [f"Bảng điểm tổng kết lớp 10A1 học kỳ 1 năm học {NOW}-{NOW + 1}", "Mã học sinh,Họ và tên,Toán"]
         self.file = "\n".join([*lines, *(f"{code},{name},7.5" for code, name in students)]).encode()
-        self.session, self.url = site.session("teacher"), site.url + reverse("imports:upload")
+        self.visitor = Visitor(site, "teacher")
 
     def preview(self) -> float:
         started = time.perf_counter()
-        response = self.session.post(self.url, files={"files": ("diem.csv", self.file)})
-        assert 'id="confirm"' in response.text
+        assert self.visitor.upload(self.file).page.xpath("//button[@id='confirm']"), self.visitor.text
         return time.perf_counter() - started

@@ -2,12 +2,17 @@
 
 import json
 import unicodedata
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from threading import Barrier
 
 import pytest
+from django.db import connection
 from django.urls import reverse
 
 from apps.comparison.models import SentFigure
 from apps.core.periods import Period
+from apps.schools import forms
 from apps.schools.models import School
 from apps.schools.school_names import Directory
 from tests.comparison.support import (
@@ -83,6 +88,20 @@ def test_no_name_or_code_is_added_twice(cast, admin):
     assert "already a school of this name" in add("Trường Trung học phổ thông Lê Lợi", "")
     assert "Another school has this code" in add("THPT Lê Lai", "LL1")
     assert cast.department.schools.count() == 3
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_school_submitted_twice_at_once_is_added_once(cast, sign_in, monkeypatch):
+    both_have_begun, lock = Barrier(2), forms.lock_school_list
+    monkeypatch.setattr(forms, "lock_school_list", lambda id: (both_have_begun.wait(60), lock(id)))
+
+    def add(client):
+        with closing(connection):
+            return client.post(reverse("schools:add_school"), {"name": "Mới", "level": "upper", "kind": "public"})
+
+    with ThreadPoolExecutor(2) as tabs:
+        assert {page.status_code for page in tabs.map(add, [sign_in(cast.admin), sign_in(cast.admin)])} == {200, 302}
+    assert cast.department.schools.filter(name="Mới").count() == 1
 
 
 def test_only_a_school_that_no_one_has_used_can_be_removed(cast, admin, sign_in):

@@ -105,6 +105,9 @@ def test_like_types_are_compared_unless_all_are_asked_for(cast, admin):
     means = {name: row["Mean"] for name, row in rows_of(admin).items()}
     assert means == {PROVINCE: 6.25, "All schools of this type": 6.5, "B": 7, "A": 6}
     assert list(rows_of(admin, type="")) == [PROVINCE, "C", "B", "A", "D"]
+    ids = dict(cast.department.schools.values_list("name", "pk"))
+    for pair, total in (("AB", "All schools of this type"), ("AC", PROVINCE)):
+        assert list(rows_of(admin, "side_by_side", school=[ids[name] for name in pair])) == [total, *pair]
 
 
 def test_a_partial_upload_is_shown_but_not_ranked(cast, admin):

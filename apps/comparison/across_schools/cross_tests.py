@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
 from apps.comparison.across_schools.histories import read_history, read_top_marks, rescale
-from apps.comparison.marks.columns import CELLS, Shaded, school_columns
+from apps.comparison.marks.columns import Shaded, heat_column, school_columns
 from apps.comparison.marks.selection import SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
 from apps.comparison.models import CrossTest
@@ -106,9 +106,7 @@ def _source_columns(source: SchoolInfo) -> list[Column[TestedSchool]]:
         "students": _("Students"),
     }
     return [
-        Column(
-            source.name, cell, key=f"model{source.id}", order=order, template=f"{CELLS}shaded", css="heat", only="page"
-        ),
+        heat_column(source.name, cell, f"model{source.id}", order),
         Column(source.name, part("accuracy"), only="file"),
         *(Column(f"{source.name}: {heading}", part(name), only="file") for name, heading in details.items()),
     ]

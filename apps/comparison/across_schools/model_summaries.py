@@ -1,13 +1,14 @@
 """What a department may know of each school's models."""
 
 from collections.abc import Callable, Collection, Mapping
-from typing import NamedTuple, TypedDict
+from typing import Annotated, NamedTuple, TypedDict
 
 from django.db.models import Q
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
+from msgspec import Meta
 
-from apps.comparison.marks.columns import CELLS, Shaded, school_columns
+from apps.comparison.marks.columns import Shaded, heat_column, school_columns
 from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
 from apps.comparison.models import SentFile
@@ -17,19 +18,23 @@ from apps.modeling.training.verdicts import Source
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.ui.listings import Column, Listing
 
+Percent = Annotated[int, Meta(ge=0, le=100)]
+
 
 class Summary(TypedDict):
     """Accuracies are guarded percents, and null where the model predicts nothing, or was tested elsewhere or on few."""
 
-    grade: int
+    grade: Annotated[int, Meta(ge=0, le=12)]
     for_admitted: bool
     labels: str
     source: str
     is_adopted: bool
-    students: int  # to the nearest ten
+    students: Annotated[int, Meta(ge=FEWEST, le=10_000_000, multiple_of=FEWEST)]
     kept: list[str]
-    accuracy: list[int] | None  # the figure, and the ends of its interval
-    most_common: int | None
+    accuracy: (
+        Annotated[list[Percent], Meta(min_length=3, max_length=3)] | None
+    )  # the figure, and the ends of its interval
+    most_common: Percent | None
 
 
 class SchoolModel(NamedTuple):
@@ -106,6 +111,6 @@ def _kept_columns(subject: str) -> list[Column[SchoolModel]]:
         return Shaded(f"above-{max(4 - found, 1)}", str(found)) if (found := place(row)) else Shaded("", "")
 
     return [
-        Column(NAMES[subject], cell, key=subject, order=place, template=f"{CELLS}shaded", css="heat", only="page"),
+        heat_column(NAMES[subject], cell, subject, place),
         Column(NAMES[subject], place, only="file"),
     ]

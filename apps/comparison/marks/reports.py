@@ -107,6 +107,8 @@ def check_strictness(chosen: Selection) -> Report:
 
 def set_side_by_side(chosen: Selection) -> Report:
     schools, subjects = _filter_schools(chosen), chosen.choose_subjects()
+    if any(school.id not in schools.matching for school in schools.picked):
+        schools.widen()  # They would be set against a group that they are not of.
     caption = [*chosen.caption, *schools.caption]
     if len(schools.picked) < 2:
         return Report([], caption, {"schools": schools})

@@ -69,6 +69,10 @@ class SchoolFilter:
         self.picked = filters.choose_many("school", _("Ticked:") if asked else "", offered, key=lambda each: each.id)
         self.picked_too_many = len(asked) > MOST_SIDE_BY_SIDE
 
+    def widen(self) -> None:
+        self.kind, self.area, self.matching = None, None, self.all
+        self.filters.data["type"] = self.filters.data["area"] = ""
+
     @property
     def unpicked(self) -> list[SchoolInfo]:
         """Those that can still be added."""

@@ -38,7 +38,9 @@ def data(request: UserRequest) -> HttpResponse:
         Column(_("Period"), "period"),
         Column(_("Schools"), "schools", decimals=0),
         Column(_("Uploaded"), "created_at"),
-        Column(_("Sent to the schools"), "sent_at", link=ExamList.get_absolute_url),
+        Column(
+            _("Sent to the schools"), "sent_at", link=lambda each: each.get_absolute_url() if each.sent_at else None
+        ),
         Column(_("Remove"), template=f"{CELLS}remove_list", css="number"),
     ]
     files = SentFile.objects.filter(school__department=department).select_related("school").order_by("school__name")
@@ -50,7 +52,14 @@ def data(request: UserRequest) -> HttpResponse:
     context = {
         "waiting": imports_of(request.user).filter(state=Import.State.DRAFT)[:RECENT],
         "tables": [
-            Listing(_("Exam lists"), list_columns, lists.order_by("-pk"), page_size=RECENT, prefix="lists-"),
+            Listing(
+                _("Exam lists"),
+                list_columns,
+                lists.order_by("-pk"),
+                page_size=RECENT,
+                row_css=lambda each: "nowrap",
+                prefix="lists-",
+            ),
             Listing(_("Schools that sent an aggregates file"), file_columns, files.defer("electives", "summaries")),
         ],
     }
