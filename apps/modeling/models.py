@@ -111,7 +111,6 @@ class StoredModel(Purpose):
     method = models.CharField(max_length=20, blank=True)  # blank for relative strengths
     students = models.PositiveIntegerField()  # how many it learned from
     kept = models.JSONField(default=list)  # the subjects that matter, the weightiest first
-    is_shareable = models.BooleanField(default=False)  # every node of its tree holds at least 10 students
     inputs = DocumentField(Inputs)
     labels = DocumentField(Labels)
     recipe = DocumentField[Recipe | None](Recipe, null=True)  # null if it was adopted from the department

@@ -34,7 +34,6 @@ def test_a_tree_that_beats_both_baselines_advises(cast):
     assert model.kept[0] == "natural_science"
     assert model.verdict.tree.low < 0.9 < model.verdict.tree.high
     assert model.can_advise
-    assert model.is_shareable
 
 
 @pytest.mark.parametrize(("label_of", "source"), [(by_noisy_best, Source.BEST_MARK), (at_random, Source.NONE)])
@@ -101,7 +100,7 @@ def test_withdrawn_students_are_left_out_and_no_student_is_named(cast):
     students = list(add_labelled(cast.school, by_threshold, 80))
     Student.objects.filter(pk__in=[student.pk for student in students[:10]]).update(consent="withdrawn")
     model = train_for(cast, options=FOUNDING)
-    assert (model.students, model.method, model.is_shareable) == (70, "founding", False)
+    assert (model.students, model.method) == (70, "founding")
     assert students[0].pk not in model.inputs.read(GRADE_8.students(), YEAR)
     stored = json.dumps(StoredModel.objects.values().get(), default=str, ensure_ascii=False)
     assert not any(student.code in stored for student in students)

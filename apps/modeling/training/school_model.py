@@ -2,8 +2,6 @@
 
 from dataclasses import replace
 
-import numpy as np
-
 from apps.core.messages import Message
 from apps.mining.methods import DEFAULT_METHOD, METHODS
 from apps.mining.options import TreeOptions
@@ -13,7 +11,6 @@ from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.models import StoredModel
 from apps.modeling.training.importance import weigh_columns
 from apps.modeling.training.tested_tree import Report, learn
-from apps.modeling.training.verdicts import FEWEST
 from apps.modeling.training.versions import store
 from apps.schools.models import School, User
 from apps.students.subjects.names import subjects_of
@@ -42,7 +39,6 @@ def build_model(
     rivals = {**{name: TreeOptions(name) for name in METHODS}, options.name: options} if compare else {}
     top_marks = {subject.key: subject.top_mark for subject in subjects_of(school)}
     model, tested = learn(examples, options, top_marks=top_marks, rivals=rivals, report=report)
-    sizes, least = model.tree.rows, FEWEST * np.bincount(examples.units).max() - 1e-6
     return StoredModel(
         school=school,
         grade=recipe.advised.grade,
@@ -51,7 +47,6 @@ def build_model(
         method=model.options.name,
         students=examples.students,
         kept=list(dict.fromkeys([*weigh_columns(model.tree), *(model.kept if model.reduct else ())])),
-        is_shareable=bool(((sizes == 0) | (sizes >= least)).all()),
         inputs=examples.inputs,
         labels=recipe.labels,
         recipe=recipe,
