@@ -12,6 +12,7 @@ import dj_database_url
 import django_stubs_ext
 from csp.constants import NONE, SELF
 
+from apps.db.planner import POSTGRES_OPTIONS
 from config.environment import data_folder, secret_key, whole_number
 
 django_stubs_ext.monkeypatch()  # Lets annotations such as ModelForm[User] run.
@@ -57,9 +58,8 @@ DATA_UPLOAD_MAX_NUMBER_FIELDS = 10_000
 DATABASES: dict[str, Any]
 if os.environ.get("DATABASE_URL"):
     DATABASES = {"default": dj_database_url.config(conn_max_age=600, conn_health_checks=True)}
-    # Compiling a query takes PostgreSQL far longer than running any of ours.
     _options = DATABASES["default"].setdefault("OPTIONS", {})
-    _options["options"] = f"-c jit=off {_options.get('options', '')}"
+    _options["options"] = f"{POSTGRES_OPTIONS} {_options.get('options', '')}"
 else:
     DATABASES = {
         "default": {

@@ -1,9 +1,9 @@
-"""Keeping the database's planner told of what has been written."""
-
-from collections.abc import Iterator
-from contextlib import contextmanager
+"""All that the query planner is told: not to compile queries, and what has been written."""
 
 from django.db import connection
+
+# Compiling a query takes PostgreSQL far longer than running any of ours.
+POSTGRES_OPTIONS = "-c jit=off"
 
 # In rows added or changed since the table was last analysed. The share is of one school in a large province.
 LEAST_ROWS = 200
@@ -35,23 +35,3 @@ def refresh_statistics() -> None:
         if tables := [table for (table,) in cursor.fetchall()]:
             cursor.execute(f"SET LOCAL default_statistics_target = {STATISTICS_TARGET}")
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
-
-
-@contextmanager
-def in_bulk() -> Iterator[None]:
-    """Make PostgreSQL join by hashing.
-
-    Until its statistics catch up with an import, it takes the school for a handful of rows and joins them in nested
-    loops, which takes minutes on a large cohort.
-    """
-    if connection.vendor != "postgresql":
-        yield
-        return
-    with connection.cursor() as cursor:
-        cursor.execute("SELECT current_setting('enable_nestloop'), set_config('enable_nestloop', 'off', false)")
-        before = cursor.fetchone()[0]
-        try:
-            yield
-        finally:
-            if not connection.needs_rollback:
-                cursor.execute("SELECT set_config('enable_nestloop', %s, false)", [before])

@@ -81,7 +81,7 @@ def test_a_terms_files_go_in_and_the_wrong_one_is_corrected(embedded_site, brows
     expect(page.locator("#effects")).to_contain_text("mỗi loại lưu riêng")
     press(page, "Xác nhận và nhập")
     arrive(page, "Đã nhập điểm xong")
-    expect(page.locator("#outcome")).to_contain_text(f"{len(roll)}học sinh, trong đó 0 em mới")
+    expect(page.locator("#outcome")).to_contain_text(f"{len(roll)} học sinh, trong đó 0 em mới")
     assert_stored((4.3, 7, 0.7))
 
     follow(page, "Tải thêm tệp")

@@ -8,7 +8,6 @@ from functools import cache
 from django.db.models import F, Prefetch, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from apps.db.planner import in_bulk
 from apps.electives.computing.scores import APTITUDE_SCORE, NEUTRAL, in_order
 from apps.electives.models import Batch, Decision, Recommendation
 from apps.schools.models import School
@@ -130,7 +129,6 @@ def _with_consent(recommendations: QuerySet[Recommendation]) -> QuerySet[Recomme
     return recommendations.filter(student__school=F("school")).exclude(student__consent=Student.Consent.WITHDRAWN)
 
 
-@in_bulk()
 def advice_for(school: School, students: QuerySet[Student], year: int | None = None) -> dict[int, Advice]:
     """By student id, in a few queries: the advice for electives taken in `year`, or else each student's latest.
 

@@ -6,7 +6,6 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.db.planner import in_bulk
 from apps.jobs.queueing import start_job
 from apps.modeling.display.rule_list import show_rule
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
@@ -32,7 +31,6 @@ def warning_list(request: StaffRequest) -> HttpResponse:
 
 
 @allow(PRINCIPAL)
-@in_bulk()
 def new_warning(request: StaffRequest) -> HttpResponse:
     groups = groups_of(reach_of(request.user)).values()
     form = WarningForm(request.POST or None, request.school, groups, request.POST or request.GET)
