@@ -19,11 +19,10 @@ from django.db import transaction
 
 from apps.rounds.seating.solvers.best import seat_best
 from apps.rounds.seating.solvers.problem import ClassLimits, Problem
-from benchmarks.timing import best_seconds, duration, print_table
+from benchmarks.timing import duration, print_table
 from tests.support.sites import PASSWORD, Site
 
 SIZES = [(300, 5), (2000, 12), (2000, 12), (2000, 12)]  # students and options; each is another invented round
-PAGES = ["offer", "wishes", "seats", "decisions", "wishes/print"]
 
 
 def main() -> None:
@@ -39,7 +38,7 @@ def main() -> None:
             rounds = pickle.loads((Path(folder) / "rounds").read_bytes())
             header = ["Round", "Classes", "Bare HiGHS", "Our solver", "Button to result", "Result ÷ bare"]
             print_table("The method `best`", header, compare(site, session, rounds))
-            print_table("The last round's other steps", ["Step", "Time"], other_steps(site, session, len(rounds)))
+            print(f"\n`priority` takes {duration(press(site, session, len(rounds), {'method': 'priority'}))}.")
         finally:
             site.stop()
 
@@ -59,19 +58,6 @@ def compare(site: Site, session: requests.Session, rounds: list[tuple[Problem, C
             seconds = press(site, session, round_id, {"method": "best", **form})
             size = f"{len(problem.candidates):,} × {len(problem.offers)}"
             yield [size, label, *map(duration, (bare_seconds, own_seconds, seconds)), f"{seconds / bare_seconds:.2f}"]
-
-
-def other_steps(site: Site, session: requests.Session, round_id: int) -> Iterator[list[str]]:
-    yield ["`priority`, button to result", duration(press(site, session, round_id, {"method": "priority"}))]
-    choose = re.findall(r"/rounds/runs/\d+/choose/", session.get(f"{site.url}/rounds/{round_id}/seats/").text)[0]
-    yield [
-        "Using a run",
-        duration(best_seconds(lambda: session.post(site.url + choose), repeats=1, clock=time.perf_counter)),
-    ]
-    for page in PAGES:
-        url = f"{site.url}/rounds/{round_id}/{page}/"
-        seconds = best_seconds(lambda url=url: session.get(url).raise_for_status(), clock=time.perf_counter)
-        yield [f"The page `{page}`", duration(seconds)]
 
 
 def press(site: Site, session: requests.Session, round_id: int, form: dict[str, object]) -> float:

@@ -111,7 +111,8 @@ class Roster:
     @cached_property
     def everyone(self) -> list[Member]:
         wishes = defaultdict(list)
-        given = Wish.objects.filter(entry__in=self.entries, option__in=self.option_by_id)
+        given = Wish.objects.filter(option__in=self.option_by_id)
+        given = given if self._among is None else given.filter(entry__in=self.entries)
         for entry_id, option_id in given.values_list("entry", "option"):
             wishes[entry_id].append(option_id)
         entries = self.entries.filter(student__school=self.round.school_id)

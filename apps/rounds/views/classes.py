@@ -48,7 +48,7 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
             classes.obstacles_to_publishing(roster, lists) if is_split else classes.obstacles_to_splitting(roster)
         )
     context = {
-        "classes": list_classes(lists if is_split else [], None if round.is_published else form),
+        "classes": list_classes(round, lists if is_split else [], None if round.is_published else form),
         "obstacles": obstacles,
         **count_genders(roster),
     }
@@ -76,7 +76,7 @@ def lists_page(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
     roster = Roster(round)
     context = {
-        "classes": list_classes(classes.class_lists(roster)),
+        "classes": list_classes(round, classes.class_lists(roster)),
         "strays": list_strays(roster),
         "changes": list_changes(Change.objects.filter(entry__round=round)),
     }

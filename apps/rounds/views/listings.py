@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from apps.rounds.forms.seats import ClassNamesForm
 from apps.rounds.guidance.guide import Guide
-from apps.rounds.models import Allocation, Change, Option, Placement
+from apps.rounds.models import Allocation, Change, Option, Placement, Round
 from apps.rounds.publishing.classes import ClassList, Stray, find_strays
 from apps.rounds.roster import Member, Roster
 from apps.rounds.seating.run_summaries import lost_to_lower_scores
@@ -111,20 +111,26 @@ def list_seats(roster: Roster, members: list[Member], suggestions: Mapping[int, 
     return Listing(_("Students"), columns, members, prepare=read_scores)
 
 
-def list_classes(lists: Sequence[ClassList], names: ClassNamesForm | None = None) -> Listing[ClassList]:
+def list_classes(round: Round, lists: Sequence[ClassList], names: ClassNamesForm | None = None) -> Listing[ClassList]:
     """With `names`, each class that the school does not have yet can be renamed."""
 
     def name_field(each: ClassList) -> Any:
         return names[f"name_{each.section.pk}"] if names and not each.section.school_class else None
 
     columns: list[Column[ClassList]] = [
-        Column(_("Class"), name_field, template=f"{CELLS}#class_name"),
+        Column(_("Class"), name_field, template=f"{CELLS}#class_name")
+        if names
+        else Column(_("Class"), "section", is_row_heading=True),
         Column(_("Option"), "section.option"),
         Column(_("Class size"), css="number", template=f"{CELLS}#class_size"),
     ]
     if any(each.girls or each.boys for each in lists):
         columns += [Column(_("Female"), "girls", decimals=0), Column(_("Male"), "boys", decimals=0)]
-    columns += [Column(_("Mean score"), "level", decimals=2), Column("", template=f"{CELLS}#class_link")]
+    url, see = reverse("rounds:print_lists", args=[round.pk]), _("See the list")
+    columns += [
+        Column(_("Mean score"), "level", decimals=2),
+        Column("", lambda each: see, link=lambda each: f"{url}?class={each.section.pk}", css="number"),
+    ]
     return Listing(_("Class lists"), columns, lists, page_size=None)
 
 
