@@ -44,6 +44,7 @@ ABOUT_NO_STUDENT = {
     "rounds.LinkUse": "link_hash",
     "rounds.Allocation": "subject_caps note fingerprint",
     "rounds.AdmissionGroup": "code subjects",
+    "rounds.StudyField": "name group_codes",
     "comparison.SentFile": "electives summaries",
     "comparison.SentFigure": "exam subject bands",
     "comparison.ExamFigure": "exam subject counts entrance_sums",
