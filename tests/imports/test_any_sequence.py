@@ -1,6 +1,7 @@
 """Random uploads, edits, undos, merges, consents, leavers and new years, against a plain model of who has which mark.
 
 The person at the keyboard knows who each row is, answers truthfully, and corrects nothing that is not asked about.
+They are the principal, class A's homeroom teacher or its math teacher.
 """
 
 import os
@@ -19,7 +20,7 @@ from apps.privacy.erasure import erase_on_request
 from apps.privacy.merging import merge_students
 from apps.students.classes.new_year import Choices, start_new_year
 from apps.students.editing import change_marks, change_student
-from apps.students.models import MarkHistogram, ReportCard, Student
+from apps.students.models import Assignment, MarkHistogram, ReportCard, SchoolClass, Student
 from apps.students.subjects.names import add_subjects
 from tests.imports.support import Visit, gradebook
 
@@ -62,13 +63,14 @@ class Preview:
     rows: list  # the child, the id that they were pointed at (0: new, None: whoever they are by then), their marks
     counts: tuple
     changes_then: int
+    by: object
 
 
 class School:
     def __init__(self, random, cast, upload):
         self.random, self.send, self.principal, self.school = random, upload, cast.principal, cast.school
         self.outsiders = list(Student.objects.values_list("pk", flat=True))
-        self.grade, self.changes = 6, 0
+        self.grade, self.changes, self.changes_at_new_year = 6, 0, 0
         self.records, self.previews, self.imports = {}, [], []
         people = [(name, letter) for letter, names in CLASSES.items() for name in names]
         everyone = [name.replace("ư", "ù") for name, _ in people]
@@ -77,6 +79,16 @@ class School:
             for at, (name, letter) in enumerate(people)
         ]
         add_subjects(self.school, SUBJECTS)
+        self.teachers = {cast.teacher: "", cast.math_teacher: "math"}
+        self.assign_teachers()
+
+    def assign_teachers(self):
+        place = {"school": self.school, "year": self.school.year, "grade": self.grade, "name": f"{self.grade}A"}
+        school_class, _ = SchoolClass.objects.get_or_create(**place)
+        for teacher, subject in self.teachers.items():
+            Assignment.objects.get_or_create(
+                school=self.school, teacher=teacher, school_class=school_class, subject=subject
+            )
 
     def upload(self):
         self.preview()
@@ -86,7 +98,10 @@ class School:
         random, letter = self.random, twice.letter if twice else self.random.choice("AB")
         children = [twice] if twice else [child for child in self.children if child.letter == letter]
         random.shuffle(children)
+        by = random.choice([self.principal, *self.teachers]) if letter == "A" and not twice else self.principal
         period, subjects = self.pick_period(), random.sample(list(SUBJECTS), random.randint(1, 2))
+        own_subject = self.teachers.get(by)
+        subjects = list(dict.fromkeys([*subjects, own_subject or subjects[0]]))
         marks = [{(period, subject): random.choice([5, 5.5, 8]) for subject in subjects} for _ in children]
         codes = [child.code for child in children]
         dates = [f"{child.born:%d/%m/%Y}" for child in children]
@@ -102,12 +117,27 @@ class School:
         columns |= random.choice([{}, {"Ngày sinh": dates}, *[{"Ngày sinh": dates, "Mã HS": codes}] * 2])
         columns |= {SUBJECTS[subject]: [each[period, subject] for each in marks] for subject in subjects}
         title = [f"Bảng điểm tổng kết học kỳ {period.term} năm học {year_label(period.year)}"]
-        print(title, columns)  # noqa: T201 (shown only if the test fails)
-        visit = self.send(gradebook(",".join(columns), *map(list, zip(*columns.values(), strict=True)), title=title))
+        print(by, title, columns)  # noqa: T201 (shown only if the test fails)
+        file = gradebook(",".join(columns), *map(list, zip(*columns.values(), strict=True)), title=title)
+        visit = self.send(file, by=by)
+        if own_subject:
+            marks = [{(period, own_subject): each[period, own_subject]} for each in marks]
         rows = self.answer(visit, children, marks, is_new=bool(twice))
+        if by in self.teachers:
+            rows = self.without_withheld(visit, rows, children)
+        if not rows:
+            return
         assert visit.is_ready, visit.text
         counts = re.search(r"(\d+) new marks (\d+) changed marks", visit.text).groups()
-        self.previews.append(Preview(visit, rows, tuple(map(int, counts)), self.changes))
+        self.previews.append(Preview(visit, rows, tuple(map(int, counts)), self.changes, by))
+
+    def without_withheld(self, visit, rows, children):
+        """A teacher is shown nobody of class B, and only a child who has no record yet may be taken for one."""
+        offered = {int(pk) for pk in visit.page.xpath("//input[@type='radio']/@value") if pk.isdecimal()}
+        assert all(self.records[pk].child.letter == "A" for pk in offered)
+        left_out = {children[int(row) - 3] for row in visit.page.xpath("//tr[@class='unused']/th/a/text()")}
+        assert not any(pk for child, pk, _ in rows if child in left_out), visit.text
+        return [row for row in rows if row[0] not in left_out]
 
     def answer(self, visit, children, marks, is_new):
         rows = {}
@@ -166,6 +196,9 @@ class School:
             return
         source = self.random.choice(self.imports[-3:])
         piles = [pile for record in self.records.values() for pile in record.marks.values() if source in dict(pile)]
+        if not source.visit.open().page.xpath("//button[@id='undo']"):
+            assert source.by in self.teachers and source.changes_then < self.changes_at_new_year
+            return
         is_covered = any(pile[-1][0] is not source for pile in piles)
         assert bool(source.visit.undo().failure) == is_covered, source.visit.failure
         if is_covered:
@@ -231,7 +264,8 @@ class School:
             gone = {record.child for record in self.records.values() if record.has_left}
             self.children = [child for child in self.children if not child.is_erased and child not in gone]
             self.grade += 1
-            self.changes += 1
+            self.changes = self.changes_at_new_year = self.changes + 1
+            self.assign_teachers()
             for record in self.records.values():
                 record.added_by = None
 
