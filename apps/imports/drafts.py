@@ -96,13 +96,15 @@ def _layouts(draft: Draft) -> dict[str, dict[str, ColumnChoice]]:
 
 
 def _forget_what_was_of_one_file(table: Table, corrections: Corrections, draft: Draft) -> bool:
-    """A subject or term that tells no two columns apart was said of an earlier file, not of its header."""
+    """A subject or term that tells no two columns apart was said of an earlier file, not of its header.
+
+    No remembered subject overrules a title.
+    """
     choices: dict[str, Any] = corrections["layouts"].get(table.layout, {})
     remembered = [choices[column] for column in choices.keys() - choices_for(draft, table.layout).keys()]
-    forgotten = [
-        choice.pop(name, None)
-        for name in ("subject", "term", "years_later")
-        if len({getattr(column, name) for column in table.columns_of(Role.MARK)}) == 1
-        for choice in remembered
-    ]
+    marks = table.columns_of(Role.MARK)
+    names = [name for name in ("term", "years_later") if len({getattr(column, name) for column in marks}) == 1]
+    if "subject" in table.context or len({column.subject for column in marks} - {None}) == 1:
+        names.append("subject")
+    forgotten = [choice.pop(name, None) for name in names for choice in remembered]
     return any(forgotten)

@@ -89,10 +89,10 @@ ROLE_PATTERNS = {
     "|hocluc|hanhkiem|renluyen|danhhieu"
     "|ghichu|nhanxet|(so)?(buoi|ngay)(nghi|vang)|vang|dantoc|noisinh|diachi|(so)?dienthoai|phongthi"
     "|(diem)?(uutien|khuyenkhich)|nguyenvong|chuky|kyten|(diem)?(thi|kiemtra)lai|bangchu"
-    "|(hoten|ten)(cha|me|bo|phuhuynh|giaovien|gv)|nghenghiep|chuyencan|tongso(buoi|ngay)).*"
+    "|(hoten|ten)(cha|me|bo|phuhuynh|giaovien|gv)|nghenghiep|chuyencan|(tongso|ts)(buoi|ngay)|so(to|cau|phach)|diemchuan|cumthi).*"
     "|(diem|d)?(tb|trungbinh)(cacmon|chung|cm).*|(thu)?hang|hl|sdt|email|nghi|(diem)?(ut|kk)|nv[1-9]"
     "|siso|ssl|gv(cn|bm)|cp|kp|p|k|(co|khong)phep|made|cha|me|bo|phuhuynh|(tb|tong)?khxh|tuoi"
-    "|diemdanh"
+    "|diemdanh|phong|xh|phach"
     "|gpa|rank(ing)?|notes?|comments?|remarks?|age|absences?|conduct|phone|address|overall.*",
 }
 GRADEBOOK_ROLES = tuple(ROLE_PATTERNS)

@@ -211,3 +211,96 @@ def test_national_ids_without_their_zeros_are_known_in_any_province_and_of_one_g
     cells = Sheet("", [["Mã học sinh", "Ngày sinh"], *([float(number), births] for number in numbers)])
     mask_national_ids(cells, lambda number: str(len(number)))
     assert [row[0] for row in cells.rows].count("•12") == masked
+
+
+TERM_2 = "Môn Văn học kỳ 2\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "marks"),
+    [
+        (TERM_2 + table("ĐĐGtx||ĐĐGgk|ĐĐGck|ĐTBmhk|TBM HKI\n||TX1|TX2|GK1", "7|7|7|7||5"), {"2": {"literature": 7}, "1": {"literature": 5}}),
+        (TERM_2 + table("TX1|TX2|GK1|GK2|CK|TBM", "9|9|0|9|9|"), {"2": {"literature": 7}}),
+        ("Môn Văn\n" + table("TX1|TX2|GK1|CK1|HK1", "7|7|7|7|"), {"1": {"literature": 7}}),
+        (TERM_2 + table("V1|V2|HK|TBM", "7|7|7|7"), {"2": {"literature": 7}}),
+        (TERM_2 + table("Hệ số 1|Hệ số 2|Điểm HK|ĐTB", "7|7|7|7"), {"2": {"literature": 7}}),
+        (TERM_2 + table("Điểm bằng số|Số tờ", "7,5 điểm|1"), {"2": {"literature": 7.5}}),
+        (TERM_2 + table("Điểm số", "8 / 10"), {"2": {"literature": 8}}),
+        (TERM_2 + table("TX1|TX2|GK|CK|TBM", "||||0"), {"2": {}}),
+        (TERM_2 + table("TX1|TX2|GK|CK|TBM", "||||#DIV/0!"), {"2": {}}),
+        ("Môn GDTC HK1\n" + table("ĐĐGtx|ĐĐGgk|ĐĐGck|KQĐG", "Đ|Đ|CĐ|CĐ"), {"1": {"physical_education": "fail"}}),
+        ("Thi HK1 môn KHTN\n" + table("Lý|Hóa|Sinh|Tổng", "2|2|3|7"), {"1": {"natural_science": 7}}),
+        ("Thi HK1\n" + table("Sử|Địa|LS&ĐL", "4|3|7"), {"1": {"history_geography": 7}}),
+        ("Kiểm tra giữa kì 1 Vật lí 10\n" + table("Điểm", "7"), {"1": {"physics": 7}}),
+        ("HK1\n" + table("Toán|Văn|C.Nghệ (CN)", "5|NaN|7"), {"1": {"math": 5, "technology": 7}}),
+        ("HK1\n" + table("Điểm trung bình môn học\n||Toán|Tiếng nước ngoài", "5|7"), {"1": {"math": 5, "foreign_language": 7}}),
+        ("Môn Văn\n||Học kỳ I||Học kỳ II\n" + table("CK|TBM|CK|TBM|CN", "1|5|1|8|7"), {"1": {"literature": 5}, "2": {"literature": 8}, "year": {"literature": 7}}),
+        (table("10.Toán HK I|10.Toán CN|Toan_2_10", "5|7|8"), {"1": {"math": 5}, "2": {"math": 8}, "year": {"math": 7}}),
+    ],
+)  # fmt: skip
+def test_each_mark_has_its_own_subject_and_term(text, marks):
+    book = read(text)
+    assert {record.term: record.marks for record in book.records if record.name == NAMES[0]} == marks
+    assert (problems(book), book.questions) == ([], [])
+
+
+def test_an_unknown_subject_under_a_heading_of_averages_is_left_out_aloud():
+    book = read(table("Điểm trung bình môn học\n||Toán|Cờ vua", "5|7"))
+    assert "Cờ vua" in problems(book, "warning")[0]
+
+
+def test_a_final_test_of_zeros_is_not_yet_sat():
+    assert "unfinished" in str(read(TERM_2 + table("TX|GK|CK|TBM", "7|7|0|3.5")).questions[0].text)
+
+
+@pytest.mark.parametrize("footer", ["|Xếp thứ|2", "|Dân tộc|1\n|Nữ|2", "4|0|0\n5|#N/A|#N/A"])
+def test_statistics_and_unused_rows_are_no_students(footer):
+    book = read(table("Toán", "7") + "|Cao Văn Mới|5\n" + footer)
+    assert (told(book, "name"), problems(book)) == ([(name,) for name in (*NAMES, "Cao Văn Mới")], [])
+
+
+def test_a_page_with_only_row_numbers_is_not_dropped_in_silence():
+    book = read(table("Toán|Văn", "7|7") + "Trang 1\nSTT|Lý|Hóa|Sinh\n" + "".join(f"{at}|5|5|5\n" for at in range(9)))
+    assert problems(book, "warning") == ["The marks from row 7 on have no names, so they are left out."]
+
+
+def test_lists_side_by_side_keep_their_own_marks_though_their_headers_differ():
+    book = read("TT|Họ tên|Toán||TT|Họ tên|Toán|Văn\n1|Lê Văn An|5||1|Vũ Thị Hà|8|9")
+    assert told(book, "name", "marks") == [("Lê Văn An", {"math": 5}), ("Vũ Thị Hà", {"math": 8, "literature": 9})]
+
+
+@pytest.mark.parametrize(
+    ("text", "gender"),
+    [
+        ("Họ và tên|||Toán\nLê|Văn|An|5\nVũ|Thị|Hà|6", None),
+        ("Họ và tên||Toán\nLê Văn An|Nam|5\nVũ Thị Hà|Nữ|6", "male"),
+    ],
+)
+def test_columns_under_the_heading_of_names(text, gender):
+    assert told(read(text), "name", "gender")[0] == ("Lê Văn An", gender)
+
+
+def test_marks_by_code_take_their_names_from_the_list_of_students():
+    book = read("Mã HS|Họ tên|Lớp\nA1|Lê Văn An|6A", "Mã HS|Toán\nA1|5")
+    assert told(book, "name", "class_name", "marks") == [("Lê Văn An", "6A", {"math": 5})]
+
+
+@pytest.mark.parametrize(
+    ("title", "field"),
+    [
+        ("Học kỳ 1 - ngày 05/01/2021", "year"),
+        ("Kết quả học tập cả năm, dùng xét tuyển sinh lớp 10", "kind"),
+        ("Xét tốt nghiệp THCS - điểm trung bình cả năm", "kind"),
+    ],
+)
+def test_what_a_title_only_seems_to_say_is_left_to_be_asked(title, field):
+    assert field not in read(f"{title}\n{table('Toán', '7')}").tables[0].context
+
+
+def test_a_sheet_named_kii_is_of_term_2():
+    assert set(told(read(sheet(table("Toán", "7"), "KII")), "term")) == {("2",)}
+
+
+@pytest.mark.parametrize("text", ["Hä vµ tªn|Lý|Sinh" + "\nNguyÔn V¨n An|5|6" * 9, "Teân|Sinh|Tin" + "\nNguyeãn Vaên An|5|6" * 9])  # fmt: skip
+def test_names_in_an_old_font_are_refused(text):
+    assert "old font" in problems(read(text))[0]

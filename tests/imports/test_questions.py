@@ -111,3 +111,24 @@ def test_a_sheet_that_contradicts_an_earlier_one_is_one_question(upload, answer,
     visit = upload(xlsx({name: rows(f"Tổng kết {WHEN}", "Toán", mark) for name, mark in (("Cũ", 7), ("Mới", 8))}))
     choose(visit, answer).confirm()
     assert stored("term") == cards
+
+
+@pytest.mark.parametrize(("answer", "marks"), [("Lần 1", (5, 6)), ("Lần 2", (7, 8))])
+def test_subjects_that_stand_twice_are_one_question(upload, answer, marks):
+    table = rows(f"Tổng kết {WHEN}", "Toán (Lần 1),Văn (Lần 1),Toán (Lần 2),Văn (Lần 2)", 5, 6, 7, 8)
+    choose(upload(xlsx(table)), answer).confirm()
+    assert stored() == [(dict(zip(("math", "literature"), marks, strict=True)),)]
+
+
+@pytest.mark.parametrize(("answer", "year"), [("2021-2022", 2021), ("2020-2021", 2020)])
+def test_a_column_of_calendar_years(upload, answer, year):
+    choose(upload(xlsx(rows("Tổng kết lớp 6Z học kỳ 1", "Năm học,Toán", 2021, 7))), answer).confirm()
+    assert stored("year") == [(year, {"math": 7})]
+
+
+def test_a_subject_chosen_for_one_column_of_several_is_not_remembered(upload):
+    header = "TX1,TX2,GK,CK,TBM"
+    visit = upload(xlsx(rows(WHEN, header, 5, 5, 5, 5, 5))).follow("Correct class")
+    visit.press("Save", {"subject": "Toán", "column6-subject": "Toán"}).confirm()
+    upload(xlsx(rows(f"Môn Ngữ văn {WHEN}", header, 8, 8, 8, 8, 8))).confirm()
+    assert stored() == [({"math": 5, "literature": 8},)]

@@ -7,14 +7,14 @@ from collections.abc import Callable, Sequence
 from functools import lru_cache
 from typing import TypeVar
 
-from apps.core.marks import DECIMALS, Mark, read_number, read_word_mark, round_half_up
+from apps.core.marks import DECIMALS, TOP_MARK, Mark, read_number, read_word_mark, round_half_up
 from apps.core.messages import Message
 from apps.sheets import Cell, cell_text
 
 T = TypeVar("T")
 
 USUAL_SCALES = (10, 20, 100, 300, 1000)
-_NO_MARK = re.compile(r"[-–—_.…]*|n/?a|null|v|v[ắa]ng( thi)?|absent|(tuy[ểe]n th[ẳa]ng)", re.IGNORECASE)
+_NO_MARK = re.compile(r"[-–—_.…]*|n/?a|nan|null|none|v|v[ắa]ng( thi)?|absent|(tuy[ểe]n th[ẳa]ng)", re.IGNORECASE)
 _DATE = re.compile(r"'?(\d{1,4}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{1,4})(?:[ T]\d.*)?", re.ASCII)
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
@@ -31,6 +31,8 @@ def read_mark(cell: Cell, scale: float, places: int = DECIMALS) -> Mark | Messag
     number = read_number(cell)
     if number is None:
         text = cell_text(cell)
+        if (bare := re.sub(rf"(?<=\d) ?(đ|điểm|/ ?{scale:g})$", "", text)) != text and read_number(bare) is not None:
+            return read_mark(bare, scale, places)
         if _NO_MARK.fullmatch(text):
             return None
         return read_word_mark(text) or Message("“{text}” is not a mark.", text=text[:40])
@@ -61,7 +63,7 @@ def suggest_scale(cells: Sequence[Cell], scale: float) -> int | None:
 
 def is_mark(cell: Cell) -> bool:
     """On any scale."""
-    return read_number(cell) is not None or read_word_mark(str(cell)) is not None
+    return read_number(cell) is not None or isinstance(read_mark(cell, TOP_MARK), float | str)
 
 
 def is_plausible_mark(cell: Cell) -> bool:

@@ -3,13 +3,15 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import compress, groupby, pairwise
+from itertools import compress, groupby, pairwise, takewhile
+from math import isclose
+from statistics import fmean
 
 from apps.core.marks import TOP_MARK, read_number, read_word_mark
 from apps.core.periods import Kind
 from apps.core.vietnamese import fold, squeeze, words
 from apps.imports.gradebook.cells import is_mark
-from apps.imports.gradebook.headings import PIECE, read_heading
+from apps.imports.gradebook.headings import PIECE, read_heading, split_words
 from apps.imports.gradebook.national_ids import is_national_id
 from apps.imports.gradebook.parts import ADMISSION, Column, ColumnChoice, Context, Part
 from apps.imports.gradebook.titles import find_term, find_year, read_term_cell
@@ -27,7 +29,9 @@ _OVER_SUBJECTS = re.compile("ketqua|(diem|d)?(tb|trungbinh)")
 _WEIGHTS = {f"{word}{at}": part for word in ("heso", "hs") for at, part in enumerate(list(Part)[:3], start=1)}
 _TERM_RUNS = re.compile("(i ii|k1 k2)( cn| nam| canam)?|1 2 (cn|nam|canam)")
 _WEEKDAY = re.compile(r"t(hu)?[2-7]|cn|chunhat")
-_RESULT = re.compile(r"(xeploai|xl|ketqua|kq|(muc)?danhgia|dg|nhanxet)(m?hk|hock[yi]|mon|cn|canam)?[12i]{0,2}")
+_RESULT = re.compile(
+    r"(xeploai|xl|ketqua|kq|(muc|ketqua)?danhgia|(kq)?dg|nhanxet)(m?hk|hock[yi]|mon|cn|canam)?[12i]{0,2}"
+)
 _PROGRAMS_KEY = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
 _COMPONENTS = {"natural_science": {"physics", "chemistry", "biology"}, "history_geography": {"history", "geography"}}
 Samples = Sequence[Sequence[str]]  # each column's first filled cells
@@ -40,6 +44,7 @@ def identify_columns(
     for column in columns:
         column.is_numeric = _mostly(samples[column.index], lambda text: read_number(text) is not None)
         column.is_hidden = column.index in hidden
+        column.is_piece = bool(PIECE.search(split_words(_lowest(column))))
     _settle_attendance(columns)
     _settle_lookalikes(columns, samples)
     _settle_hidden(columns)
@@ -48,20 +53,19 @@ def identify_columns(
     _settle_groups(columns)
     _settle_parts(columns, samples)
     _settle_unknown_parts(columns, subjects)
-    _settle_subjects(columns)
-    _settle_group_means(columns)
+    _settle_subjects(columns, subjects)
+    _settle_numbered_tests(columns)
+    _settle_components(columns, samples)
     return columns
 
 
 def split_side_by_side(columns: list[Column]) -> list[list[Column]]:
-    """A long list may go on to the right, under the same header again."""
-    headed = [column for column in columns if column.header]
-    headers = [squeeze(column.header) for column in headed]
-    for width in range(2, len(headed) // 2 + 1):
-        if headers[width:] == headers[:-width] and any(column.role in IDENTITY_ROLES for column in headed[:width]):
-            starts = [0, *(column.index for column in headed[width::width]), len(columns)]
-            return [columns[start:stop] for start, stop in pairwise(starts)]
-    return [columns]
+    """A long list may go on to the right, from its first heading again."""
+    headers = [squeeze(_lowest(column)) for column in columns]
+    first = next(filter(None, headers), None)
+    starts = [at for at, header in enumerate(headers) if header == first and not (at and headers[at - 1] == first)]
+    blocks = [columns[start:stop] for start, stop in pairwise([0, *starts[1:], len(columns)])]
+    return blocks if all(any(column.role in IDENTITY_ROLES for column in block) for block in blocks) else [columns]
 
 
 def infer_kind(columns: Sequence[Column]) -> str | None:
@@ -85,6 +89,7 @@ def fit_to_context(columns: Sequence[Column], samples: Samples, context: Context
             if column.role is Role.MARK and (not column.subject or squeeze(_lowest(column)) in ("cn", "td")):
                 column.role = Role.IGNORED
     is_admission = context.get("kind") == ADMISSION
+    _settle_components_of(context.get("subject", ""), columns)
     roles = {column.role for column in columns}
     for column in columns:
         if column.role is Role.TOTAL and Role.MARK not in roles and "subject" in context and not is_admission:
@@ -201,16 +206,53 @@ def _settle_results(columns: Sequence[Column], samples: Samples, has_subject: bo
             column.role, column.part, column.term = Role.MARK, Part.AVERAGE, term
 
 
-def _settle_group_means(columns: list[Column]) -> None:
-    """TB KHTN beside physics, chemistry and biology is their mean."""
+def _settle_components(columns: list[Column], samples: Samples) -> None:
+    """KHTN beside physics, chemistry and biology may be their mean, or one test of which they are the pieces."""
+
+    def mean(column: Column) -> float:
+        return fmean([number for number in map(read_number, samples[column.index]) if number is not None] or [0])
+
     marks = [column for column in columns if column.role is Role.MARK]
     is_exam = any(column.role is Role.CANDIDATE for column in columns)
     for column in marks:
         # Over its three parts, it is lower secondary's own subject.
         is_mean = column.part is Part.AVERAGE and "·" not in column.header
         others = {each.subject for each in marks if is_exam or (is_mean and not each.part)}
-        if column.subject in _COMPONENTS and _COMPONENTS[column.subject] <= others:
+        components = _COMPONENTS.get(column.subject or "", set())
+        pieces = [each for each in marks if each.subject in components and each.term == column.term]
+        if len(pieces) > 1 and mean(column) > 0 and isclose(sum(map(mean, pieces)), mean(column), rel_tol=0.1):
+            for piece in pieces:
+                piece.role = Role.IGNORED
+        elif components and components <= others:
             column.role = Role.IGNORED
+
+
+def _settle_components_of(subject: str, columns: Sequence[Column]) -> None:
+    """Under a title that names natural science, Lý, Hóa and Sinh are pieces of its mark."""
+    named = [column for column in columns if column.role is Role.MARK and column.subject]
+    if len(named) < 2 or not {column.subject for column in named} <= _COMPONENTS.get(subject, set()):
+        return
+    sums = [each for each in columns if each.role is Role.TOTAL or squeeze(each.header) in ("diem", "tb", "dtb", "tbm")]
+    for column in named:
+        column.role, column.subject, column.is_piece = Role.IGNORED if sums else Role.MARK, None, True
+    for column in sums[-1:]:
+        column.role, column.part = Role.MARK, None
+
+
+def _settle_numbered_tests(columns: list[Column]) -> None:
+    """Beside regular marks of no term, GK1 counts the mid-term tests, as TX1 does those, and names no term."""
+    marks = [column for column in columns if column.role is Role.MARK]
+    for subject in {column.subject for column in marks if column.part is Part.REGULAR and not column.term}:
+        own = [column for column in marks if column.subject == subject]
+        terms = {column.term for column in own if column.part is Part.FINAL}
+        tests = [column for column in own if column.part in (Part.MIDTERM, Part.FINAL)]
+        if len(terms) > 1:
+            continue
+        # Where the average names the final test's term too, all are of that term.
+        is_named = any(column.term in terms for column in own if column.term and column.part in (Part.AVERAGE, None))
+        for column in own:
+            if column in tests or (column.part is Part.REGULAR and not column.term):
+                column.term = next(iter(terms)) if is_named else None
 
 
 def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
@@ -263,17 +305,34 @@ def _settle_names(columns: list[Column], samples: Samples) -> None:
             if column.role is Role.UNKNOWN and _mostly(samples[column.index], _is_vietnamese_name):
                 column.role = Role.NAME
                 break
-    for left, right in pairwise(columns):
-        is_spanned = left.role is Role.NAME and right.header in ("", left.header)
-        if is_spanned and right.role is not Role.TERM:
-            is_given = _mostly(samples[right.index], lambda text: text.isalpha() and text.lower() != "x")
-            right.role = Role.GIVEN_NAME if is_given else Role.IGNORED
+    for name in columns:
+        if name.role is Role.NAME:
+            _settle_spanned(name, columns[name.index + 1 : name.index + 3], samples)
     kept = pick_name_roles({column.role: samples[column.index] for column in reversed(columns)})
     for column in columns:
         if column.role in NAME_ROLES and column.role not in kept:
             column.role = Role.IGNORED
         elif column.role is Role.NAME and Role.GIVEN_NAME not in kept and kept[0] is not Role.NAME:
             column.role = Role.GIVEN_NAME
+
+
+def _settle_spanned(name: Column, following: list[Column], samples: Samples) -> None:
+    """The heading of names may span the middle and the given name, or a gender that has no heading."""
+    pieces: list[Column] = []
+    for column in takewhile(lambda each: each.header in ("", name.header) and each.role is not Role.TERM, following):
+        texts = samples[column.index]
+        if {fold(text) for text in texts} == {"nam", "nu"}:
+            column.role = Role.GENDER
+        elif _mostly(texts, lambda text: text.replace(" ", "").isalpha() and text.lower() != "x"):
+            pieces.append(column)
+        elif column.role is Role.NAME or column.index == name.index + 1:
+            column.role = Role.IGNORED
+    if len(pieces) == 2 and not _mostly(samples[name.index], lambda text: " " in text):
+        name.role, pieces[0].role, pieces[1].role = Role.FAMILY_NAME, Role.MIDDLE_NAME, Role.GIVEN_NAME
+        return
+    for piece in pieces:
+        is_given = piece is pieces[0] and _mostly(samples[piece.index], str.isalpha)
+        piece.role = Role.GIVEN_NAME if is_given else Role.IGNORED
 
 
 def _is_vietnamese_name(text: str) -> bool:
@@ -330,6 +389,10 @@ def _settle_parts(columns: list[Column], samples: Samples) -> None:
         lowest, left_lowest = _lowest(right), _lowest(left)
         if squeeze(left_lowest) == "m" and (left.role is Role.UNKNOWN or left.subject) and right.part is Part.REGULAR:
             left.role, left.subject, left.part, left.term = Role.MARK, right.subject, Part.REGULAR, right.term  # miệng
+        if left.role is Role.TERM and right.part is Part.AVERAGE and columns[left.index - 1].is_numeric:
+            is_after_marks = columns[left.index - 1].role in (Role.MARK, Role.UNKNOWN) and not right.subject
+            if is_after_marks and left.is_numeric and not set(samples[left.index]) <= {"1", "2"}:
+                left.role, left.part = Role.MARK, Part.FINAL  # the term's test, though all its marks are whole
         holds_marks = left.role is Role.MARK
         if squeeze(lowest) == "cn" and not left.subject and find_term(left_lowest) == "2":
             right.role, right.subject, right.term = left.role, None, "year"
@@ -338,7 +401,7 @@ def _settle_parts(columns: list[Column], samples: Samples) -> None:
                 continue
             if not lowest:
                 right.role, right.subject, right.part, right.term = Role.MARK, left.subject, left.part, left.term
-            elif squeeze(lowest) in ("hk", "hocky", "hocki", "thi", "diemthi"):
+            elif squeeze(lowest).removeprefix("diem") in ("hk", "hocky", "hocki", "thi"):
                 right.role, right.subject, right.part, right.term = Role.MARK, left.subject, Part.FINAL, left.term
 
 
@@ -358,13 +421,15 @@ def _is_pass_or_fail(text: str) -> bool:
     return read_word_mark(text) in ("pass", "fail", "exempt")
 
 
-def _settle_subjects(columns: list[Column]) -> None:
+def _settle_subjects(columns: list[Column], subjects: Mapping[str, str]) -> None:
     marks = [column for column in columns if column.role is Role.MARK]
     with_subject = [column for column in marks if column.subject]
     # In one subject's gradebook, CN is the whole year.
-    if [squeeze(column.header) for column in with_subject] == ["cn"] and any(c.term or c.part for c in marks):
+    if [squeeze(_lowest(column)) for column in with_subject] == ["cn"] and any(c.term or c.part for c in marks):
         with_subject[0].subject, with_subject[0].term = None, "year"
     for column in with_subject:
+        if column.subject == "technology" and [each for each in marks if each.term] == [column] != marks:
+            column.term = None if squeeze(column.header).endswith("cn") else column.term  # công nghiệp
         # Beside literature, NV is the wish by which a student was admitted.
         if squeeze(column.header) == "nv" and [each.subject for each in with_subject].count("literature") > 1:
             column.role = Role.IGNORED
@@ -377,6 +442,7 @@ def _settle_subjects(columns: list[Column]) -> None:
             column.subject = "second_language" if "foreign_language" in named else "foreign_language"
         elif named and not column.subject and (heads_groups or not has_parts):
             # An average of all subjects; or marks of some other subject, which are left out aloud.
-            column.role = Role.IGNORED if column.part or column.term else Role.UNKNOWN
+            is_known = read_heading(_lowest(column), subjects).role is Role.MARK or not _lowest(column).strip()
+            column.role = Role.IGNORED if (column.part or column.term) and is_known else Role.UNKNOWN
         if column.grade and not column.year:
             column.years_later = column.grade - last_grade

@@ -126,7 +126,7 @@ def _ask_about_running_averages(book: Gradebook, table: Table, sheet: Sheet) -> 
     filled = {
         (column.subject, column.year, column.term, column.part)
         for column in columns
-        if 5 * sum(sheet.rows[row][column.index] != "" for row in sample) > len(sample)
+        if 5 * sum(sheet.rows[row][column.index] not in ("", 0, "0") for row in sample) > len(sample)
     }
     started = {each[:3] for each in filled if each[3] in (Part.REGULAR, Part.MIDTERM)}
     with_finals = {(each.subject, each.year, each.term) for each in columns if each.part is Part.FINAL}

@@ -8,6 +8,7 @@ from apps.core.vietnamese import squeeze, words
 from apps.imports.gradebook.parts import Part
 from apps.imports.gradebook.titles import TERM, WHOLE_YEAR, YEAR, find_term, find_year
 from apps.sheets.vocabulary import LONGEST_HEADING, Role, find_role
+from apps.students.subjects.aliases import SUBJECT_NAMES
 
 # Patterns for words within a header.
 PART_PATTERNS = {
@@ -28,6 +29,9 @@ _JOINED = re.compile(
     r"\b(d?tb ?m?)(?=hk|cn)|\b(diem|mon)(?=[a-z]{2})|\B(?=hk(?:\d|ii?)\b)|\b(?:kt)?[gc]k\d?(?=t[nhl]\b|lt\b)"
 )
 _GRADE = re.compile(r"(?:\b(?:lop |khoi |l|k)?|(?<=[a-z])k?)(1[0-2]|[6-9])$")
+# As databases write them: "10.Toán HK I", "Toan_1_10".
+_GRADE_FIRST = re.compile(r"^(1[0-2]|[6-9]) (?!p\b|ph)(\D.*)")
+_TERM_AND_GRADE = re.compile(r"(?<!\bk[yi])(?<!hk)(?<!ngu) ([12]) (1[0-2]|[6-9])$")
 # Without their accents these would be subjects.
 _NOT_SUBJECTS = {
     "họ": Role.FAMILY_NAME,
@@ -36,6 +40,8 @@ _NOT_SUBJECTS = {
     "tđ": Role.IGNORED,
     "cđ": Role.IGNORED,
 }
+# Nor is any of these a subject within a longer heading, such as Số tờ.
+_OTHER_WORDS = re.compile(r"\b(họ|hộ|tổ|tờ|ảnh|đi|ăn|ít|sĩ|tín|vấn|vận|sự)\b", re.IGNORECASE)
 # One test may be marked in pieces: multiple choice, essay, theory, practice, and the four skills of a language.
 PIECE = re.compile(r"\b(tn|th|tl|lt|trac nghiem|tu luan|ly thuyet|li thuyet|thuc hanh|nghe|noi|doc|viet)\b")
 
@@ -57,9 +63,10 @@ def read_heading(text: str, subjects: Mapping[str, str]) -> Heading:
         return Heading(role)
     if role := Role.ROW_NUMBER if text == "#" else find_role(text):
         return Heading(role)
-    if subject := subjects.get(squeeze(text)):
-        return Heading(Role.MARK, subject)
-    heading = _read_mark_heading(text, subjects)
+    subject = subjects.get(squeeze(text))
+    heading = Heading(Role.MARK, subject) if subject else _read_mark_heading(text, subjects)
+    if heading.subject in SUBJECT_NAMES and _OTHER_WORDS.search(text.partition("(")[0]):
+        return Heading(Role.UNKNOWN)
     if heading.role is Role.UNKNOWN and "(" in text:
         before = _read_mark_heading(text.partition("(")[0], subjects)
         return before if before.subject or before.part else heading
@@ -75,6 +82,7 @@ def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> Heading:
     rest = split_words(text)
     if not rest:
         return Heading(Role.UNKNOWN)
+    rest = _TERM_AND_GRADE.sub(r" hk\1 lop \2", _GRADE_FIRST.sub(r"\2 lop \1", rest))
     year, term = find_year(rest), find_term(rest)
     if year:
         rest = YEAR.sub(" ", rest)
@@ -86,11 +94,12 @@ def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> Heading:
         rest = _PARTS[part].sub(" ", rest)
     rest = " ".join(FILLER.sub(" ", rest).split())
 
+    if grade := _GRADE.search(rest):
+        rest = rest[: grade.start()].strip() or rest
     # CN is technology, unless something else is the subject or it follows "average".
     if not term and (rest.endswith(" cn") or (rest == "cn" and parts == [Part.AVERAGE])) and squeeze(rest) != "cncn":
         rest, term = rest.removesuffix("cn").strip(), "year"
-    grade = _GRADE.search(rest)
-    subject = subjects.get(squeeze(rest[: grade.start()] if grade else rest))
+    subject = subjects.get(squeeze(rest))
     if not subject and PIECE.search(rest) and (parts or is_exam or not PIECE.fullmatch(rest)):
         rest = PIECE.sub("", rest).strip()
         subject = subjects.get(squeeze(rest))

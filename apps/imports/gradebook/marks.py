@@ -68,6 +68,13 @@ class TableCells:
             return shown or (1 if are_computed and column.scale == TOP_MARK else DECIMALS)
         return shown if shown and are_computed else DECIMALS
 
+    def blank_averages_of_nothing(self, average: Column, parts: Sequence[Column]) -> None:
+        """For a student with no marks, the formula gives 0 or an error."""
+        self.columns[average.index] = [
+            "" if cell in (0, "0", "#DIV/0!", "#VALUE!") and not any(each != "" for each in given) else cell
+            for cell, *given in zip(*(self.columns[each.index] for each in (average, *parts)), strict=True)
+        ]
+
     def _unshifted_rows(self) -> Iterator[list[Cell]]:
         """In a CSV file, 7,5 without quotes is two cells and pushes the rest of its row to the right."""
         table, counts = self.table, self.sheet.cell_counts
@@ -104,14 +111,20 @@ def period_of(column: Column, table: Table) -> ColumnPeriod:
     return ColumnPeriod(column.year, column.years_later, term, column.grade)
 
 
+def group_columns(table: Table) -> dict[tuple[ColumnPeriod, str | None], list[Column]]:
+    """The columns of marks, by period and subject."""
+    groups = defaultdict(list)
+    for column in table.columns_of(Role.MARK):
+        if not column.joins:
+            groups[period_of(column, table), column.subject].append(column)
+    return groups
+
+
 def read_table_marks(cells: TableCells, with_tests: bool) -> dict[ColumnPeriod, dict[str | None, Marks]]:
     """The subject is None where the row or the table names it."""
     kind = cells.table.context.get("kind")
     is_average = kind in (None, Kind.AVERAGE)
-    groups: dict[tuple[ColumnPeriod, str | None], list[Column]] = defaultdict(list)
-    for column in cells.table.columns_of(Role.MARK):
-        if not column.joins:
-            groups[period_of(column, cells.table), column.subject].append(column)
+    groups = group_columns(cells.table)
     marks: dict[ColumnPeriod, dict[str | None, Marks]] = defaultdict(dict)
     for (period, subject), columns in groups.items():
         has_regular_marks = is_average and any(column.part is Part.REGULAR for column in columns)
@@ -169,18 +182,13 @@ def find_source(table: Table, record: Record, subject: str) -> Column | None:
 def _read_subject(cells: TableCells, columns: list[Column]) -> Marks:
     table = cells.table
     kind = table.context.get("kind")
-    candidates = main_columns(columns, kind)
-    main = candidates[0] if candidates else None
-    for repeat in candidates[1:]:
-        message = Message(
-            "Column {column} has the same subject and period as an earlier one. Change or ignore one of them.",
-            column=column_letters(repeat.index),
-        )
-        cells.problems.append(Problem("error", message, table.sheet))
+    main = next(iter(main_columns(columns, kind)), None)
+    parts = [column for column in columns if column.part not in (None, Part.AVERAGE)]
     saved: Marks = [None] * len(table.rows)
+    if main and parts and main not in parts:
+        cells.blank_averages_of_nothing(main, parts)
     if main:
         saved = cells.read(main, partial(read_mark, scale=main.scale, places=cells.count_decimals(main)))
-    parts = [column for column in columns if column.part not in (None, Part.AVERAGE)]
     if not parts or kind not in (None, Kind.AVERAGE):
         return saved
     if not any(saved):  # Some programs save 0 as the result of every formula.
@@ -202,6 +210,7 @@ def _read_subject(cells: TableCells, columns: list[Column]) -> Marks:
                 cells.warn(message)
             return saved
     faulty_rows = {problem.row for problem in cells.problems[before:]}
+    has_finals = any(found[Part.FINAL])
     fewest = min(FEWEST_REGULAR_MARKS, sum(column.part is Part.REGULAR for column in parts))
     for place, given in enumerate(zip(found[Part.REGULAR], found[Part.MIDTERM], found[Part.FINAL], strict=True)):
         if table.rows[place] in faulty_rows:
@@ -211,6 +220,8 @@ def _read_subject(cells: TableCells, columns: list[Column]) -> Marks:
             cells.warn(Message("Some marks are missing, so no average is worked out."), place, main or parts[-1])
         elif mark is None:
             saved[place] = average
+        elif has_finals and isinstance(mark, float) and any(given) and not given[-1]:
+            cells.warn(Message("This average is kept, though the final test has no mark."), place, main)
         elif isinstance(mark, float) and average is not None and abs(mark - average) > 0.051:
             message = Message("This average is kept, though the marks give {average}.", average=f"{average:g}")
             cells.warn(message, place, main)

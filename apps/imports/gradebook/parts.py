@@ -96,6 +96,7 @@ class Column:
     years_later: int = 0
     grade: int | None = None  # as in "Toán 8"
     joins: str | None = None  # "sum" or "mean": it is a piece of one test with the column of marks before it
+    is_piece: bool = False  # by its heading, of a test that is marked in several columns
     is_numeric: bool = False
     is_hidden: bool = False
     is_chosen: bool = False  # by a person

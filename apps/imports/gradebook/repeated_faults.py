@@ -1,5 +1,6 @@
 """One cause behind many bad cells becomes one question, and its answer becomes a fix for each of them."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
@@ -7,11 +8,11 @@ from typing import NamedTuple
 
 from apps.core.marks import TOP_MARK, read_number
 from apps.core.messages import Message
-from apps.core.periods import Kind, Term
+from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import squeeze
 from apps.imports.gradebook.parts import Column, Context, Gradebook, Problem, Question, Table
 from apps.sheets import Sheet, cell_text
-from apps.sheets.vocabulary import NAME_ROLES
+from apps.sheets.vocabulary import NAME_ROLES, Role
 from apps.students.subjects.aliases import SUBJECT_NAMES
 
 MANY = 8
@@ -155,6 +156,10 @@ def _ask_about_cells(group: list[_Fault]) -> tuple[Message, dict[str, Message]]:
         options["tenths"] = Message("The decimal comma was left out: 84 means 8.4")
     if group[0].problem.cause == "scale" and group[0].column.suggested_scale:
         return text, options | {ONE_BY_ONE: Message("The marks are on a wider scale")}
+    if group[0].column.role is Role.YEAR and all(re.fullmatch(r"20\d\d", fault.text) for fault in group):
+        year = int(group[0].text)
+        for answer, first in (("starts", year), ("ends", year - 1)):
+            options[answer] = Message("{year} means {school_year}", year=str(year), school_year=year_label(first))
     options["skip"] = Message("Skip these cells")
     if len(headers) == 1 and group[0].column.role not in NAME_ROLES:
         options["column"] = Message("Leave the whole column out")
@@ -164,6 +169,8 @@ def _ask_about_cells(group: list[_Fault]) -> tuple[Message, dict[str, Message]]:
 def _find_fixes(group: list[_Fault], answer: str) -> dict[str, str]:
     if answer == "tenths":
         return {fault.problem.address: f"{(read_number(fault.text) or 0) / 10:g}" for fault in group}
+    if answer in ("starts", "ends"):
+        return {fault.problem.address: year_label(int(fault.text) - (answer == "ends")) for fault in group}
     if answer == "column":
         tables = {(fault.table.key, fault.column.index): fault.table for fault in group}
         return {f"{table.sheet}:{row}:{column}": "" for (_, column), table in tables.items() for row in table.rows}

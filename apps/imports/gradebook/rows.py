@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
 
-from apps.core.marks import read_number
+from apps.core.marks import read_number, read_word_mark
 from apps.imports.gradebook.cells import is_mark
 from apps.imports.gradebook.headers import GradebookHeaders
 from apps.imports.gradebook.parts import Column, Context
@@ -13,6 +13,7 @@ from apps.imports.gradebook.titles import read_titles
 from apps.sheets import Cell, cell_text
 from apps.sheets.vocabulary import CODE_ROLES, NAME_ROLES, Role
 
+FEWEST_ON_A_PAGE = 8
 _GROUP = r"(tổ|nhóm|phòng( thi)?) \d+"
 _SECTION = r"(điểm )?((giữa |cuối )?(học )?k[ìỳ] ?(\d\d?|[iv]{1,4})|hk ?(\d\d?|[iv]{1,4})|cả năm|năm học|môn(?=:? \w))"
 # With accents, since "Tổng cộng" is a total and "Tống Công" a name.
@@ -21,6 +22,7 @@ _SUMMARY = re.compile(
     r"|trên|dưới|từ \d|giáo viên|gvcn|gvbm|gv|(phó )?hiệu trưởng|người (lập|nhập)|ban giám hiệu|xác nhận"
     r"|ghi chú|lưu ý|ngày|lớp|khối|trung bình (môn|lớp|chung|cộng)|(học sinh|hs) (giỏi|khá|yếu)"
     r"|hệ số|thang điểm|độ lệch|trung vị|bình quân|(toàn|cả) (lớp|khối|trường)"
+    r"|xếp (thứ|hạng)|chỉ tiêu|chênh lệch|số dự thi|so với"
     rf"|{_GROUP}|{_SECTION}|total|average|class|signature|notes?)\b.*"
     r"|trung bình|trung binh|tong( cong| so)?|diem tb|tbc|giỏi|khá|yếu|kém|tốt|(chưa )?đạt|xuất sắc|(cao|thấp) nhất|sl"
     r"|max|min|mean|sum|count|(homeroom )?teacher|principal|[\W\d]+"
@@ -44,6 +46,7 @@ class Body:
     nameless: list[int] = field(default_factory=list)  # rows among the students that have marks and no one's name
     skipped: list[int] = field(default_factory=list)  # other rows that have marks and could be taken for students
     sections: dict[int, Context] = field(default_factory=dict)
+    unnamed_page: int | None = None  # the first row of a further page of marks that repeats only the row numbers
     next_header: int | None = None
 
 
@@ -69,7 +72,7 @@ class RowSorter:
         others: list[int] = []  # the filled rows since the last student
         for row in range(header.stop, len(self.rows)):
             cells = self.rows[row]
-            if row in self.finder.hidden_rows and not self._is_hidden_student(cells):
+            if (row in self.finder.hidden_rows and not self._is_hidden_student(cells)) or self._is_unused(cells):
                 continue
             is_student = self._is_student(cells, place)
             if (not is_student or self._may_be_header(cells, header)) and self.finder.heads_students(row):
@@ -92,6 +95,11 @@ class RowSorter:
                 others.append(row)
                 if body.students and not self._is_nameless(cells) and not _looks_like_name(self._name(cells)):
                     place = _Place.IN_FOOTER
+        while len(body.students) > 1 and self._is_statistic(self.rows[body.students[-1]], self.rows[body.students[0]]):
+            body.skipped.append(body.students.pop())
+        numbered = [row for row in others if self._has_only_numbers(self.rows[row])]
+        if len(numbered) >= max(len(body.students), FEWEST_ON_A_PAGE):
+            body.unnamed_page = numbered[0]
         after_last = body.students[-1] + 1 if body.students else None
         body.skipped += [
             row
@@ -137,6 +145,23 @@ class RowSorter:
         # One student's further terms or subjects, under a name that is written once.
         return any(cells[index] != "" for index in self.periods) and not _has_summary(cells[: min(self.periods)])
 
+    def _is_unused(self, cells: list[Cell]) -> bool:
+        """A formula that copies the name from an empty row of another sheet shows 0, or an error."""
+        if not self.names or not (cells[self.names[0]] in (0, "0") or str(cells[self.names[0]]).startswith("#")):
+            return False
+        return not any(read_number(cells[index]) or read_word_mark(str(cells[index])) for index in self.marks)
+
+    def _is_statistic(self, cells: list[Cell], first_student: list[Cell]) -> bool:
+        """Below a numbered list, a row with no number or code needs a whole name to be a latecomer."""
+
+        def is_listed(row: list[Cell]) -> bool:
+            return self._has_row_number(row) or self._has_code(row)
+
+        name = self._name(cells)
+        is_whole = " " in name and (_looks_like_name(name) or name.count(" ") > 1)
+        has_whole_names = is_listed(first_student) and " " in self._name(first_student)
+        return bool(name) and has_whole_names and not (is_listed(cells) or is_whole)
+
     def _is_hidden_student(self, cells: list[Cell]) -> bool:
         """A filter hides students. A program hides its own data, and a teacher the rows that are not in use."""
         name = self._name(cells)
@@ -171,6 +196,9 @@ class RowSorter:
 
     def _is_nameless(self, cells: list[Cell]) -> bool:
         return not self._name(cells) and self._count_marks(cells) > 0 and not _has_summary(cells[: min(self.marks)])
+
+    def _has_only_numbers(self, cells: list[Cell]) -> bool:
+        return self._has_row_number(cells) and self._count_marks(cells) > 0 and all(is_mark(c) for c in cells if c)
 
     def _name(self, cells: list[Cell]) -> str:
         return " ".join([cell_text(cells[index]) for index in self.names]).strip()

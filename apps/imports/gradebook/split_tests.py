@@ -7,7 +7,6 @@ from apps.core.marks import Mark, read_number, round_half_up
 from apps.core.messages import Message
 from apps.core.vietnamese import squeeze
 from apps.imports.gradebook.cells import read_mark
-from apps.imports.gradebook.headings import PIECE, split_words
 from apps.imports.gradebook.marks import TableCells
 from apps.imports.gradebook.parts import Column, Gradebook, Part, Question
 from apps.sheets import Cell, Role
@@ -17,7 +16,7 @@ def join_split_tests(book: Gradebook, cells: TableCells) -> None:
     """Put each test's mark in its first column."""
     for (_, part, *_), group in groupby(cells.table.columns_of(Role.MARK), _test_of):
         columns = list(group)
-        pieces = [each for each in columns if PIECE.search(split_words(each.header.rpartition("·")[2]))]
+        pieces = [each for each in columns if each.is_piece]
         if len(pieces) < 2 or part in (Part.REGULAR, Part.AVERAGE) or any(each.is_chosen for each in columns[1:]):
             continue
         if len(pieces) < len(columns):  # Their sum stands beside them.

@@ -1,5 +1,6 @@
 """Finding the tables of a file, and leaving out the sheets that hold no marks."""
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from itertools import islice
 
@@ -25,7 +26,7 @@ from apps.imports.gradebook.titles import (
     visible_rows,
 )
 from apps.sheets import Cell, Sheet, cell_text
-from apps.sheets.vocabulary import IDENTITY_ROLES, Role
+from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
 
 SAMPLED_ROWS = 40
 TITLE_ROWS = 20
@@ -51,9 +52,16 @@ def choose_tables(
         else:
             book.ignored_sheets[index] = Message("No students were found in it.")
     best = max((rank for rank, _ in ranked.values()), default=0)
+    # Marks by code alone take their names from the file's list of students.
+    marked = [table for rank, tables in ranked.values() if rank == best for table, _ in tables]
+    lacks_names = all(table.columns_of(Role.CODE) and not table.columns_of(*NAME_ROLES) for table in marked)
     chosen = []
     for index, (rank, tables) in ranked.items():
-        if rank >= best or wishes.get(str(index)):
+        is_roster = lacks_names and all(
+            table.columns_of(Role.CODE) and table.columns_of(*NAME_ROLES) and not table.columns_of(Role.MARK)
+            for table, _ in tables
+        )
+        if rank >= best or is_roster or wishes.get(str(index)):
             chosen += tables
         else:
             book.ignored_sheets[index] = Message("No students with marks were found in it.")
@@ -123,6 +131,10 @@ def _sample(sheet: Sheet, start: int) -> list[list[str]]:
     """Each column's cells in the first rows that are about as full as any, which leaves out footers."""
     rows, hidden = sheet.rows, set(sheet.hidden_rows)
     window = list(islice((rows[row] for row in range(start, len(rows)) if row not in hidden), SAMPLED_ROWS))
+    # Below rows with numbers, a row of words alone heads something else.
+    are_words = [sum(cell != "" for cell in row) > 2 and not re.search(r"\d", str(row)) for row in window]
+    if are_words[:3] == [False] * 3 and True in are_words:
+        window = window[: are_words.index(True)]
     counts = [len(row) - row.count("") for row in window]
     fullest = max(counts, default=0)
     full = [row for row, count in zip(window, counts, strict=True) if 2 * count >= fullest]

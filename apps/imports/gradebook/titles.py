@@ -17,7 +17,7 @@ YEAR = re.compile(
     r"(?:\b(?:nam hoc|nh|school year) ?)?(?<!\d)(?=(?:20)?\d\d ?(?:20)?\d\d\b)(?:20)?(\d\d) ?(?:20)?(\d\d)\b"
 )
 TERM = re.compile(
-    r"(?:\bhoc ?k[yi]|hk|\bk[yi]|\bterm|\bsemester|(?<=\b[gc]k)|(?<=\bkt[gc]k)) ?"
+    r"(?:\bhoc ?k[yi]|hk|\bk(?=ii\b)|\bk[yi]|\bterm|\bsemester|(?<=\b[gc]k)|(?<=\bkt[gc]k)) ?"
     r"(?:(0?[12]|ii?|mot|hai)\b|(0?[3-9]|1[0-6]|iii|iv|vi{0,3})\b(?! \d\d?\b))"
     r"|\b(first|second|1st|2nd) (?:term|semester)\b"
 )
@@ -39,7 +39,8 @@ _KINDS = {
     ),
     Kind.AVERAGE: re.compile(r"\b(tong hop|tong ket|trung binh|ket qua (giao duc|hoc tap)|ca nam|report card)\b"),
 }
-_SOME_TEST = re.compile(r"\b((diem|ket qua|bai) (thi|kt)|kiem tra|diem thuong xuyen)\b")
+_SOME_TEST = re.compile(r"\b((diem|ket qua|bai) (thi|kt)|kiem tra|diem thuong xuyen|thi lai|chi tieu)\b")
+_REPORT_MARKS = re.compile(r"\b(ca nam|ket qua hoc tap|hoc ba)\b")
 _BEFORE_SUBJECT = re.compile(
     r"\b(?:(?<!bo )mon(?: hoc| thi| kiem tra| khao sat)?|subject|bang diem|so diem) (?=(.{1,99}))"
 )
@@ -83,6 +84,11 @@ _OWN_SUBJECT = re.compile(
     rf"([^\W\d][\w &]{{1,58}}?){_END_OF_NAME}|\s+\d)",
     re.IGNORECASE,
 )
+_SUBJECT_AND_GRADE = re.compile(
+    r"(?<!đề )(?<!chuyên )(?<!công )\b(toán|(?:ngữ )?văn|vật l[íý]|h(?:óa|oá)(?: học)?|sinh học|tiếng anh"
+    r"|lịch sử(?: và địa l[íý])?|địa l[íý]|tin học|công nghệ|khtn|gdcd) (?:1[0-2]|[6-9])\b(?![/.-]\d)",
+    re.IGNORECASE,
+)
 _EXAM = re.compile(
     rf"\b((?:thi thử|khảo sát|kscl|(?:k[ìỳ] )?thi |olympic|mock).{{0,80}}?){_END_OF_NAME})".replace(
         "lớp|", "(?<!vào )lớp|"
@@ -99,7 +105,8 @@ def find_year(text: str, *, may_be_short: bool = True) -> str | None:
     for match in YEAR.finditer(words(text)):
         first = int(match[1])
         # Without "20" or "năm học", 11-12 is more likely two grades or a date.
-        if int(match[2]) == first + 1 and (len(match[0]) > 5 or (may_be_short and first > 15)):
+        is_clear = len(match[0]) > 5 or (may_be_short and first > 15)
+        if int(match[2]) == first + 1 and is_clear and not re.search(r"^\D*2021$", match[0]):
             return year_label(2000 + first)
     return None
 
@@ -165,7 +172,7 @@ def name_own_subject(titles: Sequence[str]) -> str | None:
 def name_exam(titles: Sequence[str], sheet_name: str) -> str:
     """A name to suggest, such as “Khảo sát chất lượng lần 2”."""
     name = next((found[1] for title in (*titles, sheet_name) if (found := _EXAM.search(title))), "")
-    name = _uncapitalise(name)
+    name = re.sub(r"(?<= đầu)$|(?<= cuối)$", " năm", _uncapitalise(name))
     sitting = _ROUND.search(sheet_name) or _ROUND.search(" ".join(titles))
     if sitting:
         name = f"{_ROUND.sub('', name)} {sitting[0].lower()}"
@@ -236,6 +243,8 @@ def find_kind(folded: str) -> str | None:
     if kinds[:2] == [Kind.MIDTERM, Kind.FINAL]:
         return None
     kind = next(iter(kinds), None)
+    if kind in (ADMISSION, Kind.EXTERNAL) and _REPORT_MARKS.search(folded):
+        return None  # They may be gathered for an admission or a graduation.
     # A summary of some test's marks is no report average, and which test it is has to be asked.
     return None if kind is Kind.AVERAGE and _SOME_TEST.search(folded) else kind
 
@@ -271,11 +280,12 @@ def _find_subject_at(folded: str, subjects: Mapping[str, str]) -> str | None:
 
 
 def _find_subject_apart(line: str, subjects: Mapping[str, str]) -> str | None:
-    """One that stands alone between dashes, as in “Bảng điểm học kỳ 1 - 10B2 - Toán”, or on a line of its own."""
+    """One that stands alone between dashes, as in “Bảng điểm - 10B2 - Toán”, on its own line, or before a grade."""
     pieces = re.split(r" ?[-–—_|] ?", line)
     is_title = len(pieces) == 1 or re.search(r"\b(diem|hoc k[yi]|hk|lop)", words(line))
     # Without accents, Vân and Ly are subjects too.
     named = {
         find_subject(piece, subjects) for piece in pieces if is_title and len(piece) > 2 and piece.lower() != "vân"
     }
+    named.update(find_subject(name, subjects) for name in _SUBJECT_AND_GRADE.findall(line))
     return named.pop() if len(named := named - {None}) == 1 else None

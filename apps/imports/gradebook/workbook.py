@@ -12,6 +12,7 @@ from apps.imports.gradebook.history import place_history
 from apps.imports.gradebook.marks import UNSAVED_FORMULAS, TableCells, pick_tests
 from apps.imports.gradebook.parts import Corrections, Gradebook, Part, Problem, SchoolSubject, Table
 from apps.imports.gradebook.records import read_records
+from apps.imports.gradebook.repeated_columns import choose_among_repeats
 from apps.imports.gradebook.repeated_faults import ask_about_bad_cells, ask_about_clashing_sheets, shorten_warnings
 from apps.imports.gradebook.repeats import merge_records
 from apps.imports.gradebook.rows import Body
@@ -97,6 +98,7 @@ def _read_table(
         column.scale = known.scale if known else column.scale or corrections.get("scale", DEFAULT_SCALE)
         column.suggested_scale = suggest_scale(cells.columns[column.index], column.scale)
     join_split_tests(book, cells)
+    choose_among_repeats(book, table)
     table.records = read_records(cells, subjects, corrections.get("with_tests", False))
     for tests in pick_tests(table) if corrections.get("with_tests") else ():
         test_cells = copy(cells)
@@ -163,5 +165,8 @@ def _find_table_problems(table: Table, body: Body, sheet: Sheet) -> Iterator[Pro
     for column in table.columns_of(*IDENTITY_ROLES)[:1]:
         for row in body.nameless:
             yield Problem("error", Message("This row has marks but no name."), table.sheet, row, column.index)
-    for row in body.skipped:
+    if body.unnamed_page is not None:
+        message = Message("The marks from row {row} on have no names, so they are left out.", row=body.unnamed_page + 1)
+        yield Problem("warning", message, table.sheet)
+    for row in sorted(body.skipped):
         yield Problem("warning", Message("Row {row} is not a student, so it is left out.", row=row + 1), table.sheet)

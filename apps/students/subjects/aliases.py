@@ -12,14 +12,14 @@ SUBJECT_NAMES = {
     "math": "toán, toán học, TO, maths, mathematics",
     "literature": "văn, ngữ văn, văn học, NV, n.văn, ng.văn, tiếng việt, vietnamese, lit",
     "foreign_language": "ngoại ngữ, ngoại ngữ 1, ng.ngữ, ng.ngữ 1, n.ngữ, n.ngữ 1, NN, NN1, tiếng anh, t.anh, anh, "
-    "anh văn, anh ngữ, AV, TA, english, eng, foreign language 1",
+    "tiếng nước ngoài, anh văn, anh ngữ, AV, TA, english, eng, foreign language 1",
     "second_language": "ngoại ngữ 2, ng.ngữ 2, n.ngữ 2, NN2, foreign language 2",
     OTHER_LANGUAGE: "tiếng pháp, pháp, pháp văn, t.pháp, tiếng trung, tiếng trung quốc, tiếng nhật, tiếng hàn, "
     "tiếng nga, tiếng đức, french, chinese, japanese, korean, russian, german",
     "physics": "lí, lý, vật lí, vật lý, v.lí, v.lý, VL, phys",
     "chemistry": "hóa, hóa học, HO, HH, chem",
     "biology": "sinh, sinh học, sinh vật, SH, SI, bio",
-    "natural_science": "KHTN, khoa học tự nhiên, KH tự nhiên, science, natural sciences",
+    "natural_science": "KHTN, khoa học tự nhiên, KH tự nhiên, khoa học TN, science, natural sciences",
     "history": "sử, lịch sử, l.sử, LS",
     "geography": "địa, địa lí, địa lý, đ.lí, đ.lý, DI, ĐL, geo",
     "history_geography": "LS&ĐL, LS&ĐLí, lịch sử và địa lí, lịch sử và địa lý, sử địa, LS&địa lí, LS&địa lý",
