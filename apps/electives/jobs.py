@@ -1,16 +1,12 @@
-from django.http import QueryDict
 from django.urls import reverse
-from django.utils import translation
 
 from apps.core.messages import BadInput, Message
 from apps.electives.computing.batches import prepare_advice, store_advice
-from apps.electives.display.group_list import GroupAdvice, advised_groups
-from apps.electives.display.workbooks import export_advice
-from apps.jobs.downloads import finish_with_workbook
+from apps.electives.display.group_list import advised_groups
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
-from apps.schools.access import PRINCIPAL, STAFF
+from apps.schools.access import PRINCIPAL
 from apps.students.classes.groups import Group
 from apps.students.visibility import reach_of
 
@@ -24,14 +20,6 @@ def advise_group(run: Run) -> None:
         batch = store_advice(run.owner, prepared, renews_decided=run.arguments.get("renews_decided", False))
         page = reverse("electives:student", args=[student]) if student else reverse("electives:group", args=[group.key])
         run.result_url = f"{page}?year={batch.year}"
-
-
-@job_kind("electives.export", title=Message("Exporting advice"), roles=STAFF, lane=Lane.LONG)
-def export_group(run: Run) -> None:
-    run.report(0.1, Message("Writing the workbook…"))
-    with translation.override(run.arguments["language"]):
-        name, tables = export_advice(run.owner, GroupAdvice(_find_group(run), QueryDict(run.arguments["query"])))
-        finish_with_workbook(run, name, *tables)
 
 
 def _find_group(run: Run) -> Group:

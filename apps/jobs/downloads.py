@@ -1,25 +1,56 @@
-"""Workbooks that are too large to write in a request."""
+"""Sending a workbook: at once where it is small, and otherwise through a job."""
 
+from collections.abc import Callable, Iterable
 from datetime import timedelta
+from typing import Any, NamedTuple
 
+from django.http import Http404, HttpResponse, QueryDict
+from django.shortcuts import redirect
 from django.urls import reverse
-from django.utils import timezone
+from django.utils import timezone, translation
+from django.utils.module_loading import import_string
 
-from apps.jobs.kinds import hourly
-from apps.jobs.models import JobFile
+from apps.core.messages import BadInput, Message
+from apps.jobs.kinds import hourly, job_kind
+from apps.jobs.models import JobFile, Lane
+from apps.jobs.queueing import start_job
 from apps.jobs.running import Run
-from apps.ui.downloads import Table, write_workbook
+from apps.schools.access import DEPARTMENT, STAFF, UserRequest
+from apps.ui.downloads import Table, download_workbook, write_workbook
 
 FILE_LIFE = timedelta(hours=1)
 # Up to this many rows, writing a workbook is quicker than waiting for a job.
 ROWS_IN_A_REQUEST = 1000
 
 
-def finish_with_workbook(run: Run, name: str, *tables: Table) -> None:
-    """End the job on a page that downloads the workbook."""
-    content = write_workbook(tables)
+class Workbook(NamedTuple):
+    name: str
+    rows: int  # in plain rows; one that is costly to word counts as several
+    write: Callable[[], Iterable[Table]]
+
+
+def send_workbook(request: UserRequest, plan: Callable[..., Workbook], back_url: str, **ids: Any) -> HttpResponse:
+    """`plan(user, query, **ids)` is a module's function that keeps to the user's rights. A worker may call it again."""
+    workbook = plan(request.user, request.GET, **ids)
+    if workbook.rows <= ROWS_IN_A_REQUEST:
+        return download_workbook(workbook.name, *workbook.write())
+    where = f"{plan.__module__}.{plan.__name__}"
+    asked = {"plan": where, "query": request.GET.urlencode(), "language": translation.get_language(), "ids": ids}
+    return redirect(start_job(export, request.user, back_url=back_url, **asked))
+
+
+@job_kind("jobs.export", title=Message("Export to Excel"), roles=(*STAFF, DEPARTMENT), lane=Lane.QUICK)
+def export(run: Run) -> None:
+    plan = import_string(run.arguments["plan"])
+    with translation.override(run.arguments["language"]):
+        run.report(0.2, Message("Writing the workbook…"))
+        try:
+            workbook = plan(run.owner, QueryDict(run.arguments["query"]), **run.arguments["ids"])
+        except Http404:
+            raise BadInput("This is no longer there, or you may no longer do it. Reload the page.") from None
+        content = write_workbook(workbook.write())
     with run.finishing():
-        JobFile.objects.create(job=run.job, name=f"{name}.xlsx", content=content)
+        JobFile.objects.create(job=run.job, name=f"{workbook.name}.xlsx", content=content)
         run.result_url = reverse("jobs:file", args=[run.job.pk])
 
 

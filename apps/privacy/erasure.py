@@ -15,7 +15,8 @@ from apps.db.locks import lock_school
 from apps.imports.drafts import blank_erased_rows
 from apps.imports.flow.drafts import abandon_pending
 from apps.imports.models import Import, StudentChange
-from apps.jobs.models import Job, JobFile
+from apps.jobs.downloads import export
+from apps.jobs.models import Job
 from apps.privacy import log_events
 from apps.schools.access import school_scope
 from apps.schools.audit import Topic, log
@@ -158,9 +159,8 @@ def _words(text: str) -> list[str]:
 
 def _blank_ended_jobs(school: School) -> None:
     """An export may list them, a refusal may quote a cell, and an address may hold a search."""
-    JobFile.objects.filter(job__school=school).delete()
     ended = Job.objects.filter(school=school).exclude(state__in=Job.ACTIVE)
-    ended.filter(state=Job.State.FAILED).delete()
+    ended.filter(Q(state=Job.State.FAILED) | Q(kind=export.name)).delete()
     for name in ("back_url", "result_url"):
         ended.filter(**{f"{name}__contains": "?"}).update(**{name: Left(name, StrIndex(name, Value("?")) - 1)})
 

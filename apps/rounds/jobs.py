@@ -1,17 +1,13 @@
 from importlib import import_module
 
 from django.urls import reverse
-from django.utils import translation
 
 from apps.core.messages import BadInput, Message
-from apps.jobs.downloads import finish_with_workbook
 from apps.jobs.kinds import hourly, job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
 from apps.rounds.models import Outcome, Round
 from apps.rounds.publishing.classes import publish, split_into_classes
-from apps.rounds.publishing.workbooks import write_export
-from apps.rounds.roster import Roster
 from apps.rounds.seating.runs import Inputs, Plan, choose_run, solve, store_run
 from apps.rounds.stages import update_entries
 from apps.rounds.wishes import file_import  # noqa: F401 (registers its kind of file)
@@ -83,15 +79,6 @@ def publish_round(run: Run) -> None:
     with run.finishing():
         publish(round, run.owner)
         run.result_url = reverse("rounds:lists", args=[round.pk])
-
-
-@job_kind("rounds.export", title=Message("Export to Excel"), roles=(PRINCIPAL,), lane=Lane.QUICK)
-def export(run: Run) -> None:
-    with translation.override(run.arguments["language"]):
-        run.report(0.1, Message("Reading wishes and marks…"))
-        name, tables = write_export(Roster(_round_of(run)), run.arguments["export"])
-        run.report(0.4, Message("Writing the workbook…"))
-        finish_with_workbook(run, name, *tables)
 
 
 def _round_of(run: Run) -> Round:

@@ -1,9 +1,7 @@
 import msgspec
 from django.urls import reverse
-from django.utils import translation
 
 from apps.core.messages import BadInput, Message
-from apps.jobs.downloads import finish_with_workbook
 from apps.jobs.kinds import job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
@@ -16,7 +14,6 @@ from apps.studies import log_events
 from apps.studies.models import Study, studies_of
 from apps.studies.tables.files import EVERYONE
 from apps.studies.tables.questions import Question
-from apps.studies.working.workbook import list_working
 
 
 @job_kind("studies.run", title=Message("Running the study"), roles=EVERYONE, lane=Lane.LONG, warm_up=warm_up_aside)
@@ -47,14 +44,6 @@ def work_out_node(run: Run) -> None:
     with run.finishing():
         if _find(run, lock=True).runs == study.runs:
             store_workings(study, workings)
-
-
-@job_kind("studies.export", title=Message("Writing out the working…"), roles=EVERYONE, lane=Lane.QUICK)
-def export_working(run: Run) -> None:
-    study = _find(run)
-    with translation.override(run.arguments["language"]):
-        sheets = list_working(study, with_rows=study.owner == run.owner)
-        finish_with_workbook(run, f"{translation.gettext('The working')} - {study}", *sheets)
 
 
 @job_kind("studies.warn", title=Message("Looking for warning signs"), roles=(PRINCIPAL,), lane=Lane.LONG)

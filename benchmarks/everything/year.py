@@ -96,7 +96,7 @@ class Year:
         ]
         save_wishes(round, answers, Entry.Source.STAFF, self.head)
         user.open(f"/rounds/{round.pk}/wishes/download/")
-        (table,) = write_export(Roster(round), Export.WISHES)[1]
+        (table,) = write_export(Roster(round), Export.WISHES)
         filled = Table(table.title, table.header[:-1], [row[:-1] for row in table.rows])
         Wish.objects.all().delete()
         round.entries.update(wished_at=None)

@@ -235,7 +235,7 @@ def test_the_export_holds_the_filtered_list_with_text_as_text(cast, principal):
 
 
 def test_a_large_export_is_a_job(cast, principal, run_jobs, monkeypatch):
-    monkeypatch.setattr("apps.electives.views.groups.ROWS_IN_A_REQUEST", 0)
+    monkeypatch.setattr("apps.jobs.downloads.ROWS_IN_A_REQUEST", 0)
     principal.get(reverse("electives:export", args=[NINTH.key]), {"q": "quynh dao"})
     run_jobs()
     _header, row = openpyxl.load_workbook(BytesIO(JobFile.objects.get().content)).active.values

@@ -70,7 +70,7 @@ def test_a_student_is_followed_into_the_next_year_and_then_erased(browser, embed
     expect(teacher.locator("main")).to_contain_text(f"{year_label(year + 1)} 11A1 {year_label(year)} 10A1")
     assert page_faults(teacher) == []
     open_student(principal, "ky lac thuyen", REPEATER)
-    expect(principal.locator("main")).to_contain_text(f"{year_label(year + 1)}10A1{year_label(year)}10A1")
+    expect(principal.locator("main")).to_contain_text(f"{year_label(year + 1)} 10A1 {year_label(year)} 10A1")
 
     upload(teacher, year + 1, [[CODE, NAME, "11A1", 9]], confirm=False)
     planted = (NAME, CODE, "ky lac xuyen")

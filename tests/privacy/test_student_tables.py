@@ -10,10 +10,12 @@ from apps.students.models import Student
 # Columns out of the walk's reach that can take any text. Before adding one, make sure that no student gets into it.
 CLEARED_ON_ERASING = {
     "schools.AuditEntry": "message",
-    "jobs.Job": "message back_url result_url",
+    "jobs.Job": "message arguments back_url result_url",
     "jobs.JobFile": "name content",
     "students.Revision": "origin",
     "imports.Import": "file_names summary",
+    "imports.FilePiece": "file_name content",
+    "imports.DrawnPage": "url language form html",
     "imports.Draft": "cells sheet_labels corrections answers",
 }
 # Of a department's list only the figures are kept.
@@ -25,11 +27,12 @@ ABOUT_NO_STUDENT = {
     "schools.School": "name code area",
     "schools.User": "password username full_name",
     "schools.Erasure": "fingerprints",
-    "jobs.Job": "kind arguments fingerprint",
+    "jobs.Job": "kind fingerprint",
     "students.Subject": "key name",
     "students.SchoolClass": "name",
     "students.Assignment": "subject",
     "students.MarkHistogram": "exam subject counts",
+    "imports.Import": "kind arguments next_url",
     "imports.Layout": "key choices",
     "modeling.StoredModel": "method kept inputs labels recipe report fitted",
     "studies.Study": "title question model_json report rough_sets",

@@ -51,7 +51,7 @@ def test_a_teachers_export_holds_only_their_students_and_is_logged(cast, sign_in
 def test_a_long_list_is_exported_by_a_job_that_sees_no_more_than_its_owner(cast, sign_in, run_jobs, monkeypatch):
     teacher = sign_in(cast.math_teacher)
     at_once = sheets_of(teacher.get(reverse("students:export")))
-    monkeypatch.setattr("apps.students.views.students.ROWS_IN_A_REQUEST", 0)
+    monkeypatch.setattr("apps.jobs.downloads.ROWS_IN_A_REQUEST", 0)
     job = teacher.get(reverse("students:export")).url.split("/")[2]
     run_jobs()
     assert sheets_of(teacher.get(reverse("jobs:file", args=[job]), {"download": ""})) == at_once

@@ -7,7 +7,6 @@ from django.urls import reverse
 
 from apps.core.periods import Period
 from apps.students.models import SchoolClass, Student
-from apps.students.views import reports
 from tests.imports.support import Visit, gradebook
 from tests.students.support import Screen, count_queries, logged, sheets_of
 from tests.support.cast import YEAR, add_student, give_marks
@@ -155,7 +154,7 @@ def test_the_queries_do_not_grow_with_the_class(cast, sign_in):
 def test_a_large_report_is_exported_by_a_job(cast, sign_in, run_jobs, monkeypatch):
     principal = sign_in(cast.principal)
     at_once = workbook(principal)
-    monkeypatch.setattr(reports, "ROWS_IN_A_REQUEST", 1)
+    monkeypatch.setattr("apps.jobs.downloads.ROWS_IN_A_REQUEST", 1)
     job = principal.get(reverse("students:export_report")).url.split("/")[2]
     run_jobs()
     assert sheets_of(principal.get(reverse("jobs:file", args=[job]), {"download": ""})) == at_once

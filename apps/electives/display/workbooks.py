@@ -19,8 +19,8 @@ from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.downloads import Table
 
 
-def export_advice(user: User, advice: GroupAdvice) -> tuple[str, list[Table]]:
-    """The file's name and tables, of the students that the filters leave. The export is logged."""
+def export_advice(user: User, advice: GroupAdvice) -> list[Table]:
+    """Of the students that the filters leave. The export is logged."""
     assert user.school is not None
     cases = as_cases(read_advice(user.school, advice.attach_batches(advice.named(advice.matching()))))
     names = subject_names(user.school)
@@ -34,11 +34,10 @@ def export_advice(user: User, advice: GroupAdvice) -> tuple[str, list[Table]]:
         *(_("%(subject)s: likely range") % {"subject": names[key]} for key in foreseen),
         *(_("Decision"), _("Reason"), _("Decided by"), _("Decided on"), _("Out of date"), _("Based on")),
     ]
-    tables = [
+    return [
         Table(_("Advice"), header, _rows(cases, foreseen)),
         _tally_table(tally_of(advice.all), advice.electives, names),
     ]
-    return f"{_('Advice')} {advice.group}", tables
 
 
 def _tally_table(tally: Tally, electives: Sequence[str], names: SubjectNames) -> Table:

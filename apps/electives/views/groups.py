@@ -2,15 +2,16 @@
 
 from collections import Counter
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
 from django.db.models import Count
-from django.http import HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
-from django.utils.translation import get_language, ngettext
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
 from apps.electives.computing.batch_plan import cohort_of
@@ -20,17 +21,15 @@ from apps.electives.display.tallies import tally_of
 from apps.electives.display.wording import describe_basis, names_in, read_advice
 from apps.electives.display.workbooks import export_advice
 from apps.electives.forms import AcceptForm
-from apps.electives.jobs import export_group
 from apps.electives.models import Batch, Comment, Decision, Doubt
 from apps.electives.review import accept
 from apps.electives.views.finding import find_group_advice
-from apps.jobs.downloads import ROWS_IN_A_REQUEST
-from apps.jobs.queueing import start_job
+from apps.jobs.downloads import Workbook, send_workbook
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
+from apps.schools.models import User
 from apps.students.classes.groups import Group
 from apps.students.subjects.names import subject_names
 from apps.students.visibility import reach_of
-from apps.ui.downloads import download_workbook
 from apps.ui.listings import Column, Listing
 from apps.ui.pages import render_page
 
@@ -105,15 +104,18 @@ def accept_many(request: StaffRequest, key: str) -> HttpResponse:
 
 @allow(*STAFF)
 def export(request: StaffRequest, key: str) -> HttpResponse:
-    advice, back_url = find_group_advice(request, key), reverse("electives:group", args=[key], query=request.GET)
-    if not advice.batches:
+    back_url = reverse("electives:group", args=[key], query=request.GET)
+    if not find_group_advice(request, key).batches:
         return redirect(back_url)
+    return send_workbook(request, plan_workbook, back_url, key=key)
+
+
+def plan_workbook(user: User, query: QueryDict, key: str) -> Workbook:
+    if not (group := advised_groups(reach_of(user)).get(key)):
+        raise Http404
+    advice = GroupAdvice(group, query)
     # A row with its reasons costs about four plain ones.
-    if 4 * advice.matching().count() > ROWS_IN_A_REQUEST:
-        arguments = {"group": key, "query": advice.filters.data.urlencode(), "language": get_language()}
-        return redirect(start_job(export_group, request.user, back_url=back_url, **arguments))
-    name, tables = export_advice(request.user, advice)
-    return download_workbook(name, *tables)
+    return Workbook(f"{_('Advice')} {group}", 4 * advice.matching().count(), partial(export_advice, user, advice))
 
 
 def siblings_of(request: StaffRequest, group: Group) -> list[Group]:

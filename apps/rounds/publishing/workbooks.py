@@ -76,11 +76,10 @@ COLUMNS = {
 USUAL_COLUMNS = list(COLUMNS)[:8]
 
 
-def write_export(roster: Roster, export: str) -> tuple[str, list[Table]]:
-    """The file's name, and its sheets."""
+def write_export(roster: Roster, export: str) -> list[Table]:
     if export == Export.WISHES:
-        return f"{gettext('Wishes')} - {roster.round}", [_wish_table(roster)]
-    return f"{gettext('Class lists')} - {roster.round}", _class_tables(roster, export == Export.CLASSES_ON_ONE_SHEET)
+        return [_wish_table(roster)]
+    return _class_tables(roster, export == Export.CLASSES_ON_ONE_SHEET)
 
 
 def _class_tables(roster: Roster, in_one_sheet: bool) -> list[Table]:

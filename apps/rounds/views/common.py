@@ -2,18 +2,17 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
-from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 
 from apps.core.messages import BadInput
-from apps.jobs.downloads import ROWS_IN_A_REQUEST
-from apps.jobs.queueing import start_job
-from apps.rounds import jobs
+from apps.jobs.downloads import Workbook, send_workbook
 from apps.rounds.models import Entry, Round
 from apps.rounds.publishing.workbooks import Export, write_export
 from apps.rounds.roster import Roster
@@ -21,8 +20,8 @@ from apps.rounds.stages import is_list_outdated
 from apps.rounds.steps import steps_of
 from apps.schools.access import StaffRequest
 from apps.schools.audit import Occurrence, Topic, log
+from apps.schools.models import User
 from apps.students.visibility import reach_of
-from apps.ui.downloads import download_workbook
 from apps.ui.pages import render_page, say
 
 
@@ -76,13 +75,14 @@ def get_entry(request: StaffRequest, entry_id: int, *, for_typing: bool = False)
 
 
 def send_export(request: StaffRequest, roster: Roster, export: Export) -> HttpResponse:
-    """At once, or through a job where the round is large."""
     round = roster.round
-    if request.user.is_principal and roster.entries.count() > ROWS_IN_A_REQUEST:
-        arguments = {"round_id": round.pk, "export": export, "language": get_language()}
-        return redirect(start_job(jobs.export, request.user, back_url=round.get_absolute_url(), **arguments))
-    name, tables = write_export(roster, export)
-    return download_workbook(name, *tables)
+    return send_workbook(request, plan_workbook, round.get_absolute_url(), round_id=round.pk, export=export)
+
+
+def plan_workbook(user: User, _query: QueryDict, round_id: int, export: str) -> Workbook:
+    roster = Roster(get_round(round_id), None if user.is_principal else reach_of(user).homeroom_students())
+    title = _("Wishes") if export == Export.WISHES else _("Class lists")
+    return Workbook(f"{title} - {roster.round}", roster.entries.count(), partial(write_export, roster, export))
 
 
 def render_step(

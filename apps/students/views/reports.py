@@ -1,21 +1,21 @@
 """A report's page, its workbook, and its pages for parents."""
 
 from django.core.exceptions import PermissionDenied
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
-from django.utils.translation import get_language
+from django.urls import reverse
 
-from apps.jobs.downloads import ROWS_IN_A_REQUEST
-from apps.jobs.queueing import start_job
+from apps.jobs.downloads import Workbook, send_workbook
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
-from apps.students import jobs, log_events
+from apps.schools.models import User
+from apps.students import log_events
 from apps.students.reports.charts import draw_distribution
 from apps.students.reports.parents_pages import parents_pages
 from apps.students.reports.report import NoMarks, Report
 from apps.students.reports.tables import STUDENTS_ON_A_PAGE, marks_table, summary_table, workbook_tables
 from apps.students.visibility import reach_of
-from apps.ui.downloads import download_workbook
+from apps.ui.downloads import Table
 from apps.ui.pages import paginate, render_page
 
 
@@ -33,13 +33,24 @@ def report_page(request: StaffRequest) -> HttpResponse:
 
 @allow(*STAFF)
 def export(request: StaffRequest) -> HttpResponse:
-    if not (report := _asked_for(request)) or not report.subjects:
+    try:
+        return send_workbook(request, plan_workbook, reverse("students:report", query=request.GET))
+    except NoMarks:
         return redirect("students:report")
-    log(request.school, request.user, Topic.EXPORT, log_events.REPORT_EXPORTED(count=len(report.rows)))
-    if len(report.rows) > ROWS_IN_A_REQUEST:
-        arguments = {"query": report.filters.data.urlencode(), "language": get_language()}
-        return redirect(start_job(jobs.export_report, request.user, back_url=report.url, **arguments))
-    return download_workbook(str(report), *workbook_tables(report, request.GET))
+
+
+def plan_workbook(user: User, query: QueryDict) -> Workbook:
+    school = user.school
+    assert school is not None
+    report = Report(school, reach_of(user), query)
+    if not report.subjects:
+        raise NoMarks("No marks yet")
+
+    def write() -> list[Table]:
+        log(school, user, Topic.EXPORT, log_events.REPORT_EXPORTED(count=len(report.rows)))
+        return workbook_tables(report, query)
+
+    return Workbook(str(report), len(report.rows), write)
 
 
 @allow(*STAFF)

@@ -1,23 +1,22 @@
 """The list of students, and one student's page."""
 
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
-from django.utils.translation import get_language
 
 from apps.core.periods import Kind, year_label
-from apps.jobs.downloads import ROWS_IN_A_REQUEST
-from apps.jobs.queueing import start_job
+from apps.jobs.downloads import Workbook, send_workbook
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
-from apps.students import jobs, log_events
+from apps.schools.models import User
+from apps.students import log_events
 from apps.students.marks.chart import draw_chart
 from apps.students.marks.transcript import lay_out, visible_cards
 from apps.students.models import Admission
 from apps.students.student_list import StudentList
 from apps.students.subjects.names import subject_names, subjects_of
 from apps.students.visibility import reach_of
-from apps.ui.downloads import download_workbook
+from apps.ui.downloads import Table
 from apps.ui.filters import FilterForm
 from apps.ui.pages import render_page
 
@@ -38,14 +37,20 @@ def student_list(request: StaffRequest) -> HttpResponse:
 
 @allow(*STAFF)
 def export(request: StaffRequest) -> HttpResponse:
-    listing = StudentList(reach_of(request.user), request.school.year, request.GET).listing
+    return send_workbook(request, plan_workbook, reverse("students:list", query=request.GET))
+
+
+def plan_workbook(user: User, query: QueryDict) -> Workbook:
+    school = user.school
+    assert school is not None
+    listing = StudentList(reach_of(user), school.year, query).listing
     count = listing.rows.count()
-    log(request.school, request.user, Topic.EXPORT, log_events.LIST_EXPORTED(count=count))
-    if count > ROWS_IN_A_REQUEST:
-        arguments = {"query": request.GET.urlencode(), "language": get_language()}
-        back_url = reverse("students:list", query=request.GET)
-        return redirect(start_job(jobs.export_list, request.user, back_url=back_url, **arguments))
-    return download_workbook(str(listing.title), listing.as_table(request.GET))
+
+    def write() -> list[Table]:
+        log(school, user, Topic.EXPORT, log_events.LIST_EXPORTED(count=count))
+        return [listing.as_table(query)]
+
+    return Workbook(str(listing.title), count, write)
 
 
 @allow(*STAFF)

@@ -1,29 +1,34 @@
 """Studies of any table: uploading, examples, setting up, reducts and new cases."""
 
+import sys
+from functools import partial
 from typing import Any
 
 import msgspec
 from django.http import Http404, HttpResponse, QueryDict
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.translation import get_language
+from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.imports.flow import receive_files
+from apps.jobs.downloads import Workbook, send_workbook
 from apps.jobs.queueing import start_job
 from apps.modeling.display.drawing import draw_tree
 from apps.modeling.display.rule_list import show_rule
 from apps.modeling.display.shares import series_of
 from apps.modeling.forms.method import MethodForm
 from apps.schools.access import UserRequest, allow
+from apps.schools.models import User
 from apps.sheets import read_frame
 from apps.studies.examples import EXAMPLES
-from apps.studies.jobs import export_working, run_study
+from apps.studies.jobs import run_study
 from apps.studies.models import Study, StudyTable, start_study, studies_of
 from apps.studies.tables.files import EVERYONE, CasesFile, TableFile
 from apps.studies.tables.forms import CATEGORY, NUMBER, CaseForm, QuestionForm
 from apps.studies.views.studies import find_study, node_urls
 from apps.studies.working.steps import explain_reduct, load_small_table, number_rows
+from apps.studies.working.workbook import list_working
 from apps.ui.pages import paginate, say
 
 # A small table says too little for the automatic method, which keeps only what holds on unseen rows.
@@ -94,10 +99,14 @@ def reducts(request: UserRequest, study_id: int) -> HttpResponse:
 @require_POST
 def working_file(request: UserRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id, kind=Study.Kind.TABLE, runs__gt=0)
-    back_url = reverse("studies:node", args=[study.pk, 0])
-    return redirect(
-        start_job(export_working, request.user, back_url=back_url, study_id=study.pk, language=get_language())
-    )
+    return send_workbook(request, plan_workbook, reverse("studies:node", args=[study.pk, 0]), study_id=study.pk)
+
+
+def plan_workbook(user: User, _query: QueryDict, study_id: int) -> Workbook:
+    study = get_object_or_404(studies_of(user), pk=study_id)
+    write = partial(list_working, study, with_rows=study.owner == user)
+    # Its length is not known until it is written, so a worker always writes it.
+    return Workbook(f"{_('The working')} - {study}", sys.maxsize, write)
 
 
 @allow(*EVERYONE)

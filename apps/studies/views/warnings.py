@@ -1,24 +1,28 @@
 """Early warnings: asking for one, and the students whom it flags."""
 
+from collections.abc import Iterable
+
 from django.contrib import messages
-from django.http import HttpResponse
-from django.shortcuts import redirect, render
+from django.http import HttpResponse, QueryDict
+from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from apps.jobs.downloads import Workbook, send_workbook
 from apps.jobs.queueing import start_job
 from apps.modeling.display.rule_list import show_rule
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
+from apps.schools.models import User
 from apps.students.classes.groups import groups_of
 from apps.students.visibility import reach_of
 from apps.studies import log_events
 from apps.studies.jobs import find_warning
 from apps.studies.models import Study, studies_of
 from apps.studies.views.studies import find_study, node_urls
-from apps.studies.warnings.flags import WatchList, find_signs
+from apps.studies.warnings.flags import Flag, WatchList, find_signs
 from apps.studies.warnings.forms import ListSizeForm, WarningForm
-from apps.ui.downloads import Table, download_workbook
+from apps.ui.downloads import Table
 from apps.ui.pages import paginate, render_page
 
 STUDENTS_PER_PAGE = 30
@@ -83,7 +87,24 @@ def set_list_size(request: StaffRequest, study_id: int) -> HttpResponse:
 @allow(*STAFF)
 def export(request: StaffRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id, kind=Study.Kind.WARNING)
-    watched, reach = WatchList(study, request.school), reach_of(request.user)
+    return send_workbook(request, plan_workbook, study.get_absolute_url(), study_id=study.pk)
+
+
+def plan_workbook(user: User, _query: QueryDict, study_id: int) -> Workbook:
+    school = user.school
+    assert school is not None
+    study = get_object_or_404(studies_of(user), pk=study_id)
+    watched, reach = WatchList(study, school), reach_of(user)
+    named = watched.named_to(reach)
+
+    def write() -> list[Table]:
+        log(school, user, Topic.EXPORT, log_events.WARNING_EXPORTED(title=study.title))
+        return [_flag_table(watched.flags(named, reach))]
+
+    return Workbook(study.title, len(named), write)
+
+
+def _flag_table(flags: Iterable[Flag]) -> Table:
     header = [_("Student code"), _("Full name"), _("Class"), _("Chance of failing (%)")]
     header += [_("Latest mark"), _("Why"), _("Actual mark")]
     rows = [
@@ -96,7 +117,6 @@ def export(request: StaffRequest, study_id: int) -> HttpResponse:
             "; ".join(flag.reasons or []),
             flag.later_mark,
         ]
-        for flag in watched.flags(watched.named_to(reach), reach)
+        for flag in flags
     ]
-    log(request.school, request.user, Topic.EXPORT, log_events.WARNING_EXPORTED(title=study.title))
-    return download_workbook(study.title, Table(_("Early warning"), header, rows))
+    return Table(_("Early warning"), header, rows)
