@@ -3,6 +3,7 @@
 import re
 from collections.abc import Sequence
 from decimal import ROUND_HALF_UP, Decimal
+from functools import lru_cache
 
 from apps.core.language import gettext, pgettext
 from apps.core.vietnamese import fold
@@ -29,6 +30,7 @@ _WORD_MARK_OF = {spelling: mark for mark, spellings in _SPELLINGS.items() for sp
 _NUMBER = re.compile(r"'?[-+]?(\d{1,20}([.,]\d*)?|[.,]\d+)(E[-+]\d\d)?", re.ASCII)
 
 
+@lru_cache(maxsize=4096, typed=True)
 def read_number(cell: str | float | None) -> float | None:
     """With either decimal separator."""
     if not isinstance(cell, str):
@@ -41,6 +43,7 @@ def read_word_mark(text: str) -> str | None:
     return _WORD_MARK_OF.get(fold(text))
 
 
+@lru_cache(maxsize=4096)
 def round_half_up(number: float | Decimal, places: int = DECIMALS) -> float:
     """As schools round, which Python's `round` does not."""
     return float(Decimal(f"{number:.9f}").quantize(Decimal(10) ** -places, ROUND_HALF_UP))

@@ -23,11 +23,13 @@ def fold(text: str) -> str:
     return " ".join(map(_fold_word, text.split()))
 
 
+@lru_cache(maxsize=2048)
 def words(text: str) -> str:
     """Folded words with nothing but single spaces between them."""
     return " ".join(re.findall("[a-z0-9]+", fold(text)))
 
 
+@lru_cache(maxsize=2048)
 def squeeze(text: str) -> str:
     """The form in which names are looked up: "Lịch sử và Địa lí" and "LichSu_DiaLi" are the same."""
     return "".join(word for word in words(text).split() if word not in ("va", "and"))

@@ -29,7 +29,7 @@ def fill() -> None:
             schools[principal] = workbooks = SchoolWorkbooks(principal.school, plan)
             upload(principal, "Bảng điểm ba năm.xlsx", workbooks.marks())
             if plan.level == School.Level.UPPER:
-                upload(principal, "Danh sách trúng tuyển.xlsx", workbooks.admission_lists(), grade=10)
+                upload(principal, "Danh sách trúng tuyển.xlsx", workbooks.admission_lists())
     pooled = offer_outlook(admin)
     for number, (principal, workbooks) in enumerate(schools.items(), start=1):
         click.echo(f"Advising its students and filling its classes: school {number} of {len(PLANS)}…")

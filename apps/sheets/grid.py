@@ -1,5 +1,6 @@
 """A sheet's cells and their addresses."""
 
+from functools import lru_cache
 from typing import NamedTuple
 
 from apps.core.vietnamese import tidy
@@ -21,6 +22,7 @@ class Sheet(NamedTuple):
     follows: bool = False  # whether it is in the same workbook as the sheet before it
 
 
+@lru_cache(maxsize=4096)
 def cell_text(cell: Cell) -> str:
     """The cell as a spreadsheet shows it: 12 for 12.0, and tidied text."""
     return tidy(cell.replace("\0", "")) if isinstance(cell, str) else f"{cell:.15g}"

@@ -90,7 +90,7 @@ def test_the_departments_outlook_reaches_a_school_with_only_an_admission_list(ca
     rows = [[f"{at:03}", f"Lê Văn An{at}", 6 + at / 20, 6 + at / 20] for at in range(40)]
     title = [f"Danh sách trúng tuyển lớp 10 năm học {year_label(YEAR + 1)}"]
     visit = Visit(principal, run_jobs, gradebook("SBD,Họ và tên,Toán,Tổng điểm", *rows, title=title))
-    (visit.press("Continue") if visit.questions else visit).confirm()
+    visit.confirm()
     principal.post(reverse("electives:give"), {"group": Group(YEAR + 1, 10, is_admission_list=True).key})
     run_jobs()
     assert StoredOutlook.objects.get().origin == Origin.DEPARTMENT

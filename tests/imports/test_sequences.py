@@ -165,6 +165,12 @@ def test_undoing_a_linked_admission_list_takes_its_admissions_back(upload, cast)
     assert kept.enrolments.exists()
 
 
+def test_an_admission_lists_title_gives_its_grade(upload):
+    title = ["Danh sách học sinh trúng tuyển lớp 10 năm học 2027-2028"]
+    upload(gradebook("SBD,Họ tên,Tổng điểm", ["01", "Lê An", 20], title=title)).confirm()
+    assert Student.objects.get(full_name="Lê An").admissions.get().admission_list.grade == 10
+
+
 def test_an_erased_student_comes_back_by_no_upload_and_leaves_the_departments_list(upload, cast):
     rows = [[each.code, each.full_name, name, 3] for each, name in ((cast.student, "9A"), (cast.student_9b, "9B"))]
     content = gradebook("Mã HS,Họ tên,Lớp,Sử", *rows)

@@ -46,7 +46,6 @@ def test_from_an_uploaded_admission_list_to_published_classes(browser, make_site
     page = browser.open(site, "principal", language="en")
     page.click("#next-step")
     upload(page, admission_list())
-    press(page, "Continue")
     confirm(page)
     page.goto("/")
     page.click("#next-step")

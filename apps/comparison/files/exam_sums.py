@@ -17,8 +17,8 @@ from apps.core.messages import BadInput, Message
 from apps.imports.gradebook import Column, ColumnChoice, Corrections, Gradebook, Record, Role, Table, read_gradebook
 from apps.imports.gradebook.parts import Question
 from apps.imports.gradebook.repeated_faults import ONE_BY_ONE
-from apps.imports.gradebook.titles import grade_of
 from apps.sheets import Sheet
+from apps.students.classes.names import grade_in
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.ui.pages import say
 
@@ -227,7 +227,7 @@ def _read_entrance_marks(
 def _sum_groups(
     records: Sequence[Record], entrance: Floats | None, scales: Mapping[str | None, float]
 ) -> list[ListedGroup]:
-    grades = {name: grade_of(name) for name in {record.class_name for record in records} if name}
+    grades = {name: grade_in(name) for name in {record.class_name for record in records} if name}
     numbers: dict[tuple[str, int], int] = {}
     keys = ((str(each.school), each.grade or grades.get(each.class_name or "") or NO_GRADE) for each in records)
     groups = np.array([numbers.setdefault(key, len(numbers)) for key in keys], np.intp)

@@ -105,11 +105,14 @@ def join_date(cells: Sequence[Cell]) -> str:
 
 
 def _part_digits(text: str, width: int) -> str:
+    if not text.isdigit():
+        return text
     digits = text.zfill(8 if len(text) == 7 else width if len(text) == 5 else 0)
     found = re.fullmatch(r"(\d\d)(\d\d)((?:19|20)?\d\d)", digits) or re.fullmatch(r"(20\d\d)(\d\d)(\d\d)", digits)
     return "/".join(found.groups()) if found else text
 
 
+@lru_cache(maxsize=4096)
 def _read_date(text: str, month_first: bool, exchanged: bool) -> str | Message | None:
     if re.fullmatch(r"|(19|20)\d\d", text):
         return None

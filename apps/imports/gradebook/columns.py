@@ -44,7 +44,7 @@ def identify_columns(
     for column in columns:
         column.is_numeric = _mostly(samples[column.index], lambda text: read_number(text) is not None)
         column.is_hidden = column.index in hidden
-        column.is_piece = bool(PIECE.search(split_words(_lowest(column))))
+        column.is_piece = bool(PIECE.search(split_words(column.lowest_heading)))
     _settle_attendance(columns)
     _settle_lookalikes(columns, samples)
     _settle_hidden(columns)
@@ -61,7 +61,7 @@ def identify_columns(
 
 def split_side_by_side(columns: list[Column]) -> list[list[Column]]:
     """A long list may go on to the right, from its first heading again."""
-    headers = [squeeze(_lowest(column)) for column in columns]
+    headers = [squeeze(column.lowest_heading) for column in columns]
     first = next(filter(None, headers), None)
     starts = [at for at, header in enumerate(headers) if header == first and not (at and headers[at - 1] == first)]
     blocks = [columns[start:stop] for start, stop in pairwise([0, *starts[1:], len(columns)])]
@@ -86,7 +86,7 @@ def fit_to_context(columns: Sequence[Column], samples: Samples, context: Context
     _settle_results(columns, samples, "subject" in context)
     if is_about_other_things and "subject" not in context:
         for column in columns:
-            if column.role is Role.MARK and (not column.subject or squeeze(_lowest(column)) in ("cn", "td")):
+            if column.role is Role.MARK and (not column.subject or squeeze(column.lowest_heading) in ("cn", "td")):
                 column.role = Role.IGNORED
     is_admission = context.get("kind") == ADMISSION
     _settle_components_of(context.get("subject", ""), columns)
@@ -129,7 +129,7 @@ def apply_choices(columns: list[Column], choices: Mapping[str, ColumnChoice]) ->
 
 
 def _mostly(texts: Sequence[str], test: Callable[[str], object]) -> bool:
-    return 2 * sum(bool(test(text)) for text in texts) > len(texts)
+    return 2 * sum(map(bool, map(test, texts))) > len(texts)
 
 
 def _read_stack(index: int, stack: list[str], subjects: Mapping[str, str]) -> Column:
@@ -193,7 +193,7 @@ def _settle_hidden(columns: list[Column]) -> None:
 def _settle_results(columns: Sequence[Column], samples: Samples, has_subject: bool) -> None:
     """In a subject that is only passed or failed, the column of its rating stands where an average would."""
     for column in columns:
-        heading = _lowest(column) if _RESULT.fullmatch(squeeze(_lowest(column))) else column.header
+        heading = column.lowest_heading if _RESULT.fullmatch(squeeze(column.lowest_heading)) else column.header
         is_rating = column.role in (Role.IGNORED, Role.UNKNOWN) and _RESULT.fullmatch(squeeze(heading))
         if not is_rating or column.is_hidden or not _mostly(samples[column.index], _is_pass_or_fail):
             continue
@@ -258,8 +258,8 @@ def _settle_numbered_tests(columns: list[Column]) -> None:
 def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
     is_only_subject = sum(column.role is Role.MARK for column in columns) == 1
     for column, texts in zip(columns, samples, strict=True):
-        key, lowest = squeeze(column.header), squeeze(_lowest(column))
-        holds_words = _mostly(texts, lambda text: not is_mark(text))
+        key, lowest = squeeze(column.header), squeeze(column.lowest_heading)
+        holds_words = not column.is_numeric and _mostly(texts, lambda text: not is_mark(text))
         if column.role in (Role.UNKNOWN, Role.MARK) and _mostly(texts, is_national_id):
             column.role = Role.NATIONAL_ID
         elif key == "ho" and texts:
@@ -278,7 +278,7 @@ def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
             column.role, column.subject = Role.IGNORED, None
         elif key == "cn" and is_only_subject and _mostly(texts, lambda text: (read_number(text) or 0) > TOP_MARK):
             column.role, column.subject = Role.UNKNOWN, None  # cân nặng
-        elif column.role is Role.MARK and any(fold(text) in ("t", "tot") for text in texts) and not column.is_numeric:
+        elif column.role is Role.MARK and not column.is_numeric and any(fold(text) in ("t", "tot") for text in texts):
             column.role = column.role if column.subject else Role.IGNORED  # Only conduct is rated tốt.
         elif column.role is Role.CODE and _mostly(texts, _PROGRAMS_KEY.fullmatch):
             has_other = sum(each.role in (Role.CODE, *NAME_ROLES) for each in columns) > 1
@@ -342,13 +342,9 @@ def _is_vietnamese_name(text: str) -> bool:
     return bool(_FAMILY_NAME.fullmatch(family)) and 0 < len(others) < 5 and "".join(others).isalpha()
 
 
-def _lowest(column: Column) -> str:
-    return column.header.rpartition("·")[2]
-
-
 def _settle_birth_dates(columns: list[Column]) -> None:
     for run in zip(columns, columns[1:], columns[2:], strict=False):
-        if [squeeze(_lowest(column)).removesuffix("sinh") for column in run] == ["ngay", "thang", "nam"]:
+        if [squeeze(column.lowest_heading).removesuffix("sinh") for column in run] == ["ngay", "thang", "nam"]:
             for column in run:
                 column.role = Role.BIRTH_DATE
 
@@ -359,10 +355,10 @@ def _settle_groups(columns: list[Column]) -> None:
         run = list(group)
         if not above or not run[0].subject:
             continue
-        if not run[0].part and _TERM_RUNS.fullmatch(" ".join(squeeze(_lowest(column)) for column in run)):
+        if not run[0].part and _TERM_RUNS.fullmatch(" ".join(squeeze(column.lowest_heading) for column in run)):
             for column, term in zip(run, ("1", "2", "year"), strict=False):
                 column.term = term
-        elif totals := [column for column in run if find_role(_lowest(column)) is Role.TOTAL]:
+        elif totals := [column for column in run if find_role(column.lowest_heading) is Role.TOTAL]:
             for column in run:
                 if column is not totals[-1] and column.subject == totals[-1].subject:
                     column.role = Role.IGNORED
@@ -386,7 +382,7 @@ def _settle_parts(columns: list[Column], samples: Samples) -> None:
             )
             column.role = Role.UNKNOWN if has_sum else Role.MARK
     for left, right in pairwise(columns):
-        lowest, left_lowest = _lowest(right), _lowest(left)
+        lowest, left_lowest = right.lowest_heading, left.lowest_heading
         if squeeze(left_lowest) == "m" and (left.role is Role.UNKNOWN or left.subject) and right.part is Part.REGULAR:
             left.role, left.subject, left.part, left.term = Role.MARK, right.subject, Part.REGULAR, right.term  # miệng
         if left.role is Role.TERM and right.part is Part.AVERAGE and columns[left.index - 1].is_numeric:
@@ -409,7 +405,8 @@ def _settle_unknown_parts(columns: list[Column], subjects: Mapping[str, str]) ->
     """Beside a subject's marks, a column with a heading of the teacher's own is not that subject's average."""
     grouped = [column for column in columns if column.role is Role.MARK and column.subject and "·" in column.header]
     are_known = [
-        bool(each.part or each.term) or read_heading(_lowest(each), subjects).role is Role.MARK for each in grouped
+        bool(each.part or each.term) or read_heading(each.lowest_heading, subjects).role is Role.MARK
+        for each in grouped
     ]
     with_known = {column.subject for column in compress(grouped, are_known)}
     for column, is_known in zip(grouped, are_known, strict=True):
@@ -425,7 +422,7 @@ def _settle_subjects(columns: list[Column], subjects: Mapping[str, str]) -> None
     marks = [column for column in columns if column.role is Role.MARK]
     with_subject = [column for column in marks if column.subject]
     # In one subject's gradebook, CN is the whole year.
-    if [squeeze(_lowest(column)) for column in with_subject] == ["cn"] and any(c.term or c.part for c in marks):
+    if [squeeze(column.lowest_heading) for column in with_subject] == ["cn"] and any(c.term or c.part for c in marks):
         with_subject[0].subject, with_subject[0].term = None, "year"
     for column in with_subject:
         if column.subject == "technology" and [each for each in marks if each.term] == [column] != marks:
@@ -442,7 +439,7 @@ def _settle_subjects(columns: list[Column], subjects: Mapping[str, str]) -> None
             column.subject = "second_language" if "foreign_language" in named else "foreign_language"
         elif named and not column.subject and (heads_groups or not has_parts):
             # An average of all subjects; or marks of some other subject, which are left out aloud.
-            is_known = read_heading(_lowest(column), subjects).role is Role.MARK or not _lowest(column).strip()
+            is_known = read_heading(column.lowest_heading, subjects).role is Role.MARK or not column.lowest_heading
             column.role = Role.IGNORED if (column.part or column.term) and is_known else Role.UNKNOWN
         if column.grade and not column.year:
             column.years_later = column.grade - last_grade

@@ -14,7 +14,7 @@ from apps.sheets.vocabulary import IDENTITY_ROLES, Role, find_role
 
 def name_layout(row: Sequence[Cell]) -> str:
     """The same for a header in any file, whatever its letter case and accents."""
-    text = "|".join(squeeze(cell_text(cell)) for cell in row).rstrip("|")
+    text = "|".join([squeeze(cell_text(cell)) for cell in row]).rstrip("|")
     return hashlib.sha256(text.encode()).hexdigest()[:16]
 
 
@@ -25,12 +25,11 @@ class GradebookHeaders(HeaderFinder):
 
     def find_main_row(self, known_layouts: Collection[str]) -> int | None:
         """The first header row: one that people corrected before, or else one made of known words."""
-        candidates = list(self.candidate_rows())
-        for row in candidates:
+        for row in self.candidate_rows() if known_layouts else ():
             # One made of known words is found below, after any tables above it.
             if name_layout(self.rows[row]) in known_layouts and not self.heads_students(row):
                 return row
-        for row in candidates:
+        for row in self.candidate_rows():
             if self.heads_students(row):
                 return row
         row = self.guess_main_row()

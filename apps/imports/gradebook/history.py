@@ -8,8 +8,8 @@ from apps.core.marks import average_year
 from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import words
 from apps.imports.gradebook.parts import Cohort, History, HistoryStart, Record, Table
-from apps.imports.gradebook.titles import grade_of
 from apps.sheets import Role, Sheet
+from apps.students.classes.names import grade_in
 
 LOWEST_GRADE = 6
 _NUMBERED_SHEET = re.compile(r"(lop|khoi|grade|k|l|nam|year|) ?(\d\d?)")
@@ -82,7 +82,7 @@ def _place(record: Record, first_grade: int, first_year: int, is_last: bool) -> 
     record.year = record.class_year = year_label(first_year + record.years_on)
     record.grade = record.grade or first_grade + record.years_on
     # Today's class is often written beside every year's marks, and a bare grade is no class.
-    own_grade = grade_of(record.class_name or "")
+    own_grade = grade_in(record.class_name or "")
     if record.class_name == str(own_grade) or not (own_grade == record.grade if own_grade else is_last):
         record.class_name = None
 
@@ -179,7 +179,7 @@ def _carry_years_on(tables: list[Table]) -> None:
 
 def _find_grades(tables: list[Table]) -> list[Table]:
     """The tables in which the same students are in several grades, with no year to tell those apart."""
-    classes = {name: grade_of(name) for name in {record.class_name for record in _records(tables)} if name}
+    classes = {name: grade_in(name) for name in {record.class_name for record in _records(tables)} if name}
     if len({*classes.values(), *(record.grade for record in _records(tables))} - {None}) < 2:
         return []
     graded = [

@@ -133,8 +133,7 @@ def read_table_marks(cells: TableCells, with_tests: bool) -> dict[ColumnPeriod, 
         elif not (with_tests and any(columns[-1] in tests.columns for tests in pick_tests(cells.table))):
             message = Message(
                 "Column {column} ({header}) holds another kind of marks than this import, so it is left out.",
-                column=column_letters(columns[-1].index),
-                header=columns[-1].header[:60],
+                **columns[-1].in_words,
             )
             cells.warn(message)
     if is_average:

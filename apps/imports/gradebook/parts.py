@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple, NotRequired, TypedDict
 from apps.core.marks import Mark
 from apps.core.messages import Message
 from apps.core.vietnamese import squeeze
-from apps.sheets import cell_name
+from apps.sheets import cell_name, column_letters
 from apps.sheets.vocabulary import IDENTITY_ROLES, Role
 
 
@@ -103,6 +103,15 @@ class Column:
     scale: float = 0
     has_own_scale: bool = False
     suggested_scale: int | None = None  # set when many of its marks are above its scale
+
+    @property
+    def in_words(self) -> dict[str, str]:
+        """For a message about it."""
+        return {"column": column_letters(self.index), "header": self.header[:60]}
+
+    @property
+    def lowest_heading(self) -> str:
+        return self.header.rpartition("·")[2].strip()
 
 
 @dataclass(slots=True)

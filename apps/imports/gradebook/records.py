@@ -14,10 +14,11 @@ from apps.core.vietnamese import fold, squeeze
 from apps.imports.gradebook.cells import convert, join_date, read_dates, read_mark, were_dates_exchanged
 from apps.imports.gradebook.marks import TableCells, read_table_marks
 from apps.imports.gradebook.parts import ADMISSION, ColumnPeriod, Part, Record
-from apps.imports.gradebook.titles import find_year, grade_of, read_kind_cell, read_term_cell, tidy_class
+from apps.imports.gradebook.titles import find_year, read_kind_cell, read_term_cell, tidy_class
 from apps.sheets import Cell, cell_text
 from apps.sheets.lost_letters import is_spoiled_name, refuse_spoiled
 from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
+from apps.students.classes.names import grade_in
 from apps.students.subjects.aliases import find_subject
 
 HIGHEST_TOTAL = 10_000
@@ -261,7 +262,7 @@ def _read_year(text: str) -> str | Message:
 
 
 def _read_grade(text: str) -> str:
-    return str(grade_of(re.sub(r"^\D+", "", text)) or "")
+    return str(grade_in(re.sub(r"^\D+", "", text)) or "")
 
 
 def _read_term(text: str, counts_on: bool) -> str | Message:

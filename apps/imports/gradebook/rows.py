@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from enum import IntEnum
+from functools import lru_cache
 
 from apps.core.marks import read_number, read_word_mark
 from apps.imports.gradebook.cells import is_mark
@@ -186,7 +187,9 @@ class RowSorter:
                 if cells[index] == self.rows[row][index] != "":
                     return True
         # Marks come last, so a student's row fails at once.
-        return all(isinstance(cell, str) and not cell[:1].isdigit() for cell in reversed(cells))
+        return isinstance(cells[-1], str) and all(
+            isinstance(cell, str) and not cell[:1].isdigit() for cell in cells[::-1]
+        )
 
     def _read_section(self, cells: list[Cell]) -> Context:
         section = {} if self._count_marks(cells) else read_titles([cells], self.finder.subjects)
@@ -218,6 +221,7 @@ def _join(cells: list[Cell]) -> str:
     return " ".join(filter(None, map(cell_text, cells))).lower()
 
 
+@lru_cache(maxsize=4096)
 def _is_summary(text: str) -> bool:
     text = text[:200].lower()
     return bool(_SUMMARY.fullmatch(text) or _SUMMARY_SIGNS.search(text))

@@ -52,7 +52,7 @@ def _test_of(column: Column) -> tuple[object, ...]:
 
 
 def _ask(pieces: list[Column]) -> Question:
-    names = [piece.header.rpartition("·")[2].strip()[:30] for piece in pieces]
+    names = [piece.lowest_heading[:30] for piece in pieces]
     text = Message("{columns} look like pieces of one test. How is its mark made?", columns=", ".join(names))
     options = {"sum": Message("Add them up"), "mean": Message("Take their mean")}
     if pieces[0].part is Part.MIDTERM:

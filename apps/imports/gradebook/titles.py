@@ -124,9 +124,10 @@ def read_term_cell(text: str) -> str | None:
     return "year" if words(text) in ("cn", "year", "nam") else find_term(text) or find_term(f"hk {text}")
 
 
-def grade_of(class_name: str) -> int | None:
-    digits = re.match(r"(1[0-2]|[1-9])(?!\d)", class_name)
-    return int(digits[1]) if digits else None
+def find_entry_grade(titles: Sequence[str]) -> int:
+    """The grade to which an admission list admits, or 0."""
+    grades = set(re.findall(r"\b(?:lop|khoi|vao|sinh|grade) (1|6|10)\b", words(" ".join(titles))))
+    return int(grades.pop()) if len(grades) == 1 else 0
 
 
 def tidy_class(text: str) -> str:

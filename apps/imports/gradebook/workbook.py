@@ -18,7 +18,7 @@ from apps.imports.gradebook.repeats import merge_records
 from apps.imports.gradebook.rows import Body
 from apps.imports.gradebook.split_tests import join_split_tests
 from apps.imports.gradebook.tables import MOST_TABLES, SAMPLED_ROWS, choose_tables
-from apps.sheets import Sheet, column_letters
+from apps.sheets import Sheet
 from apps.sheets.lost_letters import check_letters
 from apps.sheets.vocabulary import IDENTITY_ROLES, Role
 from apps.students.subjects.aliases import index_subjects
@@ -135,8 +135,7 @@ def _find_table_problems(table: Table, body: Body, sheet: Sheet) -> Iterator[Pro
         if len(table.rows) > 2 and all(read_number(sheet.rows[row][column.index]) == 0 for row in table.rows):
             message = Message(
                 "Every mark in column {column} ({header}) is 0. If the subject is not taken, leave the column out.",
-                column=column_letters(column.index),
-                header=column.header[:60],
+                **column.in_words,
             )
             yield Problem("warning", message, table.sheet)
     averaged = {column.subject for column in marks if column.part is Part.AVERAGE} - {None}
@@ -144,20 +143,14 @@ def _find_table_problems(table: Table, body: Body, sheet: Sheet) -> Iterator[Pro
         is_spare = column.subject in averaged or (sheet.cell_counts and not column.header)
         if marks and column.is_numeric and not is_spare:
             message = Message(
-                "Column {column} ({header}) is not a known subject, so it is left out.",
-                column=column_letters(column.index),
-                header=column.header[:60],
+                "Column {column} ({header}) is not a known subject, so it is left out.", **column.in_words
             )
             yield Problem("warning", message, table.sheet)
     if len({column.years_later for column in marks if column.grade}) > 1:
         yield Problem("warning", Message("Marks of lower grades are put in earlier school years."), table.sheet)
     for column in table.columns_of(Role.IGNORED):
         if column.is_hidden and column.subject and not column.is_chosen:
-            message = Message(
-                "Column {column} ({header}) is hidden in the file, so it is left out.",
-                column=column_letters(column.index),
-                header=column.header[:60],
-            )
+            message = Message("Column {column} ({header}) is hidden in the file, so it is left out.", **column.in_words)
             yield Problem("warning", message, table.sheet)
     if hidden := len(set(sheet.hidden_rows).intersection(table.rows)):
         message = Message("Students whose rows are hidden in the file, and are read too: {count}.", count=hidden)

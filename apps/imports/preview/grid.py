@@ -121,7 +121,11 @@ def _state_of(plan: Plan, record: Record) -> str:
 
 def _draw_plain(column: Column, cells: list[Cell]) -> GridCell:
     is_unused = column.role in (Role.IGNORED, Role.UNKNOWN, Role.ROW_NUMBER)
-    return GridCell(show_cell(cells[column.index]), "unused" if is_unused else "", role=column.role)
+    cell = cells[column.index]
+    text = (
+        show_mark(cell) if column.role is Role.MARK and isinstance(cell, float) and abs(cell) < 1e9 else show_cell(cell)
+    )
+    return GridCell(text, "unused" if is_unused else "", role=column.role)
 
 
 def _draw_mark(plan: Plan, record: Record, subject: str, mark: Mark) -> GridCell:

@@ -58,7 +58,6 @@ def show_plan(request: UserRequest, draft: Draft, plan: Plan, context: dict[str,
 
 
 def _describe_plan(plan: Plan, names: SubjectNames) -> dict[str, Any]:
-    students = set(plan.matches.students.values())
     changes = find_changes(plan)
     aptitudes = [
         (student.name, *(names[value] for value in change["fields"]["aptitude"]))
@@ -66,8 +65,7 @@ def _describe_plan(plan: Plan, names: SubjectNames) -> dict[str, Any]:
         if change.get("fields", {}).get("aptitude", ("",))[0]
     ]
     return {
-        "student_count": len(students),
-        "new_student_count": sum(student.id is None for student in students),
+        "counts": plan.count(),
         "updated_student_count": sum(student.id is not None for student in changes),
         "former_student_count": sum(not each.id and "left_on" in changes[each].get("fields", {}) for each in changes),
         "left_out_count": len(plan.matches.left_out - plan.erased),

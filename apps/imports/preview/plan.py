@@ -13,7 +13,8 @@ from apps.core.periods import Period, year_label
 from apps.core.vietnamese import squeeze
 from apps.imports.drafts import Answers
 from apps.imports.gradebook import ADMISSION, Gradebook, Problem, Record, Role, Table
-from apps.imports.models import Draft
+from apps.imports.gradebook.titles import find_entry_grade
+from apps.imports.models import Draft, Summary
 from apps.imports.preview.matching import count_in_other_classes, find_unlike_classes, is_adrift, match_people
 from apps.imports.preview.people import Person, find_classes_to_join, gather_people, period_of
 from apps.imports.preview.permits import Permit
@@ -47,6 +48,7 @@ class Plan:
     missing: dict[str, list[Table]] = field(default_factory=dict)
     schools: Counter[str] = field(default_factory=Counter)  # students of each, where a column names them
     own_school: str | None = ""
+    grade: int = 0  # of an admission list, and of new classes whose names do not give it
     needs_grade: bool = False
     suggested_scale: int | None = None
 
@@ -86,6 +88,16 @@ class Plan:
     @property
     def is_ready(self) -> bool:
         return bool(self.matches.students) and not (self.has_questions or self.errors or self.matches.open_doubts)
+
+    def count(self) -> Summary:
+        students = set(self.matches.students.values())
+        return Summary(
+            students=len(students),
+            new_students=sum(student.id is None for student in students),
+            new_marks=self.new_marks,
+            changed_marks=len(self.changed_marks),
+            unchanged_marks=self.unchanged_marks,
+        )
 
     def find_row(self, table: str, row: int) -> Person | None:
         records = (record for each in self.book.tables if each.key == table for record in each.records)
@@ -263,7 +275,9 @@ def _find_new_classes(plan: Plan) -> None:
     } - plan.classes.keys()
     admits = any(person.entrances for person in plan.matches.students)
     lacks_grade = any(grade_in(name) is None for _, name in plan.new_classes)
-    plan.needs_grade = (admits or lacks_grade) and "grade" not in plan.answers
+    stated = find_entry_grade([line for table in plan.book.tables for line in table.titles])
+    plan.grade = plan.answers.get("grade") or (stated if stated in plan.school.grades and not lacks_grade else 0)
+    plan.needs_grade = (admits or lacks_grade) and not plan.grade
 
 
 def _problems_that_matter(plan: Plan, fixes: dict[str, str]) -> list[Problem]:

@@ -2,6 +2,8 @@
 
 from collections import defaultdict
 
+from msgspec.structs import replace
+
 from apps.imports import log_events
 from apps.imports.models import Draft, Import, Layout, Summary
 from apps.imports.preview.people import find_classes_to_join
@@ -22,41 +24,36 @@ def apply_plan(plan: Plan, draft: Draft, upload: Import, user: User) -> None:
     school = draft.school
     for key, scale in plan.new_subjects.items():
         add_subjects(school, [key], scale)
-    grade = plan.answers.get("grade", 0)
     new_classes = SchoolClass.objects.bulk_create(
-        SchoolClass(school=school, year=year, name=name, grade=grade_in(name) or grade)
+        SchoolClass(school=school, year=year, name=name, grade=grade_in(name) or plan.grade)
         for year, name in sorted(plan.new_classes)
     )
     plan.classes |= {(each.year, each.name): each for each in new_classes}
     lists = {
-        year: AdmissionList.objects.get_or_create(school=school, year=year, grade=grade)
+        year: AdmissionList.objects.get_or_create(school=school, year=year, grade=plan.grade)
         for year in {year for person in plan.matches.students for year in person.entrances}
     }
 
-    changes = find_changes(plan)
-    added = [student for student in changes if student.id is None]
+    counts, changes = plan.count(), find_changes(plan)
     write_changes(upload, changes, plan, {year: each.pk for year, (each, _) in lists.items()})
     upload.revision = Revision.objects.create(school=school, author=user, origin=upload.file_names)
     write_marks(
         upload.revision, (CardUpdate(student.id or 0, period, marks) for (student, period), marks in plan.marks.items())
     )
 
-    upload.summary = _summarise(plan, len(added), new_classes, [each.pk for each, is_new in lists.values() if is_new])
+    upload.summary = _summarise(plan, counts, new_classes, [each.pk for each, is_new in lists.values() if is_new])
     if any("whole_grades" in change for change in changes.values()):
         delete_unused(SchoolClass, [each.pk for each in plan.classes.values() if each.is_whole_grade])
     upload.state = Import.State.APPLIED
     upload.save()
     _remember_layouts(plan, draft, upload)
     message = log_events.IMPORTED(
-        files=upload.file_names,
-        new=plan.new_marks,
-        changed=len(plan.changed_marks),
-        students=len(added),
+        files=upload.file_names, new=counts.new_marks, changed=counts.changed_marks, students=counts.new_students
     )
     log(school, user, Topic.IMPORT, message)
 
 
-def _summarise(plan: Plan, new_students: int, new_classes: list[SchoolClass], new_list_ids: list[int]) -> Summary:
+def _summarise(plan: Plan, counts: Summary, new_classes: list[SchoolClass], new_list_ids: list[int]) -> Summary:
     taught: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
     for person, student in plan.matches.students.items():
         student.classes |= find_classes_to_join(person, student)
@@ -65,12 +62,8 @@ def _summarise(plan: Plan, new_students: int, new_classes: list[SchoolClass], ne
     for (student, period), marks in plan.marks.items():
         if period.year in student.classes:
             taught[period.year, student.classes[period.year]].update(marks)
-    return Summary(
-        students=len(set(plan.matches.students.values())),
-        new_students=new_students,
-        new_marks=plan.new_marks,
-        changed_marks=len(plan.changed_marks),
-        unchanged_marks=plan.unchanged_marks,
+    return replace(
+        counts,
         classes=sorted({name for _, name in taught if not is_whole_grade(name)}, key=class_order),
         subjects=list(plan.subjects),
         periods=[period.key for period in sorted({period for _, period in plan.marks})],

@@ -50,7 +50,7 @@ class StudentForm(forms.Form):
     birth_date = DayField(label=_("Date of birth"), required=False, validators=[check_past_day])
     gender = forms.ChoiceField(label=_("Gender"), required=False, choices=[("", "–"), *Student.Gender.choices])
     aptitude = forms.ChoiceField(
-        label=_("Aptitude"), required=False, help_text=_("As judged by teachers. Models learn from it.")
+        label=_("Aptitude"), required=False, help_text=_("As judged by teachers. The advice learns from it.")
     )
     left_on = DayField(
         label=_("Left on"),

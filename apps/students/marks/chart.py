@@ -22,6 +22,10 @@ class Line(NamedTuple):
     points: list[Point]
 
     @property
+    def in_words(self) -> str:
+        return " → ".join(point.text for point in self.points)
+
+    @property
     def labelled(self) -> list[Point]:
         return self.points if len(self.points) <= MOST_LABELS else [self.points[0], self.points[-1]]
 
