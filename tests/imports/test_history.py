@@ -27,6 +27,9 @@ HISTORIES = {
     "sections": ["Họ tên|Toán\nHọc kỳ 1\nLê An|5\nHọc kỳ 2\nLê An|6\nHọc kỳ 3\nLê An|9"],
     "numbered sheets": sheets("1", "2", "3"),
     "sheets named as terms": sheets("HK1", "HK2", "Kì 3"),
+    "sheets named by term and grade": sheets("HK1 lớp 6", "HK2 lớp 6", "L7-HK1"),
+    "sheets numbered by grade and term": sheets("6_1", "6_2", "7_1"),
+    "a grade with the term": ["Mã HS|Thời gian|Toán\n01|HK1 lớp 6|5\n01|HK2 lớp 6|6\n01|HK1 lớp 7|9"],
     "a row per mark": ["Mã HS|Khối|Học kỳ|Môn|Điểm\n01|6|1|Toán|5\n01|6|2|Toán|6\n01|7|1|Toán|9"],
     "a grade as the class": ["Mã HS|Lớp|Học kỳ|Toán\n01|Lớp 6|1|5\n01|Lớp 6|2|6\n01|Lớp 7|1|9"],
     "a class in each row": ["Mã HS|Lớp|Học kỳ|Toán\n01|6A|1|5\n01|6A|2|6\n01|7A|1|9"],
@@ -97,3 +100,20 @@ def test_two_cohorts_uploaded_together_each_keep_their_own_years(upload):
     visit.press("Continue", {"first_grade": 6, "first_year-2-0": 2019}).confirm()
     cards = ReportCard.objects.filter(grade=6, term="1").values_list("student__code", "year", "student__left_on__year")
     assert sorted(cards) == [("F1", 2022, 2026), ("F2", 2019, 2023), ("P1", 2023, None)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "Mã HS|Học kỳ|Toán\n01|HK1 2023-2024|5\n01|HK2 2023-2024|6\n01|HK1 2024-2025|9",
+        "Năm học 2024-2025\nMã HS|Học kỳ 1 lớp 6|Học kỳ 2 lớp 6|Học kỳ 1 lớp 7\n|Toán|Toán|Toán\n01|5|6|9",
+    ],
+)
+def test_years_and_grades_written_with_the_term_need_no_question(text):
+    book = read(text)
+    assert (told(book, "year", "term", "marks"), book.questions) == ([each[1:] for each in THREE_TERMS], [])
+
+
+def test_bare_grades_under_each_subject():
+    book = read("Họ tên|Toán||Văn\n|6|7|6|7\nLê An|1|2|3|4")
+    assert told(book, "grade", "marks") == [(6, {"math": 1, "literature": 3}), (7, {"math": 2, "literature": 4})]

@@ -229,6 +229,8 @@ TERM_2 = "Môn Văn học kỳ 2\n"
         (TERM_2 + table("TX1|TX2|GK|CK|TBM", "||||0"), {"2": {}}),
         (TERM_2 + table("TX1|TX2|GK|CK|TBM", "||||#DIV/0!"), {"2": {}}),
         ("Môn GDTC HK1\n" + table("ĐĐGtx|ĐĐGgk|ĐĐGck|KQĐG", "Đ|Đ|CĐ|CĐ"), {"1": {"physical_education": "fail"}}),
+        ("Môn Tiếng Pháp (Ngoại ngữ 2) HK1\n" + table("TBM", "7"), {"1": {"second_language": 7}}),
+        ("HK1\n" + table("Pháp (NN2)|CNCN|CNNN", "7||8"), {"1": {"second_language": 7, "technology": 8}}),
         ("Thi HK1 môn KHTN\n" + table("Lý|Hóa|Sinh|Tổng", "2|2|3|7"), {"1": {"natural_science": 7}}),
         ("Thi HK1\n" + table("Sử|Địa|LS&ĐL", "4|3|7"), {"1": {"history_geography": 7}}),
         ("Kiểm tra giữa kì 1 Vật lí 10\n" + table("Điểm", "7"), {"1": {"physics": 7}}),
@@ -295,6 +297,11 @@ def test_marks_by_code_take_their_names_from_the_list_of_students():
 )
 def test_what_a_title_only_seems_to_say_is_left_to_be_asked(title, field):
     assert field not in read(f"{title}\n{table('Toán', '7')}").tables[0].context
+
+
+@pytest.mark.parametrize("text", ["ngày 13 tháng 4 năm 2011", "13,04,2011", "13 04 2011"])
+def test_a_birth_date_with_any_separator(text):
+    assert set(told(read(table("Ngày sinh|Toán", f"{text}|7")), "birth_date")) == {("2011-04-13",)}
 
 
 def test_a_sheet_named_kii_is_of_term_2():

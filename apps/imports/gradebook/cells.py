@@ -16,6 +16,7 @@ T = TypeVar("T")
 USUAL_SCALES = (10, 20, 100, 300, 1000)
 _NO_MARK = re.compile(r"[-–—_.…]*|n/?a|nan|null|none|v|v[ắa]ng( thi)?|absent|(tuy[ểe]n th[ẳa]ng)", re.IGNORECASE)
 _DATE = re.compile(r"'?(\d{1,4}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{1,4})(?:[ T]\d.*)?", re.ASCII)
+_LOOSE_DATE = re.compile(r"\D*(\d\d?)\D+(\d\d?)\D+(\d{4})", re.ASCII)  # ngày 13 tháng 4 năm 2011
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _EXCEL_EPOCH = datetime.date(1899, 12, 30)
 
@@ -121,7 +122,7 @@ def _read_date(text: str, month_first: bool, exchanged: bool) -> str | Message |
     unreadable = Message("“{text}” is not a date, so this birth date is left out.", text=text[:40])
     if month := next((number for number, name in enumerate(_MONTHS, start=1) if name in text.lower()), None):
         text, month_first = f"/{month}/".join(re.findall("[0-9]+", text)), False
-    if not (found := _DATE.fullmatch(text)):
+    if not (found := _DATE.fullmatch(text) or _LOOSE_DATE.fullmatch(text)):
         return unreadable
     day, month, year = map(int, found.groups())
     if len(found[1]) == 4:

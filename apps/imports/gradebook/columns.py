@@ -11,10 +11,10 @@ from apps.core.marks import TOP_MARK, read_number, read_word_mark
 from apps.core.periods import Kind
 from apps.core.vietnamese import fold, squeeze, words
 from apps.imports.gradebook.cells import is_mark
-from apps.imports.gradebook.headings import PIECE, read_heading, split_words
+from apps.imports.gradebook.headings import PIECE, is_run_of_grades, read_heading, split_words
 from apps.imports.gradebook.national_ids import is_national_id
 from apps.imports.gradebook.parts import ADMISSION, Column, ColumnChoice, Context, Part
-from apps.imports.gradebook.titles import find_term, find_year, read_term_cell
+from apps.imports.gradebook.titles import TERM, find_term, find_year, read_term_cell
 from apps.sheets.finding import pick_name_roles
 from apps.sheets.lost_letters import is_spoiled_name
 from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role, find_role
@@ -266,7 +266,7 @@ def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
             column.role, column.subject = (Role.FAMILY_NAME, None) if holds_words else (Role.MARK, "chemistry")
         elif key == "sinh" and _mostly(texts, re.compile(r"\d+[-/]\d+[-/]\d+|\d{4}").fullmatch):
             column.role, column.subject = Role.BIRTH_DATE, None
-        elif column.role is Role.UNKNOWN and _mostly(texts, lambda text: len(text) < 10 and find_term(text)):
+        elif column.role is Role.UNKNOWN and _mostly(texts, lambda text: len(text) < 25 and TERM.match(words(text))):
             column.role = Role.TERM
         elif column.role is Role.GENDER and column.is_numeric and not set(texts) <= {"0", "1"}:
             column.role = Role.UNKNOWN  # GT is also giải tích
@@ -350,7 +350,7 @@ def _settle_birth_dates(columns: list[Column]) -> None:
 
 
 def _settle_groups(columns: list[Column]) -> None:
-    """The columns under one subject may be its terms, or the parts of a test beside their sum."""
+    """The columns under one subject may be its terms, its grades, or the parts of a test beside their sum."""
     for above, group in groupby(columns, lambda column: column.header.rpartition("·")[0]):
         run = list(group)
         if not above or not run[0].subject:
@@ -358,6 +358,9 @@ def _settle_groups(columns: list[Column]) -> None:
         if not run[0].part and _TERM_RUNS.fullmatch(" ".join(squeeze(column.lowest_heading) for column in run)):
             for column, term in zip(run, ("1", "2", "year"), strict=False):
                 column.term = term
+        elif not run[0].part and is_run_of_grades([column.lowest_heading for column in run]):
+            for column in run:
+                column.grade = int(column.lowest_heading)
         elif totals := [column for column in run if find_role(column.lowest_heading) is Role.TOTAL]:
             for column in run:
                 if column is not totals[-1] and column.subject == totals[-1].subject:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from apps.core.marks import read_number
 from apps.core.vietnamese import squeeze
-from apps.imports.gradebook.headings import Heading, read_heading
+from apps.imports.gradebook.headings import Heading, is_run_of_grades, read_heading
 from apps.imports.gradebook.titles import read_titles
 from apps.sheets import Cell, Sheet, cell_text
 from apps.sheets.headers import HeaderFinder, find_full_row
@@ -90,5 +90,9 @@ class GradebookHeaders(HeaderFinder):
         numbers = [number for text in self.texts(row).values() if (number := read_number(text)) is not None]
         if not key_columns:
             return not numbers and 2 * sum(heading.role is Role.MARK for heading in headings.values()) > len(headings)
+        texts = list(self.texts(row).values())
+        grades = list(dict.fromkeys(texts))
+        if len(texts) > len(grades) and texts == grades * (len(texts) // len(grades)) and is_run_of_grades(grades):
+            return True
         # Regular marks may be headed 1, 2, 3. Other numbers are a nameless student's marks.
         return not numbers or (numbers[0] == 1 and numbers[1:2] == [2] and set(numbers) <= set(range(1, 9)))

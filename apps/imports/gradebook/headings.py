@@ -1,12 +1,12 @@
 """What the text of one header cell means."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from apps.core.vietnamese import squeeze, words
 from apps.imports.gradebook.parts import Part
-from apps.imports.gradebook.titles import TERM, WHOLE_YEAR, YEAR, find_term, find_year
+from apps.imports.gradebook.titles import SECOND_LANGUAGE, TERM, WHOLE_YEAR, YEAR, find_term, find_year
 from apps.sheets.vocabulary import LONGEST_HEADING, Role, find_role
 from apps.students.subjects.aliases import SUBJECT_NAMES
 
@@ -69,8 +69,14 @@ def read_heading(text: str, subjects: Mapping[str, str]) -> Heading:
         return Heading(Role.UNKNOWN)
     if heading.role is Role.UNKNOWN and "(" in text:
         before = _read_mark_heading(text.partition("(")[0], subjects)
+        if before.subject and SECOND_LANGUAGE.search(words(text)):
+            return before._replace(subject="second_language")
         return before if before.subject or before.part else heading
     return heading
+
+
+def is_run_of_grades(texts: Sequence[str]) -> bool:
+    return len(texts) > 1 and f" {' '.join(texts)} " in " 6 7 8 9 10 11 12 "
 
 
 def split_words(text: str) -> str:
@@ -95,7 +101,7 @@ def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> Heading:
     rest = " ".join(FILLER.sub(" ", rest).split())
 
     if grade := _GRADE.search(rest):
-        rest = rest[: grade.start()].strip() or rest
+        rest = rest[: grade.start()].strip() or ("" if term else rest)
     # CN is technology, unless something else is the subject or it follows "average".
     if not term and (rest.endswith(" cn") or (rest == "cn" and parts == [Part.AVERAGE])) and squeeze(rest) != "cncn":
         rest, term = rest.removesuffix("cn").strip(), "year"

@@ -8,6 +8,7 @@ from apps.core.marks import average_year
 from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import words
 from apps.imports.gradebook.parts import Cohort, History, HistoryStart, Record, Table
+from apps.imports.gradebook.titles import find_grade
 from apps.sheets import Role, Sheet
 from apps.students.classes.names import grade_in
 
@@ -25,7 +26,7 @@ def place_history(tables: list[Table], sheets: Sequence[Sheet], start: HistorySt
                 record.years_on, half = divmod(int(record.term) - 1, 2)
                 record.term = (Term.FIRST, Term.SECOND)[half].value
         _carry_years_on(counting)
-    found = counting or _find_grades(tables)
+    found = counting or _find_grades(tables, sheets)
     records = [record for record in _records(found) if record.years_on is not None]
     if not records:
         return None
@@ -177,22 +178,31 @@ def _carry_years_on(tables: list[Table]) -> None:
         latest[_student(record)] = record.years_on
 
 
-def _find_grades(tables: list[Table]) -> list[Table]:
+def _find_grades(tables: list[Table], sheets: Sequence[Sheet]) -> list[Table]:
     """The tables in which the same students are in several grades, with no year to tell those apart."""
     classes = {name: grade_in(name) for name in {record.class_name for record in _records(tables)} if name}
-    if len({*classes.values(), *(record.grade for record in _records(tables))} - {None}) < 2:
+    named = {table.key: _read_grade_and_term(sheets[table.sheet].name) for table in tables}
+    grades = {*classes.values(), *(grade for grade, _ in named.values())}
+    if len({*grades, *(record.grade for record in _records(tables))} - {None}) < 2:
         return []
     graded = [
         (record, grade)
         for record in _records(tables)
-        if (grade := record.grade or classes.get(record.class_name or ""))
+        if (grade := record.grade or classes.get(record.class_name or "") or named[record.table][0])
     ]
     if not _recur(each for each in graded if not each[0].period.years_later):
         return []
     first = min(grade for _, grade in graded)
     for record, grade in graded:
         record.grade, record.years_on = grade, grade - first
+        record.term = record.term or (None if record.class_name else named[record.table][1])
     return [table for table in tables if any(record.years_on is not None for record in table.records)]
+
+
+def _read_grade_and_term(sheet_name: str) -> tuple[int | None, str | None]:
+    """The term only where it is a bare number, as in 10_2."""
+    found = re.fullmatch(r"(1[0-2]|[6-9]) (?:hk ?)?([12])", words(sheet_name))
+    return (int(found[1]), found[2]) if found else (find_grade(sheet_name), None)
 
 
 def _recur(numbered: Iterable[tuple[Record, int]]) -> bool:

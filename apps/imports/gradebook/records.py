@@ -14,7 +14,7 @@ from apps.core.vietnamese import fold, squeeze
 from apps.imports.gradebook.cells import convert, join_date, read_dates, read_mark, were_dates_exchanged
 from apps.imports.gradebook.marks import TableCells, read_table_marks
 from apps.imports.gradebook.parts import ADMISSION, ColumnPeriod, Part, Record
-from apps.imports.gradebook.titles import find_year, read_kind_cell, read_term_cell, tidy_class
+from apps.imports.gradebook.titles import find_grade, find_year, read_kind_cell, read_term_cell, tidy_class
 from apps.sheets import Cell, cell_text
 from apps.sheets.lost_letters import is_spoiled_name, refuse_spoiled
 from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
@@ -48,7 +48,7 @@ def read_records(cells: TableCells, subjects: Mapping[str, str], with_tests: boo
         said = [cast(Text, each.get(name)) for each in contexts]
         return [text or said[bisect(starts, row)] for text, row in zip(texts, table.rows, strict=True)]
 
-    years = complete(fields.read_grouping(Role.YEAR, _read_year), "year")
+    years = complete(fields.read_period(Role.YEAR, _read_year, find_year), "year")
     terms = complete(fields.read_terms(), "term")
     kinds = complete(fields.read_kinds(), "kind")
     are_regular = [kind == Part.REGULAR for kind in kinds]
@@ -56,7 +56,7 @@ def read_records(cells: TableCells, subjects: Mapping[str, str], with_tests: boo
         cells.warn(Message("Rows of regular marks are left out, since only averages and tests are stored."))
         kinds = [Kind.AVERAGE if kind == Part.REGULAR else kind for kind in kinds]
     row_subjects = complete(fields.read_grouping(Role.SUBJECT, lambda text: _read_subject(text, subjects)), "subject")
-    grades = fields.read_grouping(Role.GRADE, _read_grade)
+    grades = fields.read_period(Role.GRADE, _read_grade, find_grade)
     exam = context.get("exam")
     students: list[Details] = list(
         zip(
@@ -159,6 +159,13 @@ class _Fields:
         self.cells.warn(message)
         owners = accumulate((at * _is_filled(cell) for at, cell in enumerate(cells)), max)
         return [texts[owner] for owner in owners]
+
+    def read_period(self, role: Role, read: Callable[[str], str | Message], find: Callable[[str], object]) -> Texts:
+        """A year or a grade that has no column may be written with the term: “HK1 lớp 6”."""
+        for column in () if self.table.columns_of(role) else self.table.columns_of(Role.TERM):
+            found = convert(self.cells.columns[column.index], lambda cell: find(cell_text(cell)))
+            return [str(each) if each else None for each in found]
+        return self.read_grouping(role, read)
 
     def read_names(self) -> Texts:
         parts = [self.read_personal(role, _read_name) for role in NAME_ROLES if self.table.columns_of(role)]

@@ -4,17 +4,20 @@ from collections import defaultdict
 
 from apps.core.messages import Message
 from apps.core.vietnamese import squeeze
-from apps.imports.gradebook.marks import group_columns, main_columns
-from apps.imports.gradebook.parts import Column, Gradebook, Problem, Question, Table
+from apps.imports.gradebook.marks import TableCells, group_columns, main_columns
+from apps.imports.gradebook.parts import Column, Gradebook, Problem, Question
 from apps.sheets import Role, column_letters
 
 
-def choose_among_repeats(book: Gradebook, table: Table) -> None:
+def choose_among_repeats(book: Gradebook, cells: TableCells) -> None:
     """Ask once which of them count, and leave the others out. Until the answer, the first are read."""
+    table = cells.table
     sets: defaultdict[int, list[Column]] = defaultdict(list)  # each subject's first column, its second, ...
     for columns in group_columns(table).values():
         rivals = main_columns(columns, table.context.get("kind"))
-        for place, column in enumerate(rivals if len(rivals) > 1 else ()):
+        if len(rivals) < 2 or _join_if_disjoint(cells, rivals):
+            continue
+        for place, column in enumerate(rivals):
             sets[place].append(column)
     if not sets:
         return
@@ -27,6 +30,19 @@ def choose_among_repeats(book: Gradebook, table: Table) -> None:
     for place, columns in sets.items():
         for column in columns if str(place) != (answer or "0") else ():
             column.role = Role.IGNORED
+
+
+def _join_if_disjoint(cells: TableCells, rivals: list[Column]) -> bool:
+    """Each student may take one of two courses of a subject, such as industrial or agricultural technology."""
+    filled = [
+        [cell for cell in row if cell != ""] for row in zip(*(cells.columns[c.index] for c in rivals), strict=True)
+    ]
+    if any(len(row) > 1 for row in filled):
+        return False
+    cells.columns[rivals[0].index] = [row[0] if row else "" for row in filled]
+    for column in rivals[1:]:
+        column.joins = "sum"
+    return True
 
 
 def _name(columns: list[Column]) -> str:

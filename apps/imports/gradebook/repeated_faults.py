@@ -117,7 +117,7 @@ def _find_cause(fault: _Fault, word_counts: Mapping[str, int]) -> str:
         return "wider scale"
     if _may_lack_comma(fault):
         return "no comma"
-    if problem.cause == "file":
+    if problem.cause in ("file", "clash"):
         return problem.message.template
     return f"{column.role} {squeeze(column.header)} {problem.message.template}"
 

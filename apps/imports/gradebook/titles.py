@@ -22,6 +22,7 @@ TERM = re.compile(
     r"|\b(first|second|1st|2nd) (?:term|semester)\b"
 )
 WHOLE_YEAR = re.compile(r"\b(ca ?nam|cuoi nam|(whole|full|all) year|annual|year end)\b")
+SECOND_LANGUAGE = re.compile(r"\b(ngoai ngu|nn) ?2\b")
 _TERM_NUMBERS = {"mot": 1, "first": 1, "1st": 1, "hai": 2, "second": 2, "2nd": 2}
 _TERM_NUMBERS |= {roman: at for at, roman in enumerate(("i", "ii", "iii", "iv", "v", "vi", "vii", "viii"), start=1)}
 # Thị Thu is a name.
@@ -124,6 +125,12 @@ def read_term_cell(text: str) -> str | None:
     return "year" if words(text) in ("cn", "year", "nam") else find_term(text) or find_term(f"hk {text}")
 
 
+def find_grade(text: str) -> int | None:
+    """As in “HK1 lớp 6”."""
+    found = re.search(r"\b(?:lop|khoi|grade|l) ?(1[0-2]|[6-9])\b", words(text))
+    return int(found[1]) if found else None
+
+
 def find_entry_grade(titles: Sequence[str]) -> int:
     """The grade to which an admission list admits, or 0."""
     grades = set(re.findall(r"\b(?:lop|khoi|vao|sinh|grade) (1|6|10)\b", words(" ".join(titles))))
@@ -206,7 +213,8 @@ def read_titles(rows: Sequence[Sequence[Cell]], subjects: Mapping[str, str]) -> 
         if year := find_year(line, may_be_short=bool(term)):
             context["year"] = year
         if subject := _find_subject_in(lines[-1], subjects) or _find_subject_apart(line, subjects):
-            context["subject"] = subject
+            is_second = subject == "foreign_language" and SECOND_LANGUAGE.search(lines[-1])
+            context["subject"] = "second_language" if is_second else subject
         for cell in cells:
             if school := _SCHOOL.fullmatch(cell):
                 context["school"] = school[1]

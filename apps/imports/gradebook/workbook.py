@@ -98,7 +98,7 @@ def _read_table(
         column.scale = known.scale if known else column.scale or corrections.get("scale", DEFAULT_SCALE)
         column.suggested_scale = suggest_scale(cells.columns[column.index], column.scale)
     join_split_tests(book, cells)
-    choose_among_repeats(book, table)
+    choose_among_repeats(book, cells)
     table.records = read_records(cells, subjects, corrections.get("with_tests", False))
     for tests in pick_tests(table) if corrections.get("with_tests") else ():
         test_cells = copy(cells)
