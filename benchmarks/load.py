@@ -8,6 +8,7 @@ import random
 import statistics
 import time
 from concurrent.futures import ThreadPoolExecutor
+from http.client import HTTPConnection
 
 import requests
 
@@ -34,9 +35,13 @@ print(sum(map(len, ReportCard.objects.filter(student__code__startswith="8T").val
 
 
 def browse(visitor: Visitor, paths: list[str], until: float) -> list[float]:
-    times = []
+    """Without `requests`, which would take much of the CPU that the site is measured on."""
+    times, connection = [], HTTPConnection("127.0.0.1", visitor.site.port)
+    cookies = {"Cookie": "; ".join(f"{name}={value}" for name, value in visitor.session.cookies.items())}
     while (start := time.perf_counter()) < until:
-        visitor.session.get(visitor.site.url + random.choice(paths)).raise_for_status()
+        connection.request("GET", path := random.choice(paths), headers=cookies)
+        response = connection.getresponse()
+        assert response.read().rstrip().endswith(b"</html>") and response.status == 200, path
         times.append(time.perf_counter() - start)
     return times
 

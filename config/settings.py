@@ -144,6 +144,7 @@ TEMPLATES = [
                 "apps.home.navigation.navigation",
             ],
             "builtins": [
+                "django.templatetags.cache",
                 "django.templatetags.i18n",
                 "django.templatetags.l10n",
                 "django.templatetags.static",
@@ -174,6 +175,7 @@ AUTH_PASSWORD_VALIDATORS = [
 ]
 LOGIN_URL = LOGOUT_REDIRECT_URL = "schools:sign_in"
 LOGIN_REDIRECT_URL = "home:home"
+SESSION_ENGINE = "apps.schools.sessions"
 SESSION_COOKIE_AGE = 12 * 3600
 PASSWORD_RESET_TIMEOUT = 7 * 24 * 3600
 # A whole school shares one address, so only the account is locked.

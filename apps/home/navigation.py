@@ -5,16 +5,23 @@ from typing import Any, NamedTuple
 
 from django.http import HttpRequest
 from django.urls import reverse
+from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from apps.schools.access import DEPARTMENT, PRINCIPAL, TEACHER
+
+_address = cache(reverse)
 
 
 class Item(NamedTuple):
     view: str
     icon: str
     label: StrOrPromise
+
+    @property
+    def url(self) -> str:
+        return _address(self.view)
 
 
 class Section(NamedTuple):
@@ -83,25 +90,12 @@ MENUS: dict[str, list[Section]] = {
 }
 
 
-_address = cache(reverse)
-
-
 def navigation(request: HttpRequest) -> dict[str, Any]:
-    def menu() -> list[dict[str, Any]]:
+    def menu() -> dict[str, Any]:
         sections = MENUS[request.user.role] if request.user.is_authenticated else []
-        addresses = [_address(item.view) for section in sections for item in section.items]
-        above = [url for url in addresses if url == request.path or (url != "/" and request.path.startswith(url))]
-        current = max(above, key=len, default=None)
-        return [
-            {
-                "title": section.title,
-                "is_open": any(_address(item.view) == current for item in section.items),
-                "items": [
-                    {**item._asdict(), "url": _address(item.view), "is_current": _address(item.view) == current}
-                    for item in section.items
-                ],
-            }
-            for section in sections
-        ]
+        path = request.path
+        items = [item for section in sections for item in section.items]
+        above = [item for item in items if item.url == path or (item.url != "/" and path.startswith(item.url))]
+        return {"sections": sections, "current": max(above, key=lambda item: len(item.url), default=None)}
 
-    return {"menu": menu}
+    return {"menu": SimpleLazyObject(menu)}

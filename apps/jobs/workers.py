@@ -2,6 +2,7 @@
 
 import logging
 import os
+import sys
 import time
 from collections.abc import Sequence
 
@@ -20,10 +21,14 @@ logger = logging.getLogger(__name__)
 
 # For jobs that no doorbell announced, since a process outside `serve` queued them.
 SECONDS_BETWEEN_LOOKS = 1
+# Where cores are short, pages and previews come first: a long job then gets a third of a process's usual share.
+LONG_LANE_NICENESS = 5
 
 
 def work(lanes: Sequence[Lane]) -> None:
     """Run jobs until the process is stopped."""
+    if Lane.QUICK not in lanes and sys.platform != "win32":
+        os.nice(LONG_LANE_NICENESS)
     if settings.WARM_UP:
         # A first start compiles for a while, and jobs that wait meanwhile must not be given up.
         with repeating(lambda: _show_alive(lanes), settings.JOB_LEASE / 3):

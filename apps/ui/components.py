@@ -8,11 +8,12 @@ from typing import Any
 
 from django import template
 from django.core.paginator import Page
+from django.forms.utils import flatatt
 from django.http import QueryDict
 from django.template import Engine
 from django.template.loader_tags import BLOCK_CONTEXT_KEY
-from django.utils.formats import get_format
-from django.utils.html import format_html
+from django.utils.formats import get_format, localize
+from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 from lucide.templatetags.lucide import lucide
@@ -31,6 +32,22 @@ SERIES_COLOURS = 10
 @lru_cache(maxsize=256)
 def icon(name: str) -> SafeString:
     return SafeString(lucide(name, size=None, aria_hidden="true", **{"class": "icon"}))
+
+
+@register.simple_tag
+def options(groups: list[tuple[str | None, list[dict[str, Any]], int]]) -> SafeString:
+    """A list's options. Django would include two templates for each, and a page may have hundreds."""
+    drawn = []
+    for name, choices, _index in groups:
+        inside = SafeString("\n".join(map(_option, choices)))
+        drawn.append(format_html('<optgroup label="{}">{}</optgroup>', name, inside) if name else inside)
+    return SafeString("\n".join(drawn))
+
+
+def _option(choice: dict[str, Any]) -> str:
+    attributes = flatatt(choice["attrs"]) if choice["attrs"] else ""
+    label = conditional_escape(localize(choice["label"]))
+    return f'<option value="{escape(str(choice["value"]))}"{attributes}>{label}</option>'
 
 
 @register.simple_block_tag
