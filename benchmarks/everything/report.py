@@ -12,7 +12,9 @@ from config.cli import COMMANDS
 Readings = dict[int, dict[Operation, Reading]]  # by the school's size
 SIGN_IN = Operation("page", "schools:sign_in", "public")
 USUAL_SIZE = 2_000
-MOST_SIGN_INS = 10
+PAGE_SECONDS = 0.05
+PRINTING_SECONDS = 0.3  # also for a form or an export, which is otherwise to be a job
+PRINTED = ("slips", "wish_forms", "print_lists", "for_parents")
 # Single readings are noisy, and a few queries come and go with the data. Quadratic work would show as ten times.
 TIME_SLACK, QUERY_SLACK = 2, 3
 # Writing goes in batches, which a larger school has more of.
@@ -34,8 +36,9 @@ def print_ranking(title: str, readings: Readings) -> None:
     def row(operation: Operation) -> list[str]:
         found = {size: readings[size][operation] for size in sizes if operation in readings[size]}
         largest = found[max(found)]
-        is_slow = operation.kind not in ("job", "command") and multiple(operation) > MOST_SIGN_INS
-        is_slow &= typical(operation).seconds > (typical(operation).bare_seconds or 0)
+        is_plain_page = operation.kind == "page" and not operation.name.endswith(PRINTED)
+        limit = PAGE_SECONDS if is_plain_page else PRINTING_SECONDS
+        is_slow = operation.kind not in ("job", "command") and typical(operation).seconds > limit
         return [
             operation.kind,
             f"`{operation.name}` {operation.detail}".strip(),

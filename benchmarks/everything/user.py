@@ -14,6 +14,7 @@ from lxml import html
 from openpyxl import Workbook
 from python_calamine import CalamineWorkbook
 
+from apps.imports.models import DrawnPage
 from apps.jobs.models import Job
 from apps.jobs.workers import run_next
 from apps.schools.models import User
@@ -22,7 +23,7 @@ from benchmarks.everything.stopwatch import Operation, Reading, Stopwatch
 
 # Query parameters whose value chooses what a page does, not merely whom it shows.
 TELLING = ("format", "show")
-REFUSALS = "//main//*[contains(@class, 'errorlist') or @class='notice error']"
+REFUSALS = "//main//*[contains(@class, 'errorlist') or @class='notice error'][not(ancestor::*[@hidden])]"
 
 
 class Failure(Exception):
@@ -38,7 +39,8 @@ class TimedUser:
             self.client.force_login(account, settings.AUTHENTICATION_BACKENDS[-1])
 
     def open(self, path: str) -> "TimedUser":
-        response, reading = self.stopwatch.time(lambda: self.client.get(path), repeat=True)
+        is_kept = not DrawnPage.objects.filter(url=path).exclude(html="").exists()  # A worker's page is shown once.
+        response, reading = self.stopwatch.time(lambda: self.client.get(path), repeat=is_kept)
         return self._land("page", path, response, reading)
 
     def post(self, path: str, values: Iterable[tuple[str, Any]]) -> "TimedUser":
@@ -57,7 +59,8 @@ class TimedUser:
         """Send the page's first form whose address contains `action`, as it is filled in but for the changes."""
         if not (forms := self.forms(action)):
             raise Failure(f"{self.path} has no form for “{action}”.")
-        form = next((each for each in forms if not each.get("action")), forms[0])
+        # One that has the fields, and of those one that posts to this very page.
+        form = min(forms, key=lambda each: (not changes.keys() <= set(each.inputs.keys()), bool(each.get("action"))))
         kept = [(name, value) for name, value in form.form_values() if name not in changes]
         return self.post(form.get("action") or self.path, [*kept, *changes.items()])
 

@@ -74,7 +74,10 @@ class Year:
         user.open(f"/advice/try/?group={group}").submit()
 
     def study_a_table(self) -> None:
-        user = self.principal.open("/studies/").submit("/studies/", files=self._file("table.xlsx")).submit()
+        user = self.principal.open("/studies/").submit(files=self._file("table.xlsx"))
+        if user.forms("confirm/"):
+            user.submit("confirm/")
+        user.submit()
         study = user.path
         user.post(f"{study}nodes/0/", [])
         user.open(f"{study}new-cases/").submit(files=self._file("table.xlsx"))
@@ -103,7 +106,8 @@ class Year:
         wishes = SimpleUploadedFile("wishes.xlsx", write_workbook([filled]))
         user.open(f"/rounds/{round.pk}/wishes/import/").submit(files=wishes).submit("confirm/")
         self.teacher.open(f"/rounds/students/{self.enrolled[0].student_id}/").submit("wishes/")
-        self.public.open(reverse("rounds:family", args=[round.entries.earliest("pk").token])).submit()
+        family = self.public.open(reverse("rounds:family", args=[round.entries.earliest("pk").token]))
+        family.post(family.path, family.page.get_element_by_id("wishes").form_values())
 
     def send_exam_list(self) -> None:
         self.department.open("/compare/data/exams/").submit(files=self._file("exam.xlsx"))
@@ -112,7 +116,7 @@ class Year:
     def compare_schools(self) -> None:
         if School.objects.count() == 1:
             return
-        self.department.open("/compare/models/pool/").submit(grade=9).submit("offer/", offer="")
+        self.department.open("/compare/models/pool/").submit(group=Group(0, 9).key).submit("offer/", offer="")
         self.department.open("/compare/models/").submit("test/")
 
     def open_every_page(self) -> None:
@@ -142,7 +146,7 @@ class Year:
         user.open(f"/students/{student.pk}/erase/").submit(name=student.full_name)
         user.open("/privacy/consent/").submit(rest="")
         teaching = SimpleUploadedFile("teaching.xlsx", user.open("/school/teaching/export/").content)
-        user.open("/school/teaching/import/").submit(file=teaching)
+        user.open("/imports/assignments/").submit(files=teaching)
         user.open(f"/students/admitted/{AdmissionList.objects.get(school=self.school).pk}/codes/").submit()
         user.open("/school/").submit("lock/", lock="1")
         user.open("/school/new-year/").submit(step="preview").submit(step="start")
