@@ -16,7 +16,7 @@ from apps.modeling.models import StoredModel
 from apps.rounds.models import Round
 from apps.schools.models import User
 school = User.objects.get(username="principal").school
-clear = Recommendation.objects.filter(school=school, doubt="", decision="")
+clear = Recommendation.objects.filter(school=school, doubt="", decision="", batch__basis="outlook")
 advice = clear.order_by("-batch__grade", "-margin").first()
 model = StoredModel.objects.filter(school=school, source="tree").last()
 for shown in (model, advice, advice.student, Round.objects.filter(school=school).first()):
@@ -30,6 +30,10 @@ def views(browser: Browser, site: Site, language: str) -> Iterator[tuple[str, Pa
     for name, address in {"home": "/", "advice": advice, "student": student, "round": wishes}.items():
         page.goto(address)
         yield name, page
+    page.goto("/reports/?subject=math")
+    page.select_option("#group", index=1)
+    page.wait_for_selector("#summary .chosen")
+    yield "report", page
     page.goto(model)
     page.locator("#drawing").evaluate("section => scrollTo(0, section.offsetTop - 24)")
     yield "tree", page
