@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from apps.core.messages import BadInput
@@ -19,6 +20,7 @@ UNKNOWN = "?"  # missing in any column; the other markers only among numbers, as
 NO_VALUE = {UNKNOWN, "-", "na", "n/a", "#n/a", "nan", "null"}
 # Among so few values, a word that is used so often is a level of its own, as in 0, 1, 2, 3, 4, 5+.
 MOST_LEVELS, LEAST_USES = 10, 3
+MOST_SIGNATURE_ROWS = 10
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,13 +39,31 @@ def load_table(data: bytes, target: str | None = None, nominal: Sequence[str] = 
     as_text = {target, *(find_column(frame, name) for name in nominal)}
     if frame[target].dtype.kind in "if":
         frame = read_frame(data, text=as_text)
+    is_body = np.arange(len(frame)) < find_signatures(frame)
     for name in frame.columns:
         if frame[name].dtype.kind not in "if":
-            cells = _unify_case(frame[name].astype("category"))
+            cells = _unify_case(frame[name].where(is_body).astype("category"))
             if UNKNOWN in cells.cat.categories:
                 cells = cells.cat.remove_categories(UNKNOWN)
             frame[name] = cells if name in as_text else _numbers_if_meant(cells)
     return Loaded(frame, target)
+
+
+def find_signatures(frame: pd.DataFrame) -> int:
+    """Where the last rows begin that are mostly empty, and hold only words that their columns have nowhere else."""
+    end = len(frame)
+    for _ in range(min(MOST_SIGNATURE_ROWS, len(frame) - 1)):
+        cells = frame.iloc[end - 1].dropna()
+        is_set_apart = (np.diff(frame.index[max(end - MOST_SIGNATURE_ROWS, 0) : end]) > 1).any()
+        # Below an empty row they may be fuller, and whoever signs may also be in the table.
+        most_cells, repeats = (frame.shape[1] - 1, 1) if is_set_apart else (frame.shape[1] / 2, 0)
+        if len(cells) > most_cells or any(
+            read_number(str(text)) is not None or (frame[name].iloc[: end - 1] == text).sum() > repeats
+            for name, text in cells.items()
+        ):
+            break
+        end -= 1
+    return end
 
 
 def find_column(frame: pd.DataFrame, name: str) -> str:
@@ -67,6 +87,12 @@ def find_spelling(text: str, known: Collection[str]) -> str | None:
     return alike[0] if len(alike) == 1 else None
 
 
+def read_number(text: str) -> float | None:
+    """For a cell that is known to be meant as a number, if it is one."""
+    is_number = NUMBER.fullmatch(text) or PLAIN_NUMBER.fullmatch(text)
+    return float(text.replace(",", ".").rstrip("%")) if is_number else None
+
+
 def _unify_case(cells: pd.Series) -> pd.Series:
     """Give each value its commonest spelling. A letter or two that is common in both cases may mean two things."""
     if cells.cat.categories.str.casefold().is_unique:
@@ -84,11 +110,10 @@ def _numbers_if_meant(cells: pd.Series) -> pd.Series:
     """One "NA" or typing slip would otherwise turn a column of marks, in silence, into a hundred categories."""
     values = [text for text in cells.cat.categories if text.casefold() not in NO_VALUE]
     if values and all(map(PLAIN_NUMBER.fullmatch, values)):
-        return (
-            cells.astype(object).map({text: float(text.replace(",", ".").rstrip("%")) for text in values}).astype(float)
-        )
-    words = [text for text in cells.cat.categories if not (NUMBER.fullmatch(text) or PLAIN_NUMBER.fullmatch(text))]
+        return cells.astype(object).map({text: read_number(text) for text in values}).astype(float)
+    words = [text for text in cells.cat.categories if read_number(text) is None]
     if words and len(cells.cat.categories) > 5 * len(words):
+        words = [text for text in words if text in values] or words  # name the slip, and not a marker beside it
         strays = cells[cells.isin(words)]
         if len(cells.cat.categories) <= MOST_LEVELS and len(strays) >= LEAST_USES * len(words):
             return cells

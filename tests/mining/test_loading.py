@@ -1,5 +1,7 @@
 import numpy as np
+import pytest
 
+from apps.core.messages import BadInput
 from apps.mining.loading import load_table
 
 
@@ -25,3 +27,11 @@ def test_a_slip_of_letter_case_makes_no_new_value():
 def test_a_recurring_word_among_a_few_numbers_is_a_level():
     rows = "".join(f"{children},a\n" for children in ["0", "1", "2", "3", "4", "5+"] * 3)
     assert load_table(f"children,y\n{rows}".encode()).code().column("children").values[-1] == "5+"
+
+
+def test_signatures_teach_nothing_and_a_slip_is_named_rather_than_a_marker():
+    rows = "mark,other,y\n-,1,a\n" + "".join(f"{mark},1,{'ab'[mark % 2]}\n" for mark in range(20))
+    table = load_table(f"{rows}\nNgười lập,,Hiệu trưởng\n".encode()).code()
+    assert (len(table), table.classes, table.column("mark").nominal) == (21, ("a", "b"), False)
+    with pytest.raises(BadInput, match="row 23 has “7o”"):
+        load_table(f"{rows}7o,1,a\n".encode())

@@ -179,3 +179,17 @@ def test_a_departments_study_is_shared_with_its_admins_and_no_one_else(cast, sig
     assert who_sees() == []
     owner.post(reverse("studies:share", args=[study.pk]), {"shared": "on"})
     assert who_sees() == [colleague]
+
+
+@pytest.mark.parametrize("spell", [lambda n: f"{n}%", lambda n: f"{n}e-3", lambda n: "NA" if n % 3 == 0 else f"{n}.5"])
+def test_numbers_as_researchers_write_them_are_numbers(run, spell):
+    study = run(("x,y\n" + "".join(f"{spell(n)},{'ab'[n > 20]}\n" for n in range(1, 41))).encode())
+    assert (study.table_question.attributes, study.table_question.categories) == (["x"], [])
+    assert len(study.tree.leaves) == 2
+
+
+def test_bands_keep_their_order_and_the_reduct_names_its_own(run, visit):
+    rows = "".join(f"{mark},{mark % 2 * 9},{'abc'[mark // 4]}\n" for mark in range(11))
+    study = run(f"x,other,y\n{rows}".encode(), bands_0="4; 8")
+    assert study.tree.tested(0).labels == ("< 4", "4 … < 8", "≥ 8")
+    assert "cut at 3.5; 5; 6.5; 8: other." in text_of(visit(study, "reducts"), "steps")

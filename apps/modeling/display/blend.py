@@ -25,6 +25,7 @@ class Blend(NamedTuple):
     classes: list[str]  # the likeliest first
     parts: list[Part]
     totals: list[float]
+    is_fitted: bool  # the chances are not the shares on the cards
 
 
 def add_up_leaves(tree: Tree, wording: Wording, lit: Mapping[int, float]) -> Blend | None:
@@ -42,4 +43,5 @@ def add_up_leaves(tree: Tree, wording: Wording, lit: Mapping[int, float]) -> Ble
     ]
     if len(rest := shares[MOST_LEAVES:]):
         parts.append(Part(_("The other branches"), rest.sum(), (rest @ chances[MOST_LEAVES:] / rest.sum()).tolist()))
-    return Blend([wording.label(tree.classes[at]) for at in shown], parts, totals[shown].tolist())
+    classes = [wording.label(tree.classes[at]) for at in shown]
+    return Blend(classes, parts, totals[shown].tolist(), bool(tree.ramp.any()))

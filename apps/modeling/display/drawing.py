@@ -191,8 +191,6 @@ def _unfold_first(tree: Tree, lit: Mapping[int, float] | None) -> set[int]:
 def _count_rules(tree: Tree) -> np.ndarray:
     """(nodes,) the rules at or under each node."""
     counts = ((tree.split == Split.LEAF) & (tree.rows > 0)).astype(int)
-    starts = np.searchsorted(tree.depths, np.arange(tree.depths[-1] + 2))
-    for depth in range(tree.depths[-1], 0, -1):
-        level = slice(starts[depth], starts[depth + 1])
+    for level in tree.levels[:0:-1]:
         np.add.at(counts, tree.parent[level], counts[level])
     return counts

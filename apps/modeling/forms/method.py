@@ -71,7 +71,7 @@ class MethodForm(forms.Form):
         label=_("Tolerance"),
         help_text=_("Automatic keeps what helps on unseen rows. On real marks an exact reduct drops almost nothing."),
         required=False,
-        choices=[("auto", _("Automatic")), ("exact", _("None: an exact reduct")), ("own", _("A share of my own"))],
+        choices=[("auto", _("Automatic")), ("exact", _("None (an exact reduct)")), ("own", _("A share of my own"))],
     )
     tolerance = NumberField(
         label=_("Share that may be lost (%)"),

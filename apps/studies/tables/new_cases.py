@@ -8,7 +8,7 @@ import pandas as pd
 from django.utils.translation import gettext as _
 
 from apps.mining.explanation import Explanation, explain
-from apps.mining.loading import NUMBER, PLAIN_NUMBER, find_column, find_spelling
+from apps.mining.loading import PLAIN_NUMBER, find_column, find_spelling, read_number
 from apps.mining.prediction import predict
 from apps.mining.rules import Condition, rule_at
 from apps.studies.models import Study
@@ -83,21 +83,16 @@ def _read_cells(texts: pd.Series, categories: tuple[str, ...]) -> pd.Series:
     """Numbers if there are no categories. What cannot be matched is missing."""
     distinct = texts.dropna().unique()
     if not categories:
-        return texts.map({text: _read_number(text) for text in distinct}).astype(float)
+        return texts.map({text: read_number(text) for text in distinct}).astype(float)
     by_number: dict[float | None, str] = {
-        number: each for each in categories if (number := _read_number(each)) is not None
+        number: each for each in categories if (number := read_number(each)) is not None
     }
-    meant = {text: find_spelling(text, categories) or by_number.get(_read_number(text)) for text in distinct}
+    meant = {text: find_spelling(text, categories) or by_number.get(read_number(text)) for text in distinct}
     return texts.map(meant).astype(object)
-
-
-def _read_number(text: str) -> float | None:
-    is_number = NUMBER.fullmatch(text) or PLAIN_NUMBER.fullmatch(text)
-    return float(text.replace(",", ".").rstrip("%")) if is_number else None
 
 
 def _as_cell(text: str | None) -> str | float | None:
     """A number goes back as a number, but a code such as 007 stays text."""
     if text and PLAIN_NUMBER.fullmatch(text) and "%" not in text and len(text.partition(".")[0]) <= LONGEST_NUMBER:
-        return _read_number(text)
+        return read_number(text)
     return text

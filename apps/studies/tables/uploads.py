@@ -10,8 +10,8 @@ import pandas as pd
 
 from apps.core.messages import BadInput
 from apps.core.vietnamese import fold
-from apps.mining.loading import NO_VALUE, NUMBER, load_table
-from apps.mining.preparation.bands import name_bands
+from apps.mining.loading import NO_VALUE, find_signatures, load_table, read_number
+from apps.mining.preparation.bands import apply_cuts, name_bands
 from apps.mining.table import Table
 from apps.sheets.vocabulary import CODE_ROLES, NAME_ROLES, Role, find_role
 from apps.studies.models import StudyTable
@@ -24,14 +24,13 @@ SAMPLE_ROWS = 2000
 GENDER_HEADER = re.compile(r"\b(gioi ?tinh|gender|sex)\b|^(gt|gioi|phai|nu|nam\W*nu)$")
 GENDERS = ({"nam", "nu"}, {"male", "female"})
 MOST_GENDERS = 4
-MOST_SIGNATURE_ROWS = 10
 # A telephone or identity number, under whatever header.
 LONG_CODE = re.compile(r"0\d{8,}|\d{12}")
 
 
 def prepare_table(frame: pd.DataFrame) -> StudyTable:
     """What is to be stored of a file's cells, which are all text. It belongs to no study yet."""
-    frame = _drop_signatures(frame)
+    frame = frame.iloc[: find_signatures(frame)]
     facts = [_describe(frame[name]) for name in frame.columns]
     left_out = [each["name"] for each in facts if _names_rows(frame[each["name"]], each) or _is_gender(each)]
     kept = [each for each in facts if each["name"] not in left_out]
@@ -51,7 +50,9 @@ def code_table(stored: StudyTable, question: Question) -> Table:
     for name in question.cuts:
         if frame[name].dtype.kind not in "if":
             frame[name] = _read_numbers(frame[name])
-    table = Table.from_frame(band(frame[[*question.attributes, question.decision]], question.cuts), question.decision)
+    cuts = {name: tuple(own) for name, own in question.cuts.items()}
+    decision = band(frame[[question.decision]], question.cuts)
+    table = apply_cuts(Table.from_frame(frame[question.attributes].join(decision)), cuts)
     if len(table.classes) < 2:
         raise BadInput("Every row has the same {column}, so there is nothing to tell apart.", column=question.decision)
     return table
@@ -70,9 +71,8 @@ def band(frame: pd.DataFrame, cuts: Mapping[str, list[float]]) -> pd.DataFrame:
 def _read_numbers(cells: pd.Series) -> pd.Series:
     numbers = {}
     for row, text in cells.dropna().drop_duplicates().items():
-        if NUMBER.fullmatch(text):
-            numbers[text] = float(text.replace(",", "."))
-        elif text.casefold() not in NO_VALUE:
+        numbers[text] = read_number(text)
+        if numbers[text] is None and text.casefold() not in NO_VALUE:
             raise BadInput(
                 "In row {row}, the column {column} needs a number, not “{value}”.",
                 row=str(row),
@@ -82,29 +82,13 @@ def _read_numbers(cells: pd.Series) -> pd.Series:
     return cells.astype(object).map(numbers).astype(float)
 
 
-def _drop_signatures(frame: pd.DataFrame) -> pd.DataFrame:
-    """Without the last rows that are mostly empty, and hold only words that their columns have nowhere else."""
-    end = len(frame)
-    for _ in range(min(MOST_SIGNATURE_ROWS, len(frame) - 1)):
-        cells = frame.iloc[end - 1].dropna()
-        is_set_apart = (np.diff(frame.index[max(end - MOST_SIGNATURE_ROWS, 0) : end]) > 1).any()
-        # Below an empty row they may be fuller, and whoever signs may also be in the table.
-        most_cells, repeats = (frame.shape[1] - 1, 1) if is_set_apart else (frame.shape[1] / 2, 0)
-        if len(cells) > most_cells or any(
-            NUMBER.fullmatch(text) or (frame[name].iloc[: end - 1] == text).sum() > repeats
-            for name, text in cells.items()
-        ):
-            break
-        end -= 1
-    return frame.iloc[:end]
-
-
 def _describe(cells: pd.Series) -> ColumnFacts:
     counts = cells.value_counts()
-    numbers = sum(count for text, count in counts.items() if NUMBER.fullmatch(str(text)))
+    given = {str(text): count for text, count in counts.items() if str(text).casefold() not in NO_VALUE}
+    numbers = sum(count for text, count in given.items() if read_number(text) is not None)
     return {
         "name": str(cells.name),
-        "is_numeric": bool(numbers > NUMERIC_SHARE * counts.sum()),
+        "is_numeric": bool(numbers > NUMERIC_SHARE * sum(given.values())),
         "distinct": len(counts),
         "examples": [str(text)[:40] for text in counts.index[:4]],
     }
@@ -120,7 +104,7 @@ def _names_rows(cells: pd.Series, facts: ColumnFacts) -> bool:
     if sample.empty:
         return False
     if facts["is_numeric"]:
-        sample = pd.to_numeric(sample, errors="coerce")
+        sample = sample.map(read_number).astype(float)
     return bool(Table.from_frame(sample.to_frame().assign(**{f"not {facts['name']}": "any"})).identifiers())
 
 

@@ -29,6 +29,7 @@ from apps.studies.tables.forms import CATEGORY, NUMBER, CaseForm, QuestionForm
 from apps.studies.views.studies import find_study, node_urls
 from apps.studies.working.steps import explain_reduct, load_small_table, number_rows
 from apps.studies.working.workbook import list_working
+from apps.ui.components import number
 from apps.ui.pages import paginate, say
 
 # A small table says too little for the automatic method, which keeps only what holds on unseen rows.
@@ -88,7 +89,10 @@ def reducts(request: UserRequest, study_id: int) -> HttpResponse:
         (name, [(step.scores.get(name), step.chosen == name) for step in reduct.steps])
         for name in study.table_question.attributes
     ]
-    context: dict[str, Any] = {"study": study, "found": study.reducts, "reduct": reduct, "scores": scores}
+    bands: dict[str, list[str]] = {}
+    for name, cuts in reduct.cuts.items():
+        bands.setdefault("; ".join(number(cut, 6) for cut in cuts) or "–", []).append(name)
+    context = {"study": study, "found": study.reducts, "reduct": reduct, "scores": scores, "bands": bands}
     if table := load_small_table(study):
         banded, context["steps"] = explain_reduct(table, reduct)
         context["numbered"] = number_rows(banded)

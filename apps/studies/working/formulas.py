@@ -1,6 +1,6 @@
 """Each formula with its numbers filled in. Its value is worked out from those numbers, not copied from the tree."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from math import log2
 from typing import NamedTuple
 
@@ -20,6 +20,12 @@ class Formula(NamedTuple):
 
 def entropy(block: Block) -> Formula:
     return _bits(_("Entropy"), list(block.answers.values()))
+
+
+def known_entropy(whole: Block, blocks: Sequence[Block]) -> Iterator[Formula]:
+    """Where some rows have no value, a gain starts from the entropy of the others."""
+    if _lacks_rows(known := _join(blocks), whole):
+        yield entropy(known)._replace(name=_("Entropy of the rows with a value"))
 
 
 def gain(whole: Block, blocks: Sequence[Block], *, corrected: float | None = None) -> Formula:

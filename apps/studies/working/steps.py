@@ -97,6 +97,7 @@ def explain_reduct(table: Table, reduct: Reduct) -> tuple[Table, list[Step]]:
 def _measure(whole: Block, blocks: list[Block], score: AttributeScore, is_corrected: bool) -> Iterator[Formula]:
     """A formula for each figure that the score has."""
     if score.gain is not None:
+        yield from formulas.known_entropy(whole, blocks)
         yield (gain := formulas.gain(whole, blocks, corrected=score.gain if is_corrected else None))
         if score.gain_ratio is not None:
             yield (spread := formulas.split_entropy(whole, blocks))
