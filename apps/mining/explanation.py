@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.mining.prediction import trace
 from apps.mining.rules import Rule, rule_at
-from apps.mining.trees.features import Feature
+from apps.mining.trees.features import DECIMALS, Feature
 from apps.mining.trees.row_features import read_features
 from apps.mining.trees.stored import Tree
 
@@ -80,5 +80,5 @@ def _readable(feature: Feature, value: float) -> float | str | None:
     if np.isnan(value):
         return None
     if not feature.values:
-        return value
+        return round(value, DECIMALS) if feature.slack else value
     return feature.values[int(value)] if value < len(feature.values) else None

@@ -14,8 +14,7 @@ from apps.core.documents import Document
 from apps.core.messages import BadInput
 from apps.mining import reducts
 from apps.mining.growth.classic import Progress
-from apps.mining.kernels import NotCompiled, may_compile
-from apps.mining.kernels.rows import MAX_CLASSES
+from apps.mining.kernels import before_compiling
 from apps.mining.methods import METHODS
 from apps.mining.options import TreeOptions
 from apps.mining.plain_data import as_json
@@ -65,7 +64,10 @@ def fit(
     table: Table, options: TreeOptions, progress: Progress | None = None, groups: np.ndarray | None = None
 ) -> Model:
     """Rows with the same value in `groups` are held out together wherever a method tries itself on unseen rows."""
-    _check(table, options)
+    table.check_decision()
+    for name in options.fuzzy_sets:
+        if table.column(name).nominal:
+            raise BadInput("The column {column} does not hold numbers, so it cannot have fuzzy sets.", column=name)
     ignored = table.identifiers()
     offered = table = table.select(name for name in table.names if name not in ignored) if ignored else table
     reduct = None
@@ -91,27 +93,18 @@ def warm_up_aside() -> None:
 
     So a first start is at once ready for work, and a job waits only for the kernels that it uses itself.
     """
-    token = may_compile.set(False)
+
+    class NotCompiled(Exception):
+        pass
+
+    def refuse() -> None:
+        raise NotCompiled
+
+    token = before_compiling.set(refuse)
     try:
         warm_up()
     except NotCompiled:
         program = "from apps.mining.fitting import warm_up; warm_up()"
         subprocess.Popen([sys.executable, "-c", program], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
     finally:
-        may_compile.reset(token)
-
-
-def _check(table: Table, options: TreeOptions) -> None:
-    if not len(table):
-        raise BadInput("The table has no rows.")
-    if len(table.classes) > MAX_CLASSES:
-        raise BadInput(
-            "The decision column {column} has {count} different values, and a tree can choose among at most {limit}. "
-            "Is it the right column?",
-            column=table.target.name,
-            count=len(table.classes),
-            limit=MAX_CLASSES,
-        )
-    for name in options.fuzzy_sets:
-        if table.column(name).nominal:
-            raise BadInput("The column {column} does not hold numbers, so it cannot have fuzzy sets.", column=name)
+        before_compiling.reset(token)

@@ -17,8 +17,8 @@ from apps.mining.trees.stored import Split, Tree
 
 # Rows are walked this many at a time, so that their values stay in the processor's cache. A power of two would put
 # a row's values in one set of that cache.
-BLOCK = 6000
-BATCH = 224  # of a block's rows, to be blended in compiled code within the nearest cache
+BLOCK = 9000
+BATCH = 1000  # of a block's rows, to be blended in compiled code within the cache
 PLACED_VALUES = 64  # the branch of a later value is searched for
 
 Answers = tuple[np.ndarray, np.ndarray, np.ndarray]  # as in `Prediction`
@@ -64,7 +64,7 @@ def reach(tree: Tree, rows: Rows, node: int) -> np.ndarray:
         above[tree.path(node)[:-1]] = True
         # Every node off the path becomes a leaf, and only the wanted one pays.
         routes = routes._replace(split=routes.split * above, payoff=payoff, predicted=predicted)
-    return _send(tree, routes, read_features(tree, rows), count_rows(rows), np.empty(0))[0][:, 0]
+    return _send(tree, routes, read_features(tree, rows), (count_rows(rows), 1), np.empty(0))[0][:, 0]
 
 
 def weigh_leaves(tree: Tree, rows: Rows) -> Iterator[tuple[slice, np.ndarray]]:
@@ -72,7 +72,7 @@ def weigh_leaves(tree: Tree, rows: Rows) -> Iterator[tuple[slice, np.ndarray]]:
     plan = lay_plan(tree, np.eye(len(tree))[:, tree.leaves].copy(), np.zeros(len(tree)))
     read = read_features(tree, rows)
     for part in _blocks(count_rows(rows)):
-        yield part, _send(tree, plan, _fixed(read(part)), part.stop - part.start, np.empty(0))[0]
+        yield part, _send(tree, plan, _fixed(read(part)), (part.stop - part.start, len(tree.leaves)), np.empty(0))[0]
 
 
 def _blocks(count: int) -> Iterator[slice]:
@@ -85,16 +85,16 @@ def _fixed(values: Values) -> Callable[[slice], Values]:
 
 def _classify(tree: Tree, read: Callable[[slice], Values], count: int, visits: np.ndarray) -> Prediction:
     """If `visits` is not empty, it gets the weight that ended at each leaf."""
-    totals, predicted, leaves = _send(tree, _routes_of(tree), read, count, visits)
+    totals, predicted, leaves = _send(tree, _routes_of(tree), read, (count, len(tree.classes)), visits)
     if not all(shares_out_whole(tree.features[at].fuzzy_sets) for at in tree.used_features):
         totals /= (totals @ np.ones(len(tree.classes)))[:, None]
     return Prediction(tree.classes, totals, predicted, leaves)
 
 
 def _send(
-    tree: Tree, routes: Routes | Plan, read: Callable[[slice], Values], count: int, visits: np.ndarray
+    tree: Tree, routes: Routes | Plan, read: Callable[[slice], Values], shape: tuple[int, int], visits: np.ndarray
 ) -> Answers:
-    nodes, outputs = routes.payoff.shape
+    nodes, (count, outputs) = len(tree), shape
     totals, choices, leaves = np.empty((count, outputs)), np.empty(count, np.int32), np.empty(count, np.int32)
     block = min(count, BLOCK)
     x = np.zeros((max(len(tree.features), 1), block))
@@ -103,7 +103,7 @@ def _send(
         # NumPy is quick enough for one school, which is then spared the wait for the compiler.
         is_compiled = count >= BLOCK and worth_compiling(count)
         send: Callable[..., None] = blend if is_compiled else blend.interpreted
-        scratch = lay_batch(routes, BATCH if is_compiled else block)
+        scratch = lay_batch(routes, BATCH if is_compiled else block, outputs)
     else:
         send = walk.for_rows(count)
         scratch = Scratch(
@@ -132,7 +132,7 @@ def _lay_routes(tree: Tree) -> Routes:
     return Routes(
         split=tree.split.copy(),
         feature=np.maximum(tree.feature, 0),
-        threshold=np.nextafter(tree.threshold, np.inf) if tree.equal_goes_low else tree.threshold.copy(),
+        threshold=tree.least_high,
         first_child=tree.first_child,
         child_count=tree.child_count,
         branch=tree.branch,

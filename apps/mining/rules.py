@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self, overload
+from functools import cache
+from typing import Any, Literal, NamedTuple, Self, overload
 
 import numpy as np
 
@@ -10,11 +11,8 @@ from apps.mining.kernels.scans import membership
 from apps.mining.trees.features import Feature, FuzzySet
 from apps.mining.trees.stored import TIE, Split, Tree
 
-FEW_RULES = 100  # under one rule for so many nodes, each is built alone
 
-
-@dataclass(frozen=True)
-class Bound:
+class Bound(NamedTuple):
     value: float
     inclusive: bool
     ramp: float = 0.0  # a soft bound holds in part within value ± ramp
@@ -119,17 +117,17 @@ class Rules(Sequence[Rule]):
         return replace(self, leaves=self.leaves[at]) if isinstance(at, slice) else rule_at(self.tree, self.leaves[at])
 
     def __iter__(self) -> Iterator[Rule]:
-        if len(self) * FEW_RULES < len(self.tree):
-            return (rule_at(self.tree, leaf) for leaf in self.leaves.tolist())
-        paths = _Paths(self.tree)
-        return (_rule(self.tree, leaf, paths.conditions(leaf)) for leaf in self.leaves.tolist())
+        known, paths = _list_conditions(self.tree, self.leaves)
+        for leaf, numbers in zip(self.leaves.tolist(), paths.tolist(), strict=True):
+            yield _rule(self.tree, leaf, tuple(known[number] for number in numbers if number >= 0))
 
     def premises(self) -> list[str]:
         """Each rule's `premise`, many times faster than by building the rules."""
-        paths = _Paths(self.tree)
-        numbers = [paths.numbers(leaf).values() for leaf in self.leaves.tolist()]
-        text_of = list(map(str, paths.known)).__getitem__
-        return [" AND ".join(map(text_of, own)) or "always" for own in numbers]
+        known, paths = _list_conditions(self.tree, self.leaves)
+        texts = np.array([*map(str, known), ""], object)
+        later = np.append(" AND " + texts[:-1], "")
+        texts[-1] = "always"
+        return list(map("".join, zip(texts[paths[:, 0]].tolist(), *later[paths.T[1:]].tolist(), strict=True)))
 
     @property
     def accuracy(self) -> np.ndarray:
@@ -179,42 +177,50 @@ def condition_into(tree: Tree, node: int) -> Condition:
     return InSet(feature, feature.fuzzy_sets[branch])
 
 
-class _Paths:
-    """The conditions of many nodes. A tree has few different ones, so each is made once, and known by its number."""
+def _list_conditions(tree: Tree, ends: np.ndarray) -> tuple[list[Condition], np.ndarray]:
+    """The different conditions on the way to these nodes, and for each node the positions of its own, then -1.
 
-    def __init__(self, tree: Tree) -> None:
-        self.tree, above = tree, np.maximum(tree.parent, 0)
-        self.parent, self.feature = tree.parent.tolist(), tree.feature[above].tolist()
-        tests = tree.split[above], tree.threshold[above], tree.ramp[above], tree.branch
-        self.test = list(zip(*(each.tolist() for each in tests), strict=True))
-        self.known: list[Condition] = []
-        self.merged: dict[tuple[Any, ...], int] = {}
-        self.number_of: dict[Condition, int] = {}
-        self.at_node: dict[int, dict[int, int]] = {0: {}}
+    A tree has far fewer different conditions than nodes, so each is made once, and a level's nodes go together.
+    """
+    wanted, levels = np.zeros(len(tree), bool), tree.levels[1:]
+    wanted[ends] = True
+    for level in reversed(levels):
+        wanted[tree.parent[level][wanted[level]]] = True
+    nodes, place = np.flatnonzero(wanted), np.cumsum(wanted) - 1
+    tests = _number_tests(tree, nodes)
+    paths = np.full((len(tests), max(min(len(levels), len(tree.used_features)), 1)), -1, np.int32)
+    features = paths.copy()
+    known: list[Condition] = []
+    number_of: dict[Condition, int] = {}
+    test_at = cache(lambda test: condition_into(tree, int(nodes[test])))
 
-    def conditions(self, node: int) -> tuple[Condition, ...]:
-        return tuple(self.known[number] for number in self.numbers(node).values())
-
-    def numbers(self, node: int) -> dict[int, int]:
-        """By feature, in the order first tested."""
-        steps = []
-        while (numbers := self.at_node.get(node)) is None:
-            steps.append(node)
-            node = self.parent[node]
-        for step in reversed(steps):
-            feature = self.feature[step]
-            key = feature, numbers.get(feature), self.test[step]
-            if (number := self.merged.get(key)) is None:
-                number = self.merged[key] = self._merge(key[1], step)
-            numbers = self.at_node[step] = numbers.copy()
-            numbers[feature] = number
-        return numbers
-
-    def _merge(self, earlier: int | None, step: int) -> int:
-        condition = merge_conditions(None if earlier is None else self.known[earlier], condition_into(self.tree, step))
-        if (number := self.number_of.setdefault(condition, len(self.known))) == len(self.known):
-            self.known.append(condition)
+    @cache
+    def merge(step: int) -> int:
+        earlier, test = divmod(step, len(tests))
+        condition = merge_conditions(known[earlier] if earlier >= 0 else None, test_at(test))
+        if (number := number_of.setdefault(condition, len(known))) == len(known):
+            known.append(condition)
         return number
+
+    for level in levels:
+        parents, here = tree.parent[level][wanted[level]], place[level][wanted[level]]
+        feature, above = tree.feature[parents], features[place[parents]]
+        slot = ((above == feature[:, None]) | (above < 0)).argmax(axis=1)
+        paths[here], features[here] = paths[place[parents]], above
+        steps, own = np.unique(paths[here, slot].astype(np.int64) * len(tests) + tests[here], return_inverse=True)
+        paths[here, slot], features[here, slot] = np.fromiter(map(merge, steps.tolist()), np.int32)[own], feature
+    return known, paths[place[ends]]
+
+
+def _number_tests(tree: Tree, nodes: np.ndarray) -> np.ndarray:
+    """For each of these nodes, the position among them of one whose branch has the same test."""
+    above = tree.parent[nodes]
+    keys = np.where(above < 0, -1, tree.branch[nodes].astype(np.int64))
+    for each in (tree.split, tree.feature, tree.ramp, tree.threshold):
+        values = np.unique(each[above])
+        keys = keys * len(values) + values.searchsorted(each[above])
+    _, first, own = np.unique(keys, return_index=True, return_inverse=True)
+    return first[own]
 
 
 def _rule(tree: Tree, node: int, conditions: tuple[Condition, ...]) -> Rule:
@@ -233,8 +239,11 @@ def _rule(tree: Tree, node: int, conditions: tuple[Condition, ...]) -> Rule:
 def merge_conditions(earlier: Condition | None, later: Condition) -> Condition:
     """Two tests of one feature, the later under the earlier, as one."""
     if isinstance(earlier, Interval) and isinstance(later, Interval):
-        low = max(filter(None, (earlier.low, later.low)), key=lambda bound: bound.value, default=None)
-        high = min(filter(None, (earlier.high, later.high)), key=lambda bound: bound.value, default=None)
+        low, high = earlier.low, earlier.high
+        if later.low and (not low or later.low.value > low.value):
+            low = later.low
+        if later.high and (not high or later.high.value < high.value):
+            high = later.high
         return Interval(later.feature, low, high)
     if isinstance(earlier, OneOf) and isinstance(later, OneOf) and later.negated:
         return replace(later, values=earlier.values + later.values) if earlier.negated else earlier

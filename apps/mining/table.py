@@ -11,7 +11,8 @@ import numpy as np
 from apps.core.messages import BadInput
 from apps.core.vietnamese import fold
 from apps.mining.kernels import worth_compiling
-from apps.mining.kernels.distinct import MOST_DISTINCT, SLOT_BITS, find_distinct
+from apps.mining.kernels.distinct import MOST_DISTINCT, SLOT_BITS, find_distinct, recode
+from apps.mining.kernels.rows import MAX_CLASSES
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -149,6 +150,19 @@ class Table:
     def with_columns(self, columns: Iterable[Column]) -> Self:
         return replace(self, columns=tuple(columns))
 
+    def check_decision(self) -> None:
+        """Refuse a table from which neither a tree nor a reduct can be learned."""
+        if not len(self):
+            raise BadInput("The table has no rows.")
+        if len(self.classes) > MAX_CLASSES:
+            raise BadInput(
+                "The decision column {column} has {count} different values, and at most {limit} can be told apart. "
+                "Is it the right column?",
+                column=self.target.name,
+                count=len(self.classes),
+                limit=MAX_CLASSES,
+            )
+
     def identifiers(self) -> tuple[str, ...]:
         """Columns that only name or number the rows. They fit any decision and foretell none."""
         if len(self) < IDENTIFIER_ROWS:
@@ -227,7 +241,8 @@ def _rank_numbers(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         count = find_distinct(words, np.zeros(1 << SLOT_BITS, np.uint16), distinct, found)
         if count > 0:
             values, ranks = _rank_by_sorting(distinct[1 : count + 1].view(np.float64))
-            return values, np.append(ranks[:1], ranks).take(found)
+            recode(found, np.append(ranks[:1], ranks).astype(found.dtype))
+            return values, found.astype(ranks.dtype, copy=False)
     return _rank_by_sorting(numbers)
 
 

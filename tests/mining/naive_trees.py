@@ -84,7 +84,9 @@ class Oracle:
     def score(self, column, test, w, least):
         parts = [self.count(part) for part in self.known_parts(column, test, w)]
         sizes, known = [part.sum() for part in parts], self.count(w * pd.notna(self.cells[column]))
-        if sum(size >= least - TIE for size in sizes) < 2:
+        if sum(size >= least - TIE for size in sizes) < 2 or (
+            self.method in ("id3", "rough") and errors_of(known) < 1 - TIE
+        ):
             return None
         gain = (entropy(known) - sum(p.sum() * entropy(p) for p in parts) / sum(sizes)) * known.sum() / w.sum()
         return {

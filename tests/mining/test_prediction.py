@@ -46,6 +46,17 @@ def test_each_of_many_values_finds_its_branch_and_others_follow_all():
     assert predict(tree, frame).labels.tolist() == expected.tolist()
 
 
+@pytest.mark.parametrize("classes", [3, 11])
+def test_compiled_blending_gives_what_numpy_does(classes):
+    known, fresh = random_frame(1, 300), random_frame(2, BLOCK + 7, 0.1)
+    known.isetitem(-1, (np.arange(300) % classes).astype(str))
+    tree = grow(known, "fuzzy")
+    whole, part = predict(tree, fresh), predict(tree, fresh.tail(BLOCK - 1))
+    np.testing.assert_allclose(whole.probabilities[8:], part.probabilities)
+    assert (whole.predicted[8:] == part.predicted).all()
+    assert (whole.leaves[8:] == part.leaves).all()
+
+
 def test_a_frame_and_its_coded_table_give_the_same_across_blocks():
     tree, frame = grow(random_frame(1, 300)), random_frame(2, 2 * BLOCK + 7, 0.1)
     whole = predict(tree, frame).probabilities
@@ -58,6 +69,14 @@ def test_a_value_on_a_threshold_goes_the_way_its_rule_reads():
     frame = pd.DataFrame({"x": [1.0, 2.0, 4.0, 5.0] * 3, "y": list("aabb") * 3})
     assert str(explain(grow(frame, "id3"), {"x": 3}).rule) == "IF x >= 3 THEN b"
     assert str(explain(grow(frame, "c45"), {"x": 2}).rule) == "IF x <= 2 THEN a"
+
+
+@pytest.mark.parametrize(("threshold", "ramp"), [(0.5, 0), (0, 0.5)])
+def test_a_gap_meets_a_limit_as_it_does_on_paper(threshold, ramp):
+    gap = Feature(Kind.DIFFERENCE, ("math", "history"))
+    tree = assemble("ab", Node([1, 1], Split.THRESHOLD, gap, threshold, ramp, [Node([1, 0]), Node([0, 1])]))
+    why = explain(tree, {"math": 8.2, "history": 7.7})
+    assert (why.probabilities, why.values, len(why.paths)) == ({"b": 1, "a": 0}, {gap: 0.5}, 1)
 
 
 def test_unusable_rows_name_the_cause():

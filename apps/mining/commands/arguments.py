@@ -2,7 +2,9 @@
 
 import atexit
 import gc
+import sys
 from collections.abc import Callable, Iterator
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar
 
@@ -14,6 +16,7 @@ if TYPE_CHECKING:
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 FILE = click.Path(exists=True, dir_okay=False, path_type=Path)
+COMPILING = "Compiling for this computer, which takes some seconds the first time only..."
 
 
 def table_arguments(command: Command) -> Command:
@@ -47,9 +50,12 @@ def collect_garbage_rarely() -> None:
 
 
 def load(path: Path, target: str | None, nominal: str) -> "Loaded":
-    """The file as a frame; its `code()` gives the table."""
+    """The file as a frame; its `code()` gives the table. From here on, a wait for the compiler is explained."""
+    from apps.mining.kernels import before_compiling
     from apps.mining.loading import load_table
 
+    if sys.stderr.isatty():
+        before_compiling.set(cache(lambda: click.echo(COMPILING, err=True)))
     return load_table(path.read_bytes(), target, [name.strip() for name in nominal.split(",") if name.strip()])
 
 

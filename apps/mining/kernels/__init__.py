@@ -24,11 +24,8 @@ INTERPRETED_ROWS = 20_000
 
 HELPERS: dict[Callable[..., Any], bool] = {}  # each with whether it is inlined
 _preparing = threading.Lock()
-may_compile = ContextVar("may_compile", default=True)
-
-
-class NotCompiled(Exception):
-    """A kernel is not in the cache, and `may_compile` is off."""
+# Called when a kernel is not in the cache. It may raise, to keep the kernel from being compiled.
+before_compiling: ContextVar[Callable[[], None]] = ContextVar("before_compiling", default=lambda: None)
 
 
 class Kernel:

@@ -1,6 +1,7 @@
 """Sending rows down a tree of ramps, one-value tests or fuzzy sets, in which a row reaches many leaves in part.
 
-Every node is worked out for a batch of rows at once. Uncompiled, that is NumPy's work, so pages need no Numba for it.
+Each node is worked out at once for those of a batch's rows that reach it. Uncompiled, that is NumPy's work, so pages
+need no Numba for it.
 """
 
 from typing import NamedTuple
@@ -8,14 +9,16 @@ from typing import NamedTuple
 import numpy as np
 
 from apps.mining.kernels import inlined, kernel
-from apps.mining.kernels.bits import each_row, pick
+from apps.mining.kernels.bits import LANES, add_lanes, append_if_weighty, each_row, pick, unsigned
 from apps.mining.trees.stored import TIE
 
 # The fields of a test. Its branches are those from FIRST_BRANCH to END_BRANCH.
 FEATURE, FIRST_BRANCH, END_BRANCH, HAS_REST, TEST_FIELDS = range(5)
 # The fields of a step, which works out one node. The step at AFTER is the first outside its subtree.
 NODE, DEPTH, TEST, BRANCH, AFTER, STEP_FIELDS = range(6)
-WORTH_SKIPPING = 64  # steps
+# A leaf's rank is one number, so that keeping the heaviest takes no branch: its weight in GRAINS, times MOST_NODES,
+# less its own number.
+GRAINS, MOST_NODES = 1 << 27, 1 << 25
 
 
 class Plan(NamedTuple):
@@ -25,19 +28,18 @@ class Plan(NamedTuple):
     corners: np.ndarray  # (branches, 4) as a fuzzy set's
     steps: np.ndarray  # (steps, STEP_FIELDS)
     share: np.ndarray  # (nodes,) of a row that fits no branch
-    payoff: np.ndarray  # (nodes, outputs) what a whole row collects where it ends
+    payoff: np.ndarray  # (nodes, outputs, rounded up to LANES) what a whole row collects where it ends
     predicted: np.ndarray  # (nodes,) the greatest of those outputs
 
 
 class Batch(NamedTuple):
-    """Every array's last axis is the batch's rows."""
-
     degrees: np.ndarray  # (branches, rows)
     unfit: np.ndarray  # (tests, rows) 1 where the value is missing or has no branch
-    reached: np.ndarray  # (depths, rows) at the present node and those above it
-    totals: np.ndarray  # (outputs, rows)
-    heaviest: np.ndarray  # (outputs, rows) the heaviest leaf that predicts each output
-    heaviest_weight: np.ndarray  # (outputs, rows)
+    counts: np.ndarray  # (depths,) how many rows reach the present node, and each above it
+    rows: np.ndarray  # (depths, rows) which they are
+    weights: np.ndarray  # (depths, rows) and how much of each
+    sums: np.ndarray  # (rows, as wide as `payoff`)
+    heaviest: np.ndarray  # (outputs, rows) the rank of the heaviest leaf that predicts each output, or 0
     leaders: np.ndarray  # (5, rows)
 
 
@@ -52,7 +54,7 @@ def blend(
     visits: np.ndarray,
 ) -> None:
     """As `walk`. If `visits` is not empty, it gets the first row's weight at each leaf."""
-    size = batch.reached.shape[1]
+    size = len(batch.sums)
     for start in range(0, len(main), size):
         count = min(size, len(main) - start)
         for test in range(len(plan.tests)):
@@ -85,63 +87,64 @@ def _grade(plan: Plan, test: int, x: np.ndarray, batch: Batch, count: int) -> No
 
 @inlined
 def _spread(plan: Plan, batch: Batch, count: int, visits: np.ndarray) -> None:
-    for output in range(len(batch.totals)):
-        for i in each_row(count):
-            batch.totals[output, i] = batch.heaviest_weight[output, i] = 0.0
-    at = 0
+    batch.counts[0], at = count, 0
     while at < len(plan.steps):
         step, at = plan.steps[at], at + 1
-        node, here = step[NODE], batch.reached[step[DEPTH]]
+        node, depth = step[NODE], step[DEPTH]
+        rows, weights = batch.rows[depth], batch.weights[depth]
         if node:
-            above, share = batch.reached[step[DEPTH] - 1], plan.share[node]
-            degree, unfit = batch.degrees[step[BRANCH]], batch.unfit[step[TEST]]
-            for i in each_row(count):
-                here[i] = above[i] * (degree[i] + unfit[i] * share)
-        if step[AFTER] == at:
-            _collect(plan, node, here, batch, count)
-            if len(visits):
-                visits[node] += here[0]
-        elif step[AFTER] > at + WORTH_SKIPPING and not here[:count].any():
+            rows_above, weights_above = batch.rows[depth - 1], batch.weights[depth - 1]
+            degree, unfit, share, count = batch.degrees[step[BRANCH]], batch.unfit[step[TEST]], plan.share[node], 0
+            for i in each_row(batch.counts[depth - 1]):
+                row = rows_above[i]
+                weight = weights_above[i] * (degree[row] + unfit[row] * share)
+                count = append_if_weighty(rows, weights, count, row, weight)
+            batch.counts[depth] = count
+        if not count:
             at = step[AFTER]
+        elif step[AFTER] == at:
+            _collect(plan, node, rows, weights, batch, count)
+            if len(visits):
+                visits[node] += weights[0]
 
 
 @inlined
-def _collect(plan: Plan, leaf: int, here: np.ndarray, batch: Batch, count: int) -> None:
-    for output in range(len(batch.totals)):
-        payoff, total = plan.payoff[leaf, output], batch.totals[output]
-        if payoff:
-            for i in each_row(count):
-                total[i] += payoff * here[i]
-    said = plan.predicted[leaf]
-    _lead(here, 0.0, float(leaf), batch.heaviest_weight[said], batch.heaviest[said], count)
-
-
-@inlined
-def _lead(rival: np.ndarray, margin: float, name: float, most: np.ndarray, leader: np.ndarray, count: int) -> None:
-    """Where the rival is ahead by more than the margin, note its figure and its name."""
-    for i in each_row(count):
-        figure, before, named = rival[i], most[i], leader[i]
-        leads = figure > before + margin
-        most[i], leader[i] = pick(leads, figure, before), pick(leads, name, named)
+def _collect(plan: Plan, leaf: int, rows: np.ndarray, weights: np.ndarray, batch: Batch, count: int) -> None:
+    width, heaviest = plan.payoff.shape[1], batch.heaviest[plan.predicted[leaf]]
+    for lane in range(0, width, LANES):
+        start = unsigned(leaf * width + lane)
+        for i in each_row(count):
+            row, weight = rows[i], weights[i]
+            add_lanes(batch.sums, unsigned(np.int64(row) * width + lane), plan.payoff, start, weight)
+            rank, before = np.ceil(weight * GRAINS) * MOST_NODES - leaf, heaviest[row]
+            heaviest[row] = pick(rank > before, rank, before)
 
 
 @inlined
 def _answer(batch: Batch, count: int, totals: np.ndarray, main: np.ndarray, choice: np.ndarray) -> None:
-    """The greatest output, and the heaviest leaf that predicts it or, if there is none, the heaviest of all."""
-    most, best, own = batch.leaders[0], batch.leaders[1], batch.leaders[2]
-    most_weight, any_leaf = batch.leaders[3], batch.leaders[4]
+    """The greatest output, and the heaviest leaf that predicts it or, if there is none, the heaviest of all.
+
+    The sums and ranks are left at 0 for the next batch. Each loop is short enough for the compiler to vectorise.
+    """
+    total, most, best = batch.leaders[0], batch.leaders[1], batch.leaders[2]
+    own_rank, any_rank = batch.leaders[3], batch.leaders[4]
     for i in each_row(count):
-        most[i] = most_weight[i] = -1.0
-    for output in range(len(batch.totals)):
-        total, heaviest, weight = batch.totals[output], batch.heaviest[output], batch.heaviest_weight[output]
+        most[i] = any_rank[i] = -1.0
+    for output in range(unsigned(totals.shape[1])):
         for i in each_row(count):
-            own[i] = pick(total[i] > most[i] + TIE, pick(weight[i] > 0, heaviest[i], -1.0), own[i])
-        _lead(total, TIE, float(output), most, best, count)
+            total[i] = totals[i, output] = batch.sums[i, output]
+            batch.sums[i, output] = 0.0
+        rank = batch.heaviest[output]
         for i in each_row(count):
-            any_leaf[i] = pick(weight[i] > most_weight[i], heaviest[i], any_leaf[i])
+            leads, named, ranked, rival = total[i] > most[i] + TIE, best[i], own_rank[i], rank[i]
+            best[i], own_rank[i] = pick(leads, float(output), named), pick(leads, rival, ranked)
         for i in each_row(count):
-            most_weight[i] = pick(weight[i] > most_weight[i], weight[i], most_weight[i])
+            figure, before = total[i], most[i]
+            most[i] = pick(figure > before + TIE, figure, before)
         for i in each_row(count):
-            totals[i, output] = total[i]
+            rival, ranked = rank[i], any_rank[i]
+            any_rank[i], rank[i] = pick(rival > ranked, rival, ranked), 0.0
     for i in each_row(count):
-        main[i], choice[i] = pick(own[i] < 0, any_leaf[i], own[i]), best[i]
+        own, heaviest = own_rank[i], any_rank[i]
+        chosen = pick(own > 0, own, heaviest)
+        main[i], choice[i] = np.ceil(chosen / MOST_NODES) * MOST_NODES - chosen, best[i]

@@ -13,7 +13,7 @@ from numba.core.caching import FunctionCache
 from numba.core.runtime import rtsys
 from numba.extending import register_jitable
 
-from apps.mining.kernels import HELPERS, NotCompiled, bits, may_compile
+from apps.mining.kernels import HELPERS, before_compiling, bits
 
 _registered: set[Callable[..., Any]] = set()
 
@@ -32,8 +32,7 @@ def compile_on_first_call(function: Callable[..., Any], options: dict[str, Any])
     def load_or_compile_alone(types: Any) -> Any:
         if cache.load_overload(types, dispatcher.targetctx):
             return load_or_compile(types)
-        if not may_compile.get():
-            raise NotCompiled
+        before_compiling.get()()
         from filelock import FileLock
 
         _register_helpers()

@@ -3,6 +3,7 @@
 import numpy as np
 
 from apps.mining.kernels import kernel
+from apps.mining.kernels.bits import unsigned
 from apps.mining.kernels.rows import MIXER
 
 SLOT_BITS = 16
@@ -16,11 +17,11 @@ def find_distinct(words: np.ndarray, slots: np.ndarray, distinct: np.ndarray, fo
     `slots` is a hash table of zeros. Returns how many there are, or -1 if they do not fit.
     """
     count = 0
-    for row in range(len(words)):
+    for row in range(unsigned(len(words))):
         word = words[row]
-        slot = ((word ^ (word >> 32)) * MIXER >> (64 - SLOT_BITS)) & ((1 << SLOT_BITS) - 1)
+        slot = unsigned(((word ^ (word >> 32)) * MIXER >> (64 - SLOT_BITS)) & ((1 << SLOT_BITS) - 1))
         while slots[slot] and distinct[slots[slot]] != word:
-            slot = (slot + 1) & ((1 << SLOT_BITS) - 1)
+            slot = unsigned((np.int64(slot) + 1) & ((1 << SLOT_BITS) - 1))
         if not slots[slot]:
             count += 1
             if count == len(distinct):
@@ -28,3 +29,10 @@ def find_distinct(words: np.ndarray, slots: np.ndarray, distinct: np.ndarray, fo
             slots[slot], distinct[count] = count, word
         found[row] = slots[slot]
     return count
+
+
+@kernel()
+def recode(found: np.ndarray, ranks: np.ndarray) -> None:
+    """As `found[:] = ranks[found]`, for which NumPy would first widen every index."""
+    for row in range(unsigned(len(found))):
+        found[row] = ranks[found[row]]

@@ -53,6 +53,15 @@ def _pick(condition, chosen, otherwise):
     return lambda condition, chosen, otherwise: chosen if condition else otherwise
 
 
+@overload(bits.append_if_weighty, jit_options={"forceinline": True})
+def _append_if_weighty(rows, weights, count, row, weight):
+    def without_branching(rows, weights, count, row, weight):
+        rows[np.uint64(count)], weights[np.uint64(count)] = row, weight
+        return count + (weight > 0)
+
+    return without_branching
+
+
 @overload(bits.unsigned)
 def _unsigned(index):
     return lambda index: np.uint64(index)

@@ -13,6 +13,7 @@ from apps.mining.kernels.scans import (
     C45,
     CHOICES,
     GAIN,
+    ID3,
     IMPURITY,
     POSITIVE,
     RATIO,
@@ -149,6 +150,12 @@ def _finish_score(
     gain = term(known, terms, method, tabled) - score[IMPURITY]
     for position in range(classes):
         gain -= term(scoring.known[position], terms, method, tabled)
+    if known < total and method in (ID3, ROUGH):
+        # Rows with no value go down every branch, so a test is of no use where the rows that have one agree.
+        most = 0
+        for position in range(classes):
+            most = max(most, scoring.known[position])
+        usable = usable and known - most >= UNIT - SLACK
     rows = total / UNIT
     if method == C45 and not many_branches:
         # Release 8's MDL correction: a threshold pays for having been picked from so many.

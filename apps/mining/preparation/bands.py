@@ -9,7 +9,7 @@ import numpy as np
 
 from apps.core.marks import OFFICIAL_CUTS
 from apps.core.messages import BadInput
-from apps.mining.table import Column, Table
+from apps.mining.table import Column, Table, code_type
 
 Cuts = tuple[float, ...]
 # "default" is the official bands for a column of marks from 0 to 10, and quintiles for any other. "needed" is the
@@ -75,8 +75,11 @@ def name_bands(cuts: Cuts) -> list[str]:
 
 
 def _band_column(column: Column, cuts: Cuts) -> Column:
-    band_of = np.append(np.searchsorted(cuts, column.values, side="right"), len(cuts) + 1)
-    codes = band_of.astype(np.min_scalar_type(len(cuts) + 1)).take(column.codes)
+    # Codes are ranks, so a few comparisons band them, many times faster than looking each one up.
+    codes = np.zeros(len(column.codes), code_type(len(cuts) + 1))
+    for first in column.values.searchsorted(cuts).tolist():
+        codes += (column.codes >= first).view(np.uint8)
+    codes += (column.codes == column.missing).view(np.uint8)
     return Column.from_codes(column.name, name_bands(cuts), codes)
 
 

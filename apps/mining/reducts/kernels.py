@@ -164,7 +164,7 @@ def label_blocks(
     """
     width, rows = uint64(words.shape[0]), words.shape[1]
     bits = 2
-    while 1 << bits < 3 * rows:
+    while 1 << bits < 2 * rows:
         bits += 1
     slots = np.zeros(1 << bits, np.uint32)  # a block's first row, plus one
     labels = np.empty(rows, np.uint32)

@@ -5,8 +5,6 @@ from functools import cached_property
 
 import numpy as np
 
-from apps.core.messages import BadInput
-from apps.mining.kernels.rows import MAX_CLASSES
 from apps.mining.preparation.bands import apply_cuts, choose_cuts
 from apps.mining.reducts import exhaustive, greedy, held_out
 from apps.mining.reducts.packing import Packed
@@ -16,16 +14,7 @@ from apps.mining.table import Table
 
 class DecisionSystem:
     def __init__(self, table: Table, options: ReductOptions) -> None:
-        if not len(table):
-            raise BadInput("The table has no rows.")
-        if len(table.classes) > MAX_CLASSES:
-            raise BadInput(
-                "The decision column {column} has {count} different values, and a reduct can tell apart at most "
-                "{limit}. Is it the right column?",
-                column=table.target.name,
-                count=len(table.classes),
-                limit=MAX_CLASSES,
-            )
+        table.check_decision()
         self.kind = options.kind
         self.ignored = table.identifiers()
         table = table.select(name for name in table.names if name not in self.ignored)

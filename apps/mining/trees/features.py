@@ -15,6 +15,8 @@ from apps.core.messages import BadInput
 DECIMALS = 9
 _OPEN_ENDS = (-math.inf, -math.inf, math.inf, math.inf)
 
+Numbers = Callable[[str], np.ndarray]  # gives a column's, by its name
+
 
 @dataclass(frozen=True)
 class FuzzySet:
@@ -66,6 +68,9 @@ class Feature:
     labels: tuple[str, ...] = ()  # of a nominal column
     fuzzy_sets: tuple[FuzzySet, ...] = ()
 
+    def __hash__(self) -> int:
+        return hash((self.columns, self.subject))  # its labels may be thousands
+
     @property
     def values(self) -> tuple[str, ...]:
         """What a nominal feature can be; empty for a numeric one."""
@@ -91,12 +96,20 @@ class Feature:
             case Kind.STRONGEST:
                 return "strongest"
 
-    def evaluate(self, numbers: Callable[[str], np.ndarray], means: dict[Any, np.ndarray] | None = None) -> np.ndarray:
+    @property
+    def slack(self) -> float:
+        """How far `evaluate` may move a value. A limit that allows for this needs only `evaluate_unrounded`."""
+        return 0.0 if self.kind in (Kind.COLUMN, Kind.STRONGEST) else 10**-DECIMALS / 2
+
+    def evaluate(self, numbers: Numbers, means: dict[Any, np.ndarray] | None = None) -> np.ndarray:
         """Each row's value, given each column's numbers: NaN if missing, and a position in `values` if nominal.
 
         Features of the same rows that are given one `means` work out each average only once.
         """
+        values = self.evaluate_unrounded(numbers, {} if means is None else means)
+        return values.round(DECIMALS) if self.slack else values
 
+    def evaluate_unrounded(self, numbers: Numbers, means: dict[Any, np.ndarray]) -> np.ndarray:
         def marks(at: int) -> np.ndarray:
             own = numbers(self.columns[at])
             return (own - self.centres[at]) / self.scales[at] if self.standardised else own
@@ -104,14 +117,13 @@ class Feature:
         if self.kind == Kind.COLUMN:
             return marks(0)
         if self.kind == Kind.DIFFERENCE:
-            return (marks(0) - marks(1)).round(DECIMALS)
+            return marks(0) - marks(1)
         if self.kind == Kind.STRONGEST:
             return _find_strongest(list(map(marks, range(len(self.columns)))))
-        means, key = {} if means is None else means, (self.columns, self.centres, self.scales)
+        key = (self.columns, self.centres, self.scales)
         if key not in means:
             means[key] = _average(list(map(marks, range(len(self.columns)))))
-        value = means[key] if self.kind == Kind.MEAN else marks(self.columns.index(str(self.subject))) - means[key]
-        return value.round(DECIMALS)
+        return means[key] if self.kind == Kind.MEAN else marks(self.columns.index(str(self.subject))) - means[key]
 
 
 def _average(marks: list[np.ndarray]) -> np.ndarray:

@@ -36,7 +36,7 @@ def read_features(tree: Tree, rows: Rows) -> Callable[[slice], Values]:
         marks = {name: reader(part) for name, reader in numbers.items()}
         means: dict[Any, np.ndarray] = {}
         return {
-            at: positions[at](part) if one.labels else one.evaluate(marks.__getitem__, means)
+            at: positions[at](part) if one.labels else one.evaluate_unrounded(marks.__getitem__, means)
             for at, one in tested.items()
         }
 

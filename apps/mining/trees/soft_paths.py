@@ -5,6 +5,7 @@ from math import inf
 import numpy as np
 
 from apps.mining.kernels import blend as field
+from apps.mining.kernels.bits import LANES
 from apps.mining.kernels.blend import Batch, Plan
 from apps.mining.trees.features import DECIMALS
 from apps.mining.trees.stored import Split, Tree
@@ -43,27 +44,41 @@ def lay_plan(tree: Tree, payoff: np.ndarray, predicted: np.ndarray, last: int | 
         corners=np.array([shape or (0,) * 4 for _, shapes in tests for shape in shapes], np.float64).reshape(-1, 4),
         steps=np.array([(*step, at + sizes[step[0]]) for at, step in enumerate(steps)], np.int64),
         share=tree.shares,
-        payoff=payoff,
+        payoff=np.pad(payoff, ((0, 0), (0, -payoff.shape[1] % LANES))),
         predicted=predicted.astype(np.int64),
     )
 
 
-def lay_batch(plan: Plan, rows: int) -> Batch:
-    outputs = plan.payoff.shape[1]
-    heights = len(plan.corners), len(plan.tests), plan.steps[:, field.DEPTH].max() + 1, outputs, outputs, outputs, 5
-    return Batch(*(np.ones((height, rows)) for height in heights))
+def lay_batch(plan: Plan, rows: int, outputs: int) -> Batch:
+    depths = plan.steps[:, field.DEPTH].max() + 1
+    return Batch(
+        degrees=np.empty((len(plan.corners), rows)),
+        unfit=np.zeros((len(plan.tests), rows)),
+        counts=np.empty(depths, np.int64),
+        rows=np.tile(np.arange(rows, dtype=np.uint32), (depths, 1)),
+        weights=np.ones((depths, rows)),
+        sums=_aligned_zeros(rows, plan.payoff.shape[1]),
+        heaviest=np.zeros((outputs, rows)),
+        leaders=np.zeros((5, rows)),
+    )
+
+
+def _aligned_zeros(rows: int, width: int) -> np.ndarray:
+    """Each vector lies within one line of the processor's cache."""
+    zeros = np.zeros(rows * width + LANES)
+    return zeros[-(zeros.ctypes.data // zeros.itemsize) % LANES :][: rows * width].reshape(rows, width)
 
 
 def _shapes_at(tree: Tree, node: int) -> Shapes:
-    threshold, ramp = float(tree.threshold[node]), float(tree.ramp[node])
+    feature, threshold, ramp = tree.features[tree.feature[node]], float(tree.threshold[node]), float(tree.ramp[node])
     match tree.split[node]:
         case Split.THRESHOLD if ramp:
-            return (round(threshold - ramp, DECIMALS), round(threshold + ramp, DECIMALS), inf, inf), None
+            low, high = round(threshold - ramp, DECIMALS), round(threshold + ramp, DECIMALS)
+            return (low + feature.slack, high - feature.slack, inf, inf), None
         case Split.THRESHOLD:
-            least = float(np.nextafter(threshold, inf)) if tree.equal_goes_low else threshold
-            return (least, least, inf, inf), None
+            return (tree.least_high[node], tree.least_high[node], inf, inf), None
         case Split.ONE_VALUE:
             return (threshold,) * 4, None
         case Split.VALUES:
             return tuple((float(tree.branch[child]),) * 4 for child in tree.children(node))
-    return tuple(fuzzy_set.edges for fuzzy_set in tree.features[tree.feature[node]].fuzzy_sets)
+    return tuple(fuzzy_set.edges for fuzzy_set in feature.fuzzy_sets)

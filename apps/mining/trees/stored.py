@@ -96,12 +96,24 @@ class Tree:
         return np.append(-1, np.repeat(np.arange(len(self)), self.child_count))
 
     @cached_property
+    def levels(self) -> list[slice]:
+        """The nodes at each depth."""
+        levels = [slice(0, 1)]
+        while (start := levels[-1].stop) < len(self):
+            levels.append(slice(start, int(self.first_child[start])))
+        return levels
+
+    @cached_property
     def depths(self) -> np.ndarray:
         """(nodes,) 0 for the root."""
-        starts = [0, 1]
-        while starts[-1] < len(self):
-            starts.append(int(self.first_child[starts[-1]]))
-        return np.repeat(np.arange(len(starts) - 1), np.diff(starts))
+        return np.repeat(np.arange(len(self.levels)), [level.stop - level.start for level in self.levels])
+
+    @cached_property
+    def least_high(self) -> np.ndarray:
+        """(nodes,) under a sharp threshold, the least unrounded value that goes to the second child."""
+        if self.equal_goes_low:
+            return np.nextafter(self.threshold, np.inf)
+        return self.threshold - np.array([*(feature.slack for feature in self.features), 0])[self.feature]
 
     @cached_property
     def rows(self) -> np.ndarray:
