@@ -61,7 +61,7 @@ class Pupil:
         """One term's, or one test's. `shift` is in marks."""
         level, marks = self.random.gauss(self.intake + self.level, THIS_TERM), {}
         for subject in subjects:
-            mean, deviation = TYPICAL_MARKS.get(subject) or TYPICAL_MARKS[ROOTS[subject]]
+            mean, deviation = TYPICAL_MARKS[subject]
             follows = FOLLOWS_LEVEL.get(subject, 1)
             chance = (1 - follows**2 * (LEVEL**2 + THIS_TERM**2) - LEAN**2 - TALENT**2 - THIS_YEAR**2) ** 0.5
             mark = mean + shift + deviation * self.random.gauss(follows * level + self.this_year[subject], chance)

@@ -53,7 +53,7 @@ class Origin(models.TextChoices):
 class LearnedCohort(msgspec.Struct, frozen=True):
     year: int
     grade: int
-    is_advised: bool = False  # they are the advised students themselves
+    is_earlier: bool = True  # or else they are the advised students themselves, or younger
 
     def __str__(self) -> str:
         return str(Group(self.year, self.grade))
@@ -80,20 +80,20 @@ class StoredOutlook(Purpose):
 
     @property
     def is_of_earlier_students(self) -> bool:
-        return not any(cohort.is_advised for cohort in self.cohorts)
+        return all(cohort.is_earlier for cohort in self.cohorts)
 
     @property
     def basis(self) -> str:
         """Where the forecasts come from, in words for a family."""
         if self.origin == Origin.NEAREST_STEP:
-            step = self.cohorts[0].grade
+            grades = [cohort.grade for cohort in self.cohorts]
             return gettext(
                 "The school has too few marks from grade %(next)s to learn from. So the forecasts follow how its "
                 "students did from grade %(before)s to grade %(after)s, and the new grade may be marked differently."
-            ) % {"next": self.grade + 1, "before": step, "after": step + 1}
+            ) % {"next": self.grade + 1, "before": min(grades), "after": max(grades) + 1}
         if self.origin == Origin.TYPICAL:
             return gettext(
-                "The school has no earlier students to learn from. So the forecasts use weights that are typical "
+                "The school has too few earlier marks to learn from. So the forecasts use weights that are typical "
                 "elsewhere, and have not been tested here."
             )
         if self.origin == Origin.DEPARTMENT:

@@ -8,7 +8,9 @@ from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from apps.core.marks import Mark, show_mark
-from apps.privacy.student_rows import StudentTable, read_field, student_tables
+from apps.core.periods import year_label
+from apps.imports.models import StudentChange
+from apps.privacy.student_rows import StudentTable, in_words, read_field, student_tables
 from apps.schools.models import AuditEntry
 from apps.students.models import CardChange, ReportCard, Revision, Student
 from apps.students.subjects.names import SubjectNames, subject_names
@@ -16,16 +18,23 @@ from apps.ui.downloads import Table
 
 
 def tables_of(student: Student) -> list[Table]:
-    """Those that have rows."""
+    """Those that have rows, without their empty columns."""
     names = subject_names(student.school)
-    others = [table for table in student_tables() if table.model not in (ReportCard, CardChange)]
+    others = [table for table in student_tables() if table.model not in (ReportCard, CardChange, StudentChange)]
     tables = [
         _table(StudentTable(Student, "pk"), student, names),
         *_mark_tables(student, names),
         *(_table(table, student, names) for table in others),
+        _imports_table(student, names),
         _log_table(student),
     ]
-    return [table for table in tables if table.rows]
+    return [_without_empty_columns(table) for table in tables if table.rows]
+
+
+def _without_empty_columns(table: Table) -> Table:
+    columns = zip(table.header, *table.rows, strict=True)
+    header, *rows = zip(*(each for each in columns if any(cell not in (None, "") for cell in each[1:])), strict=True)
+    return Table(table.title, header, rows)
 
 
 def _table(table: StudentTable, student: Student, names: SubjectNames) -> Table:
@@ -61,6 +70,22 @@ def _mark_tables(student: Student, names: SubjectNames) -> Iterator[Table]:
         if mark is not None
     ]
     yield Table(_("Replaced marks"), [*header, _("Replaced by"), _("Who"), _("When")], replaced)
+
+
+def _imports_table(student: Student, names: SubjectNames) -> Table:
+    rows: list[list[str]] = []
+    for change in student.import_changes.select_related("upload").order_by("pk"):
+        made, stored = [(_("Added by this import"), None, True)] * change.is_new, change.changes
+        for name, pair in stored.get("fields", {}).items():
+            field: Any = Student._meta.get_field(name)
+            before, after = (read_field(Student(**{name: field.to_python(each)}), field, names) for each in pair)
+            made.append((field.verbose_name, before or None, after))
+        for year, name in stored.get("classes", {}).items():
+            made.append((f"{_('Class')} {year_label(int(year))}", stored.get("whole_grades", {}).get(year), name))
+        for year, pair in stored.get("entrances", {}).items():
+            made.append((f"{_('Admission list')} {year_label(int(year))}", *pair))
+        rows += [[str(change.upload), str(what), *(in_words(each, names) for each in pair)] for what, *pair in made]
+    return Table(_("Changes made by imports"), [_("Import"), _("Changes"), _("Before"), _("After")], rows)
 
 
 def _log_table(student: Student) -> Table:

@@ -10,6 +10,7 @@ from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from apps.core.marks import show_mark
 from apps.core.periods import year_label
 from apps.schools.models import School
 from apps.students.models import ReportCard, Student
@@ -81,6 +82,8 @@ def in_words(value: Any, names: SubjectNames) -> str:
         return ", ".join(in_words(item, names) for item in value)
     if isinstance(value, bool):
         return _("Yes") if value else _("No")
+    if isinstance(value, float):
+        return show_mark(value)
     if isinstance(value, date):
         return f"{value:%d/%m/%Y}"
     return "–" if value is None else names[str(value)]

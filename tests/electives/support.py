@@ -1,5 +1,6 @@
 from apps.electives.computing.reported_marks import as_earlier_marks, outlook_from_marks
 from apps.electives.computing.scores import NEUTRAL, in_order
+from apps.electives.display.wording import read_advice
 from apps.electives.models import Basis, Batch, Recommendation
 from apps.electives.offer import links_to
 from apps.mining.outlook import typical_outlook
@@ -7,6 +8,10 @@ from apps.modeling.models import Origin, StoredOutlook
 from apps.schools.models import User
 from apps.students.models import Student
 from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
+
+
+def advice_of(student):
+    return read_advice(student.school, student.recommendations.all())[0]
 
 
 def give_advice(student, scores, *, year=2027, grade=10, electives=UPPER_SECONDARY_ELECTIVES, takes=4, **fields):

@@ -11,25 +11,21 @@ from apps.electives.computing.freshness import outdated
 from apps.electives.computing.reported_marks import outlook_from_marks
 from apps.electives.computing.scores import NEUTRAL, in_order
 from apps.electives.display.student_case import Case
-from apps.electives.display.wording import advice_for
 from apps.electives.models import Basis, Batch, Doubt, Recommendation
 from apps.electives.offer import offer_of, save_links, save_offer
 from apps.electives.review import accept
 from apps.modeling.models import Origin, StoredModel, StoredOutlook
+from apps.modeling.outlooks.forecasts import EQUAL
 from apps.students.classes.groups import Group
 from apps.students.models import Student
 from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
-from tests.electives.conftest import NINTH
-from tests.electives.support import give_advice
+from tests.electives.conftest import LOWER, NINTH
+from tests.electives.support import advice_of, give_advice
 from tests.modeling.cohorts import SUBJECTS, add_labelled, add_years, at_random, by_noisy_best, by_threshold, place
 from tests.support.cast import YEAR, add_user, give_marks
 
 EIGHTH = Group(YEAR, 8)
 SCIENCES = ["physics", "chemistry", "biology"]
-
-
-def advice_of(student):
-    return advice_for(student.school, Student.objects.filter(pk=student.pk))[student.pk]
 
 
 def outdated_students(school):
@@ -62,10 +58,27 @@ def test_as_many_are_advised_as_a_student_takes_and_only_from_the_offer(cast, ni
 def test_electives_that_cannot_be_told_apart_are_left_to_interest(cast, ninth, give):
     save_offer(cast.school, cast.principal, 10, list(UPPER_SECONDARY_ELECTIVES), 1)
     give()
-    assert advice_of(cast.student).inseparable == [
+    assert Case(advice_of(cast.student)).notes[:2] == [
         "Beside classmates, the student should do about equally well in "
-        "Physics, Chemistry, Biology: choose by interest."
+        "Physics, Chemistry, Biology: choose by interest.",
+        "The marks speak less for Economics and law, Geography, Informatics.",
     ]
+
+
+def test_electives_that_rest_on_one_mark_are_advised_about_as_often(cast, give):
+    add_labelled(cast.school, lambda marks, random: "", grade=9)
+    save_offer(cast.school, cast.principal, 10, SCIENCES, 1)
+    first, again = (list(give().recommendations.order_by("student").values_list("advised", flat=True)) for _ in "12")
+    assert first == again
+    assert all(80 < first.count([science]) < 120 for science in SCIENCES)
+
+
+def test_a_fail_that_the_forecast_passes_over_is_named(cast, ninth, give):
+    give_marks({cast.student: dict.fromkeys(LOWER, 8.0) | {"natural_science": 4.2}})
+    give()
+    [note] = [note for note in Case(advice_of(cast.student)).notes if "not a pass" in note]
+    assert note.startswith("The latest mark in Natural science (4.2) is not a pass: weigh that before choosing ")
+    assert set(note[:-1].split("choosing ")[1].split(", ")) == {"Physics", "Chemistry", "Biology"}
 
 
 def test_a_lenient_subject_wins_nothing_and_half_a_mark_off_changes_no_order(cast):
@@ -124,7 +137,7 @@ def test_a_tree_that_failed_is_grown_again_once_more_aptitudes_are_recorded(cast
 def test_a_safer_elective_that_ranks_about_as_high_is_named(cast):
     scores = {"physics": 0.51, "informatics": 0.5}
     found = give_advice(cast.student, scores, electives=list(scores), takes=1)
-    risky = replace(found.outlooks["physics"], tier=0, chances=(0, 0.4, 0.6, 0, 0))
+    risky = replace(found.outlooks["physics"], tier=EQUAL, chances=(0, 0.4, 0.6, 0, 0))
     found.outlooks = {"physics": risky, "informatics": replace(risky, chances=(0, 0.1, 0.9, 0, 0))}
     found.save()
     assert "The risk is lower in Informatics, where the student would stand about as high." in (

@@ -20,6 +20,24 @@ department = Department.objects.create(name="Sở Giáo dục và Đào tạo")
 for name in ("one", "two"):
     add_user(name, "principal", department.schools.create(name=f"THCS {name}", level="lower", year=YEAR))
 """
+# As many combinations as a school has, with long names and a link for each family: the fullest that a slip gets.
+A_ROUND = """
+from itertools import combinations
+from apps.demo.advice import TAUGHT_ELECTIVES
+from apps.rounds.models import Option, Round
+from apps.rounds.stages import open_wishes, start_round
+from apps.schools.access import school_scope
+from apps.schools.models import User
+principal = User.objects.get(username="one")
+with school_scope(principal.school_id):
+    school = principal.school
+    round = Round(school=school, year=school.year + 1, grade=10, years_ahead=1, kind="classes", name="Chọn tổ hợp")
+    start_round(round, principal)
+    for at, subjects in enumerate(list(combinations(TAUGHT_ELECTIVES, 4))[::-4][:8]):
+        name = f"Tổ hợp khoa học số {at + 1}"
+        round.options.create(school=school, name=name, subjects=subjects, classes=1, least_size=20, greatest_size=45)
+    open_wishes(round, principal, None)
+"""
 
 
 def read_rows(file):
@@ -80,6 +98,9 @@ def test_two_files_of_history_lead_to_printed_slips(browser, make_site, postgres
     page.emulate_media(media="print")
     expect(page.locator("main .notice:visible")).to_have_count(0)
     page.emulate_media(media="null")
+    site.python(A_ROUND)
+    page.reload()
+    expect(page.locator(".slip-round .qr")).to_have_count(STUDENTS)
     assert page.pdf(format="A4").count(b"/Type /Page\n") == STUDENTS
 
     page.locator(".back a").click()

@@ -280,7 +280,7 @@ def test_a_list_names_each_source_of_its_rows(cast, principal, give):
     add_years(cast.school, 40, YEAR - 2, [8, 9])
     give()
     listed = text(principal.get(LIST))
-    assert "For 1 of the students: The school has no earlier students" in listed
+    assert "For 1 of the students: The school has too few earlier marks" in listed
     assert "For 41 of the students: The school has too few marks from grade 10" in listed
 
 

@@ -87,13 +87,21 @@ def check_notes(text, advised, chart, marks):
         assert marks.keys() == set(SUBJECTS)
     at_risk = re.search(r"risk of a mark under 5 in (.+?)\.", text)
     at_risk = at_risk[1].split(", ") if at_risk else []
-    assert (
-        {key for key in advised if chart[key][0] < 5} <= set(at_risk) <= {key for key in advised if chart[key][1] <= 5}
-    )
+    equals = re.search(r"about equally well in (.+?):", text)
+    led_to = {*advised, *(equals[1].split(", ") if equals else ())}
+    assert {key for key in led_to if chart[key][0] < 5} <= set(at_risk) <= {key for key in led_to if chart[key][1] <= 5}
     if safer := re.search(r"risk is lower in (.+?), where", text):
         assert at_risk and all(key not in advised and chart[key][0] >= 5 for key in safer[1].split(", "))
-    if equals := re.search(r"about equally well in (.+?):", text):
+    if equals:
         assert {key in advised for key in equals[1].split(", ")} == {True, False}
+    if most := re.search(r"speak most for (.+?)\.", text):
+        assert set(most[1].split(", ")) <= set(advised) - set(equals[1].split(", "))
+    if less := re.search(r"speak less for (.+?)\.", text):
+        assert not set(less[1].split(", ")) & {*advised, *equals[1].split(", ")}
+    if failed := re.search(r"latest mark in (.+?) is not a pass: weigh that before choosing (.+?)\.", text):
+        named = dict(re.findall(rf"(\w) \({N}\)", failed[1]))
+        assert all(float(shown) == marks[key] < 5 for key, shown in named.items())
+        assert set(named) == set(failed[2].split(", ")) - set(at_risk)
     if not (tree := re.search(r"The decision tree points to (\w): (.+?)\.(?: [A-Z]|$)", text)):
         return 0
     assert tree[1] == advised[0]

@@ -4,6 +4,7 @@ from random import Random
 
 import numpy as np
 import pytest
+from django.utils import translation
 from django_scopes import scope
 
 from apps.core.marks import average_year, round_half_up
@@ -97,6 +98,15 @@ def test_a_grade_with_only_its_own_past_learns_from_that_and_says_so(school, lea
     add_years(school, 60, YEAR, [8, 9], last_terms="1")
     learned = learn()
     assert (learned.origin, learned.is_of_earlier_students) == (Origin.NEAREST_STEP, False)
+
+
+@translation.override("en")
+def test_a_small_school_joins_its_steps_and_counts_no_one_twice(school, learn):
+    for seed, grades in enumerate([[6, 7, 8, 9], [6, 7, 8], [6, 7], [6]]):
+        add_years(school, 14, YEAR, grades, last_terms="1", seed=seed)
+    learned = learn()
+    assert (learned.origin, learned.outlook.test.students) == (Origin.NEAREST_STEP, 42)
+    assert "from grade 6 to grade 9" in learned.basis and not learned.is_of_earlier_students
 
 
 def test_an_admission_list_learns_from_last_years_intake(school, learn):

@@ -8,7 +8,7 @@ from django_scopes import scope
 
 from apps.electives.log_events import ADVICE_ACCEPTED
 from apps.electives.models import Comment, Recommendation
-from apps.imports.models import Draft
+from apps.imports.models import Draft, Import
 from apps.jobs.kinds import CHORES
 from apps.privacy.erasure import erase_again
 from apps.privacy.log_events import STUDENT_ERASED
@@ -91,6 +91,27 @@ def test_the_export_holds_all_of_one_student_and_nothing_of_another(cast, sign_i
     everything = str(sheets)
     assert "'=1+1'" in everything and "Physics: 9" in everything
     assert "của bạn khác" not in everything and entry.token not in everything
+
+
+def test_the_export_says_in_words_what_an_import_changed(cast, sign_in):
+    upload = Import.objects.create(school=cast.school, uploader=cast.principal, file_names="diem.xlsx")
+    changes = {
+        "fields": {"gender": ["", "female"], "birth_date": [None, "2012-09-27"], "aptitude": ["math", "physics"]},
+        "classes": {2026: "9A"},
+        "whole_grades": {2026: "9"},
+        "entrances": {2027: [None, ["0012", "THCS Hoa", 24.75]]},
+    }
+    cast.student.import_changes.create(school=cast.school, upload=upload, is_new=False, changes=changes)
+    give_advice(cast.student, {"physics": 0.9})
+    sheets = sheets_of(sign_in(cast.principal).post(reverse("privacy:export_student", args=[cast.student.pk])))
+    assert {row[1:] for row in sheets["Changes made by imports"][1:]} == {
+        ("Gender", "–", "Female"),
+        ("Date of birth", "–", "27/09/2012"),
+        ("Aptitude", "Math", "Physics"),
+        ("Class 2026-2027", "9", "9A"),
+        ("Admission list 2027-2028", "–", "0012, THCS Hoa, 24.75"),
+    }
+    assert sheets["Advice"][0] == ("School year", "Latest marks", "Expected marks", "Advised electives")
 
 
 def test_withdrawing_consent_removes_advice_and_keeps_the_seat_and_the_marks(cast, sign_in):

@@ -80,7 +80,7 @@ def list_models(summaries: Mapping[int, Summary], schools: SchoolFilter) -> list
     columns: list[Column[SchoolModel]] = [
         *school_columns(can_tick=True),
         Column(_("Learns from"), lambda row: adopted if row.summary["is_adopted"] else kinds[row.summary["labels"]]),
-        Column(_("Advice comes from"), lambda row: sources[row.summary["source"]], key="source"),
+        Column(_("Does best"), lambda row: sources[row.summary["source"]], key="source"),
         Column(_("Students"), lambda row: row.summary["students"], key="students", decimals=0),
         _percent_column(_("Accuracy (%)"), lambda summary: next(iter(summary["accuracy"] or ()), None), "accuracy"),
         Column(_("95% interval"), interval),

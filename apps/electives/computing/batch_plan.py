@@ -13,8 +13,7 @@ from apps.modeling.dataset.examples import LEAST_STUDENTS
 from apps.modeling.models import StoredModel
 from apps.modeling.outlooks.cohort_marks import CohortMarks
 from apps.modeling.outlooks.learning import learn_outlook
-from apps.modeling.training.school_model import build_model
-from apps.modeling.training.tested_tree import Report
+from apps.modeling.training.school_model import Report, build_model
 from apps.modeling.training.versions import model_for
 from apps.schools.models import School
 from apps.students.classes.groups import Group

@@ -20,7 +20,7 @@ from apps.modeling.dataset.inputs import consenting
 from apps.modeling.models import Origin, StoredModel, StoredOutlook
 from apps.modeling.outlooks.cohort_marks import read_cohort
 from apps.modeling.outlooks.learning import keep_outlook
-from apps.modeling.training.tested_tree import Report
+from apps.modeling.training.school_model import Report
 from apps.modeling.training.versions import put_in_use, store
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User

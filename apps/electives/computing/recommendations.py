@@ -1,6 +1,7 @@
 """From a cohort's marks to each student's recommendation. Stored advice and typed-in marks both come here."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from random import Random
 from typing import NamedTuple
 
 import numpy as np
@@ -50,8 +51,14 @@ def _rank(batch: Batch, forecast: Forecast, row: int, aptitude: Aptitude | None)
     named = [elective for elective in batch.electives if aptitude and aptitude.label in batch.links[elective]]
     outlooks = read_outlooks(forecast, row, batch.electives, batch.takes)
     scores = scores_of(outlooks, named)
-    ranked = in_order(batch.electives, scores)
-    advised, left_out = ranked[: batch.takes], ranked[batch.takes :]
+    # Electives that rest on one mark can tie exactly, and the offer's order would send a whole grade to its first. So
+    # they take turns by a lot that the standings fix: the same marks always get the same advice.
+    by_lot = Random(str([each.standing + 0.0 for each in outlooks.values()])).sample(
+        batch.electives, len(batch.electives)
+    )
+    ranked = in_order(by_lot, scores)
+    advised = in_order(sorted(ranked[: batch.takes], key=batch.electives.index), scores)
+    left_out = ranked[batch.takes :]
     if named and advised[-1] not in named:
         # The aptitude has taken a place, so the line between taken and left out falls elsewhere among the standings.
         above = sum(outlook.standing >= outlooks[advised[-1]].standing for outlook in outlooks.values())

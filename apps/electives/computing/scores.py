@@ -20,5 +20,5 @@ def scores_of(outlooks: Mapping[str, ElectiveOutlook], aptitudes: Collection[str
 
 
 def in_order(electives: Sequence[str], scores: Mapping[str, float]) -> list[str]:
-    """Those that have a score, the best first. Equals keep the offer's order."""
+    """Those that have a score, the best first. Equals keep their order."""
     return sorted((elective for elective in electives if elective in scores), key=lambda elective: -scores[elective])

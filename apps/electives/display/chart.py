@@ -15,15 +15,15 @@ _TICKS = (0, *OFFICIAL_CUTS, TOP_MARK)
 
 
 def draw_outlooks(
-    outlooks: Mapping[str, ElectiveOutlook], names: Mapping[str, str], highlighted: Collection[str] = ()
+    outlooks: Mapping[str, ElectiveOutlook], names: Mapping[str, str], highlighted: Collection[str]
 ) -> SafeString:
-    """The highlighted first, and then by standing. It uses no template, since a whole grade's slips each have one."""
+    """It uses no template, since a whole grade's slips each have one."""
     if not outlooks:
         return SafeString()
     shown, head, foot, advised = _parts(get_language())
     rows = []
-    for key in sorted(outlooks, key=lambda key: (key not in highlighted, -outlooks[key].standing)):
-        outlook, is_advised = outlooks[key], key in highlighted
+    for key, outlook in outlooks.items():
+        is_advised = key in highlighted
         low, expected, high = (round(10 * mark) for mark in (outlook.low, outlook.expected, outlook.high))
         rows.append(
             f'<li class="{"is-advised" * is_advised}{" is-at-risk" * outlook.is_at_risk}">'

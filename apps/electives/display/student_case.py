@@ -1,6 +1,6 @@
 """One student's advice with its reasons. Each sentence is worked out from the marks that it is shown with."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
@@ -10,14 +10,14 @@ from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from apps.core.marks import PASS_MARK, show_mark
-from apps.electives.computing.scores import in_order
+from apps.electives.computing.scores import APTITUDE_SCORE, in_order
 from apps.electives.display.chart import draw_outlooks
 from apps.electives.display.wording import Advice, listed
 from apps.electives.models import Batch, Doubt, Recommendation
 from apps.mining.rules import Rule, rule_at
 from apps.modeling.display.wording import Wording
 from apps.modeling.outlooks.band_trees import AVERAGE, band_names, count_rule, find_node, with_average, word_rule
-from apps.modeling.outlooks.forecasts import ElectiveOutlook
+from apps.modeling.outlooks.forecasts import AHEAD, BEHIND, EQUAL, ElectiveOutlook
 from apps.ui.components import percent, signed
 
 
@@ -45,9 +45,14 @@ class Case:
 
     @property
     def chart(self) -> SafeString:
-        outlooks = self.recommendation.outlooks
-        in_offer = {key: outlooks[key] for key in self.batch.electives if key in outlooks}
-        return draw_outlooks(in_offer, self.advice.names, self.advice.electives)
+        return draw_outlooks(self.outlooks, self.advice.names, self.advice.electives)
+
+    @property
+    def outlooks(self) -> dict[str, ElectiveOutlook]:
+        """Those advised or chosen first, and then by standing."""
+        found, taken = self.recommendation.outlooks, self.advice.electives
+        keys = [key for key in dict.fromkeys([*taken, *self.batch.electives]) if key in found]
+        return {key: found[key] for key in sorted(keys, key=lambda key: (key not in taken, -found[key].standing))}
 
     @property
     def periods(self) -> str:
@@ -66,13 +71,9 @@ class Case:
         notes += filter(None, [self.aptitude])
         if batch.is_retired or not found.advised:
             return notes
-        notes += advice.inseparable
-        if at_risk := advice.at_risk:
-            sentence = _("There is a real risk of a mark under %(mark)s in %(electives)s.")
-            notes.append(sentence % {"mark": PASS_MARK, "electives": ", ".join(at_risk)})
-            if safer := self._safer_equals():
-                sentence = _("The risk is lower in %(electives)s, where the student would stand about as high.")
-                notes.append(sentence % {"electives": listed(advice.names, safer)})
+        notes += self._ranking()
+        notes += self._risks()
+        notes += self._failed_sources()
         if found.doubt == Doubt.MISSING and (lacking := self._lacking()):
             sentence = _("There is no recent numeric mark in %(subjects)s, so the forecasts are less sure.")
             notes.append(sentence % {"subjects": listed(advice.names, lacking)})
@@ -121,21 +122,16 @@ class Case:
 
     @property
     def reasons(self) -> list[ElectiveReasons]:
-        """In the chart's order."""
-        found, bands = self.recommendation, band_names()
-        keys = sorted(
-            (key for key in self.batch.electives if key in found.outlooks),
-            key=lambda key: (key not in self.advice.electives, -found.outlooks[key].standing),
-        )
+        names, bands = self.advice.names, band_names()
         return [
             ElectiveReasons(
-                self.advice.names[key],
-                found.outlooks[key],
+                names[key],
+                outlook,
                 self.add_up(key),
                 self.counted_rule(key),
-                [each for each in zip(bands, found.outlooks[key].chances, strict=True) if each[1]][::-1],
+                [each for each in zip(bands, outlook.chances, strict=True) if each[1]][::-1],
             )
-            for key in keys
+            for key, outlook in self.outlooks.items()
         ]
 
     @property
@@ -181,12 +177,67 @@ class Case:
             )
         return self.worded_rules[key]
 
-    def _safer_equals(self) -> list[str]:
-        """Left out, though the test cannot tell them from an elective at risk. The order itself ignores risk."""
-        outlooks, taken = self.recommendation.outlooks, self.advice.electives
-        tiers = {outlooks[key].tier for key in taken if key in outlooks and outlooks[key].is_at_risk}
-        left_out = (key for key in self.batch.electives if key in outlooks and key not in taken)
-        return [key for key in left_out if outlooks[key].tier in tiers and not outlooks[key].is_at_risk]
+    def _tier(self, tier: int) -> list[str]:
+        """The best first. An aptitude is in none, since no standing has placed it."""
+        found = self.recommendation
+        return [
+            key
+            for key in in_order(self.batch.electives, found.scores)
+            if key in found.outlooks and found.outlooks[key].tier == tier and found.scores[key] < APTITUDE_SCORE
+        ]
+
+    def _ranking(self) -> list[str]:
+        """Where the test cannot tell some that are advised from some that are not: which, and what it can tell."""
+        if len({key in self.recommendation.advised for key in self._tier(EQUAL)}) < 2:
+            return []
+        sentences = {
+            AHEAD: _("The marks speak most for %(electives)s."),
+            EQUAL: _(
+                "Beside classmates, the student should do about equally well in %(electives)s: choose by interest."
+            ),
+            BEHIND: _("The marks speak less for %(electives)s."),
+        }
+        names = self.advice.names
+        return [
+            text % {"electives": listed(names, keys)} for tier, text in sentences.items() if (keys := self._tier(tier))
+        ]
+
+    def _candidates(self, *, at_risk: bool) -> list[str]:
+        """Among the electives that a family is led to: those taken, and those that are about equal."""
+        outlooks, keys = self.recommendation.outlooks, dict.fromkeys([*self.advice.electives, *self._tier(EQUAL)])
+        return [key for key in keys if key in outlooks and outlooks[key].is_at_risk == at_risk]
+
+    def _risks(self) -> Iterator[str]:
+        """The order ignores risk, so a safer elective that is about equal is named."""
+        names, taken, at_risk = self.advice.names, set(self.advice.electives), self._candidates(at_risk=True)
+        if at_risk:
+            sentence = _("There is a real risk of a mark under %(mark)s in %(electives)s.")
+            yield sentence % {"mark": PASS_MARK, "electives": listed(names, at_risk)}
+        safer = [key for key in self._candidates(at_risk=False) if key not in taken]
+        if safer and taken.intersection(at_risk, self._tier(EQUAL)):
+            sentence = _("The risk is lower in %(electives)s, where the student would stand about as high.")
+            yield sentence % {"electives": listed(names, safer)}
+
+    def _failed_sources(self) -> list[str]:
+        """A forecast mostly follows the overall level, so it can pass over a fail that a family should weigh.
+
+        Not in an entrance exam, where marks under the pass mark are usual.
+        """
+        found, names = self.recommendation, self.advice.names
+        assert self.batch.outlook is not None
+        formulas, seem_safe = self.batch.outlook.outlook.formulas, self._candidates(at_risk=False)
+        failed = {
+            subject: mark
+            for subject, mark in found.latest_marks.items()
+            if mark < PASS_MARK and any(subject in formulas[key].sources for key in seem_safe)
+        }
+        if not failed or self.batch.for_admitted:
+            return []
+        values = {
+            "marks": ", ".join(f"{names[subject]} ({show_mark(mark)})" for subject, mark in failed.items()),
+            "electives": listed(names, (key for key in seem_safe if failed.keys() & set(formulas[key].sources))),
+        }
+        return [_("The latest mark in %(marks)s is not a pass: weigh that before choosing %(electives)s.") % values]
 
     def _lacking(self) -> list[str]:
         assert self.batch.outlook is not None

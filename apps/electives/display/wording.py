@@ -1,14 +1,13 @@
 """Stored advice in words and scores, for pages, slips and the filling of classes."""
 
-from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cache
 
-from django.db.models import F, Prefetch, Q, QuerySet
+from django.db.models import F, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from apps.electives.computing.scores import APTITUDE_SCORE, NEUTRAL, in_order
+from apps.electives.computing.scores import NEUTRAL
 from apps.electives.models import Batch, Decision, Recommendation
 from apps.schools.models import School
 from apps.students.models import Student
@@ -56,15 +55,6 @@ class Advice:
             return 1.0 if elective in self.electives else min(score, NEUTRAL)
         return score
 
-    def reason(self, elective: str) -> str:
-        if self.is_overridden and elective in self.electives:
-            return _("Chosen by the principal.")
-        if outlook := self.recommendation.outlooks.get(elective):
-            return _("Expected mark: %(mark)s.") % {"mark": outlook}
-        if elective in self.recommendation.advised:
-            return _("The marks point to it.")
-        return "" if elective in self.recommendation.scores else _("No mark speaks for or against it.")
-
     @property
     def title(self) -> str:
         if not self.electives:
@@ -82,20 +72,6 @@ class Advice:
         """What kind of advice this is, so that no one takes it for more."""
         return describe_basis(self.recommendation.batch)
 
-    @property
-    def inseparable(self) -> list[str]:
-        """A sentence for each set of electives, some advised and some not, that the test cannot tell apart."""
-        found, tiers = self.recommendation, defaultdict(list)
-        for key in in_order(found.batch.electives, found.scores):
-            if key in found.outlooks and found.scores[key] < APTITUDE_SCORE:
-                tiers[found.outlooks[key].tier].append(key)
-        return [
-            _("Beside classmates, the student should do about equally well in %(electives)s: choose by interest.")
-            % {"electives": listed(self.names, tier)}
-            for tier in tiers.values()
-            if len({key in found.advised for key in tier}) == 2
-        ]
-
 
 def listed(names: SubjectNames, keys: Iterable[str]) -> str:
     return ", ".join(names[key] for key in keys)
@@ -105,7 +81,7 @@ def describe_basis(batch: Batch) -> str:
     if batch.outlook is None:
         sentence = _("This advice was given in a way that is no longer offered: %(way)s.")
         return sentence % {"way": batch.get_basis_display()}
-    by_tree = _("The aptitude comes from a decision tree, grown from the aptitudes that teachers recorded.")
+    by_tree = _("Where an aptitude is named, it comes from a decision tree grown from those that teachers recorded.")
     has_forecasts = any(key in batch.outlook.outlook.formulas for key in batch.electives)
     return " ".join([by_tree] * bool(batch.model_id) + [batch.outlook.basis] * has_forecasts)
 
@@ -129,29 +105,10 @@ def _with_consent(recommendations: QuerySet[Recommendation]) -> QuerySet[Recomme
     return recommendations.filter(student__school=F("school")).exclude(student__consent=Student.Consent.WITHDRAWN)
 
 
-def advice_for(school: School, students: QuerySet[Student], year: int | None = None) -> dict[int, Advice]:
-    """By student id, in a few queries: the advice for electives taken in `year`, or else each student's latest.
-
-    Students who have no advice on electives, or whose consent is withdrawn, are left out.
-    """
-    recommendations = current_recommendations().filter(student__in=students.values("pk"))
-    if year is not None:
-        recommendations = recommendations.filter(year=year)
-    found = read_advice(
-        school, with_batches(recommendations.defer("marks", "latest_marks", "evidence").order_by("year"))
-    )
-    return {advice.recommendation.student_id: advice for advice in found}
-
-
 def light_batches() -> QuerySet[Batch]:
     """With their outlooks and models, whose trees stay unread until one is asked for."""
     trees = ("outlook__band_trees", "model__fitted", "model__report")
     return Batch.objects.select_related("outlook", "model").defer(*trees)
-
-
-def with_batches(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
-    """Each batch is loaded once, and shared among its recommendations."""
-    return recommendations.prefetch_related(Prefetch("batch", light_batches()))
 
 
 def read_advice(school: School, recommendations: Iterable[Recommendation]) -> list[Advice]:

@@ -34,6 +34,7 @@ TYPICAL_MARKS = {
     "geography": (7.3, 1.3),
     "history_geography": (7.2, 1.2),
     "civics": (7.6, 1.2),
+    "economics_law": (7.6, 1.2),  # as civics
     "informatics": (7.8, 1.2),
     "technology": (8.1, 1.1),
 }
@@ -89,8 +90,9 @@ def typical_outlook(
         few = (~np.isnan(earlier.marks)).any(axis=1).sum(axis=0) < FEWEST_IN_COHORT
         for place in np.flatnonzero(few):
             means[place], deviations[place] = TYPICAL_MARKS.get(marked[place], TYPICAL_MARK)
-        unknown = own @ few > 0
-        usual[unknown], deviation[unknown] = own[unknown] @ means, own[unknown] @ deviations
+        for place in np.flatnonzero(own @ few):
+            as_its_sources = own[place] @ means, own[place] @ deviations
+            usual[place], deviation[place] = TYPICAL_MARKS.get(list(found)[place], as_its_sources)
     weights = regression.typical_weights(own, Columns(len(marked), earlier.marks.shape[1]))
     return Outlook(
         formulas=_formulas(found, weights, weights, np.full(len(found), regression.TYPICAL_SPREAD), usual, deviation),

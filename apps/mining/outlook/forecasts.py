@@ -1,6 +1,5 @@
 """The forecasts for a group of students, with their reasons."""
 
-from collections.abc import Collection
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -67,14 +66,3 @@ class Forecast:
                 max(range(3), key=lambda i: (bool(shown[i]) or step * exact[i] > 0, step * (exact[i] - shown[i])))
             ] += step
         return Reasons(*(tenths / 10 for tenths in (base, *shown, whole)))
-
-    def tiers(self, row: int, among: Collection[str] | None = None) -> list[list[str]]:
-        """The electives from the best. No two in one list differ by as much as the test can tell."""
-        standing = dict(zip(self.electives, self.standing[row].round(9).tolist(), strict=True))
-        tiers: list[list[str]] = []
-        for name in sorted((name for name in standing if among is None or name in among), key=lambda n: -standing[n]):
-            if tiers and standing[tiers[-1][0]] - standing[name] < (self.least_difference or np.inf):
-                tiers[-1].append(name)
-            else:
-                tiers.append([name])
-        return tiers

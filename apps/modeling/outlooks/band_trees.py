@@ -85,7 +85,7 @@ def count_rule(tree: Tree, node: int) -> CountedRule:
 
 
 def word_rule(rule: CountedRule, subject: str, names: Mapping[str, str], *, of_earlier: bool = True) -> str:
-    """Without `of_earlier`, those counted include the advised students themselves, as they were a year ago."""
+    """Without `of_earlier`, those counted include the advised students as they were a year ago, or younger ones."""
     count = _("%(count)s earlier students") if of_earlier else _("%(count)s students")
     values = {
         "students": count % {"count": rule.students},

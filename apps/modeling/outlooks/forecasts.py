@@ -9,6 +9,8 @@ from apps.mining.outlook import Forecast
 
 # An elective is at risk from this chance of a mark under the pass mark.
 RISK = 0.2
+# Where an elective stands beside those that the test cannot tell apart, around the last one that a student takes.
+AHEAD, EQUAL, BEHIND = range(3)
 _FAILING_BANDS = OFFICIAL_CUTS.index(PASS_MARK) + 1
 
 
@@ -19,7 +21,7 @@ class ElectiveOutlook(msgspec.Struct, frozen=True, array_like=True):
     low: float  # four in five such students end between this and `high`
     high: float
     standing: float  # among classmates, in standard deviations: what electives are ranked by
-    tier: int  # 0 is the best. The test cannot tell the electives of one tier apart
+    tier: int  # AHEAD, EQUAL or BEHIND
     chances: tuple[float, ...]  # of each official band, the lowest first
     # These four add up to `expected`.
     usual: float
@@ -51,13 +53,7 @@ def read_outlooks(forecast: Forecast, row: int, electives: Sequence[str], takes:
     standings = {elective: round(float(forecast.standing[row, at]), 5) for elective, at in columns.items()}
     ranked = sorted(standings, key=lambda elective: -standings[elective])
     start, end = _equals_at_the_cut([standings[elective] for elective in ranked], forecast.least_difference, takes)
-    above, equals, below = ranked[:start], ranked[start:end], ranked[end:]
-    tiers = [
-        *(forecast.tiers(row, above) if above else ()),
-        *([equals] if equals else ()),
-        *(forecast.tiers(row, below) if below else ()),
-    ]
-    tier_of = {elective: tier for tier, members in enumerate(tiers) for elective in members}
+    tier_of = {key: AHEAD if at < start else EQUAL if at < end else BEHIND for at, key in enumerate(ranked)}
     outlooks = {}
     for elective, at in columns.items():
         reasons = forecast.reasons(row, elective)
@@ -77,10 +73,7 @@ def read_outlooks(forecast: Forecast, row: int, electives: Sequence[str], takes:
 
 
 def _equals_at_the_cut(standings: Sequence[float], least_difference: float | None, takes: int) -> tuple[int, int]:
-    """The widest run around the last elective taken and the first left out, in which no two can be told apart.
-
-    Tiers counted from the top could part just there, which is where a family most needs to hear "choose by interest".
-    """
+    """The widest run around the last elective taken and the first left out, in which no two can be told apart."""
     if least_difference is None:
         return 0, len(standings)
     runs = [

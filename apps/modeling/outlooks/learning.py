@@ -1,6 +1,8 @@
 """Choosing what a group's outlook is learned from, and learning it."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
+from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -12,6 +14,7 @@ from apps.modeling.outlooks.band_trees import AVERAGE, BandTree, grow_band_tree,
 from apps.modeling.outlooks.cohort_marks import CohortMarks, cohorts_with_marks, read_cohort
 from apps.modeling.outlooks.histories import Links, Step, Steps, find_sources, find_step
 from apps.schools.models import School
+from apps.students.classes.groups import Group
 
 MOST_COHORTS = 5  # older ones were taught another curriculum, by other teachers
 MOST_GRADES_BACK = 3
@@ -29,8 +32,8 @@ def learn_outlook(school: School, advised: CohortMarks, links: Links, looser_lin
         raise BadInput("These students have no marks yet. Upload their marks first.")
     group = advised.group
     purpose = {"school": school, "grade": group.grade, "for_admitted": group.is_admission_list}
-    if own := _learn_at(school, advised, group.grade, links, looser_links):
-        return own
+    if own := _learn_from(_read_steps(school, advised, group.grade), advised, links, looser_links):
+        return StoredOutlook(**purpose, origin=Origin.HISTORY, **own)
     adopted = StoredOutlook.objects.filter(**purpose, origin=Origin.DEPARTMENT).last()
     if (
         adopted
@@ -38,9 +41,15 @@ def learn_outlook(school: School, advised: CohortMarks, links: Links, looser_lin
         and set(adopted.outlook.subjects) & set(advised.marked_subjects)
     ):
         return adopted
+    # In a small school one step has too few students, so lower ones are added. No one is counted in two of them.
+    steps: list[Step] = []
     for back in range(1, 1 if group.is_admission_list else MOST_GRADES_BACK + 1):
-        if nearest := _learn_at(school, advised, group.grade - back, links, looser_links):
-            return nearest
+        seen = {_intake(step.earlier) for step in steps}
+        steps += [
+            step for step in _read_steps(school, advised, group.grade - back) if _intake(step.earlier) not in seen
+        ]
+        if nearest := _learn_from(steps, advised, links, looser_links):
+            return StoredOutlook(**purpose, origin=Origin.NEAREST_STEP, **nearest)
     earlier = advised.earlier()
     if group.is_admission_list:
         # An exam is marked far more strictly than lessons are. For one student alone, typical report marks stand in.
@@ -61,25 +70,25 @@ def keep_outlook(learned: StoredOutlook) -> StoredOutlook:
     return learned
 
 
-def read_steps(school: School, advised: CohortMarks, grade: int) -> Iterator[Step]:
+def _read_steps(school: School, advised: CohortMarks, grade: int) -> list[Step]:
     """Of this grade's latest cohorts that have later marks, each read as far into its year as the advised are."""
-    group, last, found = advised.group, advised.periods[-1], 0
-    for cohort in reversed(cohorts_with_marks(grade)):
+    group, last = advised.group, advised.periods[-1]
+
+    def read(cohort: Group) -> Step | None:
         then = last._replace(year=last.year - group.year + cohort.year)
-        step = find_step(read_cohort(school, cohort, advised.subjects), then, admitted=group.is_admission_list)
-        if step:
-            yield step
-            if (found := found + 1) == MOST_COHORTS:
-                return
+        return find_step(read_cohort(school, cohort, advised.subjects), then, admitted=group.is_admission_list)
+
+    return list(islice(filter(None, map(read, reversed(cohorts_with_marks(grade)))), MOST_COHORTS))
 
 
-def _learn_at(
-    school: School, advised: CohortMarks, grade: int, links: Links, looser_links: Links
-) -> StoredOutlook | None:
-    group, steps = advised.group, list(read_steps(school, advised, grade))
-    own_year = group.year - group.grade + grade
-    others = [step for step in steps if step.earlier.group.year != own_year]
-    # The advised students' own past is used only where the other cohorts are too few.
+def _intake(cohort: CohortMarks) -> int:
+    """The same in each year of the same students, and higher for younger ones."""
+    return cohort.group.year - cohort.group.grade
+
+
+def _learn_from(steps: list[Step], advised: CohortMarks, links: Links, looser_links: Links) -> dict[str, Any] | None:
+    """A stored outlook's learned fields. The advised students' own past is used only where the others are too few."""
+    others = [step for step in steps if _intake(step.earlier) != _intake(advised)]
     for chosen in filter(None, [others, steps if len(others) < len(steps) else []]):
         joined = Steps(chosen, links)
         if not joined.stand_ins:
@@ -88,18 +97,13 @@ def _learn_at(
             outlook = fit_outlook(joined.history(looser_links))
         except TooFewStudents:
             continue
-        if not outlook.electives or not set(outlook.subjects) & set(advised.marked_subjects):
-            continue
-        years = sorted(step.earlier.group.year for step in chosen)
-        return StoredOutlook(
-            school=school,
-            grade=group.grade,
-            for_admitted=group.is_admission_list,
-            origin=Origin.HISTORY if grade == group.grade else Origin.NEAREST_STEP,
-            outlook=outlook,
-            cohorts=[LearnedCohort(year, grade, is_advised=year == own_year) for year in years],
-            band_trees=_grow_band_trees(joined, advised, outlook.electives),
-        )
+        if outlook.electives and set(outlook.subjects) & set(advised.marked_subjects):
+            cohorts = [
+                LearnedCohort(each.group.year, each.group.grade, is_earlier=_intake(each) < _intake(advised))
+                for each, *_ in reversed(chosen)
+            ]
+            trees = _grow_band_trees(joined, advised, outlook.electives)
+            return {"outlook": outlook, "cohorts": cohorts, "band_trees": trees}
     return None
 
 

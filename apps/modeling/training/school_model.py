@@ -1,19 +1,28 @@
 """Growing and testing a school's tree of aptitudes."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
+import numpy as np
+
 from apps.core.messages import Message
+from apps.mining.evaluation import cross_validate
+from apps.mining.fitting import fit
 from apps.mining.methods import DEFAULT_METHOD, METHODS
 from apps.mining.options import TreeOptions
+from apps.mining.preparation.folds import deal_folds
 from apps.modeling.dataset.examples import check_other_periods, gather_examples
 from apps.modeling.dataset.inputs import Inputs
 from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.models import StoredModel
+from apps.modeling.training.baselines import guess_by_best_mark
 from apps.modeling.training.importance import weigh_columns
-from apps.modeling.training.tested_tree import Report, learn
+from apps.modeling.training.reports import make_report
 from apps.modeling.training.versions import store
 from apps.schools.models import School, User
 from apps.students.subjects.names import subjects_of
+
+Report = Callable[[float, Message | None], None]
 
 
 def train(
@@ -32,13 +41,27 @@ def build_model(
     report: Report = lambda share, step: None,
 ) -> StoredModel:
     """The version, not yet stored. With `compare`, every method is also tested on the same students."""
+
+    def between(start: float, length: float) -> Callable[[float], None]:
+        return lambda share: report(start + length * share, None)
+
     report(0.02, Message("Reading marks…"))
     examples = gather_examples(school, recipe)
     check_other_periods(recipe, examples)
     options = _narrow(options or TreeOptions(DEFAULT_METHOD), examples.inputs)
-    rivals = {**{name: TreeOptions(name) for name in METHODS}, options.name: options} if compare else {}
-    top_marks = {subject.key: subject.top_mark for subject in subjects_of(school)}
-    model, tested = learn(examples, options, top_marks=top_marks, rivals=rivals, report=report)
+    table, students = examples.table(), examples.units
+    folds = deal_folds(table, groups=students)
+    report(0.15, Message("Finding the subjects that matter and growing the tree…"))
+    model = fit(table, options, between(0.15, 0.1), students)
+    report(0.25, Message("Testing it on students it has not seen…"))
+    evaluation = cross_validate(table, options, folds, students, between(0.25, 0.35))
+    methods = dict.fromkeys(METHODS if compare else (), evaluation)
+    for done, name in enumerate(rivals := [name for name in methods if name != options.name]):
+        report(start := 0.6 + 0.35 * done / len(rivals), Message("Comparing it with the other methods…"))
+        methods[name] = cross_validate(table, TreeOptions(name), folds, students, between(start, 0.35 / len(rivals)))
+    best_mark = guess_by_best_mark(table, {subject.key: subject.top_mark for subject in subjects_of(school)}, folds)
+    genders = np.array([each.gender for each in examples.items])
+    tested = make_report(evaluation, units=students, best_mark=best_mark, methods=methods, genders=genders)
     return StoredModel(
         school=school,
         grade=recipe.advised.grade,

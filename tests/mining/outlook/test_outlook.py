@@ -88,17 +88,12 @@ def test_subjects_are_told_apart_only_where_the_higher_goes_better_three_times_i
     )
     near = np.abs(np.abs(gaps) / outlook.least_difference - 1) < 0.3
     assert (gaps * real_gaps > 0)[near].mean() == pytest.approx(0.6, abs=0.03)
-    for row in range(50):
-        tiers = [[forecast.standing[row, ELECTIVES.index(name)] for name in tier] for tier in forecast.tiers(row)]
-        assert [value for tier in tiers for value in tier] == sorted(forecast.standing[row], reverse=True)
-        assert all(tier[0] - tier[-1] < outlook.least_difference for tier in tiers)
 
 
 def test_where_no_one_has_a_gift_all_subjects_are_equal():
     history = invent(gifts=0)
     outlook = fit_outlook(history)
     assert outlook.least_difference is None
-    assert len(outlook.forecast(history.earlier).tiers(0)) == 1
 
 
 def test_no_forecast_knows_the_later_marks_of_its_own_fold():
@@ -177,12 +172,16 @@ def test_the_typical_weights():
     assert (outlook.electives, outlook.test) == (("optics",), None)
     assert forecast.standing[:, 0] == pytest.approx(0.85 * level * 6 / 6.5 + 0.15 * (scores[:, 2] - level))
     assert forecast.expected.mean() == pytest.approx(marks[:, 2].mean(), abs=0.01)
-    assert typical_outlook(earlier, ["music"]).forecast(earlier).tiers(0) == []
+    assert typical_outlook(earlier, ["music"]).forecast(earlier).standing.shape == (200, 0)
 
 
 def test_one_student_alone_is_read_against_typical_marks():
     alone = EarlierMarks(np.array([[[8.0, 8.2]]]), ("physics", "technology"))
-    assert typical_outlook(alone, alone.subjects).forecast(alone).tiers(0) == [["physics", "technology"]]
+    [(physics, technology)] = typical_outlook(alone, alone.subjects).forecast(alone).standing
+    assert physics > technology
+    from_math = EarlierMarks(np.array([[[6.5]]]), ("math",))
+    outlook = typical_outlook(from_math, ["informatics", "optics"], {"informatics": ["math"], "optics": ["math"]})
+    assert outlook.forecast(from_math).expected[0] == pytest.approx([7.8, 6.5])
 
 
 def test_it_is_stored_whole_and_its_size_does_not_follow_the_students(outlook, next_year):
