@@ -75,7 +75,8 @@ def _mark_tables(student: Student, names: SubjectNames) -> Iterator[Table]:
 def _imports_table(student: Student, names: SubjectNames) -> Table:
     rows: list[list[str]] = []
     for change in student.import_changes.select_related("upload").order_by("pk"):
-        made, stored = [(_("Added by this import"), None, True)] * change.is_new, change.changes
+        stored = change.changes
+        made: list[tuple[Any, ...]] = [(_("Added by this import"), None, True)] * change.is_new
         for name, pair in stored.get("fields", {}).items():
             field: Any = Student._meta.get_field(name)
             before, after = (read_field(Student(**{name: field.to_python(each)}), field, names) for each in pair)

@@ -43,10 +43,8 @@ class Advice:
         return set(self.electives) == set(self.recommendation.advised)
 
     @property
-    def at_risk(self) -> list[str]:
-        """The names of those of the electives in which a mark under the pass mark is a real danger."""
-        outlooks = self.recommendation.outlooks
-        return [self.names[key] for key in self.electives if key in outlooks and outlooks[key].is_at_risk]
+    def is_at_risk(self) -> bool:
+        return any(each.is_at_risk for key, each in self.recommendation.outlooks.items() if key in self.electives)
 
     def score(self, elective: str) -> float:
         """From 0 to 1. An override lifts the chosen electives to 1, and leaves no other above neutral."""
