@@ -82,7 +82,11 @@ def measure(size: int) -> Iterator[list[str]]:
     for step in ("offer", "wishes", "seats"):
         yield page(f"The page `{step}`", f"{home}{step}/")
     yield page("300 slips", f"/advice/groups/{group}/slips/")
+    yield page("Those who are worth a talk", f"{home}wishes/?show=against")
+    yield page("200 wish forms", f"{home}wishes/print/")
     yield button("A run by score", f"{home}seats/", {"method": "priority"})
+    yield page("The page `seats`, with a run", f"{home}seats/")
+    yield page("A run's page", round.allocations.get().get_absolute_url())
     yield button("Using the run", f"/rounds/runs/{round.allocations.get().pk}/choose/")
     yield page("The page `decisions`", f"{home}decisions/")
     accept_all(round, principal)
@@ -91,6 +95,7 @@ def measure(size: int) -> Iterator[list[str]]:
     names = {f"name_{pk}": name for pk, name in round.options.values_list("sections", "sections__name")}
     yield button("Publishing", f"{home}classes/", names | {"publish": ""})
     yield page("The page `lists`", f"{home}lists/")
+    yield page("Every class list, to print", f"{home}lists/print/")
     yield button("Exporting the lists", f"{home}lists/export/", {"place_full_name": 1, "place_class": 2})
 
 

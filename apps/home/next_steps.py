@@ -13,7 +13,7 @@ from apps.electives.display.wording import recommendations_to_show
 from apps.electives.models import Decision
 from apps.imports.coverage import Coverage
 from apps.rounds.models import Round
-from apps.schools.models import Department, Role, School
+from apps.schools.models import Department, Role, School, User
 from apps.students.classes.groups import Group, groups_of
 from apps.students.models import MarkHistogram
 from apps.students.visibility import Reach
@@ -72,12 +72,16 @@ def principal_steps(school: School, reach: Reach) -> list[Step]:
     return [marks, _staff_step(school), *later]
 
 
-def teacher_steps(reach: Reach, coverage: Coverage, period: Period) -> list[Step]:
+def teacher_steps(teacher: User, reach: Reach, coverage: Coverage, period: Period) -> list[Step]:
     gaps = coverage.counts["missing"] + coverage.counts["partial"]
     students = reach.homeroom_students()
     has_advice = recommendations_to_show().filter(student__in=students, year__gte=period.year).exists()
     has_marks = coverage.counts["complete"] > 0
     steps = [
+        Step("layout-grid", _("Type in the wish forms"), str(each), _("Open the round"), each.get_absolute_url(), False)
+        for each in Round.objects.filter(typists__teacher=teacher, state=Round.State.WISHES)
+    ]
+    steps += [
         Step(
             "upload",
             _("Bring in the marks"),

@@ -70,4 +70,8 @@ def _teacher(teacher: User, school: School) -> dict[str, Any]:
         }
         for row in coverage.rows
     ]
-    return {"steps": next_steps.teacher_steps(reach, coverage, period), "classes": classes, "period": str(period)}
+    return {
+        "steps": next_steps.teacher_steps(teacher, reach, coverage, period),
+        "classes": classes,
+        "period": str(period),
+    }

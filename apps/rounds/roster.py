@@ -29,6 +29,9 @@ class Status(StrEnum):
     LEFT = "left"  # the school
 
 
+_TAKING_PART = {Status.SEATED, Status.WAITING}
+
+
 @dataclass(slots=True)
 class Member:
     """A student with their entry as it stands today. Thousands are read for a page, too many for model instances."""
@@ -58,7 +61,7 @@ class Member:
 
     @property
     def takes_part(self) -> bool:
-        return self.status in (Status.SEATED, Status.WAITING)
+        return self.status in _TAKING_PART
 
 
 class Admitted(NamedTuple):
@@ -67,6 +70,7 @@ class Admitted(NamedTuple):
     total: float | None = None
 
 
+_NOT_ADMITTED = Admitted()
 _STORED = [each.name for each in fields(Member)[:-3]]
 _OF_STUDENT = _STORED[1 : _STORED.index("pk")]
 _COLUMNS = [f"student__{name}" if name in _OF_STUDENT else name for name in _STORED]
@@ -85,6 +89,7 @@ class Roster:
         self.options = list(round.options.all())
         self.option_by_id = {option.pk: option for option in self.options}
         self.positions = {option.pk: position for position, option in enumerate(self.options)}
+        self.open_options = [option for option in self.options if option.classes]
         self._with_rules = [option for option in self.options if option.entry_minimum is not None]
         self._scores: dict[int, float | None] = {}
 
@@ -184,7 +189,7 @@ class Roster:
         return dict(enrolments.values_list("student", "school_class__name"))
 
     def admitted(self, member: Member) -> Admitted:
-        return self._admissions.get(member.student_id, Admitted())
+        return self._admissions.get(member.student_id, _NOT_ADMITTED)
 
     def marks(self, member: Member) -> dict[str, float]:
         return self._marks.get(member.student_id, {})
@@ -209,7 +214,7 @@ class Roster:
 
     def missing_marks(self, member: Member) -> list[str]:
         """The names of what the student lacks for their score, for ties, and for the entry rules of their wishes."""
-        has_no_score = self.round.score != Round.Score.LOT and self.score(member) is None
+        has_no_score = self.score(member) is None and self.round.score != Round.Score.LOT
         needed = [*self.score_subjects] if has_no_score and self.round.score == Round.Score.MARKS else []
         lacking = [str(self.round.get_score_display())] if has_no_score and not needed else []
         if member.given_score is None:
@@ -220,7 +225,7 @@ class Roster:
 
     def by_priority(self, members: Sequence[Member]) -> list[Member]:
         def key(member: Member) -> tuple[tuple[float, ...], int, int]:
-            ties = (self.marks(member).get(subject) for subject in self.round.tie_subjects)
+            ties = map(self.marks(member).get, self.round.tie_subjects)
             return priority_key([self.score(member), *ties]), member.lot, member.pk
 
         return sorted(members, key=key)
@@ -234,12 +239,20 @@ class Roster:
     def barred(self, member: Member) -> list[Option]:
         return [option for option in self._with_rules if not self.meets_rule(member, option)]
 
+    def within_reach(self, member: Member) -> list[Option]:
+        barred = self.barred(member)
+        return [option for option in self.open_options if option not in barred] if barred else self.open_options
+
     def fit(self, member: Member) -> tuple[int, ...]:
         """For each option. Empty without advice."""
         return self.fits.get(member.student_id, ())
 
     def wished(self, member: Member) -> list[Option]:
         return [self.option_by_id[wish] for wish in member.wishes]
+
+    @property
+    def most_wishes(self) -> int:
+        return min(self.round.most_wishes, len(self.open_options))
 
     def candidate(self, member: Member) -> Candidate:
         return Candidate(
@@ -253,12 +266,16 @@ class Roster:
     @cached_property
     def taken(self) -> Counter[int | None]:
         """Seats held, by option id. None counts those who need one."""
-        return Counter(member.seat_id for member in (*self.members, *self.classmates))
+        return Counter(member.seat_id for member in self.members) + self.held
 
-    def count_seats_left(self) -> int:
-        """For this round's students to share, beside those that an earlier intake holds."""
-        held = Counter(member.seat_id for member in self.classmates)
-        return sum(max(option.seats - held[option.pk], 0) for option in self.options)
+    @cached_property
+    def held(self) -> Counter[int | None]:
+        """Seats that an earlier intake holds, by option id."""
+        return Counter(member.seat_id for member in self.classmates)
+
+    def seats_left(self, option: Option) -> int:
+        """For this round's students to share."""
+        return max(option.seats - self.held[option.pk], 0)
 
     def url_of(self, member: Member) -> str:
         return f"{reverse('rounds:student', args=[member.student_id])}?round={self.round.pk}"
@@ -266,8 +283,8 @@ class Roster:
     def _bring_up_to_date(self, everyone: list[Member]) -> list[Member]:
         """An entry keeps what the round decided. Who has left, and who is in which class, the school's lists say."""
         round, end = self.round, self.round.year_ends_on
-        has_enrolled, follows_classes, enrolled = round.has_enrolled, round.follows_classes, {}
-        if has_enrolled:
+        follows_classes, enrolled = round.follows_classes, {}
+        if round.has_enrolled:
             sections = {section.school_class_id: section for section in self.sections.values()}
             enrolments = Enrolment.objects.filter(student__in=self.student_ids, year=round.year)
             enrolled = {pk: sections.get(key) for pk, key in enrolments.values_list("student", "school_class")}

@@ -41,5 +41,5 @@ def steps_of(round: Round) -> list[Step]:
     furthest = present + (name in ("wishes", "decisions"))
     return [
         Step(name, label, reverse(f"rounds:{name}", args=[round.pk]), position < present, position <= furthest)
-        for position, (name, label) in enumerate(STEPS.items())
+        for position, (name, label) in enumerate((STEPS | {"seats": round.words.seating}).items())
     ]

@@ -54,7 +54,10 @@ def test_a_named_teacher_types_an_admission_lists_forms_and_sees_no_more(cast, p
     assert teacher.get(typing).status_code == 404
 
     principal.post(reverse("rounds:typists", args=[round_id]), {"teachers": [cast.idle_teacher.pk]})
-    assert scene.round.get_absolute_url() in teacher.get(reverse("rounds:list")).text
+    assert all(scene.round.get_absolute_url() in teacher.get(url).text for url in ("/", reverse("rounds:list")))
+    Admission.objects.filter(student=student).update(candidate_number="000034")
+    found = teacher.get(reverse("rounds:wishes", args=[round_id]), {"q": "34"}).text
+    assert "Đỗ Bình" in found and "Đỗ An" not in found
     listed = teacher.get(scene.round.get_absolute_url(), follow=True).text
     following = teacher.post(typing, {"wish_1": scene.options["TH2"].pk, "next": ""}, follow=True).text
     assert typing in listed and "Đỗ An" in following and scene.wishes(student) == ["TH2"]

@@ -124,9 +124,11 @@ def test_a_failure_is_logged_without_the_token(cast, scene, family, monkeypatch,
 
 def test_the_drawn_code_has_exactly_the_dark_modules_of_the_link():
     url = "https://truong.example/p/w/abcdefghijklmnopqrstuv/"
-    strokes = re.findall(r"M(\d+) (\d+)\.5h(\d+)", qr_code(url))
     drawn = {
-        (int(y) - QUIET_ZONE, int(x) + step - QUIET_ZONE) for x, y, length in strokes for step in range(int(length))
+        (int(y) - QUIET_ZONE, int(x) + step - QUIET_ZONE)
+        for x, y, moves in re.findall(r"M(\d+) (\d+)\.5((?:h1|m1 0)+)", qr_code(url))
+        for step, move in enumerate(re.findall("[hm]", moves))
+        if move == "h"
     }
     matrix = segno.make_qr(url, error="m", mask=2).matrix
     assert drawn == {(y, x) for y, row in enumerate(matrix) for x, is_dark in enumerate(row) if is_dark}

@@ -1,5 +1,6 @@
 """The ranking of options, and what families report."""
 
+import re
 from datetime import timedelta
 
 import pytest
@@ -17,9 +18,11 @@ from apps.rounds.guidance.advice_sections import draw_sections
 from apps.rounds.models import FamilyReport, Round, StudyField
 from apps.rounds.seating.runs import Inputs
 from apps.students.models import Admission, AdmissionList, Student
+from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
 from tests.electives.support import give_advice
 from tests.rounds.state_machine.checks import read_page, read_rows, text_of
 from tests.rounds.support import Scene
+from tests.support.clients import client_of
 
 SCIENCES = {
     "physics": 0.9,
@@ -88,9 +91,50 @@ def test_options_are_ranked_with_the_outlook_in_each_subject_and_groups_in_words
 
 
 def test_options_that_the_marks_cannot_tell_apart_are_left_to_interest(cast, scene, principal):
-    give_advice(cast.student, {"physics": 0.52, "geography": 0.5})
+    give_advice(cast.student, dict.fromkeys(UPPER_SECONDARY_ELECTIVES, 0.7) | {"physics": 0.72})
     page = principal.get(scene.entry(cast.student).get_absolute_url())
     assert "about equally well" in page.text and "Best fit" not in page.text
+
+
+def test_of_options_that_fit_alike_one_with_a_subject_at_risk_is_not_the_best(cast, scene, principal):
+    give_advice(cast.student, {"chemistry": 0.1, "biology": 0.9})
+    page = principal.get(scene.entry(cast.student).get_absolute_url())
+    assert list(ranked(page)) == ["TH1", "TH2 Best fit", "TH3 Best fit"] and "under 5: Chemistry" in ranked(page)["TH1"]
+
+
+def test_an_option_that_closes_the_intended_field_is_never_advised_over_one_that_keeps_it(report):
+    assert next(iter(ranked(report(**HUMANITIES)))) != "TH1"
+    page = report(**HUMANITIES, study_field=field_id("Medicine and pharmacy"))
+    assert next(iter(ranked(page))) == "TH1 Best fit" and "close the intended field of study come last" in page.text
+    assert "fits clearly better" not in page.text
+
+
+def test_single_electives_are_not_called_combinations(cast, pupils, sign_in):
+    round = Scene(cast, kind="groups").round
+    round.options.all().delete()
+    for name, subject in (("Âm nhạc", "music"), ("Tin học", "informatics")):
+        sizes = {"classes": 1, "least_size": 1, "greatest_size": 9}
+        round.options.create(school=cast.school, name=name, subjects=[subject], **sizes)
+    scene = Scene(cast, kind="groups").open()
+    entry, family, principal = scene.entry(cast.student), client_of(None, "vi"), client_of(cast.principal, "vi")
+    link = reverse("rounds:family", args=[entry.token])
+
+    def read(client, *urls):
+        return " ".join(text_of(read_page(client, url).find(".//main")) for url in urls).lower()
+
+    def steps(*names):
+        return [reverse(f"rounds:{name}", args=[round.pk]) for name in names]
+
+    family.post(link, {"wish_1": scene.options["Âm nhạc"].pk})
+    seen = read(family, link) + read(principal, *steps("offer", "add_option", "notice", "wishes", "wish_forms"))
+    scene.seat()
+    seen += read(principal, *steps("seats", "decisions"), round.allocations.get().get_absolute_url())
+    scene.split()
+    seen += read(principal, *steps("decisions", "classes"), entry.get_absolute_url())
+    scene.publish()
+    seen += read(family, link) + read(principal, *steps("lists", "print_lists"))
+    assert re.findall(".{30}tổ hợp.{30}", seen) == []
+    assert "tối đa 2 nguyện vọng" in seen and "môn yêu thích" not in seen
 
 
 def test_an_option_out_of_reach_is_never_the_best_fit(cast, scene, principal):

@@ -87,7 +87,10 @@ def test_a_second_intake_fills_what_is_left(cast, seated, pupils):
     seated.publish()
     before, newcomers = classes(), [add_student(cast.class_9a, f"Hồ Đợt Hai {at}") for at in range(3)]
     second = Scene(cast, name="Đợt 2")
-    assert set(second.seats()) == {each.pk for each in newcomers} and Roster(second.round).count_seats_left() == 1
+    assert (
+        set(second.seats()) == {each.pk for each in newcomers}
+        and sum(map(Roster(second.round).seats_left, second.options.values())) == 1
+    )
     second.change_option("TH3", classes=2)
     second.open(dict.fromkeys(newcomers, "TH1 TH2 TH3")).seat().publish()
     assert classes().items() >= before.items()

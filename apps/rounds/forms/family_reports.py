@@ -29,7 +29,7 @@ class ReportForm(forms.Form):
             self.fields[key] = NumberField(
                 label=roster.names[key], min_value=0, max_value=TOP_MARK, required=False, error_messages=wrong
             )
-        compulsory = [key for key in SUBJECTS if key in COMPULSORY and roster.round.forms_classes]
+        compulsory = [key for key in SUBJECTS if key in COMPULSORY]
         offered = [key for option in roster.options for key in option.subjects]
         self.favourite_choices = subject_choices([*compulsory, *offered, *guide.favourites(member)], roster.names)
         self.study_fields = [*NOTHING, *((pk, each.name) for pk, each in roster.study_fields.items())]

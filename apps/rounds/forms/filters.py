@@ -21,13 +21,13 @@ class MemberFilter(FilterForm):
         classes = {"": _("All classes")} | {name: name for name in names}
         if len(names) > 1 and (name := self.choose("class", _("Class"), classes)):
             members = [member for member in members if roster.class_names.get(member.student_id) == name]
-        query = fold(self.value("q"))
+        query = fold(self.value("q")).lstrip("0")  # Candidate 000034 is typed as 34.
         return [
             member
             for member in members
             if not query
             or all(word in member.search_name for word in query.split())
-            or query in (fold(member.code), fold(roster.admitted(member).candidate_number))
+            or query in (fold(member.code).lstrip("0"), fold(roster.admitted(member).candidate_number).lstrip("0"))
         ]
 
 

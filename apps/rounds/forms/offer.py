@@ -54,6 +54,8 @@ class RoundForm(forms.Form):
             if not group.school_class and group.year >= self.school.year
         }
         set_choices(self, group=group_choices(self.groups.values()))
+        if all(group.is_admission_list for group in self.groups.values()):
+            self.fields["years_ahead"].widget = forms.HiddenInput()
         entering = (key for key, group in self.groups.items() if group.is_admission_list or group.grade == 9)
         if self.school.level == self.school.Level.LOWER:
             self.initial["kind"] = Round.Kind.GROUPS
@@ -127,7 +129,7 @@ class RuleForm(forms.Form):
 class OptionForm(forms.ModelForm[Option]):
     BY_SCORE = "*"
 
-    name = NameField(label=_("Option's name"), help_text=_("Short, as families will write it: TH1."), max_length=60)
+    name = NameField(label=_("Name"), help_text=_("Short, as families will write it: TH1."), max_length=60)
     subjects = forms.MultipleChoiceField(
         label=_("Electives"), widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"})
     )

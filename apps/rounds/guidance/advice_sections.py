@@ -28,7 +28,7 @@ def draw_sections(request: HttpRequest, students: Sequence[Student], year: int, 
     ids = [student.pk for student in students]
     for round in Round.objects.filter(year=year, entries__student__in=ids).distinct().order_by("pk"):
         guide = Guide(Roster(round, ids))
-        if not any(option.classes for option in guide.roster.options):
+        if not guide.roster.open_options:
             continue
         draw = _slip_drawer(request, guide) if on == "slip" else _page_drawer(guide)
         drawn |= {member.student_id: draw(member) for member in guide.roster.members}

@@ -34,7 +34,8 @@ def find_fits(scores: Mapping[int, Scores], options: Sequence[Option]) -> dict[i
     offered = {subject for option in options for subject in option.subjects}
     points = {subject: [FULL_FIT * each.get(subject, NEUTRAL) for each in scores.values()] for subject in offered}
     by_option = [
-        [round(sum(each) / len(each)) for each in zip(*(points[key] for key in option.subjects), strict=True)]
+        [round(total / count) for total in map(sum, zip(*(points[key] for key in option.subjects), strict=True))]
         for option in options
+        for count in [len(option.subjects)]
     ]
     return dict(zip(scores, zip(*by_option, strict=True), strict=False))

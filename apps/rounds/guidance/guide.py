@@ -22,6 +22,8 @@ from apps.rounds.seating.solvers.problem import FULL_FIT
 
 # In points of fit. Options within half of it are about equal.
 CLEAR_GAP = round(CLOSE * FULL_FIT)
+# Marking more options than this as the best fit would tell a family nothing.
+MOST_MARKED = 3
 
 
 class RankedOption(NamedTuple):
@@ -77,44 +79,47 @@ class Guide:
         return member.student_id in self._fits
 
     def best_options(self, member: Member) -> list[Option]:
-        """Those within the student's reach that are about as good as the best. None if that is all of them."""
+        """The contenders that are about as good as the best, and free of risk if any is. None if all options are."""
         if not (fits := self._fits_by_option(member)):
             return []
-        reached = sorted(self._within_reach(member), key=lambda option: -fits[option.pk])
-        best = [option for option in reached if fits[reached[0].pk] - fits[option.pk] < CLEAR_GAP / 2]
-        return best if len(best) < len(reached) else []
+        contenders, risky = sorted(self._contenders(member), key=lambda each: -fits[each.pk]), self._at_risk(member)
+        best = [option for option in contenders if fits[contenders[0].pk] - fits[option.pk] < CLEAR_GAP / 2]
+        best = [option for option in best if risky.isdisjoint(option.subjects)] or best
+        return best if len(best) < len(self.roster.within_reach(member)) else []
 
     def rank(self, member: Member) -> list[RankedOption]:
         """The open options, the best fit first."""
-        roster, best, outlooks = self.roster, self.best_options(member), self.outlooks(member)
-        risky = {subject for subject, outlook in outlooks.items() if outlook.is_at_risk}
-        fits = self._fits_by_option(member)
+        roster, best, risky = self.roster, self.best_options(member), self._at_risk(member)
+        fits, closing = self._fits_by_option(member), self._closing_field(member)
         return [
             RankedOption(
                 self.options[option.pk],
                 roster.meets_rule(member, option),
-                option in best,
+                option in best and len(best) <= MOST_MARKED,
                 [roster.names[subject] for subject in option.subjects if subject in risky],
             )
-            for option in sorted(roster.options, key=lambda option: -fits.get(option.pk, 0))
-            if option.classes
+            for option in sorted(
+                roster.open_options, key=lambda option: (option.pk in closing, -fits.get(option.pk, 0))
+            )
         ]
 
     def explain_ranking(self, member: Member) -> list[str]:
         if not self.has_fit(member):
-            return [_("There are no marks to go by, so the options are not ranked.")]
+            return [_("There is no advice to go by yet, so the options are not ranked by fit.")]
         roster, best, lines = self.roster, self.best_options(member), []
         if self._is_overridden(member.student_id):
             lines.append(_("The order follows the electives that the principal advises."))
-        elif not best and len(self._within_reach(member)) > 1:
+        elif not best and len(roster.within_reach(member)) > 1:
             lines.append(_("The student should do about equally well in these options: choose by interest."))
         else:
             lines.append(_("The order follows where the student would stand among classmates in each option."))
             if len(best) > 1:
                 equals = ", ".join(option.name for option in best)
                 lines.append(_("%(options)s fit about equally well: choose by interest.") % {"options": equals})
+        if 0 < len(self._closing_field(member)) < len(roster.open_options):
+            lines.append(_("Those that close the intended field of study come last."))
         report, advised = self.reports.get(member.student_id), self.recommendations.get(member.student_id)
-        offered = dict.fromkeys(key for option in roster.options if option.classes for key in option.subjects)
+        offered = dict.fromkeys(key for option in roster.open_options for key in option.subjects)
         if reported := [key for key in offered if report and key in report.outlooks]:
             sentence = _(
                 "In this list, the outlook in %(subjects)s rests on marks that the family reported. The school has "
@@ -137,7 +142,7 @@ class Guide:
                 yield Message("The student does not meet the entry rule of {option}.", option=option.name)
         fits = self._fits.get(member.student_id)
         if fits and max(fits) >= (clearly_better := fits[roster.positions[first.pk]] + CLEAR_GAP):
-            best = max(self._within_reach(member), key=lambda option: fits[roster.positions[option.pk]], default=first)
+            best = max(self._contenders(member), key=lambda option: fits[roster.positions[option.pk]], default=first)
             if fits[roster.positions[best.pk]] >= clearly_better:
                 yield Message("{option} fits clearly better than the first wish.", option=best.name)
         if member.student_id not in self.reports:
@@ -146,12 +151,24 @@ class Guide:
             yield Message("The first wish closes the intended field of study, {field}.", field=field.name)
         favourites = self.favourites(member)
         if favourites and set(favourites).isdisjoint(first.subjects):
-            offered = {subject for option in self._within_reach(member) for subject in option.subjects}
+            offered = {subject for option in roster.within_reach(member) for subject in option.subjects}
             if missed := listed(roster.names, (subject for subject in favourites if subject in offered)):
                 yield Message("The first wish has none of the favourite electives: {subjects}.", subjects=missed)
 
-    def _within_reach(self, member: Member) -> list[Option]:
-        return [option for option in self.roster.options if option.classes and self.roster.meets_rule(member, option)]
+    def _contenders(self, member: Member) -> list[Option]:
+        """The options within the student's reach that keep their intended field open, or all if none does."""
+        reached, closing = self.roster.within_reach(member), self._closing_field(member)
+        return [option for option in reached if option.pk not in closing] or reached
+
+    def _closing_field(self, member: Member) -> set[int]:
+        """The ids of the open options that close the student's intended field."""
+        if not (field := self.study_field(member)):
+            return set()
+        named = (self.options[option.pk] for option in self.roster.open_options)
+        return {each.option.pk for each in named if field.name in each.admissions.closed_fields}
+
+    def _at_risk(self, member: Member) -> set[str]:
+        return {subject for subject, outlook in self.outlooks(member).items() if outlook.is_at_risk}
 
     def _fits_by_option(self, member: Member) -> dict[int, int]:
         return dict(zip(self.roster.option_by_id, self._fits.get(member.student_id, ()), strict=False))

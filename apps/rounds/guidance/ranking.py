@@ -13,25 +13,29 @@ from apps.core.marks import TOP_MARK, show_mark
 from apps.modeling.outlooks.forecasts import ElectiveOutlook
 from apps.rounds.guidance.guide import Guide
 from apps.rounds.offer.admission_groups import Admissions
+from apps.rounds.offer.options import NamedOption
 from apps.rounds.roster import Member
 from apps.ui.pages import say
 
 
 def show_ranking(guide: Guide, member: Member) -> dict[str, Any]:
     names, field, ranked = guide.roster.names, guide.study_field(member), guide.rank(member)
-    outlooks, favourites, report = (
-        guide.outlooks(member),
-        guide.favourites(member),
-        guide.reports.get(member.student_id),
-    )
+    outlooks, favourites = guide.outlooks(member), guide.favourites(member)
+    report = guide.reports.get(member.student_id)
     # Options share their subjects, so each subject is drawn once.
     offered = {subject for each in ranked for subject in each.named.option.subjects}
     rows = {key: _draw_subject(names[key], outlooks.get(key), is_favourite=key in favourites) for key in offered}
+
+    def draw_subjects(named: NamedOption) -> SafeString:
+        return SafeString(
+            "".join(rows[key] for key in named.option.subjects if key in outlooks or named.more_than_name)
+        )
+
     return {
         "options": [
             {
                 **each._asdict(),
-                "subjects": SafeString("".join(rows[key] for key in each.named.option.subjects)),
+                "subjects": draw_subjects(each.named),
                 "admissions": _draw_admissions(each.named.admissions, get_language()),
                 "ways": each.named.admissions.ways_into(field) if field else None,
             }

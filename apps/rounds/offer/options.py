@@ -38,6 +38,11 @@ class NamedOption:
     entry_rule: str
     admissions: Admissions
 
+    @property
+    def more_than_name(self) -> str:
+        """Its subjects, unless it is a single elective that is named after its subject."""
+        return "" if self.subjects == self.option.name else self.subjects
+
 
 @dataclass
 class Demand:
@@ -73,8 +78,7 @@ def count_demand(roster: Roster) -> list[Demand]:
     barred = Counter(option.pk for member in members for option in roster.barred(member))
     first = Counter(member.wishes[0] for member in members if member.wishes)
     wished = Counter(wish for member in members for wish in member.wishes)
-    held = Counter(member.seat_id for member in roster.classmates)
-    return [Demand(held[pk], first[pk], wished[pk], len(members) - barred[pk]) for pk in roster.option_by_id]
+    return [Demand(roster.held[pk], first[pk], wished[pk], len(members) - barred[pk]) for pk in roster.option_by_id]
 
 
 def save_rule(round: Round, actor: User, **fields: Any) -> None:

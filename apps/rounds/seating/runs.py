@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cache
@@ -42,7 +42,6 @@ class Inputs:
         self.roster = roster or Roster(round)
         self.members = self.roster.by_priority(self.roster.members)
         self.candidates = [self.roster.candidate(member) for member in self.members]
-        self.held = Counter(member.seat_id for member in self.roster.classmates)
 
     def problem(self, classes: Mapping[int, int]) -> Problem:
         offers = [
@@ -56,14 +55,15 @@ class Inputs:
         held = [
             Candidate([], pin=position)
             for position, option in enumerate(self.roster.options)
-            for _ in range(min(self.held[option.pk], offers[position].seats))
+            for _ in range(min(self.roster.held[option.pk], offers[position].seats))
         ]
         return Problem(offers, self.candidates + held)
 
     @property
     def fingerprint(self) -> str:
         """Leaves out the numbers of classes, of which each run keeps its own."""
-        options = [(each.pk, each.least_size, each.greatest_size, self.held[each.pk]) for each in self.roster.options]
+        held = self.roster.held
+        options = [(each.pk, each.least_size, each.greatest_size, held[each.pk]) for each in self.roster.options]
         given = [options, [member.pk for member in self.members], self.candidates]
         return hashlib.sha256(json.dumps(given).encode()).hexdigest()
 
@@ -77,7 +77,7 @@ def solve(inputs: Inputs, plan: Plan) -> Verdicts:
     from apps.rounds.seating.solvers.best import seat_best
 
     caps = {inputs.roster.names[subject]: cap for subject, cap in plan.subject_caps.items()}
-    limits = None if plan.total_classes is None or inputs.held else ClassLimits(plan.total_classes, caps)
+    limits = None if plan.total_classes is None or inputs.roster.held else ClassLimits(plan.total_classes, caps)
     return Verdicts(problem, seat_best(problem, limits))
 
 

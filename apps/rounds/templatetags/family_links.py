@@ -1,5 +1,3 @@
-import re
-
 import segno
 from django import template
 from django.utils.html import format_html
@@ -15,11 +13,8 @@ QUIET_ZONE = 4  # modules of white around a QR code
 def qr_code(url: str) -> SafeString:
     # Any mask gives a valid code, and trying all eight is most of the work when a whole grade is printed.
     matrix = segno.make_qr(url, error="m", mask=2).matrix
-    path = "".join(
-        f"M{run.start() + QUIET_ZONE} {row + QUIET_ZONE}.5h{len(run[0])}"
-        for row, modules in enumerate(matrix)
-        for run in re.finditer(b"\x01+", modules)
-    )
+    rows = "".join(f"M{QUIET_ZONE} {QUIET_ZONE + at}.5{modules.decode()}" for at, modules in enumerate(matrix))
+    path = SafeString(rows.replace("\x01", "h1").replace("\x00", "m1 0"))  # Draw a dark module, and skip a light one.
     return format_html(
         '<svg class="qr" role="img" aria-label="{0}" width="112" height="112" viewBox="0 0 {1} {1}" '
         'shape-rendering="crispEdges"><rect width="{1}" height="{1}" fill="#fff"/><path stroke="#000" d="{2}"/></svg>',

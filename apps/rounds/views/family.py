@@ -54,11 +54,12 @@ def _answer(request: HttpRequest, entry: Entry) -> HttpResponse:
 
     sent = ("report" if "report" in request.POST else "wishes") if request.method == "POST" else None
     form = WishesForm(roster, member, request.POST if sent == "wishes" else None, is_required=True)
-    report = ReportForm(guide, member, request.POST if sent == "report" else None)
+    # With single electives, the wishes already say which subjects the student likes.
+    report = ReportForm(guide, member, request.POST if sent == "report" else None) if round.forms_classes else None
     with reporting(request):
         if form.is_valid() and form.save(Entry.Source.FAMILY, None):
             return redirect(f"{request.path}?saved")
-        if report.is_valid():
+        if report and report.is_valid():
             save_report(entry, report.marks, report.cleaned_data["favourites"], report.cleaned_data["study_field"])
             return redirect(f"{request.path}?reported#options")
     if round.takes_family_wishes:

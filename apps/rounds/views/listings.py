@@ -8,7 +8,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.rounds.forms.seats import ClassNamesForm
-from apps.rounds.guidance.guide import Guide
+from apps.rounds.guidance.guide import MOST_MARKED, Guide
 from apps.rounds.models import Allocation, Change, Option, Placement, Round
 from apps.rounds.publishing.classes import ClassList, Stray, find_strays
 from apps.rounds.roster import Member, Roster
@@ -25,15 +25,16 @@ def list_wishes(roster: Roster, members: list[Member], *, only_types: bool) -> L
     round, guides = roster.round, {}
 
     def read_only(page: Sequence[Member]) -> None:
-        guides.update(dict.fromkeys((member.pk for member in page), Guide(roster.about(page), in_full=False)))
+        guides.update(dict.fromkeys((member.pk for member in page), Guide(roster.about(page))))
 
     def url_of(member: Member) -> str:
         return reverse("rounds:type_wishes", args=[member.pk]) if only_types else roster.url_of(member)
 
     def tell_fit(member: Member) -> str | None:
         guide = guides[member.pk]
-        best = ", ".join(option.name for option in guide.best_options(member)[:3])
-        return (best or _("About equal")) if guide.has_fit(member) else None
+        best = guide.best_options(member)
+        names = ", ".join(option.name for option in best) if len(best) <= MOST_MARKED else ""
+        return (names or _("About equal")) if guide.has_fit(member) else None
 
     def tell_disagreements(member: Member) -> str:
         return " ".join(map(say, guides[member.pk].disagreements(member))) if member.takes_part else ""
@@ -52,11 +53,11 @@ def list_wishes(roster: Roster, members: list[Member], *, only_types: bool) -> L
     if round.is_published:
         columns.append(Column(_("Seat"), tell_seat, css="nowrap"))
     elif not only_types:
-        columns += [
-            Column(_("Best fit"), tell_fit, css="nowrap"),
-            Column(_("Interests, by the family"), lambda each: guides[each.pk].interests(each) or None, css="small"),
-            Column(_("Worth a talk"), tell_disagreements, css="small disagreements"),
-        ]
+        columns.append(Column(_("Best fit"), tell_fit, css="nowrap"))
+        if round.forms_classes:
+            heading = _("Interests, by the family")
+            columns.append(Column(heading, lambda each: guides[each.pk].interests(each) or None, css="small"))
+        columns.append(Column(_("Worth a talk"), tell_disagreements, css="small disagreements"))
     return Listing(_("Wishes"), columns, members, prepare=read_only)
 
 
@@ -121,7 +122,7 @@ def list_classes(round: Round, lists: Sequence[ClassList], names: ClassNamesForm
         Column(_("Class"), name_field, template=f"{CELLS}#class_name")
         if names
         else Column(_("Class"), "section", is_row_heading=True),
-        Column(_("Option"), "section.option"),
+        Column(round.words.option, "section.option"),
         Column(_("Class size"), css="number", template=f"{CELLS}#class_size"),
     ]
     if any(each.girls or each.boys for each in lists):

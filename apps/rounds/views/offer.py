@@ -27,7 +27,7 @@ def offer_page(request: StaffRequest, round_id: int) -> HttpResponse:
             for named, demand in zip(options.list_options(roster), options.count_demand(roster), strict=True)
         ],
         "students": len(members),
-        "seats": roster.count_seats_left(),
+        "seats": sum(map(roster.seats_left, roster.options)),
         "classes": sum(option.classes for option in roster.options),
         "earlier": [] if roster.round.is_published else roster.round.other_intakes(),
         "answered": sum(bool(member.wishes) for member in members),

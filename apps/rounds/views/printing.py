@@ -1,7 +1,5 @@
 """Pages for paper: the notice, wish forms and class lists."""
 
-from collections import Counter
-
 from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -26,13 +24,13 @@ FORMS_AT_ONCE = 200
 @allow(*STAFF)
 def notice(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = get_roster(request, round_id)
-    held = Counter(member.seat_id for member in roster.classmates)
     options = [each for each in list_options(roster) if each.option.classes]
     context = {
         "round": roster.round,
-        "options": [(each, max(each.option.seats - held[each.option.pk], 0)) for each in options],
+        "options": [(each, roster.seats_left(each.option)) for each in options],
         "groups": options[0].admissions.groups if options else [],
         "rule": describe_rule(roster),
+        "limit": roster.most_wishes,
     }
     return render(request, "rounds/print_notice.html", context)
 
@@ -67,6 +65,7 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
         "forms": forms,
         "is_private_site": not settings.PUBLIC_URL,
         "rule": describe_rule(roster),
+        "limit": roster.most_wishes,
         "filters": filters,
     }
     return render(request, "rounds/print_forms.html", context)

@@ -39,7 +39,7 @@ def seats_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "by_option": [(option, [each.outcomes.get(option.pk) for each in summaries]) for option in roster.options],
         "fingerprint": Inputs(round, roster).fingerprint if summaries and not round.is_published else None,
         "students": len(roster.members),
-        "seats": roster.count_seats_left(),
+        "seats": sum(map(roster.seats_left, roster.options)),
         "pinned": sum(member.is_pinned for member in roster.members),
         "is_later_intake": bool(roster.classmates),
         "lacking": lacking,
