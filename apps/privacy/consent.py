@@ -23,7 +23,7 @@ LOGGED = {
 
 
 @transaction.atomic
-def record_consent(school: School, answers: Mapping[int, str], actor: User) -> None:
+def record_consent(school: School, answers: Mapping[int, str], actor: User | None) -> None:
     """`answers` are by student id."""
     lock_school(school.pk)
     for consent, message in LOGGED.items():

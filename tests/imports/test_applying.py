@@ -217,6 +217,14 @@ def test_cells_are_deleted_when_discarded_forgotten_or_a_student_is_erased(uploa
     assert (abandon_pending(cast.other_school.pk), abandon_pending(cast.school.pk), Draft.objects.count()) == (0, 1, 0)
 
 
+def test_a_clock_that_is_years_ahead_discards_no_upload(upload, own_row, monkeypatch):
+    upload(gradebook(HEADER, own_row))
+    ahead = timezone.now() + timedelta(days=6 * 365)
+    monkeypatch.setattr(timezone, "now", lambda: ahead)
+    abandon_forgotten_imports()
+    assert Draft.objects.count() == 1
+
+
 def test_a_departments_list_waits_for_the_principal(upload, cast, own_row):
     visit = upload(gradebook(HEADER, own_row))
     with scope(school=cast.school.pk):

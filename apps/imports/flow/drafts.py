@@ -21,6 +21,7 @@ KEPT_FOR = {
     Import.State.DRAFT: timedelta(days=7),
     Import.State.HANDED_OVER: timedelta(days=30),
 }
+LONGEST_LULL = timedelta(days=180)
 
 
 def digest_national_id(number: str) -> str:
@@ -70,5 +71,8 @@ def abandon_pending(school_id: int) -> int:
 
 @hourly
 def abandon_forgotten_imports() -> None:
+    """Not while the clock is far past the latest upload of all: it is then more likely wrong than they are old."""
+    if not Import.everywhere.filter(uploaded_at__gt=timezone.now() - LONGEST_LULL).exists():
+        return
     for state, time in KEPT_FOR.items():
         abandon(Import.everywhere.filter(state=state, uploaded_at__lt=timezone.now() - time))

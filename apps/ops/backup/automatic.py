@@ -4,6 +4,7 @@ They hold students who may since have been erased, so they do not stay for ever.
 wrong clock cannot delete them: one goes only when enough newer ones exist.
 """
 
+import re
 from pathlib import Path
 
 from django.conf import settings
@@ -12,28 +13,38 @@ from django.utils import timezone
 from apps.ops import schema
 from apps.ops.backup.archive import DRAFT_SUFFIX, write_archive
 
+NAME = re.compile(r"(daily|before-upgrade|before-restore)(-(?P<number>\d{5}))?-\d{4}-\d\d-\d\d-\d{6}\.zip")
+
 
 def dated_name(prefix: str) -> str:
     return f"{prefix}-{timezone.localtime():%Y-%m-%d-%H%M%S}.zip"
 
 
 def back_up_before(event: str) -> Path:
-    return _back_up(f"before-{event}")
+    return _back_up(f"before-{event}-{_latest_number():05}")
 
 
 def back_up_daily() -> None:
     for draft in _folder().glob(f"*{DRAFT_SUFFIX}"):
         draft.unlink(missing_ok=True)
-    dailies = sorted(_folder().glob("daily-[0-9][0-9][0-9][0-9][0-9]-*.zip"))
-    has_todays = bool(dailies) and f"-{timezone.localdate()}-" in dailies[-1].name
+    latest = _latest_number()
+    has_todays = any(_folder().glob(f"daily-{latest:05}-{timezone.localdate()}-*.zip"))
     if has_todays or not settings.DAILY_BACKUPS or not schema.holds_data():
         return
-    number = int(dailies[-1].name.split("-")[1]) + 1 if dailies else 1
-    dailies.append(_back_up(f"daily-{number:05}"))
-    if outdated := dailies[: -settings.DAILY_BACKUPS]:
-        as_old = outdated[-1].stat().st_mtime
-        for file in [*outdated, *(each for each in _folder().glob("before-*.zip") if each.stat().st_mtime <= as_old)]:
+    _back_up(f"daily-{latest + 1:05}")
+    for file, number in _numbered().items():
+        if number <= latest + 1 - settings.DAILY_BACKUPS:
             file.unlink()
+
+
+def _numbered() -> dict[Path, int]:
+    """Each automatic backup, with the number of the latest daily one at its time. Version 0.1 wrote no number."""
+    matches = {file: NAME.fullmatch(file.name) for file in _folder().glob("*.zip")}
+    return {file: int(match["number"] or 0) for file, match in matches.items() if match}
+
+
+def _latest_number() -> int:
+    return max(_numbered().values(), default=0)
 
 
 def _back_up(prefix: str) -> Path:

@@ -47,9 +47,13 @@ def restore(file: Path, replace: bool) -> None:
     if restored.replaced_data:
         click.echo(f"What was here is saved in {restored.replaced_data}.")
     click.echo(f"Restored the site as it was on {timezone.localtime(restored.made):%Y-%m-%d at %H:%M}.")
-    if restored.erased_again:
-        click.echo(f"Students erased since then, and now erased again: {restored.erased_again}.")
+    if count := restored.repeated.erasures:
+        click.echo(f"Students erased since then, and now erased again: {count}.")
+    if count := restored.repeated.withdrawals:
+        click.echo(f"Consents withdrawn since then, and now withdrawn again: {count}.")
+    if count := restored.repeated.accounts:
+        click.echo(f"Accounts switched off since then, and now switched off again: {count}.")
     if not restored.knows_all_erasures:
         click.echo("No full record of later erasures was here: any student erased since then may be back.")
-    click.echo("Tell each principal, who should repeat any withdrawal of consent or switching off of an account.")
+        click.echo("Tell each principal, who should also check consents and accounts.")
     click.echo("Start the site with: nangkhieu serve")

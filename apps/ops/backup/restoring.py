@@ -12,8 +12,8 @@ from apps.db.planner import refresh_statistics
 from apps.ops import schema, secret
 from apps.ops.backup.archive import check_archive, load_archive
 from apps.ops.backup.automatic import back_up_before
+from apps.ops.backup.removals import Removals, Repeated, read_removals, repeat_removals
 from apps.ops.maintenance import all_or_nothing, maintenance_turn, refuse_while_site_runs
-from apps.privacy.erasure import erase_again
 from apps.schools.models import Erasure
 from config.environment import SECRET_VARIABLE
 
@@ -21,12 +21,12 @@ from config.environment import SECRET_VARIABLE
 class Restored(NamedTuple):
     made: datetime
     replaced_data: Path | None
-    erased_again: int
+    repeated: Repeated
     knows_all_erasures: bool
 
 
 def restore_archive(source: Path, *, replace: bool) -> Restored:
-    """All or nothing. Students whom the replaced database knew to be erased are erased again."""
+    """All or nothing. What was erased, withdrawn or switched off in the replaced database stays so."""
     contents = check_archive(source)
     if os.environ.get(SECRET_VARIABLE) and contents.secret_key != settings.SECRET_KEY:
         raise BadInput(
@@ -40,23 +40,17 @@ def restore_archive(source: Path, *, replace: bool) -> Restored:
             raise BadInput("This installation is not empty. Add --replace to replace its data.")
         refuse_while_site_runs()
         replaced_data = back_up_before("restore") if holds_data else None
-        erasures = _erasures() if holds_data and secret.is_databases_key(contents.secret_key) else None
+        is_same_site = holds_data and secret.is_databases_key(contents.secret_key)
+        removals = read_removals() if is_same_site else Removals()
         settings.SECRET_KEY = contents.secret_key
         if not os.environ.get(SECRET_VARIABLE):
             secret.stage_key(contents.secret_key)
         with all_or_nothing():
             load_archive(source)
-            erased_again = erase_again(erasures or [])
+            repeated = repeat_removals(removals)
             secret.record_key(contents.secret_key)
             refresh_statistics()
         secret.settle_key()
     # Version 0.1 kept no record of erasures, so some that followed a backup of its time may be unknown.
-    knows_all = erasures is not None and Erasure._meta.label_lower in contents.tables
-    return Restored(contents.made, replaced_data, erased_again, knows_all)
-
-
-def _erasures() -> list[Erasure] | None:
-    for model in schema.models_at(schema.applied_migrations()):
-        if model._meta.label == Erasure._meta.label:
-            return [Erasure(**row) for row in model._base_manager.values()]
-    return None
+    knows_all = is_same_site and Erasure._meta.label_lower in contents.tables
+    return Restored(contents.made, replaced_data, repeated, knows_all)

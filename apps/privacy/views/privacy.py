@@ -30,6 +30,7 @@ from apps.students.forms.school import by_id
 from apps.students.models import Student
 from apps.students.visibility import reach_of
 from apps.ui.downloads import download_workbook
+from apps.ui.listings import Column, Listing
 from apps.ui.pages import paginate
 
 SOON = timedelta(days=90)
@@ -136,12 +137,19 @@ def keeping(request: StaffRequest) -> HttpResponse:
         return redirect(start_job(erase_leavers, request.user, back_url=request.path, seen=request.POST["seen"][:64]))
     today, due = timezone.localdate(), retention.due_now(school)
     is_due = due.exists()
+    listed = due if is_due else retention.expired(school, form.initial["years"], today + SOON)
+    columns: list[Column[Student]] = [
+        Column(_("Full name"), "full_name", link=Student.get_absolute_url, is_row_heading=True),
+        Column(_("Student code"), "code"),
+        Column(_("Left on"), "left_on", key="left_on"),
+    ]
     context = {
         "form": form,
         "seen": retention.stamp(due) if is_due else "",
         "today": today,
         "leavers": Student.objects.exclude(left_on=None).count(),
-        "page": paginate(request, due if is_due else retention.expired(school, form.initial["years"], today + SOON)),
+        "students": Listing(_("Keeping leavers"), columns, listed),
+        "count": listed.count(),
         "soon": SOON.days,
     }
     return render(request, "privacy/retention.html", context)

@@ -1,5 +1,5 @@
-import os
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 from django.utils import timezone
@@ -15,17 +15,13 @@ TODAY = datetime(2027, 3, 1, 3, tzinfo=UTC)
 def chore_on(cast, settings, tmp_path, monkeypatch):
     """chore_on(day) does the hourly chore with the clock at that day, and gives the backups that there are then."""
 
-    def write_stand_in(target):
-        target.touch()
-        os.utime(target, (timezone.now().timestamp(),) * 2)
-
     def run(day):
         monkeypatch.setattr(timezone, "now", lambda: TODAY + timedelta(days=day))
         automatic.back_up_daily()
         return sorted(file.name.removesuffix("-100000.zip") for file in (tmp_path / "backups").iterdir())
 
     settings.DATA_DIR, settings.DAILY_BACKUPS = tmp_path, 3
-    monkeypatch.setattr(automatic, "write_archive", write_stand_in)
+    monkeypatch.setattr(automatic, "write_archive", Path.touch)
     return run
 
 
@@ -42,11 +38,20 @@ def test_a_wrong_clock_costs_no_more_than_one_day_does(chore_on, wrong_day):
     for day in (0, 1, 2):
         before = chore_on(day)
     automatic.back_up_before("upgrade")
-    assert chore_on(wrong_day)[:3] == ["before-upgrade-2027-03-03", *before[1:]]
+    assert chore_on(wrong_day)[:3] == ["before-upgrade-00003-2027-03-03", *before[1:]]
     for day in (3, 4, 5):
         after = chore_on(day)
-    assert after[-3:] == ["daily-00005-2027-03-04", "daily-00006-2027-03-05", "daily-00007-2027-03-06"]
-    assert len(after) <= 4
+    assert after == ["daily-00005-2027-03-04", "daily-00006-2027-03-05", "daily-00007-2027-03-06"]
+
+
+def test_a_clock_that_was_once_ahead_does_not_cost_a_later_upgrades_backup(chore_on, tmp_path):
+    for day in (6 * 365, 0, 1):
+        chore_on(day)
+    saved = automatic.back_up_before("upgrade")
+    (first_versions := tmp_path / "backups" / "before-upgrade-2026-09-01-080000.zip").touch()
+    (someones := tmp_path / "backups" / "before-the-holidays.zip").touch()
+    chore_on(2)
+    assert (saved.exists(), someones.exists(), first_versions.exists()) == (True, True, False)
 
 
 def test_a_site_takes_one_when_it_starts_and_removes_drafts(small_site):

@@ -6,12 +6,12 @@ from tests.ops.killing import run_until_killed
 from tests.support.services import wait_until
 
 DIGEST = """
-import hashlib, json
+import hashlib, json, msgspec
 from django.apps import apps
 from django.conf import settings
 for model in apps.get_models():
     if model.__module__.startswith("apps.") and model._meta.app_label not in ("jobs", "ops"):
-        rows = sorted(json.dumps(row, sort_keys=True, default=str) for row in model._base_manager.values())
+        rows = sorted(json.dumps(msgspec.to_builtins(row), sort_keys=True) for row in model._base_manager.values())
         print(model._meta.label, len(rows), hashlib.sha256("".join(rows).encode()).hexdigest())
 print(settings.SECRET_KEY)
 """

@@ -77,18 +77,41 @@ def test_a_restore_that_is_killed_leaves_the_old_site_or_the_new_with_its_key(em
     assert count_rows(site)["students_student"] == 375
 
 
-def test_a_student_erased_after_the_backup_is_erased_again(small_site, small_archive):
+def test_what_was_erased_withdrawn_or_switched_off_after_the_backup_stays_so(small_site, small_archive):
     erased = small_site.python("""
 from apps.privacy.erasure import erase_students
+from apps.schools.models import User
 from apps.students.models import Student
+Student.objects.filter(pk=Student.objects.filter(recommendations__isnull=False).last().pk).update(consent="withdrawn")
+User.objects.exclude(role="principal").update(is_active=False)
 student = Student.objects.first()
 erase_students(student.school, Student.objects.filter(pk=student.pk))
 print(student.pk)""")
     done = small_site.run("restore", small_archive, "--replace")
     assert "now erased again: 1." in done.stdout, done.stderr
+    assert "withdrawn again: 1." in done.stdout
     assert "may be back" not in done.stdout
+    withdrawn = "SELECT id FROM students_student WHERE consent = 'withdrawn'"
+    assert ask(small_site, f"SELECT count(*) FROM electives_recommendation WHERE student_id IN ({withdrawn})") == 0
+    assert ask(small_site, "SELECT count(*) FROM schools_user WHERE role = 'teacher' AND is_active") == 0
+    assert ask(small_site, "SELECT count(*) FROM schools_user WHERE role = 'department' AND is_active") > 0
     assert ask(small_site, f"SELECT count(*) FROM students_student WHERE id = {erased}") == 0
     assert count_rows(small_site)["students_student"] == 374
+
+
+def test_a_link_that_was_refused_after_the_backup_stays_dead(small_site, tmp_path):
+    people = """
+from apps.schools.accounts import answer_link, issue_link, link_tokens
+from apps.schools.models import User
+admin, principal = (User.objects.get(username=name) for name in ("department", "principal"))
+"""
+    token = small_site.python(f"{people}issue_link(principal, admin); print(link_tokens.make_token(principal))")
+    small_site.run("backup", tmp_path / "held.zip").check_returncode()
+    works = f"print(link_tokens.check_token(principal, {token!r}))"
+    refuse = "answer_link(principal, principal.links_issued, principal, approve=False)"
+    assert small_site.python(f"{people}{works}; {refuse}") == "True"
+    small_site.run("restore", tmp_path / "held.zip", "--replace").check_returncode()
+    assert small_site.python(people + works) == "False"
 
 
 def test_a_damaged_database_is_named_with_the_way_out(small_site, small_archive):
