@@ -82,7 +82,8 @@ def test_no_mark_is_counted_twice(admin, upload):
 def test_spellings_of_a_school_are_one_school_whose_type_follows_from_its_name(cast, admin, upload):
     names = ["Trường THPT Lê Lợi", "THPT LE LOI", "Lê Lợi", "TT GDNN-GDTX Sơn Hà", "THPT Chuyên Ba", "Bỏ Qua"]
     rows = [[f"Em {at}", name, 5] for at, name in enumerate(names * 10)]
-    page = upload(xlsx([["Họ và tên", "Trường", "Toán"], *rows]))
+    page = upload(xlsx([["Họ và tên", "Trường", "Toán"], *rows, ["Em Út", "TRƯỜNG THPT CHUYÊN BA", 5]]))
+    assert "4 Schools named" in page.text
     assert "Choose it" in page.confirm().text
     page.confirm({box_of(page, "Bỏ Qua"): ""}, grade="12")
     assert set(cast.department.schools.filter(staff=None).values_list("name", "kind", "level")) == {

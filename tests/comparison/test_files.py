@@ -66,6 +66,18 @@ def test_schools_are_added_from_a_spreadsheet_once(cast, admin, run_jobs, conten
     ]
 
 
+def test_a_list_of_schools_fills_in_what_known_schools_lack_and_overwrites_nothing(cast, admin, run_jobs):
+    cast.department.schools.create(name="THPT Một")
+    cast.department.schools.create(name="THPT Chuyên Ba", code="B3", kind="private", area="Xã C")
+    page = Upload(admin, run_jobs, "import_schools", xlsx(SCHOOLS))
+    assert "that they lacked: 1." in page.text
+    page.confirm()
+    assert list(cast.department.schools.order_by("pk").values_list("name", "code", "kind", "area"))[2:4] == [
+        ("THPT Một", "001", "private", "Xã A"),
+        ("THPT Chuyên Ba", "B3", "private", "Xã C"),
+    ]
+
+
 @pytest.mark.parametrize(
     ("rows", "message"),
     [

@@ -151,7 +151,7 @@ def test_other_scales_are_converted_and_kinds_never_pool(cast, admin):
     mark_each(students, [8] * 30, period=Period(YEAR, "1", "external"))
     row = rows_of(admin, "distribution")["Twenty"]
     assert (row["Mean"], row["0–<3.5"], row["5–<6.5"], row["8–10"]) == (near(6.483), "10 (0–<5)", "10 (5–<8)", 10)
-    assert rows_of(admin, "strictness")["Twenty"]["Report minus exam"] == near(6.483 - 4)
+    assert rows_of(admin, "strictness", exam=f"{YEAR}:1:external")["Twenty"]["Report minus exam"] == near(6.483 - 4)
     assert rows_of(admin, "strictness", exam=f"{YEAR}:1:final")["Twenty"]["Report minus exam"] == near(6.483 - 2)
 
 
@@ -160,6 +160,33 @@ def test_the_exam_is_one_that_has_the_subject(cast, admin):
     mark_each(students, [6] * 10, "physics", Period(YEAR, "1", "final"))
     mark_each(students, [3] * 10, "math", Period(YEAR, "1", "external"))
     assert rows_of(admin, "strictness", subject="physics")[cast.school.name]["Report minus exam"] == 2
+
+
+def test_report_marks_are_set_against_an_exam_that_most_sat_after_being_taught(cast, admin):
+    def gaps():
+        return [row["Report minus exam"] for row in list(rows_of(admin, "strictness").values())[1:]]
+
+    first, *others = [add_students(add_school(cast.department, name), 10) for name in "ABC"]
+    for students in (first, others[0]):
+        mark_each(students, [3] * 10, period=Period(YEAR, "1", "external"))
+    assert "No school has both" in text_of(admin.get(reverse("comparison:strictness")))
+    for students in (first, *others):
+        mark_each(students, [8] * 10)
+        mark_each(students, [6] * 10, period=Period(YEAR, "1", "final"))
+    mark_each(first, [7] * 10, period=Period(YEAR, "1", "external", "Khảo sát"))
+    assert gaps() == [2, 2, 2]
+    mark_each(others[0], [7] * 10, period=Period(YEAR, "1", "external", "Khảo sát"))
+    assert gaps() == [1, 1]
+
+
+def test_a_totals_share_that_would_count_a_few_is_a_bound_which_does_not_depend_on_them(cast, admin):
+    plant(cast.school, [4] * 20 + [7] * 80)
+    students = plant(cast.other_school, [4] * 3 + [9] * 97)
+    assert rows_of(admin)[PROVINCE]["5 or above (%)"] == "> 84"
+    mark_each(students, [4] * 9)
+    assert rows_of(admin)[PROVINCE]["5 or above (%)"] == "> 84"
+    mark_each(students, [4] * 10)
+    assert rows_of(admin)[PROVINCE]["5 or above (%)"] == 85
 
 
 def test_filters_years_and_schools_side_by_side(cast, admin):

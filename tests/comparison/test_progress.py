@@ -1,19 +1,28 @@
 """The ranking by progress finds what was planted in a school's teaching, and not whom it admitted."""
 
+from collections import defaultdict
+
 import numpy as np
 import pytest
 
 from apps.comparison.marks.progress import measure_progress, sum_pairs
 from apps.core.periods import Period
 from apps.students.models import Admission, AdmissionList
-from tests.comparison.province import HEADER, invent_province
+from tests.comparison.province import HEADER, PAPERS, SLOPE, invent_province
 from tests.comparison.support import Upload, add_school, plant, rows_of
 from tests.sheets.files import xlsx
 from tests.support.cast import YEAR
 
 
-def correlation(rows, column, planted):
-    return np.corrcoef([rows[name][column] for name in planted], list(planted.values()))[0, 1]
+def measure(province):
+    """Each school's math: by progress, by its mean, and by its mean less what its intake truly adds."""
+    places = {name: at for at, name in enumerate(province.effects)}
+    rows = [(places[row[2]], row[4], row[6]) for row in province.rows]
+    schools, later, entrance = map(np.array, zip(*rows, strict=True))
+    progress = measure_progress(dict(enumerate(sum_pairs(schools, len(places), entrance, later))))
+    means, intakes = (np.bincount(schools, marks) / np.bincount(schools) for marks in (later, entrance))
+    gains = np.array([each.gain for each in progress.values()])
+    return {"progress": gains, "mean": means, "oracle": means - SLOPE * intakes / PAPERS}
 
 
 def test_the_ranking_finds_the_effect_and_not_the_intake(admin, run_jobs):
@@ -24,9 +33,24 @@ def test_the_ranking_finds_the_effect_and_not_the_intake(admin, run_jobs):
         rows = rows_of(admin, subject=subject)
         assert (rows["THPT Số 1"]["Rank"], rows["THPT Số 20"]["Rank"]) == (1, 20)
         assert rows["THPT Số 1"]["Against like students elsewhere"] == "Clearly above"
-        assert correlation(rows, "Progress", province.effects) > 0.85 > 0 > correlation(rows, "Mean", province.effects)
-        assert correlation(rows, "Mean", province.intakes) > 0.9
     assert rows_of(admin, by="mean")["THPT Số 1"]["Rank"] > 10
+    found = {name: row["Progress"] for name, row in rows_of(admin, subject="math").items()}
+    assert [found[name] for name in province.effects] == pytest.approx(measure(province)["progress"], abs=0.00501)
+
+
+def test_progress_errs_little_more_than_one_who_knows_the_true_slope():
+    """Both have the luck of 100 students. Fitting a slope through 20 schools adds a 19th of the effects' variance.
+
+    That is 0.0012 here, beside the oracle's 0.007: under a tenth more error. A quarter allows for 30 draws' luck.
+    """
+    errors = defaultdict(list)
+    for seed in range(30):
+        province = invent_province(seed=seed, is_contrary=False)
+        for name, found in measure(province).items():
+            errors[name].append(np.var(found - list(province.effects.values())))
+    error = {name: np.sqrt(np.mean(squares)) for name, squares in errors.items()}
+    assert error["progress"] < 1.25 * error["oracle"]
+    assert error["progress"] < error["mean"] / 5
 
 
 @pytest.mark.parametrize("luck", [0, 0.5], ids=["true entrance marks", "lucky entrance marks"])

@@ -82,6 +82,14 @@ def test_teachers_see_their_own_students_and_no_marks_beyond_their_subject(cast,
     assert (row[:3], row[4:]) == (("HS002", cast.student_9b.full_name, "9B"), (None, None, None))
 
 
+def test_a_word_for_a_mark_is_not_shown_as_its_code(cast, failures, sign_in, run_jobs):
+    principal = sign_in(cast.principal)
+    run_warning(principal, run_jobs)
+    give_marks({cast.student: {"chemistry": "exempt"}}, Period(YEAR, "2"))
+    export = principal.get(reverse("studies:export", args=[Study.objects.get().pk]))
+    assert list(load_workbook(BytesIO(export.content)).active.values)[1][-1] == "Exempt"
+
+
 def test_more_flags_take_no_more_queries(cast, failures, sign_in, run_jobs):
     principal, counts = sign_in(cast.principal), []
     run_warning(principal, run_jobs)
@@ -142,6 +150,15 @@ def test_what_is_preselected_runs(cast, sign_in, run_jobs, terms_this_year):
     assert (choices["group"], choices["later"], choices["pass_mark"]) == (f"grade-{YEAR}-8", "0:2:average", "6.5")
     assert run_warning(client, run_jobs, **choices).context["catches"].failures >= 10
     assert "graded on its own inputs" in client.get(reverse("studies:new_warning"), {"later": "0:year:average"}).text
+
+
+def test_a_grade_that_the_school_no_longer_has_is_offered_once(cast, sign_in):
+    for year in (YEAR - 2, YEAR - 1):
+        students = add_cohort(cast.school, 40, year=year, grade=7)
+        for term in "12":
+            give_marks({each: {"math": 3 + at / 10} for at, each in enumerate(students)}, Period(year, term))
+    form = sign_in(cast.principal).get(reverse("studies:new_warning")).context["form"]
+    assert [prospect.group.year for prospect in form.prospects] == [YEAR - 1]
 
 
 def test_a_purity_that_is_already_met_is_explained(cast, failures, sign_in, run_jobs):

@@ -17,7 +17,7 @@ from apps.core.vietnamese import fold
 from apps.imports.gradebook import ADMISSION, Role
 from apps.imports.preview.labels import kind_labels, role_labels
 from apps.schools.models import Department, School
-from apps.schools.school_names import Directory, guess_kind
+from apps.schools.school_names import Directory, find_level, guess_kind
 from apps.schools.years import year_of_today
 from apps.sheets import column_letters
 from apps.students.subjects.catalogue import SUBJECTS
@@ -156,20 +156,25 @@ class SchoolsForm(forms.Form):
         self.known_names = [school.name for school in known]
         directory, students = Directory(known), outline.students_by_school
         self.rows = []
-        # The fullest spelling of a new school comes first, so that the others are taken for it.
-        for at, listed in enumerate(sorted(students, key=lambda name: (name.isascii(), -len(name), name))):
+        # A new school takes the commonest spelling that has accents and a level, and the others are taken for it.
+        best_first = sorted(students, key=lambda name: (name.isascii(), not find_level(name), -students[name], name))
+        for at, listed in enumerate(best_first):
             fits = directory.find_all(listed) or [directory.add(School(name=listed))]
             box = forms.TextInput(attrs={"list": "names", "autocomplete": "off", "aria-label": listed})
             name = fits[0].name if len(fits) == 1 else ""
             self.fields[f"school-{at}"] = NameField(max_length=200, required=False, initial=name, widget=box)
             if is_unknown := len(fits) > 1 or not fits[0].pk:
                 kinds = forms.Select(attrs={"aria-label": _("School type")})
-                field = forms.ChoiceField(choices=School.Kind.choices, initial=guess_kind(listed), widget=kinds)
-                self.fields[f"kind-{at}"] = field
-                field.required = False
+                self.fields[f"kind-{at}"] = forms.ChoiceField(
+                    choices=School.Kind.choices, required=False, initial=guess_kind(name or listed), widget=kinds
+                )
             kind = self[f"kind-{at}"] if is_unknown else None
             self.rows.append(SchoolRow(listed, students[listed], self[f"school-{at}"], kind, len(fits) > 1))
         self.rows.sort(key=lambda row: (not row.is_ambiguous, row.kind is None, fold(row.listed)))
+
+    @property
+    def named(self) -> int:
+        return len({row.name.initial or row.listed for row in self.rows})
 
     @property
     def new(self) -> int:

@@ -41,7 +41,8 @@ class ListedSchool(NamedTuple):
 
 class SchoolsPlan(NamedTuple):
     new: list[ListedSchool]
-    known: int  # how many the department has already, by name or code
+    completed: dict[int, ListedSchool]  # by id: known schools, with the code, type or area that they lacked
+    unchanged: int
     problems: list[Message]
 
 
@@ -53,13 +54,28 @@ class SchoolLists(FileKind[SchoolsPlan]):
 
     def plan(self, draft: Draft, content: list[Sheet], user: User) -> SchoolsPlan:
         listed, problems = read_school_list(content)
-        known = user.department.schools.values_list("name", "code")
-        names, codes = {name_key(name) for name, _code in known}, {code.casefold() for _name, code in known if code}
-        new = [each for each in listed if name_key(each.name) not in names and each.code.casefold() not in codes]
-        return SchoolsPlan(new, len(listed) - len(new), problems[:PROBLEMS_SHOWN])
+        stored = user.department.schools.values_list("pk", *ListedSchool._fields)
+        known = {row[0]: ListedSchool(*row[1:]) for row in stored}
+        by_name = {name_key(school.name): id for id, school in known.items()}
+        by_code = {school.code.casefold(): id for id, school in known.items() if school.code}
+        new, completed = [], {}
+        for each in listed:
+            has_code = by_code.get(each.code.casefold())
+            if not (id := by_name.get(name_key(each.name), has_code)):
+                new.append(each)
+                continue
+            # An exam list adds schools by name alone, and as public unless the name says otherwise.
+            school = known[id]._replace(
+                code=known[id].code or ("" if has_code else each.code),
+                kind=each.kind if known[id].kind == School.Kind.PUBLIC else known[id].kind,
+                area=known[id].area or each.area,
+            )
+            if school != known[id]:
+                completed[id] = school
+        return SchoolsPlan(new, completed, len(listed) - len(new) - len(completed), problems[:PROBLEMS_SHOWN])
 
     def effects(self, plan: SchoolsPlan) -> object:
-        return plan.new if plan.new and not plan.problems else None
+        return [*plan.new, *plan.completed.values()] if (plan.new or plan.completed) and not plan.problems else None
 
     def show(self, request: UserRequest, draft: Draft, plan: SchoolsPlan, context: dict[str, Any]) -> HttpResponse:
         levels, kinds = dict(School.Level.choices), dict(School.Kind.choices)
@@ -70,14 +86,16 @@ class SchoolLists(FileKind[SchoolsPlan]):
             Column(_("School type"), lambda school: kinds.get(school.kind)),
             Column(_("Area"), "area"),
         ]
-        context["schools"] = Listing(_("Schools"), columns, plan.new, page_size=None)
+        context["schools"] = Listing(_("Schools"), columns, [*plan.new, *plan.completed.values()], page_size=None)
         return super().show(request, draft, plan, context)
 
     def apply(self, plan: SchoolsPlan, draft: Draft, user: User, choices: QueryDict) -> str:
         lock_school_list(user.department_id)
         # Another admin may have added some while this one waited for the lock.
-        new = self.plan(draft, self.load(draft), user).new
-        School.objects.bulk_create(School(department=user.department, **school._asdict()) for school in new)
+        plan = self.plan(draft, self.load(draft), user)
+        School.objects.bulk_create(School(department=user.department, **school._asdict()) for school in plan.new)
+        completed = [School(pk=id, **school._asdict()) for id, school in plan.completed.items()]
+        School.objects.bulk_update(completed, ["code", "kind", "area"])
         return reverse("schools:school_list")
 
 

@@ -7,7 +7,9 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
+from django.utils.translation import gettext as _
 
 from apps.comparison.marks.figures import Figure
 from apps.core.marks import TOP_MARK
@@ -48,7 +50,8 @@ class Axis(NamedTuple):
 
 
 def draw_axis(axis: Axis) -> SafeString:
-    return _strip("axis", "".join(f'<text x="{axis.at(mark)}" y="15">{number(mark)}</text>' for mark in axis.ticks))
+    ticks = "".join(f'<text x="{axis.at(mark)}" y="15">{number(mark)}</text>' for mark in axis.ticks)
+    return format_html('<span class="visually-hidden">{}</span>{}', _("Chart"), _strip("axis", ticks))
 
 
 def draw_interval(

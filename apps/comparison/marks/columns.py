@@ -3,10 +3,11 @@
 from bisect import bisect
 from collections.abc import Callable, Iterable
 from dataclasses import replace
-from functools import partial
+from functools import lru_cache, partial
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
@@ -36,11 +37,6 @@ class Shaded(NamedTuple):
         return f"{self.text}\n{self.note}"
 
 
-class Badge(NamedTuple):
-    css: str
-    text: str
-
-
 class BandCell(NamedTuple):
     span: str
     students: str
@@ -60,10 +56,10 @@ def write_share_passed(figure: Figure) -> str | None:
 
 
 def share_passed(figure: Figure) -> float | str | None:
-    """In percent. Where one school's is hidden, a bound."""
+    """In percent. Where it is hidden, a bound."""
     if figure.share_passed is not None:
         return 100 * figure.share_passed
-    bound = bound_share_passed(figure) if figure.bands and figure.schools == 1 else None
+    bound = bound_share_passed(figure)
     return "{} {}".format(*bound) if bound else None
 
 
@@ -71,10 +67,6 @@ def write_upload(figure: Figure) -> str:
     if figure.is_complete:
         return _("Complete")
     return _("About %(percent)s%%") % {"percent": figure.upload} if figure.upload else _("Partial")
-
-
-def verdicts() -> dict[int, str]:
-    return {1: _("Clearly above"), 0: _("No clear difference"), -1: _("Clearly below")}
 
 
 def progress_side(line: Line) -> int | None:
@@ -114,15 +106,12 @@ def passed_column() -> Column[Line]:
 
 
 def upload_columns(*, is_shown: bool = True) -> list[Column[Line]]:
-    def text(line: Line) -> str | None:
-        return write_upload(line.figures[None]) if line.figures and line.school else None
-
-    def badge(line: Line) -> Badge:
+    def badge(line: Line) -> str:
         is_partial = line.figures and not line.figures[None].is_complete
-        return Badge("badge warning" if is_partial else "muted", text(line) or "")
+        return _badge("badge warning" if is_partial else "muted", _upload_of(None, line) or "")
 
-    on_page = [Column(_("Completeness"), badge, template=f"{CELLS}badge", only="page")] * is_shown
-    return [*on_page, Column(_("Completeness"), text, only="file")]
+    on_page = [Column(_("Completeness"), badge, only="page")] * is_shown
+    return [*on_page, Column(_("Completeness"), partial(_upload_of, None), only="file")]
 
 
 def mean_interval_columns(axis: Axis) -> list[Column[Line]]:
@@ -146,10 +135,11 @@ def progress_column() -> Column[Line]:
 def progress_columns(axis: Axis) -> list[Column[Line]]:
     """Those who are followed are counted only roughly, since they may be a few less than those with a mark."""
     ends = _of_progress(lambda progress: progress.interval)
+    followed = _of_progress(lambda progress: round_count(progress.students))
     return [
         Column(_("Entrance mark"), _of_progress(lambda progress: progress.entrance), key="entrance", decimals=1),
         progress_column(),
-        Column(_("Students followed, to the nearest ten"), _of_progress(_count_roughly), only="file"),
+        Column(_("Students followed, to the nearest ten"), followed, only="file"),
         *_interval_columns(ends, lambda ends: " … ".join(map(write_change, ends))),
         picture_column(axis, _of_progress(lambda each: draw_interval(axis, each.gain, each.interval, 0))),
         *_verdict_columns(_("Against like students elsewhere"), progress_side),
@@ -157,8 +147,10 @@ def progress_columns(axis: Axis) -> list[Column[Line]]:
 
 
 def picture_column(axis: Axis, picture: Callable[[Line], SafeString | None]) -> Column[Line]:
-    drawing = {"template": f"{CELLS}picture", "heading_template": f"{CELLS}axis", "css": "picture"}
-    return Column(draw_axis(axis), picture, only="page", **drawing)  # type: ignore[arg-type]
+    def cell(line: Line) -> str:
+        return picture(line) or ""
+
+    return Column(draw_axis(axis), cell, css="picture", only="page")
 
 
 def band_columns() -> list[Column[Line]]:
@@ -176,9 +168,7 @@ def band_columns() -> list[Column[Line]]:
                 return students if stop == at + 1 else f"{students} ({show_band(start, stop - 1)})"
         return None
 
-    columns: list[Column[Line]] = [
-        Column(_("Share of students"), of(None, draw_bands), template=f"{CELLS}picture", css="picture", only="page")
-    ]
+    columns: list[Column[Line]] = [Column(_("Share of students"), of(None, draw_bands), css="picture", only="page")]
     for at in range(BANDS):
         name = show_band(at)
         columns.append(Column(name, partial(cell, at), template=f"{CELLS}band", css=f"band band-{at}", only="page"))
@@ -213,15 +203,11 @@ def shaded_columns(which: Any, heading: str) -> list[Column[Line]]:
         _("Students"): lambda figure: figure.students,
         _("Schools"): lambda figure: figure.schools,
     }
-
-    def upload(line: Line) -> str | None:
-        return write_upload(line.figures[which]) if line.school and which in line.figures else None
-
     return [
         heat_column(heading, cell, str(which), order),
         Column(heading, of(which, lambda figure: figure.mean), decimals=DECIMALS, only="file"),
         *(Column(f"{heading}: {name}", of(which, read), decimals=2, only="file") for name, read in details.items()),
-        Column(f"{heading}: {_('Completeness')}", upload, only="file"),
+        Column(f"{heading}: {_('Completeness')}", partial(_upload_of, which), only="file"),
     ]
 
 
@@ -234,8 +220,13 @@ def _of_progress(read: Callable[[Progress], Any]) -> Callable[[Line], Any]:
     return lambda line: read(line.progress) if line.progress else None
 
 
-def _count_roughly(progress: Progress) -> int | None:
-    return round_count(progress.students)
+def _upload_of(which: Any, line: Line) -> str | None:
+    return write_upload(line.figures[which]) if line.school and which in line.figures else None
+
+
+@lru_cache(maxsize=128)
+def _badge(css: str, text: str) -> SafeString:
+    return format_html('<span class="{}">{}</span>', css, text)
 
 
 def _interval_columns(ends: Callable[[Line], Any], show: Callable[[Any], str]) -> list[Column[Line]]:
@@ -250,14 +241,11 @@ def _interval_columns(ends: Callable[[Line], Any], show: Callable[[Any], str]) -
 
 
 def _verdict_columns(heading: str, side_of: Callable[[Line], int | None]) -> list[Column[Line]]:
-    words: dict[int | None, str] = {None: "", **verdicts()}  # type: ignore[dict-item]
+    words = {None: "", 1: _("Clearly above"), 0: _("No clear difference"), -1: _("Clearly below")}
     looks = {1: "badge info", -1: "badge error"}
-
-    def badge(line: Line) -> Badge:
-        return Badge(looks.get(side_of(line) or 0, "muted small"), words[side_of(line)])
-
+    badges = {side: _badge(looks.get(side or 0, "muted small"), text) for side, text in words.items()}
     return [
-        Column(heading, badge, template=f"{CELLS}badge", only="page"),
+        Column(heading, lambda line: badges[side_of(line)], only="page"),
         Column(heading, lambda line: words[side_of(line)] or None, only="file"),
     ]
 

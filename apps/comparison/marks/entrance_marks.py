@@ -43,6 +43,13 @@ def is_about_entrance(text: str) -> bool:
     return bool(_ENTRANCE_WORDS.search(words(text)))
 
 
+def may_be_entrance_exam(period: Period) -> bool:
+    """An admission list's marks are kept as an outside exam of term 1, which need not have a name."""
+    return (period.term, period.kind) == (Term.FIRST, Kind.EXTERNAL) and (
+        not period.exam or is_about_entrance(period.exam)
+    )
+
+
 @scopes_disabled()
 def read_progress(part: Slice, figures: dict[str, dict[int, Figure]]) -> Progresses:
     """From the best source that has any. Two are never mixed, since their entrance marks may be on other scales."""
@@ -119,9 +126,9 @@ def _read_entrance_marks(admissions: QuerySet[Admission], later: Period) -> dict
     )
     papers = {}
     for student, year, name, marks in exam.values_list("student", "year", "exam", "marks"):
-        if name and not is_about_entrance(name):
+        if not may_be_entrance_exam(period := Period(year, Term.FIRST, Kind.EXTERNAL, name)):
             continue
-        if later == Period(year, Term.FIRST, Kind.EXTERNAL, name):
+        if period == later:
             return {}
         sat = [mark for paper in ENTRANCE_PAPERS if isinstance(mark := marks.get(paper), float | int)]
         if len(sat) == len(ENTRANCE_PAPERS):

@@ -38,6 +38,7 @@ class Figure:
     counts: Sequence[int] = ()  # in each official band; never shown, and unknown where the figure came in a file
     is_from_list: bool = False  # the department uploaded these marks itself
     schools: int = 1
+    least_passed: int = 0  # of a total whose share at the pass mark is hidden
     # Where several subjects are taken together, `students` counts marks, and this many people at least had them.
     people: int = 0
 

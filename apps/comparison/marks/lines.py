@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from apps.comparison.marks.figures import Figure, pool, side
 from apps.comparison.marks.progress import Progress
 from apps.comparison.marks.selection import SchoolFilter, SchoolInfo, with_grade
-from apps.comparison.marks.small_groups import pool_bands
+from apps.comparison.marks.small_groups import count_surely_passed, pool_bands
 from apps.ui.listings import Listing
 
 BySchool = Mapping[int, Figure]
@@ -61,6 +61,8 @@ def add_up(
             covered |= ids.intersection(by_school)
             if own[0].bands:
                 total.bands = pool_bands(own, is_whole_province=is_whole_province)
+                if total.share_passed is None:
+                    total.least_passed = sum(map(count_surely_passed, own))
     return Line(name, totals, covered=len(covered), out_of=len(covered | with_grade(schools, grade)))
 
 

@@ -1,6 +1,6 @@
 """The comparisons of marks beside the ranking, each as tables and what its page shows with them."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping, Sequence, Set
 from dataclasses import replace
 from typing import Any
 
@@ -9,12 +9,14 @@ from django.utils.translation import gettext as _
 from apps.comparison.marks import columns
 from apps.comparison.marks.charts import Axis, draw_gap, plot_trend
 from apps.comparison.marks.completeness import judge_uploads
+from apps.comparison.marks.entrance_marks import may_be_entrance_exam
 from apps.comparison.marks.lines import Line, Report, add_up, list_schools
-from apps.comparison.marks.queries import read_figures, read_school_ids, read_subjects
+from apps.comparison.marks.queries import read_figures, read_school_ids
 from apps.comparison.marks.selection import NAMES, SchoolFilter, Selection, grade_name
 from apps.comparison.marks.slices import Slice
 from apps.core.marks import DECIMALS
-from apps.core.periods import Kind, Term, year_label
+from apps.core.periods import Kind, Period, Term, year_label
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE
 from apps.ui.listings import Column, Listing
 
 # The least open to a school's own marking first.
@@ -68,22 +70,12 @@ def follow_years(chosen: Selection) -> Report:
 def check_strictness(chosen: Selection) -> Report:
     (subject, name), schools = chosen.choose_subject(), _filter_schools(chosen)
     report = chosen.period._replace(kind=Kind.AVERAGE.value, exam="")
-    exams = [
-        each
-        for each, grade in sorted(chosen.available)
-        if (each.year, grade) == (report.year, chosen.grade)
-        and each.kind in EXAM_KINDS
-        and subject in read_subjects(chosen.department_id, each, grade)
-    ]
-    if not exams:
+    part = chosen.slice([subject])
+    reports = read_figures(replace(part, period=report), judged=True)[report.year, subject]
+    if not (exams := {each: str(each) for each in _find_exams(chosen, part, reports.keys())}):
         return Report([], [name, *chosen.caption, *schools.caption], {"schools": schools})
-    exams.sort(key=lambda each: (each.term != report.term, EXAM_KINDS.index(Kind(each.kind)), each.term))
-    options = {each: str(each) for each in exams}
-    exam = chosen.filters.choose("exam", _("Exam mark"), options, chosen.period, key=lambda each: each.key)
-    reports, results = (
-        read_figures(replace(chosen.slice([subject]), period=each), judged=True)[each.year, subject]
-        for each in (report, exam)
-    )
+    exam = chosen.filters.choose("exam", _("Exam mark"), exams, chosen.period, key=lambda each: each.key)
+    results = read_figures(replace(part, period=exam), judged=True)[exam.year, subject]
     both = reports.keys() & results.keys()
     figures = {"report": {id: reports[id] for id in both}, "exam": {id: results[id] for id in both}}
     totals, lines = list_schools(schools, chosen.grade, figures)
@@ -142,6 +134,22 @@ def set_side_by_side(chosen: Selection) -> Report:
         )
     ]
     return Report(listings, caption, {"schools": schools})
+
+
+def _find_exams(chosen: Selection, part: Slice, reported: Set[int]) -> list[Period]:
+    """The year's exams that some of these schools sat, the best measure of the term's report marks first."""
+    sat = {
+        each: len(reported & read_school_ids(replace(part, period=each)))
+        for each, grade in sorted(chosen.available)
+        if (each.year, grade) == (chosen.period.year, chosen.grade) and each.kind in EXAM_KINDS
+    }
+
+    def drawbacks(exam: Period) -> tuple[bool, bool, bool, int]:
+        is_entrance = chosen.grade == FIRST_UPPER_GRADE and may_be_entrance_exam(exam)  # sat before any teaching
+        is_rare = 2 * sat[exam] <= max(sat.values())
+        return is_rare, is_entrance, exam.term != chosen.period.term, EXAM_KINDS.index(Kind(exam.kind))
+
+    return sorted((each for each in sat if sat[each]), key=drawbacks)
 
 
 def _filter_schools(chosen: Selection) -> SchoolFilter:

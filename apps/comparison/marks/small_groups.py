@@ -17,17 +17,12 @@ BANDS = len(EDGES) - 1
 CUTS = (PASS_CUT, *(cut for cut in range(1, BANDS) if cut != PASS_CUT))  # the most wanted first
 
 
-def merge_bands(counts: Sequence[int]) -> tuple[Band, ...]:
-    """One school's bands, with each that is too small joined to a neighbour."""
-    return _cut_bands(counts)
-
-
 def pool_bands(figures: Collection[Figure], *, is_whole_province: bool = False) -> tuple[Band, ...]:
     """Several schools' exact bands, cut only where taking away each school's own would leave no small group.
 
     Only the whole province may be cut where a school is not: two filters could differ by that one school.
     """
-    counts = [0] * BANDS
+    counts = [sum(band) for band in zip([0] * BANDS, *(each.counts for each in figures if each.counts), strict=True)]
     joined = []
     for figure in figures:
         for band in figure.bands:
@@ -35,8 +30,6 @@ def pool_bands(figures: Collection[Figure], *, is_whole_province: bool = False) 
                 joined.append((band, figure.counts))
             if not figure.counts:
                 counts[band.start] += band.students
-        for at, students in enumerate(figure.counts):
-            counts[at] += students
 
     def may_cut(start: int, cut: int, stop: int) -> bool:
         across = [(band, exact) for band, exact in joined if band.start < cut < band.stop]
@@ -48,10 +41,11 @@ def pool_bands(figures: Collection[Figure], *, is_whole_province: bool = False) 
         above = sum(sum(exact[cut : min(band.stop, stop)]) for band, exact in across)
         return min(below, above) >= FEWEST
 
-    return _cut_bands(counts, may_cut)
+    return merge_bands(counts, may_cut)
 
 
-def _cut_bands(counts: Sequence[int], may_cut: Callable[[int, int, int], bool] | None = None) -> tuple[Band, ...]:
+def merge_bands(counts: Sequence[int], may_cut: Callable[[int, int, int], bool] | None = None) -> tuple[Band, ...]:
+    """The official bands, with each that is too small joined to a neighbour."""
     edges, below = [0, BANDS], [0, *accumulate(counts)]
     for cut in CUTS:
         at = bisect(edges, cut)
@@ -64,11 +58,24 @@ def _cut_bands(counts: Sequence[int], may_cut: Callable[[int, int, int], bool] |
 
 
 def bound_share_passed(figure: Figure) -> tuple[str, int] | None:
-    """For one school whose share is hidden since so few are on one side of the pass mark: a sign and a percent."""
+    """Where the share is hidden since so few of a school are on one side of the pass mark: a sign and a percent."""
+    if figure.least_passed:
+        return ">", math.ceil(100 * figure.least_passed / figure.students) - 1
+    if figure.schools > 1 or not figure.bands:
+        return None
     few = math.ceil(100 * FEWEST / figure.students)
-    if figure.counts:
-        return (">", 100 - few) if sum(figure.counts[:PASS_CUT]) < FEWEST else ("<", few)
-    return (">", 100 - few) if figure.bands and PASS_CUT < figure.bands[0].stop < BANDS else None
+    return (">", 100 - few) if _has_few_failing(figure) else ("<", few) if figure.counts else None
+
+
+def count_surely_passed(figure: Figure) -> int:
+    """By what is shown of one school, so that a sum of these gives nothing away."""
+    if figure.share_passed is not None:
+        return round(figure.share_passed * figure.students)
+    return figure.students - FEWEST if _has_few_failing(figure) else 0
+
+
+def _has_few_failing(figure: Figure) -> bool:
+    return sum(figure.counts[:PASS_CUT]) < FEWEST if figure.counts else PASS_CUT < figure.bands[0].stop < BANDS
 
 
 def gives_away_leavers(first_term: int, second_term: int, year: int) -> bool:

@@ -15,6 +15,7 @@ from apps.comparison.files.aggregates import AggregatesFiles, remove_aggregates
 from apps.comparison.files.exam_lists import ExamLists
 from apps.comparison.files.school_lists import SchoolLists
 from apps.comparison.models import ExamList, SentFile
+from apps.core.vietnamese import fold
 from apps.imports.flow import FileKind, receive_files
 from apps.imports.flow.drafts import abandon
 from apps.imports.flow.pages import imports_of
@@ -112,16 +113,17 @@ def exam_list(request: UserRequest, list_id: int) -> HttpResponse:
     found = get_object_or_404(ExamList, pk=list_id, department=request.user.department_id)
     if not found.sent_at:
         return redirect(found.comparison_url or "comparison:data")
-    imports = Import.everywhere.filter(pk__in=found.import_ids).select_related("school").order_by("school__name")
+    imports = Import.everywhere.filter(pk__in=found.import_ids).select_related("school")
+    by_name = sorted(imports, key=lambda each: fold(str(each.school)))
     columns: list[Column[Import]] = [
-        Column(_("School"), "school.name", key="school", order=("school__name",), is_row_heading=True),
+        Column(_("School"), "school.name", key="school", is_row_heading=True),
         Column(_("State"), lambda each: each.get_state_display(), key="state"),
     ]
     context = {
         "exam_list": found,
-        "schools": Listing(_("Schools"), columns, imports, default_sort="-state"),
+        "schools": Listing(_("Schools"), columns, by_name, default_sort="-state"),
         "sent": len(found.import_ids),
-        "confirmed": imports.filter(state=Import.State.APPLIED).count(),
+        "confirmed": sum(each.state == Import.State.APPLIED for each in by_name),
     }
     return render(request, "comparison/sent_exam_list.html", context)
 

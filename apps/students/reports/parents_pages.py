@@ -32,8 +32,7 @@ class ParentsPage(NamedTuple):
 
 
 def parents_pages(report: Report, rows: Iterable[int]) -> list[ParentsPage]:
-    marks = report.marks
-    names = {group.school_class.pk: group.school_class.name for group in report.groups if group.school_class}
+    marks, names = report.marks, report.class_names
     judged, shown = cache(show_judged_mark), cache(show_mark)
     subjects = [
         (str(subject), subject, column) for subject, column in zip(report.subjects, report.columns, strict=True)

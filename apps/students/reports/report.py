@@ -112,6 +112,10 @@ class Report:
     def url(self) -> str:
         return report_url(self.period, self.group, _key(self.subject))
 
+    @cached_property
+    def class_names(self) -> dict[int, str]:
+        return {group.school_class.pk: group.school_class.name for group in self.groups if group.school_class}
+
     @property
     def is_of_part(self) -> bool:
         """Whether the grade has marks beyond this class's, to set beside them."""

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from functools import cache, partial
-from typing import Any
 
 import numpy as np
 from django.http import QueryDict
@@ -10,7 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
-from apps.core.marks import LEVELS, PASS_MARK, Mark, round_half_up, show_band, show_mark
+from apps.core.marks import LEVELS, PASS_MARK, Mark, mark_for_file, round_half_up, show_band, show_mark
 from apps.students.classes.groups import Group
 from apps.students.reports.charts import draw_bands
 from apps.students.reports.report import Line, Report
@@ -64,7 +63,6 @@ def summary_table(report: Report) -> Listing[Line]:
 def marks_table(report: Report) -> Listing[int]:
     """Its rows are places in the report's `marks`."""
     marks = report.marks
-    classes = {group.school_class.pk: group.school_class.name for group in report.groups if group.school_class}
     columns: list[Column[int]] = [
         Column(
             _("Full name"),
@@ -77,24 +75,24 @@ def marks_table(report: Report) -> Listing[int]:
         Column(_("Student code"), lambda row: marks.members[row].code, only="file"),
     ]
     if not report.group.school_class and len(set(marks.classes.tolist())) > 1:
-        columns.append(Column(_("Class"), lambda row: classes.get(marks.members[row].class_id), key="class"))
+        columns.append(Column(_("Class"), lambda row: report.class_names.get(marks.members[row].class_id), key="class"))
     shown = cache(show_judged_mark)
     for subject, column in zip(report.subjects, report.columns, strict=True):
-        heading, given = str(subject), partial(_mark_of, marks.cards, subject.key)
+        heading = str(subject)
         columns += [
             Column(
                 heading,
-                partial(_judged, given, marks.passes[:, column]),
+                partial(_judged, marks.cards, subject.key, marks.passes[:, column]),
                 key=f"mark-{subject.pk}",
                 order=_number_in(marks.numbers[:, column]),
                 show=lambda judged: shown(*judged),
                 css="number",
                 only="page",
             ),
-            Column(heading, partial(_for_file, given), only="file"),
+            Column(heading, partial(_for_file, marks.cards, subject.key), only="file"),
         ]
     if report.subject and marks.last_period:
-        last = partial(_for_file, partial(_mark_of, marks.last_cards, report.subject.key))
+        last = partial(_for_file, marks.last_cards, report.subject.key)
         change = _number_in(marks.changes[:, report.columns[0]])
         columns += [
             Column(str(marks.last_period), last, css="number"),
@@ -126,16 +124,12 @@ def show_judged_mark(mark: Mark, fails: bool) -> str:
     return format_html('<b class="failing">{}</b>', show_mark(mark)) if fails else show_mark(mark)
 
 
-def _mark_of(cards: list[dict[str, Mark]], subject: str, row: int) -> Mark | None:
-    return cards[row].get(subject)
+def _judged(cards: list[dict[str, Mark]], subject: str, passes: np.ndarray, row: int) -> tuple[Mark, bool] | None:
+    return None if (mark := cards[row].get(subject)) is None else (mark, bool(passes[row] == 0))
 
 
-def _judged(given: Callable[[int], Mark | None], passes: np.ndarray, row: int) -> tuple[Mark, bool] | None:
-    return None if (mark := given(row)) is None else (mark, bool(passes[row] == 0))
-
-
-def _for_file(given: Callable[[int], Mark | None], row: int) -> Any:
-    return show_mark(mark) if isinstance(mark := given(row), str) else mark
+def _for_file(cards: list[dict[str, Mark]], subject: str, row: int) -> Mark | None:
+    return mark_for_file(cards[row].get(subject))
 
 
 def _number_in(numbers: np.ndarray) -> Callable[[int], float | None]:

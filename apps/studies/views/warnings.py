@@ -25,8 +25,6 @@ from apps.studies.warnings.forms import ListSizeForm, WarningForm
 from apps.ui.downloads import Table
 from apps.ui.pages import paginate, render_page
 
-STUDENTS_PER_PAGE = 30
-
 
 @allow(*STAFF)
 def warning_list(request: StaffRequest) -> HttpResponse:
@@ -50,7 +48,7 @@ def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
     study, reach = find_study(request, study_id, kind=Study.Kind.WARNING), reach_of(request.user)
     watched, question, address = WatchList(study, request.school), study.warning, node_urls(study)
     named, year = watched.named_to(reach), watched.group.year
-    page = paginate(request, named, STUDENTS_PER_PAGE)
+    page = paginate(request, named)
     page.object_list = flags = watched.flags(list(page), reach)
     context = {
         "study": study,

@@ -103,14 +103,15 @@ class Suggestion:
 
 
 def find_prospects(school: School, groups: Iterable[Group]) -> list[Prospect]:
-    """A past year's grade is among them only if the school has no such grade now, which a warning would watch."""
+    """A past year's grade is among them only if the school has had no such grade since, which a warning would watch."""
     periods = MarkHistogram.objects.filter(numbers__gt=0, grade__gt=0).values_list("grade", "year", "term", "kind")
     stock = {(grade, Period(*period)): count for grade, *period, count in periods.annotate(Max("numbers"))}
     grades = [group for group in groups if not group.school_class and not group.is_admission_list]
+    latest = {group.grade: group.year for group in sorted(grades, key=lambda group: group.year)}
     prospects = (
         Prospect(group, tuple(each for each in grades if each.grade == group.grade and each.year <= group.year), stock)
         for group in grades
-        if group.year >= school.year or Group(school.year, group.grade) not in grades
+        if group.year >= min(school.year, latest[group.grade])
     )
     return [prospect for prospect in prospects if prospect.pairs]
 
