@@ -34,7 +34,7 @@ def tables_of(student: Student) -> list[Table]:
 def _without_empty_columns(table: Table) -> Table:
     columns = zip(table.header, *table.rows, strict=True)
     header, *rows = zip(*(each for each in columns if any(cell not in (None, "") for cell in each[1:])), strict=True)
-    return Table(table.title, header, rows)
+    return Table(table.title, header, [list(row) for row in rows])
 
 
 def _table(table: StudentTable, student: Student, names: SubjectNames) -> Table:

@@ -86,7 +86,7 @@ def test_options_are_ranked_with_the_outlook_in_each_subject_and_groups_in_words
     physics = outlooks["physics"]
     assert f"Physics{physics.expected:.1f} {physics.low:.1f}–{physics.high:.1f}" in options["TH1 Best fit"]
     assert "Closes C00 (Literature, History, Geography)" in options["TH1 Best fit"]
-    at_risk = [name for name, text in options.items() if "under 5: Geography, Economics and law" in text]
+    at_risk = [name for name, text in options.items() if "under 5: Geography" in text]
     assert outlooks["geography"].is_at_risk and at_risk == ["TH2", "TH3"]
 
 
@@ -150,7 +150,7 @@ def test_a_slip_ranks_the_combinations_and_gets_its_link_when_wishes_open(cast, 
     (section,) = read_page(principal, url).find_class("slip-round")
     assert [text_of(each) for each in section.iter("li")][::2] == [
         "TH1: Physics, Chemistry, Biology, Informatics. Best fit. Opens: A00, A01, B00, C01, D01, D07. Closes: C00.",
-        "TH3: Geography, Economics and law, Music, Fine arts. At risk: Geography, Economics and law. "
+        "TH3: Geography, Economics and law, Music, Fine arts. At risk: Geography. "
         "Opens: C00, D01. Closes: A00, A01, B00, C01, D07.",
     ]
     assert "B00 (Math, Chemistry, Biology)" in text_of(section) and token not in text_of(section)
@@ -173,7 +173,7 @@ def test_reported_marks_rank_the_options_and_are_marked_as_the_familys(intake, a
     give_advice(admitted[0], SCIENCES)
     page = report(**HUMANITIES)
     assert list(ranked(page))[-1] == "TH1" and "marks that the family reported" in page.text
-    assert "the school holds show a risk of a mark under 5 in Geography, Economics and law" in page.text
+    assert "the school holds show a risk of a mark under 5 in Geography." in page.text
     for url in (intake.entry(admitted[0]).get_absolute_url(), reverse("electives:student", args=[admitted[0].pk])):
         staff = read_page(principal, url)
         reported = text_of(staff.get_element_by_id("reported"))
