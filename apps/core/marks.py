@@ -81,11 +81,6 @@ def show_mark(mark: Mark | None) -> str:
     return f"{round_half_up(mark):.10g}".replace(".", pgettext("decimal separator", "."))
 
 
-def mark_for_file(mark: Mark | None) -> Mark | None:
-    """A number stays a number, and a word is in the reader's language."""
-    return show_mark(mark) if isinstance(mark, str) else mark
-
-
 def show_band(first: int, last: int | None = None) -> str:
     """An official band, or a run of them, by its marks: "5–<6.5"."""
     edges, stop = (0, *OFFICIAL_CUTS, TOP_MARK), (first if last is None else last) + 1

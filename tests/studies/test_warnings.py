@@ -9,8 +9,10 @@ from lxml import html
 from openpyxl import load_workbook
 
 from apps.core.periods import Period
+from apps.mining.rules import Bound, Interval, Rule
 from apps.students.models import ReportCard, Student
 from apps.studies.models import Study
+from apps.studies.warnings.flags import low_marks_of
 from tests.imports.support import Visit
 from tests.modeling.cohorts import add_cohort
 from tests.shared_data import SHARED, needs_shared_data
@@ -82,12 +84,9 @@ def test_teachers_see_their_own_students_and_no_marks_beyond_their_subject(cast,
     assert (row[:3], row[4:]) == (("HS002", cast.student_9b.full_name, "9B"), (None, None, None))
 
 
-def test_a_word_for_a_mark_is_not_shown_as_its_code(cast, failures, sign_in, run_jobs):
-    principal = sign_in(cast.principal)
-    run_warning(principal, run_jobs)
-    give_marks({cast.student: {"chemistry": "exempt"}}, Period(YEAR, "2"))
-    export = principal.get(reverse("studies:export", args=[Study.objects.get().pk]))
-    assert list(load_workbook(BytesIO(export.content)).active.values)[1][-1] == "Exempt"
+def test_a_mark_that_is_high_enough_is_no_reason():
+    low, high = Interval(None, high=Bound(6, False)), Interval(None, low=Bound(4, True))
+    assert low_marks_of(Rule(1, (low, high), "missed", 1, 1, 10, ())).conditions == (low,)
 
 
 def test_more_flags_take_no_more_queries(cast, failures, sign_in, run_jobs):

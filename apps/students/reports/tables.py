@@ -9,7 +9,7 @@ from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
-from apps.core.marks import LEVELS, PASS_MARK, Mark, mark_for_file, round_half_up, show_band, show_mark
+from apps.core.marks import LEVELS, PASS_MARK, Mark, round_half_up, show_band, show_mark
 from apps.students.classes.groups import Group
 from apps.students.reports.charts import draw_bands
 from apps.students.reports.report import Line, Report
@@ -129,7 +129,7 @@ def _judged(cards: list[dict[str, Mark]], subject: str, passes: np.ndarray, row:
 
 
 def _for_file(cards: list[dict[str, Mark]], subject: str, row: int) -> Mark | None:
-    return mark_for_file(cards[row].get(subject))
+    return show_mark(mark) if isinstance(mark := cards[row].get(subject), str) else mark
 
 
 def _number_in(numbers: np.ndarray) -> Callable[[int], float | None]:

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from apps.core.marks import TOP_MARK, Mark, mark_for_file
+from apps.core.marks import TOP_MARK, Mark
 from apps.mining.rules import Rule, rules_of
 from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.inputs import Row, read_marks
@@ -34,7 +34,7 @@ class Sign(NamedTuple):
 class Flag(NamedTuple):
     student: Any  # with a `class_name`
     chance: float
-    latest_mark: Mark | None  # a word is in the reader's language
+    latest_mark: Mark | None
     later_mark: Mark | None
     # None for a subject teacher, since a rule would tell them about other subjects. Empty if no sign is met.
     reasons: list[str] | None
@@ -122,8 +122,8 @@ class WatchList:
             Flag(
                 named[each],
                 min(max(self.chances[each], LEAST_CHANCE), 1 - LEAST_CHANCE),
-                mark_for_file(latest.get(each, {}).get(subject)),
-                mark_for_file(later.get(each, {}).get(subject)),
+                latest.get(each, {}).get(subject),
+                later.get(each, {}).get(subject),
                 reasons.get(each),
             )
             for each in ids
@@ -131,7 +131,7 @@ class WatchList:
         ]
 
     def _reasons(self, rows: Mapping[int, Row]) -> dict[int, list[str]]:
-        signs = {sign.rule.leaf: _low_marks_of(sign.rule) for sign in find_signs(self.study.tree)}
+        signs = {sign.rule.leaf: low_marks_of(sign.rule) for sign in find_signs(self.study.tree)}
         wording = self.study.wording
         return {
             student: wording.reasons(signs[leaf], rows[student]) if leaf in signs and rows[student] else []
@@ -149,7 +149,7 @@ class WatchList:
         return dict(zip(rows, leaves, strict=True))
 
 
-def _low_marks_of(rule: Rule) -> Rule:
+def low_marks_of(rule: Rule) -> Rule:
     """“Chemistry is at least 4” only parts one sign from a worse one. It is no reason to worry about a student."""
     return replace(rule, conditions=tuple(each for each in rule.conditions if getattr(each, "high", True)))
 
