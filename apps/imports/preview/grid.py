@@ -94,13 +94,20 @@ def draw_rows(plan: Plan, table: Table, sheet: Sheet, rows: Sequence[int]) -> li
         if record.row in wanted:
             records[record.row].append(record)
     problems = {(p.row, p.column): p for p in reversed(plan.problems) if p.sheet == table.sheet and p.row in wanted}
+    sources = {
+        (subject, record.period, record.kind): record
+        for own in records.values()
+        for record in own
+        for subject in record.marks
+    }
+    columns = {key: find_source(table, record, key[0]) for key, record in sources.items()}
     drawn = []
     for row in rows:
         marks = {
             column.index: _draw_mark(plan, record, subject, mark)
             for record in records[row]
             for subject, mark in record.marks.items()
-            if (column := find_source(table, record, subject))
+            if (column := columns[subject, record.period, record.kind])
         }
         cells = [
             _note(marks.get(column.index) or _draw_plain(column, sheet.rows[row]), problems.get((row, column.index)))
