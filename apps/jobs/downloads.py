@@ -12,7 +12,7 @@ from django.utils.module_loading import import_string
 
 from apps.core.messages import BadInput, Message
 from apps.jobs.kinds import hourly, job_kind
-from apps.jobs.models import JobFile, Lane
+from apps.jobs.models import Job, JobFile, Lane
 from apps.jobs.queueing import start_job
 from apps.jobs.running import Run
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest
@@ -52,6 +52,12 @@ def export(run: Run) -> None:
     with run.finishing():
         JobFile.objects.create(job=run.job, name=f"{workbook.name}.xlsx", content=content)
         run.result_url = reverse("jobs:file", args=[run.job.pk])
+
+
+def forget_exports(school_id: int) -> None:
+    """For when a student's data goes. An export under way may have read it already, and so starts afresh."""
+    Job.objects.filter(school=school_id, kind=export.name, state__in=Job.ACTIVE).update(state=Job.State.QUEUED)
+    JobFile.objects.filter(job__school=school_id).delete()
 
 
 @hourly

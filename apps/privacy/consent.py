@@ -6,7 +6,7 @@ from django.db import transaction
 
 from apps.db.locks import lock_school
 from apps.electives.models import Comment, Recommendation
-from apps.jobs.models import JobFile
+from apps.jobs.downloads import forget_exports
 from apps.privacy import log_events
 from apps.rounds.models import FamilyReport
 from apps.schools.audit import Topic, log_each
@@ -35,7 +35,7 @@ def record_consent(school: School, answers: Mapping[int, str], actor: User | Non
         log_each(school, actor, Topic.PRIVACY, [(student_id, message) for student_id in ids])
         if consent == Consent.WITHDRAWN and ids:
             remove_advice(ids)
-            JobFile.objects.filter(job__school=school).delete()  # An export may hold their advice.
+            forget_exports(school.pk)
 
 
 def remove_advice(student_ids: Collection[int]) -> None:

@@ -15,7 +15,7 @@ from apps.db.locks import lock_school
 from apps.imports.drafts import blank_erased_rows
 from apps.imports.flow.drafts import abandon_pending
 from apps.imports.models import Import, StudentChange
-from apps.jobs.downloads import export
+from apps.jobs.downloads import export, forget_exports
 from apps.jobs.models import Job
 from apps.privacy import log_events
 from apps.schools.access import school_scope
@@ -60,6 +60,7 @@ def erase_students(school: School, students: QuerySet[Student]) -> int:
         entries.update(student_id=None, message=log_events.ENTRY_ERASED()._asdict())
         Student.objects.filter(pk__in=batch).delete()
     if ids:
+        forget_exports(school.pk)
         _blank_ended_jobs(school)
         blank_erased_rows(school)
         transaction.on_commit(_empty_journal, robust=True)
@@ -158,7 +159,7 @@ def _words(text: str) -> list[str]:
 
 
 def _blank_ended_jobs(school: School) -> None:
-    """An export may list them, a refusal may quote a cell, and an address may hold a search."""
+    """A refusal may quote a cell, and an export or an address may hold a search."""
     ended = Job.objects.filter(school=school).exclude(state__in=Job.ACTIVE)
     ended.filter(Q(state=Job.State.FAILED) | Q(kind=export.name)).delete()
     for name in ("back_url", "result_url"):

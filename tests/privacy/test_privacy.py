@@ -9,14 +9,18 @@ from django_scopes import scope
 from apps.electives.log_events import ADVICE_ACCEPTED
 from apps.electives.models import Comment, Recommendation
 from apps.imports.models import Draft, Import
+from apps.jobs import downloads
 from apps.jobs.kinds import CHORES
-from apps.privacy.erasure import erase_again
+from apps.jobs.models import Job, JobFile
+from apps.jobs.running import run_job
+from apps.privacy.erasure import erase_again, erase_on_request
 from apps.privacy.log_events import STUDENT_ERASED
 from apps.schools.audit import Topic, log_each
 from apps.schools.erasures import ErasedStudents
 from apps.schools.models import AuditEntry, Erasure
 from apps.students.log_events import CODE_GIVEN
 from apps.students.models import ReportCard, Student
+from apps.ui.downloads import write_workbook
 from tests.electives.support import give_advice
 from tests.imports.support import Visit, gradebook
 from tests.privacy.support import comment_on, enter_round, tables_holding
@@ -223,6 +227,25 @@ def test_the_notice_prints_in_either_language_or_both(cast, sign_in):
         screen = Screen(sign_in(cast.teacher), "privacy:notice", language=language)
         assert screen.page.xpath("//article/@lang") == wanted
         assert ("Ai được xem" in screen.text, "Who sees it" in screen.text) == ("vi" in wanted, "en" in wanted)
+
+
+def test_an_export_under_way_leaves_out_a_student_who_is_erased_meanwhile(cast, sign_in, monkeypatch):
+    def write_and_erase(tables):
+        content = write_workbook(tables)
+        for student in Student.objects.filter(pk=cast.student.pk):
+            erase_on_request(student, cast.principal)
+        return content
+
+    monkeypatch.setattr(downloads, "ROWS_IN_A_REQUEST", -1)
+    monkeypatch.setattr(downloads, "write_workbook", write_and_erase)
+    client = sign_in(cast.principal)
+    client.get(reverse("students:export"))
+    job = Job.objects.get()
+    run_job(job.pk)
+    assert not JobFile.objects.exists()
+    run_job(job.pk)
+    rows = str(sheets_of(client.get(reverse("jobs:file", args=[job.pk]), {"download": ""})))
+    assert cast.student.full_name not in rows
 
 
 @pytest.fixture
