@@ -43,7 +43,7 @@ class Batch(NamedTuple):
     leaders: np.ndarray  # (5, rows)
 
 
-@kernel()
+@kernel(reorders=True)
 def blend(
     plan: Plan,
     x: np.ndarray,
