@@ -7,8 +7,8 @@ from django.utils import timezone
 
 from apps.core.periods import year_label
 from apps.demo.pupils import APTITUDES, COMBINATIONS, Pupil
-from apps.rounds.guidance.family_reports import GRADE_9_SUBJECTS, save_report
-from apps.rounds.models import Entry, Option, Round
+from apps.rounds.guidance.family_reports import save_report, subjects_to_report
+from apps.rounds.models import Entry, Option, Round, StudyField
 from apps.rounds.offer.options import USUAL_COMBINATIONS
 from apps.rounds.publishing.classes import publish, split_into_classes
 from apps.rounds.roster import Roster
@@ -31,7 +31,7 @@ def add_round(principal: User) -> None:
     round = _start(school, principal)
     open_wishes(round, principal, timezone.localdate() + timedelta(days=14) if is_under_way else None)
     _invent_wishes(round, principal, random, share=0.9 if is_under_way else 0.98)
-    if round.is_for_admitted:
+    if round.forms_classes:
         _invent_reports(round, random)
     if not is_under_way:
         _finish(round, principal)
@@ -83,9 +83,11 @@ def _invent_wishes(round: Round, principal: User, random: Random, share: float) 
 
 
 def _invent_reports(round: Round, random: Random) -> None:
-    """A few families add their child's marks of grade 9, and favourite subjects."""
+    """A few families add favourite subjects, a field of study and, where the school has none, the marks of grade 9."""
+    fields = list(StudyField.objects.filter(school=round.school).values_list("pk", flat=True))
     for entry in round.entries.select_related("round__school").order_by("pk")[::REPORTS_ONE_IN]:
-        save_report(entry, Pupil(random).marks(GRADE_9_SUBJECTS), random.sample(COMBINATIONS[0], 2), None)
+        marks = Pupil(random).marks(subjects_to_report(round))
+        save_report(entry, marks, random.sample(random.choice(COMBINATIONS), 2), random.choice(fields))
 
 
 def _finish(round: Round, principal: User) -> None:

@@ -201,9 +201,9 @@ class Roster:
         return round_half_up(sum(counted) / len(counted), 2) if 0 < len(counted) == len(subjects) else None
 
     def earned_score(self, member: Member) -> float | None:
-        if self.round.score == Round.Score.MARKS:
-            return self.average(member, self.score_subjects)
-        return self.admitted(member).total if self.round.score == Round.Score.ENTRANCE else None
+        if self.round.score == Round.Score.ENTRANCE:
+            return self.admitted(member).total
+        return self.average(member, self.score_subjects) if self.round.score == Round.Score.MARKS else None
 
     def score(self, member: Member) -> float | None:
         if member.student_id not in self._scores:
@@ -215,6 +215,8 @@ class Roster:
     def missing_marks(self, member: Member) -> list[str]:
         """The names of what the student lacks for their score, for ties, and for the entry rules of their wishes."""
         has_no_score = self.score(member) is None and self.round.score != Round.Score.LOT
+        if not (has_no_score or self.round.tie_subjects or self._with_rules):
+            return []
         needed = [*self.score_subjects] if has_no_score and self.round.score == Round.Score.MARKS else []
         lacking = [str(self.round.get_score_display())] if has_no_score and not needed else []
         if member.given_score is None:
@@ -255,13 +257,10 @@ class Roster:
         return min(self.round.most_wishes, len(self.open_options))
 
     def candidate(self, member: Member) -> Candidate:
-        return Candidate(
-            wishes=[self.positions[wish] for wish in member.wishes],
-            score=self.score(member),
-            barred=[self.positions[option.pk] for option in self.barred(member)],
-            pin=self.positions[member.seat_id] if member.is_pinned and member.seat_id else None,
-            fit=self.fit(member),
-        )
+        wishes = [self.positions[wish] for wish in member.wishes]
+        barred = [self.positions[option.pk] for option in self.barred(member)] if self._with_rules else []
+        pin = self.positions[member.seat_id] if member.is_pinned and member.seat_id else None
+        return Candidate(wishes, self.score(member), barred, pin, self.fit(member))
 
     @cached_property
     def taken(self) -> Counter[int | None]:

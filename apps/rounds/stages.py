@@ -6,7 +6,7 @@ from datetime import date
 from random import SystemRandom
 
 from django.db import transaction
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Count, QuerySet
 from django.utils import timezone
 
 from apps.core.messages import BadInput
@@ -110,27 +110,20 @@ def newcomers(round: Round) -> QuerySet[Student]:
 
 
 def is_list_outdated(round: Round) -> bool:
-    choosers = _choosers(round)
-    has_newcomers = choosers.exclude(pk__in=round.entries.values("student")).exists()
-    return has_newcomers or round.entries.filter(_leaving(choosers) | _returning(choosers)).exists()
-
-
-def _leaving(choosers: QuerySet[Student]) -> Q:
-    return Q(is_withdrawn=False) & ~Q(student__in=choosers)
-
-
-def _returning(choosers: QuerySet[Student]) -> Q:
-    return Q(has_left=True, student__in=choosers)
+    choosers = set(_choosers(round).values_list("pk", flat=True))
+    listed = set(round.entries.filter(has_left=False).values_list("student", flat=True))
+    gone = listed - choosers
+    return not choosers <= listed or round.entries.filter(student__in=gone, is_withdrawn=False).exists()
 
 
 def update_entries(round: Round) -> None:
     """Enter the newcomers, free the seats of those who have left, and take back those who have returned."""
     with changing(round, *UNPUBLISHED):
         add_entries(round, newcomers(round).values_list("pk", flat=True))
-        round.entries.filter(_leaving(_choosers(round))).update(
+        round.entries.filter(is_withdrawn=False).exclude(student__in=_choosers(round)).update(
             is_withdrawn=True, has_left=True, seat=None, section=None, is_pinned=False, may_overfill=False
         )
-        round.entries.filter(_returning(_choosers(round))).update(is_withdrawn=False, has_left=False)
+        round.entries.filter(has_left=True, student__in=_choosers(round)).update(is_withdrawn=False, has_left=False)
         if round.state != State.OFFER:
             _fix_score_subjects(round)
 

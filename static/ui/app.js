@@ -19,6 +19,12 @@ document.addEventListener("htmx:responseError", ({ detail }) => {
   const kinds = { 401: "signed-out", 403: "refused", 404: "refused", 413: "too-large", 507: "disk-full" };
   showFailure(kinds[detail.xhr.status] ?? "server");
 });
+// A poll goes on while the page that it was sent to loads, and would send the window there again and again.
+document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
+  if (detail.xhr.getResponseHeader("HX-Redirect") && detail.elt.matches("[hx-trigger^=every]")) {
+    detail.elt.addEventListener("htmx:confirm", (event) => event.preventDefault());
+  }
+});
 document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) toast().hidden = true;
 });

@@ -159,7 +159,7 @@ def publish_classes(page):
 
 def answer_a_parent(page):
     open_menu(page, "Học sinh")
-    page.get_by_label("Tìm theo tên hoặc mã").fill("dang thi hoa")
+    page.get_by_role("searchbox").fill("dang thi hoa")
     expect(page.locator("#results tbody tr")).to_have_count(1)
     follow(page, GIFTED)
     follow(page, "Tư vấn chọn môn")

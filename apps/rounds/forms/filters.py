@@ -8,13 +8,10 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.vietnamese import fold
 from apps.rounds.roster import Member, Roster
 from apps.students.classes.groups import class_order
-from apps.ui.filters import FilterForm
-from apps.ui.forms import NameField
+from apps.students.filters import SearchForm
 
 
-class MemberFilter(FilterForm):
-    q = NameField(label=_("Search by name or code"), max_length=150, widget=forms.SearchInput)
-
+class MemberFilter(SearchForm):
     def narrow(self, roster: Roster, members: Sequence[Member]) -> list[Member]:
         """Those whom the search box and the choice of class ask for."""
         names = sorted(set(roster.class_names.values()), key=class_order)

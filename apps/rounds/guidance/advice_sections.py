@@ -1,6 +1,7 @@
 """What rounds add to a student's page of advice and to their slip: the options ranked, and the family's link."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 from django.http import HttpRequest
 from django.template.loader import render_to_string
@@ -30,17 +31,14 @@ def draw_sections(request: HttpRequest, students: Sequence[Student], year: int, 
         guide = Guide(Roster(round, ids))
         if not guide.roster.open_options:
             continue
-        draw = _slip_drawer(request, guide) if on == "slip" else _page_drawer(guide)
+        draw = _slip_drawer(request, guide) if on == "slip" else partial(_draw_on_page, guide)
         drawn |= {member.student_id: draw(member) for member in guide.roster.members}
     return drawn
 
 
-def _page_drawer(guide: Guide) -> Callable[[Member], SafeString]:
-    def draw(member: Member) -> SafeString:
-        context = {"round": guide.roster.round, "url": guide.roster.url_of(member)}
-        return render_to_string("rounds/_advice_section.html", context | {"ranking": show_ranking(guide, member)})
-
-    return draw
+def _draw_on_page(guide: Guide, member: Member) -> SafeString:
+    context = {"round": guide.roster.round, "url": guide.roster.url_of(member), "ranking": show_ranking(guide, member)}
+    return render_to_string("rounds/_advice_section.html", context)
 
 
 def _slip_drawer(request: HttpRequest, guide: Guide) -> Callable[[Member], SafeString]:

@@ -82,9 +82,10 @@ class Guide:
         """The contenders that are about as good as the best, and free of risk if any is. None if all options are."""
         if not (fits := self._fits_by_option(member)):
             return []
-        contenders, risky = sorted(self._contenders(member), key=lambda each: -fits[each.pk]), self._at_risk(member)
+        contenders = sorted(self._contenders(member), key=lambda option: -fits[option.pk])
         best = [option for option in contenders if fits[contenders[0].pk] - fits[option.pk] < CLEAR_GAP / 2]
-        best = [option for option in best if risky.isdisjoint(option.subjects)] or best
+        if len(best) > 1 and (risky := self._at_risk(member)):
+            best = [option for option in best if risky.isdisjoint(option.subjects)] or best
         return best if len(best) < len(self.roster.within_reach(member)) else []
 
     def rank(self, member: Member) -> list[RankedOption]:
@@ -147,7 +148,7 @@ class Guide:
                 yield Message("{option} fits clearly better than the first wish.", option=best.name)
         if member.student_id not in self.reports:
             return
-        if (field := self.study_field(member)) and field.name in self.options[first.pk].admissions.closed_fields:
+        if (field := self.study_field(member)) and first.pk in self._closing_field(member):
             yield Message("The first wish closes the intended field of study, {field}.", field=field.name)
         favourites = self.favourites(member)
         if favourites and set(favourites).isdisjoint(first.subjects):
@@ -162,10 +163,13 @@ class Guide:
 
     def _closing_field(self, member: Member) -> set[int]:
         """The ids of the open options that close the student's intended field."""
-        if not (field := self.study_field(member)):
-            return set()
-        named = (self.options[option.pk] for option in self.roster.open_options)
-        return {each.option.pk for each in named if field.name in each.admissions.closed_fields}
+        return self._closing[field.name] if (field := self.study_field(member)) else set()
+
+    @cached_property
+    def _closing(self) -> dict[str, set[int]]:
+        named = [self.options[option.pk] for option in self.roster.open_options]
+        names = (field.name for field in self.roster.study_fields.values())
+        return {name: {each.option.pk for each in named if name in each.admissions.closed_fields} for name in names}
 
     def _at_risk(self, member: Member) -> set[str]:
         return {subject for subject, outlook in self.outlooks(member).items() if outlook.is_at_risk}

@@ -62,9 +62,8 @@ class Inputs:
     @property
     def fingerprint(self) -> str:
         """Leaves out the numbers of classes, of which each run keeps its own."""
-        held = self.roster.held
-        options = [(each.pk, each.least_size, each.greatest_size, held[each.pk]) for each in self.roster.options]
-        given = [options, [member.pk for member in self.members], self.candidates]
+        options = [(each.pk, each.least_size, each.greatest_size) for each in self.roster.options]
+        given = [options, [member.pk for member in self.members], self.candidates, *sorted(self.roster.held.items())]
         return hashlib.sha256(json.dumps(given).encode()).hexdigest()
 
 

@@ -12,14 +12,7 @@ from apps.rounds.forms.offer import OpeningForm
 from apps.rounds.guidance.guide import Guide
 from apps.rounds.publishing.workbooks import Export
 from apps.rounds.roster import Member
-from apps.rounds.views.common import (
-    get_roster,
-    get_round,
-    log_export,
-    render_step,
-    send_export,
-    typed_rounds,
-)
+from apps.rounds.views.common import get_roster, get_round, log_export, render_step, send_export, typed_rounds
 from apps.rounds.views.listings import list_wishes
 from apps.rounds.wishes.file_import import Wishes
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
