@@ -271,6 +271,11 @@ def test_lists_side_by_side_keep_their_own_marks_though_their_headers_differ():
     assert told(book, "name", "marks") == [("Lê Văn An", {"math": 5}), ("Vũ Thị Hà", {"math": 8, "literature": 9})]
 
 
+def test_a_wide_page_that_repeats_the_names_is_one_list():
+    book = read("TT|Mã HS|Họ tên|Toán|TT|Họ tên|Văn\n1|A1|Lê Văn An|5|1|Lê Văn An|9")
+    assert told(book, "code", "marks") == [("A1", {"math": 5, "literature": 9})]
+
+
 @pytest.mark.parametrize(
     ("text", "gender"),
     [

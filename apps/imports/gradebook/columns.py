@@ -2,23 +2,27 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Callable, Collection, Mapping, Sequence
-from itertools import compress, groupby, pairwise, takewhile
-from math import isclose
-from statistics import fmean
+from collections.abc import Collection, Mapping, Sequence
+from itertools import pairwise, takewhile
 
-from apps.core.marks import TOP_MARK, read_number, read_word_mark
+from apps.core.marks import TOP_MARK, read_number
 from apps.core.periods import Kind
 from apps.core.vietnamese import fold, squeeze, words
 from apps.imports.gradebook.cells import is_mark
-from apps.imports.gradebook.headings import PIECE, is_run_of_grades, read_heading, split_words
+from apps.imports.gradebook.headings import PIECE, read_heading, split_words
+from apps.imports.gradebook.mark_columns import (
+    Samples,
+    mostly,
+    settle_components_of,
+    settle_mark_columns,
+    settle_results,
+)
 from apps.imports.gradebook.national_ids import is_national_id
 from apps.imports.gradebook.parts import ADMISSION, Column, ColumnChoice, Context, Part
-from apps.imports.gradebook.titles import TERM, find_term, find_year, read_term_cell
+from apps.imports.gradebook.titles import TERM, find_year, read_term_cell
 from apps.sheets.finding import pick_name_roles
 from apps.sheets.lost_letters import is_spoiled_name
-from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role, find_role
-from apps.students.subjects.aliases import OTHER_LANGUAGE
+from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
 
 _FAMILY_NAME = re.compile(
     "nguyen|tran|le|pham|hoang|huynh|phan|vu|vo|dang|bui|do|ho|ngo|duong|ly|dinh|truong|trinh|lam|mai|cao|dao|doan|ha"
@@ -26,15 +30,8 @@ _FAMILY_NAME = re.compile(
 )
 # Left out by themselves, but also used as the heading above a run of subjects.
 _OVER_SUBJECTS = re.compile("ketqua|(diem|d)?(tb|trungbinh)")
-_WEIGHTS = {f"{word}{at}": part for word in ("heso", "hs") for at, part in enumerate(list(Part)[:3], start=1)}
-_TERM_RUNS = re.compile("(i ii|k1 k2)( cn| nam| canam)?|1 2 (cn|nam|canam)")
 _WEEKDAY = re.compile(r"t(hu)?[2-7]|cn|chunhat")
-_RESULT = re.compile(
-    r"(xeploai|xl|ketqua|kq|(muc|ketqua)?danhgia|(kq)?dg|nhanxet)(m?hk|hock[yi]|mon|cn|canam)?[12i]{0,2}"
-)
 _PROGRAMS_KEY = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNORECASE)
-_COMPONENTS = {"natural_science": {"physics", "chemistry", "biology"}, "history_geography": {"history", "geography"}}
-Samples = Sequence[Sequence[str]]  # each column's first filled cells
 
 
 def identify_columns(
@@ -42,7 +39,7 @@ def identify_columns(
 ) -> list[Column]:
     columns = [_read_stack(index, stack, subjects) for index, stack in enumerate(stacks)]
     for column in columns:
-        column.is_numeric = _mostly(samples[column.index], lambda text: read_number(text) is not None)
+        column.is_numeric = mostly(samples[column.index], lambda text: read_number(text) is not None)
         column.is_hidden = column.index in hidden
         column.is_piece = bool(PIECE.search(split_words(column.lowest_heading)))
     _settle_attendance(columns)
@@ -50,22 +47,20 @@ def identify_columns(
     _settle_hidden(columns)
     _settle_names(columns, samples)
     _settle_birth_dates(columns)
-    _settle_groups(columns)
-    _settle_parts(columns, samples)
-    _settle_unknown_parts(columns, subjects)
-    _settle_subjects(columns, subjects)
-    _settle_numbered_tests(columns)
-    _settle_components(columns, samples)
+    settle_mark_columns(columns, samples, subjects)
     return columns
 
 
-def split_side_by_side(columns: list[Column]) -> list[list[Column]]:
+def split_side_by_side(columns: list[Column], samples: Samples) -> list[list[Column]]:
     """A long list may go on to the right, from its first heading again."""
     headers = [squeeze(column.lowest_heading) for column in columns]
     first = next(filter(None, headers), None)
     starts = [at for at, header in enumerate(headers) if header == first and not (at and headers[at - 1] == first)]
     blocks = [columns[start:stop] for start, stop in pairwise([0, *starts[1:], len(columns)])]
-    return blocks if all(any(column.role in IDENTITY_ROLES for column in block) for block in blocks) else [columns]
+    people = [{tuple(samples[each.index]) for each in block if each.role in IDENTITY_ROLES} for block in blocks]
+    # A wide page repeats its students' names beside further marks.
+    are_alike = len({tuple(squeeze(each.header) for each in block if each.header) for block in blocks}) == 1
+    return blocks if all(people) and (are_alike or not set.intersection(*people)) else [columns]
 
 
 def infer_kind(columns: Sequence[Column]) -> str | None:
@@ -83,13 +78,13 @@ def infer_kind(columns: Sequence[Column]) -> str | None:
 
 def fit_to_context(columns: Sequence[Column], samples: Samples, context: Context, is_about_other_things: bool) -> None:
     """In an admission list, the class and school are those that the student comes from."""
-    _settle_results(columns, samples, "subject" in context)
+    settle_results(columns, samples, "subject" in context)
     if is_about_other_things and "subject" not in context:
         for column in columns:
             if column.role is Role.MARK and (not column.subject or squeeze(column.lowest_heading) in ("cn", "td")):
                 column.role = Role.IGNORED
     is_admission = context.get("kind") == ADMISSION
-    _settle_components_of(context.get("subject", ""), columns)
+    settle_components_of(context.get("subject", ""), columns)
     roles = {column.role for column in columns}
     for column in columns:
         if column.role is Role.TOTAL and Role.MARK not in roles and "subject" in context and not is_admission:
@@ -126,10 +121,6 @@ def apply_choices(columns: list[Column], choices: Mapping[str, ColumnChoice]) ->
         if column.role in seen and column.role not in (Role.MARK, Role.BIRTH_DATE, Role.UNKNOWN):
             column.role = Role.IGNORED
         seen.add(column.role)
-
-
-def _mostly(texts: Sequence[str], test: Callable[[str], object]) -> bool:
-    return 2 * sum(map(bool, map(test, texts))) > len(texts)
 
 
 def _read_stack(index: int, stack: list[str], subjects: Mapping[str, str]) -> Column:
@@ -190,97 +181,32 @@ def _settle_hidden(columns: list[Column]) -> None:
             column.role = Role.IGNORED
 
 
-def _settle_results(columns: Sequence[Column], samples: Samples, has_subject: bool) -> None:
-    """In a subject that is only passed or failed, the column of its rating stands where an average would."""
-    for column in columns:
-        heading = column.lowest_heading if _RESULT.fullmatch(squeeze(column.lowest_heading)) else column.header
-        is_rating = column.role in (Role.IGNORED, Role.UNKNOWN) and _RESULT.fullmatch(squeeze(heading))
-        if not is_rating or column.is_hidden or not _mostly(samples[column.index], _is_pass_or_fail):
-            continue
-        marks = [each for each in columns if each.role is Role.MARK]
-        term = "year" if squeeze(heading).endswith("cn") else find_term(heading) or column.term
-        own = [each for each in marks if each.subject == column.subject and each.term in (term, None)]
-        has_numbers = any(each.is_numeric or each.part is Part.AVERAGE for each in own)
-        is_of_one_subject = column.subject or not any(each.subject for each in marks)
-        if is_of_one_subject and not has_numbers and (own or column.subject or has_subject):
-            column.role, column.part, column.term = Role.MARK, Part.AVERAGE, term
-
-
-def _settle_components(columns: list[Column], samples: Samples) -> None:
-    """KHTN beside physics, chemistry and biology may be their mean, or one test of which they are the pieces."""
-
-    def mean(column: Column) -> float:
-        return fmean([number for number in map(read_number, samples[column.index]) if number is not None] or [0])
-
-    marks = [column for column in columns if column.role is Role.MARK]
-    is_exam = any(column.role is Role.CANDIDATE for column in columns)
-    for column in marks:
-        # Over its three parts, it is lower secondary's own subject.
-        is_mean = column.part is Part.AVERAGE and "·" not in column.header
-        others = {each.subject for each in marks if is_exam or (is_mean and not each.part)}
-        components = _COMPONENTS.get(column.subject or "", set())
-        pieces = [each for each in marks if each.subject in components and each.term == column.term]
-        if len(pieces) > 1 and mean(column) > 0 and isclose(sum(map(mean, pieces)), mean(column), rel_tol=0.1):
-            for piece in pieces:
-                piece.role = Role.IGNORED
-        elif components and components <= others:
-            column.role = Role.IGNORED
-
-
-def _settle_components_of(subject: str, columns: Sequence[Column]) -> None:
-    """Under a title that names natural science, Lý, Hóa and Sinh are pieces of its mark."""
-    named = [column for column in columns if column.role is Role.MARK and column.subject]
-    if len(named) < 2 or not {column.subject for column in named} <= _COMPONENTS.get(subject, set()):
-        return
-    sums = [each for each in columns if each.role is Role.TOTAL or squeeze(each.header) in ("diem", "tb", "dtb", "tbm")]
-    for column in named:
-        column.role, column.subject, column.is_piece = Role.IGNORED if sums else Role.MARK, None, True
-    for column in sums[-1:]:
-        column.role, column.part = Role.MARK, None
-
-
-def _settle_numbered_tests(columns: list[Column]) -> None:
-    """Beside regular marks of no term, GK1 counts the mid-term tests, as TX1 does those, and names no term."""
-    marks = [column for column in columns if column.role is Role.MARK]
-    for subject in {column.subject for column in marks if column.part is Part.REGULAR and not column.term}:
-        own = [column for column in marks if column.subject == subject]
-        terms = {column.term for column in own if column.part is Part.FINAL}
-        tests = [column for column in own if column.part in (Part.MIDTERM, Part.FINAL)]
-        if len(terms) > 1:
-            continue
-        # Where the average names the final test's term too, all are of that term.
-        is_named = any(column.term in terms for column in own if column.term and column.part in (Part.AVERAGE, None))
-        for column in own:
-            if column in tests or (column.part is Part.REGULAR and not column.term):
-                column.term = next(iter(terms)) if is_named else None
-
-
 def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
     is_only_subject = sum(column.role is Role.MARK for column in columns) == 1
     for column, texts in zip(columns, samples, strict=True):
         key, lowest = squeeze(column.header), squeeze(column.lowest_heading)
-        holds_words = not column.is_numeric and _mostly(texts, lambda text: not is_mark(text))
-        if column.role in (Role.UNKNOWN, Role.MARK) and _mostly(texts, is_national_id):
+        holds_words = not column.is_numeric and mostly(texts, lambda text: not is_mark(text))
+        if column.role in (Role.UNKNOWN, Role.MARK) and mostly(texts, is_national_id):
             column.role = Role.NATIONAL_ID
         elif key == "ho" and texts:
             column.role, column.subject = (Role.FAMILY_NAME, None) if holds_words else (Role.MARK, "chemistry")
-        elif key == "sinh" and _mostly(texts, re.compile(r"\d+[-/]\d+[-/]\d+|\d{4}").fullmatch):
+        elif key == "sinh" and mostly(texts, re.compile(r"\d+[-/]\d+[-/]\d+|\d{4}").fullmatch):
             column.role, column.subject = Role.BIRTH_DATE, None
-        elif column.role is Role.UNKNOWN and _mostly(texts, lambda text: len(text) < 25 and TERM.match(words(text))):
+        elif column.role is Role.UNKNOWN and mostly(texts, lambda text: len(text) < 25 and TERM.match(words(text))):
             column.role = Role.TERM
         elif column.role is Role.GENDER and column.is_numeric and not set(texts) <= {"0", "1"}:
             column.role = Role.UNKNOWN  # GT is also giải tích
-        elif key == "nienkhoa" and not _mostly(texts, find_year):
+        elif key == "nienkhoa" and not mostly(texts, find_year):
             column.role = Role.IGNORED  # all the years of a course
         elif column.subject and len(lowest) < 3 and texts and holds_words:
             column.role, column.subject = Role.IGNORED, None  # TD is also thi đua, and CN chủ nhiệm
         elif key == "td" and not column.is_numeric and squeeze(columns[column.index - 1].header) in ("hk", "hl"):
             column.role, column.subject = Role.IGNORED, None
-        elif key == "cn" and is_only_subject and _mostly(texts, lambda text: (read_number(text) or 0) > TOP_MARK):
+        elif key == "cn" and is_only_subject and mostly(texts, lambda text: (read_number(text) or 0) > TOP_MARK):
             column.role, column.subject = Role.UNKNOWN, None  # cân nặng
         elif column.role is Role.MARK and not column.is_numeric and any(fold(text) in ("t", "tot") for text in texts):
             column.role = column.role if column.subject else Role.IGNORED  # Only conduct is rated tốt.
-        elif column.role is Role.CODE and _mostly(texts, _PROGRAMS_KEY.fullmatch):
+        elif column.role is Role.CODE and mostly(texts, _PROGRAMS_KEY.fullmatch):
             has_other = sum(each.role in (Role.CODE, *NAME_ROLES) for each in columns) > 1
             column.role = Role.IGNORED if has_other else Role.CODE
         elif lowest == "ts" and column.is_numeric:
@@ -288,7 +214,7 @@ def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
         elif column.role is Role.NAME and column.is_numeric:
             column.role = Role.CODE
         elif (
-            lowest == "hk" and column.role is Role.TERM and not _mostly(texts, read_term_cell) and not column.is_numeric
+            lowest == "hk" and column.role is Role.TERM and not mostly(texts, read_term_cell) and not column.is_numeric
         ):
             column.role = Role.IGNORED  # hạnh kiểm
         elif column.role is Role.TERM and column.is_numeric and not all(map(str.isdigit, texts)):
@@ -302,7 +228,7 @@ def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
 def _settle_names(columns: list[Column], samples: Samples) -> None:
     if not any(column.role in NAME_ROLES for column in columns):
         for column in columns:
-            if column.role is Role.UNKNOWN and _mostly(samples[column.index], _is_vietnamese_name):
+            if column.role is Role.UNKNOWN and mostly(samples[column.index], _is_vietnamese_name):
                 column.role = Role.NAME
                 break
     for name in columns:
@@ -323,15 +249,15 @@ def _settle_spanned(name: Column, following: list[Column], samples: Samples) -> 
         texts = samples[column.index]
         if {fold(text) for text in texts} == {"nam", "nu"}:
             column.role = Role.GENDER
-        elif _mostly(texts, lambda text: text.replace(" ", "").isalpha() and text.lower() != "x"):
+        elif mostly(texts, lambda text: text.replace(" ", "").isalpha() and text.lower() != "x"):
             pieces.append(column)
         elif column.role is Role.NAME or column.index == name.index + 1:
             column.role = Role.IGNORED
-    if len(pieces) == 2 and not _mostly(samples[name.index], lambda text: " " in text):
+    if len(pieces) == 2 and not mostly(samples[name.index], lambda text: " " in text):
         name.role, pieces[0].role, pieces[1].role = Role.FAMILY_NAME, Role.MIDDLE_NAME, Role.GIVEN_NAME
         return
     for piece in pieces:
-        is_given = piece is pieces[0] and _mostly(samples[piece.index], str.isalpha)
+        is_given = piece is pieces[0] and mostly(samples[piece.index], str.isalpha)
         piece.role = Role.GIVEN_NAME if is_given else Role.IGNORED
 
 
@@ -347,102 +273,3 @@ def _settle_birth_dates(columns: list[Column]) -> None:
         if [squeeze(column.lowest_heading).removesuffix("sinh") for column in run] == ["ngay", "thang", "nam"]:
             for column in run:
                 column.role = Role.BIRTH_DATE
-
-
-def _settle_groups(columns: list[Column]) -> None:
-    """The columns under one subject may be its terms, its grades, or the parts of a test beside their sum."""
-    for above, group in groupby(columns, lambda column: column.header.rpartition("·")[0]):
-        run = list(group)
-        if not above or not run[0].subject:
-            continue
-        if not run[0].part and _TERM_RUNS.fullmatch(" ".join(squeeze(column.lowest_heading) for column in run)):
-            for column, term in zip(run, ("1", "2", "year"), strict=False):
-                column.term = term
-        elif not run[0].part and is_run_of_grades([column.lowest_heading for column in run]):
-            for column in run:
-                column.grade = int(column.lowest_heading)
-        elif totals := [column for column in run if find_role(column.lowest_heading) is Role.TOTAL]:
-            for column in run:
-                if column is not totals[-1] and column.subject == totals[-1].subject:
-                    column.role = Role.IGNORED
-
-
-def _settle_parts(columns: list[Column], samples: Samples) -> None:
-    weights = {
-        column.index: _WEIGHTS[key]
-        for column in columns
-        for text in column.header.split("·")
-        if (key := squeeze(text.partition("(")[0]).removeprefix("diem")) in _WEIGHTS and column.role is not Role.IGNORED
-    }
-    for column in columns:
-        # A subject's only weight is how much it counts in a total.
-        has_others = sum(each.subject == column.subject for each in columns if column.index in weights) > 1
-        if column.index in weights and (has_others or not column.subject):
-            column.role, column.part = Role.MARK, column.part or weights[column.index]
-        elif column.role is Role.UNKNOWN and column.is_numeric and PIECE.fullmatch(words(column.header)):
-            has_sum = any(
-                each.role in (Role.TOTAL, Role.MARK) and not PIECE.fullmatch(words(each.header)) for each in columns
-            )
-            column.role = Role.UNKNOWN if has_sum else Role.MARK
-    for left, right in pairwise(columns):
-        lowest, left_lowest = right.lowest_heading, left.lowest_heading
-        if squeeze(left_lowest) == "m" and (left.role is Role.UNKNOWN or left.subject) and right.part is Part.REGULAR:
-            left.role, left.subject, left.part, left.term = Role.MARK, right.subject, Part.REGULAR, right.term  # miệng
-        if left.role is Role.TERM and right.part is Part.AVERAGE and columns[left.index - 1].is_numeric:
-            is_after_marks = columns[left.index - 1].role in (Role.MARK, Role.UNKNOWN) and not right.subject
-            if is_after_marks and left.is_numeric and not set(samples[left.index]) <= {"1", "2"}:
-                left.role, left.part = Role.MARK, Part.FINAL  # the term's test, though all its marks are whole
-        holds_marks = left.role is Role.MARK
-        if squeeze(lowest) == "cn" and not left.subject and find_term(left_lowest) == "2":
-            right.role, right.subject, right.term = left.role, None, "year"
-        elif holds_marks and left.part in (Part.REGULAR, Part.MIDTERM):
-            if samples[right.index] and not (right.is_numeric or _mostly(samples[right.index], _is_pass_or_fail)):
-                continue
-            if not lowest:
-                right.role, right.subject, right.part, right.term = Role.MARK, left.subject, left.part, left.term
-            elif squeeze(lowest).removeprefix("diem") in ("hk", "hocky", "hocki", "thi"):
-                right.role, right.subject, right.part, right.term = Role.MARK, left.subject, Part.FINAL, left.term
-
-
-def _settle_unknown_parts(columns: list[Column], subjects: Mapping[str, str]) -> None:
-    """Beside a subject's marks, a column with a heading of the teacher's own is not that subject's average."""
-    grouped = [column for column in columns if column.role is Role.MARK and column.subject and "·" in column.header]
-    are_known = [
-        bool(each.part or each.term) or read_heading(each.lowest_heading, subjects).role is Role.MARK
-        for each in grouped
-    ]
-    with_known = {column.subject for column in compress(grouped, are_known)}
-    for column, is_known in zip(grouped, are_known, strict=True):
-        if not is_known and column.subject in with_known:
-            column.role = Role.UNKNOWN
-
-
-def _is_pass_or_fail(text: str) -> bool:
-    return read_word_mark(text) in ("pass", "fail", "exempt")
-
-
-def _settle_subjects(columns: list[Column], subjects: Mapping[str, str]) -> None:
-    marks = [column for column in columns if column.role is Role.MARK]
-    with_subject = [column for column in marks if column.subject]
-    # In one subject's gradebook, CN is the whole year.
-    if [squeeze(column.lowest_heading) for column in with_subject] == ["cn"] and any(c.term or c.part for c in marks):
-        with_subject[0].subject, with_subject[0].term = None, "year"
-    for column in with_subject:
-        if column.subject == "technology" and [each for each in marks if each.term] == [column] != marks:
-            column.term = None if squeeze(column.header).endswith("cn") else column.term  # công nghiệp
-        # Beside literature, NV is the wish by which a student was admitted.
-        if squeeze(column.header) == "nv" and [each.subject for each in with_subject].count("literature") > 1:
-            column.role = Role.IGNORED
-    named = {column.subject for column in marks} - {None}
-    last_grade = max((column.grade or 0 for column in marks), default=0)
-    has_parts = any(column.part is Part.REGULAR and not column.subject for column in marks)
-    heads_groups = any(column.part and column.subject for column in marks)
-    for column in marks:
-        if column.subject == OTHER_LANGUAGE:
-            column.subject = "second_language" if "foreign_language" in named else "foreign_language"
-        elif named and not column.subject and (heads_groups or not has_parts):
-            # An average of all subjects; or marks of some other subject, which are left out aloud.
-            is_known = read_heading(column.lowest_heading, subjects).role is Role.MARK or not column.lowest_heading
-            column.role = Role.IGNORED if (column.part or column.term) and is_known else Role.UNKNOWN
-        if column.grade and not column.year:
-            column.years_later = column.grade - last_grade

@@ -110,7 +110,7 @@ def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: M
             context.setdefault("kind", kind)
         context = context | read_titles(titles, subjects)
         layout = name_layout(sheet.rows[main]) if header else f"{len(columns)} columns"
-        for block in split_side_by_side(columns):
+        for block in split_side_by_side(columns, samples):
             key = f"{index}-{count}"
             corrected = corrections.get("tables", {}).get(key, {})
             told = context | corrected
