@@ -171,6 +171,15 @@ def test_an_erased_student_leaves_a_waiting_list_and_is_not_in_it_when_sent_agai
     assert [card.student for card in ReportCard.objects.filter(kind="external")] == [cast.student_9b]
 
 
+def test_a_school_that_a_list_added_by_mistake_goes_with_its_figures_and_rows(cast, admin, upload):
+    rows = [[f"Em {at}", name, "12A", 5] for at, name in enumerate(["THPT Đúng", "THPT Nhầm"] * 10)]
+    upload(xlsx([["Họ và tên", "Trường", "Lớp", "Toán"], *rows])).confirm(is_sent="on")
+    admin.post(reverse("comparison:remove_school", args=[cast.department.schools.get(name="THPT Nhầm").pk]))
+    assert list(students_and_means(admin))[1:] == ["THPT Đúng"]
+    assert [draft.school.name for draft in Draft.everywhere.all()] == ["THPT Đúng"]
+    assert "0 of 1." in text_of(admin.get(ExamList.objects.get().get_absolute_url()))
+
+
 def test_a_real_layout_is_cut_without_losing_a_mark(upload):
     page = upload((GRADEBOOKS / "many-schools.xlsx").read_bytes())
     page.confirm({"grade": "12"} if page.page.xpath("//select[@name='grade']") else {}, is_sent="on")

@@ -10,7 +10,7 @@ from django.utils import timezone
 from django_scopes import scopes_disabled
 
 from apps.comparison.files.exam_forms import ColumnsForm, Details, ExamForm, SchoolsForm
-from apps.comparison.files.exam_sending import ReadList, read_for_sending, send_to_schools
+from apps.comparison.files.exam_sending import ReadList, send_to_schools
 from apps.comparison.files.exam_sums import ENTRANCE, Outline, Sums, corrections_for, outline_list
 from apps.comparison.marks.selection import NAMES
 from apps.comparison.marks.small_groups import FEWEST
@@ -22,7 +22,7 @@ from apps.imports.flow import File, FileKind, changing, file_kind, load_sheets
 from apps.imports.flow.confirming import start_applying
 from apps.imports.flow.drafts import set_sheets
 from apps.imports.flow.kinds import fingerprint_effects
-from apps.imports.gradebook import ADMISSION, Context
+from apps.imports.gradebook import ADMISSION, Context, read_gradebook
 from apps.imports.models import Draft
 from apps.schools.access import DEPARTMENT, UserRequest
 from apps.schools.models import Department, School, User
@@ -61,7 +61,8 @@ class ExamLists(FileKind[ListPlan]):
     def load_for_applying(self, draft: Draft) -> ListPlan:
         plan = self.load(draft)
         if plan.details and plan.details.is_sent:
-            return plan._replace(to_send=read_for_sending(load_sheets(draft), corrections_for(plan.outline.reading)))
+            sheets, corrections = load_sheets(draft), corrections_for(plan.outline.reading)
+            return plan._replace(to_send=ReadList(sheets, read_gradebook(sheets, corrections).tables, corrections))
         return plan
 
     def plan(self, draft: Draft, content: ListPlan, user: User) -> ListPlan:

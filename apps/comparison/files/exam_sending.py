@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
 from apps.imports.drafts import blank_erased_rows, offer_import
-from apps.imports.gradebook import Context, Corrections, Record, Role, Table, read_gradebook
+from apps.imports.gradebook import Context, Corrections, Record, Role, Table
 from apps.schools.access import school_scope
 from apps.schools.models import Erasure, School, User
 from apps.sheets import Sheet
@@ -15,10 +15,6 @@ class ReadList(NamedTuple):
     sheets: Sequence[Sheet]
     tables: Sequence[Table]
     corrections: Corrections
-
-
-def read_for_sending(sheets: Sequence[Sheet], corrections: Corrections) -> ReadList:
-    return ReadList(sheets, read_gradebook(sheets, corrections).tables, corrections)
 
 
 def send_to_schools(

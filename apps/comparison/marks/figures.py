@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple, TypeVar
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
@@ -14,6 +14,7 @@ from apps.core.marks import DECIMALS, OFFICIAL_CUTS, PASS_MARK, TOP_MARK, round_
 EDGES = (0, *(int(cut) if cut.is_integer() else cut for cut in OFFICIAL_CUTS), TOP_MARK)  # as files write them
 PASS_CUT = EDGES.index(PASS_MARK)
 COMPLETE = 100
+_POOLED = attrgetter("students", "total", "squares", "people")
 _JOINED = attrgetter("students", "total", "squares", "upload", "is_from_list")
 _Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
 Number = TypeVar("Number", float, NDArray[np.float64])
@@ -27,8 +28,9 @@ class Band(NamedTuple):
     students: int
 
 
-@dataclass(slots=True)
-class Figure:
+class Figure(msgspec.Struct, gc=False):
+    """A page makes thousands, and a struct is the quickest to make."""
+
     students: int
     total: float
     squares: float
@@ -85,13 +87,8 @@ def pool(figures: Collection[Figure]) -> Figure | None:
     """Several schools' students as one group."""
     if not figures:
         return None
-    pooled = Figure(0, 0, 0, schools=len(figures))
-    for figure in figures:
-        pooled.students += figure.students
-        pooled.total += figure.total
-        pooled.squares += figure.squares
-        pooled.people += figure.people
-    return pooled
+    students, totals, squares, people = zip(*map(_POOLED, figures), strict=True)
+    return Figure(sum(students), sum(totals), sum(squares), schools=len(figures), people=sum(people))
 
 
 def join_subjects(figures: Collection[Figure]) -> Figure:

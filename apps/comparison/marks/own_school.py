@@ -68,6 +68,7 @@ def compare_own(chosen: Selection, school: School) -> Report:
     context = {
         "trend": plot_trend(chosen.years, [(line.name, line.figures) for line in reversed(years)]),
         "lacks_province": not all(line.against for line in subjects),
+        "has_shares": True,
         "fewest_others": FEWEST_OTHER_SCHOOLS,
     }
     return Report(listings, chosen.caption, context)

@@ -60,11 +60,11 @@ def read_own_figures(part: Slice, *, bands: bool) -> dict[Key, Figure]:
     counts = [Cast("counts", TextField())] * bands
     figures = {}
     for row in MarkHistogram.objects.filter(part.rows()).values_list(*_KEY_AND_SUMS, "entries", *counts):
-        school, _, subject, numbers, total, squares, entries = row[:7]
-        if row[:3] not in hidden:
-            top = top_marks.get((school, subject), TOP_MARK)
-            scale = TOP_MARK / top
-            figure = figures[row[:3]] = Figure(numbers, total * scale, squares * scale * scale, marked=entries)
+        if (key := row[:3]) not in hidden:
+            figure = figures[key] = Figure(row[3], row[4], row[5], marked=row[6])
+            if (top := top_marks.get(key[::2], TOP_MARK)) != TOP_MARK:
+                figure.total *= TOP_MARK / top
+                figure.squares *= (TOP_MARK / top) ** 2
             if bands:
                 figure.counts = _count_bands(msgspec.json.decode(row[7]), top)
                 figure.bands = merge_bands(figure.counts)

@@ -122,7 +122,7 @@ def exam_list(request: UserRequest, list_id: int) -> HttpResponse:
     context = {
         "exam_list": found,
         "schools": Listing(_("Schools"), columns, by_name, default_sort="-state"),
-        "sent": len(found.import_ids),
+        "sent": len(by_name),
         "confirmed": sum(each.state == Import.State.APPLIED for each in by_name),
     }
     return render(request, "comparison/sent_exam_list.html", context)

@@ -46,7 +46,8 @@ def compare(request: UserRequest, tab: str) -> HttpResponse:
     report = TABS[tab][1](chosen)
     chosen.filters.order_fields(["subject", "period", "grade", "exam", "by"])
     tabs = [(f"comparison:{name}", label, name == tab) for name, (label, _build) in TABS.items()]
-    return answer(request, f"comparison/{tab}.html", chosen.filters, report, chosen=chosen, tabs=tabs)
+    context = {"chosen": chosen, "tabs": tabs, "has_shares": tab not in ("heat_map", "trends", "strictness")}
+    return answer(request, f"comparison/{tab}.html", chosen.filters, report, **context)
 
 
 @allow(PRINCIPAL)

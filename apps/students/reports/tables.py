@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from functools import cache, partial
+from itertools import chain
 
 import numpy as np
 from django.http import QueryDict
@@ -12,7 +13,8 @@ from django.utils.translation import gettext as _
 from apps.core.marks import LEVELS, PASS_MARK, Mark, round_half_up, show_band, show_mark
 from apps.students.classes.groups import Group
 from apps.students.reports.charts import draw_bands
-from apps.students.reports.report import Line, Report
+from apps.students.reports.grade_marks import Member
+from apps.students.reports.report import Line, Mover, Report
 from apps.ui.components import number, percent, signed
 from apps.ui.downloads import Table
 from apps.ui.listings import Column, Listing
@@ -69,7 +71,7 @@ def marks_table(report: Report) -> Listing[int]:
             lambda row: marks.members[row].name,
             key="name",
             order=lambda row: row,
-            link=lambda row: reverse("students:student", args=[marks.members[row].pk]),
+            link=lambda row: _url_of(marks.members[row]),
             is_row_heading=True,
         ),
         Column(_("Student code"), lambda row: marks.members[row].code, only="file"),
@@ -105,23 +107,32 @@ def marks_table(report: Report) -> Listing[int]:
     return Listing(_("Table of marks"), columns, report.rows.tolist(), page_size=STUDENTS_ON_A_PAGE)
 
 
+def movers_table(title: str, movers: list[Mover]) -> Listing[Mover]:
+    columns: list[Column[Mover]] = [
+        Column(_("Full name"), "member.name", link=lambda mover: _url_of(mover.member), is_row_heading=True),
+        Column(_("Mark"), "mark", css="number"),
+        Column(_("Outlook"), "expected", decimals=1),
+        Column(_("Difference"), "gap", show=signed, css="number"),
+    ]
+    return Listing(title, columns, movers)
+
+
 def workbook_tables(report: Report, query: QueryDict) -> list[Table]:
     tables = [summary_table(report).as_table(query), marks_table(report).as_table(query)]
     if report.distribution:
         rows = [(bar.start, bar.stop, bar.students, round_half_up(100 * bar.share, 1)) for bar in report.distribution]
         tables.append(Table(_("Distribution"), [_("From"), _("To under"), _("Marks"), "%"], rows))
     if report.movers:
-        moves = [
-            (each.member.name, each.mark, each.expected, each.gap) for side in report.movers.values() for each in side
-        ]
-        tables.append(
-            Table(_("Against the outlook"), [_("Full name"), _("Mark"), _("Outlook"), _("Difference")], moves)
-        )
+        tables.append(movers_table(_("Against the outlook"), [*chain(*report.movers.values())]).as_table(query))
     return tables
 
 
 def show_judged_mark(mark: Mark, fails: bool) -> str:
     return format_html('<b class="failing">{}</b>', show_mark(mark)) if fails else show_mark(mark)
+
+
+def _url_of(member: Member) -> str:
+    return reverse("students:student", args=[member.pk])
 
 
 def _judged(cards: list[dict[str, Mark]], subject: str, passes: np.ndarray, row: int) -> tuple[Mark, bool] | None:

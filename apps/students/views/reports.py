@@ -13,7 +13,7 @@ from apps.students import log_events
 from apps.students.reports.charts import draw_distribution
 from apps.students.reports.parents_pages import parents_pages
 from apps.students.reports.report import NoMarks, Report
-from apps.students.reports.tables import STUDENTS_ON_A_PAGE, marks_table, summary_table, workbook_tables
+from apps.students.reports.tables import STUDENTS_ON_A_PAGE, marks_table, movers_table, summary_table, workbook_tables
 from apps.students.visibility import reach_of
 from apps.ui.downloads import Table
 from apps.ui.pages import paginate, render_page
@@ -26,6 +26,7 @@ def report_page(request: StaffRequest) -> HttpResponse:
     context = {"report": report, "filters": report.filters, "query": report.filters.data}
     if report.subjects:
         context |= {"summary": summary_table(report), "marks": marks_table(report)}
+        context["movers"] = [movers_table(*side) for side in report.movers.items()]
     if report.subjects and report.distribution:
         context["distribution"] = draw_distribution(report.distribution, report.is_of_part)
     return render_page(request, "students/reports/report.html", context, parts=("report", "summary"))

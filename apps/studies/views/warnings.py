@@ -1,6 +1,6 @@
 """Early warnings: asking for one, and the students whom it flags."""
 
-from collections.abc import Iterable
+from collections.abc import Sequence
 
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
@@ -22,7 +22,9 @@ from apps.studies.models import Study, studies_of
 from apps.studies.views.studies import find_study, node_urls
 from apps.studies.warnings.flags import Flag, WatchList, find_signs
 from apps.studies.warnings.forms import ListSizeForm, WarningForm
+from apps.ui.components import percent
 from apps.ui.downloads import Table
+from apps.ui.listings import Column, Listing
 from apps.ui.pages import paginate, render_page
 
 
@@ -63,8 +65,7 @@ def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
         ],
         "page": page,
         "unnamed": len(watched.taught(reach)) - len(named),
-        "has_latest": any(flag.latest_mark is not None for flag in flags),
-        "has_results": any(flag.later_mark is not None for flag in flags),
+        "flags": _flag_table(flags),
         "size_form": ListSizeForm(initial={"size": question.list_size}),
     }
     return render(request, "studies/flagged.html", context)
@@ -97,24 +98,25 @@ def plan_workbook(user: User, _query: QueryDict, study_id: int) -> Workbook:
 
     def write() -> list[Table]:
         log(school, user, Topic.EXPORT, log_events.WARNING_EXPORTED(title=study.title))
-        return [_flag_table(watched.flags(named, reach))]
+        return [_flag_table(watched.flags(named, reach)).as_table(QueryDict())]
 
     return Workbook(study.title, len(named), write)
 
 
-def _flag_table(flags: Iterable[Flag]) -> Table:
-    header = [_("Student code"), _("Full name"), _("Class"), _("Chance of failing (%)")]
-    header += [_("Latest mark"), _("Why"), _("Actual mark")]
-    rows = [
-        [
-            flag.student.code,
-            flag.student.full_name,
-            flag.student.class_name,
-            round(100 * flag.chance),
-            flag.latest_mark,
-            "; ".join(flag.reasons or []),
-            flag.later_mark,
-        ]
-        for flag in flags
+def _flag_table(flags: Sequence[Flag]) -> Listing[Flag]:
+    def if_any(heading: str, name: str) -> Column[Flag]:
+        is_shown = any(getattr(flag, name) is not None for flag in flags)
+        return Column(heading, name, css="number", only="" if is_shown else "file")
+
+    columns: list[Column[Flag]] = [
+        Column(_("Student code"), "student.code", only="file"),
+        Column(_("Full name"), "student", link=lambda flag: flag.student.get_absolute_url(), is_row_heading=True),
+        Column(_("Class"), "student.class_name"),
+        Column(_("Chance of failing"), "chance", show=percent, css="number", only="page"),
+        Column(_("Chance of failing (%)"), lambda flag: round(100 * flag.chance), only="file"),
+        if_any(_("Latest mark"), "latest_mark"),
+        Column(_("Why"), template="studies/flagged.html#why"),
+        Column(_("Why"), lambda flag: "; ".join(flag.reasons or []), only="file"),
+        if_any(_("Actual mark"), "later_mark"),
     ]
-    return Table(_("Early warning"), header, rows)
+    return Listing(_("Students to help"), columns, flags, page_size=None, row_css=lambda flag: "nowrap")
