@@ -189,6 +189,12 @@ def test_a_totals_share_that_would_count_a_few_is_a_bound_which_does_not_depend_
     assert rows_of(admin)[PROVINCE]["5 or above (%)"] == 85
 
 
+def test_a_totals_bound_is_no_lower_than_its_bands_show(cast, admin):
+    for school in (cast.school, cast.other_school):
+        plant(school, [6] * 6 + [7] * 14)
+    assert rows_of(admin)[PROVINCE]["5 or above (%)"] == "> 69"
+
+
 def test_filters_years_and_schools_side_by_side(cast, admin):
     north = add_school(cast.department, "North", area="Hills", kind="private")
     south = add_school(cast.department, "South", area="Coast")

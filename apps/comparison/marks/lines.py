@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
-from apps.comparison.marks.figures import Figure, pool, side
+from apps.comparison.marks.figures import PASS_CUT, Figure, pool, side
 from apps.comparison.marks.progress import Progress
 from apps.comparison.marks.selection import SchoolFilter, SchoolInfo, with_grade
 from apps.comparison.marks.small_groups import count_surely_passed, pool_bands
@@ -62,7 +62,8 @@ def add_up(
             if own[0].bands:
                 total.bands = pool_bands(own, is_whole_province=is_whole_province)
                 if total.share_passed is None:
-                    total.least_passed = sum(map(count_surely_passed, own))
+                    in_higher_bands = sum(band.students for band in total.bands if band.start > PASS_CUT)
+                    total.least_passed = max(in_higher_bands, sum(map(count_surely_passed, own)))
     return Line(name, totals, covered=len(covered), out_of=len(covered | with_grade(schools, grade)))
 
 
