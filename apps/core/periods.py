@@ -58,10 +58,17 @@ class Period(NamedTuple):
         return cls(int(year), Term(term).value, Kind(kind).value, exam)
 
     @property
+    def is_entrance_exam(self) -> bool:
+        """An admission list's marks are kept as the unnamed outside exam of term 1."""
+        return (self.term, self.kind, self.exam) == (Term.FIRST, Kind.EXTERNAL, "")
+
+    @property
     def kind_label(self) -> str:
-        return self.exam or Kind(self.kind).label
+        return gettext("Entrance exam") if self.is_entrance_exam else self.exam or Kind(self.kind).label
 
     def __str__(self) -> str:
+        if self.is_entrance_exam:
+            return f"{self.kind_label} {year_label(self.year)}"
         when = f"{Term(self.term).label} {year_label(self.year)}"
         return when if self.kind == Kind.AVERAGE else f"{when} · {self.kind_label}"
 

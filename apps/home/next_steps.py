@@ -2,12 +2,12 @@
 
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Count, F, Q
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.comparison.marks.queries import read_periods
-from apps.core.periods import Period
+from apps.core.periods import Kind, Period, Term
 from apps.electives.computing.batch_plan import first_to_advise
 from apps.electives.display.wording import recommendations_to_show
 from apps.electives.models import Decision
@@ -37,22 +37,30 @@ def next_of(steps: list[Step]) -> Step | None:
     return next((step for step in steps if not step.is_done and not step.is_optional), None)
 
 
-def latest_period() -> Period | None:
-    latest = MarkHistogram.objects.order_by("-year", "-term", "kind").values_list("year", "term", "kind").first()
+def latest_period(*conditions: Q) -> Period | None:
+    marked = MarkHistogram.objects.filter(*conditions).order_by("-year", "-term", "kind")
+    latest = marked.values_list(*Period._fields).first()
     return latest and Period(*latest)
+
+
+def period_to_upload(school: School) -> Period:
+    return latest_period(_given_by_teachers(school)) or Period(school.year, Term.FIRST.value)
 
 
 def principal_steps(school: School, reach: Reach) -> list[Step]:
     period = latest_period()
-    advice = (
-        recommendations_to_show()
-        .filter(year__gte=school.year)
-        .aggregate(all=Count("pk"), waiting=Count("pk", filter=Q(decision=Decision.WAITING)))
-    )
-    latest_round = Round.objects.filter(year__gte=school.year).first()
     groups = groups_of(reach).values()
+    advice = _count_advice(school.year)
     cohort = None if advice["all"] else first_to_advise(school, groups)
-    has_intake = any(group.is_admission_list and group.year >= school.year for group in groups)
+    if cohort and cohort.year < school.year:
+        advice = _count_advice(cohort.year)
+    intake_years = [group.year for group in groups if group.is_admission_list and group.year >= school.year]
+    has_intake = bool(intake_years)
+    latest_round = (
+        Round.objects.filter(year__gte=max(intake_years, default=school.year))
+        .exclude(state=Round.State.PUBLISHED, year__lt=school.year + F("years_ahead"))  # last year's work
+        .first()
+    )
     can_go_on = bool(advice["all"] or cohort or has_intake or latest_round)
     if can_go_on and period:
         about_marks = _("Latest marks: %(period)s.") % {"period": period}
@@ -69,14 +77,22 @@ def principal_steps(school: School, reach: Reach) -> list[Step]:
     if has_intake:  # Three exam marks say little, and their wishes cannot wait.
         later[0].is_optional = True
         later.reverse()
+    if can_go_on and not next_of(later):
+        marks.is_done = latest_period(_given_by_teachers(school)) is not None
     return [marks, _staff_step(school), *later]
 
 
 def teacher_steps(teacher: User, reach: Reach, coverage: Coverage, period: Period) -> list[Step]:
     gaps = coverage.counts["missing"] + coverage.counts["partial"]
+    owes_marks = any(
+        square.marked <= row.size / 2
+        for row in coverage.rows
+        for subject, square in zip(coverage.subjects, row.squares, strict=True)
+        if row.size and subject.key in reach.subjects.get(row.school_class.pk, ())
+    )
     students = reach.homeroom_students()
     has_advice = recommendations_to_show().filter(student__in=students, year__gte=period.year).exists()
-    has_marks = coverage.counts["complete"] > 0
+    has_marks = coverage.counts["complete"] + coverage.counts["partial"] > 0
     steps = [
         Step("layout-grid", _("Type in the wish forms"), str(each), _("Open the round"), each.get_absolute_url(), False)
         for each in Round.objects.filter(typists__teacher=teacher, state=Round.State.WISHES)
@@ -93,9 +109,10 @@ def teacher_steps(teacher: User, reach: Reach, coverage: Coverage, period: Perio
             _("Upload marks"),
             reverse("imports:upload"),
             is_done=has_marks and not gaps,
+            is_optional=has_marks and not owes_marks,  # a colleague's subject, or a few students' marks
         )
     ]
-    if any(square.marked for row in coverage.rows for square in row.squares):
+    if has_marks:
         steps.append(
             Step(
                 "chart-no-axes-column",
@@ -182,6 +199,16 @@ def department_steps(department: Department) -> list[Step]:
         is_done=False,
     )
     return [uploading, comparing, inviting]
+
+
+def _given_by_teachers(school: School) -> Q:
+    return Q(year=school.year) & ~Q(kind=Kind.EXTERNAL)
+
+
+def _count_advice(since: int) -> dict[str, int]:
+    """Of the grades and admission lists of that year and later ones."""
+    advice = recommendations_to_show().filter(year__gte=since, batch__cohort_year__gte=since)
+    return advice.aggregate(all=Count("pk"), waiting=Count("pk", filter=Q(decision=Decision.WAITING)))
 
 
 def _staff_step(school: School) -> Step:

@@ -5,7 +5,6 @@ from django.http import HttpResponse
 from django.shortcuts import render
 
 from apps.comparison.across_schools.adoption import worth_adopting
-from apps.core.periods import Period, Term
 from apps.home import next_steps
 from apps.imports.coverage import measure_coverage
 from apps.imports.models import Import
@@ -54,8 +53,7 @@ def _principal(principal: User, school: School) -> dict[str, Any]:
 
 
 def _teacher(teacher: User, school: School) -> dict[str, Any]:
-    reach, latest = reach_of(teacher), next_steps.latest_period()
-    period = latest if latest and latest.year == school.year else Period(school.year, Term.FIRST.value)
+    reach, period = reach_of(teacher), next_steps.period_to_upload(school)
     coverage = measure_coverage(school, reach, period)
     classes = [
         {

@@ -9,7 +9,7 @@ from apps.core.periods import Period
 from apps.schools.models import School
 from apps.students.classes.groups import class_order
 from apps.students.models import Assignment, MarkHistogram, ReportCard, SchoolClass, Subject
-from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.catalogue import COMPONENTS, FIRST_UPPER_GRADE, UPPER_SECONDARY_ELECTIVES
 from apps.students.subjects.names import subjects_of
 from apps.students.visibility import Reach
 
@@ -60,7 +60,9 @@ def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
     histograms = MarkHistogram.objects.filter(
         year__in=(period.year - 1, period.year), kind=period.kind, exam=period.exam
     )
-    in_grades = set(histograms.values_list("grade", "subject"))
+    in_years = set(histograms.values_list("year", "grade", "subject"))
+    merged = {(grade, part) for year, grade, key in in_years if year == period.year for part in COMPONENTS.get(key, ())}
+    in_grades = {(grade, key) for _year, grade, key in in_years} - merged
 
     def square(school_class: SchoolClass, size: int, subject: str) -> Square:
         if not reach.may_mark(school_class.pk, subject):

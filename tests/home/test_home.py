@@ -1,11 +1,16 @@
 from django.urls import reverse
 
+from apps.core.periods import Period
+from apps.electives.models import Batch
 from apps.imports.models import Import
 from apps.jobs.models import Job
+from apps.rounds.models import Round
 from apps.schools.models import Role
-from apps.students.models import AdmissionList
+from apps.students.models import AdmissionList, MarkHistogram
 from tests.comparison.support import plant
-from tests.support.cast import add_student, add_user, assign, give_marks
+from tests.electives.support import give_advice
+from tests.support.cast import YEAR, add_class, add_student, add_user, assign, give_marks
+from tests.support.clients import client_of
 
 
 def next_url(client):
@@ -31,6 +36,25 @@ def test_an_admission_list_leads_to_the_round(cast, sign_in):
     assert next_url(sign_in(cast.principal)) == reverse("rounds:new")
 
 
+def test_last_years_work_does_not_stand_for_this_years(cast, sign_in):
+    principal = sign_in(cast.principal)
+    last_year = {"school": cast.school, "year": YEAR, "grade": 10, "kind": "classes", "state": "published"}
+    Round.objects.create(name="Lớp 9 năm ngoái", years_ahead=1, **last_year)
+    give_advice(cast.student, {"physics": 1.0}, year=YEAR, decision="accepted")
+    Batch.objects.update(cohort_year=YEAR - 1)
+    give_marks({cast.student: {"natural_science": 7.0}})
+    steps = principal.get("/").context["steps"]
+    assert steps[2].advises.key == "grade-2026-9" and not steps[3].is_done
+
+    AdmissionList.objects.create(school=cast.school, year=YEAR)
+    Round.objects.create(name="Trúng tuyển", is_for_admitted=True, **last_year)
+    assert next_url(principal) is None
+    MarkHistogram.objects.update(year=YEAR - 1)
+    assert next_url(principal) == reverse("imports:upload")
+    AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
+    assert next_url(principal) == reverse("rounds:new")
+
+
 def test_a_teacher_is_told_which_marks_are_missing(cast, sign_in):
     teacher = sign_in(cast.math_teacher)
     assert next_url(teacher) == reverse("students:report")
@@ -39,6 +63,27 @@ def test_a_teacher_is_told_which_marks_are_missing(cast, sign_in):
     assert next_url(teacher) == reverse("imports:upload")
     assert "Missing: Math" in teacher.get("/").text
     assert "No class is assigned to you yet" in sign_in(cast.idle_teacher).get("/").text
+
+
+def test_a_teacher_is_not_held_at_marks_that_are_not_theirs_to_give(cast, sign_in):
+    give_marks({add_student(cast.class_9a, "Lê Vắng"): {"literature": 7.0}, cast.student: {"natural_science": 7.0}})
+    assign(cast.teacher, cast.class_9a, "civics")
+    give_marks({student: {"civics": 7.0} for student in (cast.student, add_student(cast.class_9a, "Lê Đủ"))})
+    give_marks({cast.student: {"math": 7.0}}, Period(YEAR, "2", "external", "Thi thử"))
+    earlier = add_student(add_class(cast.school, "9C", 9, YEAR - 1), "Vũ Cũ")
+    give_marks({earlier: {"physics": 7.0, "informatics": 7.0}}, Period(YEAR - 1, "1"))
+    home = sign_in(cast.teacher).get("/")
+    missing = {subject.key for subject in home.context["classes"][0]["gaps"]}
+    assert "informatics" in missing and "physics" not in missing  # natural science now holds physics
+    assert (home.context["period"], home.context["next"].url) == ("Term 1 2026-2027", reverse("students:report"))
+    assert "Latest marks: Term 2 2026-2027 · Thi thử." in sign_in(cast.principal).get("/").text
+
+
+def test_the_entrance_exam_goes_by_its_name(cast, sign_in):
+    AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
+    admitted = add_student(add_class(cast.school, "10A", 10, YEAR + 1), "Lê Mới")
+    give_marks({admitted: {"math": 7.0}}, Period(YEAR + 1, "1", "external"))
+    assert "Điểm mới nhất: Kì thi tuyển sinh 2027-2028." in client_of(cast.principal, "vi").get("/").text
 
 
 def test_a_department_is_led_from_one_exam_list_to_comparing_schools(cast, sign_in):

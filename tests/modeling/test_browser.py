@@ -20,12 +20,12 @@ def test_a_teacher_marks_aptitudes_and_the_principal_trains_and_reads_the_tree(b
     page = browser.open(embedded_site, "principal")
     page.goto("/models/train/")
     expect(page.locator("[name=learn_from]:checked").first).to_be_visible()
-    page.get_by_text("Phương pháp và tuỳ chọn").click()
+    page.get_by_text("Phương pháp và tùy chọn").click()
     expect(page.get_by_label("Dung sai")).to_be_hidden()
     page.get_by_label("Phương pháp gốc").check()
     expect(page.get_by_label("Dung sai")).to_be_hidden()  # its reduct is always exact
     assert page_faults(page) == []
-    page.get_by_role("button", name="Huấn luyện").click()
+    page.get_by_role("button", name="Dựng cây").click()
 
     expect(page.locator("#verdict")).to_contain_text("nếu chọn theo môn điểm cao nhất")
     page.wait_for_load_state()

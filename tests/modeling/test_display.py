@@ -49,12 +49,12 @@ ROW = {"math": 8.5, "literature": 6.0, "physics": 9.5}
         (
             Interval(GAP, Bound(-1, True)),
             "Math is not below Literature by more than 1 point (8.5 against 6)",
-            "Toán không kém Ngữ văn quá 1 điểm (8,5 so với 6)",
+            "Toán ≥ Ngữ văn − 1 điểm (8,5 so với 6)",
         ),
         (
             Interval(LEAN, Bound(0.5, True)),
             "Physics exceeds own average by 0.5 points or more (9.5 against 8)",
-            "Vật lí vượt trung bình các môn từ 0,5 điểm (9,5 so với 8)",
+            "Vật lí ≥ trung bình các môn + 0,5 điểm (9,5 so với 8)",
         ),
         (
             OneOf(BEST, ("math",), negated=True),
