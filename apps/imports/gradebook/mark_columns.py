@@ -13,13 +13,13 @@ from apps.imports.gradebook.parts import Column, Part
 from apps.imports.gradebook.titles import find_term
 from apps.sheets.vocabulary import Role, find_role
 from apps.students.subjects.aliases import OTHER_LANGUAGE
+from apps.students.subjects.catalogue import COMPONENTS
 
 _WEIGHTS = {f"{word}{at}": part for word in ("heso", "hs") for at, part in enumerate(list(Part)[:3], start=1)}
 _TERM_RUNS = re.compile("(i ii|k1 k2)( cn| nam| canam)?|1 2 (cn|nam|canam)")
 _RESULT = re.compile(
     r"(xeploai|xl|ketqua|kq|(muc|ketqua)?danhgia|(kq)?dg|nhanxet)(m?hk|hock[yi]|mon|cn|canam)?[12i]{0,2}"
 )
-_COMPONENTS = {"natural_science": {"physics", "chemistry", "biology"}, "history_geography": {"history", "geography"}}
 Samples = Sequence[Sequence[str]]  # each column's first filled cells
 
 
@@ -64,7 +64,7 @@ def _settle_components(columns: list[Column], samples: Samples) -> None:
         # Over its three parts, it is lower secondary's own subject.
         is_mean = column.part is Part.AVERAGE and "·" not in column.header
         others = {each.subject for each in marks if is_exam or (is_mean and not each.part)}
-        components = _COMPONENTS.get(column.subject or "", set())
+        components = COMPONENTS.get(column.subject or "", set())
         pieces = [each for each in marks if each.subject in components and each.term == column.term]
         if len(pieces) > 1 and all(map(mean, pieces)) and isclose(sum(map(mean, pieces)), mean(column), rel_tol=0.1):
             for piece in pieces:
@@ -76,7 +76,7 @@ def _settle_components(columns: list[Column], samples: Samples) -> None:
 def settle_components_of(subject: str, columns: Sequence[Column]) -> None:
     """Under a title that names natural science, Lý, Hóa and Sinh are pieces of its mark."""
     named = [column for column in columns if column.role is Role.MARK and column.subject]
-    if len(named) < 2 or not {column.subject for column in named} <= _COMPONENTS.get(subject, set()):
+    if len(named) < 2 or not {column.subject for column in named} <= COMPONENTS.get(subject, set()):
         return
     sums = [each for each in columns if each.role is Role.TOTAL or squeeze(each.header) in ("diem", "tb", "dtb", "tbm")]
     for column in named:
