@@ -73,7 +73,7 @@ class CrossTest(DepartmentRecord):
 
     grade = models.PositiveSmallIntegerField()
     sources = models.JSONField()  # ids of the schools whose models were tested
-    scores = models.JSONField()  # [[source's id, tested school's id, `crossing.Trial`]]
+    scores = models.JSONField()  # [[source's id, tested school's id, `cross_tests.Trial`]]
 
     def get_absolute_url(self) -> str:
         return reverse("comparison:cross_test", args=[self.pk])

@@ -16,10 +16,13 @@ PASS_MARK = 5
 DECIMALS = 2  # exam marks go in quarters
 # Where the five official bands meet. A mark equal to a cut is in the band above it.
 OFFICIAL_CUTS = (3.5, 5.0, 6.5, 8.0)
+BAND_EDGES = (0, *OFFICIAL_CUTS, TOP_MARK)
 # The bands' names, from the lowest. Older files give one in place of a number.
 LEVELS = ("Kém", "Y", "TB", "K", "G")
 WORD_MARKS = frozenset({"pass", "fail", "exempt", *LEVELS})
 
+_EXACT_PLACES = 9  # what follows is a float's noise: 2.675 is stored as 2.67499…
+_LARGEST_WITH_DECIMALS = 1e16
 _SPELLINGS = {
     "pass": "d, dat, pass, passed",
     "fail": "cd, chua dat, kd, khong dat, fail, failed",
@@ -46,7 +49,9 @@ def read_word_mark(text: str) -> str | None:
 @lru_cache(maxsize=4096)
 def round_half_up(number: float | Decimal, places: int = DECIMALS) -> float:
     """As schools round, which Python's `round` does not."""
-    return float(Decimal(f"{number:.9f}").quantize(Decimal(10) ** -places, ROUND_HALF_UP))
+    if places >= _EXACT_PLACES or not abs(float(number)) < _LARGEST_WITH_DECIMALS:
+        return round(float(number), places)
+    return float(Decimal(f"{number:.{_EXACT_PLACES}f}").quantize(Decimal(10) ** -places, ROUND_HALF_UP))
 
 
 def average_term(regular: Sequence[Mark], midterm: Sequence[Mark], final: Sequence[Mark], fewest: int) -> float | None:
@@ -83,5 +88,5 @@ def show_mark(mark: Mark | None) -> str:
 
 def show_band(first: int, last: int | None = None) -> str:
     """An official band, or a run of them, by its marks: "5–<6.5"."""
-    edges, stop = (0, *OFFICIAL_CUTS, TOP_MARK), (first if last is None else last) + 1
-    return f"{show_mark(edges[first])}–{'' if stop == len(LEVELS) else '<'}{show_mark(edges[stop])}"
+    stop = (first if last is None else last) + 1
+    return f"{show_mark(BAND_EDGES[first])}–{'' if stop == len(LEVELS) else '<'}{show_mark(BAND_EDGES[stop])}"

@@ -7,7 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.marks import LEVELS
 from apps.core.vietnamese import fold
 from apps.electives.models import Offer
-from apps.modeling.dataset.inputs import Row
+from apps.modeling.dataset.inputs import SubjectMarks
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import SubjectNames
 from apps.ui.components import number
@@ -122,7 +122,7 @@ class MarksForm(forms.Form):
                 )
 
     @property
-    def row(self) -> Row:
+    def row(self) -> SubjectMarks:
         return {self.subjects[name]: mark for name, mark in self.cleaned_data.items() if mark not in (None, "")}
 
 

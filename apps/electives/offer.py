@@ -12,10 +12,9 @@ from apps.electives.models import Batch, Offer, SubjectLink
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 from apps.students.models import MarkHistogram, SchoolClass, Student
-from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, SUBJECTS, UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, LAST_GRADE, SUBJECTS, UPPER_SECONDARY_ELECTIVES
 from apps.students.subjects.names import subject_names, subjects_of
 
-LAST_GRADE = 12
 UPPER_SECONDARY_TAKES = 4
 # Beside these, every subject leads to the elective of its own name.
 USUAL_LINKS = {

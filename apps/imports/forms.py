@@ -20,13 +20,12 @@ from apps.imports.preview.plan import Plan
 from apps.schools.models import School
 from apps.students.models import ReportCard
 from apps.students.subjects.aliases import find_subject, index_subjects
-from apps.students.subjects.catalogue import SUBJECTS
+from apps.students.subjects.catalogue import LAST_GRADE, SUBJECTS
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.forms import NameField, NumberField, choices_of
 from apps.ui.pages import say
 
 YEARS_BACK = 12
-LAST_GRADE = 12
 MOST_YEARS_APART = 6
 MOST_QUESTIONS = 10  # at a time
 EVERY_ROW = "*"

@@ -18,6 +18,7 @@ from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 from lucide.templatetags.lucide import lucide
 
+from apps.core.marks import round_half_up
 from apps.ui.listings import Column, Listing
 from apps.ui.pages import say
 
@@ -176,7 +177,7 @@ def signed(change: float, decimals: int = 2) -> str:
 
 @register.filter
 def percent(share: float | None, decimals: int = 0) -> str:
-    return "–" if share is None else f"{100 * share:.{decimals}f}%".translate(_separators(get_language()))
+    return "–" if share is None else f"{write_fixed(100 * share, decimals)}%"
 
 
 @register.filter
@@ -184,13 +185,18 @@ def number(value: float | None, decimals: int = 2) -> str:
     """With the reader's separators, and no more decimals than the value needs."""
     if value is None:
         return "–"
-    text = f"{value:z,.{decimals}f}"
+    text = _round_to_text(value, decimals)
     return (text.rstrip("0").rstrip(".") if decimals else text).translate(_separators(get_language()))
 
 
 def write_fixed(value: float, decimals: int) -> str:
     """With the reader's separators, and always this many decimals."""
-    return f"{value:z,.{decimals}f}".translate(_separators(get_language()))
+    return _round_to_text(value, decimals).translate(_separators(get_language()))
+
+
+def _round_to_text(value: float, decimals: int) -> str:
+    """Halves go up, so that a figure reads the same here as in `show_mark` and in a listing."""
+    return f"{round_half_up(value, decimals) if isinstance(value, float) else value:z,.{decimals}f}"
 
 
 @register.filter

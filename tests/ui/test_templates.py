@@ -3,7 +3,7 @@ import tomllib
 from pathlib import Path
 
 ROOT = Path(__file__).parents[2]
-TEMPLATES = sorted(ROOT.glob("templates/*/**/*.html"))
+TEMPLATES = sorted(ROOT.glob("templates/**/*.*"))
 LONGEST_LINE = 160  # djlint wraps at 120, but leaves alone what it cannot break
 
 
@@ -24,7 +24,7 @@ def test_templates_keep_to_the_layers_of_the_apps():
         (str(file.relative_to(ROOT / "templates")), app)
         for file in TEMPLATES
         for app in re.findall(r"""{% (?:include|extends|static) ["'](\w+)/""", file.read_text(encoding="utf-8"))
-        if app in layers
+        if app in layers and file.parent != ROOT / "templates"  # The error pages belong to no app.
     }
     assert uses
     assert {(file, app) for file, app in uses if layers.index(app) < layers.index(Path(file).parts[0])} == set()

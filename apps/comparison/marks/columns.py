@@ -43,7 +43,7 @@ class BandCell(NamedTuple):
 
 
 def write_mark(value: float) -> str:
-    return write_fixed(round_half_up(value), DECIMALS)
+    return write_fixed(value, DECIMALS)
 
 
 def write_change(value: float) -> str:
@@ -52,7 +52,7 @@ def write_change(value: float) -> str:
 
 def write_share_passed(figure: Figure) -> str | None:
     share = share_passed(figure)
-    return f"{write_fixed(round_half_up(share, 1), 1)}%" if isinstance(share, float) else share and f"{share}%"
+    return f"{write_fixed(share, 1)}%" if isinstance(share, float) else share and f"{share}%"
 
 
 def share_passed(figure: Figure) -> float | str | None:

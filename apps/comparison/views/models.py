@@ -27,6 +27,7 @@ from apps.modeling.display.rule_list import download_rules, list_rules
 from apps.modeling.display.wording import Wording
 from apps.schools.access import DEPARTMENT, PRINCIPAL, StaffRequest, UserRequest, allow
 from apps.students.classes.groups import Group
+from apps.ui.downloads import wants_workbook
 from apps.ui.filters import FilterForm
 
 RECENT = 10
@@ -98,7 +99,7 @@ def pooled_model(request: UserRequest, pooled_id: int) -> HttpResponse:
         return render(request, "comparison/pooled_outlook.html", {"pooled": pooled, "shown": shown})
     assert pooled.tree is not None
     tree, wording = Tree.from_document(pooled.tree.tree), Wording(NAMES, NAMES, inputs=pooled.tree.subjects)
-    if request.GET.get("format") == "xlsx":
+    if wants_workbook(request):
         return download_rules(request, tree, wording, _("Pooled model"))
     context = {
         "pooled": pooled,

@@ -7,7 +7,7 @@ from django.db.models import Q
 
 from apps.core.messages import BadInput
 from apps.electives.models import Basis, Batch
-from apps.electives.offer import ENTRANCE_LINKS, FIRST_UPPER_GRADE, LAST_GRADE, links_to, offer_of, offers_of
+from apps.electives.offer import ENTRANCE_LINKS, links_to, offer_of, offers_of
 from apps.modeling.dataset.available_marks import suggest_recipe, with_aptitude
 from apps.modeling.dataset.examples import LEAST_STUDENTS
 from apps.modeling.models import StoredModel
@@ -18,6 +18,7 @@ from apps.modeling.training.versions import model_for
 from apps.schools.models import School
 from apps.students.classes.groups import Group
 from apps.students.models import MarkHistogram
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, LAST_GRADE
 
 
 def cohort_of(group: Group) -> Group:

@@ -10,7 +10,7 @@ from apps.electives.computing.scores import in_order, scores_of
 from apps.electives.models import Batch, Doubt, Recommendation
 from apps.mining.outlook import EarlierMarks, Forecast
 from apps.mining.prediction import predict
-from apps.modeling.dataset.inputs import Row
+from apps.modeling.dataset.inputs import SubjectMarks
 from apps.modeling.outlooks.band_trees import LEAST_BEHIND_A_RULE
 from apps.modeling.outlooks.forecasts import read_outlooks
 
@@ -30,7 +30,7 @@ class Aptitude(NamedTuple):
 
 
 def recommend(
-    batch: Batch, earlier: EarlierMarks, latest: Sequence[Mapping[str, float]], tree_marks: Sequence[Row]
+    batch: Batch, earlier: EarlierMarks, latest: Sequence[Mapping[str, float]], tree_marks: Sequence[SubjectMarks]
 ) -> Iterator[Recommendation]:
     """Unsaved and with no student, for each row of a whole cohort: its latest marks, and those that the tree reads."""
     assert batch.outlook is not None
@@ -70,7 +70,7 @@ def _rank(batch: Batch, forecast: Forecast, row: int, aptitude: Aptitude | None)
     return found
 
 
-def _find_aptitudes(batch: Batch, rows: Sequence[Row]) -> Iterator[Aptitude | None]:
+def _find_aptitudes(batch: Batch, rows: Sequence[SubjectMarks]) -> Iterator[Aptitude | None]:
     """None where there is no tree, or it asks for a mark that the student lacks."""
     from apps.mining.explanation import explain
 

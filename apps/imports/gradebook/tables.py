@@ -26,9 +26,9 @@ from apps.imports.gradebook.titles import (
     visible_rows,
 )
 from apps.sheets import Cell, Sheet, cell_text
+from apps.sheets.finding import SAMPLED_ROWS
 from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
 
-SAMPLED_ROWS = 40
 TITLE_ROWS = 20
 MOST_TABLES = 1000
 Found = tuple[Table, Body]

@@ -17,8 +17,9 @@ from apps.imports.gradebook.repeated_faults import ask_about_bad_cells, ask_abou
 from apps.imports.gradebook.repeats import merge_records
 from apps.imports.gradebook.rows import Body
 from apps.imports.gradebook.split_tests import join_split_tests
-from apps.imports.gradebook.tables import MOST_TABLES, SAMPLED_ROWS, choose_tables
+from apps.imports.gradebook.tables import MOST_TABLES, choose_tables
 from apps.sheets import Sheet
+from apps.sheets.finding import SAMPLED_ROWS
 from apps.sheets.lost_letters import check_letters
 from apps.sheets.vocabulary import IDENTITY_ROLES, Role
 from apps.students.subjects.aliases import index_subjects

@@ -10,7 +10,7 @@ import numpy as np
 from apps.core.messages import BadInput
 from apps.core.periods import Kind, Term
 from apps.mining.table import Column, Table
-from apps.modeling.dataset.inputs import Inputs, Row, read_marks
+from apps.modeling.dataset.inputs import Inputs, SubjectMarks, read_marks
 from apps.modeling.dataset.labels import check_not_copied, check_order, label_by_pass_mark
 from apps.modeling.dataset.recipes import LabelKind, Recipe
 from apps.modeling.dataset.relative_periods import Slot
@@ -27,7 +27,7 @@ LEARNED_SHARE = 0.5
 
 class Example(NamedTuple):
     student: int
-    row: Row
+    row: SubjectMarks
     label: str
     gender: str
 
@@ -97,7 +97,7 @@ def check_other_periods(recipe: Recipe, examples: Examples) -> None:
             check_not_copied([marks[student] for student in students], [label_of[student] for student in students])
 
 
-def _read_advised(recipe: Recipe) -> list[Row]:
+def _read_advised(recipe: Recipe) -> list[SubjectMarks]:
     if len({slot.kind for slot in recipe.slots}) > 1:
         raise BadInput("Report averages, tests and exams cannot be averaged together. Choose marks of one kind.")
     group = recipe.advised
@@ -107,7 +107,7 @@ def _read_advised(recipe: Recipe) -> list[Row]:
     return list(rows.values())
 
 
-def _common_inputs(school: School, recipe: Recipe, rows: Collection[Row]) -> Inputs:
+def _common_inputs(school: School, recipe: Recipe, rows: Collection[SubjectMarks]) -> Inputs:
     least = ADVISED_SHARE * len(rows)
     counts = Counter((subject, isinstance(mark, str)) for row in rows for subject, mark in row.items())
     keys = [subject.key for subject in subjects_of(school)]

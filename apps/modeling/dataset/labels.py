@@ -6,7 +6,7 @@ import numpy as np
 
 from apps.core.marks import LEVELS
 from apps.core.messages import BadInput
-from apps.modeling.dataset.inputs import Row
+from apps.modeling.dataset.inputs import SubjectMarks
 from apps.modeling.dataset.recipes import MISSED, REACHED, Labels, Recipe
 from apps.modeling.dataset.year_marks import subjects_marked_afresh
 
@@ -26,7 +26,7 @@ def check_order(recipe: Recipe) -> None:
         )
 
 
-def label_by_pass_mark(later: Mapping[int, Row], labels: Labels) -> dict[int, str]:
+def label_by_pass_mark(later: Mapping[int, SubjectMarks], labels: Labels) -> dict[int, str]:
     assert labels.pass_mark is not None
     marks = {student: row.get(labels.subjects[0]) for student, row in later.items()}
     return {
@@ -36,7 +36,7 @@ def label_by_pass_mark(later: Mapping[int, Row], labels: Labels) -> dict[int, st
     }
 
 
-def check_not_copied(rows: Sequence[Row], labels: Sequence[str]) -> None:
+def check_not_copied(rows: Sequence[SubjectMarks], labels: Sequence[str]) -> None:
     """Refuse aptitudes that are merely each student's highest mark or standing in these rows."""
     subjects = set(labels)
     marks = [

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from typing import Any
 
 from apps.mining.trees.stored import Tree
-from apps.modeling.dataset.inputs import Inputs, Row
+from apps.modeling.dataset.inputs import Inputs, SubjectMarks
 from apps.students.classes.groups import Group, with_class_name
 from apps.students.models import Student
 
@@ -13,7 +13,7 @@ LEAST_SHARE = 0.1
 
 
 def find_members(
-    tree: Tree, node: int, inputs: Inputs, rows: Mapping[int, Row], group: Group
+    tree: Tree, node: int, inputs: Inputs, rows: Mapping[int, SubjectMarks], group: Group
 ) -> list[tuple[int, float]]:
     """Each student's id and how much of them comes to the node: the closest fits first, and then by name."""
     from apps.mining.prediction import reach

@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from apps.core.marks import LEVELS, OFFICIAL_CUTS, TOP_MARK
+from apps.core.marks import BAND_EDGES, LEVELS, TOP_MARK
 from apps.core.periods import Kind, Period, Term
 from apps.mining.outlook import EarlierMarks
 from apps.mining.outlook.marks import mean_of_present
@@ -20,8 +20,7 @@ from apps.students.subjects.names import subjects_of
 # A period is read once it has this share of the students that the fullest has.
 FULL_ENOUGH = 0.4
 TERMS_IN_A_YEAR = 2
-_EDGES = (0, *OFFICIAL_CUTS, TOP_MARK)
-_MIDDLE_OF_LEVEL = {level: (_EDGES[at] + _EDGES[at + 1]) / 2 for at, level in enumerate(LEVELS)}
+_MIDDLE_OF_LEVEL = {level: (BAND_EDGES[at] + BAND_EDGES[at + 1]) / 2 for at, level in enumerate(LEVELS)}
 
 
 @dataclass(frozen=True, eq=False)

@@ -29,6 +29,7 @@ SUBJECTS = {
 }
 
 FIRST_UPPER_GRADE = 10
+LAST_GRADE = 12
 # A student entering grade 10 takes four of these.
 COMPONENTS = {"natural_science": {"physics", "chemistry", "biology"}, "history_geography": {"history", "geography"}}
 UPPER_SECONDARY_ELECTIVES = (

@@ -8,6 +8,7 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from apps.core.marks import round_half_up
 from apps.jobs.downloads import Workbook, send_workbook
 from apps.jobs.queueing import start_job
 from apps.modeling.display.rule_list import show_rule
@@ -113,7 +114,7 @@ def _flag_table(flags: Sequence[Flag]) -> Listing[Flag]:
         Column(_("Full name"), "student", link=lambda flag: flag.student.get_absolute_url(), is_row_heading=True),
         Column(_("Class"), "student.class_name"),
         Column(_("Chance of failing"), "chance", show=percent, css="number", only="page"),
-        Column(_("Chance of failing (%)"), lambda flag: round(100 * flag.chance), only="file"),
+        Column(_("Chance of failing (%)"), lambda flag: int(round_half_up(100 * flag.chance, 0)), only="file"),
         if_any(_("Latest mark"), "latest_mark"),
         Column(_("Why"), template="studies/flagged.html#why"),
         Column(_("Why"), lambda flag: "; ".join(flag.reasons or []), only="file"),

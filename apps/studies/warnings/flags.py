@@ -10,7 +10,7 @@ import numpy as np
 from apps.core.marks import TOP_MARK, Mark
 from apps.mining.rules import Rule, rules_of
 from apps.mining.trees.stored import Tree
-from apps.modeling.dataset.inputs import Row, read_marks
+from apps.modeling.dataset.inputs import SubjectMarks, read_marks
 from apps.modeling.dataset.recipes import MISSED
 from apps.modeling.outlooks.cohort_marks import read_cohort
 from apps.schools.models import School
@@ -130,7 +130,7 @@ class WatchList:
             if each in named
         ]
 
-    def _reasons(self, rows: Mapping[int, Row]) -> dict[int, list[str]]:
+    def _reasons(self, rows: Mapping[int, SubjectMarks]) -> dict[int, list[str]]:
         signs = {sign.rule.leaf: low_marks_of(sign.rule) for sign in find_signs(self.study.tree)}
         wording = self.study.wording
         return {
@@ -138,11 +138,11 @@ class WatchList:
             for student, leaf in self._leaves(rows).items()
         }
 
-    def _chances_by_tree(self, rows: Mapping[int, Row]) -> dict[int, float]:
+    def _chances_by_tree(self, rows: Mapping[int, SubjectMarks]) -> dict[int, float]:
         shares = _failing_shares(self.study.tree).tolist()
         return {student: shares[leaf] for student, leaf in self._leaves(rows).items()}
 
-    def _leaves(self, rows: Mapping[int, Row]) -> dict[int, int]:
+    def _leaves(self, rows: Mapping[int, SubjectMarks]) -> dict[int, int]:
         from apps.mining.prediction import predict
 
         leaves = predict(self.study.tree, self.question.inputs.frame(rows.values())).leaves.tolist() if rows else []
