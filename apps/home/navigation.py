@@ -1,17 +1,14 @@
 """The menu: what each role can go to."""
 
-from functools import cache
 from typing import Any, NamedTuple
 
 from django.http import HttpRequest
-from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from apps.schools.access import DEPARTMENT, PRINCIPAL, TEACHER
-
-_address = cache(reverse)
+from apps.ui.pages import address
 
 
 class Item(NamedTuple):
@@ -21,7 +18,7 @@ class Item(NamedTuple):
 
     @property
     def url(self) -> str:
-        return _address(self.view)
+        return address(self.view)
 
 
 class Section(NamedTuple):

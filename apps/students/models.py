@@ -2,7 +2,6 @@ from typing import Any
 
 from django.db import models
 from django.db.models import Q
-from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.periods import LONGEST_EXAM_NAME, Kind, Period, Term, year_label
@@ -11,7 +10,7 @@ from apps.schools.models import SchoolRecord, User
 from apps.students.classes.names import is_whole_grade
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.ui.forms import choices_of
-from apps.ui.pages import say
+from apps.ui.pages import address, say
 
 
 class Subject(SchoolRecord):
@@ -90,7 +89,7 @@ class Student(SchoolRecord):
         super().save(**options)
 
     def get_absolute_url(self) -> str:
-        return reverse("students:student", args=[self.pk])
+        return address("students:student", self.pk)
 
     def set_name(self, full_name: str) -> None:
         """Set the name with its forms for searching and sorting. Call it before a bulk write."""

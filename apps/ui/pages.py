@@ -1,12 +1,14 @@
 """Answering a request with a page, or with the part of it that htmx asked for."""
 
 from collections.abc import Mapping
+from functools import lru_cache
 from typing import Any
 
 from django.conf import settings
 from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.urls import reverse
 from django.utils.translation import gettext
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
@@ -33,6 +35,12 @@ def go_to(request: HttpRequest, url: str) -> HttpResponse:
 
 def paginate(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page[Any]:
     return Paginator(rows, size).get_page(request.GET.get("page"))
+
+
+@lru_cache(maxsize=4096)
+def address(view: str, *arguments: int) -> str:
+    """`reverse`, remembered, for the links that a page has by the dozen."""
+    return reverse(view, args=arguments)
 
 
 def full_url(request: HttpRequest, path: str) -> str:
