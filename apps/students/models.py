@@ -111,6 +111,8 @@ class FormerIdentity(SchoolRecord):
 
 
 class Enrolment(SchoolRecord):
+    """A student's class in one school year."""
+
     student = models.ForeignKey(Student, models.CASCADE, related_name="enrolments", db_index=False)
     school_class = models.ForeignKey(SchoolClass, models.CASCADE, related_name="enrolments", verbose_name=_("Class"))
     # The class's year, repeated so that a student can have only one class in it.
@@ -135,6 +137,8 @@ class AdmissionList(SchoolRecord):
 
 
 class Admission(SchoolRecord):
+    """A student's row in an admission list."""
+
     admission_list = models.ForeignKey(
         AdmissionList, models.CASCADE, related_name="admissions", verbose_name=_("Admission list")
     )
@@ -177,6 +181,8 @@ class Revision(SchoolRecord):
 
 
 class PeriodRecord(SchoolRecord):
+    """A row that belongs to one `Period`."""
+
     year = models.PositiveSmallIntegerField()
     term = models.CharField(max_length=4, choices=choices_of(Term))
     kind = models.CharField(max_length=10, choices=choices_of(Kind))

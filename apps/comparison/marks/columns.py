@@ -89,8 +89,8 @@ def coverage_column() -> Column[Line]:
     return Column(_("Schools covered"), lambda line: line.coverage or None, only="file")
 
 
-def students_column(which: Any = None, heading: str = "") -> Column[Line]:
-    return Column(heading or _("Students"), of(which, lambda figure: figure.students), key="students", decimals=0)
+def students_column(heading: str = "") -> Column[Line]:
+    return Column(heading or _("Students"), of(None, lambda figure: figure.students), key="students", decimals=0)
 
 
 def mean_column() -> Column[Line]:

@@ -19,7 +19,7 @@ from apps.rounds.roster import Member, Roster, for_solver
 from apps.rounds.seating.solvers.even_classes import classes_needed, split_evenly
 from apps.rounds.stages import State, changing, is_list_outdated, log_decision, seated_elsewhere, update_entries
 from apps.schools.models import User
-from apps.students.classes.editing import class_key
+from apps.students.classes.names import class_key
 from apps.students.marks.cards import regrade
 from apps.students.models import Enrolment, SchoolClass, Student
 
