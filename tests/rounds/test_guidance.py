@@ -182,6 +182,11 @@ def test_reported_marks_rank_the_options_and_are_marked_as_the_familys(intake, a
     assert "reported" not in principal.get(intake.entry(admitted[1]).get_absolute_url()).text
 
 
+def test_a_failed_mark_that_the_family_reports_is_named_even_where_the_outlook_is_kind(report):
+    assert "is not a pass" not in report(**HUMANITIES).text
+    assert "mark in Natural science is not a pass" in report(**HUMANITIES | {"natural_science": "4,2"}).text
+
+
 def test_the_principals_choice_outranks_reported_marks(admitted, report):
     give_advice(admitted[0], {"music": 0.9})
     Recommendation.objects.update(decision="overridden", chosen=["physics", "chemistry", "biology", "informatics"])

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from django.utils.translation import gettext as _
 
+from apps.core.marks import PASS_MARK
 from apps.core.messages import Message
 from apps.electives.computing.scores import CLOSE
 from apps.electives.display.wording import listed
@@ -127,6 +128,9 @@ class Guide:
                 "not checked them, and has not tested such forecasts."
             )
             lines.append(sentence % {"subjects": listed(roster.names, reported)})
+        if report and (failed := [key for key, mark in report.marks.items() if mark < PASS_MARK]):
+            sentence = _("The reported mark in %(subjects)s is not a pass: weigh that, whatever the outlook says.")
+            lines.append(sentence % {"subjects": listed(roster.names, failed)})
         own = advised.outlooks if advised else {}
         if risky := [key for key in reported if key in own and own[key].is_at_risk]:
             sentence = _("The marks that the school holds show a risk of a mark under 5 in %(subjects)s.")
