@@ -4,7 +4,7 @@ import msgspec
 
 from apps.comparison.across_schools.cross_tests import cross_test, find_testable
 from apps.comparison.across_schools.pooling import pool_outlook
-from apps.comparison.files.exam_forms import Details, NamedSchool
+from apps.comparison.files.exam_forms import ExamDetails, NamedSchool
 from apps.comparison.files.exam_lists import ExamLists
 from apps.comparison.models import PooledModel
 from apps.core.periods import Kind, Period, Term
@@ -31,7 +31,7 @@ def add_cross_test(admin: User) -> None:
 def add_exam_list(admin: User) -> None:
     """Last year's graduation exam, with the marks by which its students had entered their schools."""
     plans = [plan for plan in PLANS if plan.level != School.Level.LOWER]
-    details = Details(
+    details = ExamDetails(
         period=Period(year_of_today() - 1, Term.SECOND.value, Kind.EXTERNAL.value, "Thi tốt nghiệp"),
         is_entrance=False,
         grade=12,

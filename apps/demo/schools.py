@@ -5,20 +5,20 @@ from random import Random
 from django.contrib.auth.hashers import make_password
 
 from apps.demo.names import invent_name
-from apps.demo.workbooks import Plan
+from apps.demo.workbooks import SchoolSketch
 from apps.schools.models import Department, Role, School, User
 from apps.students.models import Assignment, SchoolClass, Student
 
 # The best teaching is in a school with a weak intake, which only a comparison of progress shows.
 PLANS = [
-    Plan("Trường THCS-THPT Hoa Phượng", "both", "public", "Phường Bến Sen", 40, 0, 0, 0),
-    Plan("Trường THPT Sông Lam Xanh", "upper", "public", "Phường Bến Sen", 38, 0.3, -0.3, 0),
-    Plan("Trường THPT Đồi Thông", "upper", "public", "Xã Mây Ngàn", 26, -0.5, -0.2, 0.6),
-    Plan("Trường THPT Chuyên Sao Khuê", "upper", "specialised", "Phường Bến Sen", 20, 0.9, 0, -0.2),
-    Plan("Trường THPT Cánh Buồm", "upper", "private", "Phường Cát Vàng", 16, -0.2, 0, 0.7, has_history=False),
-    Plan("Trường THPT Lúa Vàng", "upper", "public", "Xã Mây Ngàn", 26, -0.5, 0.4, 0),
-    Plan("Trường THCS Tre Ngà", "lower", "public", "Phường Cát Vàng", 24, 0, 0, 0.2),
-    Plan("Trường THCS Suối Mơ", "lower", "public", "Xã Mây Ngàn", 16, -0.3, 0, 0.3),
+    SchoolSketch("Trường THCS-THPT Hoa Phượng", "both", "public", "Phường Bến Sen", 40, 0, 0, 0),
+    SchoolSketch("Trường THPT Sông Lam Xanh", "upper", "public", "Phường Bến Sen", 38, 0.3, -0.3, 0),
+    SchoolSketch("Trường THPT Đồi Thông", "upper", "public", "Xã Mây Ngàn", 26, -0.5, -0.2, 0.6),
+    SchoolSketch("Trường THPT Chuyên Sao Khuê", "upper", "specialised", "Phường Bến Sen", 20, 0.9, 0, -0.2),
+    SchoolSketch("Trường THPT Cánh Buồm", "upper", "private", "Phường Cát Vàng", 16, -0.2, 0, 0.7, has_history=False),
+    SchoolSketch("Trường THPT Lúa Vàng", "upper", "public", "Xã Mây Ngàn", 26, -0.5, 0.4, 0),
+    SchoolSketch("Trường THCS Tre Ngà", "lower", "public", "Phường Cát Vàng", 24, 0, 0, 0.2),
+    SchoolSketch("Trường THCS Suối Mơ", "lower", "public", "Xã Mây Ngàn", 16, -0.3, 0, 0.3),
 ]
 
 
@@ -28,7 +28,7 @@ def add_department() -> User:
     return _add_person("department", Role.DEPARTMENT, department, None)
 
 
-def add_school(department: Department, plan: Plan) -> User:
+def add_school(department: Department, plan: SchoolSketch) -> User:
     """Returns its principal."""
     number = PLANS.index(plan) + 1
     school = department.schools.create(

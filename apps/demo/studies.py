@@ -9,7 +9,7 @@ from apps.students.classes.groups import Group, groups_of
 from apps.students.visibility import reach_of
 from apps.studies.analysis import analyse_table, store_findings
 from apps.studies.models import Study, start_study
-from apps.studies.tables.questions import Question
+from apps.studies.tables.questions import TableQuestion
 from apps.studies.tables.uploads import code_table, prepare_table
 from apps.studies.warnings.forms import WarningForm
 from apps.studies.warnings.training import learn_warning
@@ -56,6 +56,6 @@ def _add_staff_planning(principal: User) -> None:
         rows.append([str(age), degree, theory, rating, random.choice(["Tự nhiên", "Xã hội"]), planned])
     content = "\n".join(map(";".join, rows)).encode()
     study = start_study(principal, "Quy hoạch cán bộ (số liệu giả định)", prepare_table(read_frame(content, text=True)))
-    study.is_shared, question = True, Question(header[-1], header[:-1], header[1:-1], {})
+    study.is_shared, question = True, TableQuestion(header[-1], header[:-1], header[1:-1], {})
     findings = analyse_table(code_table(study.table, question), TreeOptions("c45"), lambda share, step: None)
     store_findings(study, question, findings)

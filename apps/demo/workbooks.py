@@ -24,7 +24,7 @@ EXEMPT_ONE_IN = 50  # admitted with no exam
 FORMER_SCHOOLS = ["Trường THCS Tre Ngà", "Trường THCS Suối Mơ"]
 
 
-class Plan(NamedTuple):
+class SchoolSketch(NamedTuple):
     name: str
     level: str
     kind: str
@@ -49,7 +49,7 @@ class Child:
 class SchoolWorkbooks:
     """Make it with Vietnamese active, since the headings are the subjects' names."""
 
-    def __init__(self, school: School, plan: Plan) -> None:
+    def __init__(self, school: School, plan: SchoolSketch) -> None:
         self.school, self.plan, self.random = school, plan, Random(school.code)
         self.names: set[str] = set()
         self.sheets: defaultdict[tuple[int, bool], list[list[Any]]] = defaultdict(list)  # by year, and if of tests
@@ -144,7 +144,7 @@ class SchoolWorkbooks:
         return first
 
 
-def exam_list(plans: Sequence[Plan]) -> Table:
+def exam_list(plans: Sequence[SchoolSketch]) -> Table:
     """The department's, of one year's grade 12."""
     random, subjects, rows = Random(0), [*EXAM_SUBJECTS, "physics", "history"], list[list[Any]]()
     for plan in plans:

@@ -10,7 +10,7 @@ from apps.imports.models import Draft
 from apps.schools.access import PRINCIPAL, UserRequest
 from apps.schools.models import User
 from apps.sheets import Sheet
-from apps.students.classes.assignment_files import LIMITS, Problem, Reading
+from apps.students.classes.assignment_files import LIMITS, FileAssignments, Problem
 from apps.students.classes.assignments import Duty, Roster, assign
 from apps.students.views.school import in_year
 
@@ -34,7 +34,7 @@ class Assignments(FileKind[AssignmentPlan]):
 
     def plan(self, draft: Draft, content: list[Sheet], user: User) -> AssignmentPlan:
         roster = Roster(draft.school, draft.upload.arguments["year"])
-        reading = Reading(roster, content)
+        reading = FileAssignments(roster, content)
         duties, problems = reading.duties, list(reading.problems.values())
         return AssignmentPlan(
             roster, duties - roster.duties, duties & roster.duties, roster.dropped_by(duties), problems

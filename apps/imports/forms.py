@@ -16,7 +16,7 @@ from apps.imports.gradebook.parts import Cohort
 from apps.imports.gradebook.titles import read_sheet_name, tidy_class
 from apps.imports.models import Draft
 from apps.imports.preview.labels import join_labels, kind_labels, part_labels, role_labels
-from apps.imports.preview.plan import Plan
+from apps.imports.preview.plan import GradebookPlan
 from apps.schools.models import School
 from apps.students.models import ReportCard
 from apps.students.subjects.aliases import find_subject, index_subjects
@@ -101,7 +101,7 @@ def context_fields(school: School, names: SubjectNames, also_year: str | None = 
 class QuestionsForm(forms.Form):
     """Only what the file leaves unsaid. A class is asked for each table, and the rest once for all that lack it."""
 
-    def __init__(self, data: Any, draft: Draft, plan: Plan) -> None:
+    def __init__(self, data: Any, draft: Draft, plan: GradebookPlan) -> None:
         super().__init__(data)
         self.draft, self.plan = draft, plan
         self.title, self.lead = _("The file does not say"), ""

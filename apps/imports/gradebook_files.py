@@ -10,7 +10,7 @@ from apps.imports.flow import FileKind, changing, file_kind, load_sheets
 from apps.imports.gradebook import Gradebook
 from apps.imports.models import GRADEBOOK, Draft, Import
 from apps.imports.preview.page import show_plan
-from apps.imports.preview.plan import Plan, make_plan
+from apps.imports.preview.plan import GradebookPlan, make_plan
 from apps.imports.storing.apply import apply_plan
 from apps.imports.storing.student_details import find_changes
 from apps.schools.access import STAFF, UserRequest
@@ -20,7 +20,7 @@ from apps.students.models import Student
 
 
 @file_kind
-class Gradebooks(FileKind[Plan]):
+class Gradebooks(FileKind[GradebookPlan]):
     name = GRADEBOOK
     roles = STAFF
     takes_several = True
@@ -29,13 +29,13 @@ class Gradebooks(FileKind[Plan]):
         sheets = load_sheets(draft)
         return sheets, read_draft(draft, sheets)
 
-    def plan(self, draft: Draft, content: tuple[list[Sheet], Gradebook], user: User) -> Plan:
+    def plan(self, draft: Draft, content: tuple[list[Sheet], Gradebook], user: User) -> GradebookPlan:
         sheets, book = content
         plan = make_plan(draft, book, user)
         plan.sheets = sheets
         return plan
 
-    def effects(self, plan: Plan) -> object:
+    def effects(self, plan: GradebookPlan) -> object:
         if not plan.is_ready:
             return None
         # A new class's teachers upload at the same time, and it is all one who of them adds the students.
@@ -58,13 +58,13 @@ class Gradebooks(FileKind[Plan]):
             replaced_details,
         )
 
-    def show(self, request: UserRequest, draft: Draft, plan: Plan, context: dict[str, Any]) -> HttpResponse:
+    def show(self, request: UserRequest, draft: Draft, plan: GradebookPlan, context: dict[str, Any]) -> HttpResponse:
         return show_plan(request, draft, plan, context)
 
-    def stays_pending(self, plan: Plan, draft: Draft) -> bool:
+    def stays_pending(self, plan: GradebookPlan, draft: Draft) -> bool:
         return draft.upload.state == Import.State.HANDED_OVER and bool(plan.withheld or plan.withheld_subjects)
 
-    def apply(self, plan: Plan, draft: Draft, user: User, choices: QueryDict) -> str:
+    def apply(self, plan: GradebookPlan, draft: Draft, user: User, choices: QueryDict) -> str:
         upload = draft.upload
         if self.stays_pending(plan, draft):
             # The teacher's part is an import of its own. Those whom she called new are new no longer.

@@ -50,7 +50,7 @@ class Links:
 
 
 @dataclass
-class Record:
+class ShownRecord:
     """Enough to tell one namesake from another on a page."""
 
     student: Student
@@ -58,8 +58,8 @@ class Record:
     admissions: list[Admission] = field(default_factory=list)
 
 
-def records_of(ids: Collection[int]) -> dict[int, Record]:
-    records = {student.pk: Record(student) for student in Student.objects.filter(pk__in=ids)}
+def records_of(ids: Collection[int]) -> dict[int, ShownRecord]:
+    records = {student.pk: ShownRecord(student) for student in Student.objects.filter(pk__in=ids)}
     enrolments = Enrolment.objects.filter(student__in=records).order_by("year")
     for student_id, year, name in enrolments.values_list("student", "year", "school_class__name"):
         records[student_id].latest_class = f"{name} · {year_label(year)}"

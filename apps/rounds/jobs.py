@@ -8,7 +8,7 @@ from apps.jobs.models import Lane
 from apps.jobs.running import Run
 from apps.rounds.models import Outcome, Round
 from apps.rounds.publishing.classes import publish, split_into_classes
-from apps.rounds.seating.runs import Inputs, Plan, choose_run, solve, store_run
+from apps.rounds.seating.runs import Inputs, RunSettings, choose_run, solve, store_run
 from apps.rounds.stages import update_entries
 from apps.rounds.wishes import file_import  # noqa: F401 (registers its kind of file)
 from apps.rounds.wishes.family_links import forget_old_uses
@@ -25,12 +25,12 @@ def load_solver() -> None:
 
 @job_kind("rounds.allocate", title=TITLE, roles=(PRINCIPAL,), lane=Lane.QUICK, warm_up=load_solver)
 def allocate(run: Run) -> None:
-    _carry_out(run, Plan(run.arguments["method"]))
+    _carry_out(run, RunSettings(run.arguments["method"]))
 
 
 @job_kind("rounds.choose_classes", title=TITLE, roles=(PRINCIPAL,), lane=Lane.LONG, warm_up=load_solver)
 def choose_classes(run: Run) -> None:
-    _carry_out(run, Plan(run.arguments["method"], run.arguments["total_classes"], run.arguments["subject_caps"]))
+    _carry_out(run, RunSettings(run.arguments["method"], run.arguments["total_classes"], run.arguments["subject_caps"]))
 
 
 @job_kind("rounds.what_if", title=TITLE, roles=(PRINCIPAL,), lane=Lane.QUICK, warm_up=load_solver)
@@ -49,7 +49,7 @@ def what_if(run: Run) -> None:
     else:
         note = Message("Run {number} with {option} closed", number=base.number, option=name)
     classes = dict(base.outcomes.values_list("option", "classes")) | {outcome.option_id: wanted}
-    _carry_out(run, Plan(base.method, classes=classes, note=note))
+    _carry_out(run, RunSettings(base.method, classes=classes, note=note))
 
 
 @job_kind("rounds.use_run", title=TITLE, roles=(PRINCIPAL,), lane=Lane.QUICK)
@@ -87,7 +87,7 @@ def _round_of(run: Run) -> Round:
     raise BadInput("This round has been deleted.")
 
 
-def _carry_out(run: Run, plan: Plan) -> None:
+def _carry_out(run: Run, plan: RunSettings) -> None:
     round = _round_of(run)
     run.report(0.1, Message("Reading wishes and marks…"))
     update_entries(round)

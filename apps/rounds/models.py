@@ -23,7 +23,7 @@ LINK_LIFE_AFTER_PUBLISHING = timedelta(days=30)
 LINK_LIFE_UNPUBLISHED = timedelta(days=365)
 
 
-class Words(NamedTuple):
+class OptionWords(NamedTuple):
     """Vietnamese has no one word for both a combination (tổ hợp) and a single elective (môn)."""
 
     option: StrOrPromise
@@ -31,8 +31,8 @@ class Words(NamedTuple):
     seating: StrOrPromise
 
 
-COMBINATION_WORDS = Words(_("Option"), _("Add an option"), _("Seats"))
-SINGLE_ELECTIVE_WORDS = Words(_("Subject"), _("Add a subject"), pgettext_lazy("of single electives", "Seats"))
+COMBINATION_WORDS = OptionWords(_("Option"), _("Add an option"), _("Seats"))
+SINGLE_ELECTIVE_WORDS = OptionWords(_("Subject"), _("Add a subject"), pgettext_lazy("of single electives", "Seats"))
 
 
 class Round(SchoolRecord):
@@ -133,7 +133,7 @@ class Round(SchoolRecord):
         return self.kind == self.Kind.CLASSES
 
     @property
-    def words(self) -> Words:
+    def words(self) -> OptionWords:
         return COMBINATION_WORDS if self.forms_classes else SINGLE_ELECTIVE_WORDS
 
     @property

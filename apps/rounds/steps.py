@@ -18,7 +18,7 @@ STEPS = {
 }
 
 
-class Step(NamedTuple):
+class RoundStep(NamedTuple):
     name: str
     label: StrOrPromise
     url: str
@@ -35,11 +35,11 @@ def present_step(round: Round) -> str:
     return "decisions" if seated.filter(seat=None).exists() or not seated.exclude(section=None).exists() else "classes"
 
 
-def steps_of(round: Round) -> list[Step]:
+def steps_of(round: Round) -> list[RoundStep]:
     present = list(STEPS).index(name := present_step(round))
     # Seats may be tried out while wishes come in, and the classes' page says what is still undecided.
     furthest = present + (name in ("wishes", "decisions"))
     return [
-        Step(name, label, reverse(f"rounds:{name}", args=[round.pk]), position < present, position <= furthest)
+        RoundStep(name, label, reverse(f"rounds:{name}", args=[round.pk]), position < present, position <= furthest)
         for position, (name, label) in enumerate((STEPS | {"seats": round.words.seating}).items())
     ]

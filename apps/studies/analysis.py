@@ -12,7 +12,7 @@ from apps.mining.options import TreeOptions
 from apps.mining.table import Table
 from apps.modeling.training.reports import TreeReport, make_report
 from apps.studies.models import Study, Working
-from apps.studies.tables.questions import Approximation, Question, RoughSets
+from apps.studies.tables.questions import Approximation, RoughSets, TableQuestion
 from apps.studies.warnings.questions import WarningQuestion
 
 Report = Callable[[float, Message | None], None]
@@ -69,7 +69,7 @@ def describe_rough_sets(table: Table, model: Model) -> RoughSets:
     )
 
 
-def store_findings(study: Study, question: Question | WarningQuestion, findings: Findings) -> None:
+def store_findings(study: Study, question: TableQuestion | WarningQuestion, findings: Findings) -> None:
     """In place of the last run's."""
     study.runs += 1
     study.question, study.model_json = question, findings.model.to_document()

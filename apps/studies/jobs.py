@@ -13,7 +13,7 @@ from apps.schools.audit import Topic, log
 from apps.studies import log_events
 from apps.studies.models import Study, studies_of
 from apps.studies.tables.files import EVERYONE
-from apps.studies.tables.questions import Question
+from apps.studies.tables.questions import TableQuestion
 
 
 @job_kind("studies.run", title=Message("Running the study"), roles=EVERYONE, lane=Lane.LONG, warm_up=warm_up_aside)
@@ -21,7 +21,7 @@ def run_study(run: Run) -> None:
     from apps.studies.analysis import analyse_table, store_findings
     from apps.studies.tables.uploads import code_table
 
-    question = msgspec.convert(run.arguments["question"], Question)
+    question = msgspec.convert(run.arguments["question"], TableQuestion)
     table = code_table(_find(run).table, question)
     findings = analyse_table(table, TreeOptions.from_json(run.arguments["options"]), run.report)
     with run.finishing():

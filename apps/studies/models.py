@@ -13,7 +13,7 @@ from apps.modeling.display.wording import Wording
 from apps.modeling.training.reports import TreeReport
 from apps.schools.models import Department, School, User
 from apps.students.subjects.names import subject_names
-from apps.studies.tables.questions import Question, RoughSets
+from apps.studies.tables.questions import RoughSets, TableQuestion
 from apps.studies.warnings.questions import WarningQuestion
 
 
@@ -35,7 +35,7 @@ class Study(models.Model):
 
     # The last run. `runs` counts them, and is 0 while a table is still being set up.
     runs = models.PositiveIntegerField(default=0)
-    question = DocumentField[Question | WarningQuestion | None](Question | WarningQuestion, null=True)
+    question = DocumentField[TableQuestion | WarningQuestion | None](TableQuestion | WarningQuestion, null=True)
     report = DocumentField[TreeReport | None](TreeReport, null=True)
     model_json = DocumentField[ModelDocument | None](ModelDocument, null=True)
     rough_sets = DocumentField[RoughSets | None](RoughSets, null=True)
@@ -68,8 +68,8 @@ class Study(models.Model):
         return Tree.from_document(self.mined.tree)
 
     @property
-    def table_question(self) -> Question:
-        assert isinstance(self.question, Question)
+    def table_question(self) -> TableQuestion:
+        assert isinstance(self.question, TableQuestion)
         return self.question
 
     @property

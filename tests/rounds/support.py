@@ -8,7 +8,7 @@ from apps.rounds.models import Entry, Round
 from apps.rounds.publishing.classes import publish, split_into_classes
 from apps.rounds.roster import Roster
 from apps.rounds.seating.decisions import accept_suggestions, suggestions_for
-from apps.rounds.seating.runs import Inputs, Plan, choose_run, solve, store_run
+from apps.rounds.seating.runs import Inputs, RunSettings, choose_run, solve, store_run
 from apps.rounds.seating.student_state import StudentState
 from apps.rounds.stages import open_wishes, start_round
 from apps.rounds.wishes.answers import Answer, save_wishes
@@ -66,7 +66,7 @@ class Scene:
 
     def run(self, **plan):
         inputs = Inputs(self.round)
-        return store_run(inputs, Plan(**plan), solve(inputs, Plan(**plan)), self.principal)
+        return store_run(inputs, RunSettings(**plan), solve(inputs, RunSettings(**plan)), self.principal)
 
     def seat(self, **plan):
         choose_run(self.run(**plan), self.principal)

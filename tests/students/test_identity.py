@@ -3,7 +3,7 @@
 import pytest
 
 from apps.students.identity.matching import LEAVE_OUT, NEW, match_students
-from apps.students.identity.people import Entrance, Identity, Known, Mention
+from apps.students.identity.people import Entrance, Identity, KnownStudent, Mention
 
 IN_9A = {2026: "9A"}
 ROSTER = {
@@ -18,7 +18,7 @@ ROSTER = {
 
 def match(*rows, answers=None):
     """For each row: the student, "new", "out", or the students asked about."""
-    roster = [Known(id=1, ref=ref, **{"classes": IN_9A} | facts) for ref, facts in ROSTER.items()]
+    roster = [KnownStudent(id=1, ref=ref, **{"classes": IN_9A} | facts) for ref, facts in ROSTER.items()]
     mentions = [Mention(key=str(at), **{"lists": frozenset("a")} | row) for at, row in enumerate(rows)]
     matches = match_students(mentions, roster, answers)
     found = {mention: each.ref if each.id else "new" for mention, each in matches.students.items()}

@@ -15,7 +15,7 @@ from apps.electives.offer import ENTRANCE_LINKS, USUAL_LINKS, find_links
 from apps.mining.outlook import fit_outlook
 from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM
 from apps.modeling.outlooks.cohort_marks import cohorts_with_marks, read_cohort
-from apps.modeling.outlooks.histories import Step, Steps, find_step
+from apps.modeling.outlooks.histories import CohortStep, Steps, find_step
 from apps.schools.access import school_scope
 from apps.schools.models import School, User
 from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, SUBJECTS, UPPER_SECONDARY_ELECTIVES
@@ -32,7 +32,7 @@ def pool_outlook(
     """Not yet saved. It reads schools in a random order, until it has enough students."""
     schools = list(admin.department.schools.order_by("pk"))
     Random(0).shuffle(schools)
-    steps: list[Step] = []
+    steps: list[CohortStep] = []
     pooled = PooledModel(department=admin.department, author=admin, grade=grade, for_admitted=for_admitted, schools=0)
     report(0, Message("Reading each school's marks…"))
     for done, school in enumerate(schools):
@@ -61,7 +61,7 @@ def pool_outlook(
     return pooled
 
 
-def _read_steps(school: School, grade: int, for_admitted: bool) -> Iterator[Step]:
+def _read_steps(school: School, grade: int, for_admitted: bool) -> Iterator[CohortStep]:
     """The latest cohort first: from its entrance exam, or from its marks up to term 1, when advice is given."""
     for group in reversed(cohorts_with_marks(grade)):
         last = ENTRANCE_EXAM.period(group.year) if for_admitted else Period(group.year, Term.FIRST.value)

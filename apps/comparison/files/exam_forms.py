@@ -9,7 +9,7 @@ from django.http import QueryDict
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from apps.comparison.files.exam_sums import ENTRANCE, NO_GRADE, Outline, Reading
+from apps.comparison.files.exam_sums import ENTRANCE, NO_GRADE, Outline, ReadingChoices
 from apps.comparison.marks.selection import NAMES, grade_name
 from apps.core.documents import Document
 from apps.core.periods import LONGEST_EXAM_NAME, Kind, Period, Term, year_label
@@ -35,7 +35,7 @@ class NamedSchool(msgspec.Struct):
     kind: str  # if it is new
 
 
-class Details(Document):
+class ExamDetails(Document):
     period: Period
     is_entrance: bool
     grade: int  # of the rows that give none, or of all in an entrance exam
@@ -78,12 +78,12 @@ class ColumnsForm(forms.Form):
     def questions(self) -> list[forms.BoundField]:
         return [self[each.key] for each in self.outline.questions]
 
-    def reading(self) -> Reading:
+    def reading(self) -> ReadingChoices:
         said = ((column, self.cleaned_data[f"column-{at}"]) for at, column in enumerate(self.outline.columns))
         changed = {column.key: meaning for column, meaning in said if meaning != column.meaning}
         answers = {field.name: answer for field in self.questions if (answer := self.cleaned_data[field.name])}
         before, top_mark = self.outline.reading, self.cleaned_data["top_mark"]
-        return Reading(meanings=before.meanings | changed, top_mark=top_mark, answers=before.answers | answers)
+        return ReadingChoices(meanings=before.meanings | changed, top_mark=top_mark, answers=before.answers | answers)
 
 
 class ExamForm(forms.Form):
@@ -123,14 +123,14 @@ class ExamForm(forms.Form):
         if said.get("kind") == Kind.EXTERNAL and said.get("exam") == "":
             self.add_error("exam", _("Name the exam, so that it is kept apart from the term's others."))
 
-    def details(self, schools: dict[str, NamedSchool], *, is_sent: bool) -> Details:
+    def details(self, schools: dict[str, NamedSchool], *, is_sent: bool) -> ExamDetails:
         said, grade = self.cleaned_data, self.cleaned_data.get("grade") or NO_GRADE
         is_entrance = said["kind"] == ADMISSION
         if is_entrance:
             period, grade = Period(said["year"], Term.FIRST.value, Kind.EXTERNAL.value, said["exam"]), ENTERED_GRADE
         else:
             period = Period(said["year"], said["term"], said["kind"], said["exam"] * (said["kind"] == Kind.EXTERNAL))
-        return Details(period=period, is_entrance=is_entrance, grade=grade, schools=schools, is_sent=is_sent)
+        return ExamDetails(period=period, is_entrance=is_entrance, grade=grade, schools=schools, is_sent=is_sent)
 
 
 class SchoolRow(NamedTuple):

@@ -9,7 +9,7 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django_scopes import scopes_disabled
 
-from apps.comparison.files.exam_forms import ColumnsForm, Details, ExamForm, SchoolsForm
+from apps.comparison.files.exam_forms import ColumnsForm, ExamDetails, ExamForm, SchoolsForm
 from apps.comparison.files.exam_sending import ReadList, send_to_schools
 from apps.comparison.files.exam_sums import ENTRANCE, Outline, Sums, corrections_for, outline_list
 from apps.comparison.marks.selection import NAMES
@@ -35,7 +35,7 @@ FIGURE_COLUMNS = "exam_list_id year term kind exam school_id grade subject numbe
 
 class ListPlan(NamedTuple):
     outline: Outline
-    details: Details | None  # once they are confirmed
+    details: ExamDetails | None  # once they are confirmed
     to_send: ReadList | None
 
 
@@ -56,7 +56,7 @@ class ExamLists(FileKind[ListPlan]):
     def load(self, draft: Draft) -> ListPlan:
         stored = draft.answers.get("outline")
         outline = msgspec.convert(stored, Outline) if stored else outline_list(load_sheets(draft))
-        return ListPlan(outline, msgspec.convert(draft.answers.get("details"), Details | None), None)
+        return ListPlan(outline, msgspec.convert(draft.answers.get("details"), ExamDetails | None), None)
 
     def load_for_applying(self, draft: Draft) -> ListPlan:
         plan = self.load(draft)
@@ -133,7 +133,7 @@ class ExamLists(FileKind[ListPlan]):
         return outline
 
 
-def _find_or_add_schools(department: Department, outline: Outline, details: Details) -> dict[str, School]:
+def _find_or_add_schools(department: Department, outline: Outline, details: ExamDetails) -> dict[str, School]:
     """By the file's name for each."""
     directory = Directory(department.schools.all())
     owners = {}
@@ -147,7 +147,7 @@ def _find_or_add_schools(department: Department, outline: Outline, details: Deta
 
 
 @scopes_disabled()
-def _store_figures(exam_list: ExamList, outline: Outline, details: Details, owners: dict[str, School]) -> bool:
+def _store_figures(exam_list: ExamList, outline: Outline, details: ExamDetails, owners: dict[str, School]) -> bool:
     """They take the place of an earlier list's for the same exam, school, grade and subject."""
     summed: dict[tuple[int, int, str], Sums] = {}
     for group in outline.groups:
@@ -175,6 +175,6 @@ def _store_figures(exam_list: ExamList, outline: Outline, details: Details, owne
     return bool(rows)
 
 
-def _context(details: Details) -> Context:
+def _context(details: ExamDetails) -> Context:
     year, term, kind, exam = details.period
     return Context(year=year_label(year), term=term, kind=ADMISSION if details.is_entrance else kind, exam=exam)

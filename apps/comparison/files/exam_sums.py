@@ -70,7 +70,7 @@ class CellQuestion(msgspec.Struct):
     options: dict[str, str]
 
 
-class Reading(Document):
+class ReadingChoices(Document):
     """How a person says that the list is to be read."""
 
     meanings: dict[str, str] = {}  # by `ListedColumn.key`, where they differ from the reader's own
@@ -79,7 +79,7 @@ class Reading(Document):
 
 
 class Outline(Document):
-    reading: Reading
+    reading: ReadingChoices
     columns: list[ListedColumn]
     groups: list[ListedGroup]
     stated: dict[str, str]  # the year, term, kind and exam, as far as the file says
@@ -106,9 +106,9 @@ class Outline(Document):
         return counted
 
 
-def outline_list(sheets: Sequence[Sheet], reading: Reading | None = None) -> Outline:
+def outline_list(sheets: Sequence[Sheet], reading: ReadingChoices | None = None) -> Outline:
     """Without a `reading`, columns are taken for what their headings say."""
-    book = read_gradebook(sheets, corrections_for(reading or Reading()))
+    book = read_gradebook(sheets, corrections_for(reading or ReadingChoices()))
     for problem in book.problems if not book.tables else ():
         if problem.sheet is not None:
             raise BadInput("{reason}", reason=say(problem.message))
@@ -118,7 +118,7 @@ def outline_list(sheets: Sequence[Sheet], reading: Reading | None = None) -> Out
         entrance = {key: column for key, column in _columns(book).items() if _looks_like_entrance(column)}
         if all(key in entrance for key, column in _columns(book).items() if column.role is Role.MARK):
             entrance = {}  # It is the entrance exam's own list.
-        reading = Reading(meanings=dict.fromkeys(entrance, ENTRANCE))
+        reading = ReadingChoices(meanings=dict.fromkeys(entrance, ENTRANCE))
         if any(column.role is Role.MARK for column in entrance.values()):
             book = read_gradebook(sheets, corrections_for(reading))
     records = [record for record in book.records if record.school]
@@ -145,7 +145,7 @@ def outline_list(sheets: Sequence[Sheet], reading: Reading | None = None) -> Out
     )
 
 
-def corrections_for(reading: Reading) -> Corrections:
+def corrections_for(reading: ReadingChoices) -> Corrections:
     layouts: dict[str, dict[str, ColumnChoice]] = {}
     for key, meaning in reading.meanings.items():
         layout, _, index = key.rpartition(":")
@@ -163,7 +163,7 @@ def _looks_like_entrance(column: Column) -> bool:
     return column.role in (Role.MARK, Role.TOTAL, Role.UNKNOWN, Role.IGNORED) and is_about_entrance(column.header)
 
 
-def _list_columns(table: Table, reading: Reading) -> list[ListedColumn]:
+def _list_columns(table: Table, reading: ReadingChoices) -> list[ListedColumn]:
     listed = []
     for column in table.columns:
         each = ListedColumn(table.layout, column.index, re.sub(r"\s+", " ", column.header)[:80], column.role.value)
@@ -202,7 +202,7 @@ def _read_scales(book: Gradebook) -> dict[str | None, float]:
 
 
 def _read_entrance_marks(
-    sheets: Sequence[Sheet], book: Gradebook, records: Sequence[Record], reading: Reading
+    sheets: Sequence[Sheet], book: Gradebook, records: Sequence[Record], reading: ReadingChoices
 ) -> Floats | None:
     """Each record's, summed over the columns that hold them. A 0 stands for a student admitted without the exam."""
     places: dict[str, tuple[Any, list[int]]] = {}

@@ -31,7 +31,7 @@ _ENTRANCE_WORDS = re.compile(
 )
 
 
-class Progresses(NamedTuple):
+class SchoolsProgress(NamedTuple):
     by_subject: dict[str, dict[int, Progress]]  # and then by school
     follows_students: bool = True  # or knows only each school's mean entrance mark
     counted_at: datetime | None = None
@@ -51,7 +51,7 @@ def may_be_entrance_exam(period: Period) -> bool:
 
 
 @scopes_disabled()
-def read_progress(part: Slice, figures: dict[str, dict[int, Figure]]) -> Progresses:
+def read_progress(part: Slice, figures: dict[str, dict[int, Figure]]) -> SchoolsProgress:
     """From the best source that has any. Two are never mixed, since their entrance marks may be on other scales."""
     sums: SumsBySubject = defaultdict(dict)
     listed = ExamFigure.objects.filter(part.rows(), entrance_sums__isnull=False)
@@ -65,9 +65,9 @@ def read_progress(part: Slice, figures: dict[str, dict[int, Figure]]) -> Progres
         own = {id: each for id, each in sums.get(subject, {}).items() if id in shown and shown[id].is_complete}
         followed[subject] = measure_progress(own)
     if any(followed.values()):
-        return Progresses(followed, counted_at=counted_at)
+        return SchoolsProgress(followed, counted_at=counted_at)
     intakes = _read_mean_intakes(part)
-    return Progresses({key: measure_progress_of_means(intakes, shown) for key, shown in figures.items()}, False)
+    return SchoolsProgress({key: measure_progress_of_means(intakes, shown) for key, shown in figures.items()}, False)
 
 
 def _read_mean_intakes(part: Slice) -> dict[int, float]:

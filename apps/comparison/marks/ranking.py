@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 from apps.comparison.marks import columns
 from apps.comparison.marks.charts import Axis
 from apps.comparison.marks.completeness import optional_subjects
-from apps.comparison.marks.entrance_marks import Progresses, read_progress
+from apps.comparison.marks.entrance_marks import SchoolsProgress, read_progress
 from apps.comparison.marks.figures import Figure, join_subjects, rank
 from apps.comparison.marks.lines import Line, Report, list_schools
 from apps.comparison.marks.progress import Progress, join_progress
@@ -27,7 +27,7 @@ class Standings(NamedTuple):
     by_subject: dict[str, dict[int, Figure]]
     figures: dict[int, Figure]
     progress: dict[int, Progress]
-    source: Progresses
+    source: SchoolsProgress
 
 
 def read_standings(chosen: Selection, subjects: Sequence[str], *, bands: bool) -> Standings:

@@ -34,7 +34,7 @@ _UNDECIDED = (Decision.WAITING.value, "[]", "", None, None)
 
 
 @dataclass(frozen=True)
-class Prepared:
+class PreparedBatch:
     batch: Batch
     group: Group
     student: int | None  # the only one to advise
@@ -54,7 +54,7 @@ def advisable(group: Group) -> QuerySet[Student]:
 
 def prepare_advice(
     school: School, group: Group, grade: int, student: int | None = None, report: Report = lambda share, step: None
-) -> Prepared:
+) -> PreparedBatch:
     """With a `student`, for them alone, and by the same aptitude tree as their earlier advice."""
     report(0.05, Message("Reading marks…"))
     cohort = cohort_of(group)
@@ -86,11 +86,11 @@ def prepare_advice(
         for pk, each in zip(marks.students, found, strict=True)
         if pk in versions
     }
-    return Prepared(batch, group, student, model, values)
+    return PreparedBatch(batch, group, student, model, values)
 
 
 @transaction.atomic
-def store_advice(author: User, prepared: Prepared, *, renews_decided: bool = False) -> Batch:
+def store_advice(author: User, prepared: PreparedBatch, *, renews_decided: bool = False) -> Batch:
     """With `renews_decided`, decided advice that is out of date gets today's figures too, and keeps its decision."""
     batch, group, school = prepared.batch, prepared.group, prepared.batch.school
     lock_school(school.pk)

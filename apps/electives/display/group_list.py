@@ -25,7 +25,7 @@ from apps.ui.forms import NameField
 BY_NAME = ("student__name_order", "student_id")
 
 
-class Show(models.TextChoices):
+class ListFilter(models.TextChoices):
     ALL = "", _("All students")
     QUEUE = "queue", _("To review")
     ACCEPTED = "accepted", _("Accepted")
@@ -54,7 +54,7 @@ class GroupAdvice:
         near = members.filter(year__in=(group.year, group.year + 1)).order_by("-year")
         self.years = {year: year_label(year) for year in near.values_list("year", flat=True).distinct()}
         self.year = self.filters.choose("year", "", self.years or {group.year: ""})
-        self.show = self.filters.choose("show", "", dict(Show.choices))
+        self.show = self.filters.choose("show", "", dict(ListFilter.choices))
         self.grade = group.grade + self.year - group.year
         self.all = members.filter(year=self.year)
 
@@ -84,9 +84,9 @@ class GroupAdvice:
 
     def matching(self) -> QuerySet[Recommendation]:
         found = self.all.order_by(*BY_NAME)
-        if self.show == Show.QUEUE:
+        if self.show == ListFilter.QUEUE:
             found = _in_queue_order(found.filter(decision=Decision.WAITING))
-        elif self.show == Show.OUTDATED:
+        elif self.show == ListFilter.OUTDATED:
             found = found.filter(self.is_outdated)
         elif self.show:
             found = found.filter(decision=self.show)

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 
 from apps.electives.computing.batch_plan import cohort_of
 from apps.electives.computing.batches import advisable
-from apps.electives.display.group_list import GroupAdvice, Show, advised_groups
+from apps.electives.display.group_list import GroupAdvice, ListFilter, advised_groups
 from apps.electives.display.tallies import tally_of
 from apps.electives.display.wording import describe_basis, names_in, read_advice
 from apps.electives.display.workbooks import export_advice
@@ -69,7 +69,7 @@ def group_list(request: StaffRequest, key: str) -> HttpResponse:
             (names[key], tally.recommended_for[key], tally.recommended_for[key] / tally.students)
             for key in advice.electives
         ],
-        "tabs": [(*choice, count) for choice, count in zip(Show.choices, counts, strict=True)],
+        "tabs": [(*choice, count) for choice, count in zip(ListFilter.choices, counts, strict=True)],
         "unadvised": advisable(group).exclude(pk__in=advice.all.values("student")).count(),
         "students": _list_students(request, advice, can_tick=request.user.is_principal and tally.waiting > 0),
     }
@@ -131,7 +131,7 @@ def _list_students(request: StaffRequest, advice: GroupAdvice, *, can_tick: bool
         for each in read_advice(request.school, advice.attach_batches(rows)):
             vars(each.recommendation).update(advice=each, comments=comments.get(each.recommendation.student_id))
 
-    queue = f"&queue={advice.group.key}" if advice.show == Show.QUEUE else ""
+    queue = f"&queue={advice.group.key}" if advice.show == ListFilter.QUEUE else ""
     cells = "electives/_cells.html#"
     ticks: list[Column[Any]] = [Column("", template=f"{cells}tick", heading_template=f"{cells}tick_all", css="tick")]
     columns: list[Column[Any]] = [

@@ -13,7 +13,7 @@ from apps.imports.gradebook.marks import find_source
 from apps.imports.gradebook.national_ids import MASK
 from apps.imports.preview.labels import kind_labels, part_labels, role_labels, term_label
 from apps.imports.preview.people import period_of
-from apps.imports.preview.plan import Plan
+from apps.imports.preview.plan import GradebookPlan
 from apps.sheets import Cell, Sheet, cell_text, column_letters
 from apps.students.subjects.names import SubjectNames
 from apps.ui.pages import say
@@ -87,7 +87,7 @@ def describe_column(column: Column, table: Table, names: SubjectNames, usual_sca
     return GridColumn(column_letters(column.index), column.header, meaning, detail, column.role, is_used)
 
 
-def draw_rows(plan: Plan, table: Table, sheet: Sheet, rows: Sequence[int]) -> list[GridRow]:
+def draw_rows(plan: GradebookPlan, table: Table, sheet: Sheet, rows: Sequence[int]) -> list[GridRow]:
     wanted = set(rows)
     records: defaultdict[int, list[Record]] = defaultdict(list)
     for record in table.records:
@@ -117,7 +117,7 @@ def draw_rows(plan: Plan, table: Table, sheet: Sheet, rows: Sequence[int]) -> li
     return drawn
 
 
-def _state_of(plan: Plan, record: Record) -> str:
+def _state_of(plan: GradebookPlan, record: Record) -> str:
     person = plan.people.get(record.person)
     if person is None or plan.is_left_out(person):
         return "left_out"
@@ -135,7 +135,7 @@ def _draw_plain(column: Column, cells: list[Cell]) -> GridCell:
     return GridCell(text, "unused" if is_unused else "", role=column.role)
 
 
-def _draw_mark(plan: Plan, record: Record, subject: str, mark: Mark) -> GridCell:
+def _draw_mark(plan: GradebookPlan, record: Record, subject: str, mark: Mark) -> GridCell:
     cell = GridCell(show_mark(mark))
     person = plan.people.get(record.person)
     student = plan.matches.students.get(person) if person else None

@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 from apps.core.marks import Mark, show_mark
 from apps.core.periods import year_label
 from apps.imports.preview.people import Person
-from apps.imports.preview.plan import Plan
+from apps.imports.preview.plan import GradebookPlan
 from apps.schools.models import User
 from apps.students.identity.evidence import Fact, weigh_evidence
 from apps.students.identity.matching import LEAVE_OUT, NEW
-from apps.students.identity.people import Identity, Known
+from apps.students.identity.people import Identity, KnownStudent
 from apps.students.models import Enrolment, ReportCard
 from apps.students.subjects.names import SubjectNames
 from apps.students.visibility import reach_of
@@ -23,12 +23,12 @@ SHOWN_CLASSES = 2
 
 
 class Candidate(NamedTuple):
-    student: Known
+    student: KnownStudent
     about: str
     differences: list[str]
 
 
-class Question(NamedTuple):
+class IdentityQuestion(NamedTuple):
     person: Person
     about: str
     candidates: list[Candidate]
@@ -36,13 +36,13 @@ class Question(NamedTuple):
 
 
 def ask_about(
-    candidates: Mapping[Person, Collection[Known]], plan: Plan, user: User, names: SubjectNames
-) -> list[Question]:
+    candidates: Mapping[Person, Collection[KnownStudent]], plan: GradebookPlan, user: User, names: SubjectNames
+) -> list[IdentityQuestion]:
     marks = _latest_marks({each.id for found in candidates.values() for each in found if each.id}, user)
     # Whom this import adds is known by their first row.
     first_rows = {student: person for person, student in reversed(plan.matches.students.items()) if not student.id}
 
-    def offer(person: Person, student: Known) -> Candidate:
+    def offer(person: Person, student: KnownStudent) -> Candidate:
         if not student.id:
             return Candidate(student, _describe_row(first_rows.get(student, person), names), [])
         facts = [_describe(student, marks.get(student.id, {}), names)]
@@ -58,7 +58,9 @@ def ask_about(
         return student.ref if student.id or student in candidates[person] else NEW
 
     return [
-        Question(person, _describe_row(person, names), [offer(person, each) for each in found], answer_for(person))
+        IdentityQuestion(
+            person, _describe_row(person, names), [offer(person, each) for each in found], answer_for(person)
+        )
         for person, found in candidates.items()
     ]
 
@@ -94,11 +96,11 @@ def _describe(someone: Identity, marks: Mapping[str, Mark], names: SubjectNames)
     return " · ".join(filter(None, facts))
 
 
-def _look_alike(one: Known, other: Known) -> bool:
+def _look_alike(one: KnownStudent, other: KnownStudent) -> bool:
     return all(getattr(one, name) == getattr(other, name) for name in ("name_key", "code", "birth_date", "classes"))
 
 
-def _list_differences(person: Person, student: Known) -> list[str]:
+def _list_differences(person: Person, student: KnownStudent) -> list[str]:
     evidence = weigh_evidence(person, student)
     slips = {Fact.NAME: _("Other accents"), Fact.BIRTH_DATE: _("Day and month exchanged")}
     differences = {

@@ -10,14 +10,14 @@ from apps.imports.preview.permits import Permit
 from apps.students.classes.names import is_whole_grade
 from apps.students.identity.evidence import Fact, weigh_evidence
 from apps.students.identity.matching import NEW, Matches, match_students
-from apps.students.identity.people import Known
+from apps.students.identity.people import KnownStudent
 from apps.students.marks.cards import load_cards
 
 MANY_STRANGERS = 5
 
 
 def match_people(
-    people: Collection[Person], roster: Collection[Known], said: Answers, permit: Permit
+    people: Collection[Person], roster: Collection[KnownStudent], said: Answers, permit: Permit
 ) -> Matches[Person]:
     answers = said.get("students", {})
     matches = match_students(people, roster, answers)
@@ -37,7 +37,7 @@ def match_people(
     return matches
 
 
-def is_adrift(person: Person, student: Known) -> bool:
+def is_adrift(person: Person, student: KnownStudent) -> bool:
     """Whether they would be added to the school with no class."""
     return student.id is None and not (person.is_placed or student.classes)
 
@@ -51,7 +51,7 @@ def count_in_other_classes(matches: Matches[Person]) -> int:
     )
 
 
-def find_unlike_classes(matches: Matches[Person], roster: Collection[Known]) -> list[str]:
+def find_unlike_classes(matches: Matches[Person], roster: Collection[KnownStudent]) -> list[str]:
     """Those in which the file has many new students and lacks many of the present ones."""
     listed = set(matches.students.values())
     added = Counter(place for each in listed if each.id is None for place in each.classes.items())
@@ -71,7 +71,7 @@ def _find_added_since(matches: Matches[Person], said: Answers) -> set[str]:
 
 def _find_repeated_rows(matches: Matches[Person], permit: Permit) -> dict[str, str]:
     """Namesakes need no telling apart where, in the order in which they were added, each has their row already."""
-    groups: defaultdict[tuple[Hashable, tuple[Known, ...]], list[Person]] = defaultdict(list)
+    groups: defaultdict[tuple[Hashable, tuple[KnownStudent, ...]], list[Person]] = defaultdict(list)
     for person, candidates in matches.open_doubts.items():
         fitting = [each for each in candidates if each.id and _is_proven_but_for_namesakes(person, each)]
         groups[person.records[0].table, tuple(sorted(fitting, key=lambda each: each.id or 0))].append(person)
@@ -83,7 +83,7 @@ def _find_repeated_rows(matches: Matches[Person], permit: Permit) -> dict[str, s
         {(each.id or 0, period_of(row)) for person, each in pairs for row in person.records if row.marks}
     )
 
-    def is_stored(person: Person, student: Known) -> bool:
+    def is_stored(person: Person, student: KnownStudent) -> bool:
         return all(
             (card := cards.get((student.id or 0, period_of(record))))
             and record.marks.items() <= card.marks.items()
@@ -100,7 +100,7 @@ def _find_repeated_rows(matches: Matches[Person], permit: Permit) -> dict[str, s
     }
 
 
-def _is_proven_but_for_namesakes(person: Person, student: Known) -> bool:
+def _is_proven_but_for_namesakes(person: Person, student: KnownStudent) -> bool:
     """A code or a birth date that only the row has would be given to one of them by a guess."""
     evidence = weigh_evidence(person, student)
     said = {Fact.CODE: person.codes, Fact.BIRTH_DATE: person.birth_date}

@@ -16,7 +16,7 @@ from apps.imports.gradebook.marks import pick_tests
 from apps.imports.models import Draft
 from apps.imports.preview.grid import describe_column, describe_context, draw_rows
 from apps.imports.preview.identity_questions import ask_about
-from apps.imports.preview.plan import Plan
+from apps.imports.preview.plan import GradebookPlan
 from apps.imports.storing.student_details import find_changes
 from apps.schools.access import UserRequest
 from apps.students.classes.groups import class_order
@@ -28,7 +28,7 @@ from apps.ui.pages import paginate, render_page, say
 MOST_LISTED = 50
 
 
-def show_plan(request: UserRequest, draft: Draft, plan: Plan, context: dict[str, Any]) -> HttpResponse:
+def show_plan(request: UserRequest, draft: Draft, plan: GradebookPlan, context: dict[str, Any]) -> HttpResponse:
     if "start_over" in request.POST:
         with changing(draft):
             draft.corrections, draft.answers = {}, {}
@@ -57,7 +57,7 @@ def show_plan(request: UserRequest, draft: Draft, plan: Plan, context: dict[str,
     return render_page(request, "imports/preview.html", context, parts=("grid",))
 
 
-def _describe_plan(plan: Plan, names: SubjectNames) -> dict[str, Any]:
+def _describe_plan(plan: GradebookPlan, names: SubjectNames) -> dict[str, Any]:
     changes = find_changes(plan)
     aptitudes = [
         (student.name, *(names[value] for value in change["fields"]["aptitude"]))
@@ -89,7 +89,7 @@ def _describe_plan(plan: Plan, names: SubjectNames) -> dict[str, Any]:
     }
 
 
-def _describe_problems(plan: Plan, draft: Draft) -> dict[str, Any]:
+def _describe_problems(plan: GradebookPlan, draft: Draft) -> dict[str, Any]:
     def describe(problem: Problem) -> dict[str, Any]:
         label = draft.sheet_labels[problem.sheet] if problem.sheet is not None else ""
         return {"problem": problem, "sheet": label, "name": student_names.get((problem.sheet, problem.row)) or ""}
@@ -110,7 +110,7 @@ def _describe_problems(plan: Plan, draft: Draft) -> dict[str, Any]:
     }
 
 
-def _describe_table(request: UserRequest, plan: Plan, draft: Draft, names: SubjectNames) -> dict[str, Any]:
+def _describe_table(request: UserRequest, plan: GradebookPlan, draft: Draft, names: SubjectNames) -> dict[str, Any]:
     tables = plan.book.tables
     if not tables:
         return {}

@@ -10,7 +10,7 @@ from apps.imports.gradebook.persons import numbers_its_rows
 from apps.schools.erasures import ErasedStudents
 from apps.students.classes.names import grade_in, is_whole_grade
 from apps.students.identity.evidence import exchange_day_and_month
-from apps.students.identity.people import NUMBERED, Entrance, Known, Mention, code_key
+from apps.students.identity.people import NUMBERED, Entrance, KnownStudent, Mention, code_key
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
@@ -52,7 +52,7 @@ def gather_people(book: Gradebook, records: Iterable[Record]) -> dict[Hashable, 
     return people
 
 
-def find_classes_to_join(person: Person, student: Known) -> dict[int, str]:
+def find_classes_to_join(person: Person, student: KnownStudent) -> dict[int, str]:
     """By year. An import never moves a student, unless only their grade was known."""
     return {
         year: name

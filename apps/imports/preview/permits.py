@@ -7,7 +7,7 @@ from apps.core.periods import year_label
 from apps.imports.preview.people import Person
 from apps.schools.models import User
 from apps.students.identity.matching import Matches
-from apps.students.identity.people import Known
+from apps.students.identity.people import KnownStudent
 from apps.students.models import SchoolClass
 from apps.students.visibility import reach_of
 
@@ -65,17 +65,17 @@ class Permit:
             if not self._is_own(student):
                 self._withhold(person, matches, withheld)
 
-    def subjects_for(self, person: Person, student: Known) -> set[str] | None:
+    def subjects_for(self, person: Person, student: KnownStudent) -> set[str] | None:
         """None stands for all. The class that the student really has decides, whatever the file says."""
         if self.is_unlimited:
             return None
         return self.subjects.get(student.classes.get(self.year) or person.classes.get(self.year), set())
 
-    def may_mark_all(self, student: Known, subjects: Iterable[str]) -> bool:
+    def may_mark_all(self, student: KnownStudent, subjects: Iterable[str]) -> bool:
         allowed = None if self.is_unlimited else self.subjects.get(student.classes.get(self.year), set())
         return allowed is None or allowed.issuperset(subjects)
 
-    def _is_own(self, student: Known) -> bool:
+    def _is_own(self, student: KnownStudent) -> bool:
         return student.id is None or student.classes.get(self.year) in self.subjects
 
     @staticmethod

@@ -23,13 +23,13 @@ from apps.schools.models import School, User
 from apps.sheets import Sheet
 from apps.students.classes.names import class_key, grade_in
 from apps.students.identity.matching import Matches
-from apps.students.identity.people import Known, load_roster_for
+from apps.students.identity.people import KnownStudent, load_roster_for
 from apps.students.marks.cards import Card, CardKey, load_cards
 from apps.students.models import LockedTerm, SchoolClass, Subject
 
 
 class ChangedMark(NamedTuple):
-    student: Known
+    student: KnownStudent
     period: Period
     subject: str
     old: Mark
@@ -37,7 +37,7 @@ class ChangedMark(NamedTuple):
 
 
 @dataclass
-class Plan:
+class GradebookPlan:
     school: School
     book: Gradebook
     answers: Answers
@@ -65,7 +65,7 @@ class Plan:
     unlike_classes: list[str] = field(default_factory=list)  # where the file may be of another class or year
     subjects: list[str] = field(default_factory=list)
     new_subjects: dict[str, float] = field(default_factory=dict)  # with their scales
-    marks: dict[tuple[Known, Period], dict[str, Mark]] = field(default_factory=dict)
+    marks: dict[tuple[KnownStudent, Period], dict[str, Mark]] = field(default_factory=dict)
     cards: dict[CardKey, Card] = field(default_factory=dict)
     new_marks: int = 0
     unchanged_marks: int = 0
@@ -110,8 +110,10 @@ class Plan:
         self.problems.append(Problem("error", message, table.sheet if table else None))
 
 
-def make_plan(draft: Draft, book: Gradebook, user: User) -> Plan:
-    plan = Plan(draft.school, book, draft.answers, first_new_id=draft.upload.arguments.get("first_new_id", inf))
+def make_plan(draft: Draft, book: Gradebook, user: User) -> GradebookPlan:
+    plan = GradebookPlan(
+        draft.school, book, draft.answers, first_new_id=draft.upload.arguments.get("first_new_id", inf)
+    )
     plan.classes = {(each.year, each.name): each for each in SchoolClass.objects.all()}
     records = _keep_own_school(plan, draft.school.name)
     _find_missing(plan, records)
@@ -128,7 +130,7 @@ def make_plan(draft: Draft, book: Gradebook, user: User) -> Plan:
     return plan
 
 
-def _keep_own_school(plan: Plan, school_name: str) -> list[Record]:
+def _keep_own_school(plan: GradebookPlan, school_name: str) -> list[Record]:
     listing = {table.key for table in plan.book.tables if table.columns_of(Role.SCHOOL)}
     records = plan.book.records
     students = {(record.school, record.person) for record in records if record.table in listing and record.school}
@@ -149,7 +151,7 @@ def _keep_own_school(plan: Plan, school_name: str) -> list[Record]:
     return [record for record in records if record.table not in listing or record.school in spellings]
 
 
-def _find_missing(plan: Plan, records: list[Record]) -> None:
+def _find_missing(plan: GradebookPlan, records: list[Record]) -> None:
     gaps: defaultdict[str, set[str]] = defaultdict(set)
     for key, kind, year, term, has_class in {
         (r.table, r.kind, r.year, r.term, bool(r.class_name or r.grade)) for r in records
@@ -162,7 +164,7 @@ def _find_missing(plan: Plan, records: list[Record]) -> None:
             plan.missing.setdefault(name, []).append(table)
 
 
-def _check_scales(plan: Plan) -> None:
+def _check_scales(plan: GradebookPlan) -> None:
     existing = set(Subject.objects.values_list("key", flat=True))
     for table in plan.book.tables:
         for column in table.columns_of(Role.MARK):
@@ -182,7 +184,7 @@ def _check_scales(plan: Plan) -> None:
                 plan.new_subjects[key] = max(column.scale, plan.new_subjects.get(key, 0))
 
 
-def _spell_classes_as_the_school_does(plan: Plan) -> None:
+def _spell_classes_as_the_school_does(plan: GradebookPlan) -> None:
     spellings = {(year, class_key(name)): name for year, name in plan.classes}
     for person in plan.people.values():
         for year, name in person.classes.items():
@@ -190,7 +192,7 @@ def _spell_classes_as_the_school_does(plan: Plan) -> None:
                 person.classes[year] = spellings.setdefault((year, class_key(name)), name)
 
 
-def _match(plan: Plan, permit: Permit) -> None:
+def _match(plan: GradebookPlan, permit: Permit) -> None:
     people = []
     for person in plan.people.values():
         if reason := permit.refuse_row(person):
@@ -219,7 +221,7 @@ def _match(plan: Plan, permit: Permit) -> None:
         plan.problems.append(Problem("warning", message))
 
 
-def _collect_marks(plan: Plan, permit: Permit) -> None:
+def _collect_marks(plan: GradebookPlan, permit: Permit) -> None:
     for person, student in plan.matches.students.items():
         allowed = permit.subjects_for(person, student)
         if allowed is not None:
@@ -241,7 +243,7 @@ def _collect_marks(plan: Plan, permit: Permit) -> None:
     plan.new_subjects = {key: scale for key, scale in plan.new_subjects.items() if key in plan.subjects}
 
 
-def _compare_with_stored(plan: Plan) -> None:
+def _compare_with_stored(plan: GradebookPlan) -> None:
     plan.cards = load_cards([(student.id, period) for student, period in plan.marks if student.id])
     touched = set()
     for (student, period), marks in plan.marks.items():
@@ -267,7 +269,7 @@ def _compare_with_stored(plan: Plan) -> None:
         plan.refuse(message)
 
 
-def _find_new_classes(plan: Plan) -> None:
+def _find_new_classes(plan: GradebookPlan) -> None:
     plan.new_classes = {
         (year, name)
         for person, student in plan.matches.students.items()
@@ -280,7 +282,7 @@ def _find_new_classes(plan: Plan) -> None:
     plan.needs_grade = (admits or lacks_grade) and not plan.grade
 
 
-def _problems_that_matter(plan: Plan, fixes: dict[str, str]) -> list[Problem]:
+def _problems_that_matter(plan: GradebookPlan, fixes: dict[str, str]) -> list[Problem]:
     """Not those in cells that were skipped, nor in rows that are left out anyway."""
     if not plan.book.problems:
         return []

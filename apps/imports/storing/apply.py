@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from apps.imports import log_events
 from apps.imports.models import Draft, Import, Layout, Summary
 from apps.imports.preview.people import find_classes_to_join
-from apps.imports.preview.plan import Plan
+from apps.imports.preview.plan import GradebookPlan
 from apps.imports.storing.student_details import find_changes, write_changes
 from apps.imports.storing.unused_rows import delete_unused
 from apps.schools.audit import Topic, log
@@ -19,7 +19,7 @@ from apps.students.models import AdmissionList, Revision, SchoolClass
 from apps.students.subjects.names import add_subjects
 
 
-def apply_plan(plan: Plan, draft: Draft, upload: Import, user: User) -> None:
+def apply_plan(plan: GradebookPlan, draft: Draft, upload: Import, user: User) -> None:
     """Call this in a transaction that holds the school's lock."""
     school = draft.school
     for key, scale in plan.new_subjects.items():
@@ -53,7 +53,9 @@ def apply_plan(plan: Plan, draft: Draft, upload: Import, user: User) -> None:
     log(school, user, Topic.IMPORT, message)
 
 
-def _summarise(plan: Plan, counts: Summary, new_classes: list[SchoolClass], new_list_ids: list[int]) -> Summary:
+def _summarise(
+    plan: GradebookPlan, counts: Summary, new_classes: list[SchoolClass], new_list_ids: list[int]
+) -> Summary:
     taught: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
     for person, student in plan.matches.students.items():
         student.classes |= find_classes_to_join(person, student)
@@ -74,7 +76,7 @@ def _summarise(plan: Plan, counts: Summary, new_classes: list[SchoolClass], new_
     )
 
 
-def _remember_layouts(plan: Plan, draft: Draft, upload: Import) -> None:
+def _remember_layouts(plan: GradebookPlan, draft: Draft, upload: Import) -> None:
     corrected = draft.corrections.get("layouts", {})
     for key in {table.layout for table in plan.book.tables if table.header_rows} & corrected.keys():
         layout = Layout.objects.filter(key=key).first() or Layout(school=draft.school, key=key, choices={})

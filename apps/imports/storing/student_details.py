@@ -11,10 +11,10 @@ from apps.db.bulk import in_batches, insert_rows
 from apps.db.planner import refresh_statistics
 from apps.imports.models import Import, StudentChange
 from apps.imports.preview.people import Person, find_classes_to_join
-from apps.imports.preview.plan import Plan
+from apps.imports.preview.plan import GradebookPlan
 from apps.schools.models import School
 from apps.students.classes.names import grade_in, is_whole_grade
-from apps.students.identity.people import Entrance, Known
+from apps.students.identity.people import Entrance, KnownStudent
 from apps.students.marks.cards import regrade
 from apps.students.models import Admission, Enrolment, Student, Subject
 from apps.students.subjects.aliases import find_subject, index_subjects
@@ -32,13 +32,13 @@ class Changes(TypedDict, total=False):
     entrances: dict[int, tuple[Entrance | None, Entrance]]
 
 
-def find_changes(plan: Plan) -> dict[Known, Changes]:
+def find_changes(plan: GradebookPlan) -> dict[KnownStudent, Changes]:
     """For every new student, and for each other who changes. A blank never erases, and only a label overwrites."""
     subjects = index_subjects(
         dict(Subject.objects.values_list("key", "name")) | {key: key for key in plan.new_subjects}
     )
     read_label = lru_cache(None)(lambda label: find_subject(label, subjects) or label)
-    changes: dict[Known, Changes] = {}
+    changes: dict[KnownStudent, Changes] = {}
     for person, student in plan.matches.students.items():
         change = changes.get(student, {})
         wanted = {"birth_date": person.birth_date, "gender": person.gender}
@@ -69,7 +69,9 @@ def find_changes(plan: Plan) -> dict[Known, Changes]:
     return changes
 
 
-def write_changes(upload: Import, changes: Mapping[Known, Changes], plan: Plan, list_ids: Mapping[int, int]) -> None:
+def write_changes(
+    upload: Import, changes: Mapping[KnownStudent, Changes], plan: GradebookPlan, list_ids: Mapping[int, int]
+) -> None:
     """Gives the new students their ids."""
     school_id = upload.school.pk
     added = {student: change for student, change in changes.items() if student.id is None}
@@ -144,7 +146,7 @@ def regrade_placed(school_id: int, changes: Mapping[int, Changes]) -> None:
         regrade(school_id, student_ids, year)
 
 
-def _find_leaving_date(student: Known, change: Changes, school: School) -> str | None:
+def _find_leaving_date(student: KnownStudent, change: Changes, school: School) -> str | None:
     """Those whom a file adds from years gone by are former students, until a later year shows otherwise."""
     years = [*change.get("classes", {}), *change.get("entrances", {})]
     is_later = max(years, default=0) > max([*student.classes, *student.entrances], default=0)
@@ -155,7 +157,7 @@ def _find_leaving_date(student: Known, change: Changes, school: School) -> str |
     return f"{last + 1}-05-31" if last < school.year - (0 if has_finished else 1) else None
 
 
-def _find_entrances(person: Person, student: Known) -> Iterator[tuple[int, tuple[Entrance | None, Entrance]]]:
+def _find_entrances(person: Person, student: KnownStudent) -> Iterator[tuple[int, tuple[Entrance | None, Entrance]]]:
     for year, (candidate, former_school, total) in person.entrances.items():
         old = student.entrances.get(year) if student.id else None
         was = old or Entrance()
@@ -165,7 +167,7 @@ def _find_entrances(person: Person, student: Known) -> Iterator[tuple[int, tuple
             yield year, (old, new)
 
 
-def _insert_students(school_id: int, students: Mapping[Known, Changes]) -> None:
+def _insert_students(school_id: int, students: Mapping[KnownStudent, Changes]) -> None:
     defaults = {field.attname: field.get_default() for field in Student._meta.concrete_fields if not field.primary_key}
     rows = []
     for student, change in students.items():

@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.mining.auto.growth import Growth, Stops, grow_soft_tree
 from apps.mining.auto.strengths import Strengths
-from apps.mining.auto.thresholds import Menu, build_menu
+from apps.mining.auto.thresholds import CandidateTests, build_menu
 from apps.mining.growth.classic import Progress
 from apps.mining.table import Table
 from apps.mining.trees.features import Feature, Kind
@@ -33,7 +33,7 @@ class Style:
 class Choice:
     growth: Growth
     features: Sequence[Feature]
-    menu: Menu
+    menu: CandidateTests
     rows: int
     trust: float  # how far to follow the leaves away from the class shares
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64
 
-from apps.mining.auto.thresholds import COLUMN_BINS, Menu
+from apps.mining.auto.thresholds import COLUMN_BINS, CandidateTests
 from apps.mining.kernels import helper, kernel
 from apps.mining.kernels.bits import LANES, add_lanes
 
@@ -46,7 +46,7 @@ class Growth(NamedTuple):
 
 @kernel(allocates=True, reorders=True)
 def grow_soft_tree(
-    menu: Menu,
+    menu: CandidateTests,
     features: np.ndarray,
     soft: bool,
     rows: np.ndarray,  # those to learn from, then those held out
@@ -138,7 +138,7 @@ def _residuals(
 
 @helper
 def _find_split(
-    menu: Menu,
+    menu: CandidateTests,
     features: np.ndarray,
     soft: bool,
     reached: np.ndarray,
@@ -202,7 +202,7 @@ def _find_split(
 
 @helper
 def _fill_histograms(
-    menu: Menu, features: np.ndarray, reached: np.ndarray, terms: np.ndarray, histograms: np.ndarray
+    menu: CandidateTests, features: np.ndarray, reached: np.ndarray, terms: np.ndarray, histograms: np.ndarray
 ) -> None:
     width, height, bins = uint64(terms.shape[1]), uint64(COLUMN_BINS + 1), menu.bins
     for j, feature in enumerate(features):
@@ -217,7 +217,13 @@ def _fill_histograms(
 
 @helper
 def _divide(
-    menu: Menu, feature: int, test: int, rows: np.ndarray, learning: int, failing: np.ndarray, passing: np.ndarray
+    menu: CandidateTests,
+    feature: int,
+    test: int,
+    rows: np.ndarray,
+    learning: int,
+    failing: np.ndarray,
+    passing: np.ndarray,
 ) -> None:
     """Move the part of each row that passes the test. A missing value is shared as the known ones are."""
     values, threshold, ramp = menu.values[feature], menu.threshold[feature, test], menu.ramp[feature, test]

@@ -22,7 +22,7 @@ RAMP_FAVOURS = (0.9, 1.0, 1.0)
 FINE_FAVOUR = 0.97  # for a threshold such as 7.3, beside 7.5
 
 
-class Menu(NamedTuple):
+class CandidateTests(NamedTuple):
     """Features, binned, and their tests. A test passes no row below bin `low`, and all of each row from bin `high`."""
 
     values: np.ndarray  # (features, rows) NaN if missing
@@ -40,9 +40,9 @@ class Menu(NamedTuple):
     favour: np.ndarray
 
 
-def build_menu(features: Sequence[Feature], values: np.ndarray) -> Menu:
+def build_menu(features: Sequence[Feature], values: np.ndarray) -> CandidateTests:
     count, tests = len(features), (len(features), MOST_TESTS)
-    menu = Menu(
+    menu = CandidateTests(
         values=values,
         nominal=np.array([bool(feature.values) for feature in features]),
         bins=np.empty(values.shape, np.uint8),
@@ -68,7 +68,7 @@ def build_menu(features: Sequence[Feature], values: np.ndarray) -> Menu:
     return menu
 
 
-def _offer_values(menu: Menu, at: int, counts: np.ndarray) -> None:
+def _offer_values(menu: CandidateTests, at: int, counts: np.ndarray) -> None:
     """A test for each of the commonest values; any others share the last bin."""
     tested = np.sort(np.argsort(-counts, kind="stable")[: COLUMN_BINS - 1])
     count = len(tested)
@@ -81,7 +81,7 @@ def _offer_values(menu: Menu, at: int, counts: np.ndarray) -> None:
 
 
 @kernel(allocates=True)
-def _offer_thresholds(menu: Menu, at: int, ordered: np.ndarray, most_bins: int) -> None:
+def _offer_thresholds(menu: CandidateTests, at: int, ordered: np.ndarray, most_bins: int) -> None:
     rows, spread = len(ordered), _spread(ordered)
     edges = np.full(COLUMN_BINS, np.inf)
     distinct, count = 1, 0

@@ -21,7 +21,7 @@ FULL_ENOUGH = 0.8
 
 
 @dataclass(frozen=True)
-class Survey:
+class AvailableMarks:
     """Of the school in scope. It counts from histograms and reads no report card, so a page can afford it."""
 
     school: School
@@ -86,4 +86,4 @@ def with_aptitude() -> QuerySet[Student]:
 
 
 def suggest_recipe(school: School, advised: Group) -> Recipe:
-    return Survey(school).suggest(advised)
+    return AvailableMarks(school).suggest(advised)

@@ -15,7 +15,7 @@ MOST_LEAVES = 8
 MOST_CLASSES = 4
 
 
-class Part(NamedTuple):
+class RuleShare(NamedTuple):
     premise: str
     share: float  # of the row
     chances: list[float]  # that its leaf gives to `Blend.classes`
@@ -23,7 +23,7 @@ class Part(NamedTuple):
 
 class Blend(NamedTuple):
     classes: list[str]  # the likeliest first
-    parts: list[Part]
+    parts: list[RuleShare]
     totals: list[float]
     is_fitted: bool  # the chances are not the shares on the cards
 
@@ -38,10 +38,12 @@ def add_up_leaves(tree: Tree, wording: Wording, lit: Mapping[int, float]) -> Ble
     shown = np.argsort(-totals, kind="stable")[:MOST_CLASSES]
     chances = tree.probabilities[leaves][:, shown]
     parts = [
-        Part(capfirst(wording.unscoped.premise(rule_at(tree, leaf))), lit[leaf], own.tolist())
+        RuleShare(capfirst(wording.unscoped.premise(rule_at(tree, leaf))), lit[leaf], own.tolist())
         for leaf, own in zip(leaves[:MOST_LEAVES], chances, strict=False)
     ]
     if len(rest := shares[MOST_LEAVES:]):
-        parts.append(Part(_("The other branches"), rest.sum(), (rest @ chances[MOST_LEAVES:] / rest.sum()).tolist()))
+        parts.append(
+            RuleShare(_("The other branches"), rest.sum(), (rest @ chances[MOST_LEAVES:] / rest.sum()).tolist())
+        )
     classes = [wording.label(tree.classes[at]) for at in shown]
     return Blend(classes, parts, totals[shown].tolist(), bool(tree.ramp.any()))

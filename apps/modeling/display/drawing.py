@@ -14,7 +14,15 @@ from apps.mining.rules import Condition, condition_into, merge_conditions
 from apps.mining.trees.features import Feature
 from apps.mining.trees.stored import Split, Tree
 from apps.modeling.display.blend import Blend, add_up_leaves
-from apps.modeling.display.layouts import LETTER_WIDTH, LINE_HEIGHT, MARGIN, Card, Layout, lay_out_narrow, lay_out_wide
+from apps.modeling.display.layouts import (
+    LETTER_WIDTH,
+    LINE_HEIGHT,
+    MARGIN,
+    Layout,
+    NodeCard,
+    lay_out_narrow,
+    lay_out_wide,
+)
 from apps.modeling.display.shares import Share, series_of, shares_at
 from apps.modeling.display.wording import Wording
 from apps.ui.downloads import download
@@ -119,7 +127,7 @@ def _make_cards(
     unfolded: Container[int],
     lit: Mapping[int, float] | None = None,
     node_url: NodeUrl | None = None,
-) -> list[Card]:
+) -> list[NodeCard]:
     rules_below, wording = _count_rules(tree), wording.unscoped
     cards = []
     waiting: list[tuple[int, Condition | None, int, int]] = [(0, None, -1, 0)]
@@ -130,7 +138,7 @@ def _make_cards(
         if is_open:
             waiting += reversed([(*answer, node, depth + 1) for answer in _list_answers(tree, node)])
         cards.append(
-            Card(
+            NodeCard(
                 node=node,
                 parent=parent,
                 depth=depth,

@@ -15,7 +15,7 @@ THICKEST_EDGE = 26
 
 
 @dataclass(frozen=True)
-class Card:
+class NodeCard:
     """What is shown of one node, wherever it is put."""
 
     node: int
@@ -37,7 +37,7 @@ class Card:
 
 @dataclass
 class Box:
-    card: Card
+    card: NodeCard
     width: int
     x: int = 0
     y: int = 0
@@ -106,7 +106,7 @@ class Layout:
         return max(box.y + box.height for box in self.boxes) + MARGIN
 
 
-def lay_out_wide(cards: Sequence[Card]) -> Layout:
+def lay_out_wide(cards: Sequence[NodeCard]) -> Layout:
     """The cards come in reading order: each before its subtree."""
     boxes = {card.node: Box(card, WIDE_CARD, MARGIN + card.depth * (WIDE_CARD + COLUMN_GAP)) for card in cards}
     children = _children_of(boxes)
@@ -127,7 +127,7 @@ def lay_out_wide(cards: Sequence[Card]) -> Layout:
     return Layout("wide", list(boxes.values()))
 
 
-def lay_out_narrow(cards: Sequence[Card]) -> Layout:
+def lay_out_narrow(cards: Sequence[NodeCard]) -> Layout:
     boxes: dict[int, Box] = {}
     top = MARGIN
     for card in cards:

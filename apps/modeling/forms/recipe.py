@@ -7,7 +7,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from apps.modeling.dataset.available_marks import Survey
+from apps.modeling.dataset.available_marks import AvailableMarks
 from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.dataset.relative_periods import Slot
 from apps.modeling.display.wording import Wording
@@ -25,7 +25,7 @@ class RecipeForm(forms.Form):
     slots = _checkboxes(_("Marks to read"), _("If you choose several, each subject's marks are averaged."))
     learn_from = _checkboxes(_("Students to learn from"), _("Those who have a recorded aptitude are counted."))
 
-    def __init__(self, data: Any, survey: Survey, suggested: Recipe) -> None:
+    def __init__(self, data: Any, survey: AvailableMarks, suggested: Recipe) -> None:
         initial = {name: [each.key for each in getattr(suggested, name)] for name in ("slots", "learn_from")}
         super().__init__(data, initial=initial)
         self.suggested, self.groups, advised = suggested, survey.labelled, suggested.advised

@@ -15,7 +15,7 @@ from apps.modeling.outlooks.cohort_marks import CohortMarks, join_earlier
 Links = Mapping[str, Sequence[str]]  # by elective: itself, and then the other subjects that speak for it
 
 
-class Step(NamedTuple):
+class CohortStep(NamedTuple):
     """One cohort, from where the advised students stand now to the year after."""
 
     earlier: CohortMarks
@@ -23,7 +23,7 @@ class Step(NamedTuple):
     later_classes: list[str]
 
 
-def find_step(cohort: CohortMarks, last: Period, *, admitted: bool) -> Step | None:
+def find_step(cohort: CohortMarks, last: Period, *, admitted: bool) -> CohortStep | None:
     """`last` is the latest period to read. Those admitted get their later marks in the same school year."""
     year = cohort.group.year
     earlier = cohort.until(last)
@@ -32,14 +32,14 @@ def find_step(cohort: CohortMarks, last: Period, *, admitted: bool) -> Step | No
     later_year = year if admitted else year + 1
     later = cohort.year_means(later_year)
     later[np.isnan(earlier.marks).all(axis=(1, 2))] = np.nan
-    return None if np.isnan(later).all() else Step(earlier, later, cohort.classes_in(later_year))
+    return None if np.isnan(later).all() else CohortStep(earlier, later, cohort.classes_in(later_year))
 
 
 @dataclass(frozen=True)
 class Steps:
     """Several cohorts' steps, read with the same subjects, as one table."""
 
-    steps: Sequence[Step]
+    steps: Sequence[CohortStep]
     links: Links
 
     @property

@@ -12,7 +12,7 @@ from apps.mining.outlook.marks import mean_of_present
 from apps.modeling.models import LearnedCohort, Origin, StoredOutlook
 from apps.modeling.outlooks.band_trees import AVERAGE, BandTree, grow_band_tree, with_average
 from apps.modeling.outlooks.cohort_marks import CohortMarks, cohorts_with_marks, read_cohort
-from apps.modeling.outlooks.histories import Links, Step, Steps, find_sources, find_step
+from apps.modeling.outlooks.histories import CohortStep, Links, Steps, find_sources, find_step
 from apps.schools.models import School
 from apps.students.classes.groups import Group
 
@@ -42,7 +42,7 @@ def learn_outlook(school: School, advised: CohortMarks, links: Links, looser_lin
     ):
         return adopted
     # In a small school one step has too few students, so lower ones are added. No one is counted in two of them.
-    steps: list[Step] = []
+    steps: list[CohortStep] = []
     for back in range(1, 1 if group.is_admission_list else MOST_GRADES_BACK + 1):
         seen = {_intake(step.earlier) for step in steps}
         steps += [
@@ -70,11 +70,11 @@ def keep_outlook(learned: StoredOutlook) -> StoredOutlook:
     return learned
 
 
-def _read_steps(school: School, advised: CohortMarks, grade: int) -> list[Step]:
+def _read_steps(school: School, advised: CohortMarks, grade: int) -> list[CohortStep]:
     """Of this grade's latest cohorts that have later marks, each read as far into its year as the advised are."""
     group, last = advised.group, advised.periods[-1]
 
-    def read(cohort: Group) -> Step | None:
+    def read(cohort: Group) -> CohortStep | None:
         then = last._replace(year=last.year - group.year + cohort.year)
         return find_step(read_cohort(school, cohort, advised.subjects), then, admitted=group.is_admission_list)
 
@@ -86,7 +86,9 @@ def _intake(cohort: CohortMarks) -> int:
     return cohort.group.year - cohort.group.grade
 
 
-def _learn_from(steps: list[Step], advised: CohortMarks, links: Links, looser_links: Links) -> dict[str, Any] | None:
+def _learn_from(
+    steps: list[CohortStep], advised: CohortMarks, links: Links, looser_links: Links
+) -> dict[str, Any] | None:
     """A stored outlook's learned fields. The advised students' own past is used only where the others are too few."""
     others = [step for step in steps if _intake(step.earlier) != _intake(advised)]
     for chosen in filter(None, [others, steps if len(others) < len(steps) else []]):

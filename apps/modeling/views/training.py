@@ -7,7 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.jobs.queueing import start_job
-from apps.modeling.dataset.available_marks import Survey, with_aptitude
+from apps.modeling.dataset.available_marks import AvailableMarks, with_aptitude
 from apps.modeling.dataset.examples import LEAST_STUDENTS
 from apps.modeling.forms.method import MethodForm
 from apps.modeling.forms.recipe import RecipeForm
@@ -25,7 +25,7 @@ APTITUDES_SHOWN = 10
 @allow(PRINCIPAL)
 def train(request: StaffRequest) -> HttpResponse:
     """With `again`, a model's id, the form has that model's marks, method and options."""
-    survey, names, filters = Survey(request.school), subject_names(request.school), FilterForm(request.GET)
+    survey, names, filters = AvailableMarks(request.school), subject_names(request.school), FilterForm(request.GET)
     groups = [each for each in groups_of(reach_of(request.user)).values() if not each.school_class]
     if not (choices := {group: str(group) for group in groups if survey.slots_of(group)}):
         return render(request, "modeling/train.html")

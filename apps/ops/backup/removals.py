@@ -24,7 +24,7 @@ class Removals(NamedTuple):
     accounts: Collection[Account] = ()
 
 
-class Repeated(NamedTuple):
+class RepeatedRemovals(NamedTuple):
     erasures: int
     withdrawals: int
     accounts: int
@@ -42,12 +42,12 @@ def read_removals() -> Removals:
     )
 
 
-def repeat_removals(removals: Removals) -> Repeated:
+def repeat_removals(removals: Removals) -> RepeatedRemovals:
     erased = erase_again(removals.erasures)
     withdrawals = sum(_withdraw_again(school, removals) for school in School.objects.all())
     _void_spent_links(removals.accounts)
     switched_off = _switch_off_again([account.username for account in removals.accounts if not account.is_active])
-    return Repeated(erased, withdrawals, switched_off)
+    return RepeatedRemovals(erased, withdrawals, switched_off)
 
 
 def _withdraw_again(school: School, removals: Removals) -> int:

@@ -12,7 +12,7 @@ from apps.db.planner import refresh_statistics
 from apps.ops import schema, secret
 from apps.ops.backup.archive import check_archive, load_archive
 from apps.ops.backup.automatic import back_up_before
-from apps.ops.backup.removals import Removals, Repeated, read_removals, repeat_removals
+from apps.ops.backup.removals import Removals, RepeatedRemovals, read_removals, repeat_removals
 from apps.ops.maintenance import all_or_nothing, maintenance_turn, refuse_while_site_runs
 from apps.schools.models import Erasure
 from config.environment import SECRET_VARIABLE
@@ -21,7 +21,7 @@ from config.environment import SECRET_VARIABLE
 class Restored(NamedTuple):
     made: datetime
     replaced_data: Path | None
-    repeated: Repeated
+    repeated: RepeatedRemovals
     knows_all_erasures: bool
 
 

@@ -12,7 +12,7 @@ from apps.rounds.models import Entry
 from apps.rounds.roster import Member, Roster
 from apps.rounds.wishes.answers import Answer, UnseenWishes, save_wishes
 from apps.schools.models import User
-from apps.students.identity.people import Identity, Known, Mention
+from apps.students.identity.people import Identity, KnownStudent, Mention
 from apps.ui.pages import say
 
 DOUBTS_AT_ONCE = 50
@@ -64,7 +64,9 @@ class WishesForm(forms.Form):
 class DoubtfulRowsForm(forms.Form):
     """Which student each doubtful row of a file is about. Those not yet answered come first."""
 
-    def __init__(self, doubts: Mapping[Mention, Sequence[Known]], answers: Mapping[str, str], data: Any = None) -> None:
+    def __init__(
+        self, doubts: Mapping[Mention, Sequence[KnownStudent]], answers: Mapping[str, str], data: Any = None
+    ) -> None:
         super().__init__(data)
         self.answers = dict(answers)
         for mention in sorted(doubts, key=lambda each: each.key in answers)[:DOUBTS_AT_ONCE]:

@@ -13,7 +13,7 @@ from apps.rounds.seating.solvers.cut_offs import Refusal
 RANKS_SHOWN = 3
 
 
-class Share(NamedTuple):
+class StudentShare(NamedTuple):
     students: int
     share: float
     start: float  # the sum of the shares before it, for drawing them end to end
@@ -27,11 +27,11 @@ class RunSummary:
     passed_over: int = 0
 
     @property
-    def shares(self) -> list[Share]:
+    def shares(self) -> list[StudentShare]:
         """First, second and third wish; a later wish, or a pin outside the wishes; no seat."""
         counts = [self.counts[key] for key in (*range(1, RANKS_SHOWN + 1), "other", "unplaced")]
         total = sum(counts) or 1
-        return [Share(count, count / total, sum(counts[:at]) / total) for at, count in enumerate(counts)]
+        return [StudentShare(count, count / total, sum(counts[:at]) / total) for at, count in enumerate(counts)]
 
     @property
     def classes(self) -> int:

@@ -24,7 +24,7 @@ RUNS_KEPT = 12
 
 
 @dataclass(frozen=True)
-class Plan:
+class RunSettings:
     """What to run."""
 
     method: str = Allocation.Method.PRIORITY
@@ -67,7 +67,7 @@ class Inputs:
         return hashlib.sha256(json.dumps(given).encode()).hexdigest()
 
 
-def solve(inputs: Inputs, plan: Plan) -> Verdicts:
+def solve(inputs: Inputs, plan: RunSettings) -> Verdicts:
     problem = inputs.problem(plan.classes)
     if not inputs.candidates:
         raise BadInput("This round has no students to seat.")
@@ -80,7 +80,7 @@ def solve(inputs: Inputs, plan: Plan) -> Verdicts:
     return Verdicts(problem, seat_best(problem, limits))
 
 
-def store_run(inputs: Inputs, plan: Plan, verdicts: Verdicts, actor: User) -> Allocation:
+def store_run(inputs: Inputs, plan: RunSettings, verdicts: Verdicts, actor: User) -> Allocation:
     """Returns the earlier run instead, if it was the very same."""
     round, options, seating = inputs.round, inputs.roster.options, verdicts.seating
     settings = {

@@ -20,7 +20,7 @@ from apps.sheets import Sheet
 from apps.students.classes.names import class_key
 from apps.students.identity.evidence import Evidence, Fact, weigh_evidence
 from apps.students.identity.matching import match_students
-from apps.students.identity.people import Entrance, Known, Mention, code_key, load_roster
+from apps.students.identity.people import Entrance, KnownStudent, Mention, code_key, load_roster
 from apps.students.models import Student
 from apps.students.subjects.names import subject_names
 
@@ -42,7 +42,7 @@ class WishPlan:
     undated: list[FileAnswer] = field(default_factory=list)
     repeats: list[FileAnswer] = field(default_factory=list)  # what is stored, given again at a known time
     problems: list[tuple[WishRow, Message]] = field(default_factory=list)
-    doubts: dict[Mention, list[Known]] = field(default_factory=dict)  # whom a row may be about
+    doubts: dict[Mention, list[KnownStudent]] = field(default_factory=dict)  # whom a row may be about
     unchanged: int = 0
     outdated: int = 0  # a later answer, in the file or already stored, counts instead
 

@@ -40,15 +40,15 @@ class Problem(NamedTuple):
     message: Message
 
 
-class Spot(NamedTuple):
+class FilledCell(NamedTuple):
     place: str
     text: str
 
 
-NOWHERE = Spot("", "")
+NOWHERE = FilledCell("", "")
 
 
-class Reading:
+class FileAssignments:
     """What a file assigns. Whatever cannot be told for certain is left out, and listed in `problems`."""
 
     def __init__(self, roster: Roster, sheets: list[Sheet]) -> None:
@@ -69,7 +69,7 @@ class Reading:
             )
         for sheet in unread:
             if sheet.rows:
-                self._note(Spot(sheet.name, ""), Message("This sheet is hidden or has no table of assignments."))
+                self._note(FilledCell(sheet.name, ""), Message("This sheet is hidden or has no table of assignments."))
 
     def _read_sheet(self, sheet: Sheet) -> bool:
         if table := find_table(sheet, ROLES, lambda it: it.has(*TEACHER_ROLES) and it.has(*CLASS_ROLES, Role.HOMEROOM)):
@@ -108,10 +108,10 @@ class Reading:
             for column, subject in subjects.items() if taught.text else ():
                 teachers = _spot(row, column)
                 for name in _pieces(teachers.text):
-                    if teacher := self._teacher(Spot(teachers.place, name)):
+                    if teacher := self._teacher(FilledCell(teachers.place, name)):
                         self._add(teacher, taught, subject)
 
-    def _add(self, teacher: int, spot: Spot, subject: str | None) -> None:
+    def _add(self, teacher: int, spot: FilledCell, subject: str | None) -> None:
         """A subject named in the cell holds for the classes after it."""
         for piece in _pieces(spot.text):
             for token in self._tokens(piece):
@@ -139,7 +139,7 @@ class Reading:
             return [piece]
         return [token for token in re.split(r"(?i)(?:^|\s)(?:l[ớo]p\s)?(?=\d+\D)", piece) if token]
 
-    def _teacher(self, spot: Spot) -> int | None:
+    def _teacher(self, spot: FilledCell) -> int | None:
         if by_username := self._usernames.get(spot.text.lower()):
             return by_username
         # Names that differ in an accent are different people, so accents are ignored only where none was typed.
@@ -152,16 +152,16 @@ class Reading:
             self._note(spot, Message("{name} has no account. Invite them, or check the spelling.", name=spot.text[:60]))
         return None
 
-    def _note(self, spot: Spot, message: Message) -> None:
+    def _note(self, spot: FilledCell, message: Message) -> None:
         self.problems.setdefault(f"{spot.place} {message}", Problem(spot.place, message))
 
 
-def _spot(row: TableRow, column: int) -> Spot:
+def _spot(row: TableRow, column: int) -> FilledCell:
     sheet, text = row.table.sheet.name, row.text_at(column, line_break="; ")[:LONGEST_CELL]
-    return Spot(f"{sheet}!" * bool(sheet) + row.cell_name(column), "" if NOTHING.fullmatch(text) else text)
+    return FilledCell(f"{sheet}!" * bool(sheet) + row.cell_name(column), "" if NOTHING.fullmatch(text) else text)
 
 
-def _spot_under(row: TableRow, *roles: Role) -> Spot:
+def _spot_under(row: TableRow, *roles: Role) -> FilledCell:
     """The first filled cell under any of them."""
     spots = (_spot(row, row.table.columns[role]) for role in roles if row.table.has(role))
     return next((spot for spot in spots if spot.text), NOWHERE)

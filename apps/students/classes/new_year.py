@@ -73,7 +73,7 @@ class ClassPlan:
 
 
 @dataclass
-class Plan:
+class NewYearPlan:
     year: int  # the one that starts
     classes: list[ClassPlan]
     next_classes: dict[str, SchoolClass]  # by `class_key`; those to be added have no id
@@ -119,7 +119,7 @@ def unplaced_students(school: School) -> QuerySet[Student]:
     )
 
 
-def plan_new_year(school: School, choices: Choices) -> Plan:
+def plan_new_year(school: School, choices: Choices) -> NewYearPlan:
     year = school.year + 1
     plans = plan_classes(school, choices)
     next_classes = {class_key(each.name): each for each in SchoolClass.objects.filter(school=school, year=year)}
@@ -138,7 +138,7 @@ def plan_new_year(school: School, choices: Choices) -> Plan:
     if choices.unplaced_leave:
         leavers += unplaced_students(school).values_list("pk", flat=True)
     placed = Enrolment.objects.filter(school=school, year=year).values_list("school_class__name", flat=True)
-    return Plan(year, plans, next_classes, seats, Counter([*seats.values(), *map(class_key, placed)]), leavers)
+    return NewYearPlan(year, plans, next_classes, seats, Counter([*seats.values(), *map(class_key, placed)]), leavers)
 
 
 @transaction.atomic
@@ -191,7 +191,7 @@ def _reserve(next_classes: dict[str, SchoolClass], wanted: SchoolClass) -> str:
     return key
 
 
-def _carry_homerooms(school: School, plan: Plan) -> None:
+def _carry_homerooms(school: School, plan: NewYearPlan) -> None:
     """Only to a class made of the teacher's own students alone, which has no homeroom teacher yet."""
     homerooms = Assignment.objects.filter(school=school, subject="", teacher__is_active=True)
     taken = set(homerooms.filter(school_class__year=plan.year).values_list("school_class", flat=True))
@@ -208,7 +208,7 @@ def _carry_homerooms(school: School, plan: Plan) -> None:
     )
 
 
-def _log(school: School, plan: Plan, actor: User) -> None:
+def _log(school: School, plan: NewYearPlan, actor: User) -> None:
     label = year_label(plan.year)
     repeats = log_events.GRADE_REPEATED(year=label)
     log_each(school, actor, Topic.DECISION, [(pupil.id, repeats) for each in plan.classes for pupil in each.repeating])

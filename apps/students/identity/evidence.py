@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apps.core.vietnamese import is_same_name
 from apps.students.classes.names import grade_in, is_whole_grade
-from apps.students.identity.people import Identity, Known, code_key
+from apps.students.identity.people import Identity, KnownStudent, code_key
 
 
 class Fact(StrEnum):
@@ -38,7 +38,7 @@ class Evidence(NamedTuple):
         return Fact.CODE in self.agrees or (len(self.agrees | self.slips) > 1 and len(self.differs) < 2)
 
 
-def weigh_evidence(mention: Identity, student: Known) -> Evidence:
+def weigh_evidence(mention: Identity, student: KnownStudent) -> Evidence:
     agrees, differs, slips = evidence = Evidence(set(), set(), set())
     records = (student, *student.merged)
 

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from apps.students.classes.names import is_whole_grade
 from apps.students.identity.evidence import Evidence, Fact, could_progress, exchange_day_and_month, weigh_evidence
-from apps.students.identity.people import Identity, Known, Mention, code_key
+from apps.students.identity.people import Identity, KnownStudent, Mention, code_key
 
 # An answer is one of these, or a `Known.ref`.
 NEW = "new"
@@ -19,21 +19,21 @@ Someone = TypeVar("Someone", bound=Mention)
 
 @dataclass
 class Matches(Generic[Someone]):
-    students: dict[Someone, Known] = field(default_factory=dict)  # with no id for one whom the school lacks
+    students: dict[Someone, KnownStudent] = field(default_factory=dict)  # with no id for one whom the school lacks
     # Those asked about, with whom they may be, the likeliest first. Once answered they are in another field too.
-    doubts: dict[Someone, list[Known]] = field(default_factory=dict)
+    doubts: dict[Someone, list[KnownStudent]] = field(default_factory=dict)
     left_out: set[Someone] = field(default_factory=set)
     with_taken_code: set[Someone] = field(default_factory=set)  # whose code is another student's
 
     @property
-    def open_doubts(self) -> dict[Someone, list[Known]]:
+    def open_doubts(self) -> dict[Someone, list[KnownStudent]]:
         return {
             mention: candidates
             for mention, candidates in self.doubts.items()
             if mention not in self.students and mention not in self.left_out
         }
 
-    def find_only_fits(self) -> dict[Someone, Known]:
+    def find_only_fits(self) -> dict[Someone, KnownStudent]:
         """For answering in bulk: where the name and birth date fit one student, whom they fit in no other row."""
         fits = {mention: _fit_best(mention, candidates) for mention, candidates in self.open_doubts.items()}
         claims = Counter((student, each) for mention in fits for student in fits[mention] for each in mention.lists)
@@ -45,7 +45,7 @@ class Matches(Generic[Someone]):
 
 
 def match_students(
-    mentions: Collection[Someone], roster: Collection[Known], answers: Mapping[str, str] | None = None
+    mentions: Collection[Someone], roster: Collection[KnownStudent], answers: Mapping[str, str] | None = None
 ) -> Matches[Someone]:
     """`answers` are by `Mention.key`, and overrule the evidence. Nothing is written."""
     answers = answers or {}
@@ -66,17 +66,19 @@ def match_students(
 
 
 class _Matcher(Generic[Someone]):
-    def __init__(self, mentions: Collection[Someone], roster: Collection[Known]) -> None:
+    def __init__(self, mentions: Collection[Someone], roster: Collection[KnownStudent]) -> None:
         self.matches: Matches[Someone] = Matches()
-        self.lists_of: defaultdict[Known, set[Hashable]] = defaultdict(set)  # on which a student has a row already
-        self.chosen: set[Known] = set()  # by an answer
+        self.lists_of: defaultdict[KnownStudent, set[Hashable]] = defaultdict(
+            set
+        )  # on which a student has a row already
+        self.chosen: set[KnownStudent] = set()  # by an answer
         self.claimants: set[Someone] = set()  # whose proof has been weighed against the other rows'
 
         self.by_code = {code: each for each in roster for record in each.merged for code in record.codes}
         self.by_code |= {code: each for each in roster for code in each.codes}
-        self.by_clue: defaultdict[Hashable, list[Known]] = defaultdict(list)
+        self.by_clue: defaultdict[Hashable, list[KnownStudent]] = defaultdict(list)
         # By name, then by what is known of them, so that whole groups of a common name are ruled out at once.
-        self.by_name: defaultdict[str, defaultdict[tuple[bool, bool, frozenset[int]], list[Known]]]
+        self.by_name: defaultdict[str, defaultdict[tuple[bool, bool, frozenset[int]], list[KnownStudent]]]
         self.by_name = defaultdict(lambda: defaultdict(list))
         for student in roster:
             self._index(student)
@@ -88,7 +90,7 @@ class _Matcher(Generic[Someone]):
             place for each in mentions if each.search_name in self.recurring_names for place in _places(each)
         )
 
-    def take_answer(self, mention: Someone, student: Known) -> None:
+    def take_answer(self, mention: Someone, student: KnownStudent) -> None:
         self.matches.doubts[mention] = list(dict.fromkeys([*self._rank(mention), student]))
         if self._is_free(student, mention):
             self.chosen.add(student)
@@ -96,7 +98,7 @@ class _Matcher(Generic[Someone]):
 
     def take_proven(self, mentions: Collection[Someone]) -> None:
         """Where rows of one list claim one student, only a row with more evidence than all the others has them."""
-        claims: defaultdict[Known, list[Someone]] = defaultdict(list)
+        claims: defaultdict[KnownStudent, list[Someone]] = defaultdict(list)
         for mention in mentions:
             if student := self._find_proven(mention):
                 claims[student].append(mention)
@@ -141,11 +143,11 @@ class _Matcher(Generic[Someone]):
             or any(clue in self.by_clue for clue in _clues(mention, mention.search_name))
         )
 
-    def _is_told_from_twins(self, mention: Someone, student: Known) -> bool:
+    def _is_told_from_twins(self, mention: Someone, student: KnownStudent) -> bool:
         has_twin = any(self.twins[place] > 1 for place in _places(mention))
         return not (has_twin and weigh_evidence(mention, student).agrees.isdisjoint({Fact.CODE, Fact.BIRTH_DATE}))
 
-    def _find_proven(self, mention: Someone) -> Known | None:
+    def _find_proven(self, mention: Someone) -> KnownStudent | None:
         """The one student whom the evidence proves, unless something points to another that does not point to them."""
         found = self._look_up(mention)
         proven = [each for each, evidence in found.items() if evidence.is_proof and self._is_free(each, mention)]
@@ -162,7 +164,7 @@ class _Matcher(Generic[Someone]):
                 return None
         return best
 
-    def _rank(self, mention: Someone) -> list[Known]:
+    def _rank(self, mention: Someone) -> list[KnownStudent]:
         """Every student whom the row may be."""
         found = {student: each for student, each in self._look_up(mention).items() if each.is_plausible}
         for student in self._find_by_name_alone(mention):
@@ -172,7 +174,7 @@ class _Matcher(Generic[Someone]):
         ranked = sorted(found, key=lambda each: _likelihood(found[each]), reverse=True)
         return [student for student in ranked if self._is_open(student, mention)][:MOST_CANDIDATES]
 
-    def _look_up(self, mention: Someone) -> dict[Known, Evidence]:
+    def _look_up(self, mention: Someone) -> dict[KnownStudent, Evidence]:
         students = [self.by_code[code] for code in mention.codes if code in self.by_code]
         clues = list(_clues(mention, mention.search_name))
         if mention.birth_date:
@@ -181,15 +183,15 @@ class _Matcher(Generic[Someone]):
             students += self.by_clue.get(clue, ())
         return {student: weigh_evidence(mention, student) for student in dict.fromkeys(students)}
 
-    def _find_by_name_alone(self, mention: Someone) -> Iterator[Known]:
+    def _find_by_name_alone(self, mention: Someone) -> Iterator[KnownStudent]:
         years = _years_in_classes(mention)
         for (has_code, is_dated, their_years), students in self.by_name.get(mention.search_name, {}).items():
             is_told_apart = (has_code and mention.code) or (is_dated and mention.birth_date) or years & their_years
             if not is_told_apart and not _is_placeholder(mention):
                 yield from students
 
-    def _add(self, mention: Someone) -> Known:
-        student = Known.from_mention(mention)
+    def _add(self, mention: Someone) -> KnownStudent:
+        student = KnownStudent.from_mention(mention)
         if code_key(student.code) in self.by_code:
             student.code = ""
         if student.id_hash in self.by_code:
@@ -198,21 +200,21 @@ class _Matcher(Generic[Someone]):
             self._index(student)
         return student
 
-    def _take(self, mention: Someone, student: Known) -> None:
+    def _take(self, mention: Someone, student: KnownStudent) -> None:
         for code in mention.codes:
             if self.by_code.setdefault(code, student) is not student:
                 self.matches.with_taken_code.add(mention)
         self.lists_of[student] |= mention.lists
         self.matches.students[mention] = student
 
-    def _is_free(self, student: Known, mention: Someone) -> bool:
+    def _is_free(self, student: KnownStudent, mention: Someone) -> bool:
         return mention.lists.isdisjoint(self.lists_of.get(student, ()))
 
-    def _is_open(self, student: Known, mention: Someone) -> bool:
+    def _is_open(self, student: KnownStudent, mention: Someone) -> bool:
         """An answer may be a mistake, so the student whom it took is still offered to their other rows."""
         return student in self.chosen or self._is_free(student, mention)
 
-    def _index(self, student: Known) -> None:
+    def _index(self, student: KnownStudent) -> None:
         known = bool(student.code), bool(student.birth_date), _years_in_classes(student)
         for name in {student.search_name, *(record.search_name for record in student.merged)}:
             self.by_name[name][known].append(student)
@@ -250,7 +252,7 @@ def _likelihood(evidence: Evidence) -> tuple[bool, bool, int]:
     return Fact.NAME in agrees, Fact.BIRTH_DATE in agrees, len(agrees) - len(evidence.differs)
 
 
-def _fit_best(mention: Mention, candidates: list[Known]) -> list[Known]:
+def _fit_best(mention: Mention, candidates: list[KnownStudent]) -> list[KnownStudent]:
     found = {student: weigh_evidence(mention, student) for student in candidates}
     fitting = [
         student

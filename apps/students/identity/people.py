@@ -61,7 +61,7 @@ class Mention(Identity):
 
 
 @dataclass(slots=True, eq=False, kw_only=True)
-class Known(Identity):
+class KnownStudent(Identity):
     """A student of the school or, with no id, one whom the file adds."""
 
     id: int | None
@@ -92,7 +92,7 @@ def code_key(code: str) -> str:
     return code.lstrip("0").casefold() or code
 
 
-def load_roster_for(mentions: Collection[Mention], refs: Collection[str]) -> list[Known]:
+def load_roster_for(mentions: Collection[Mention], refs: Collection[str]) -> list[KnownStudent]:
     """All who share a name, a code, a class or an admission list with a mention, and those whom answers refer to."""
     if len(mentions) > MOST_LOOKED_UP:
         return load_roster()
@@ -112,12 +112,12 @@ def load_roster_for(mentions: Collection[Mention], refs: Collection[str]) -> lis
     return load_roster(Student.objects.filter(pk__in=wanted) if len(wanted) <= MOST_LOOKED_UP else None)
 
 
-def load_roster(among: QuerySet[Student] | None = None) -> list[Known]:
+def load_roster(among: QuerySet[Student] | None = None) -> list[KnownStudent]:
     """The school's students, leavers too, or some of them. In the order in which they were added."""
     students = (Student.objects.all() if among is None else among).order_by("pk")
     columns = ("full_name", "search_name", "name_order", "code", "id_hash", "birth_date", "gender", "aptitude")
     roster = {
-        pk: Known(
+        pk: KnownStudent(
             id=pk,
             ref=str(pk),
             name=name,

@@ -17,7 +17,7 @@ class Point(NamedTuple):
     text: str
 
 
-class Line(NamedTuple):
+class SubjectLine(NamedTuple):
     subject: Subject
     points: list[Point]
 
@@ -32,7 +32,7 @@ class Line(NamedTuple):
 
 class Chart(NamedTuple):
     years: list[Point]
-    lines: list[Line]
+    lines: list[SubjectLine]
 
 
 def draw_chart(transcript: Transcript) -> Chart:
@@ -49,7 +49,7 @@ def draw_chart(transcript: Transcript) -> Chart:
             if period in places and cell and not isinstance(cell.mark, str)
         ]
         if len(points) > 1:
-            lines.append(Line(subject, points))
+            lines.append(SubjectLine(subject, points))
     years = []
     for year in sorted({period.year for period in drawn}):
         xs = [x for period, x in places.items() if period.year == year]

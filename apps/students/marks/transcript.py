@@ -18,7 +18,7 @@ class Cell(NamedTuple):
         return show_mark(self.mark)
 
 
-class Column(NamedTuple):
+class PeriodColumn(NamedTuple):
     period: Period
 
     @property
@@ -32,7 +32,7 @@ class Column(NamedTuple):
 
 @dataclass(frozen=True)
 class Transcript:
-    columns: list[Column]
+    columns: list[PeriodColumn]
     rows: list[tuple[Subject, list[Cell | None]]]
     sources: list[Revision]
 
@@ -53,4 +53,4 @@ def lay_out(cards: Sequence[ReportCard], subjects: Sequence[Subject]) -> Transcr
         return Cell(card.marks[key], numbers[card.sources[key]]) if key in card.marks else None
 
     rows = [(subject, [cell(card, subject.key) for card in cards]) for subject in marked]
-    return Transcript([Column(card.period) for card in cards], rows, sources)
+    return Transcript([PeriodColumn(card.period) for card in cards], rows, sources)

@@ -19,7 +19,7 @@ LOWEST_PASSING_BAND = OFFICIAL_CUTS.index(PASS_MARK) + 1
 _BAND_OF_LEVEL = {level: band for band, level in enumerate(LEVELS)}
 
 
-class Member(NamedTuple):
+class GradeMember(NamedTuple):
     pk: int
     name: str
     code: str
@@ -55,7 +55,7 @@ class GradeMarks:
         people = enrolments.order_by("student__name_order", "student").values_list(
             "student", "student__full_name", "student__code", "school_class", "student__consent", "student__left_on"
         )
-        members = (Member(*person[:5], has_left=person[5] is not None) for person in people)
+        members = (GradeMember(*person[:5], has_left=person[5] is not None) for person in people)
         self.members = [member for member in members if member.pk in cards[-1] or not member.has_left]
         self.classes = np.array([member.class_id for member in self.members], int)
         by_period = [[of_period.get(member.pk, {}) for member in self.members] for of_period in cards]

@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.core.marks import show_mark
 from apps.students.reports.charts import draw_place
-from apps.students.reports.grade_marks import Member
+from apps.students.reports.grade_marks import GradeMember
 from apps.students.reports.report import Report
 from apps.students.reports.tables import show_judged_mark
 from apps.ui.components import number, signed
@@ -26,7 +26,7 @@ class SubjectLine(NamedTuple):
 
 
 class ParentsPage(NamedTuple):
-    member: Member
+    member: GradeMember
     class_name: str
     lines: list[SubjectLine]
 

@@ -18,7 +18,7 @@ from apps.mining.outlook.marks import mean_of_present
 from apps.schools.models import School
 from apps.students.classes.groups import Group, groups_of
 from apps.students.models import MarkHistogram, Subject
-from apps.students.reports.grade_marks import GradeMarks, Member, Tally
+from apps.students.reports.grade_marks import GradeMarks, GradeMember, Tally
 from apps.students.subjects.names import subjects_of
 from apps.students.visibility import Reach
 from apps.ui.filters import FilterForm
@@ -32,7 +32,7 @@ class NoMarks(BadInput):
     pass
 
 
-class Line(NamedTuple):
+class SummaryLine(NamedTuple):
     """A subject or a class in the summary."""
 
     name: str
@@ -43,7 +43,7 @@ class Line(NamedTuple):
 
 
 class Mover(NamedTuple):
-    member: Member
+    member: GradeMember
     mark: float
     expected: float
 
@@ -127,10 +127,10 @@ class Report:
         return self.reach.whole_school or (own_class is not None and own_class.pk in self.reach.homerooms)
 
     @cached_property
-    def subject_lines(self) -> list[Line]:
+    def subject_lines(self) -> list[SummaryLine]:
         everyone = np.arange(len(self.marks.members))
         return [
-            Line(
+            SummaryLine(
                 str(subject),
                 report_url(self.period, self.group, subject.key),
                 self.marks.tally(self.rows, column),
@@ -140,11 +140,11 @@ class Report:
         ]
 
     @cached_property
-    def class_lines(self) -> list[Line]:
+    def class_lines(self) -> list[SummaryLine]:
         """In the one subject, each of the grade's classes that the reader may see."""
         (subject,), (column,), (whole,) = self.subjects, self.columns, self.subject_lines
         lines = [
-            Line(
+            SummaryLine(
                 group.name,
                 report_url(self.period, group, subject.key),
                 self.marks.tally(self._rows_of(group), column),

@@ -13,8 +13,8 @@ from django.utils.translation import gettext as _
 from apps.core.marks import LEVELS, PASS_MARK, Mark, round_half_up, show_band, show_mark
 from apps.students.classes.groups import Group
 from apps.students.reports.charts import draw_bands
-from apps.students.reports.grade_marks import Member
-from apps.students.reports.report import Line, Mover, Report
+from apps.students.reports.grade_marks import GradeMember
+from apps.students.reports.report import Mover, Report, SummaryLine
 from apps.ui.components import number, percent, signed
 from apps.ui.downloads import Table
 from apps.ui.listings import Column, Listing
@@ -22,9 +22,9 @@ from apps.ui.listings import Column, Listing
 STUDENTS_ON_A_PAGE = 60  # any one class
 
 
-def summary_table(report: Report) -> Listing[Line]:
+def summary_table(report: Report) -> Listing[SummaryLine]:
     """A line for each subject or, in one subject, for each class under its grade."""
-    columns: list[Column[Line]] = [
+    columns: list[Column[SummaryLine]] = [
         Column(_("Class") if report.subject else _("Subject"), "name", link=lambda line: line.url, is_row_heading=True),
         Column(_("Students"), "own.marked", decimals=0),
         Column(_("Mean"), "own.mean", decimals=2),
@@ -49,7 +49,7 @@ def summary_table(report: Report) -> Listing[Line]:
     if not report.subject:
         return Listing(_("By subject"), columns, report.subject_lines, page_size=None, prefix="summary-")
     whole = report.subject_lines[0].grade
-    grade = Line(Group(report.group.year, report.group.grade).name, "", whole, whole)
+    grade = SummaryLine(Group(report.group.year, report.group.grade).name, "", whole, whole)
     lines = report.class_lines
     return Listing(
         _("By class"),
@@ -131,7 +131,7 @@ def show_judged_mark(mark: Mark, fails: bool) -> str:
     return format_html('<b class="failing">{}</b>', show_mark(mark)) if fails else show_mark(mark)
 
 
-def _url_of(member: Member) -> str:
+def _url_of(member: GradeMember) -> str:
     return reverse("students:student", args=[member.pk])
 
 
@@ -147,25 +147,27 @@ def _number_in(numbers: np.ndarray) -> Callable[[int], float | None]:
     return lambda row: None if np.isnan(numbers[row]) else float(numbers[row])
 
 
-def _in_band(band: int, line: Line) -> int | None:
+def _in_band(band: int, line: SummaryLine) -> int | None:
     return line.own.bands[band] if any(line.own.bands) else None
 
 
-def _share_in_band(band: int, line: Line) -> float | None:
+def _share_in_band(band: int, line: SummaryLine) -> float | None:
     return line.own.bands[band] / sum(line.own.bands) if any(line.own.bands) else None
 
 
-def _band_cell(band: int, line: Line) -> str | None:
+def _band_cell(band: int, line: SummaryLine) -> str | None:
     if (count := _in_band(band, line)) is None:
         return None
     return format_html("{} <small>{}</small>", number(count), percent(_share_in_band(band, line)))
 
 
-def _in_percent(share: Callable[[Line], float | None]) -> Callable[[Line], float | None]:
+def _in_percent(share: Callable[[SummaryLine], float | None]) -> Callable[[SummaryLine], float | None]:
     return lambda line: None if (found := share(line)) is None else 100 * found
 
 
-def _share_columns(heading: str, share: Callable[[Line], float | None], css: str = "number") -> list[Column[Line]]:
+def _share_columns(
+    heading: str, share: Callable[[SummaryLine], float | None], css: str = "number"
+) -> list[Column[SummaryLine]]:
     return [
         Column(heading, share, show=partial(percent, decimals=1), css=css, only="page"),
         Column(f"{heading} (%)", _in_percent(share), decimals=1, only="file"),

@@ -7,7 +7,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.messages import BadInput
-from apps.studies.tables.questions import ColumnFacts, Question
+from apps.studies.tables.questions import ColumnFacts, TableQuestion
 from apps.ui.forms import NameField, NumberField
 
 NUMBER, CATEGORY, UNUSED = "number", "category", "unused"
@@ -20,7 +20,7 @@ class QuestionForm(forms.Form):
     title = NameField(label=_("Study's name"), max_length=150)
     decision = forms.ChoiceField()
 
-    question: Question
+    question: TableQuestion
 
     def __init__(self, data: Any, columns: Sequence[ColumnFacts], **options: Any) -> None:
         super().__init__(data, **options)
@@ -54,7 +54,7 @@ class QuestionForm(forms.Form):
         from apps.mining.preparation.bands import parse_cuts
 
         given = self.cleaned_data.get
-        self.question = question = Question(given("decision", ""), [], [], {})
+        self.question = question = TableQuestion(given("decision", ""), [], [], {})
         for at, column in enumerate(self.columns):
             name, use = column["name"], given(f"use_{at}", UNUSED)
             if name != question.decision and use != UNUSED:

@@ -13,7 +13,7 @@ class ColumnFacts(TypedDict):
     examples: list[str]
 
 
-class Question(Document, tag="table"):
+class TableQuestion(Document, tag="table"):
     decision: str
     attributes: list[str]
     categories: list[str]  # the attributes that are not read as numbers

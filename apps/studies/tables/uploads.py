@@ -15,7 +15,7 @@ from apps.mining.preparation.bands import apply_cuts, name_bands
 from apps.mining.table import Table
 from apps.sheets.vocabulary import CODE_ROLES, NAME_ROLES, Role, find_role
 from apps.studies.models import StudyTable
-from apps.studies.tables.questions import ColumnFacts, Question
+from apps.studies.tables.questions import ColumnFacts, TableQuestion
 
 PERSONAL_ROLES = {*NAME_ROLES, *CODE_ROLES, Role.BIRTH_DATE, Role.ROW_NUMBER}
 # A column with a typing slip is still offered as numbers, so that the slip is reported and not taken for a category.
@@ -43,7 +43,7 @@ def prepare_table(frame: pd.DataFrame) -> StudyTable:
     )
 
 
-def code_table(stored: StudyTable, question: Question) -> Table:
+def code_table(stored: StudyTable, question: TableQuestion) -> Table:
     numbers = set(question.attributes) - set(question.categories)
     as_text = [column["name"] for column in stored.columns if column["name"] not in numbers]
     frame = load_table(zlib.decompress(stored.content), question.decision, as_text).frame

@@ -24,7 +24,7 @@ SIGN_ERRORS = 2  # standard errors; a smaller lead over the usual share of failu
 LEAST_CHANCE = 0.01  # no forecast is shown as certain
 
 
-class Sign(NamedTuple):
+class WarningSign(NamedTuple):
     """A rule after which failing was clearly commoner than among all the students."""
 
     rule: Rule
@@ -45,11 +45,11 @@ def on_scale_of_ten(mark: float, subject: str) -> float:
     return float(np.round(mark * (TOP_MARK / Subject.objects.get(key=subject).top_mark), 4))
 
 
-def find_signs(tree: Tree) -> list[Sign]:
+def find_signs(tree: Tree) -> list[WarningSign]:
     """The surest first."""
     shares = _failing_shares(tree)
     is_sign = shares > shares[0] + SIGN_ERRORS * np.sqrt(shares[0] * (1 - shares[0]) / np.maximum(tree.rows, 1))
-    signs = [Sign(rule, float(shares[rule.leaf])) for rule in rules_of(tree) if is_sign[rule.leaf]]
+    signs = [WarningSign(rule, float(shares[rule.leaf])) for rule in rules_of(tree) if is_sign[rule.leaf]]
     return sorted(signs, key=lambda sign: -sign.failed)
 
 

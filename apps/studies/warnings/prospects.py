@@ -28,7 +28,7 @@ Stock = dict[tuple[int, Period], int]
 
 
 @dataclass(frozen=True)
-class Prospect:
+class WatchableGrade:
     """A grade that could be watched."""
 
     group: Group
@@ -96,27 +96,29 @@ class Prospect:
 
 @dataclass(frozen=True)
 class Suggestion:
-    prospect: Prospect
+    prospect: WatchableGrade
     recipe: Recipe
     subjects: list[Subject]  # all that could be chosen
     problem: BadInput | None = None  # why it would not run
 
 
-def find_prospects(school: School, groups: Iterable[Group]) -> list[Prospect]:
+def find_prospects(school: School, groups: Iterable[Group]) -> list[WatchableGrade]:
     """A past year's grade is among them only if the school has had no such grade since, which a warning would watch."""
     periods = MarkHistogram.objects.filter(numbers__gt=0, grade__gt=0).values_list("grade", "year", "term", "kind")
     stock = {(grade, Period(*period)): count for grade, *period, count in periods.annotate(Max("numbers"))}
     grades = [group for group in groups if not group.school_class and not group.is_admission_list]
     latest = {group.grade: group.year for group in sorted(grades, key=lambda group: group.year)}
     prospects = (
-        Prospect(group, tuple(each for each in grades if each.grade == group.grade and each.year <= group.year), stock)
+        WatchableGrade(
+            group, tuple(each for each in grades if each.grade == group.grade and each.year <= group.year), stock
+        )
         for group in grades
         if group.year >= min(school.year, latest[group.grade])
     )
     return [prospect for prospect in prospects if prospect.pairs]
 
 
-def suggest(school: School, prospects: list[Prospect], later: str, subject: str, *, check: bool) -> Suggestion:
+def suggest(school: School, prospects: list[WatchableGrade], later: str, subject: str, *, check: bool) -> Suggestion:
     """The first whose examples can be gathered, as the job will gather them; or else the first, with its problem."""
     failed = []
     for prospect, recipe, subjects in _candidates(school, prospects, later, subject):
@@ -130,8 +132,8 @@ def suggest(school: School, prospects: list[Prospect], later: str, subject: str,
 
 
 def _candidates(
-    school: School, prospects: list[Prospect], asked_later: str, asked_subject: str
-) -> Iterator[tuple[Prospect, Recipe, list[Subject]]]:
+    school: School, prospects: list[WatchableGrade], asked_later: str, asked_subject: str
+) -> Iterator[tuple[WatchableGrade, Recipe, list[Subject]]]:
     """They keep to what was asked for, where that is on offer."""
     for prospect in prospects:
         pairs = [pair for pair in prospect.pairs if pair[1].key == asked_later] or prospect.pairs

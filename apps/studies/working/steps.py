@@ -29,7 +29,7 @@ class Trial(NamedTuple):
     is_chosen: bool = False
 
 
-class Step(NamedTuple):
+class NodeStep(NamedTuple):
     title: str
     trials: list[Trial]
 
@@ -58,7 +58,7 @@ def number_rows(table: Table, shares: np.ndarray | None = None) -> NumberedRows:
     return NumberedRows([column.name for column in columns], kept)
 
 
-def explain_node(study: Study, table: Table, node: int, working: Working) -> tuple[Block, Step]:
+def explain_node(study: Study, table: Table, node: int, working: Working) -> tuple[Block, NodeStep]:
     """The rows that come to the node, and how each column would split them."""
     whole = Block("", table, reach(study.tree, table, node))
     trials = [Trial(_("Before the split"), [(whole, None)], [formulas.entropy(whole), formulas.conflicts([whole])])]
@@ -68,10 +68,10 @@ def explain_node(study: Study, table: Table, node: int, working: Working) -> tup
             measured = [(block, None if score.gain is None else formulas.entropy(block)) for block in blocks]
             is_corrected = study.mined.options.method == "c45" and score.threshold is not None
             trials.append(Trial(score.name, measured, list(_measure(whole, blocks, score, is_corrected)), score.chosen))
-    return whole, Step(_("Check it by hand"), trials)
+    return whole, NodeStep(_("Check it by hand"), trials)
 
 
-def explain_reduct(table: Table, reduct: Reduct) -> tuple[Table, list[Step]]:
+def explain_reduct(table: Table, reduct: Reduct) -> tuple[Table, list[NodeStep]]:
     """The table in bands, and each step. Held-out rows are no matter for a pencil, so that measure has none."""
     banded = apply_cuts(table, reduct.cuts)
     if reduct.measure == "held-out-bits":
@@ -83,14 +83,14 @@ def explain_reduct(table: Table, reduct: Reduct) -> tuple[Table, list[Step]]:
         title = ", ".join(names) or _("No column")
         return Trial(title, [(block, None) for block in blocks], [measure(blocks)], is_chosen)
 
-    steps = [Step(_("At the start"), [try_columns([])])]
+    steps = [NodeStep(_("At the start"), [try_columns([])])]
     chosen: list[str] = []
     for count, step in enumerate(reduct.steps, start=1):
         trials = [try_columns([*chosen, name], is_chosen=name == step.chosen) for name in step.scores]
-        steps.append(Step(_("Step %(number)s") % {"number": count}, trials))
+        steps.append(NodeStep(_("Step %(number)s") % {"number": count}, trials))
         chosen += filter(None, [step.chosen])
     if reduct.dropped:
-        steps.append(Step(_("After the last pass"), [try_columns(list(reduct.attributes))]))
+        steps.append(NodeStep(_("After the last pass"), [try_columns(list(reduct.attributes))]))
     return banded, steps
 
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from apps.mining.rules import rule_at
 from apps.studies.models import Study
-from apps.studies.working.steps import Step, explain_node, explain_reduct, load_small_table
+from apps.studies.working.steps import NodeStep, explain_node, explain_reduct, load_small_table
 from apps.ui.downloads import Table
 
 
@@ -55,7 +55,7 @@ def list_working(study: Study, *, with_rows: bool) -> Iterator[Table]:
         yield Table(_("The table"), [_("Row"), *(column.name for column in columns)], rows)
 
 
-def _list_lines(steps: Iterable[Step], with_rows: bool) -> Iterator[list[Any]]:
+def _list_lines(steps: Iterable[NodeStep], with_rows: bool) -> Iterator[list[Any]]:
     for step in steps:
         for trial in step.trials:
             place = step.title, trial.title
