@@ -20,7 +20,7 @@ from apps.rounds.offer.admission_groups import add_usual_groups
 from apps.rounds.roster import Roster
 from apps.schools.audit import Occurrence, Topic, log
 from apps.schools.models import User
-from apps.students.models import ReportCard, Student
+from apps.students.models import Admission, ReportCard, Student
 
 State = Round.State
 UNPUBLISHED = (State.OFFER, State.WISHES, State.SEATS)
@@ -57,7 +57,8 @@ def start_round(round: Round, actor: User) -> Round:
     if periods := periods_with_marks(round):
         round.period_key = periods[0].key
         round.score = Round.Score.MARKS
-    if round.is_for_admitted:
+    totals = Admission.objects.filter(student__in=_choosers(round), admission_list__year=round.year).exclude(total=None)
+    if round.is_for_admitted and (not periods or totals.exists()):
         round.score = Round.Score.ENTRANCE
     if not Round.objects.filter(school=round.school_id).exists():
         add_usual_groups(round.school)

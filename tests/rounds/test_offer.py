@@ -2,6 +2,7 @@ import pytest
 from django.urls import reverse
 
 from apps.core.messages import BadInput
+from apps.core.periods import Period
 from apps.electives.models import Offer
 from apps.rounds.models import Round, StudyField
 from apps.rounds.offer.options import count_demand, list_options, save_rule
@@ -10,6 +11,7 @@ from apps.rounds.stages import return_to_offer
 from apps.students.models import Admission, AdmissionList, Student
 from tests.electives.support import give_advice
 from tests.rounds.support import Scene
+from tests.support.cast import give_marks
 
 SCIENCES = {
     "physics": 0.9,
@@ -97,6 +99,14 @@ def test_the_printed_rule_is_the_one_that_orders_students(scene, pupils, princip
     assert [each.student_id for each in roster.by_priority(roster.members)] == [pupils[at].pk for at in (0, 2, 1, 3, 4)]
     notice = principal.get(reverse("rounds:notice", args=[scene.round.pk])).text
     assert "subject by subject: Literature" in notice and "no score come after all others" in notice
+
+
+def test_an_admission_list_without_totals_goes_by_its_exam_marks(cast):
+    admitted = AdmissionList.objects.create(school=cast.school, year=2027)
+    Admission.objects.create(school=cast.school, admission_list=admitted, student=cast.student)
+    give_marks({cast.student: {"math": 8.0, "literature": 7.0}}, Period(2027, "1", "external"))
+    roster = Roster(Scene(cast, years_ahead=0, is_for_admitted=True).round)
+    assert [roster.score(member) for member in roster.members] == [7.5]
 
 
 def test_an_admission_list_goes_by_entrance_score_and_then_by_lot(cast):
