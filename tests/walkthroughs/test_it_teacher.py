@@ -87,7 +87,7 @@ def test_from_an_empty_site_to_teachers_who_see_their_classes(browser, make_site
         principal.get_by_role("group", name="Môn học").get_by_label(name).check()
     press(principal, "Lưu")
     arrive(principal, "Phân công giảng dạy")
-    expect(principal.get_by_role("row", name="Vi Văn Toán")).to_contain_text("Chủ nhiệm: 10A1Toán: 10A1, 10A2")
+    expect(principal.get_by_role("row", name="Vi Văn Toán")).to_contain_text("Chủ nhiệm: 10A1 Toán: 10A1, 10A2")
 
     follow(principal, "Mời thành viên")
     principal.get_by_label("Ban giám hiệu", exact=True).check()
