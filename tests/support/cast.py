@@ -5,6 +5,7 @@ from datetime import date
 from django.contrib.auth.hashers import make_password
 
 from apps.core.periods import Period
+from apps.db.planner import refresh_statistics
 from apps.schools.models import Department, Role, User
 from apps.students.marks.cards import CardUpdate, write_marks
 from apps.students.models import Assignment, Enrolment, Revision, SchoolClass, Student
@@ -80,4 +81,6 @@ def give_marks(marks_by_student, period=TERM_1):
     add_subjects(school, {subject for marks in marks_by_student.values() for subject in marks})
     revision = Revision.objects.create(school=school)
     write_marks(revision, [CardUpdate(student.pk, period, marks) for student, marks in marks_by_student.items()])
+    if len(marks_by_student) >= 30:
+        refresh_statistics()  # As an import's job does. Without it, a query on a few cohorts can take a minute.
     return revision

@@ -9,7 +9,6 @@ from apps.electives.display.wording import listed
 from apps.electives.forms import LinksForm, OfferForm
 from apps.electives.models import Batch
 from apps.electives.offer import (
-    FIRST_UPPER_GRADE,
     graded_subjects,
     in_card_order,
     links_of,
@@ -19,7 +18,7 @@ from apps.electives.offer import (
     save_offer,
 )
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.subjects.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, SUBJECTS, UPPER_SECONDARY_ELECTIVES
 from apps.students.subjects.names import subject_names
 
 
