@@ -56,7 +56,7 @@ def test_admission_groups_follow_the_schools_own_list(scene, principal):
     principal.post(url, form | {"field-0-codes": "n00,"})
     assert kept_open() == ["", "", "N00"] and StudyField.objects.get().pk == law.pk
     first, _, last = (each.admissions for each in list_options(Roster(scene.round)))
-    assert (first.closed_fields, last.closed_fields) == (("Âm nhạc",), ())
+    assert first.closed_fields == last.open_fields == ("Âm nhạc",)
 
 
 @pytest.mark.parametrize(

@@ -96,12 +96,16 @@ def test_from_an_empty_site_to_teachers_who_see_their_classes(browser, make_site
     teacher = accept(browser, site, link, "Vi Văn Toán")
     expect(teacher.get_by_role("rowheader")).to_have_text(["10A1 Chủ nhiệm", "10A2"])
 
-    # The principal forgets her password. The IT teacher helps, and her home page says that he did.
+    # The principal forgets her password. The IT teacher helps, her deputy approves, and her home page says so.
     admin.get_by_role("link", name="Các trường").first.click()
     follow(admin, SCHOOL)
     arrive(admin, SCHOOL)
     follow(admin, "Hà Thị Mai")
     arrive(admin, "Hà Thị Mai")
     press(admin, "Tạo liên kết mới")
-    principal = accept(browser, site, shown_link(admin), "Hà Thị Mai")
+    link = shown_link(admin)
+    deputy.reload()
+    press(deputy, "Đồng ý")
+    expect(deputy.get_by_text("Liên kết đã dùng được.")).to_be_visible()
+    principal = accept(browser, site, link, "Hà Thị Mai")
     expect(principal.get_by_text("Lò Văn Tin (tin.lv, Quản trị viên): Đã tạo liên kết")).to_be_visible()

@@ -50,6 +50,7 @@ class Admissions(NamedTuple):
 
     open_groups: tuple[NamedGroup, ...] = ()
     closed_groups: tuple[NamedGroup, ...] = ()
+    open_fields: tuple[str, ...] = ()
     closed_fields: tuple[str, ...] = ()
 
     @property
@@ -71,6 +72,7 @@ def find_admissions(
         yield Admissions(
             tuple(group for group in named if group.code in codes),
             tuple(group for group in named if group.code not in codes),
+            tuple(field.name for field in fields if not codes.isdisjoint(field.group_codes)),
             tuple(field.name for field in fields if codes.isdisjoint(field.group_codes)),
         )
 
