@@ -1,4 +1,7 @@
-"""All that the query planner is told: not to compile queries, and what has been written."""
+"""All that the query planner is told: not to compile queries, what has been written, and when not to loop."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 from django.db import connection
 
@@ -35,3 +38,22 @@ def refresh_statistics() -> None:
         if tables := [table for (table,) in cursor.fetchall()]:
             cursor.execute(f"SET LOCAL default_statistics_target = {STATISTICS_TARGET}")
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")
+
+
+@contextmanager
+def in_bulk() -> Iterator[None]:
+    """Make PostgreSQL join by hashing, for reading a whole cohort.
+
+    An import that is small beside its table leaves the statistics as they were, and the nested loops are cubic.
+    """
+    if connection.vendor != "postgresql":
+        yield
+        return
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT current_setting('enable_nestloop'), set_config('enable_nestloop', 'off', false)")
+        before = cursor.fetchone()[0]
+        try:
+            yield
+        finally:
+            if not connection.needs_rollback:
+                cursor.execute("SELECT set_config('enable_nestloop', %s, false)", [before])

@@ -9,6 +9,7 @@ import numpy as np
 
 from apps.core.messages import BadInput
 from apps.core.periods import Kind, Term
+from apps.db.planner import in_bulk
 from apps.mining.table import Column, Table
 from apps.modeling.dataset.inputs import Inputs, SubjectMarks, read_marks
 from apps.modeling.dataset.labels import check_not_copied, check_order, label_by_pass_mark
@@ -115,6 +116,7 @@ def _common_inputs(school: School, recipe: Recipe, rows: Collection[SubjectMarks
     return Inputs(recipe.slots, subjects, tuple(key for key in subjects if counts[key, True] > counts[key, False]))
 
 
+@in_bulk()
 def _examples_of(group: Group, recipe: Recipe) -> list[Example]:
     labels, students = recipe.labels, group.students()
     rows = read_marks(students, [slot.period(group.year) for slot in recipe.slots])

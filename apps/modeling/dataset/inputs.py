@@ -9,6 +9,7 @@ from django.db.models import Q, QuerySet
 
 from apps.core.marks import LEVELS, Mark, round_half_up
 from apps.core.periods import Period
+from apps.db.planner import in_bulk
 from apps.modeling.dataset.relative_periods import Slot
 from apps.students.models import ReportCard, Student
 
@@ -60,6 +61,7 @@ def consenting(students: QuerySet[Student]) -> QuerySet[Student]:
     return students.exclude(consent=Student.Consent.WITHDRAWN)
 
 
+@in_bulk()
 def read_marks(students: QuerySet[Student], periods: Collection[Period]) -> dict[int, SubjectMarks]:
     """Every subject's mean number, or else its latest level. Pass, fail and exempt say nothing of aptitude."""
     cards: defaultdict[int, list[dict[str, Mark]]] = defaultdict(list)

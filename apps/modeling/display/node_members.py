@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from apps.db.planner import in_bulk
 from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.inputs import Inputs, SubjectMarks
 from apps.students.classes.groups import Group, with_class_name
@@ -12,6 +13,7 @@ from apps.students.models import Student
 LEAST_SHARE = 0.1
 
 
+@in_bulk()
 def find_members(
     tree: Tree, node: int, inputs: Inputs, rows: Mapping[int, SubjectMarks], group: Group
 ) -> list[tuple[int, float]]:

@@ -8,6 +8,7 @@ import numpy as np
 
 from apps.core.marks import BAND_EDGES, LEVELS, TOP_MARK
 from apps.core.periods import Kind, Period, Term
+from apps.db.planner import in_bulk
 from apps.mining.outlook import EarlierMarks
 from apps.mining.outlook.marks import mean_of_present
 from apps.modeling.dataset.inputs import cards_in, consenting
@@ -98,6 +99,7 @@ class CohortMarks:
         return replace(self, periods=periods, marks=self.marks[:, positions], is_level=self.is_level[:, positions])
 
 
+@in_bulk()
 def read_cohort(
     school: School, group: Group, subjects: Sequence[str] | None = None, periods: Sequence[Period] | None = None
 ) -> CohortMarks:

@@ -8,6 +8,7 @@ from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
 from apps.core.vietnamese import fold, tidy
+from apps.db.planner import in_bulk
 from apps.modeling.dataset.aptitudes import Change, aptitudes_to_offer, save_aptitudes
 from apps.modeling.dataset.inputs import consenting
 from apps.schools.access import STAFF, StaffRequest, allow
@@ -23,6 +24,7 @@ LONGEST_LABEL = 100
 
 
 @allow(*STAFF)
+@in_bulk()
 def aptitudes(request: StaffRequest) -> HttpResponse:
     reach = reach_of(request.user)
     # Even a class that only stands in for its grade, which other pages leave out.

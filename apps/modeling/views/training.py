@@ -6,6 +6,7 @@ from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
+from apps.db.planner import in_bulk
 from apps.jobs.queueing import start_job
 from apps.modeling.dataset.available_marks import AvailableMarks, with_aptitude
 from apps.modeling.dataset.examples import LEAST_STUDENTS
@@ -23,6 +24,7 @@ APTITUDES_SHOWN = 10
 
 
 @allow(PRINCIPAL)
+@in_bulk()
 def train(request: StaffRequest) -> HttpResponse:
     """With `again`, a model's id, the form has that model's marks, method and options."""
     survey, names, filters = AvailableMarks(request.school), subject_names(request.school), FilterForm(request.GET)

@@ -9,6 +9,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.core.marks import round_half_up
+from apps.db.planner import in_bulk
 from apps.jobs.downloads import Workbook, send_workbook
 from apps.jobs.queueing import start_job
 from apps.modeling.display.rule_list import show_rule
@@ -36,6 +37,7 @@ def warning_list(request: StaffRequest) -> HttpResponse:
 
 
 @allow(PRINCIPAL)
+@in_bulk()
 def new_warning(request: StaffRequest) -> HttpResponse:
     groups = groups_of(reach_of(request.user)).values()
     form = WarningForm(request.POST or None, request.school, groups, request.POST or request.GET)
