@@ -21,9 +21,11 @@ from lucide.templatetags.lucide import lucide
 from apps.core.marks import round_half_up
 from apps.ui.listings import Column, Listing
 from apps.ui.pages import say
+from apps.ui.qr_codes import qr_code
 
 register = template.Library()
 register.filter("say", say)
+register.simple_tag(qr_code)
 
 NOTICE_ICONS = {"info": "info", "success": "circle-check", "warning": "triangle-alert", "error": "circle-alert"}
 SERIES_COLOURS = 10

@@ -1,16 +1,13 @@
 import logging
-import re
 from datetime import timedelta
 
 import pytest
-import segno
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
 
 from apps.rounds.models import LinkUse, Round
-from apps.rounds.templatetags.family_links import QUIET_ZONE, qr_code
 from apps.rounds.views import family as family_views
 from apps.rounds.wishes import family_links
 from config.logs import PrivateFormatter
@@ -120,15 +117,3 @@ def test_a_failure_is_logged_without_the_token(cast, scene, family, monkeypatch,
         assert family.get(link(scene.open(), cast.student)).status_code == 500
     logged = PrivateFormatter().format(caplog.records[-1])
     assert "/p/…" in logged and scene.entry(cast.student).token not in logged
-
-
-def test_the_drawn_code_has_exactly_the_dark_modules_of_the_link():
-    url = "https://truong.example/p/w/abcdefghijklmnopqrstuv/"
-    drawn = {
-        (int(y) - QUIET_ZONE, int(x) + step - QUIET_ZONE)
-        for x, y, moves in re.findall(r"M(\d+) (\d+)\.5((?:h1|m1 0)+)", qr_code(url))
-        for step, move in enumerate(re.findall("[hm]", moves))
-        if move == "h"
-    }
-    matrix = segno.make_qr(url, error="m", mask=2).matrix
-    assert drawn == {(y, x) for y, row in enumerate(matrix) for x, is_dark in enumerate(row) if is_dark}

@@ -15,9 +15,9 @@ from apps.rounds.guidance.ranking import show_ranking
 from apps.rounds.models import Round
 from apps.rounds.offer.options import NamedOption
 from apps.rounds.roster import Member, Roster
-from apps.rounds.templatetags.family_links import qr_code
 from apps.rounds.wishes.family_links import link_url
 from apps.students.models import Student
+from apps.ui.qr_codes import qr_code
 
 # The rest are only named, so that the slip stays one page.
 OPTIONS_ON_A_SLIP = 4
@@ -66,7 +66,8 @@ def _slip_drawer(request: HttpRequest, guide: Guide) -> Callable[[Member], SafeS
         ranking, link = SafeString(draw_ranking(member) if round.forms_classes else ""), ""
         if member.is_link_on and round.has_live_links:
             url = link_url(request, member.token)
-            link = format_html("<figure>{}<figcaption>{}</figcaption></figure>", qr_code(url), scan)
+            picture = qr_code(url, _("QR code of the private link"))
+            link = format_html("<figure>{}<figcaption>{}</figcaption></figure>", picture, scan)
             ranking += format_html('<p class="muted">{}: {}</p>', round.name, url)
         return format_html('<section class="slip-round small"><div>{}</div>{}</section>', ranking, link)
 

@@ -2,16 +2,15 @@
 
 from base64 import b32encode
 
-import segno
 from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.safestring import mark_safe
 from django.utils.translation import gettext as _
 
 from apps.schools import accounts, two_step
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow, public
 from apps.schools.forms import CodeForm
+from apps.ui.qr_codes import qr_code
 
 
 @public
@@ -40,9 +39,8 @@ def switch(request: UserRequest) -> HttpResponse:
         return redirect("schools:account")
     context: dict[str, object] = {"form": form}
     if not device.confirmed:
-        picture = segno.make(device.config_url).svg_inline(scale=4, title=_("QR code"))
         context |= {
-            "qr_code": mark_safe(picture),
+            "qr_code": qr_code(device.config_url, _("QR code"), 228),
             "key": b32encode(device.bin_key).decode(),
             "app_link": device.config_url,
         }
