@@ -1,7 +1,9 @@
 """A school's list of subjects."""
 
 from collections.abc import Iterable
-from functools import cached_property
+from functools import cache
+
+from django.utils.translation import get_language
 
 from apps.schools.models import School
 from apps.students.models import Subject
@@ -15,14 +17,12 @@ class SubjectNames(dict[str, str]):
     """Names by key, in the reader's language. Any other text, such as a school's own label, stands for itself."""
 
     def __missing__(self, key: str) -> str:
-        if key not in self._national:
-            self._national[key] = say(SUBJECTS[key]) if key in SUBJECTS else key
-        return self._national[key]
+        return _national_name(key, get_language()) if key in SUBJECTS else key
 
-    @cached_property
-    def _national(self) -> dict[str, str]:
-        """Kept apart, since the keys of this mapping are the school's own subjects."""
-        return {}
+
+@cache
+def _national_name(key: str, _language: str) -> str:
+    return say(SUBJECTS[key])
 
 
 def subjects_of(school: School) -> list[Subject]:
