@@ -4,6 +4,7 @@ import os
 
 from celery import Celery
 from django.conf import settings
+from django.db import close_old_connections
 from kombu.exceptions import OperationalError
 
 # Or each worker would import every view, to repeat the checks that the tests have made.
@@ -17,6 +18,8 @@ app.conf.update(
     broker_transport_options={"socket_connect_timeout": 2, "socket_timeout": 5},
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    # Otherwise Celery connects to the database anew for each task.
+    CELERY_DB_REUSE_MAX=1000,
     worker_prefetch_multiplier=1,
     worker_hijack_root_logger=False,
 )
@@ -35,4 +38,5 @@ def queue_answers() -> bool:
 def run_next_task(lane: str) -> None:
     from apps.jobs.workers import run_next
 
+    close_old_connections()  # As at the start of a request.
     run_next([lane])

@@ -7,11 +7,11 @@ from apps.students.models import Enrolment
 from tests.modeling.cohorts import add_cohort
 
 
-def test_the_planner_learns_of_a_new_schools_first_two_classes(cast):
+def test_the_planner_learns_of_a_new_schools_first_grade(cast):
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE students_enrolment")
     school = cast.department.schools.create(name="Trường Mới")
-    add_cohort(school, 80)
+    add_cohort(school, 280)
     refresh_statistics()
     [explained] = json.loads(Enrolment.objects.filter(school=school).explain(format="json"))
-    assert explained["Plan"]["Plan Rows"] == 80
+    assert explained["Plan"]["Plan Rows"] == 280
