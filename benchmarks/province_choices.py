@@ -2,10 +2,13 @@
 
 from random import Random
 
+import numpy as np
 from django.utils import timezone
 
 from apps.electives.computing.scores import in_order
 from apps.electives.models import Basis, Batch, Decision, Recommendation
+from apps.mining.outlook import EarlierMarks, typical_outlook
+from apps.modeling.models import Origin, StoredOutlook
 from apps.rounds.models import Entry, Option, Round, Wish
 from apps.rounds.offer.options import USUAL_COMBINATIONS
 from apps.schools.models import User
@@ -18,6 +21,10 @@ TAKES = 4
 def add_advice(principal: User, group: Group, student_ids: list[int]) -> None:
     """For the next grade. Scores are random, so hardly two students have the same advice."""
     random, links = Random(principal.pk), {elective: [elective] for elective in ELECTIVES}
+    typical = typical_outlook(EarlierMarks(np.full((1, 1, len(ELECTIVES)), 7.0), tuple(ELECTIVES)), ELECTIVES)
+    outlook = StoredOutlook.objects.create(
+        school=principal.school, grade=group.grade, origin=Origin.TYPICAL, outlook=typical
+    )
     batch = Batch.objects.create(
         school=principal.school,
         author=principal,
@@ -25,6 +32,7 @@ def add_advice(principal: User, group: Group, student_ids: list[int]) -> None:
         cohort_grade=group.grade,
         grade=group.grade + 1,
         basis=Basis.OUTLOOK,
+        outlook=outlook,
         electives=list(ELECTIVES),
         takes=TAKES,
         links=links,

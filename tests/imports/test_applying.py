@@ -274,7 +274,8 @@ def test_queries_do_not_grow_with_rows(upload):
         rows = [[f"{prefix}{at}", f"Lê {prefix} {at}", "9A", 5, 6, "Toán"] for at in range(size)]
         with CaptureQueriesContext(connection) as queries:
             upload(gradebook("Mã HS,Họ tên,Lớp,Toán,Văn,NangKhieu", *rows)).confirm()
-        return len(queries)
+        # Whether statistics are refreshed depends on what earlier tests have written.
+        return sum("ANALYZE" not in each["sql"] and "statistics_target" not in each["sql"] for each in queries)
 
     assert count_queries("A", 2) == count_queries("B", 40)
 
