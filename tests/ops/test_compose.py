@@ -45,6 +45,7 @@ def test_it_starts_only_with_passwords_which_a_second_try_does_not_overwrite(tmp
             with_variables(COMPOSE, {other: value for other, value in variables.items() if other != name})
 
 
+@pytest.mark.slow
 def test_the_services_start_from_nothing_and_turn_healthy(make_site, tmp_path):
     site, database = make_site(), Postgres()
     database.execute("CREATE ROLE nangkhieu LOGIN")

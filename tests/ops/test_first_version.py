@@ -70,6 +70,7 @@ def test_the_first_backup_restores_whole_and_its_pages_open(empty_site):
         assert page in opened
 
 
+@pytest.mark.slow
 def test_the_first_database_opens_whole_and_its_waiting_work_is_done(empty_site, make_site, tmp_path):
     site = empty_site
     if "DATABASE_URL" in site.environment:

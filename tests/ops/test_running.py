@@ -1,11 +1,13 @@
 import re
 import shutil
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import page_faults
 
 
+@pytest.mark.slow
 def test_the_demo_prints_a_password_that_opens_its_four_accounts(make_site, demo_folder, browser):
     site = make_site(DATABASE_URL="postgresql://nobody@127.0.0.1:1/a-real-installation")
     shutil.copytree(demo_folder, site.folder / "demo")
@@ -17,6 +19,7 @@ def test_the_demo_prints_a_password_that_opens_its_four_accounts(make_site, demo
         assert page_faults(page) == []
 
 
+@pytest.mark.slow
 def test_a_failed_request_tells_the_user_and_keeps_what_they_typed(either_site, browser):
     page = browser.open(either_site, "department")
     page.goto("/schools/")

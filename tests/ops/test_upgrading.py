@@ -19,6 +19,7 @@ def outdated_site(empty_site, small_archive):
     return empty_site
 
 
+@pytest.mark.slow
 def test_an_upgrade_waits_for_the_site_to_stop_and_backs_up_first(outdated_site):
     site, applied = outdated_site, ask(outdated_site, APPLIED)
     with connect(site) as older_version:

@@ -2,6 +2,8 @@ import json
 import threading
 from zipfile import ZipFile
 
+import pytest
+
 from tests.ops.killing import run_until_killed
 from tests.support.services import wait_until
 
@@ -68,6 +70,7 @@ for number in itertools.takewhile(lambda number: not stop.exists(), itertools.co
     assert int(site.python("from apps.students.models import Revision as R; print(R.objects.last().pk)")) > last
 
 
+@pytest.mark.slow
 def test_a_backup_that_is_killed_leaves_nothing(small_site, tmp_path):
     (folder := tmp_path / "backups").mkdir()
     killed = run_until_killed(small_site, "apps.ops.backup.archive._add_table", "backup", folder, calls=20)

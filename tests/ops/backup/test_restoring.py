@@ -46,6 +46,7 @@ def test_an_archive_from_a_newer_version_is_refused(small_archive, tmp_path):
         check_archive(newer)
 
 
+@pytest.mark.slow
 def test_data_is_replaced_only_when_told_and_only_while_the_site_is_stopped(empty_site, small_archive):
     site = empty_site
     site.python(OPEN + ADD_DEPARTMENT * 2)
