@@ -31,9 +31,8 @@ _GROUPED = {
 
 def read_table(data: bytes, text: Collection[str] | bool, limits: Limits | None) -> pd.DataFrame:
     if is_workbook(data):
-        sheet = max(
-            read_sheets(data, limits or LIMITS), key=lambda sheet: (not sheet.hidden, sum(map(len, sheet.rows)))
-        )
+        with_header = limits._replace(rows=limits.rows + 1) if limits else LIMITS
+        sheet = max(read_sheets(data, with_header), key=lambda sheet: (not sheet.hidden, sum(map(len, sheet.rows))))
         top, header = _find_header(sheet.rows[:SAMPLE_ROWS])
         body = pd.DataFrame(sheet.rows[top + 1 :], columns=range(len(header)), dtype=object)
         separator = ""

@@ -38,7 +38,7 @@ def print_ranking(title: str, readings: Readings) -> None:
         largest = found[max(found)]
         is_plain_page = operation.kind == "page" and not operation.name.endswith(PRINTED)
         limit = PAGE_SECONDS if is_plain_page else PRINTING_SECONDS
-        is_slow = operation.kind not in ("job", "command") and typical(operation).seconds > limit
+        is_slow = operation.kind not in ("job", "command") and usual in found and found[usual].seconds > limit
         return [
             operation.kind,
             f"`{operation.name}` {operation.detail}".strip(),

@@ -3,6 +3,7 @@ import pytest
 
 from apps.core.messages import BadInput
 from apps.sheets import read_frame
+from apps.sheets.limits import LIMITS
 from tests.sheets.files import delimited, ods, xlsx
 
 ROWS = [["mark", "count", "code", "answer"], [7.5, 1, "01", "true"], ["", 2, "02", "NA"], [8, 3, "10", ""]]
@@ -80,3 +81,11 @@ def test_thousands_are_told_from_decimals(cells, numbers):
 def test_what_is_no_table_is_refused_with_the_cause(data, cause):
     with pytest.raises(BadInput, match=cause):
         read_frame(data)
+
+
+@pytest.mark.parametrize("write", [xlsx, lambda rows: "\n".join(map(",".join, rows)).encode()])
+def test_the_header_does_not_count_against_the_limit_on_rows(write):
+    rows, limits = [["a", "b"], ["x", "1"], ["y", "2"]], LIMITS._replace(rows=2)
+    assert len(read_frame(write(rows), limits=limits)) == 2
+    with pytest.raises(BadInput, match="more than"):
+        read_frame(write([*rows, ["z", "3"]]), limits=limits)
