@@ -1,3 +1,4 @@
+from datetime import timedelta
 from typing import TYPE_CHECKING, ClassVar, Self
 
 from django.db import models
@@ -63,6 +64,9 @@ class Import(UploadRecord):
     arguments = models.JSONField(default=dict)  # ids and numbers for its kind, such as the round that wishes are for
     uploader = models.ForeignKey(User, models.PROTECT, related_name="+")
     uploaded_at = models.DateTimeField(auto_now_add=True)
+    # How long it had been pending when that was last counted.
+    waited = models.DurationField(default=timedelta)
+    counted_at = models.DateTimeField(null=True)
     file_names = models.CharField(max_length=255)
     state = models.CharField(max_length=12, choices=State, default=State.DRAFT)
     # The page on which it was uploaded and, once it is applied, the page that shows the result.

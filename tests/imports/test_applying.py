@@ -208,21 +208,34 @@ def test_an_id_is_hashed_once_its_column_is_named_and_not_kept_beside_a_code(upl
     assert Student.objects.get(code="N1").id_hash == ""
 
 
-def test_cells_are_deleted_when_discarded_forgotten_or_a_student_is_erased(upload, cast, own_row):
+@pytest.fixture
+def drafts_on(monkeypatch):
+    """drafts_on(*days) sweeps with the clock that many days from now, and counts the drafts that are left."""
+    start = timezone.now() + timedelta(minutes=10)
+
+    def sweep(*days):
+        for day in days:
+            monkeypatch.setattr(timezone, "now", lambda day=day: start + timedelta(days=day))
+            abandon_forgotten_imports()
+        return Draft.objects.count()
+
+    return sweep
+
+
+def test_cells_are_deleted_when_discarded_forgotten_or_a_student_is_erased(upload, cast, own_row, drafts_on):
     upload(gradebook(HEADER, own_row)).press("Discard")
-    old, _recent = (upload(gradebook(HEADER, own_row)).upload for _ in range(2))
-    Import.objects.filter(pk=old.pk).update(uploaded_at=timezone.now() - timedelta(days=8))
-    abandon_forgotten_imports()
-    assert Draft.objects.count() == 1
+    upload(gradebook(HEADER, own_row))
+    assert drafts_on(1, 2, 3) == 1
+    upload(gradebook(HEADER, own_row))
+    assert (drafts_on(4, 5, 6), drafts_on(7, 8)) == (2, 1)
     assert (abandon_pending(cast.other_school.pk), abandon_pending(cast.school.pk), Draft.objects.count()) == (0, 1, 0)
 
 
-def test_a_clock_that_is_years_ahead_discards_no_upload(upload, own_row, monkeypatch):
+@pytest.mark.parametrize("wrong_day", [8, 179, 6 * 365, -6 * 365])
+def test_a_wrong_clock_ages_an_upload_by_a_day_however_often_the_site_starts(upload, own_row, drafts_on, wrong_day):
     upload(gradebook(HEADER, own_row))
-    ahead = timezone.now() + timedelta(days=6 * 365)
-    monkeypatch.setattr(timezone, "now", lambda: ahead)
-    abandon_forgotten_imports()
-    assert Draft.objects.count() == 1
+    assert drafts_on(*[wrong_day] * 10) == 1
+    assert (drafts_on(0, 1, 2, 3, 4, 5), drafts_on(6, 7)) == (1, 0)
 
 
 def test_a_departments_list_waits_for_the_principal(upload, cast, own_row):

@@ -21,7 +21,7 @@ KEPT_FOR = {
     Import.State.DRAFT: timedelta(days=7),
     Import.State.HANDED_OVER: timedelta(days=30),
 }
-LONGEST_LULL = timedelta(days=180)
+LONGEST_STEP = timedelta(days=1)
 
 
 def digest_national_id(number: str) -> str:
@@ -71,8 +71,11 @@ def abandon_pending(school_id: int) -> int:
 
 @hourly
 def abandon_forgotten_imports() -> None:
-    """Not while the clock is far past the latest upload of all: it is then more likely wrong than they are old."""
-    if not Import.everywhere.filter(uploaded_at__gt=timezone.now() - LONGEST_LULL).exists():
-        return
-    for state, time in KEPT_FOR.items():
-        abandon(Import.everywhere.filter(state=state, uploaded_at__lt=timezone.now() - time))
+    """A wait is added up in small steps, so a clock that leaps ahead ages an upload by only one of them."""
+    now = timezone.now()
+    for upload in Import.everywhere.filter(state__in=Import.PENDING):
+        life, same = KEPT_FOR[Import.State(upload.state)], Import.everywhere.filter(pk=upload.pk, state=upload.state)
+        passed = max(now - (upload.counted_at or upload.uploaded_at), timedelta())
+        waited = upload.waited + min(passed, life / 6, LONGEST_STEP)
+        if same.update(waited=waited, counted_at=now) and waited > life:
+            abandon(same)
