@@ -1,5 +1,6 @@
 """When a mark was given, and what kind of mark it is. A school year is stored as the year in which it starts."""
 
+from collections.abc import Container
 from enum import StrEnum
 from typing import NamedTuple, Self
 
@@ -58,17 +59,19 @@ class Period(NamedTuple):
         return cls(int(year), Term(term).value, Kind(kind).value, exam)
 
     @property
-    def is_entrance_exam(self) -> bool:
-        """An admission list's marks are kept as the unnamed outside exam of term 1."""
-        return (self.term, self.kind, self.exam) == (Term.FIRST, Kind.EXTERNAL, "")
-
-    @property
     def kind_label(self) -> str:
-        return gettext("Entrance exam") if self.is_entrance_exam else self.exam or Kind(self.kind).label
+        return self.exam or Kind(self.kind).label
+
+    def label(self, admission_years: Container[int]) -> str:
+        """For students admitted in one of these years, whose entrance marks are the unnamed outside exam of term 1.
+
+        The period alone cannot tell, since version 0.1 named no exam.
+        """
+        if self.year in admission_years and self[1:] == (Term.FIRST, Kind.EXTERNAL, ""):
+            return f"{gettext('Entrance exam')} {year_label(self.year)}"
+        return str(self)
 
     def __str__(self) -> str:
-        if self.is_entrance_exam:
-            return f"{self.kind_label} {year_label(self.year)}"
         when = f"{Term(self.term).label} {year_label(self.year)}"
         return when if self.kind == Kind.AVERAGE else f"{when} · {self.kind_label}"
 

@@ -63,7 +63,7 @@ def principal_steps(school: School, reach: Reach) -> list[Step]:
     )
     can_go_on = bool(advice["all"] or cohort or has_intake or latest_round)
     if can_go_on and period:
-        about_marks = _("Latest marks: %(period)s.") % {"period": period}
+        about_marks = _("Latest marks: %(period)s.") % {"period": period.label(intake_years)}
     elif period:
         about_marks = _("Advice needs the present students' marks, in subjects that lead to the electives.")
     else:

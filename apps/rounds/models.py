@@ -124,6 +124,9 @@ class Round(SchoolRecord):
     def period(self) -> Period | None:
         return Period.from_key(self.period_key) if self.period_key else None
 
+    def name_period(self, period: Period) -> str:
+        return period.label([self.year] if self.is_for_admitted else [])
+
     @property
     def year_label(self) -> str:
         return year_label(self.year)

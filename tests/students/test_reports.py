@@ -3,6 +3,8 @@ from collections import Counter
 from statistics import mean
 
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from apps.core.periods import Period
@@ -155,6 +157,14 @@ def test_a_large_report_is_exported_by_a_job(cast, sign_in, run_jobs, monkeypatc
     principal = sign_in(cast.principal)
     at_once = workbook(principal)
     monkeypatch.setattr("apps.jobs.downloads.ROWS_IN_A_REQUEST", 1)
-    job = principal.get(reverse("students:export_report")).url.split("/")[2]
+    with CaptureQueriesContext(connection) as queries:
+        job = principal.get(reverse("students:export_report")).url.split("/")[2]
+    assert "students_reportcard" not in str(queries.captured_queries)
     run_jobs()
     assert sheets_of(principal.get(reverse("jobs:file", args=[job]), {"download": ""})) == at_once
+
+
+def test_an_exam_that_the_first_version_stored_without_a_name_is_not_called_the_entrance_exam(cast, sign_in):
+    give_marks({cast.student: {"math": 7.0}}, unnamed := Period(YEAR, "1", "external"))
+    page = sign_in(cast.principal).get(reverse("students:report"), {"period": unnamed.key}).text
+    assert "Term 1 2026-2027 · Outside exam" in page and "Entrance exam" not in page

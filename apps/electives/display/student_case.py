@@ -56,8 +56,8 @@ class Case:
 
     @property
     def periods(self) -> str:
-        periods = self.batch.periods
-        return " → ".join(map(str, periods if len(periods) < 3 else [periods[0], periods[-1]]))
+        periods = [each.label([self.batch.cohort_year] * self.batch.for_admitted) for each in self.batch.periods]
+        return " → ".join(periods if len(periods) < 3 else [periods[0], periods[-1]])
 
     @property
     def notes(self) -> list[str]:

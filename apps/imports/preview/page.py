@@ -71,7 +71,10 @@ def _describe_plan(plan: GradebookPlan, names: SubjectNames) -> dict[str, Any]:
         "left_out_count": len(plan.matches.left_out - plan.erased),
         "has_only_fits": bool(plan.matches.find_only_fits()),
         "has_tests": any(any(pick_tests(table)) for table in plan.book.tables),
-        "periods": sorted({period for _student, period in plan.marks}),
+        "periods": [
+            period.label({year for person in plan.matches.students for year in person.entrances})
+            for period in sorted({period for _student, period in plan.marks})
+        ],
         "has_numbered": any(person.is_numbered for person in plan.matches.students),
         "changed_marks": [
             (change.student.name, names[change.subject], change.period, show_mark(change.old), show_mark(change.new))

@@ -112,7 +112,7 @@ class RuleForm(forms.Form):
         set_choices(
             self,
             score=[choice for choice in Round.Score.choices if round.is_for_admitted or choice[0] != "entrance"],
-            period_key=[*NOTHING, *{period.key: str(period) for period in periods}.items()],
+            period_key=[*NOTHING, *{period.key: round.name_period(period) for period in periods}.items()],
             score_subjects=subjects,
             **dict.fromkeys(TIE_FIELDS, NOTHING + subjects),
         )

@@ -76,10 +76,10 @@ def url_for_marks(reach: Reach, period: Period, class_ids: Collection[int], subj
     return report_url(period, group, subjects[0] if len(subjects) == 1 else "")
 
 
-class Report:
-    """Of one class or grade in one period: in one subject, or in all that the reader may see."""
+class ReportChoice:
+    """The period and the class or grade that were asked for. No report card is read for it."""
 
-    def __init__(self, school: School, reach: Reach, query: QueryDict) -> None:
+    def __init__(self, reach: Reach, query: QueryDict) -> None:
         self.reach, self.filters = reach, FilterForm(query)
         groups = [group for group in groups_of(reach).values() if not group.is_admission_list]
         grades = {(group.year, group.grade) for group in groups}
@@ -88,12 +88,22 @@ class Report:
         if not marked:
             raise NoMarks("No marks yet")
         periods = sorted({period for period, _grade in marked}, key=newest_first, reverse=True)
-        self.period = self.filters.choose("period", _("Term"), {each: str(each) for each in periods}, key=_key)
+        self.period = self.filters.choose("period", _("Term"), {each: str(each) for each in periods}, key=option_key)
         self.groups = [each for each in groups if each.year == self.period.year and (self.period, each.grade) in marked]
         # A class that stands for its whole grade would be listed twice.
         names = {each: each.name for each in self.groups if not (reach.whole_school and _is_whole_grade(each))}
         homeroom = next((each for each in names if each.school_class and each.school_class.pk in reach.homerooms), None)
-        self.group = self.filters.choose("group", _("Class or grade"), names, homeroom, key=_key)
+        self.group = self.filters.choose("group", _("Class or grade"), names, homeroom, key=option_key)
+
+    def title(self, subject: Subject | None) -> str:
+        return " · ".join(str(part) for part in (self.group.name, subject, self.period) if part)
+
+
+class Report(ReportChoice):
+    """In one subject, or in all that the reader may see."""
+
+    def __init__(self, school: School, reach: Reach, query: QueryDict) -> None:
+        super().__init__(reach, query)
         visible = [subject for subject in subjects_of(school) if self._may_see(self.group, subject)]
         self.marks = GradeMarks(self.group.grade, self.period, visible)
         self.rows = self._rows_of(self.group)
@@ -101,16 +111,16 @@ class Report:
         options: dict[Subject | None, str] = {each: str(each) for each in self.marks.subjects if each.key in taken}
         if len(options) != 1:
             options = {None: _("All subjects")} | options
-        self.subject = self.filters.choose("subject", _("Subject"), options, key=_key)
+        self.subject = self.filters.choose("subject", _("Subject"), options, key=option_key)
         self.subjects = [self.subject] if self.subject else [each for each in options if each]
         self.columns = [self.marks.subjects.index(subject) for subject in self.subjects]
 
     def __str__(self) -> str:
-        return " · ".join(str(part) for part in (self.group.name, self.subject, self.period) if part)
+        return self.title(self.subject)
 
     @property
     def url(self) -> str:
-        return report_url(self.period, self.group, _key(self.subject))
+        return report_url(self.period, self.group, option_key(self.subject))
 
     @cached_property
     def class_names(self) -> dict[int, str]:
@@ -228,5 +238,5 @@ def _is_whole_grade(group: Group) -> bool:
     return group.school_class is not None and group.school_class.is_whole_grade
 
 
-def _key(option: Period | Group | Subject | None) -> str:
+def option_key(option: Period | Group | Subject | None) -> str:
     return option.key if option else ""

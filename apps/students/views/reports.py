@@ -12,8 +12,9 @@ from apps.schools.models import User
 from apps.students import log_events
 from apps.students.reports.charts import draw_distribution
 from apps.students.reports.parents_pages import parents_pages
-from apps.students.reports.report import NoMarks, Report
+from apps.students.reports.report import NoMarks, Report, ReportChoice, option_key
 from apps.students.reports.tables import STUDENTS_ON_A_PAGE, marks_table, movers_table, summary_table, workbook_tables
+from apps.students.subjects.names import subjects_of
 from apps.students.visibility import reach_of
 from apps.ui.downloads import Table
 from apps.ui.pages import paginate, render_page
@@ -43,15 +44,18 @@ def export(request: StaffRequest) -> HttpResponse:
 def plan_workbook(user: User, query: QueryDict) -> Workbook:
     school = user.school
     assert school is not None
-    report = Report(school, reach_of(user), query)
-    if not report.subjects:
-        raise NoMarks("No marks yet")
+    reach = reach_of(user)
+    choice = ReportChoice(reach, query)
+    subject = choice.filters.choose("subject", "", dict.fromkeys([None, *subjects_of(school)]), key=option_key)
 
     def write() -> list[Table]:
+        report = Report(school, reach, query)
+        if not report.subjects:
+            raise NoMarks("No marks yet")
         log(school, user, Topic.EXPORT, log_events.REPORT_EXPORTED(count=len(report.rows)))
         return workbook_tables(report, query)
 
-    return Workbook(str(report), len(report.rows), write)
+    return Workbook(choice.title(subject), choice.group.students().count(), write)
 
 
 @allow(*STAFF)
