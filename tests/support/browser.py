@@ -4,18 +4,29 @@ import os
 import shutil
 from urllib.parse import urlsplit
 
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 
 from tests.support.sites import PASSWORD
 
 DESKTOP = {"width": 1366, "height": 860}
 PHONE = {"width": 390, "height": 844}
 PATIENCE_MS = 1000 * int(os.environ.get("BROWSER_PATIENCE_SECONDS", "90"))
+# The shell is Chromium without its windows and toolbars, and opens a page in half the time.
+PROGRAMS = (os.environ.get("CHROMIUM", ""), "chromium-headless-shell", "chromium", "chromium-browser")
+# No page lives long enough to repay optimising its scripts.
+SCRIPT_ENGINE = "--js-flags=--no-turbofan --no-maglev --single-threaded-gc --min-semi-space-size=64"
+SERIOUS_VIOLATIONS = """async () => {
+    loadAxe();
+    const lesser = axe._audit.rules.filter(rule => ["minor", "moderate"].includes(rule.impact));
+    const rules = Object.fromEntries(lesser.map(rule => [rule.id, {enabled: false}]));
+    const {violations} = await axe.run({rules, reporter: "no-passes", selectors: false, preload: false});
+    return violations.map(({id, nodes}) => `${id}: ${nodes[0].html.slice(0, 200)}`);
+}"""
 
 
 def launch_chromium(playwright):
-    program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
-    return playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic"])
+    program = next(filter(None, map(shutil.which, PROGRAMS)), None)
+    return playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic", SCRIPT_ENGINE])
 
 
 class Browser:
@@ -27,6 +38,7 @@ class Browser:
         """A window of its own on the home page, signed in if a username is given. Paths are relative to the site."""
         context = self.chromium.new_context(base_url=site.url, viewport=size)
         context.set_default_timeout(PATIENCE_MS)
+        context.add_init_script(f"window.loadAxe = () => {{{AXE_SCRIPT}\n}}")
         if language != "vi":
             context.add_cookies([{"name": "django_language", "value": language, "url": site.url}])
         context.on("weberror", lambda error: self.faults.append(str(error.error)))
@@ -54,12 +66,7 @@ class Browser:
 def page_faults(page):
     """Serious accessibility violations, and whether the page is wider than a phone."""
     page.wait_for_load_state()
-    found = Axe().run(page, options={"resultTypes": ["violations"], "preload": False}).response["violations"]
-    faults = [
-        f"{violation['id']}: {violation['nodes'][0]['html'][:200]}"
-        for violation in found
-        if violation["impact"] in ("serious", "critical")
-    ]
+    faults = page.evaluate(SERIOUS_VIOLATIONS)
     size = page.viewport_size
     page.set_viewport_size(PHONE)
     if page.evaluate("document.documentElement.scrollWidth") > PHONE["width"]:
