@@ -1,1 +1,1 @@
-"""Bulk writes, locks, stored documents and the query planner."""
+"""Bulk writes, locks, stored documents, prepared queries and the query planner."""

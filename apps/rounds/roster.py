@@ -14,6 +14,7 @@ from django.db.models import QuerySet
 from django.urls import reverse
 
 from apps.core.marks import round_half_up
+from apps.db.prepared import prepared
 from apps.rounds.guidance.fits import advised_scores, find_fits, read_recommendations
 from apps.rounds.models import AdmissionGroup, Entry, Option, Round, Section, StudyField, Wish
 from apps.rounds.seating.solvers.priority import priority_key
@@ -75,6 +76,11 @@ _STORED = [each.name for each in fields(Member)[:-3]]
 _OF_STUDENT = _STORED[1 : _STORED.index("pk")]
 _COLUMNS = [f"student__{name}" if name in _OF_STUDENT else name for name in _STORED]
 _read_columns = attrgetter(*(name.replace("__", ".") for name in _COLUMNS))
+# Every family's page reads these.
+_read_options = prepared(lambda round_id: Option.objects.filter(round=round_id))
+_read_wishes = prepared(lambda entry_id: Wish.objects.filter(entry=entry_id).values_list("option", flat=True))
+_read_groups = prepared(lambda school_id: AdmissionGroup.objects.filter(school=school_id))
+_read_fields = prepared(lambda school_id: StudyField.objects.filter(school=school_id))
 
 
 class Roster:
@@ -86,7 +92,9 @@ class Roster:
     def __init__(self, round: Round, among: QuerySet[Student] | list[int] | None = None) -> None:
         self.round, self._among = round, among
         self.student_ids: Any = among if isinstance(among, list) else self.entries.values("student")
-        self.options = list(round.options.all())
+        self.options = _read_options(round.pk)
+        for option in self.options:
+            option.round = round
         self.option_by_id = {option.pk: option for option in self.options}
         self.positions = {option.pk: position for position, option in enumerate(self.options)}
         self.open_options = [option for option in self.options if option.classes]
@@ -98,7 +106,7 @@ class Roster:
         """It takes the entry and its student as they were loaded, which saves a family's page a query."""
         roster = cls(entry.round, [entry.student_id])
         member = Member(*_read_columns(entry))
-        member.wishes = list(Wish.objects.filter(entry=entry.pk).values_list("option", flat=True))
+        member.wishes = _read_wishes(entry.pk)
         roster.everyone = roster._bring_up_to_date([member])
         return roster
 
@@ -167,18 +175,18 @@ class Roster:
 
     @cached_property
     def admission_groups(self) -> list[AdmissionGroup]:
-        return list(AdmissionGroup.objects.filter(school=self.round.school_id)) if self.round.forms_classes else []
+        return _read_groups(self.round.school_id) if self.round.forms_classes else []
 
     @cached_property
     def study_fields(self) -> dict[int, StudyField]:
-        fields = StudyField.objects.filter(school=self.round.school_id) if self.round.forms_classes else ()
+        fields = _read_fields(self.round.school_id) if self.round.forms_classes else ()
         return {field.pk: field for field in fields}
 
     @cached_property
     def fits(self) -> dict[int, tuple[int, ...]]:
         """By student id, from the school's own advice."""
         found = read_recommendations(self.student_ids, self.round.year)
-        return find_fits({pk: advised_scores(each) for pk, each in found.items()}, self.options)
+        return find_fits({each.student_id: advised_scores(each) for each in found}, self.options)
 
     @cached_property
     def class_names(self) -> dict[int, str]:

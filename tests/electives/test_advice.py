@@ -1,6 +1,8 @@
 from apps.electives.computing.scores import NEUTRAL
 from apps.electives.display.tallies import tally_by_school
 from apps.electives.models import Recommendation
+from apps.rounds.guidance.fits import advised_scores, find_fits
+from apps.rounds.models import Option
 from tests.electives.support import advice_of, give_advice
 
 SCIENTIST = {"physics": 0.9, "chemistry": 0.8, "geography": 0.2}
@@ -10,13 +12,19 @@ def test_an_elective_with_no_evidence_is_neutral_and_never_advised(cast):
     give_advice(cast.student, SCIENTIST)
     advice = advice_of(cast.student)
     assert advice.electives == ["physics", "chemistry"]
-    assert [advice.score(elective) for elective in ("physics", "music", "geography")] == [0.9, NEUTRAL, 0.2]
+    options = [Option(subjects=[elective]) for elective in ("physics", "music", "geography")]
+    assert find_fits({1: advised_scores(advice.recommendation)}, options) == {1: (90, 50, 20)}
 
 
 def test_an_override_counts_in_the_scores(cast):
     give_advice(cast.student, SCIENTIST, decision="overridden", chosen=["music"], reason="Private")
     advice = advice_of(cast.student)
-    assert [advice.score(elective) for elective in ("music", "physics", "geography")] == [1, NEUTRAL, 0.2]
+    assert advised_scores(advice.recommendation) == {
+        "music": 1,
+        "physics": NEUTRAL,
+        "chemistry": NEUTRAL,
+        "geography": 0.2,
+    }
     assert "Private" not in advice.summary
 
 

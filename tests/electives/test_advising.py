@@ -38,7 +38,8 @@ def test_with_no_history_typical_weights_are_named_as_untested(cast, ninth, give
     assert (batch.basis, batch.outlook.origin) == (Basis.OUTLOOK, Origin.TYPICAL)
     advice = advice_of(cast.student)
     assert advice.electives == [*SCIENCES, "economics_law"]
-    assert advice.score("physics") == advice.score("biology") > NEUTRAL == advice.score("music")
+    scores = advice.recommendation.scores
+    assert scores["physics"] == scores["biology"] > NEUTRAL and "music" not in scores
     assert "not been tested here" in advice.basis
     assert "The marks say nothing about Technology, Music, Fine arts: go by interest." in Case(advice).notes
 

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from apps.core.marks import OFFICIAL_CUTS, PASS_MARK, TOP_MARK, show_mark
 from apps.modeling.outlooks.forecasts import ElectiveOutlook
+from apps.ui.components import write_fixed
 
 _TICKS = (0, *OFFICIAL_CUTS, TOP_MARK)
 
@@ -20,7 +21,8 @@ def draw_outlooks(
     """It uses no template, since a whole grade's slips each have one."""
     if not outlooks:
         return SafeString()
-    shown, head, foot, advised = _parts(get_language())
+    language = get_language()
+    shown, (head, foot, advised) = show_tenths(language), _parts(language)
     rows = []
     for key, outlook in outlooks.items():
         is_advised = key in highlighted
@@ -36,10 +38,14 @@ def draw_outlooks(
 
 
 @cache
-def _parts(language: str) -> tuple[list[str], str, str, str]:
-    """Each tenth of the scale in the language's figures, the chart's head and foot, and the sign of an advised row."""
-    separator = show_mark(0.5)[1]
-    shown = [f"{tenth // 10}{separator}{tenth % 10}" for tenth in range(10 * TOP_MARK + 1)]
+def show_tenths(language: str) -> list[str]:
+    """Each tenth of the scale, in the figures of the active language."""
+    return [write_fixed(tenth / 10, 1) for tenth in range(10 * TOP_MARK + 1)]
+
+
+@cache
+def _parts(language: str) -> tuple[str, str, str]:
+    """The chart's head and foot, and the sign of an advised row."""
     ticks = "".join(f'<text x="{10 * tick:g}%" y="75%">{show_mark(tick)}</text>' for tick in _TICKS)
     caption = _(
         "The dot is the expected mark. Four in five such students end within the bar, and the pass mark is %(mark)s. "
@@ -48,4 +54,4 @@ def _parts(language: str) -> tuple[list[str], str, str, str]:
     ) % {"mark": PASS_MARK}
     head = f'<figure class="outlooks"><ol><li class="axis" aria-hidden="true"><span></span><svg>{ticks}</svg></li>'
     foot = f'</ol><figcaption class="muted small">{escape(caption)}</figcaption></figure>'
-    return shown, head, foot, f' <span class="tick" role="img" aria-label="{escape(_("Advised"))}">✓</span>'
+    return head, foot, f' <span class="tick" role="img" aria-label="{escape(_("Advised"))}">✓</span>'

@@ -7,7 +7,6 @@ from functools import cache
 from django.db.models import F, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from apps.electives.computing.scores import NEUTRAL
 from apps.electives.models import Batch, Decision, Recommendation
 from apps.schools.models import School
 from apps.students.models import Student
@@ -26,10 +25,6 @@ class Advice:
         return bool(self.recommendation.decision)
 
     @property
-    def is_overridden(self) -> bool:
-        return self.recommendation.decision == Decision.OVERRIDDEN
-
-    @property
     def electives(self) -> list[str]:
         """The principal's choice, or else what is advised."""
         return self.recommendation.chosen if self.is_signed else self.recommendation.advised
@@ -46,18 +41,12 @@ class Advice:
     def is_at_risk(self) -> bool:
         return any(each.is_at_risk for key, each in self.recommendation.outlooks.items() if key in self.electives)
 
-    def score(self, elective: str) -> float:
-        """From 0 to 1. An override lifts the chosen electives to 1, and leaves no other above neutral."""
-        score = self.recommendation.scores.get(elective, NEUTRAL)
-        if self.is_overridden:
-            return 1.0 if elective in self.electives else min(score, NEUTRAL)
-        return score
-
     @property
     def title(self) -> str:
         if not self.electives:
             return _("There are no marks to go by")
-        if self.recommendation.doubt and self.recommendation.batch.is_retired and not self.is_overridden:
+        found = self.recommendation
+        if found.doubt and found.batch.is_retired and found.decision != Decision.OVERRIDDEN:
             return _("The marks could not tell. The candidates were")
         return _("After review, the school advises") if self.is_signed else _("The marks point to")
 

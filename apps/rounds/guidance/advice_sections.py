@@ -28,7 +28,7 @@ def draw_sections(request: HttpRequest, students: Sequence[Student], year: int, 
     drawn: dict[int, SafeString] = {}
     ids = [student.pk for student in students]
     for round in Round.objects.filter(year=year, entries__student__in=ids).distinct().order_by("pk"):
-        guide = Guide(Roster(round, ids))
+        guide = Guide.of_all(Roster(round, ids))
         if not guide.roster.open_options:
             continue
         draw = _slip_drawer(request, guide) if on == "slip" else partial(_draw_on_page, guide)

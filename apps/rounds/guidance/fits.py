@@ -1,32 +1,29 @@
 """From the advice's score for each subject to a fit for each option."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from apps.electives.computing.scores import NEUTRAL
-from apps.electives.display.wording import Advice, current_recommendations
-from apps.electives.models import Decision, Recommendation
+from apps.electives.display.wording import current_recommendations
+from apps.electives.models import Decision
 from apps.rounds.models import Option
 from apps.rounds.seating.solvers.problem import FULL_FIT
-from apps.students.subjects.names import SubjectNames
 
 Scores = Mapping[str, float]  # from 0 to 1, by subject
 
 
-def read_recommendations(student_ids: Any, year: int, *more_fields: str) -> dict[int, Any]:
-    """By student id, as named tuples with what `advised_scores` needs."""
+def read_recommendations(student_ids: Any, year: int, *more_fields: str) -> Iterable[Any]:
+    """As named tuples with what `advised_scores` needs."""
     found = current_recommendations().filter(student__in=student_ids, year=year)
-    rows = found.values_list("student_id", "scores", "decision", "chosen", *more_fields, named=True)
-    return {row.student_id: row for row in rows}
+    return found.values_list("student_id", "scores", "decision", "chosen", *more_fields, named=True)
 
 
 def advised_scores(recommendation: Any) -> Scores:
-    """With the principal's override, if there is one."""
+    """An override lifts the chosen electives to 1, and leaves no other above neutral."""
     if recommendation.decision != Decision.OVERRIDDEN:
         return recommendation.scores
-    scores, chosen = recommendation.scores, recommendation.chosen
-    advice = Advice(Recommendation(scores=scores, chosen=chosen, decision=Decision.OVERRIDDEN), SubjectNames())
-    return {subject: advice.score(subject) for subject in (*scores, *chosen)}
+    others = {subject: min(score, NEUTRAL) for subject, score in recommendation.scores.items()}
+    return others | dict.fromkeys(recommendation.chosen, 1.0)
 
 
 def find_fits(scores: Mapping[int, Scores], options: Sequence[Option]) -> dict[int, tuple[int, ...]]:

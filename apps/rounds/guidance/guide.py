@@ -3,20 +3,22 @@
 This is the only reader of families' reports. Priority, entry rules and seats go by the roster, which has none.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Self
 
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from apps.core.marks import PASS_MARK
 from apps.core.messages import Message
+from apps.db.prepared import prepared
 from apps.electives.computing.scores import CLOSE
-from apps.electives.display.wording import listed
-from apps.electives.models import Decision
+from apps.electives.display.wording import current_recommendations, listed
+from apps.electives.models import Decision, Recommendation
 from apps.modeling.outlooks.forecasts import ElectiveOutlook
 from apps.rounds.guidance.fits import advised_scores, find_fits, read_recommendations
-from apps.rounds.models import FamilyReport, Option, StudyField
+from apps.rounds.models import Entry, FamilyReport, Option, StudyField
 from apps.rounds.offer.options import NamedOption, list_options
 from apps.rounds.roster import Member, Roster
 from apps.rounds.seating.solvers.problem import FULL_FIT
@@ -25,6 +27,14 @@ from apps.rounds.seating.solvers.problem import FULL_FIT
 CLEAR_GAP = round(CLOSE * FULL_FIT)
 # Marking more options than this as the best fit would tell a family nothing.
 MOST_MARKED = 3
+
+_read_report = prepared(lambda student_id, year: FamilyReport.objects.filter(student=student_id, year=year))
+
+
+@prepared
+def _read_recommendation(student_id: int, year: int) -> QuerySet[Recommendation]:
+    found = current_recommendations().filter(student=student_id, year=year)
+    return found.select_related("batch__outlook").defer("batch__outlook__band_trees")
 
 
 class RankedOption(NamedTuple):
@@ -35,26 +45,31 @@ class RankedOption(NamedTuple):
 
 
 class Guide:
-    """For the students of a roster. Their outlooks and reported marks are large, and are read only `in_full`.
-
-    A caller that has loaded their `recommendations` already may pass them, by student id.
-    """
-
-    def __init__(self, roster: Roster, recommendations: dict[int, Any] | None = None, *, in_full: bool = True) -> None:
-        self.roster, ids, year = roster, roster.student_ids, roster.round.year
-        if recommendations is None:
-            recommendations = read_recommendations(ids, year, *["outlooks"] * in_full)
-        self.recommendations = recommendations
-        reports = FamilyReport.objects.filter(student__in=ids, year=year).values_list(
-            "student_id", "scores", "favourites", "study_field_id", *["marks", "outlooks"] * in_full, named=True
-        )
-        self.reports: dict[int, Any] = {report.student_id: report for report in reports}
+    def __init__(self, roster: Roster, recommendations: Iterable[Any], reports: Iterable[Any]) -> None:
+        self.roster = roster
+        self.recommendations = {each.student_id: each for each in recommendations}
+        self.reports = {report.student_id: report for report in reports}
         scores = {pk: advised_scores(each) for pk, each in self.recommendations.items()}
         for pk, report in self.reports.items():
             # A year's mark in the subject itself says more than an entrance exam in another.
             if not self._is_overridden(pk):
                 scores[pk] = {**scores.get(pk, {}), **report.scores}
         self._fits = find_fits({pk: each for pk, each in scores.items() if each}, roster.options)
+
+    @classmethod
+    def of_all(cls, roster: Roster, *, in_full: bool = True) -> Self:
+        """Outlooks and reported marks are large, and are read only `in_full`."""
+        ids, year = roster.student_ids, roster.round.year
+        reports = FamilyReport.objects.filter(student__in=ids, year=year).values_list(
+            "student_id", "scores", "favourites", "study_field_id", *["marks", "outlooks"] * in_full, named=True
+        )
+        return cls(roster, read_recommendations(ids, year, *["outlooks"] * in_full), reports)
+
+    @classmethod
+    def of_entry(cls, entry: Entry) -> Self:
+        """With the whole recommendation, so that it can be put into words."""
+        whose = entry.student_id, entry.round.year
+        return cls(Roster.of_entry(entry), _read_recommendation(*whose), _read_report(*whose))
 
     @cached_property
     def options(self) -> dict[int, NamedOption]:

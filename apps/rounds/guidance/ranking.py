@@ -1,15 +1,16 @@
 """One student's ranked options, as `rounds/_ranking.html` shows them to staff and to the family."""
 
-from functools import cache, lru_cache
+from functools import lru_cache
 from typing import Any
 
-from django.utils.formats import number_format
 from django.utils.html import escape, format_html, format_html_join
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 from django.utils.translation import gettext as _
 
-from apps.core.marks import TOP_MARK, show_mark
+from apps.core.marks import show_mark
+from apps.electives.display.chart import show_tenths
+from apps.electives.display.wording import listed
 from apps.modeling.outlooks.forecasts import ElectiveOutlook
 from apps.rounds.guidance.guide import Guide
 from apps.rounds.offer.admission_groups import Admissions
@@ -44,7 +45,7 @@ def show_ranking(guide: Guide, member: Member) -> dict[str, Any]:
         "has_outlooks": not offered.isdisjoint(outlooks),
         "explanation": guide.explain_ranking(member),
         "field": field,
-        "favourites": ", ".join(names[subject] for subject in favourites),
+        "favourites": listed(names, favourites),
         "marks": "; ".join(f"{names[key]} {show_mark(mark)}" for key, mark in report.marks.items()) if report else "",
         "disagreements": [say(message) for message in guide.disagreements(member)],
     }
@@ -65,14 +66,9 @@ def _draw_subject(name: str, outlook: ElectiveOutlook | None, *, is_favourite: b
     if outlook is None:
         return SafeString(f"<li><span>{name}</span></li>")
     low, expected, high = (round(10 * mark) for mark in (outlook.low, outlook.expected, outlook.high))
-    shown = _tenths(get_language())
+    shown = show_tenths(get_language())
     return SafeString(
         f'<li class="{"is-at-risk" * outlook.is_at_risk}"><span>{name}</span><svg aria-hidden="true">'
         f'<rect x="{low}%" width="{high - low}%" height="100%" rx="4"/><circle cx="{expected}%" cy="50%" r="4"/></svg>'
         f"<b>{shown[expected]}</b> <small>{shown[low]}–{shown[high]}</small></li>"
     )
-
-
-@cache
-def _tenths(language: str) -> list[str]:
-    return [number_format(tenth / 10, 1) for tenth in range(10 * TOP_MARK + 1)]

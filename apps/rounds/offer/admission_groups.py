@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils.translation import gettext_lazy as _
 
 from apps.db.locks import lock_school
+from apps.electives.display.wording import listed
 from apps.rounds.models import AdmissionGroup, Option, StudyField
 from apps.schools.models import School
 from apps.students.subjects.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
@@ -65,7 +66,7 @@ def find_admissions(
     options: Iterable[Option], groups: Sequence[AdmissionGroup], fields: Collection[StudyField], names: SubjectNames
 ) -> Iterator[Admissions]:
     """For each option. A group is open when all its subjects are taught, and a field when any of its groups is."""
-    named = [NamedGroup(group.code, ", ".join(names[key] for key in group.subjects)) for group in groups]
+    named = [NamedGroup(group.code, listed(names, group.subjects)) for group in groups]
     for option in options:
         taught = COMPULSORY.union(option.subjects)
         codes = {group.code for group in groups if taught.issuperset(group.subjects)}

@@ -8,6 +8,7 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from apps.core.messages import BadInput
+from apps.electives.display.wording import listed
 from apps.electives.offer import offer_of
 from apps.rounds import log_events
 from apps.rounds.models import Option, Round
@@ -63,8 +64,8 @@ def list_options(roster: Roster) -> list[NamedOption]:
     return [
         NamedOption(
             option,
-            ", ".join(roster.names[subject] for subject in option.subjects),
-            ", ".join(roster.names[subject] for subject in option.clusters),
+            listed(roster.names, option.subjects),
+            listed(roster.names, option.clusters),
             _describe_entry_rule(roster, option),
             admissions,
         )

@@ -117,7 +117,8 @@ def _next_without_wishes(request: StaffRequest, entry: Entry) -> Entry | None:
 
 
 def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResponse:
-    round, roster = entry.round, Roster.of_entry(entry)
+    guide = Guide.of_entry(entry)
+    round, roster = entry.round, guide.roster
     member = roster.everyone[0]
     sees_seat = request.user.is_principal or round.is_published
     context: dict[str, Any] = {
@@ -127,7 +128,7 @@ def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResp
         "class_name": roster.class_names.get(member.student_id),
         "score": roster.score(member),
         "wishes": roster.wished(member),
-        "ranking": show_ranking(Guide(roster), member),
+        "ranking": show_ranking(guide, member),
         "member": member,
         "state": StudentState(roster, member) if sees_seat or not member.takes_part else None,
         "missing_marks": [] if round.is_published else roster.missing_marks(member),

@@ -6,14 +6,13 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 
-from apps.electives.display.wording import Advice, current_recommendations
+from apps.electives.display.wording import Advice
 from apps.rounds.forms.family_reports import ReportForm
 from apps.rounds.forms.wishes import WishesForm
 from apps.rounds.guidance.family_reports import save_report
 from apps.rounds.guidance.guide import Guide
 from apps.rounds.guidance.ranking import show_ranking
 from apps.rounds.models import Entry
-from apps.rounds.roster import Roster
 from apps.rounds.seating.priority_rule import describe_rule
 from apps.rounds.seating.student_state import StudentState
 from apps.rounds.views.common import reporting
@@ -42,9 +41,8 @@ def family_page(request: HttpRequest, token: str) -> HttpResponse:
 
 
 def _answer(request: HttpRequest, entry: Entry) -> HttpResponse:
-    round, roster = entry.round, Roster.of_entry(entry)
-    found = current_recommendations().filter(student=entry.student_id, year=round.year).select_related("batch__outlook")
-    guide = Guide(roster, {each.student_id: each for each in found.defer("batch__outlook__band_trees")})
+    guide = Guide.of_entry(entry)
+    round, roster = entry.round, guide.roster
     member = roster.everyone[0]
     context: dict[str, Any] = {"entry": entry, "round": round, "rule": describe_rule(roster)}
     context["wishes"] = [guide.options[wish] for wish in member.wishes]

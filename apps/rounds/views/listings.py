@@ -25,7 +25,7 @@ def list_wishes(roster: Roster, members: list[Member], *, only_types: bool) -> L
     round, guides = roster.round, {}
 
     def read_only(page: Sequence[Member]) -> None:
-        guides.update(dict.fromkeys((member.pk for member in page), Guide(roster.about(page))))
+        guides.update(dict.fromkeys((member.pk for member in page), Guide.of_all(roster.about(page))))
 
     def url_of(member: Member) -> str:
         return reverse("rounds:type_wishes", args=[member.pk]) if only_types else roster.url_of(member)

@@ -27,7 +27,7 @@ def wishes_page(request: StaffRequest, round_id: int) -> HttpResponse:
 
     @cache  # It takes everyone's advice, which a search within the page does not need.
     def doubtful() -> list[Member]:
-        guide = Guide(roster, in_full=False)
+        guide = Guide.of_all(roster, in_full=False)
         return [member for member in members if any(guide.disagreements(member))]
 
     filters = MemberFilter(request.GET)

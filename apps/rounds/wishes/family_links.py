@@ -7,8 +7,8 @@ from django.db.models import Case, F, When
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
-from django_scopes import scopes_disabled
 
+from apps.db.prepared import prepared
 from apps.rounds import log_events
 from apps.rounds.models import Entry, LinkUse, new_token
 from apps.rounds.stages import log_decision
@@ -19,6 +19,8 @@ from apps.ui.pages import full_url
 USES_ALLOWED = 40
 WINDOW = timedelta(minutes=10)
 
+_read_entries = prepared(lambda token: Entry.objects.filter(token=token).select_related("round__school", "student"))
+
 
 def link_url(request: HttpRequest, token: str) -> str:
     return full_url(request, reverse("rounds:family", args=[token]))
@@ -26,9 +28,7 @@ def link_url(request: HttpRequest, token: str) -> str:
 
 def find_entry(token: str) -> Entry | None:
     """The entry whose link this is, while the link works. The one query that looks across schools."""
-    with scopes_disabled():
-        found = list(Entry.objects.select_related("round__school", "student").filter(token=token))
-    return next((entry for entry in found if entry.is_link_on and entry.round.has_live_links), None)
+    return next((entry for entry in _read_entries(token) if entry.is_link_on and entry.round.has_live_links), None)
 
 
 def count_use(token: str) -> bool:
