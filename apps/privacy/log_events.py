@@ -18,3 +18,8 @@ RETENTION_SET = Event("privacy.retention_set", "Set the years for which leavers 
 STUDENT_EXPORTED = Event("privacy.student_exported", "Exported all that is held on the student.")
 ADVICE_REMOVED = Event("privacy.advice_removed", "The details of this entry were removed with the student's advice.")
 ERASED_AGAIN = Event("privacy.erased_again", "Erased again the students whom a backup brought back: {count}.")
+RESTORED = Event(
+    "privacy.restored",
+    "The site was restored from a backup of {when}, with the passwords of that time. "
+    "Check that students erased, consents withdrawn and accounts switched off since then still are.",
+)

@@ -36,9 +36,10 @@ LEFT_OUT: tuple[str, ...] = ("auth.", "axes.", "contenttypes.", "sessions.", "op
 # Files on their way in or out, which last minutes.
 LEFT_OUT += ("jobs.jobfile", "imports.filepiece", "imports.drawnpage")
 DRAFT_SUFFIX = ".partial"
+DAMAGE = (BadZipFile, EOFError, KeyError, RuntimeError, TypeError, ValueError, zlib.error)
 
 
-class Contents(NamedTuple):
+class ArchiveOrigin(NamedTuple):
     made: datetime
     secret_key: str
     tables: set[str]
@@ -64,7 +65,7 @@ def write_archive(target: Path) -> None:
             draft.unlink()
 
 
-def check_archive(source: Path) -> Contents:
+def check_archive(source: Path) -> ArchiveOrigin:
     """Read all of it, and refuse it if any part is damaged, missing or too new."""
     try:
         with ZipFile(source) as archive:
@@ -76,21 +77,23 @@ def check_archive(source: Path) -> Contents:
                 rows = sum(len(row) == len(stated["columns"]) for row in _rows(archive, model))
                 if rows != stated["rows"] or sorted(stated["columns"]) != sorted(_columns(model)):
                     raise BadZipFile
-            made = datetime.fromisoformat(manifest["made"])
-            return Contents(made, archive.read(SECRET_FILE).decode(), set(manifest["tables"]))
-    except (
-        BadZipFile,
-        EOFError,
-        KeyError,
-        NotImplementedError,
-        RuntimeError,
-        TypeError,
-        ValueError,
-        zlib.error,
-    ) as error:
+            return read_origin(archive)
+    except DAMAGE as error:
         raise BadInput(
             "{file} is damaged, or is not a nangkhieu backup. Nothing was changed.", file=source.name
         ) from error
+
+
+def read_origin(archive: ZipFile) -> ArchiveOrigin:
+    manifest = _manifest(archive)
+    made = datetime.fromisoformat(manifest["made"])
+    return ArchiveOrigin(made, archive.read(SECRET_FILE).decode(), set(manifest["tables"]))
+
+
+def read_records(archive: ZipFile, model: type[Model]) -> Iterator[dict[str, Any]]:
+    """A table's rows, by the columns that it had then. There are none if its version had no such table."""
+    if table := _manifest(archive)["tables"].get(model._meta.label_lower):
+        yield from (dict(zip(table["columns"], row, strict=True)) for row in _rows(archive, model))
 
 
 def load_archive(source: Path) -> None:

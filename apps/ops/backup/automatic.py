@@ -25,10 +25,10 @@ def back_up_before(event: str) -> Path:
 
 
 def back_up_daily() -> None:
-    for draft in _folder().glob(f"*{DRAFT_SUFFIX}"):
+    for draft in backup_folder().glob(f"*{DRAFT_SUFFIX}"):
         draft.unlink(missing_ok=True)
     latest = _latest_number()
-    has_todays = any(_folder().glob(f"daily-{latest:05}-{timezone.localdate()}-*.zip"))
+    has_todays = any(backup_folder().glob(f"daily-{latest:05}-{timezone.localdate()}-*.zip"))
     if has_todays or not settings.DAILY_BACKUPS or not schema.holds_data():
         return
     _back_up(f"daily-{latest + 1:05}")
@@ -39,7 +39,7 @@ def back_up_daily() -> None:
 
 def _numbered() -> dict[Path, int]:
     """Each automatic backup, with the number of the latest daily one at its time. Version 0.1 wrote no number."""
-    matches = {file: NAME.fullmatch(file.name) for file in _folder().glob("*.zip")}
+    matches = {file: NAME.fullmatch(file.name) for file in backup_folder().glob("*.zip")}
     return {file: int(match["number"] or 0) for file, match in matches.items() if match}
 
 
@@ -48,11 +48,11 @@ def _latest_number() -> int:
 
 
 def _back_up(prefix: str) -> Path:
-    _folder().mkdir(exist_ok=True)
-    target = _folder() / dated_name(prefix)
+    backup_folder().mkdir(exist_ok=True)
+    target = backup_folder() / dated_name(prefix)
     write_archive(target)
     return target
 
 
-def _folder() -> Path:
+def backup_folder() -> Path:
     return Path(settings.DATA_DIR, "backups")

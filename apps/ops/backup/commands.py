@@ -39,21 +39,7 @@ def backup(file: Path) -> None:
 def restore(file: Path, replace: bool) -> None:
     """Load an archive, into SQLite or PostgreSQL. Stop the site first."""
     start_django()
-    from django.utils import timezone
-
     from apps.ops.backup.restoring import restore_archive
 
-    restored = restore_archive(file, replace=replace)
-    if restored.replaced_data:
-        click.echo(f"What was here is saved in {restored.replaced_data}.")
-    click.echo(f"Restored the site as it was on {timezone.localtime(restored.made):%Y-%m-%d at %H:%M}.")
-    if count := restored.repeated.erasures:
-        click.echo(f"Students erased since then, and now erased again: {count}.")
-    if count := restored.repeated.withdrawals:
-        click.echo(f"Consents withdrawn since then, and now withdrawn again: {count}.")
-    if count := restored.repeated.accounts:
-        click.echo(f"Accounts switched off since then, and now switched off again: {count}.")
-    if not restored.knows_all_erasures:
-        click.echo("No full record of later erasures was here: any student erased since then may be back.")
-        click.echo("Tell each principal, who should also check consents and accounts.")
+    restore_archive(file, replace=replace)
     click.echo("Start the site with: nangkhieu serve")

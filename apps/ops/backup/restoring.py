@@ -1,33 +1,32 @@
 """Putting a backup in the place of all that is here."""
 
 import os
-from datetime import datetime
+from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple
+from zipfile import ZipFile
 
+import click
 from django.conf import settings
+from django.utils import timezone
 
 from apps.core.messages import BadInput
 from apps.db.planner import refresh_statistics
 from apps.ops import schema, secret
-from apps.ops.backup.archive import check_archive, load_archive
-from apps.ops.backup.automatic import back_up_before
-from apps.ops.backup.removals import Removals, RepeatedRemovals, read_removals, repeat_removals
+from apps.ops.backup.archive import DAMAGE, ArchiveOrigin, check_archive, load_archive, read_origin
+from apps.ops.backup.automatic import back_up_before, backup_folder
+from apps.ops.backup.removals import Removals
 from apps.ops.maintenance import all_or_nothing, maintenance_turn, refuse_while_site_runs
-from apps.schools.models import Erasure
+from apps.privacy.log_events import RESTORED
+from apps.schools.access import school_scope
+from apps.schools.audit import Topic, log
+from apps.schools.models import Erasure, School
 from config.environment import SECRET_VARIABLE
 
 
-class Restored(NamedTuple):
-    made: datetime
-    replaced_data: Path | None
-    repeated: RepeatedRemovals
-    knows_all_erasures: bool
-
-
-def restore_archive(source: Path, *, replace: bool) -> Restored:
-    """All or nothing. What was erased, withdrawn or switched off in the replaced database stays so."""
+def restore_archive(source: Path, *, replace: bool) -> None:
+    """All or nothing. What the replaced database or a later backup has erased, withdrawn or switched off stays so."""
     contents = check_archive(source)
+    made = timezone.localtime(contents.made)
     if os.environ.get(SECRET_VARIABLE) and contents.secret_key != settings.SECRET_KEY:
         raise BadInput(
             "This backup has another secret key. Set NANGKHIEU_SECRET_KEY, for every process, to the text of the file "
@@ -39,18 +38,45 @@ def restore_archive(source: Path, *, replace: bool) -> Restored:
         if holds_data and not replace:
             raise BadInput("This installation is not empty. Add --replace to replace its data.")
         refuse_while_site_runs()
-        replaced_data = back_up_before("restore") if holds_data else None
+        removals = _read_later_backups(source, contents)
         is_same_site = holds_data and secret.is_databases_key(contents.secret_key)
-        removals = read_removals() if is_same_site else Removals()
+        if holds_data:
+            replaced = back_up_before("restore")
+            click.echo(f"What was here is saved in {replaced}.")
+            if is_same_site:
+                with ZipFile(replaced) as archive:
+                    removals.read(archive)
         settings.SECRET_KEY = contents.secret_key
         if not os.environ.get(SECRET_VARIABLE):
             secret.stage_key(contents.secret_key)
         with all_or_nothing():
             load_archive(source)
-            repeated = repeat_removals(removals)
+            repeated = removals.repeat()
+            for school in School.objects.all():
+                with school_scope(school.pk):
+                    log(school, None, Topic.ACCESS, RESTORED(when=f"{made:%H:%M %d/%m/%Y}"))
             secret.record_key(contents.secret_key)
             refresh_statistics()
         secret.settle_key()
+    click.echo(f"Restored the site as it was on {made:%Y-%m-%d at %H:%M}.")
+    for words, count in repeated.items():
+        if count:
+            click.echo(f"{words}: {count}.")
     # Version 0.1 kept no record of erasures, so some that followed a backup of its time may be unknown.
-    knows_all = is_same_site and Erasure._meta.label_lower in contents.tables
-    return Restored(contents.made, replaced_data, repeated, knows_all)
+    if not (is_same_site and Erasure._meta.label_lower in contents.tables):
+        click.echo("No full record of later erasures was here: any student erased since then may be back.")
+    click.echo("Each principal's home page asks them to check erasures, consents and accounts.")
+
+
+def _read_later_backups(source: Path, restored: ArchiveOrigin) -> Removals:
+    """The site's automatic ones, and those beside the source: they outlive a database that is lost."""
+    later, removals = [], Removals()
+    for file in {*source.resolve().parent.glob("*.zip"), *backup_folder().resolve().glob("*.zip")}:
+        with suppress(OSError, *DAMAGE), ZipFile(file) as archive:
+            origin = read_origin(archive)
+            if origin.secret_key == restored.secret_key and origin.made > restored.made:
+                later.append((origin.made, file))
+    for _made, file in sorted(later):
+        with suppress(*DAMAGE), ZipFile(file) as archive:
+            removals.read(archive)
+    return removals

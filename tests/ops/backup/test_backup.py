@@ -14,6 +14,7 @@ from django.conf import settings
 for model in apps.get_models():
     if model.__module__.startswith("apps.") and model._meta.app_label not in ("jobs", "ops"):
         rows = sorted(json.dumps(msgspec.to_builtins(row), sort_keys=True) for row in model._base_manager.values())
+        rows = [row for row in rows if "privacy.restored" not in row]
         print(model._meta.label, len(rows), hashlib.sha256("".join(rows).encode()).hexdigest())
 print(settings.SECRET_KEY)
 """

@@ -7,6 +7,7 @@ from apps.core.messages import BadInput
 from apps.ops.backup.archive import check_archive
 from tests.ops.killing import run_until_killed
 from tests.ops.stored import ask, count_rows
+from tests.support.visitor import Visitor
 
 DEPARTMENTS = "SELECT count(*) FROM schools_department"
 ADD_DEPARTMENT = "from apps.schools.models import Department as D; D.objects.create(name='Sở Thêm');"
@@ -98,6 +99,22 @@ print(student.pk)""")
     assert ask(small_site, "SELECT count(*) FROM schools_user WHERE role = 'department' AND is_active") > 0
     assert ask(small_site, f"SELECT count(*) FROM students_student WHERE id = {erased}") == 0
     assert count_rows(small_site)["students_student"] == 374
+
+
+def test_a_later_backup_keeps_an_erasure_when_the_database_is_lost(small_site, small_archive):
+    small_site.python("""
+from apps.ops.backup.automatic import back_up_before
+from apps.privacy.erasure import erase_students
+from apps.students.models import Student
+student = Student.objects.first()
+erase_students(student.school, Student.objects.filter(pk=student.pk))
+back_up_before("upgrade").with_name("cut-short.zip").write_bytes(b"PK")""")
+    for file in small_site.folder.glob("nangkhieu.sqlite3*"):
+        file.unlink()
+    done = small_site.run("restore", small_archive)
+    assert "now erased again: 1." in done.stdout and "may be back" in done.stdout, done.stderr
+    assert count_rows(small_site)["students_student"] == 374
+    assert "khôi phục từ bản sao lưu" in Visitor(small_site.start(), "principal").open("/").text
 
 
 def test_a_link_that_was_refused_after_the_backup_stays_dead(small_site, tmp_path):
