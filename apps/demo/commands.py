@@ -2,6 +2,8 @@
 
 import os
 import secrets
+import subprocess
+import sys
 
 import click
 
@@ -24,8 +26,9 @@ def demo(port: int, no_browser: bool) -> None:
     from apps.schools.models import User
 
     server.migrate()
-    if not User.objects.exists():
-        server.run_module("apps.demo")
+    # -P: a folder called `config` or `apps` in the working directory must not stand in for ours.
+    if not User.objects.exists() and subprocess.call([sys.executable, "-P", "-m", "apps.demo"]):
+        raise SystemExit(1)
     password = os.environ.get("NANGKHIEU_DEMO_PASSWORD") or secrets.token_urlsafe(9)
     set_passwords(password)
     click.echo(f"Accounts: {', '.join(ACCOUNTS)}\nPassword: {password}")

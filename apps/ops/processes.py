@@ -26,12 +26,14 @@ LEAST_SECONDS_BETWEEN_STARTS = 5
 SECONDS_TO_STOP = 10
 
 
-class Child(NamedTuple):
+class ChildProcess(NamedTuple):
     function: str  # module:name
     arguments: tuple[Any, ...] = ()
 
 
-def keep_running(children: Sequence[Child], bells: doorbells.Doorbells, *, once_started: Callable[[], None]) -> None:
+def keep_running(
+    children: Sequence[ChildProcess], bells: doorbells.Doorbells, *, once_started: Callable[[], None]
+) -> None:
     """Start the children, replace each one that ends, and stop them all on Ctrl+C or SIGTERM."""
     running: dict[int, BaseProcess] = {}
     may_start_at = dict.fromkeys(range(len(children)), 0.0)
@@ -64,7 +66,7 @@ def keep_running(children: Sequence[Child], bells: doorbells.Doorbells, *, once_
             process.kill()
 
 
-def _live(child: Child, bells: doorbells.Doorbells) -> None:
+def _live(child: ChildProcess, bells: doorbells.Doorbells) -> None:
     # Ctrl+C reaches every process of the terminal, and is the parent's to act on.
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     signal.signal(signal.SIGTERM, signal.SIG_DFL)

@@ -19,12 +19,10 @@ from apps.ops import schema, secret, web
 from apps.ops.backup.automatic import back_up_before
 from apps.ops.maintenance import all_or_nothing, maintenance_turn, refuse_while_site_runs
 from apps.ops.models import Installation
-from apps.ops.processes import Child, keep_running
-from apps.ops.views.setup import setup_key
+from apps.ops.processes import ChildProcess, keep_running
+from apps.ops.views import setup_key
 from apps.schools.models import User
 
-# -P: a folder called `config` or `apps` in the working directory must not stand in for ours.
-PYTHON = [sys.executable, "-P", "-m"]
 # Two for quick jobs, so that one teacher's large file does not hold up another's preview.
 EMBEDDED_WORKERS = ("quick", "quick", "long")
 
@@ -71,11 +69,6 @@ def check_native_libraries() -> None:
         )
 
 
-def run_module(name: str) -> None:
-    if subprocess.run([*PYTHON, name], check=False).returncode:
-        raise SystemExit(1)
-
-
 def default_host() -> str:
     """An HTTPS address is served through a proxy on this computer; a plain one, directly."""
     return "0.0.0.0" if settings.PUBLIC_URL and not settings.USES_HTTPS else "127.0.0.1"
@@ -91,10 +84,10 @@ def serve(host: str, port: int, *, open_browser: bool = False) -> None:
     Installation.objects.exclude(port=port).update(port=port)
     if not User.objects.exists():
         click.echo(f"Create the first admin at {address(port)}{reverse('ops:setup')}?key={setup_key()}")
-    children = [Child("apps.ops.web:serve_pages", (host, port))] * web.process_count()
-    children.append(Child("apps.jobs.sweeping:sweep_for_ever"))
+    children = [ChildProcess("apps.ops.web:serve_pages", (host, port))] * web.process_count()
+    children.append(ChildProcess("apps.jobs.sweeping:sweep_for_ever"))
     if not settings.REDIS_URL:
-        children += [Child("apps.jobs.workers:work", ([lane],)) for lane in EMBEDDED_WORKERS]
+        children += [ChildProcess("apps.jobs.workers:work", ([lane],)) for lane in EMBEDDED_WORKERS]
 
     def announce() -> None:
         web.wait_until_listening(host, port)

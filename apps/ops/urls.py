@@ -1,9 +1,9 @@
 from django.urls import path
 
-from apps.ops.views import health, setup
+from apps.ops import views
 
 app_name = "ops"
 urlpatterns = [
-    path("setup/", setup.setup, name="setup"),
-    path("health/", health.health, name="health"),
+    path("setup/", views.setup, name="setup"),
+    path("health/", views.health, name="health"),
 ]

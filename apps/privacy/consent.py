@@ -42,4 +42,4 @@ def remove_advice(student_ids: Collection[int]) -> None:
     for advice in ADVICE_MODELS:
         advice.objects.filter(student__in=student_ids).delete()
     entries = AuditEntry.objects.filter(student_id__in=student_ids, message__code__startswith="electives.")
-    entries.update(message=log_events.ADVICE_REMOVED()._asdict())
+    entries.update(message=log_events.ADVICE_REMOVED())

@@ -2,14 +2,13 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from datetime import date
 from itertools import combinations
 from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Prefetch, QuerySet
 
-from apps.core.periods import year_label
 from apps.db.bulk import in_batches
 from apps.privacy import log_events
 from apps.privacy.models import ToldApart
@@ -49,23 +48,12 @@ class Links:
     clear: dict[int, int]  # where the two alone share the very name and the date of birth
 
 
-@dataclass
-class ShownRecord:
-    """Enough to tell one namesake from another on a page."""
-
-    student: Student
-    latest_class: str = ""
-    admissions: list[Admission] = field(default_factory=list)
-
-
-def records_of(ids: Collection[int]) -> dict[int, ShownRecord]:
-    records = {student.pk: ShownRecord(student) for student in Student.objects.filter(pk__in=ids)}
-    enrolments = Enrolment.objects.filter(student__in=records).order_by("year")
-    for student_id, year, name in enrolments.values_list("student", "year", "school_class__name"):
-        records[student_id].latest_class = f"{name} · {year_label(year)}"
-    for admission in Admission.objects.filter(student__in=records).select_related("admission_list"):
-        records[admission.student_id].admissions.append(admission)
-    return records
+def records_of(ids: Collection[int]) -> dict[int, Student]:
+    """With enough to tell one namesake from another on a page: their admissions, and their `latest` class."""
+    latest = Enrolment.objects.select_related("school_class").order_by("-year")[:1]
+    admissions = Prefetch("admissions", Admission.objects.select_related("admission_list"))
+    students = Student.objects.prefetch_related(admissions, Prefetch("enrolments", latest, to_attr="latest"))
+    return {student.pk: student for student in students.filter(pk__in=ids)}
 
 
 def find_duplicates(students: QuerySet[Student]) -> list[Pair]:

@@ -1,9 +1,7 @@
 """Erasing students for good. What goes is found by its relation to the student."""
 
 import re
-from collections.abc import Iterable, Sequence
-from itertools import groupby
-from operator import attrgetter
+from collections.abc import Collection, Sequence
 
 from django.db import connection, transaction
 from django.db.models import Q, QuerySet, Value
@@ -57,7 +55,7 @@ def erase_students(school: School, students: QuerySet[Student]) -> int:
         _blank_file_names(school, found)
         remove_marks(school.pk, list(batch))
         entries = AuditEntry.objects.filter(school=school, student_id__in=batch)
-        entries.update(student_id=None, message=log_events.ENTRY_ERASED()._asdict())
+        entries.update(student_id=None, message=log_events.ENTRY_ERASED())
         Student.objects.filter(pk__in=batch).delete()
     if ids:
         forget_exports(school.pk)
@@ -68,14 +66,12 @@ def erase_students(school: School, students: QuerySet[Student]) -> int:
 
 
 @transaction.atomic
-def erase_again(erasures: Iterable[Erasure]) -> int:
-    """After a restore, repeat the erasures that the replaced database knew of. Returns how many students went."""
-    total, schools = 0, School.objects.in_bulk()
-    by_school = attrgetter("school_id")
-    for school_id, group in groupby(sorted(erasures, key=by_school), by_school):
-        if school := schools.get(school_id):
-            with school_scope(school_id):
-                total += _erase_again_in(school, list(group))
+def erase_again(erasures: Collection[Erasure]) -> int:
+    """After a restore, repeat the erasures that followed its backup. Returns how many students went."""
+    total = 0
+    for school in School.objects.all():
+        with school_scope(school.pk):
+            total += _erase_again_in(school, [each for each in erasures if each.school_id == school.pk])
     return total
 
 
@@ -142,7 +138,7 @@ def _blank_file_names(school: School, students: Sequence[Student]) -> None:
             if upload.revision_id:
                 Revision.objects.filter(pk=upload.revision_id).update(origin=BLANKED)
             for entry in AuditEntry.objects.filter(school=school, message__values__files=upload.file_names):
-                entry.message["values"]["files"] = BLANKED
+                entry.message.values["files"] = BLANKED
                 entry.save(update_fields=["message"])
 
 

@@ -48,14 +48,9 @@ def invite(person: User, by: User) -> None:
 @transaction.atomic
 def rename(person: User, full_name: str, by: User) -> None:
     if full_name != person.full_name:
-        message = log_events.RENAMED(
-            username=person.username,
-            old=person.full_name,
-            new=full_name,
-        )
+        _log(person, by, log_events.RENAMED(username=person.username, old=person.full_name, new=full_name))
         person.full_name = full_name
         person.save(update_fields=["full_name"])
-        _log(person, by, message)
 
 
 @transaction.atomic
@@ -127,10 +122,8 @@ def set_active(person: User, active: bool, by: User) -> None:
     person.link_held_since = None
     person.times_switched_off += not active
     person.save(update_fields=["is_active", "password", "links_issued", "link_held_since", "times_switched_off"])
-    if active:
-        _log_access(person, by, log_events.ACCOUNT_SWITCHED_ON(username=person.username))
-    else:
-        _log_access(person, by, log_events.ACCOUNT_SWITCHED_OFF(username=person.username))
+    event = log_events.ACCOUNT_SWITCHED_ON if active else log_events.ACCOUNT_SWITCHED_OFF
+    _log_access(person, by, event(username=person.username))
 
 
 @transaction.atomic

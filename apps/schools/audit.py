@@ -1,16 +1,10 @@
 """Writing a school's audit log. An entry stores its event's code, so the sentence may be reworded at any time."""
 
 from collections.abc import Iterable
-from typing import NamedTuple
 
-from apps.schools.models import AuditEntry, School, User
+from apps.schools.models import AuditEntry, Occurrence, School, User
 
 Topic = AuditEntry.Topic
-
-
-class Occurrence(NamedTuple):
-    code: str
-    values: dict[str, str | int | float]
 
 
 class Event:
@@ -33,6 +27,6 @@ def log_each(
     school: School, actor: User | None, topic: Topic, entries: Iterable[tuple[int | None, Occurrence]]
 ) -> None:
     AuditEntry.objects.bulk_create(
-        AuditEntry(school=school, actor=actor, topic=topic, message=what._asdict(), student_id=student_id)
+        AuditEntry(school=school, actor=actor, topic=topic, message=what, student_id=student_id)
         for student_id, what in entries
     )

@@ -78,6 +78,13 @@ class RoleForm(forms.Form):
     )
 
 
+class StaffForm(PersonForm):
+    role = RoleForm.base_fields["role"]
+
+    class Meta(PersonForm.Meta):
+        fields = ["full_name", "username", "role"]
+
+
 class SchoolForm(forms.ModelForm[School]):
     class Meta:
         model = School

@@ -1,5 +1,6 @@
-from typing import TYPE_CHECKING, ClassVar, Self, TypeVar
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
+import msgspec
 from django.contrib.auth.base_user import AbstractBaseUser, BaseUserManager
 from django.core.validators import RegexValidator
 from django.db import models
@@ -11,6 +12,7 @@ from django_scopes import ScopedManager
 
 from apps.core.periods import year_label
 from apps.core.vietnamese import tidy
+from apps.db.documents import DocumentField
 from apps.schools.years import year_of_today
 
 
@@ -143,6 +145,13 @@ class User(AbstractBaseUser):
         return self.role == Role.DEPARTMENT
 
 
+class Occurrence(msgspec.Struct):
+    """What an entry of the log says: an `audit.Event`'s code, and the values for its sentence."""
+
+    code: str
+    values: dict[str, Any]
+
+
 class AuditEntry(SchoolRecord):
     class Topic(models.TextChoices):
         IMPORT = "import", _("Imports")
@@ -159,7 +168,7 @@ class AuditEntry(SchoolRecord):
     at = models.DateTimeField(auto_now_add=True)
     actor = models.ForeignKey(User, models.PROTECT, null=True, related_name="+")
     topic = models.CharField(max_length=20, choices=Topic)
-    message = models.JSONField()  # an `audit.Occurrence`
+    message = DocumentField(Occurrence)
     # Whom the entry is about. The message never names them, so erasing a student is done by this column.
     student_id = models.BigIntegerField(null=True, db_index=True)
 
@@ -168,7 +177,7 @@ class AuditEntry(SchoolRecord):
 
     @property
     def sentence(self) -> str:
-        return gettext(self.SENTENCES[self.message["code"]]).format_map(self.message["values"])
+        return gettext(self.SENTENCES[self.message.code]).format_map(self.message.values)
 
 
 class Erasure(SchoolRecord):

@@ -122,6 +122,9 @@ class Enrolment(SchoolRecord):
         verbose_name = _("Class")
         constraints = [models.UniqueConstraint(fields=["student", "year"], name="one_class_a_year")]
 
+    def __str__(self) -> str:
+        return f"{self.school_class} · {year_label(self.year)}"
+
 
 class AdmissionList(SchoolRecord):
     """Students who will enter `grade` in `year`, and have no class yet."""

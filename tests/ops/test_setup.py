@@ -1,7 +1,7 @@
 import pytest
 from django.urls import reverse
 
-from apps.ops.views.setup import setup_key
+from apps.ops.views import setup_key
 from apps.schools.models import School, User
 
 pytestmark = pytest.mark.django_db

@@ -15,6 +15,7 @@ from apps.privacy.merging import merge_students, plan_merges
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.students.classes.groups import search
 from apps.students.editing import give_codes
+from apps.students.filters import SearchForm
 from apps.students.forms.school import by_id
 from apps.students.forms.students import CodeField
 from apps.students.models import AdmissionList, Student
@@ -40,9 +41,10 @@ def duplicates(request: StaffRequest) -> HttpResponse:
 @allow(PRINCIPAL)
 def find_twin(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(Student, pk=student_id)
-    query = request.GET.get("q", student.full_name)
-    found = search(Student.objects.exclude(pk=student.pk), query).values_list("pk", flat=True)[:MOST_FOUND]
-    context = {"student": student, "query": query, "records": records_of(list(found)).values()}
+    filters = SearchForm(request.GET)
+    filters.data.setdefault("q", student.full_name)
+    found = search(Student.objects.exclude(pk=student.pk), filters.value("q")).values_list("pk", flat=True)
+    context = {"student": student, "filters": filters, "records": records_of(list(found[:MOST_FOUND])).values()}
     return render(request, "privacy/find_twin.html", context)
 
 

@@ -2,7 +2,6 @@
 
 from datetime import timedelta
 
-from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
@@ -11,10 +10,8 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy
 from django.views.decorators.http import require_POST
 
-from apps.core.vietnamese import fold
 from apps.db.locks import lock_school
 from apps.imports.models import Import
 from apps.jobs.queueing import start_job
@@ -22,14 +19,16 @@ from apps.privacy import log_events, retention
 from apps.privacy.consent import Consent, record_consent
 from apps.privacy.erasure import erase_on_request
 from apps.privacy.export import tables_of
+from apps.privacy.forms import ConsentForm, EraseForm, LeaversForm, RetentionForm
 from apps.privacy.jobs import erase_leavers
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
-from apps.students.classes.groups import group_choices, groups_of
+from apps.students.classes.groups import groups_of
 from apps.students.forms.school import by_id
 from apps.students.models import Student
 from apps.students.visibility import reach_of
 from apps.ui.downloads import download_workbook
+from apps.ui.filters import FilterForm
 from apps.ui.listings import Column, Listing
 from apps.ui.pages import paginate
 
@@ -37,19 +36,11 @@ SOON = timedelta(days=90)
 CONSENTS_PER_PAGE = 100
 
 
-class RetentionForm(forms.Form):
-    years = forms.TypedChoiceField(
-        label=gettext_lazy("Years to keep them after they leave"),
-        coerce=int,
-        choices=[(each, each) for each in retention.CHOICES],
-    )
-
-
 @allow(PRINCIPAL)
 def student_privacy(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(Student, pk=student_id)
-    if request.POST.get("consent") in Consent.values:
-        record_consent(request.school, {student.pk: request.POST["consent"]}, request.user)
+    if (form := ConsentForm(request.POST)).is_valid():
+        record_consent(request.school, {student.pk: form.cleaned_data["consent"]}, request.user)
         messages.success(request, _("The changes have been saved."))
         return redirect("privacy:student_privacy", student.pk)
     return render(request, "privacy/student.html", {"student": student, "held": _held(student)})
@@ -59,34 +50,32 @@ def student_privacy(request: StaffRequest, student_id: int) -> HttpResponse:
 @require_POST
 def export_student(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(Student, pk=student_id)
-    message = log_events.STUDENT_EXPORTED()
-    log(request.school, request.user, Topic.EXPORT, message, student_id=student.pk)
+    log(request.school, request.user, Topic.EXPORT, log_events.STUDENT_EXPORTED(), student_id=student.pk)
     return download_workbook(student.full_name, *tables_of(student))
 
 
 @allow(PRINCIPAL)
 def erase_student(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(Student, pk=student_id)
-    if fold(request.POST.get("name", "")) == student.search_name and request.method == "POST":
+    form = EraseForm(request.POST or None, student)
+    if form.is_valid():
         erase_on_request(student, request.user)
         messages.success(request, _("The student has been erased."))
         return redirect("students:list")
-    context = {
-        "student": student,
-        "held": _held(student),
-        "pending": Import.objects.filter(state__in=Import.PENDING).count(),
-    }
+    pending = Import.objects.filter(state__in=Import.PENDING).count()
+    context = {"student": student, "form": form, "held": _held(student), "pending": pending}
     return render(request, "privacy/erase.html", context)
 
 
 @allow(PRINCIPAL)
 def consent(request: StaffRequest) -> HttpResponse:
+    filters = FilterForm(request.GET)
     groups = {
-        key: group
-        for key, group in groups_of(reach_of(request.user)).items()
+        group: str(group)
+        for group in groups_of(reach_of(request.user)).values()
         if (group.school_class or group.is_admission_list) and group.year >= request.school.year
     }
-    group = groups.get(request.GET.get("group", "")) or next(iter(groups.values()), None)
+    group = filters.choose("group", _("Class"), groups, key=lambda each: each.key) if groups else None
     students = group.students().filter(left_on=None) if group else Student.objects.none()
     if request.method == "POST":
         shown = by_id(request.POST, "was")
@@ -102,8 +91,7 @@ def consent(request: StaffRequest) -> HttpResponse:
         return redirect(request.get_full_path())
     counts = {value: Count("pk", filter=Q(consent=value)) for value in Consent.values}
     context = {
-        "group": group,
-        "groups": group_choices(groups.values()),
+        "filters": filters,
         "page": paginate(request, students, CONSENTS_PER_PAGE),
         "answers": Consent.choices,
         "counts": Student.objects.filter(left_on=None).aggregate(**counts),
@@ -113,14 +101,11 @@ def consent(request: StaffRequest) -> HttpResponse:
 
 @allow(*STAFF)
 def notice(request: StaffRequest) -> HttpResponse:
-    codes = [code for code, _name in settings.LANGUAGES]
-    chosen = request.GET.get("language", settings.LANGUAGE_CODE)
-    context = {
-        "languages": [chosen] if chosen in codes else codes,
-        "chosen": chosen,
-        "years": retention.years_kept(request.school),
-    }
-    return render(request, "privacy/notice.html", context)
+    filters, names = FilterForm(request.GET), dict(settings.LANGUAGES)
+    options = {**names, "both": _("Both languages")}
+    chosen = filters.choose("language", _("Language of the notice"), options, settings.LANGUAGE_CODE)
+    languages, years = [chosen] if chosen in names else list(names), retention.years_kept(request.school)
+    return render(request, "privacy/notice.html", {"filters": filters, "languages": languages, "years": years})
 
 
 @allow(PRINCIPAL)
@@ -133,8 +118,8 @@ def keeping(request: StaffRequest) -> HttpResponse:
         retention.keep_for(school, form.cleaned_data["years"], request.user)
         messages.success(request, _("The changes have been saved."))
         return redirect("privacy:retention")
-    if "seen" in request.POST:
-        return redirect(start_job(erase_leavers, request.user, back_url=request.path, seen=request.POST["seen"][:64]))
+    if (confirmed := LeaversForm(request.POST)).is_valid():
+        return redirect(start_job(erase_leavers, request.user, back_url=request.path, **confirmed.cleaned_data))
     today, due = timezone.localdate(), retention.due_now(school)
     is_due = due.exists()
     listed = due if is_due else retention.expired(school, form.initial["years"], today + SOON)

@@ -15,7 +15,7 @@ from apps.core.messages import BadInput
 from apps.core.vietnamese import name_order
 from apps.schools import accounts
 from apps.schools.access import DEPARTMENT, PRINCIPAL, UserRequest, allow
-from apps.schools.forms import NameForm, PersonForm, RoleForm
+from apps.schools.forms import NameForm, PersonForm, RoleForm, StaffForm
 from apps.schools.held_links import held_until
 from apps.schools.models import Role, School, User
 from apps.schools.two_step import has_two_step
@@ -33,7 +33,7 @@ def people(request: UserRequest) -> HttpResponse:
 def invite(request: UserRequest) -> HttpResponse:
     if request.user.is_department_admin:
         return _invite(request, User(role=Role.DEPARTMENT))
-    return _invite(request, User(school=request.user.school), RoleForm(request.POST or None))
+    return _invite(request, User(school=request.user.school, role=Role.TEACHER), StaffForm)
 
 
 @allow(DEPARTMENT)
@@ -114,27 +114,18 @@ def lost_phone(request: UserRequest, user_id: int) -> HttpResponse:
     return redirect("schools:person", found.pk)
 
 
-def _invite(request: UserRequest, invited: User, role_form: RoleForm | None = None) -> HttpResponse:
-    form = PersonForm(request.POST or None, instance=invited)
-    if form.is_valid() and (role_form is None or role_form.is_valid()):
-        if role_form:
-            invited.role = role_form.cleaned_data["role"]
+def _invite(request: UserRequest, invited: User, form_class: type[PersonForm] = PersonForm) -> HttpResponse:
+    form = form_class(request.POST or None, instance=invited)
+    if form.is_valid():
         with suppress(IntegrityError):
             accounts.invite(invited, request.user)
             return _hand_over_link(request, invited)
         form.add_error("username", invited.unique_error_message(User, ["username"]))
-    if twin := _invited_already(request, invited, form):
-        return _hand_over_link(request, twin)
-    return render(request, "schools/invite.html", {"form": form, "role_form": role_form, "person": invited})
-
-
-def _invited_already(request: UserRequest, invited: User, form: PersonForm) -> User | None:
-    """The account that an earlier press of the same button made."""
-    if not form.has_error("username", "unique"):
-        return None
-    unused = accounts.managed_by(request.user).filter(is_active=True, last_login=None, school=invited.school)
-    same = unused.filter(username=invited.username, full_name=invited.full_name)
-    return same.filter(role=request.POST.get("role", invited.role)).first()
+    if form.has_error("username", "unique"):  # An earlier press of the same button may have made the account.
+        same = {name: getattr(invited, name) for name in ("username", "full_name", "role", "school")}
+        if twin := accounts.managed_by(request.user).filter(is_active=True, last_login=None, **same).first():
+            return _hand_over_link(request, twin)
+    return render(request, "schools/invite.html", {"form": form, "person": invited})
 
 
 def _hand_over_link(request: UserRequest, holder: User) -> HttpResponse:

@@ -5,12 +5,14 @@ from functools import cache
 
 from django.utils.translation import get_language
 
+from apps.db.prepared import prepared
 from apps.schools.models import School
 from apps.students.models import Subject
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.ui.pages import say
 
 _POSITIONS = {key: position for position, key in enumerate(SUBJECTS)}
+_read_subjects = prepared(lambda school_id: Subject.objects.filter(school=school_id))
 
 
 class SubjectNames(dict[str, str]):
@@ -27,7 +29,7 @@ def _national_name(key: str, _language: str) -> str:
 
 def subjects_of(school: School) -> list[Subject]:
     """In the order of a report card, and then the school's own as they were added."""
-    subjects = Subject.objects.filter(school=school)
+    subjects = _read_subjects(school.pk)
     return sorted(subjects, key=lambda subject: (_POSITIONS.get(subject.key, len(_POSITIONS)), subject.pk))
 
 

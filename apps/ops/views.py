@@ -1,15 +1,16 @@
-"""The first run: making the first admin and, on a site for one school, that school."""
+"""The pages for whoever runs the site: its first run, and its health."""
 
 from django import forms
 from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext_lazy as _
 
+from apps.ops.health import check_health
 from apps.ops.models import Installation
 from apps.schools.access import public
 from apps.schools.forms import NewPasswordForm, PersonForm
@@ -38,6 +39,7 @@ def setup_key() -> str:
 
 @public
 def setup(request: HttpRequest) -> HttpResponse:
+    """Make the first admin and, on a site for one school, that school."""
     if User.objects.exists():
         return redirect("schools:sign_in")
     # On a network anyone could get here first, so they must bring the key that the server printed.
@@ -62,3 +64,9 @@ def setup(request: HttpRequest) -> HttpResponse:
         messages.success(request, _("The school has been added. Now invite its principal."))
         return begin_session(request, admin, reverse("schools:invite_principal", args=[school.pk]))
     return render(request, "ops/setup.html", {"place": place, "person": person, "password": password})
+
+
+@public
+def health(request: HttpRequest) -> JsonResponse:
+    parts = check_health()
+    return JsonResponse(parts, status=200 if all(parts.values()) else 503)
