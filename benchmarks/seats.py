@@ -18,7 +18,7 @@ import requests
 from django.db import transaction
 
 from apps.rounds.seating.solvers.best import seat_best
-from apps.rounds.seating.solvers.problem import ClassLimits, Problem
+from apps.rounds.seating.solvers.problem import ClassLimits, SeatProblem
 from benchmarks.timing import duration, print_table
 from tests.support.sites import PASSWORD, Site
 
@@ -43,7 +43,9 @@ def main() -> None:
             site.stop()
 
 
-def compare(site: Site, session: requests.Session, rounds: list[tuple[Problem, ClassLimits]]) -> Iterator[list[str]]:
+def compare(
+    site: Site, session: requests.Session, rounds: list[tuple[SeatProblem, ClassLimits]]
+) -> Iterator[list[str]]:
     for round_id, (problem, limits) in enumerate(rounds, start=1):
         subjects = dict.fromkeys(subject for offer in problem.offers for subject in offer.subjects)
         caps = {f"cap_{position}": limits.per_subject[subject] for position, subject in enumerate(subjects)}
@@ -71,7 +73,7 @@ def press(site: Site, session: requests.Session, round_id: int, form: dict[str, 
     return time.perf_counter() - start
 
 
-def worth(problem: Problem, seats: Sequence[int | None]) -> tuple[int, int, int]:
+def worth(problem: SeatProblem, seats: Sequence[int | None]) -> tuple[int, int, int]:
     placed = [(each, seat) for each, seat in zip(problem.candidates, seats, strict=True) if seat is not None]
     return (
         len(placed),
@@ -80,7 +82,7 @@ def worth(problem: Problem, seats: Sequence[int | None]) -> tuple[int, int, int]
     )
 
 
-def solve_bare(problem: Problem, limits: ClassLimits | None) -> tuple[float, list[int | None]]:
+def solve_bare(problem: SeatProblem, limits: ClassLimits | None) -> tuple[float, list[int | None]]:
     highs = highspy.Highs()
     highs.silent()
     highs.setOptionValue("mip_rel_gap", 0.0)
@@ -113,7 +115,7 @@ def invent_rounds(folder: str) -> None:
     """Runs on the site's database. Each round's students have marks and advice, and give two to four wishes."""
     from apps.ops.server import migrate
     from apps.rounds.models import Entry, Round
-    from apps.rounds.seating.runs import Inputs
+    from apps.rounds.seating.runs import RunInputs
     from apps.rounds.stages import open_wishes, start_round
     from apps.rounds.wishes.answers import Answer, save_wishes
     from apps.schools.models import Department
@@ -152,12 +154,12 @@ def invent_rounds(folder: str) -> None:
                 greatest_size=45,
             )
         open_wishes(round, principal, None)
-        roster, fashion, answers = Inputs(round).roster, random.normal(0, 8, option_count), []
+        roster, fashion, answers = RunInputs(round).roster, random.normal(0, 8, option_count), []
         for member in roster.members:
             order = np.argsort(-random.normal(roster.fit(member) + fashion, 8))[: random.integers(2, 5)]
             answers.append(Answer(member.pk, [roster.options[option].pk for option in order]))
         save_wishes(round, answers, Entry.Source.FILE, principal)
-        problem = Inputs(round).problem({})
+        problem = RunInputs(round).problem({})
         caps = {subject: total * 3 // 5 for offer in problem.offers for subject in offer.subjects}
         rounds.append((problem, ClassLimits(total, caps)))
     (Path(folder) / "rounds").write_bytes(pickle.dumps(rounds))

@@ -13,7 +13,7 @@ from apps.rounds.offer.options import USUAL_COMBINATIONS
 from apps.rounds.publishing.classes import publish, split_into_classes
 from apps.rounds.roster import Roster
 from apps.rounds.seating.decisions import accept_suggestions, suggestions_for
-from apps.rounds.seating.runs import Inputs, RunSettings, choose_run, solve, store_run
+from apps.rounds.seating.runs import RunInputs, RunSettings, choose_run, solve, store_run
 from apps.rounds.stages import open_wishes, start_round
 from apps.rounds.wishes.answers import Answer, save_wishes
 from apps.schools.models import School, User
@@ -91,7 +91,7 @@ def _invent_reports(round: Round, random: Random) -> None:
 
 
 def _finish(round: Round, principal: User) -> None:
-    inputs, plan = Inputs(round), RunSettings()
+    inputs, plan = RunInputs(round), RunSettings()
     choose_run(store_run(inputs, plan, solve(inputs, plan), principal), principal)
     suggestions = suggestions_for(Roster(round))
     accept_suggestions(round, principal, {pk: option.pk for pk, option in suggestions.items() if option})

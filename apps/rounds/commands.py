@@ -12,7 +12,7 @@ import click
 from apps.core.messages import BadInput
 from apps.rounds.seating.solvers.cut_offs import Verdicts
 from apps.rounds.seating.solvers.priority import priority_key, seat_by_priority
-from apps.rounds.seating.solvers.problem import Candidate, Offer, Problem, Seating
+from apps.rounds.seating.solvers.problem import Applicant, OptionLimits, Seating, SeatProblem
 from apps.rounds.wishes.option_names import is_nothing
 from apps.sheets import cell_text, read_frame
 
@@ -58,13 +58,13 @@ def seats(wishes: Path, options: Path, method: str, as_json: bool) -> None:
     """
     offers, students = _read_files(wishes, options)
     names = sorted(students, key=lambda name: priority_key([students[name].score]))
-    problem = Problem(offers, [students[name] for name in names])
+    problem = SeatProblem(offers, [students[name] for name in names])
     result = _describe(problem, _solve(problem, method), names)
     result["seats"] = {name: result["seats"][name] for name in students}
     click.echo(json.dumps({"method": method, **result}, ensure_ascii=False) if as_json else _as_text(result))
 
 
-def _solve(problem: Problem, method: str) -> Seating:
+def _solve(problem: SeatProblem, method: str) -> Seating:
     if method == "priority":
         return seat_by_priority(problem)
     from apps.rounds.seating.solvers.best import seat_best
@@ -72,7 +72,7 @@ def _solve(problem: Problem, method: str) -> Seating:
     return seat_best(problem)
 
 
-def _describe(problem: Problem, seating: Seating, names: list[str]) -> dict[str, Any]:
+def _describe(problem: SeatProblem, seating: Seating, names: list[str]) -> dict[str, Any]:
     verdicts = Verdicts(problem, seating)
     each = [verdicts.of(student) for student in range(len(names))]
     ranks = [verdict.rank for verdict in each]
@@ -104,7 +104,7 @@ def _as_text(result: dict[str, Any]) -> str:
     return "\n".join(lines)
 
 
-def _read_files(wishes: Path, options: Path) -> tuple[list[Offer], dict[str, Candidate]]:
+def _read_files(wishes: Path, options: Path) -> tuple[list[OptionLimits], dict[str, Applicant]]:
     """A row of totals is left out, unless it turns out to be an option that is wished or a student with a wish."""
     option_rows, student_rows = _read_rows(options, "option", "seats"), _read_rows(wishes, "student", "score", "wish1")
     wished = {wish.casefold() for row in student_rows for wish in row.wishes}
@@ -122,21 +122,21 @@ def _read_files(wishes: Path, options: Path) -> tuple[list[Offer], dict[str, Can
     return offers, {row.name: _read_candidate(wishes, row, positions) for row in student_rows}
 
 
-def _read_offer(file: Path, row: NamedRow) -> Offer:
+def _read_offer(file: Path, row: NamedRow) -> OptionLimits:
     count = _read_number(file, row.number, row.cells["seats"])
     if count is None or not (count.is_integer() and 0 <= count < 10**9):
         raise BadInput("{file}, row {row}: seats must be a whole number, 0 or more.", file=file.name, row=row.number)
-    return Offer(row.name, classes=1, greatest_size=int(count))
+    return OptionLimits(row.name, classes=1, greatest_size=int(count))
 
 
-def _read_candidate(file: Path, row: NamedRow, positions: dict[str, int]) -> Candidate:
+def _read_candidate(file: Path, row: NamedRow, positions: dict[str, int]) -> Applicant:
     wishes = []
     for wish in row.wishes:
         if (option := positions.get(wish, positions.get(wish.casefold()))) is not None:
             wishes.append(option)
         elif not is_nothing(wish):
             raise BadInput("{file}, row {row}: there is no option “{text}”.", file=file.name, row=row.number, text=wish)
-    return Candidate(list(dict.fromkeys(wishes)), _read_number(file, row.number, row.cells["score"]))
+    return Applicant(list(dict.fromkeys(wishes)), _read_number(file, row.number, row.cells["score"]))
 
 
 def _read_rows(file: Path, key: str, *required: str) -> list[NamedRow]:

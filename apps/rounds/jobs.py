@@ -8,7 +8,7 @@ from apps.jobs.models import Lane
 from apps.jobs.running import Run
 from apps.rounds.models import Outcome, Round
 from apps.rounds.publishing.classes import publish, split_into_classes
-from apps.rounds.seating.runs import Inputs, RunSettings, choose_run, solve, store_run
+from apps.rounds.seating.runs import RunInputs, RunSettings, choose_run, solve, store_run
 from apps.rounds.stages import update_entries
 from apps.rounds.wishes import file_import  # noqa: F401 (registers its kind of file)
 from apps.rounds.wishes.family_links import forget_old_uses
@@ -91,7 +91,7 @@ def _carry_out(run: Run, plan: RunSettings) -> None:
     round = _round_of(run)
     run.report(0.1, Message("Reading wishes and marks…"))
     update_entries(round)
-    inputs = Inputs(round)
+    inputs = RunInputs(round)
     run.report(0.4, Message("Finding each student's seat…"))
     verdicts = solve(inputs, plan)
     with run.finishing():

@@ -7,8 +7,6 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
-from django.utils.translation import pgettext_lazy
-from django_stubs_ext import StrOrPromise
 
 from apps.core.messages import Message
 from apps.core.periods import Period, year_label
@@ -21,18 +19,6 @@ from apps.students.models import Enrolment, SchoolClass, Student
 
 LINK_LIFE_AFTER_PUBLISHING = timedelta(days=30)
 LINK_LIFE_UNPUBLISHED = timedelta(days=365)
-
-
-class OptionWords(NamedTuple):
-    """Vietnamese has no one word for both a combination (tổ hợp) and a single elective (môn)."""
-
-    option: StrOrPromise
-    add_option: StrOrPromise
-    seating: StrOrPromise
-
-
-COMBINATION_WORDS = OptionWords(_("Option"), _("Add an option"), _("Seats"))
-SINGLE_ELECTIVE_WORDS = OptionWords(_("Subject"), _("Add a subject"), pgettext_lazy("of single electives", "Seats"))
 
 
 class Round(SchoolRecord):
@@ -134,10 +120,6 @@ class Round(SchoolRecord):
     @property
     def forms_classes(self) -> bool:
         return self.kind == self.Kind.CLASSES
-
-    @property
-    def words(self) -> OptionWords:
-        return COMBINATION_WORDS if self.forms_classes else SINGLE_ELECTIVE_WORDS
 
     @property
     def is_published(self) -> bool:

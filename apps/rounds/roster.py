@@ -18,7 +18,7 @@ from apps.db.prepared import prepared
 from apps.rounds.guidance.fits import advised_scores, find_fits, read_recommendations
 from apps.rounds.models import AdmissionGroup, Entry, Option, Round, Section, StudyField, Wish
 from apps.rounds.seating.solvers.priority import priority_key
-from apps.rounds.seating.solvers.problem import Candidate, Offer
+from apps.rounds.seating.solvers.problem import Applicant, OptionLimits
 from apps.students.models import Admission, Enrolment, ReportCard, Student, Subject
 from apps.students.subjects.names import SubjectNames, subject_names
 
@@ -63,6 +63,9 @@ class Member:
     @property
     def takes_part(self) -> bool:
         return self.status in _TAKING_PART
+
+    def rank_of(self, option_id: int | None) -> int | None:
+        return self.wishes.index(option_id) + 1 if option_id in self.wishes else None
 
 
 class Admitted(NamedTuple):
@@ -257,6 +260,12 @@ class Roster:
         """For each option. Empty without advice."""
         return self.fits.get(member.student_id, ())
 
+    def seat(self, member: Member) -> Option | None:
+        return self.option_by_id[member.seat_id] if member.seat_id else None
+
+    def section(self, member: Member) -> Section | None:
+        return self.sections[member.section_id] if member.section_id else None
+
     def wished(self, member: Member) -> list[Option]:
         return [self.option_by_id[wish] for wish in member.wishes]
 
@@ -264,11 +273,11 @@ class Roster:
     def most_wishes(self) -> int:
         return min(self.round.most_wishes, len(self.open_options))
 
-    def candidate(self, member: Member) -> Candidate:
+    def candidate(self, member: Member) -> Applicant:
         wishes = [self.positions[wish] for wish in member.wishes]
         barred = [self.positions[option.pk] for option in self.barred(member)] if self._with_rules else []
         pin = self.positions[member.seat_id] if member.is_pinned and member.seat_id else None
-        return Candidate(wishes, self.score(member), barred, pin, self.fit(member))
+        return Applicant(wishes, self.score(member), barred, pin, self.fit(member))
 
     @cached_property
     def taken(self) -> Counter[int | None]:
@@ -279,6 +288,10 @@ class Roster:
     def held(self) -> Counter[int | None]:
         """Seats that an earlier intake holds, by option id."""
         return Counter(member.seat_id for member in self.classmates)
+
+    @property
+    def options_in_use(self) -> list[Option]:
+        return [option for option in self.options if option.classes or self.taken[option.pk]]
 
     def seats_left(self, option: Option) -> int:
         """For this round's students to share."""
@@ -332,5 +345,5 @@ class Roster:
         return {subject: self.round.school.top_mark / top for subject, top in top_marks}
 
 
-def for_solver(option: Option) -> Offer:
-    return Offer(option.name, option.classes, option.greatest_size, option.least_size, option.subjects)
+def for_solver(option: Option) -> OptionLimits:
+    return OptionLimits(option.name, option.classes, option.greatest_size, option.least_size, option.subjects)

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from datetime import date
 from random import SystemRandom
+from typing import Any
 
 from django.db import transaction
 from django.db.models import Count, QuerySet
@@ -18,7 +19,7 @@ from apps.rounds import log_events
 from apps.rounds.models import Entry, Round, Section, Typist, Wish, new_token
 from apps.rounds.offer.admission_groups import add_usual_groups
 from apps.rounds.roster import Roster
-from apps.schools.audit import Occurrence, Topic, log
+from apps.schools.audit import Event, Topic, log
 from apps.schools.models import User
 from apps.students.models import Admission, ReportCard, Student
 
@@ -44,8 +45,16 @@ def changing(round: Round, *states: State) -> Iterator[None]:
         yield
 
 
-def log_decision(round: Round, actor: User | None, message: Occurrence, student_id: int | None = None) -> None:
-    log(round.school, actor, Topic.DECISION, message, student_id=student_id)
+def log_round(
+    round: Round,
+    actor: User | None,
+    event: Event,
+    about: int | None = None,
+    topic: Topic = Topic.DECISION,
+    **values: Any,
+) -> None:
+    """Log an event that names the round, and that may be `about` the student with this id."""
+    log(round.school, actor, topic, event(round=round.name, **values), student_id=about)
 
 
 @transaction.atomic
@@ -65,7 +74,7 @@ def start_round(round: Round, actor: User) -> Round:
     round.save()
     _continue_classes(round)
     update_entries(round)
-    log_decision(round, actor, log_events.STARTED(round=round.name))
+    log_round(round, actor, log_events.STARTED)
     refresh_statistics()
     return round
 
@@ -163,7 +172,7 @@ def open_wishes(round: Round, actor: User, closes_on: date | None) -> None:
         take_back_seats(round)
         round.state, round.closes_on, round.opened_at = State.WISHES, closes_on, timezone.now()
         round.save()
-        log_decision(round, actor, log_events.WISHES_OPENED(round=round.name))
+        log_round(round, actor, log_events.WISHES_OPENED)
 
 
 def set_last_day(round: Round, closes_on: date | None) -> None:
@@ -180,7 +189,7 @@ def set_typists(round: Round, teachers: Iterable[User], actor: User) -> None:
             Typist(school_id=round.school_id, round=round, teacher=teacher) for teacher in teachers
         )
         names = ", ".join(str(each.teacher) for each in named) or "–"
-        log_decision(round, actor, log_events.TYPISTS_SET(round=round.name, teachers=names))
+        log_round(round, actor, log_events.TYPISTS_SET, teachers=names)
 
 
 def take_back_seats(round: Round) -> None:
@@ -196,7 +205,7 @@ def return_to_offer(round: Round, actor: User) -> None:
             raise BadInput("Wishes have been given under the printed rule, so it can no longer change.")
         round.state, round.opened_at = State.OFFER, None
         round.save()
-        log_decision(round, actor, log_events.RETURNED_TO_OFFER(round=round.name))
+        log_round(round, actor, log_events.RETURNED_TO_OFFER)
 
 
 def close_wishes(round: Round, actor: User) -> None:
@@ -204,10 +213,10 @@ def close_wishes(round: Round, actor: User) -> None:
         if round.state == State.WISHES:
             round.state = State.SEATS
             round.save()
-            log_decision(round, actor, log_events.WISHES_CLOSED(round=round.name))
+            log_round(round, actor, log_events.WISHES_CLOSED)
 
 
 def delete_round(round: Round, actor: User) -> None:
     with changing(round, *UNPUBLISHED):
-        log_decision(round, actor, log_events.DELETED(round=round.name))
+        log_round(round, actor, log_events.DELETED)
         round.delete()

@@ -12,7 +12,7 @@ from apps.demo.advice import TAUGHT_ELECTIVES
 from apps.demo.pupils import APTITUDES
 from apps.electives.offer import save_offer
 from apps.rounds.models import Entry, Round, Wish
-from apps.rounds.publishing.workbooks import Export, write_export
+from apps.rounds.publishing.workbooks import wish_table
 from apps.rounds.roster import Roster
 from apps.rounds.wishes.answers import Answer, save_wishes
 from apps.schools.models import Role, School, User
@@ -99,7 +99,7 @@ class Year:
         ]
         save_wishes(round, answers, Entry.Source.STAFF, self.head)
         user.open(f"/rounds/{round.pk}/wishes/download/")
-        (table,) = write_export(Roster(round), Export.WISHES)
+        table = wish_table(Roster(round))
         filled = Table(table.title, table.header[:-1], [row[:-1] for row in table.rows])
         Wish.objects.all().delete()
         round.entries.update(wished_at=None)

@@ -8,7 +8,7 @@ from apps.rounds.models import Entry, Round
 from apps.rounds.publishing.classes import publish, split_into_classes
 from apps.rounds.roster import Roster
 from apps.rounds.seating.decisions import accept_suggestions, suggestions_for
-from apps.rounds.seating.runs import Inputs, RunSettings, choose_run, solve, store_run
+from apps.rounds.seating.runs import RunInputs, RunSettings, choose_run, solve, store_run
 from apps.rounds.seating.student_state import StudentState
 from apps.rounds.stages import open_wishes, start_round
 from apps.rounds.wishes.answers import Answer, save_wishes
@@ -65,7 +65,7 @@ class Scene:
         return self
 
     def run(self, **plan):
-        inputs = Inputs(self.round)
+        inputs = RunInputs(self.round)
         return store_run(inputs, RunSettings(**plan), solve(inputs, RunSettings(**plan)), self.principal)
 
     def seat(self, **plan):

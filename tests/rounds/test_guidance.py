@@ -16,7 +16,7 @@ from apps.privacy.erasure import erase_on_request
 from apps.privacy.export import tables_of
 from apps.rounds.guidance.advice_sections import draw_sections
 from apps.rounds.models import FamilyReport, Round, StudyField
-from apps.rounds.seating.runs import Inputs
+from apps.rounds.seating.runs import RunInputs
 from apps.students.models import Admission, AdmissionList, Student
 from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
 from tests.electives.support import give_advice
@@ -199,9 +199,9 @@ def test_a_report_changes_nothing_that_seats_are_given_by(intake, admitted, repo
     Round.objects.update(period_key="2026:year:average", tie_subjects=["math"])
     intake.change_option("TH1", entry_subject="math", entry_minimum=8)
     intake.round.refresh_from_db()
-    before = Inputs(intake.round)
+    before = RunInputs(intake.round)
     report(**HUMANITIES, math="10", favourites=["music"], study_field=field_id("Law"))
-    after = Inputs(intake.round)
+    after = RunInputs(intake.round)
     assert FamilyReport.objects.get().marks["math"] == 10
     assert (after.candidates, after.fingerprint) == (before.candidates, before.fingerprint)
 

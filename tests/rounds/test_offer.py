@@ -46,7 +46,7 @@ def test_the_sample_combinations_hold_only_what_the_school_teaches(cast, scene, 
 def test_admission_groups_follow_the_schools_own_list(scene, principal):
     def kept_open():
         rows = principal.get(reverse("rounds:offer", args=[scene.round.pk])).context["rows"]
-        return [" ".join(group.code for group in row["named"].admissions.open_groups) for row in rows]
+        return [" ".join(group.code for group in named.admissions.open_groups) for named, _demand in rows]
 
     assert kept_open() == ["A00 A01 B00 C01 D01 D07", "A01 C00 C01 D01", "C00 D01"]
     url, law = reverse("rounds:admission_groups", args=[scene.round.pk]), StudyField.objects.all()[5]

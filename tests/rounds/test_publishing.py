@@ -2,6 +2,7 @@ from datetime import date
 from io import BytesIO
 
 import pytest
+from django.conf import settings
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
@@ -115,6 +116,14 @@ def test_the_export_has_the_schools_columns_and_is_logged(seated, pupils, princi
     assert list(book["10A1"].values) == [("=Ten", "MaHS", "Wish number"), ("An", "0071", 1), ("Dao", "HS001", 1)]
     assert book["10A1"]["A1"].data_type == "s" and AuditEntry.objects.first().topic == "export"
     assert 'value="MaHS"' in principal.get(url).text
+
+
+@pytest.mark.parametrize(("kind", "heading"), [("classes", "Tổ hợp"), ("groups", "Môn học")])
+def test_the_export_calls_an_option_what_its_round_does(cast, principal, kind, heading):
+    scene = Scene(cast, kind=kind).open({cast.student: "TH2"}).seat().publish()
+    principal.cookies[settings.LANGUAGE_COOKIE_NAME] = "vi"
+    sent = principal.post(reverse("rounds:export", args=[scene.round.pk]), {"place_option": 1, "in_one_sheet": "on"})
+    assert next(load_workbook(BytesIO(sent.content)).active.values) == (heading,)
 
 
 def test_a_change_moves_no_one_else_and_records_what_must_be_made_up(seated, pupils):

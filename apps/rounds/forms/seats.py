@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.rounds.models import Allocation, Round, Section
 from apps.rounds.publishing.workbooks import COLUMNS, USUAL_COLUMNS
 from apps.rounds.roster import Roster
+from apps.rounds.wording import words_of
 from apps.ui.forms import NameField
 
 
@@ -67,12 +68,12 @@ class ExportForm(forms.Form):
 
     def __init__(self, round: Round, data: Any = None) -> None:
         super().__init__(data)
-        earlier = (each.export_columns for each in Round.objects.all() if each.export_columns)
+        earlier = (each.export_columns for each in Round.objects.filter(kind=round.kind) if each.export_columns)
         saved = dict(round.export_columns or next(earlier, []))
         order = list(saved) or USUAL_COLUMNS
         self.keys = list(dict.fromkeys([*order, *COLUMNS]))
         for key in self.keys:
-            label = str(COLUMNS[key].heading)
+            label = words_of(round).option if key == "option" else str(COLUMNS[key].heading)
             self.fields[f"place_{key}"] = forms.IntegerField(
                 label=label,
                 min_value=1,
@@ -95,6 +96,6 @@ class ExportForm(forms.Form):
         if not places:
             raise forms.ValidationError(gettext("Give at least one column a place."))
         self.columns = [
-            (key, self.cleaned_data.get(f"heading_{key}") or str(COLUMNS[key].heading))
+            (key, self.cleaned_data.get(f"heading_{key}") or str(self[f"place_{key}"].label))
             for key in sorted(places, key=places.__getitem__)
         ]

@@ -1,17 +1,45 @@
-"""The forms about one student."""
+"""The forms that find a round's students, and decide about them."""
 
+import re
+from collections.abc import Sequence
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.vietnamese import fold
 from apps.rounds.forms.common import NOTHING, guard_against_stale_page, set_choices, subject_choices
 from apps.rounds.models import Change, Entry, Option, Round
 from apps.rounds.publishing.late_changes import late_candidates
+from apps.rounds.roster import Member, Roster
+from apps.students.classes.groups import class_order
+from apps.students.filters import SearchForm
 from apps.students.models import Student
 from apps.students.subjects.names import subject_names
+from apps.ui.filters import FilterForm
 from apps.ui.forms import DayField, NameField, NumberField
+
+
+class MemberFilter(SearchForm):
+    def narrow(self, roster: Roster, members: Sequence[Member]) -> list[Member]:
+        """Those whom the search box and the choice of class ask for."""
+        names = sorted(set(roster.class_names.values()), key=class_order)
+        classes = {"": _("All classes")} | {name: name for name in names}
+        if len(names) > 1 and (name := self.choose("class", _("Class"), classes)):
+            members = [member for member in members if roster.class_names.get(member.student_id) == name]
+        query = fold(self.value("q")).lstrip("0")  # Candidate 000034 is typed as 34.
+        return [
+            member
+            for member in members
+            if not query
+            or all(word in member.search_name for word in query.split())
+            or query in (fold(member.code).lstrip("0"), fold(roster.admitted(member).candidate_number).lstrip("0"))
+        ]
+
+
+class WishFormsFilter(MemberFilter):
+    entry = forms.IntegerField(widget=forms.HiddenInput)  # for one student's form alone
 
 
 class OptionChoiceForm(forms.Form):
@@ -20,19 +48,13 @@ class OptionChoiceForm(forms.Form):
     def __init__(self, round: Round, data: Any = None, *, blank: str = "–", **settings: Any) -> None:
         super().__init__(data, **settings)
         taken, label = round.count_holders(), gettext("%(option)s (%(taken)s of %(seats)s seats taken)")
-        self.options = {str(option.pk): option for option in round.options.all()}
-        choices = [
-            (key, label % {"option": option.name, "taken": taken[option.pk], "seats": option.seats})
-            for key, option in self.options.items()
-        ]
-        set_choices(self, option=[("", blank), *choices])
-
-    def clean_option(self) -> Option | None:
-        return self.options.get(self.cleaned_data["option"])
+        field: Any = self.fields["option"]
+        field.queryset, field.empty_label = round.options.all(), blank
+        field.label_from_instance = lambda each: label % {"option": each, "taken": taken[each.pk], "seats": each.seats}
 
 
 class SeatForm(OptionChoiceForm):
-    option = forms.ChoiceField(label=_("Seat"), required=False)
+    option = forms.ModelChoiceField[Option](None, label=_("Seat"), required=False)
     pin = forms.BooleanField(label=_("Pin: keep this seat in every run"), required=False)
     may_overfill = forms.BooleanField(label=_("Allow it even above the greatest size"), required=False)
     is_excused = forms.BooleanField(label=_("Excuse from the entry rules"), required=False)
@@ -50,38 +72,52 @@ class ScoreForm(forms.Form):
 
 
 class MoveForm(OptionChoiceForm):
-    option = forms.ChoiceField(required=False)
+    option = forms.ModelChoiceField[Option](None, required=False)
     pin = forms.NullBooleanField(required=False)
     may_overfill = forms.BooleanField(required=False)
 
 
+class SuggestionsForm(forms.Form):
+    shown = forms.CharField(required=False)  # the suggestions on the page, as "entry:option entry:option"
+
+    def clean_shown(self) -> dict[int, int]:
+        pairs = re.findall(r"\b(\d{1,18}):(\d{1,18})\b", self.cleaned_data["shown"])
+        return {int(entry): int(option) for entry, option in pairs}
+
+
 class RequestForm(OptionChoiceForm):
-    option = forms.ChoiceField(label=_("Option asked for"))
+    option = forms.ModelChoiceField[Option](None, label=_("Option asked for"))
     request = forms.CharField(
         label=_("The request"), help_text=_("Who asked, and why."), max_length=1000, widget=forms.Textarea({"rows": 2})
     )
 
 
+class LateAdmissionFilter(FilterForm):
+    known = forms.IntegerField()  # the student whom a link is about
+
+
 class LateAdmissionForm(RequestForm):
-    known = forms.TypedChoiceField(label=_("Already in the school's lists"), coerce=int, required=False)
+    known = forms.ModelChoiceField[Student](
+        None, label=_("Already in the school's lists"), required=False, empty_label="–"
+    )
     full_name = NameField(label=_("Full name"), max_length=150, required=False)
     birth_date = DayField(label=_("Date of birth"), required=False)
     gender = forms.ChoiceField(label=_("Gender"), choices=[*NOTHING, *Student.Gender.choices], required=False)
     code = NameField(label=_("Student code"), max_length=50, required=False)
 
-    def __init__(self, round: Round, data: Any = None) -> None:
-        super().__init__(round, data)
+    def __init__(self, round: Round, data: Any, known: int | None) -> None:
+        super().__init__(round, data, initial={"known": known})
         self.school = round.school
-        self.newcomers = late_candidates(round).in_bulk()
-        named = [(pk, f"{student} {student.code}") for pk, student in self.newcomers.items()]
-        set_choices(self, known=[*NOTHING, *named])
+        field: Any = self.fields["known"]
+        field.queryset = late_candidates(round).distinct()
+        field.label_from_instance = lambda student: f"{student} {student.code}"
 
     def clean(self) -> None:
         given = self.cleaned_data
         if self.errors:
             return
         if given["known"] and not given["full_name"]:
-            self.student = self.newcomers[given["known"]]
+            self.student = given["known"]
         elif given["full_name"] and given["birth_date"] and not given["known"]:
             details = {name: given[name] for name in ("full_name", "birth_date", "gender", "code")}
             self.student = Student(school=self.school, **details)

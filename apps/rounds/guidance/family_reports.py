@@ -7,8 +7,8 @@ from apps.electives.computing.reported_marks import outlook_from_marks
 from apps.electives.computing.scores import scores_of
 from apps.rounds import log_events
 from apps.rounds.models import Entry, FamilyReport, Round, StudyField
-from apps.rounds.stages import State, changing
-from apps.schools.audit import Topic, log
+from apps.rounds.stages import State, changing, log_round
+from apps.schools.audit import Topic
 from apps.students.models import Student
 from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, UPPER_SECONDARY_ELECTIVES
 
@@ -40,4 +40,4 @@ def save_report(entry: Entry, marks: Mapping[str, float], favourites: list[str],
             given = {"marks": marks, "favourites": favourites, "study_field": field}
             FamilyReport.objects.create(outlooks=outlooks, scores=scores_of(outlooks), **whose, **given)
         if is_given or deleted:
-            log(round.school, None, Topic.EDIT, log_events.REPORT_GIVEN(round=round.name), student_id=entry.student_id)
+            log_round(round, None, log_events.REPORT_GIVEN, entry.student_id, Topic.EDIT)

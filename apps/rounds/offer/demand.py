@@ -4,9 +4,9 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from django.db.models import Count, F
+from django.db.models import Count, FilteredRelation, Q
 
-from apps.rounds.models import Entry, Option, Round, Wish
+from apps.rounds.models import Entry, Option, Round
 
 
 @dataclass
@@ -29,11 +29,8 @@ def demand_by_school(school_ids: Collection[int], year: int, grade: int) -> dict
     """For the schools, among those in scope, that have opened a round for subjects taught in this year and grade."""
     rounds = Round.objects.filter(school__in=school_ids, year=year, grade=grade).exclude(state=Round.State.OFFER)
     demands: defaultdict[int, SchoolDemand] = defaultdict(SchoolDemand)
-    published = set()
-    for round_id, school_id, state in rounds.values_list("pk", "school", "state"):
+    for school_id, state in rounds.values_list("school", "state"):
         demands[school_id].is_published &= state == Round.State.PUBLISHED
-        if state == Round.State.PUBLISHED:
-            published.add(round_id)
     subjects: dict[int | None, set[str]] = {None: set()}
     for option_id, school_id, keys in Option.objects.filter(round__in=rounds).values_list("pk", "school", "subjects"):
         subjects[option_id] = set(keys)
@@ -41,19 +38,16 @@ def demand_by_school(school_ids: Collection[int], year: int, grade: int) -> dict
 
     entries = Entry.objects.filter(round__in=rounds, is_withdrawn=False)
     entries = entries.exclude(student__left_on__lt=Round(year=year).year_ends_on)
-    for school_id, round_id, seat, count in entries.values_list("school", "round", "seat").annotate(Count("pk")):
-        demands[school_id].students += count
-        if seat and round_id in published:
-            demands[school_id].seated += count
-            demands[school_id].granted.update(dict.fromkeys(subjects[seat], count))
-    first_wishes = Wish.objects.filter(entry__round__in=rounds, entry__is_withdrawn=False, rank=1).order_by()
-    first_wishes = first_wishes.exclude(entry__student__left_on__lt=Round(year=year).year_ends_on)
-    tallies = first_wishes.values_list("school", F("entry__round"), "option", F("entry__seat")).annotate(Count("pk"))
-    for school_id, round_id, wish, seat, count in tallies:
+    entries = entries.alias(first=FilteredRelation("wishes", condition=Q(wishes__rank=1)))
+    tallies = entries.values_list("school", "round__state", "first__option", "seat").annotate(Count("pk"))
+    for school_id, state, wish, seat, count in tallies:
         demand = demands[school_id]
-        demand.answered += count
+        demand.students += count
+        demand.answered += count * bool(wish)
         demand.first_wishes.update(dict.fromkeys(subjects[wish], count))
-        if round_id in published:
-            demand.got_first_wish += count * (wish == seat)
+        if state == Round.State.PUBLISHED:
+            demand.seated += count * bool(seat)
+            demand.granted.update(dict.fromkeys(subjects[seat], count))
+            demand.got_first_wish += count * bool(wish and wish == seat)
             demand.unmet.update(dict.fromkeys(subjects[wish] - subjects[seat], count))
     return dict(demands)

@@ -14,7 +14,7 @@ from apps.rounds import log_events
 from apps.rounds.models import Option, Round
 from apps.rounds.offer.admission_groups import COMPULSORY, Admissions, find_admissions
 from apps.rounds.roster import Roster
-from apps.rounds.stages import UNPUBLISHED, changing, log_decision
+from apps.rounds.stages import UNPUBLISHED, changing, log_round
 from apps.schools.models import User
 from apps.ui.components import number
 
@@ -91,7 +91,7 @@ def save_rule(round: Round, actor: User, **fields: Any) -> None:
                     "The entry rule of {option} needs the marks or score that you removed.", option=option.name
                 )
         round.save()
-        log_decision(round, actor, log_events.PRIORITY_SET(round=round.name))
+        log_round(round, actor, log_events.PRIORITY_SET)
 
 
 def save_option(option: Option, actor: User) -> None:
@@ -114,10 +114,9 @@ def save_option(option: Option, actor: User) -> None:
             agreeing = was.outcomes.filter(classes=option.classes).values("allocation")
             round.allocations.exclude(pk__in=agreeing).update(fingerprint="")
         option.save()
-        message = log_events.OPTION_SET(
-            option=option.name, round=round.name, classes=option.classes, size=option.greatest_size
+        log_round(
+            round, actor, log_events.OPTION_SET, option=option.name, classes=option.classes, size=option.greatest_size
         )
-        log_decision(round, actor, message)
 
 
 def delete_option(option: Option, actor: User) -> None:
@@ -126,8 +125,7 @@ def delete_option(option: Option, actor: User) -> None:
             raise BadInput(
                 "{option} is already in use. To close it, set its number of classes to 0.", option=option.name
             )
-        message = log_events.OPTION_REMOVED(option=option.name, round=option.round.name)
-        log_decision(option.round, actor, message)
+        log_round(option.round, actor, log_events.OPTION_REMOVED, option=option.name)
         option.delete()
 
 

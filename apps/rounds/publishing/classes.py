@@ -17,7 +17,7 @@ from apps.rounds import log_events
 from apps.rounds.models import Entry, Option, Round, Section
 from apps.rounds.roster import Member, Roster, for_solver
 from apps.rounds.seating.solvers.even_classes import classes_needed, split_evenly
-from apps.rounds.stages import State, changing, is_list_outdated, log_decision, seated_elsewhere, update_entries
+from apps.rounds.stages import State, changing, is_list_outdated, log_round, seated_elsewhere, update_entries
 from apps.schools.models import User
 from apps.students.classes.names import class_key
 from apps.students.marks.cards import regrade
@@ -116,7 +116,7 @@ def split_into_classes(round: Round, actor: User) -> None:
         roster, everyone = with_classmates(roster)
         for option in roster.options:
             _split_option(roster, option, [member for member in everyone if member.seat_id == option.pk])
-        log_decision(round, actor, log_events.SPLIT(round=round.name))
+        log_round(round, actor, log_events.SPLIT)
 
 
 def _split_option(roster: Roster, option: Option, holders: Sequence[Member]) -> None:
@@ -196,8 +196,7 @@ def move_to_class(entry: Entry, section: Section, actor: User) -> None:
     with changing(entry.round, State.SEATS):
         elsewhere = entry.round.active_entries().filter(pk=entry.pk, seat=section.option_id).exclude(section=section)
         if elsewhere.update(section=section, is_class_fixed=True):
-            message = log_events.MOVED_TO_CLASS(name=str(section), round=entry.round.name)
-            log_decision(entry.round, actor, message, entry.student_id)
+            log_round(entry.round, actor, log_events.MOVED_TO_CLASS, entry.student_id, name=str(section))
 
 
 def obstacles_to_splitting(roster: Roster) -> list[Obstacle]:
@@ -270,7 +269,7 @@ def publish(round: Round, actor: User) -> None:
         enrol(round)
         round.state, round.published_at = State.PUBLISHED, timezone.now()
         round.save()
-        log_decision(round, actor, log_events.PUBLISHED(round=round.name))
+        log_round(round, actor, log_events.PUBLISHED)
 
 
 def enrol(round: Round) -> None:

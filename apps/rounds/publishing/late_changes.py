@@ -11,8 +11,8 @@ from apps.rounds.models import Change, Entry, Option, Round
 from apps.rounds.publishing.classes import count_class_sizes, enrol
 from apps.rounds.roster import Roster, Status
 from apps.rounds.seating.decisions import check_seat
-from apps.rounds.stages import State, add_entries, changing, log_decision, newcomers, seated_elsewhere
-from apps.schools.audit import Occurrence
+from apps.rounds.stages import State, add_entries, changing, log_round, newcomers, seated_elsewhere
+from apps.schools.audit import Event
 from apps.schools.models import User
 from apps.students.identity.matching import match_students
 from apps.students.identity.people import Mention, load_roster
@@ -38,8 +38,7 @@ def request_change(entry: Entry, option: Option, request: str, actor: User) -> C
             new_option=option,
             make_up=[subject for subject in option.subjects if subject not in had],
         )
-        message = log_events.CHANGE_REQUESTED(option=option.name, round=entry.round.name)
-        log_decision(entry.round, actor, message, entry.student_id)
+        log_round(entry.round, actor, log_events.CHANGE_REQUESTED, entry.student_id, option=option.name)
     return change
 
 
@@ -101,15 +100,14 @@ def approve(
         enrol(round)
         change.make_up, change.has_commitment = make_up, has_commitment
         event = log_events.CHANGE_APPROVED_ABOVE_SIZE if entry.may_overfill else log_events.CHANGE_APPROVED
-        _record(change, actor, Change.Decision.APPROVED, reason, event(option=option.name, round=round.name))
+        _record(change, actor, Change.Decision.APPROVED, reason, event)
 
 
 def refuse(change: Change, actor: User, *, reason: str) -> None:
     round = change.entry.round
     with changing(round, State.PUBLISHED):
         if _is_pending(change):
-            message = log_events.CHANGE_REFUSED(option=change.new_option.name, round=round.name)
-            _record(change, actor, Change.Decision.REFUSED, reason, message)
+            _record(change, actor, Change.Decision.REFUSED, reason, log_events.CHANGE_REFUSED)
             # An applicant who is on none of the school's lists never became its student.
             outsider = Student.objects.filter(
                 pk=change.entry.student_id, enrolments=None, admissions=None, left_on=None
@@ -143,10 +141,10 @@ def _is_pending(change: Change) -> bool:
     return Change.objects.filter(pk=change.pk, decision=Change.Decision.PENDING).exists()
 
 
-def _record(change: Change, actor: User, decision: Change.Decision, reason: str, message: Occurrence) -> None:
+def _record(change: Change, actor: User, decision: Change.Decision, reason: str, event: Event) -> None:
     change.decision, change.reason, change.decided_by, change.decided_at = decision, reason, actor, timezone.now()
     change.save()
-    log_decision(change.entry.round, actor, message, change.entry.student_id)
+    log_round(change.entry.round, actor, event, change.entry.student_id, option=change.new_option.name)
 
 
 def _find_or_add(round: Round, student: Student) -> Student:

@@ -1,25 +1,21 @@
 """A round's wishes and class lists as tables for Excel."""
 
-from collections.abc import Callable, Sequence
-from enum import StrEnum
-from typing import Any, NamedTuple
+from collections.abc import Iterator
+from dataclasses import replace
+from typing import NamedTuple
 
+from django.http import QueryDict
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
-from django_stubs_ext import StrOrPromise
 
+from apps.electives.display.wording import listed
 from apps.rounds.models import Section
 from apps.rounds.publishing.classes import class_lists, with_classmates
 from apps.rounds.roster import Member, Roster
-from apps.rounds.wishes.check_codes import CheckCode
+from apps.rounds.wishes.answers import CheckCode
 from apps.students.models import Student
 from apps.ui.downloads import Table
-
-
-class Export(StrEnum):
-    WISHES = "wishes"
-    CLASSES = "classes"  # a sheet for each
-    CLASSES_ON_ONE_SHEET = "one_sheet"
+from apps.ui.listings import Column, Listing
 
 
 class ClassListRow(NamedTuple):
@@ -28,75 +24,45 @@ class ClassListRow(NamedTuple):
     member: Member
     number: int
 
-    def listed(self, subjects: Sequence[str]) -> str:
-        return ", ".join(self.roster.names[subject] for subject in subjects)
-
-    @property
-    def wish_number(self) -> int | None:
-        wishes = self.member.wishes
-        return wishes.index(self.section.option_id) + 1 if self.section.option_id in wishes else None
-
-
-class ExportColumn(NamedTuple):
-    heading: StrOrPromise
-    value: Callable[[ClassListRow], Any]
-
 
 def _birth_date(member: Member) -> str:
     """As text, which Excel cannot turn month first."""
     return f"{member.birth_date:%d/%m/%Y}" if member.birth_date else ""
 
 
-def _gender(member: Member) -> str:
-    return str(Student.Gender(member.gender).label) if member.gender else ""
-
-
-COLUMNS = {
-    "number": ExportColumn(_("No."), lambda line: line.number),
-    "class": ExportColumn(_("Class"), lambda line: str(line.section)),
-    "code": ExportColumn(_("Student code"), lambda line: line.member.code),
-    "full_name": ExportColumn(_("Full name"), lambda line: line.member.full_name),
-    "birth_date": ExportColumn(_("Date of birth"), lambda line: _birth_date(line.member)),
-    "gender": ExportColumn(_("Gender"), lambda line: _gender(line.member)),
-    "option": ExportColumn(_("Option"), lambda line: line.section.option.name),
-    "subjects": ExportColumn(_("Electives"), lambda line: line.listed(line.section.option.subjects)),
-    "clusters": ExportColumn(_("Topic clusters"), lambda line: line.listed(line.section.option.clusters)),
-    "family_name": ExportColumn(_("Family and middle names"), lambda line: line.member.full_name.rpartition(" ")[0]),
-    "given_name": ExportColumn(_("Given name"), lambda line: line.member.full_name.rpartition(" ")[2]),
-    "candidate_number": ExportColumn(
-        _("Candidate number"), lambda line: line.roster.admitted(line.member).candidate_number
-    ),
-    "former_school": ExportColumn(_("Former school"), lambda line: line.roster.admitted(line.member).former_school),
-    "former_class": ExportColumn(
-        _("Class when choosing"), lambda line: line.roster.class_names.get(line.member.student_id)
-    ),
-    "score": ExportColumn(_("Priority score"), lambda line: line.roster.score(line.member)),
-    "wish": ExportColumn(_("Wish number"), lambda line: line.wish_number),
+COLUMNS: dict[str, Column[ClassListRow]] = {
+    "number": Column(_("No."), "number"),
+    "class": Column(_("Class"), "section"),
+    "code": Column(_("Student code"), "member.code"),
+    "full_name": Column(_("Full name"), "member.full_name"),
+    "birth_date": Column(_("Date of birth"), lambda row: _birth_date(row.member)),
+    "gender": Column(_("Gender"), lambda row: row.member.gender and Student.Gender(row.member.gender).label),
+    "option": Column(_("Option"), "section.option"),
+    "subjects": Column(_("Electives"), lambda row: listed(row.roster.names, row.section.option.subjects)),
+    "clusters": Column(_("Topic clusters"), lambda row: listed(row.roster.names, row.section.option.clusters)),
+    "family_name": Column(_("Family and middle names"), lambda row: row.member.full_name.rpartition(" ")[0]),
+    "given_name": Column(_("Given name"), lambda row: row.member.full_name.rpartition(" ")[2]),
+    "candidate_number": Column(_("Candidate number"), lambda row: row.roster.admitted(row.member).candidate_number),
+    "former_school": Column(_("Former school"), lambda row: row.roster.admitted(row.member).former_school),
+    "former_class": Column(_("Class when choosing"), lambda row: row.roster.class_names.get(row.member.student_id)),
+    "score": Column(_("Priority score"), lambda row: row.roster.score(row.member)),
+    "wish": Column(_("Wish number"), lambda row: row.member.rank_of(row.section.option_id)),
 }
 USUAL_COLUMNS = list(COLUMNS)[:8]
 
 
-def write_export(roster: Roster, export: str) -> list[Table]:
-    if export == Export.WISHES:
-        return [_wish_table(roster)]
-    return _class_tables(roster, export == Export.CLASSES_ON_ONE_SHEET)
-
-
-def _class_tables(roster: Roster, in_one_sheet: bool) -> list[Table]:
-    columns = roster.round.export_columns
-    lists = class_lists(roster)
-    roster, _everyone = with_classmates(roster)
-    sheets = [(roster.round.name, lists)] if in_one_sheet else [(str(each.section), [each]) for each in lists]
-    tables = []
-    for title, classes in sheets:
+def class_tables(roster: Roster, in_one_sheet: bool) -> Iterator[Table]:
+    """With the columns and headings that were last asked for."""
+    columns = [replace(COLUMNS[key], heading=heading) for key, heading in roster.round.export_columns]
+    lists, (roster, _everyone) = class_lists(roster), with_classmates(roster)
+    each_alone = [] if in_one_sheet else [(str(each.section), [each]) for each in lists]
+    for title, classes in each_alone or [(roster.round.name, lists)]:
         seated = [(each.section, member) for each in classes for member in each.members]
-        lines = [ClassListRow(roster, *pair, number) for number, pair in enumerate(seated, start=1)]
-        rows = [[COLUMNS[key].value(line) for key, _heading in columns] for line in lines]
-        tables.append(Table(title, [heading for _key, heading in columns], rows))
-    return tables or [Table(roster.round.name, [heading for _key, heading in columns], [])]
+        rows = [ClassListRow(roster, *pair, number) for number, pair in enumerate(seated, start=1)]
+        yield Listing(title, columns, rows).as_table(QueryDict())
 
 
-def _wish_table(roster: Roster) -> Table:
+def wish_table(roster: Roster) -> Table:
     """Until the round is published, it can be filled in and imported again."""
     round, count = roster.round, roster.round.most_wishes
     wished_at = dict(roster.entries.values_list("pk", "wished_at"))
@@ -104,8 +70,7 @@ def _wish_table(roster: Roster) -> Table:
     def closing_cells(member: Member) -> list[str]:
         if not round.is_published:
             return [str(CheckCode.of(member.pk, wished_at.get(member.pk), member.wishes))]
-        places = roster.option_by_id.get(member.seat_id or 0), roster.sections.get(member.section_id or 0)
-        return [str(place or "") for place in places]
+        return [str(roster.seat(member) or ""), str(roster.section(member) or "")]
 
     where = gettext("Candidate number") if round.is_for_admitted else gettext("Class")
     header = [gettext("Student code"), gettext("Full name"), gettext("Date of birth"), where]

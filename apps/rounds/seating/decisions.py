@@ -8,9 +8,9 @@ from apps.rounds.models import Entry, Option, Round
 from apps.rounds.publishing.classes import give_classes
 from apps.rounds.roster import Roster, Status
 from apps.rounds.seating.runs import give_seats
-from apps.rounds.seating.solvers.suggestions import suggest_seats
-from apps.rounds.stages import UNPUBLISHED, State, changing, log_decision
-from apps.schools.audit import Occurrence, Topic, log_each
+from apps.rounds.seating.solvers.priority import suggest_seats
+from apps.rounds.stages import UNPUBLISHED, State, changing, log_round
+from apps.schools.audit import Topic, log_each
 from apps.schools.models import User
 
 
@@ -32,8 +32,7 @@ def set_score(entry: Entry, score: float | None, actor: User) -> None:
     """For a student whose marks give none."""
     with changing(entry.round, *UNPUBLISHED):
         if Entry.objects.filter(pk=entry.pk).exclude(given_score=score).update(given_score=score):
-            message = log_events.SCORE_SET(round=entry.round.name, score="–" if score is None else score)
-            log_decision(entry.round, actor, message, entry.student_id)
+            log_round(entry.round, actor, log_events.SCORE_SET, entry.student_id, score="–" if score is None else score)
 
 
 def decide(
@@ -57,7 +56,7 @@ def decide(
             entry.is_excused = is_excused
             entry.save()
             event = log_events.EXCUSED_FROM_RULES if is_excused else log_events.SUBJECT_TO_RULES
-            log_decision(round, actor, event(round=round.name), entry.student_id)
+            log_round(round, actor, event, entry.student_id)
         if is_withdrawn:
             option = None
         stays = option is not None and option.pk == entry.seat_id
@@ -74,7 +73,7 @@ def decide(
         entry.save()
         give_classes(round)
         if _decided(entry) != before:
-            log_decision(round, actor, _describe(entry, round), entry.student_id)
+            _log_seat(entry, actor)
 
 
 def suggestions_for(roster: Roster) -> dict[int, Option | None]:
@@ -113,14 +112,11 @@ def _decided(entry: Entry) -> tuple[int | None, bool, bool, bool]:
     return entry.seat_id, entry.is_pinned, entry.is_withdrawn, entry.may_overfill
 
 
-def _describe(entry: Entry, round: Round) -> Occurrence:
-    if entry.is_withdrawn:
-        return log_events.NO_SEAT_DECIDED(round=round.name)
+def _log_seat(entry: Entry, actor: User) -> None:
     if entry.seat is None:
-        return log_events.SEAT_LEFT_UNDECIDED(round=round.name)
-    names = {"option": entry.seat.name, "round": round.name}
-    if entry.may_overfill:
-        return log_events.SEATED_ABOVE_SIZE(**names)
-    if entry.is_pinned:
-        return log_events.PINNED(**names)
-    return log_events.SEATED(**names)
+        event = log_events.NO_SEAT_DECIDED if entry.is_withdrawn else log_events.SEAT_LEFT_UNDECIDED
+        log_round(entry.round, actor, event, entry.student_id)
+    else:
+        within = log_events.PINNED if entry.is_pinned else log_events.SEATED
+        event = log_events.SEATED_ABOVE_SIZE if entry.may_overfill else within
+        log_round(entry.round, actor, event, entry.student_id, option=entry.seat.name)

@@ -16,8 +16,8 @@ from apps.rounds.models import Allocation, Entry, Outcome, Placement, RefusedWis
 from apps.rounds.roster import Roster, for_solver
 from apps.rounds.seating.solvers.cut_offs import Refusal, Verdicts
 from apps.rounds.seating.solvers.priority import seat_by_priority
-from apps.rounds.seating.solvers.problem import Candidate, ClassLimits, Problem, Seating
-from apps.rounds.stages import State, changing, log_decision, take_back_seats
+from apps.rounds.seating.solvers.problem import Applicant, ClassLimits, Seating, SeatProblem
+from apps.rounds.stages import State, changing, log_round, take_back_seats
 from apps.schools.models import User
 
 RUNS_KEPT = 12
@@ -34,7 +34,7 @@ class RunSettings:
     note: Message | None = None
 
 
-class Inputs:
+class RunInputs:
     """All that a method is given, as the round stands now."""
 
     def __init__(self, round: Round, roster: Roster | None = None) -> None:
@@ -43,7 +43,7 @@ class Inputs:
         self.members = self.roster.by_priority(self.roster.members)
         self.candidates = [self.roster.candidate(member) for member in self.members]
 
-    def problem(self, classes: Mapping[int, int]) -> Problem:
+    def problem(self, classes: Mapping[int, int]) -> SeatProblem:
         offers = [
             for_solver(option)._replace(
                 classes=classes.get(option.pk, option.classes),
@@ -53,11 +53,11 @@ class Inputs:
         ]
         # To a method, the seats that an earlier intake holds are pinned ones.
         held = [
-            Candidate([], pin=position)
+            Applicant([], pin=position)
             for position, option in enumerate(self.roster.options)
             for _ in range(min(self.roster.held[option.pk], offers[position].seats))
         ]
-        return Problem(offers, self.candidates + held)
+        return SeatProblem(offers, self.candidates + held)
 
     @property
     def fingerprint(self) -> str:
@@ -67,7 +67,7 @@ class Inputs:
         return hashlib.sha256(json.dumps(given).encode()).hexdigest()
 
 
-def solve(inputs: Inputs, plan: RunSettings) -> Verdicts:
+def solve(inputs: RunInputs, plan: RunSettings) -> Verdicts:
     problem = inputs.problem(plan.classes)
     if not inputs.candidates:
         raise BadInput("This round has no students to seat.")
@@ -80,7 +80,7 @@ def solve(inputs: Inputs, plan: RunSettings) -> Verdicts:
     return Verdicts(problem, seat_best(problem, limits))
 
 
-def store_run(inputs: Inputs, plan: RunSettings, verdicts: Verdicts, actor: User) -> Allocation:
+def store_run(inputs: RunInputs, plan: RunSettings, verdicts: Verdicts, actor: User) -> Allocation:
     """Returns the earlier run instead, if it was the very same."""
     round, options, seating = inputs.round, inputs.roster.options, verdicts.seating
     settings = {
@@ -110,7 +110,7 @@ def store_run(inputs: Inputs, plan: RunSettings, verdicts: Verdicts, actor: User
         )
         _store_placements(run, inputs, verdicts)
         round.allocations.filter(number__lte=number - RUNS_KEPT, is_chosen=False).delete()
-        log_decision(round, actor, log_events.RUN_MADE(number=number, round=round.name))
+        log_round(round, actor, log_events.RUN_MADE, number=number)
     return run
 
 
@@ -121,7 +121,7 @@ def choose_run(run: Allocation, actor: User) -> None:
         stored = round.allocations.filter(pk=run.pk)
         if stored.filter(is_chosen=True).exists():
             return
-        if not stored.filter(fingerprint=Inputs(round).fingerprint).exists():
+        if not stored.filter(fingerprint=RunInputs(round).fingerprint).exists():
             raise BadInput("Wishes, marks, pins or options have changed since this run. Run it again.")
         take_back_seats(round)
         round.entries.update(may_overfill=False)
@@ -131,7 +131,7 @@ def choose_run(run: Allocation, actor: User) -> None:
         stored.update(is_chosen=True)
         round.state = State.SEATS
         round.save()
-        log_decision(round, actor, log_events.RUN_CHOSEN(number=run.number, round=round.name))
+        log_round(round, actor, log_events.RUN_CHOSEN, number=run.number)
 
 
 def give_seats(pairs: Iterable[tuple[int, int]]) -> None:
@@ -143,7 +143,7 @@ def give_seats(pairs: Iterable[tuple[int, int]]) -> None:
         Entry.objects.filter(pk__in=entry_ids).update(seat=option_id)
 
 
-def _check_still_there(inputs: Inputs) -> None:
+def _check_still_there(inputs: RunInputs) -> None:
     entry_ids = set(inputs.round.entries.values_list("pk", flat=True))
     classes = dict(inputs.round.options.values_list("pk", "classes"))
     as_given = {option.pk: option.classes for option in inputs.roster.options}
@@ -156,7 +156,7 @@ def _find_twin(round: Round, settings: Mapping[str, object], seating: Seating) -
     return next((run for run in alike if [each.classes for each in run.outcomes.all()] == seating.classes), None)
 
 
-def _store_placements(run: Allocation, inputs: Inputs, verdicts: Verdicts) -> None:
+def _store_placements(run: Allocation, inputs: RunInputs, verdicts: Verdicts) -> None:
     options, rows = inputs.roster.options, []
 
     @cache

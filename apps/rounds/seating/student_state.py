@@ -23,13 +23,12 @@ class StudentState:
 
     @property
     def seat(self) -> Option | None:
-        return self.roster.option_by_id.get(self.member.seat_id or 0)
+        return self.roster.seat(self.member)
 
     @property
     def rank(self) -> int | None:
         """Of the seat among today's wishes."""
-        wishes, seat_id = self.member.wishes, self.member.seat_id
-        return wishes.index(seat_id) + 1 if seat_id in wishes else None
+        return self.member.rank_of(self.member.seat_id)
 
     @cached_property
     def class_name(self) -> str:

@@ -3,7 +3,7 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 
-from apps.rounds.forms.students import LateAdmissionForm, VerdictForm
+from apps.rounds.forms.students import LateAdmissionFilter, LateAdmissionForm, VerdictForm
 from apps.rounds.models import Change
 from apps.rounds.publishing import late_changes
 from apps.rounds.roster import Roster
@@ -15,8 +15,7 @@ from apps.schools.access import PRINCIPAL, StaffRequest, allow
 @allow(PRINCIPAL)
 def late_admission(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
-    form = LateAdmissionForm(round, request.POST or None)
-    form.initial["known"] = request.GET.get("known")
+    form = LateAdmissionForm(round, request.POST or None, LateAdmissionFilter(request.GET).value("known"))
     if form.is_valid():
         with reporting(request):
             option, text = form.cleaned_data["option"], form.cleaned_data["request"]

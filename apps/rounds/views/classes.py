@@ -1,29 +1,27 @@
 """Splitting into classes, publishing, and the published lists."""
 
-from django.http import HttpResponse
+from functools import partial
+
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from apps.jobs.downloads import Workbook, send_workbook
 from apps.jobs.queueing import start_job
 from apps.rounds import jobs, log_events
 from apps.rounds.forms.seats import ClassNamesForm, ExportForm
 from apps.rounds.models import Change, Section
 from apps.rounds.publishing import classes
-from apps.rounds.publishing.workbooks import Export
+from apps.rounds.publishing.workbooks import class_tables
 from apps.rounds.roster import Roster
-from apps.rounds.views.common import (
-    count_genders,
-    get_entry,
-    get_round,
-    log_export,
-    render_step,
-    reporting,
-    send_export,
-)
+from apps.rounds.stages import log_round
+from apps.rounds.views.common import count_genders, get_entry, get_roster, get_round, render_step, reporting
 from apps.rounds.views.listings import list_changes, list_classes, list_strays
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.schools.audit import Topic
+from apps.schools.models import User
 
 
 @allow(PRINCIPAL)
@@ -90,7 +88,13 @@ def export(request: StaffRequest, round_id: int) -> HttpResponse:
     if round.is_published and form.is_valid():
         round.export_columns = form.columns
         round.save(update_fields=["export_columns"])
-        log_export(request, log_events.CLASS_LISTS_DOWNLOADED(round=round.name))
-        export = Export.CLASSES_ON_ONE_SHEET if form.cleaned_data["in_one_sheet"] else Export.CLASSES
-        return send_export(request, Roster(round), export)
+        log_round(round, request.user, log_events.CLASS_LISTS_DOWNLOADED, topic=Topic.EXPORT)
+        in_one_sheet = form.cleaned_data["in_one_sheet"]
+        return send_workbook(request, plan_workbook, request.path, round_id=round.pk, in_one_sheet=in_one_sheet)
     return render_step(request, round, "lists", "rounds/export.html", {"form": form})
+
+
+def plan_workbook(user: User, _query: QueryDict, round_id: int, in_one_sheet: bool) -> Workbook:
+    roster = get_roster(user, round_id)
+    name = f"{_('Class lists')} - {roster.round}"
+    return Workbook(name, roster.entries.count(), partial(class_tables, roster, in_one_sheet))

@@ -1,6 +1,5 @@
 """Deciding on the students whom a run left without a seat, and moving others."""
 
-import re
 from typing import Any
 
 from django.contrib import messages
@@ -11,8 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.core.messages import BadInput
-from apps.rounds.forms.filters import MemberFilter
-from apps.rounds.forms.students import MoveForm
+from apps.rounds.forms.students import MemberFilter, MoveForm, SuggestionsForm
 from apps.rounds.models import Placement, Round
 from apps.rounds.publishing.classes import find_broken_limits
 from apps.rounds.roster import Roster
@@ -39,10 +37,7 @@ def move(request: StaffRequest, entry_id: int) -> HttpResponse:
         except BadInput as refusal:
             option = form.cleaned_data["option"]
             is_full = option and option.classes and entry.round.count_holders()[option.pk] >= option.seats
-            outcome = {
-                "refusal": refusal,
-                "overfill": option if is_full and "may_overfill" not in request.POST else None,
-            }
+            outcome = {"refusal": refusal, "overfill": is_full and not form.cleaned_data["may_overfill"] and option}
     if not request.htmx:
         return redirect("rounds:decisions", entry.round_id)
     return _render(request, entry.round, moved=entry, **outcome)
@@ -51,11 +46,9 @@ def move(request: StaffRequest, entry_id: int) -> HttpResponse:
 @allow(PRINCIPAL)
 @require_POST
 def accept_all(request: StaffRequest, round_id: int) -> HttpResponse:
-    round = get_round(round_id)
-    pairs = re.findall(r"\b(\d{1,18}):(\d{1,18})\b", request.POST.get("shown", ""))
-    shown = {int(entry): int(option) for entry, option in pairs}
+    round, form = get_round(round_id), SuggestionsForm(request.POST)
     with reporting(request):
-        count = accept_suggestions(round, request.user, shown)
+        count = accept_suggestions(round, request.user, form.cleaned_data["shown"] if form.is_valid() else {})
         messages.success(request, _("Students given the suggested seat: %(count)s.") % {"count": count})
     return redirect("rounds:decisions", round.pk)
 
@@ -76,11 +69,7 @@ def _render(request: StaffRequest, round: Round, **outcome: Any) -> HttpResponse
         "filters": filters,
         "obstacles": [] if round.is_published else find_broken_limits(roster),
         "listing": list_seats(roster, listed, suggestions),
-        "seat_counts": [
-            (option, roster.taken[option.pk], roster.taken[option.pk] / (option.seats or 1))
-            for option in roster.options
-            if option.classes or roster.taken[option.pk]
-        ],
+        "seat_counts": [(each, roster.taken[each.pk]) for each in roster.options_in_use],
         "has_classes": any(member.section_id for member in roster.members),
         "waiting": len(waiting),
         "without_room": sum(option is None for option in suggestions.values()),

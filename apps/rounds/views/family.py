@@ -7,16 +7,15 @@ from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 
 from apps.electives.display.wording import Advice
-from apps.rounds.forms.family_reports import ReportForm
-from apps.rounds.forms.wishes import WishesForm
+from apps.rounds.forms.wishes import ReportForm, WishesForm
 from apps.rounds.guidance.family_reports import save_report
 from apps.rounds.guidance.guide import Guide
 from apps.rounds.guidance.ranking import show_ranking
 from apps.rounds.models import Entry
-from apps.rounds.seating.priority_rule import describe_rule
 from apps.rounds.seating.student_state import StudentState
 from apps.rounds.views.common import reporting
 from apps.rounds.wishes import family_links
+from apps.rounds.wording import describe_rule
 from apps.schools.access import public, school_scope
 from apps.students.models import Student
 

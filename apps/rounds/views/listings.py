@@ -13,6 +13,7 @@ from apps.rounds.models import Allocation, Change, Option, Placement, Round
 from apps.rounds.publishing.classes import ClassList, Stray, find_strays
 from apps.rounds.roster import Member, Roster
 from apps.rounds.seating.run_summaries import lost_to_lower_scores
+from apps.rounds.wording import words_of
 from apps.ui.components import number
 from apps.ui.listings import Column, Listing
 from apps.ui.pages import say
@@ -40,8 +41,7 @@ def list_wishes(roster: Roster, members: list[Member], *, only_types: bool) -> L
         return " ".join(map(say, guides[member.pk].disagreements(member))) if member.takes_part else ""
 
     def tell_seat(member: Member) -> str | None:
-        parts = (roster.sections.get(member.section_id or 0), roster.option_by_id.get(member.seat_id or 0))
-        return " · ".join(str(part) for part in parts if part) or None
+        return " · ".join(str(part) for part in (roster.section(member), roster.seat(member)) if part) or None
 
     columns: list[Column[Member]] = [
         Column(_("Student"), "full_name", link=url_of, is_row_heading=True, css="nowrap"),
@@ -89,8 +89,7 @@ def list_seats(roster: Roster, members: list[Member], suggestions: Mapping[int, 
     label = _("%(option)s (%(free)s free)")
     free = {
         option.pk: label % {"option": option.name, "free": max(option.seats - roster.taken[option.pk], 0)}
-        for option in roster.options
-        if option.classes or roster.taken[option.pk]
+        for option in roster.options_in_use
     }
     undecided = ("", _("Not decided"))
     scores: dict[int, float | None] = {}
@@ -122,7 +121,7 @@ def list_classes(round: Round, lists: Sequence[ClassList], names: ClassNamesForm
         Column(_("Class"), name_field, template=f"{CELLS}#class_name")
         if names
         else Column(_("Class"), "section", is_row_heading=True),
-        Column(round.words.option, "section.option"),
+        Column(words_of(round).option, "section.option"),
         Column(_("Class size"), css="number", template=f"{CELLS}#class_size"),
     ]
     if any(each.girls or each.boys for each in lists):

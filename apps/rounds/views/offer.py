@@ -12,8 +12,8 @@ from apps.rounds.models import AdmissionGroup, Option, StudyField
 from apps.rounds.offer import options
 from apps.rounds.offer.admission_groups import replace_groups
 from apps.rounds.roster import Roster
-from apps.rounds.seating.priority_rule import describe_rule
 from apps.rounds.views.common import get_round, render_step, reporting
+from apps.rounds.wording import describe_rule
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 
 
@@ -22,10 +22,7 @@ def offer_page(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = Roster(get_round(round_id))
     members = roster.members
     context = {
-        "rows": [
-            {"named": named, "demand": demand, "share": demand.expected / (named.option.seats or 1)}
-            for named, demand in zip(options.list_options(roster), options.count_demand(roster), strict=True)
-        ],
+        "rows": list(zip(options.list_options(roster), options.count_demand(roster), strict=True)),
         "students": len(members),
         "seats": sum(map(roster.seats_left, roster.options)),
         "classes": sum(option.classes for option in roster.options),
@@ -66,14 +63,6 @@ def delete_option(request: StaffRequest, option_id: int) -> HttpResponse:
     with reporting(request):
         options.delete_option(option, request.user)
     return redirect("rounds:offer", option.round_id)
-
-
-@allow(PRINCIPAL)
-@require_POST
-def add_usual_options(request: StaffRequest, round_id: int) -> HttpResponse:
-    with reporting(request, _("These are only a start. Change them to what the school can teach.")):
-        options.add_usual_combinations(get_round(round_id))
-    return redirect("rounds:offer", round_id)
 
 
 @allow(PRINCIPAL)

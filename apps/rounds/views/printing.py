@@ -6,14 +6,16 @@ from django.shortcuts import render
 from django.utils.translation import gettext as _
 
 from apps.rounds import log_events
-from apps.rounds.forms.filters import WishFormsFilter
+from apps.rounds.forms.students import WishFormsFilter
 from apps.rounds.offer.options import list_options
 from apps.rounds.publishing.classes import class_lists
 from apps.rounds.roster import Roster
-from apps.rounds.seating.priority_rule import describe_rule
-from apps.rounds.views.common import get_roster, get_round, log_export
+from apps.rounds.stages import log_round
+from apps.rounds.views.common import get_roster, get_round
 from apps.rounds.wishes.family_links import link_url
+from apps.rounds.wording import describe_rule, words_of
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
+from apps.schools.audit import Topic
 from apps.students.classes.groups import class_order
 from apps.ui.filters import FilterForm
 from apps.ui.pages import paginate
@@ -23,10 +25,11 @@ FORMS_AT_ONCE = 200
 
 @allow(*STAFF)
 def notice(request: StaffRequest, round_id: int) -> HttpResponse:
-    roster = get_roster(request, round_id)
+    roster = get_roster(request.user, round_id)
     options = [each for each in list_options(roster) if each.option.classes]
     context = {
         "round": roster.round,
+        "words": words_of(roster.round),
         "options": [(each, roster.seats_left(each.option)) for each in options],
         "groups": options[0].admissions.groups if options else [],
         "rule": describe_rule(roster),
@@ -37,7 +40,7 @@ def notice(request: StaffRequest, round_id: int) -> HttpResponse:
 
 @allow(*STAFF)
 def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
-    roster = get_roster(request, round_id)
+    roster = get_roster(request.user, round_id)
     round, filters = roster.round, WishFormsFilter(request.GET)
     members = filters.narrow(roster, roster.members)
     if filters.choose("show", _("Show"), {None: _("All students"), "missing": _("Have not answered")}):
@@ -53,14 +56,14 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
             "class_name": roster.class_names.get(member.student_id),
             "candidate_number": roster.admitted(member).candidate_number,
             "url": link_url(request, member.token) if member.is_link_on and round.has_live_links else None,
-            "options": [(each, ranks.get(each.option.pk, "")) for each in options],
+            "options": [(each, member.rank_of(each.option.pk) or "") for each in options],
         }
         for member in page
-        for ranks in [{wish: rank for rank, wish in enumerate(member.wishes, start=1)}]
     ]
-    log_export(request, log_events.WISH_FORMS_OPENED(count=len(forms), round=round.name))
+    log_round(round, request.user, log_events.WISH_FORMS_OPENED, topic=Topic.EXPORT, count=len(forms))
     context = {
         "round": round,
+        "words": words_of(round),
         "page": page,
         "forms": forms,
         "is_private_site": not settings.PUBLIC_URL,
@@ -78,5 +81,5 @@ def print_lists(request: StaffRequest, round_id: int) -> HttpResponse:
     section_id = FilterForm(request.GET).choose("class", "", dict.fromkeys([None, *roster.sections]))
     asked = (each for each in class_lists(roster) if section_id in (None, each.section.pk))
     lists = [(each, options[each.section.option_id]) for each in asked]
-    log_export(request, log_events.CLASS_LISTS_OPENED(round=roster.round.name))
+    log_round(roster.round, request.user, log_events.CLASS_LISTS_OPENED, topic=Topic.EXPORT)
     return render(request, "rounds/print_lists.html", {"round": roster.round, "lists": lists})

@@ -1,18 +1,22 @@
 """The list of rounds, and moving a round from stage to stage."""
 
+from collections.abc import Callable
+
 from django.contrib import messages
 from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
-from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
+from django_stubs_ext import StrOrPromise
 
 from apps.rounds import stages
 from apps.rounds.forms.offer import OpeningForm, RoundForm, TypistsForm
 from apps.rounds.models import Round, Wish
-from apps.rounds.steps import present_step
-from apps.rounds.views.common import get_roster, get_round, reached_entries, render_step, reporting
+from apps.rounds.offer.options import add_usual_combinations
+from apps.rounds.views.common import get_roster, get_round, present_step, reached_entries, render_step, reporting
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
+from apps.schools.models import User
 
 
 @allow(*STAFF)
@@ -25,7 +29,7 @@ def round_list(request: StaffRequest) -> HttpResponse:
             answered=Count("pk", filter=Q(pk__in=Wish.objects.filter(option__round=round, rank=1).values("entry"))),
         )
         if counts["students"] or request.user.is_principal:
-            rounds.append({"round": round, "share": counts["answered"] / (counts["students"] or 1), **counts})
+            rounds.append({"round": round, **counts})
     return render(request, "rounds/list.html", {"rounds": rounds})
 
 
@@ -40,7 +44,7 @@ def new_round(request: StaffRequest) -> HttpResponse:
 
 @allow(*STAFF)
 def round_home(request: StaffRequest, round_id: int) -> HttpResponse:
-    round = get_roster(request, round_id, for_typing=True).round
+    round = get_roster(request.user, round_id, for_typing=True).round
     return redirect(f"rounds:{present_step(round) if request.user.is_principal else 'wishes'}", round.pk)
 
 
@@ -71,37 +75,25 @@ def typists(request: StaffRequest, round_id: int) -> HttpResponse:
     return render_step(request, round, "wishes", "rounds/typists.html", {"form": form})
 
 
-@allow(PRINCIPAL)
-@require_POST
-def close_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
-    round = get_round(round_id)
-    with reporting(request, _("Wishes are closed to families. Staff can still type in a late form.")):
-        stages.close_wishes(round, request.user)
-    return redirect(round)
+def _button(act: Callable[[Round, User], None], success: StrOrPromise = "") -> Callable[..., HttpResponse]:
+    """A view that does one thing to a round, and leads to the step at which that leaves it."""
+
+    @allow(PRINCIPAL)
+    @require_POST
+    def press(request: StaffRequest, round_id: int) -> HttpResponse:
+        round = get_round(round_id)
+        with reporting(request, success):
+            act(round, request.user)
+        return redirect(round if round.pk else "rounds:list")
+
+    return press
 
 
-@allow(PRINCIPAL)
-@require_POST
-def return_to_offer(request: StaffRequest, round_id: int) -> HttpResponse:
-    round = get_round(round_id)
-    with reporting(request):
-        stages.return_to_offer(round, request.user)
-    return redirect(round)
-
-
-@allow(PRINCIPAL)
-@require_POST
-def update_students(request: StaffRequest, round_id: int) -> HttpResponse:
-    round = get_round(round_id)
-    with reporting(request, _("The list of students is up to date.")):
-        stages.update_entries(round)
-    return redirect(round)
-
-
-@allow(PRINCIPAL)
-@require_POST
-def delete_round(request: StaffRequest, round_id: int) -> HttpResponse:
-    round = get_round(round_id)
-    with reporting(request, _("The round has been deleted.")):
-        stages.delete_round(round, request.user)
-    return redirect("rounds:list")
+add_usual_options = _button(
+    lambda round, _actor: add_usual_combinations(round),
+    _("These are only a start. Change them to what the school can teach."),
+)
+update_students = _button(lambda round, _actor: stages.update_entries(round), _("The list of students is up to date."))
+close_wishes = _button(stages.close_wishes, _("Wishes are closed to families. Staff can still type in a late form."))
+return_to_offer = _button(stages.return_to_offer)
+delete_round = _button(stages.delete_round, _("The round has been deleted."))

@@ -12,7 +12,7 @@ from apps.rounds.forms.seats import RunForm
 from apps.rounds.models import Allocation, Outcome
 from apps.rounds.roster import Roster
 from apps.rounds.seating.run_summaries import summarise, too_small
-from apps.rounds.seating.runs import Inputs
+from apps.rounds.seating.runs import RunInputs
 from apps.rounds.views.common import get_round, render_step
 from apps.rounds.views.listings import list_missing_marks, list_passed_over
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
@@ -37,7 +37,7 @@ def seats_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "by_wish": zip(_share_labels(), zip(*(summary.shares for summary in summaries), strict=True), strict=False),
         "has_chosen": any(summary.run.is_chosen for summary in summaries),
         "by_option": [(option, [each.outcomes.get(option.pk) for each in summaries]) for option in roster.options],
-        "fingerprint": Inputs(round, roster).fingerprint if summaries and not round.is_published else None,
+        "fingerprint": RunInputs(round, roster).fingerprint if summaries and not round.is_published else None,
         "students": len(roster.members),
         "seats": sum(map(roster.seats_left, roster.options)),
         "pinned": sum(member.is_pinned for member in roster.members),
@@ -55,7 +55,6 @@ def allocation_page(request: StaffRequest, allocation_id: int) -> HttpResponse:
         "run": run,
         "summary": summary,
         "shares": list(zip(_share_labels(), summary.shares, strict=True)),
-        "outcomes": [(outcome, outcome.filled / (outcome.seats or 1)) for outcome in summary.outcomes.values()],
         "too_small": too_small(summary),
         "passed_over": list_passed_over(run),
         "unanswered": run.placements.filter(option=None, refusals=[]).count(),

@@ -2,27 +2,33 @@
 
 from functools import cache
 
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
+from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.imports.flow import receive_files
+from apps.jobs.downloads import Workbook, send_workbook
 from apps.rounds import log_events
-from apps.rounds.forms.filters import MemberFilter
 from apps.rounds.forms.offer import OpeningForm
+from apps.rounds.forms.students import MemberFilter
 from apps.rounds.guidance.guide import Guide
-from apps.rounds.publishing.workbooks import Export
+from apps.rounds.publishing.workbooks import wish_table
 from apps.rounds.roster import Member
-from apps.rounds.views.common import get_roster, get_round, log_export, render_step, send_export, typed_rounds
+from apps.rounds.stages import log_round
+from apps.rounds.views.common import get_roster, get_round, render_step, typed_rounds
 from apps.rounds.views.listings import list_wishes
 from apps.rounds.wishes.file_import import Wishes
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
+from apps.schools.audit import Topic
+from apps.schools.models import User
+from apps.ui.downloads import Table
 
 
 @allow(*STAFF)
 def wishes_page(request: StaffRequest, round_id: int) -> HttpResponse:
-    roster = get_roster(request, round_id, for_typing=True)
+    roster = get_roster(request.user, round_id, for_typing=True)
     round, members = roster.round, roster.members
-    only_types = not request.user.is_principal and typed_rounds(request).filter(pk=round.pk).exists()
+    only_types = not request.user.is_principal and typed_rounds(request.user).filter(pk=round.pk).exists()
     missing = [member for member in members if not member.wishes]
 
     @cache  # It takes everyone's advice, which a search within the page does not need.
@@ -49,9 +55,17 @@ def wishes_page(request: StaffRequest, round_id: int) -> HttpResponse:
 
 @allow(*STAFF)
 def download_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
-    roster = get_roster(request, round_id)
-    log_export(request, log_events.WISHES_DOWNLOADED(round=roster.round.name))
-    return send_export(request, roster, Export.WISHES)
+    return send_workbook(request, plan_workbook, reverse("rounds:wishes", args=[round_id]), round_id=round_id)
+
+
+def plan_workbook(user: User, _query: QueryDict, round_id: int) -> Workbook:
+    roster = get_roster(user, round_id)
+
+    def write() -> list[Table]:
+        log_round(roster.round, user, log_events.WISHES_DOWNLOADED, topic=Topic.EXPORT)
+        return [wish_table(roster)]
+
+    return Workbook(f"{_('Wishes')} - {roster.round}", roster.entries.count(), write)
 
 
 @allow(PRINCIPAL)

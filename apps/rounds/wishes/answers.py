@@ -1,8 +1,9 @@
-"""Storing wishes, from whichever source."""
+"""Storing wishes, from whichever source, so that the latest answer stands."""
 
+import re
 from collections.abc import Sequence
 from datetime import datetime
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 from django.utils import timezone
 
@@ -11,8 +12,10 @@ from apps.db.bulk import insert_rows
 from apps.rounds import log_events
 from apps.rounds.models import Entry, Round, Wish
 from apps.rounds.stages import State, changing
-from apps.schools.audit import Occurrence, Topic, log_each
+from apps.schools.audit import Topic, log_each
 from apps.schools.models import User
+
+_CHECK_CODE = re.compile(r"nv(\d{1,18})x([0-9a-f]{1,16})((?:x\d{1,18}){0,10})")
 
 
 class Answer(NamedTuple):
@@ -20,6 +23,26 @@ class Answer(NamedTuple):
     option_ids: Sequence[int]
     at: datetime | None = None  # None for now
     seen: Sequence[int] | None = None  # the stored wishes that its author was shown
+
+
+class CheckCode(NamedTuple):
+    """In each row of the list to fill in, it says what the row held when it was downloaded."""
+
+    entry_id: int
+    version: int  # changes with every answer
+    wishes: list[int]
+
+    @classmethod
+    def of(cls, entry_id: int, wished_at: datetime | None, wishes: Sequence[int]) -> Self:
+        return cls(entry_id, round(1000 * wished_at.timestamp()) if wished_at else 0, list(wishes))
+
+    @classmethod
+    def read(cls, text: str) -> Self | None:
+        found = _CHECK_CODE.fullmatch(text)
+        return cls(int(found[1]), int(found[2], 16), list(map(int, found[3].split("x")[1:]))) if found else None
+
+    def __str__(self) -> str:
+        return "x".join([f"nv{self.entry_id}", f"{self.version:x}", *map(str, self.wishes)])
 
 
 class UnseenWishes(BadInput):
@@ -73,8 +96,9 @@ def save_wishes(round: Round, answers: Sequence[Answer], source: Entry.Source, a
         fields = ["wished_at", "wishes_changed_at", "source"]
         Entry.objects.bulk_create(answered, update_conflicts=True, unique_fields=["id"], update_fields=fields)
         topic = Topic.IMPORT if source == Entry.Source.FILE else Topic.EDIT
+        event = log_events.WISHES_GIVEN_BY_FAMILY if source == Entry.Source.FAMILY else log_events.WISHES_RECORDED
         lines = [
-            (entry.student_id, _describe(round, source, " › ".join(names[pk] for pk in option_ids) or "–"))
+            (entry.student_id, event(round=round.name, wishes=" › ".join(names[pk] for pk in option_ids) or "–"))
             for entry, option_ids in changed.items()
         ]
         log_each(round.school, actor, topic, lines)
@@ -83,9 +107,3 @@ def save_wishes(round: Round, answers: Sequence[Answer], source: Entry.Source, a
 
 def is_outdated(answered_at: datetime | None, stored_at: datetime | None) -> bool:
     return answered_at is not None and stored_at is not None and answered_at < stored_at
-
-
-def _describe(round: Round, source: Entry.Source, wishes: str) -> Occurrence:
-    if source == Entry.Source.FAMILY:
-        return log_events.WISHES_GIVEN_BY_FAMILY(round=round.name, wishes=wishes)
-    return log_events.WISHES_RECORDED(round=round.name, wishes=wishes)

@@ -11,7 +11,7 @@ from django.utils import timezone
 from apps.db.prepared import prepared
 from apps.rounds import log_events
 from apps.rounds.models import Entry, LinkUse, new_token
-from apps.rounds.stages import log_decision
+from apps.rounds.stages import log_round
 from apps.schools.models import User
 from apps.ui.pages import full_url
 
@@ -52,12 +52,10 @@ def forget_old_uses() -> None:
 
 def revoke_link(entry: Entry, actor: User) -> None:
     if Entry.objects.filter(pk=entry.pk, is_link_on=True).update(is_link_on=False):
-        message = log_events.LINK_SWITCHED_OFF(round=entry.round.name)
-        log_decision(entry.round, actor, message, entry.student_id)
+        log_round(entry.round, actor, log_events.LINK_SWITCHED_OFF, entry.student_id)
 
 
 def renew_link(entry: Entry, actor: User) -> None:
     """A link that was switched off never works again: the family gets a new one."""
     if Entry.objects.filter(pk=entry.pk, is_link_on=False).update(is_link_on=True, token=new_token()):
-        message = log_events.LINK_RENEWED(round=entry.round.name)
-        log_decision(entry.round, actor, message, entry.student_id)
+        log_round(entry.round, actor, log_events.LINK_RENEWED, entry.student_id)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 from apps.core.messages import BadInput, Message
 from apps.core.vietnamese import words
 from apps.imports.gradebook.cells import read_dates
-from apps.rounds.wishes.check_codes import CheckCode
+from apps.rounds.wishes.answers import CheckCode
 from apps.rounds.wishes.option_names import LONGEST_TEXT, OptionFinder, is_nothing
 from apps.sheets import Role, Sheet, cell_name, find_table
 from apps.sheets.finding import SAMPLED_ROWS, FoundTable, TableRow

@@ -11,8 +11,7 @@ from django.utils import timezone, translation
 
 from apps.core.messages import BadInput, Message
 from apps.rounds.roster import Member, Roster
-from apps.rounds.wishes.answers import is_outdated
-from apps.rounds.wishes.check_codes import CheckCode
+from apps.rounds.wishes.answers import CheckCode, is_outdated
 from apps.rounds.wishes.file_layout import WishFile, WishRow, read_wish_file
 from apps.rounds.wishes.file_times import Times, read_times
 from apps.rounds.wishes.option_names import OptionFinder

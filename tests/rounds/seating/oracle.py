@@ -4,7 +4,7 @@ from collections import Counter
 from itertools import product
 
 from apps.rounds.seating.solvers.priority import priority_key
-from apps.rounds.seating.solvers.problem import Candidate, ClassLimits, Offer, Problem
+from apps.rounds.seating.solvers.problem import Applicant, ClassLimits, OptionLimits, SeatProblem
 
 
 def random_problem(random):
@@ -13,14 +13,16 @@ def random_problem(random):
     for number in range(count):
         size = random.randint(1, 3)
         offers.append(
-            Offer(f"TH{number}", random.choice([0, 1, 1, 1, 2]), size, random.randint(1, size), random.sample("abc", 2))
+            OptionLimits(
+                f"TH{number}", random.choice([0, 1, 1, 1, 2]), size, random.randint(1, size), random.sample("abc", 2)
+            )
         )
     candidates = []
     for _ in range(random.randint(1, 6)):
         barred = [option for option in range(count) if random.random() < 0.15]
         allowed = [option for option in range(count) if option not in barred]
         candidates.append(
-            Candidate(
+            Applicant(
                 wishes=random.sample(range(count), random.randint(0, min(count, 3))),
                 score=random.choice([None, 5, 6, 7, 8]),
                 barred=barred,
@@ -28,7 +30,7 @@ def random_problem(random):
                 fit=[random.choice([0, 40, 41, 100]) for _ in range(count)] if random.random() < 0.8 else [],
             )
         )
-    return Problem(offers, sorted(candidates, key=lambda each: priority_key([each.score])))
+    return SeatProblem(offers, sorted(candidates, key=lambda each: priority_key([each.score])))
 
 
 def random_limits(random):

@@ -8,7 +8,7 @@ from apps.rounds.seating.solvers import classes_to_open
 from apps.rounds.seating.solvers.best import seat_best
 from apps.rounds.seating.solvers.cut_offs import Refusal, Verdicts
 from apps.rounds.seating.solvers.priority import seat_by_priority
-from apps.rounds.seating.solvers.problem import Candidate, ClassLimits, Offer, Problem
+from apps.rounds.seating.solvers.problem import Applicant, ClassLimits, OptionLimits, SeatProblem
 from tests.rounds.seating.oracle import (
     best_worth,
     choices_of,
@@ -88,10 +88,10 @@ def test_best_chooses_classes_as_well_as_trying_every_number_of_them():
 
 def test_one_more_seat_outweighs_a_long_chain_of_worse_wishes_and_fits():
     count = 12
-    offers = [Offer(str(option), 1, 1) for option in range(count)] + [Offer("closed", 0, 1)] * 2
+    offers = [OptionLimits(str(option), 1, 1) for option in range(count)] + [OptionLimits("closed", 0, 1)] * 2
     fit = [[100 * (option == own) for option in range(count + 2)] for own in range(count)]
-    chain = [Candidate([own, count, count + 1, own + 1], fit=fit[own]) for own in range(count - 1)]
-    assert seat_best(Problem(offers, [*chain, Candidate([0])])).seats == [*range(1, count), 0]
+    chain = [Applicant([own, count, count + 1, own + 1], fit=fit[own]) for own in range(count - 1)]
+    assert seat_best(SeatProblem(offers, [*chain, Applicant([0])])).seats == [*range(1, count), 0]
 
 
 @pytest.mark.parametrize("method", [seat_by_priority, seat_best])
@@ -116,9 +116,9 @@ def test_passed_over_are_exactly_those_whose_higher_wish_went_to_a_lower_score(m
 
 
 def test_each_missed_wish_has_its_own_reason():
-    offers = [Offer(name, classes, 1) for name, classes in zip("ABCDEF", [0, 1, 1, 1, 1, 1], strict=True)]
-    last = Candidate(range(6), score=7, barred=[1])
-    problem = Problem(offers, [Candidate([3], 9), Candidate([4], 7), last, Candidate([], 1, pin=2)])
+    offers = [OptionLimits(name, classes, 1) for name, classes in zip("ABCDEF", [0, 1, 1, 1, 1, 1], strict=True)]
+    last = Applicant(range(6), score=7, barred=[1])
+    problem = SeatProblem(offers, [Applicant([3], 9), Applicant([4], 7), last, Applicant([], 1, pin=2)])
     verdicts = Verdicts(problem, seat_by_priority(problem))
     reasons = [Refusal.CLOSED, Refusal.ENTRY_RULE, Refusal.PINS, Refusal.SCORE, Refusal.TIE]
     assert verdicts.of(2) == (6, list(enumerate(reasons)), False)
@@ -128,31 +128,31 @@ def test_each_missed_wish_has_its_own_reason():
 @pytest.mark.parametrize(
     ("candidates", "limits", "words"),
     [
-        ([Candidate([], pin=0)] * 4, None, "A has 3 seats, but the students pinned to it number 4"),
-        ([Candidate([], pin=0, barred=[0])], None, "pinned to A does not meet its entry rule"),
-        ([Candidate([], pin=0)] * 4, ClassLimits(1, {}), "need 2 classes, but the total is 1"),
-        ([Candidate([], pin=0)] * 4, ClassLimits(5, {"Physics": 1}), "2 classes with Physics, but its cap is 1"),
-        ([Candidate([], pin=1)], ClassLimits(5, {}), "B must open .* only 1 .* least size is 2"),
-        ([Candidate([], pin=0), Candidate([], pin=1), Candidate([0, 1])], ClassLimits(5, {}), "pinned to A, B"),
-        ([Candidate([0]), Candidate([1])], ClassLimits(5, {}), "No class can open"),
+        ([Applicant([], pin=0)] * 4, None, "A has 3 seats, but the students pinned to it number 4"),
+        ([Applicant([], pin=0, barred=[0])], None, "pinned to A does not meet its entry rule"),
+        ([Applicant([], pin=0)] * 4, ClassLimits(1, {}), "need 2 classes, but the total is 1"),
+        ([Applicant([], pin=0)] * 4, ClassLimits(5, {"Physics": 1}), "2 classes with Physics, but its cap is 1"),
+        ([Applicant([], pin=1)], ClassLimits(5, {}), "B must open .* only 1 .* least size is 2"),
+        ([Applicant([], pin=0), Applicant([], pin=1), Applicant([0, 1])], ClassLimits(5, {}), "pinned to A, B"),
+        ([Applicant([0]), Applicant([1])], ClassLimits(5, {}), "No class can open"),
     ],
 )
 def test_impossible_limits_are_named(candidates, limits, words):
-    offers = [Offer("A", 1, 3, 2, ["Physics"]), Offer("B", 1, 3, 2, ["Music"])]
+    offers = [OptionLimits("A", 1, 3, 2, ["Physics"]), OptionLimits("B", 1, 3, 2, ["Music"])]
     with pytest.raises(BadInput, match=words):
-        seat_best(Problem(offers, candidates), limits)
+        seat_best(SeatProblem(offers, candidates), limits)
 
 
 def test_classes_are_opened_for_students_who_gave_no_wishes_too():
-    problem = Problem([Offer("A", 1, 4, 2)], [Candidate([0])] * 4 + [Candidate([])] * 2)
+    problem = SeatProblem([OptionLimits("A", 1, 4, 2)], [Applicant([0])] * 4 + [Applicant([])] * 2)
     assert seat_best(problem, ClassLimits(3, {})).classes == [2]
 
 
 def test_running_out_of_time_with_no_answer_says_so(monkeypatch):
     monkeypatch.setattr(classes_to_open, "SECONDS_ALLOWED", 0)
     random = Random(1)
-    problem = Problem(
-        [Offer(str(n), 1, 45, 35) for n in range(8)], [Candidate(random.sample(range(8), 3)) for _ in range(500)]
+    problem = SeatProblem(
+        [OptionLimits(str(n), 1, 45, 35) for n in range(8)], [Applicant(random.sample(range(8), 3)) for _ in range(500)]
     )
     with pytest.raises(BadInput, match="in time"):
         seat_best(problem, ClassLimits(11, {}))

@@ -4,8 +4,8 @@ from statistics import fmean
 import pytest
 
 from apps.rounds.seating.solvers.even_classes import classes_needed, split_evenly
-from apps.rounds.seating.solvers.problem import Candidate, Offer
-from apps.rounds.seating.solvers.suggestions import suggest_seats
+from apps.rounds.seating.solvers.priority import suggest_seats
+from apps.rounds.seating.solvers.problem import Applicant, OptionLimits
 
 
 def spread(values):
@@ -38,11 +38,11 @@ def test_students_with_no_marks_are_split_too():
 
 @pytest.mark.parametrize(("students", "classes"), [(135, 3), (90, 3), (89, 2), (50, 2), (10, 1), (136, 3)])
 def test_no_more_classes_are_formed_than_can_be_filled(students, classes):
-    assert classes_needed(Offer("A", 3, 45, 30), students) == classes
+    assert classes_needed(OptionLimits("A", 3, 45, 30), students) == classes
 
 
 def test_suggestions_follow_fit_within_rules_and_never_share_a_seat():
-    keen = Candidate([], fit=[90, 70, 10, 99])
+    keen = Applicant([], fit=[90, 70, 10, 99])
     waiting = [keen._replace(barred=[0]), keen, keen, keen]
     assert suggest_seats(waiting, [1, 1, 1, 0]) == [1, 0, 2, None]
-    assert suggest_seats([Candidate([]), keen._replace(wishes=[2])], [1, 5, 1, 0]) == [1, 2]
+    assert suggest_seats([Applicant([]), keen._replace(wishes=[2])], [1, 5, 1, 0]) == [1, 2]

@@ -5,10 +5,10 @@ import numpy as np
 
 from apps.rounds.seating.solvers.classes_to_open import choose_classes, spread_spare_classes
 from apps.rounds.seating.solvers.linear_program import Program
-from apps.rounds.seating.solvers.problem import FULL_FIT, ClassLimits, Problem, Seating, count_pins, free_seats
+from apps.rounds.seating.solvers.problem import FULL_FIT, ClassLimits, Seating, SeatProblem, count_pins, free_seats
 
 
-def seat_best(problem: Problem, limits: ClassLimits | None = None) -> Seating:
+def seat_best(problem: SeatProblem, limits: ClassLimits | None = None) -> Seating:
     """With `limits` it also chooses how many classes of each option to open, none of them under its least size."""
     if limits is None:
         classes = [offer.classes for offer in problem.offers]
@@ -22,7 +22,7 @@ def seat_best(problem: Problem, limits: ClassLimits | None = None) -> Seating:
     return Seating(seats, spread_spare_classes(problem, limits, seats), is_proven)
 
 
-def _assign(problem: Problem, least: list[int], most: list[int]) -> list[int | None]:
+def _assign(problem: SeatProblem, least: list[int], most: list[int]) -> list[int | None]:
     """With the classes fixed this is a network flow, so the simplex method ends on whole students."""
     seats = [candidate.pin for candidate in problem.candidates]
     program = Program(problem, with_fit=True)

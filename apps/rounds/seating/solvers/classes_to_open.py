@@ -9,7 +9,7 @@ import numpy as np
 
 from apps.core.messages import BadInput
 from apps.rounds.seating.solvers.linear_program import INFINITY, Program
-from apps.rounds.seating.solvers.problem import FULL_FIT, ClassLimits, Problem, count_pins
+from apps.rounds.seating.solvers.problem import FULL_FIT, ClassLimits, SeatProblem, count_pins
 
 SECONDS_ALLOWED = 60.0
 # With a dozen integers, plain branching ends sooner than HiGHS's heuristics, which solve large programs of their own.
@@ -24,7 +24,7 @@ PLAIN_BRANCHING: dict[str, str | float] = {
 }
 
 
-def choose_classes(problem: Problem, limits: ClassLimits) -> tuple[list[int], bool]:
+def choose_classes(problem: SeatProblem, limits: ClassLimits) -> tuple[list[int], bool]:
     """The numbers of classes that allow the best seating, and whether HiGHS proved it in time."""
     pins = count_pins(problem)
     fewest = _classes_for(problem, pins)
@@ -53,7 +53,7 @@ def choose_classes(problem: Problem, limits: ClassLimits) -> tuple[list[int], bo
     return (fine.classes(), True) if fine.solve(fine.rank * per_rank - fine.fit, deadline) else (classes, False)
 
 
-def spread_spare_classes(problem: Problem, limits: ClassLimits, seats: Sequence[int | None]) -> list[int]:
+def spread_spare_classes(problem: SeatProblem, limits: ClassLimits, seats: Sequence[int | None]) -> list[int]:
     """The fewest classes that hold these seats; and more, within the limits, while some students would have none."""
     held = Counter(seats)
     loads = [held[option] for option in range(len(problem.offers))]
@@ -78,7 +78,7 @@ class _OpeningProgram(Program):
     """Only the numbers of classes are integers: whatever they are, some best seating has whole students."""
 
     def __init__(
-        self, problem: Problem, limits: ClassLimits, pins: list[int], fewest: list[int], *, with_fit: bool
+        self, problem: SeatProblem, limits: ClassLimits, pins: list[int], fewest: list[int], *, with_fit: bool
     ) -> None:
         super().__init__(problem, with_fit=with_fit)
         for name, value in PLAIN_BRANCHING.items():
@@ -114,18 +114,18 @@ class _OpeningProgram(Program):
         return np.rint(self.values()[self.size :]).astype(int).tolist()
 
 
-def _classes_for(problem: Problem, loads: Sequence[int]) -> list[int]:
+def _classes_for(problem: SeatProblem, loads: Sequence[int]) -> list[int]:
     return [-(-load // offer.greatest_size) for offer, load in zip(problem.offers, loads, strict=True)]
 
 
-def _classes_by_subject(problem: Problem, classes: Sequence[int]) -> Counter[str]:
+def _classes_by_subject(problem: SeatProblem, classes: Sequence[int]) -> Counter[str]:
     taught: Counter[str] = Counter()
     for offer, opened in zip(problem.offers, classes, strict=True):
         taught.update(dict.fromkeys(offer.subjects, opened))
     return taught
 
 
-def _check_limits(problem: Problem, limits: ClassLimits, pins: list[int], fewest: list[int]) -> None:
+def _check_limits(problem: SeatProblem, limits: ClassLimits, pins: list[int], fewest: list[int]) -> None:
     if sum(fewest) > limits.total:
         raise BadInput(
             "The pinned students need {needed} classes, but the total is {total}.",

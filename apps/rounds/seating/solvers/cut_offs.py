@@ -4,7 +4,7 @@ from collections import Counter
 from enum import StrEnum
 from typing import NamedTuple
 
-from apps.rounds.seating.solvers.problem import Candidate, Problem, Seating
+from apps.rounds.seating.solvers.problem import Applicant, Seating, SeatProblem
 
 
 class Refusal(StrEnum):
@@ -17,14 +17,14 @@ class Refusal(StrEnum):
     LEAST_SIZE = "least_size"  # not full, but the student's own class needs them
 
 
-class Verdict(NamedTuple):
+class SeatVerdict(NamedTuple):
     rank: int | None  # of the wish that was granted, from 1
     refusals: list[tuple[int, Refusal]]  # for each higher wish
     is_passed_over: bool  # a higher wish went to an unpinned student with a lower score
 
 
 class Verdicts:
-    def __init__(self, problem: Problem, seating: Seating) -> None:
+    def __init__(self, problem: SeatProblem, seating: Seating) -> None:
         self.problem, self.seating = problem, seating
         self.filled = Counter(seating.seats)
         self._last_in = {
@@ -40,11 +40,11 @@ class Verdicts:
         """The score of the last unpinned student to get in. None if they have none, or if no one did."""
         return self.problem.candidates[self._last_in[option]].score if option in self._last_in else None
 
-    def of(self, student: int) -> Verdict:
+    def of(self, student: int) -> SeatVerdict:
         candidate, seat = self.problem.candidates[student], self.seating.seats[student]
         rank = candidate.wishes.index(seat) + 1 if seat in candidate.wishes else None
         if candidate.pin is not None:
-            return Verdict(rank, [], False)
+            return SeatVerdict(rank, [], False)
         higher = candidate.wishes[: rank - 1] if rank else candidate.wishes
         refusals = [(wish, self._refusal(student, candidate, wish)) for wish in higher]
         is_passed_over = any(
@@ -52,9 +52,9 @@ class Verdicts:
             for wish in higher
             if wish not in candidate.barred
         )
-        return Verdict(rank, refusals, is_passed_over)
+        return SeatVerdict(rank, refusals, is_passed_over)
 
-    def _refusal(self, student: int, candidate: Candidate, option: int) -> Refusal:
+    def _refusal(self, student: int, candidate: Applicant, option: int) -> Refusal:
         if not self.seats(option):
             return Refusal.CLOSED
         if option in candidate.barred:

@@ -5,12 +5,12 @@ from collections.abc import Mapping, Sequence
 from itertools import product
 from statistics import fmean
 
-from apps.rounds.seating.solvers.problem import Offer
+from apps.rounds.seating.solvers.problem import OptionLimits
 
 SWAPS_PER_CLASS = 5
 
 
-def classes_needed(offer: Offer, students: int) -> int:
+def classes_needed(offer: OptionLimits, students: int) -> int:
     """As many as were planned, but none that would leave a class under its least size while fewer would do."""
     fewest = -(-students // offer.greatest_size)
     return min(offer.classes, max(fewest, students // offer.least_size))

@@ -7,7 +7,7 @@ import highspy
 import numpy as np
 from numpy.typing import ArrayLike
 
-from apps.rounds.seating.solvers.problem import Problem
+from apps.rounds.seating.solvers.problem import SeatProblem
 
 INFINITY = highspy.kHighsInf
 
@@ -18,7 +18,7 @@ class Program:
     Students whom the objective cannot tell apart form one group and share their columns.
     """
 
-    def __init__(self, problem: Problem, *, with_fit: bool) -> None:
+    def __init__(self, problem: SeatProblem, *, with_fit: bool) -> None:
         alike: defaultdict[tuple[tuple[int, int, int], ...], list[int]] = defaultdict(list)
         for student, candidate in enumerate(problem.candidates):
             if candidate.pin is None:

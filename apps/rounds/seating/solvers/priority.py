@@ -1,9 +1,9 @@
 """In the order of priority, each student gets their highest wish that has a free seat."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 
-from apps.rounds.seating.solvers.problem import Problem, Seating, free_seats
+from apps.rounds.seating.solvers.problem import Applicant, Seating, SeatProblem, free_seats
 
 
 def priority_key(marks: Iterable[float | None]) -> tuple[float, ...]:
@@ -11,7 +11,7 @@ def priority_key(marks: Iterable[float | None]) -> tuple[float, ...]:
     return tuple(math.inf if mark is None else -mark for mark in marks)
 
 
-def seat_by_priority(problem: Problem) -> Seating:
+def seat_by_priority(problem: SeatProblem) -> Seating:
     classes = [offer.classes for offer in problem.offers]
     free = free_seats(problem, classes)
     seats = []
@@ -23,3 +23,22 @@ def seat_by_priority(problem: Problem) -> Seating:
                 free[seat] -= 1
         seats.append(seat)
     return Seating(seats, classes)
+
+
+def suggest_seats(candidates: Iterable[Applicant], free: Sequence[int]) -> list[int | None]:
+    """For each in turn: a wish that has room again, or else the best fit, or else the option with the most room.
+
+    No seat is proposed twice, so all the proposals can be accepted together.
+    """
+    left = list(free)
+    suggestions: list[int | None] = []
+    for candidate in candidates:
+        within_reach = [option for option, seats in enumerate(left) if seats > 0 and option not in candidate.barred]
+        appeals = [(candidate.fit[option] if candidate.fit else 0, left[option], -option) for option in within_reach]
+        choice = next((wish for wish in candidate.wishes if wish in within_reach), None)
+        if choice is None and within_reach:
+            choice = within_reach[appeals.index(max(appeals))]
+        if choice is not None:
+            left[choice] -= 1
+        suggestions.append(choice)
+    return suggestions

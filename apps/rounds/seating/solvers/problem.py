@@ -9,7 +9,7 @@ from apps.core.messages import BadInput
 FULL_FIT = 100
 
 
-class Offer(NamedTuple):
+class OptionLimits(NamedTuple):
     name: str
     classes: int
     greatest_size: int
@@ -21,7 +21,7 @@ class Offer(NamedTuple):
         return self.classes * self.greatest_size
 
 
-class Candidate(NamedTuple):
+class Applicant(NamedTuple):
     wishes: Sequence[int]
     score: float | None = None
     barred: Collection[int] = ()  # options whose entry rule the student does not meet
@@ -36,9 +36,9 @@ class ClassLimits(NamedTuple):
     per_subject: Mapping[str, int]
 
 
-class Problem(NamedTuple):
-    offers: Sequence[Offer]
-    candidates: Sequence[Candidate]  # in the order of priority
+class SeatProblem(NamedTuple):
+    offers: Sequence[OptionLimits]
+    candidates: Sequence[Applicant]  # in the order of priority
 
 
 class Seating(NamedTuple):
@@ -47,7 +47,7 @@ class Seating(NamedTuple):
     is_proven: bool = True
 
 
-def count_pins(problem: Problem) -> list[int]:
+def count_pins(problem: SeatProblem) -> list[int]:
     """How many students are pinned to each option."""
     pins = Counter(candidate.pin for candidate in problem.candidates)
     for candidate in problem.candidates:
@@ -59,7 +59,7 @@ def count_pins(problem: Problem) -> list[int]:
     return [pins[option] for option in range(len(problem.offers))]
 
 
-def free_seats(problem: Problem, classes: Sequence[int]) -> list[int]:
+def free_seats(problem: SeatProblem, classes: Sequence[int]) -> list[int]:
     """The seats of each option that no pinned student holds."""
     free = []
     for offer, opened, pins in zip(problem.offers, classes, count_pins(problem), strict=True):

@@ -1,9 +1,27 @@
-"""A round's rule of priority, in the reader's language."""
+"""What a round calls its options, and its rule of priority, in the reader's language."""
+
+from typing import NamedTuple
 
 from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
+from apps.electives.display.wording import listed
 from apps.rounds.models import Round
 from apps.rounds.roster import Roster
+
+
+class OptionWords(NamedTuple):
+    """Vietnamese has no one word for both a combination (tổ hợp) and a single elective (môn)."""
+
+    option: str
+    add_option: str
+    seating: str
+
+
+def words_of(round: Round) -> OptionWords:
+    if round.forms_classes:
+        return OptionWords(pgettext("a combination", "Option"), _("Add an option"), _("Seats"))
+    return OptionWords(_("Subject"), _("Add a subject"), pgettext("of single electives", "Seats"))
 
 
 def describe_rule(roster: Roster) -> list[str]:
@@ -15,16 +33,15 @@ def describe_rule(roster: Roster) -> list[str]:
     if round.score == Round.Score.ENTRANCE:
         lines = [_("The higher entrance score goes first.")]
     else:
-        subjects = ", ".join(names[subject] for subject in roster.score_subjects)
+        subjects = listed(names, roster.score_subjects)
         lines = [
             _("The higher average goes first: %(subjects)s, in %(period)s. Without all these marks there is no score.")
             % {"subjects": subjects or _("every subject in which most students have a mark"), **period}
         ]
     if round.tie_subjects:
-        subjects = ", ".join(names[subject] for subject in round.tie_subjects)
         lines.append(
             _("Between equal scores the higher mark goes first, subject by subject: %(subjects)s (%(period)s).")
-            % {"subjects": subjects, **period}
+            % {"subjects": listed(names, round.tie_subjects), **period}
         )
     return [
         *lines,
