@@ -3,17 +3,15 @@ from typing import Any
 from django.contrib.auth.backends import ModelBackend
 from django.http import HttpRequest
 
-from apps.schools.models import School, User
+from apps.db.prepared import prepared
+from apps.schools.models import User
+
+_read_user = prepared(lambda pk: User.objects.filter(pk=pk, is_active=True).select_related("school"))
 
 
 class StaffBackend(ModelBackend):
     def get_user(self, user_id: int) -> User | None:
-        """Every request asks this, and the ORM would take longer to build the query than the database to answer."""
-        for user in User.objects.raw("SELECT * FROM schools_user WHERE id = %s AND is_active", [user_id]):
-            if user.school_id:
-                [user.school] = School.objects.raw("SELECT * FROM schools_school WHERE id = %s", [user.school_id])
-            return user
-        return None
+        return next(iter(_read_user(user_id)), None)
 
 
 def attempted_username(request: HttpRequest, credentials: dict[str, Any] | None) -> str:

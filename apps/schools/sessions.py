@@ -1,18 +1,19 @@
-"""Django's sessions in the database, read by ready-made SQL: building that query cost more than running it."""
+"""Django's sessions in the database, read by a prepared query, since every request reads one."""
 
 from typing import Any
 
 from django.contrib.sessions.backends import db
-from django.db import connection
+from django.contrib.sessions.models import Session
 from django.utils import timezone
 
-READ_SESSION = "SELECT session_data FROM django_session WHERE session_key = %s AND expire_date > %s"
+from apps.db.prepared import prepared
+
+_read_session = prepared(lambda key: Session.objects.filter(pk=key).values_list("session_data", "expire_date"))
 
 
 class SessionStore(db.SessionStore):
     def load(self) -> dict[str, Any]:
-        with connection.cursor() as cursor:
-            cursor.execute(READ_SESSION, [self.session_key, connection.ops.adapt_datetimefield_value(timezone.now())])
-            if row := cursor.fetchone():
-                return self.decode(row[0])
+        for data, expiry in _read_session(self.session_key):
+            if expiry > timezone.now():
+                return self.decode(data)
         return super().load()  # Which finds none either, and so drops the key.

@@ -6,6 +6,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.periods import LONGEST_EXAM_NAME, Kind, Period, Term, year_label
 from apps.core.vietnamese import fold, name_order, tidy
+from apps.db.documents import DocumentField
 from apps.schools.models import SchoolRecord, User
 from apps.students.classes.names import is_whole_grade
 from apps.students.subjects.catalogue import SUBJECTS
@@ -205,8 +206,8 @@ class ReportCard(PeriodRecord):
     # Deleting a student must not bypass the histograms: remove their marks first.
     student = models.ForeignKey(Student, models.PROTECT, related_name="cards", db_index=False)
     grade = models.PositiveSmallIntegerField()  # 0 where the student had no class that year
-    marks = models.JSONField()  # {subject key: 7.5 | "pass" | "exempt" | "G" ...}
-    sources = models.JSONField()  # {subject key: id of the revision that last set or removed the mark}
+    marks = DocumentField(dict[str, Any])  # {subject key: 7.5 | "pass" | "exempt" | "G" ...}
+    sources = DocumentField(dict[str, int])  # {subject key: id of the revision that last set or removed the mark}
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["student", "year", "term", "kind", "exam"], name="card_once")]

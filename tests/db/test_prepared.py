@@ -1,3 +1,6 @@
+import pytest
+from django_scopes import ScopeError, scope, scopes_disabled
+
 from apps.db.prepared import prepared
 from apps.students.models import Enrolment, Student
 from tests.support.cast import YEAR
@@ -22,3 +25,15 @@ def test_a_prepared_query_reads_what_the_queryset_reads_at_each_call(cast, djang
 def test_text_given_to_a_prepared_query_stays_text(cast):
     read = prepared(lambda name: Student.objects.filter(full_name=name).values_list("pk", flat=True))
     assert (read(cast.student.full_name), read("D'Arc 100%s")) == ([cast.student.pk], [])
+
+
+def test_a_prepared_query_sees_only_the_school_in_scope(cast):
+    read = prepared(lambda: Student.objects.order_by("pk"))
+    for school in (cast.school, cast.other_school, cast.school):
+        with scope(school=school.pk):
+            assert read() == list(Student.objects.order_by("pk")) != []
+            assert {student.school_id for student in read()} == {school.pk}
+    with scopes_disabled():
+        assert {student.school_id for student in read()} == {cast.school.pk, cast.other_school.pk}
+    with scope(), pytest.raises(ScopeError):
+        read()

@@ -7,6 +7,7 @@ from django.db.models import Case, F, When
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils import timezone
+from django_scopes import scopes_disabled
 
 from apps.db.prepared import prepared
 from apps.rounds import log_events
@@ -28,7 +29,9 @@ def link_url(request: HttpRequest, token: str) -> str:
 
 def find_entry(token: str) -> Entry | None:
     """The entry whose link this is, while the link works. The one query that looks across schools."""
-    return next((entry for entry in _read_entries(token) if entry.is_link_on and entry.round.has_live_links), None)
+    with scopes_disabled():
+        entries = _read_entries(token)
+    return next((entry for entry in entries if entry.is_link_on and entry.round.has_live_links), None)
 
 
 def count_use(token: str) -> bool:
