@@ -127,7 +127,7 @@ MIDDLEWARE = [
 ]
 ROOT_URLCONF = "config.urls"
 FORM_RENDERER = "apps.ui.forms.Renderer"
-_FILE_LOADERS = ["django.template.loaders.filesystem.Loader", "django.template.loaders.app_directories.Loader"]
+_FILE_LOADERS = ["apps.ui.template_files.Loader", "django.template.loaders.app_directories.Loader"]
 TEMPLATES = [
     {
         "BACKEND": "django.template.backends.django.DjangoTemplates",

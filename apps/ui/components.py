@@ -20,12 +20,13 @@ from lucide.templatetags.lucide import lucide
 
 from apps.core.marks import round_half_up
 from apps.ui.listings import Column, Listing
-from apps.ui.pages import say
+from apps.ui.pages import address, say
 from apps.ui.qr_codes import qr_code
 
 register = template.Library()
 register.filter("say", say)
 register.simple_tag(qr_code)
+register.simple_tag(address, name="url")  # in place of Django's, which works out each link afresh
 
 NOTICE_ICONS = {"info": "info", "success": "circle-check", "warning": "triangle-alert", "error": "circle-alert"}
 SERIES_COLOURS = 10

@@ -38,7 +38,7 @@ def paginate(request: HttpRequest, rows: Any, size: int = PAGE_SIZE) -> Page[Any
 
 
 @lru_cache(maxsize=4096)
-def address(view: str, *arguments: int) -> str:
+def address(view: str, *arguments: object) -> str:
     """`reverse`, remembered, for the links that a page has by the dozen."""
     return reverse(view, args=arguments)
 
