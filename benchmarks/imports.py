@@ -18,7 +18,7 @@ from pathlib import Path
 import pandas as pd
 from openpyxl import Workbook
 
-from apps.imports.gradebook import read_gradebook
+from apps.imports.gradebook.workbook import read_gradebook
 from apps.sheets import read_sheets
 from benchmarks.sites import empty_site
 from benchmarks.timing import best_seconds, duration, print_table
@@ -43,7 +43,7 @@ for name in {SCHOOLS}:
 """
 PEAK_MEMORY = """
 import pathlib, resource, sys
-from apps.imports.gradebook import read_gradebook
+from apps.imports.gradebook.workbook import read_gradebook
 from apps.sheets import read_sheets
 read_gradebook(read_sheets(pathlib.Path(sys.argv[1]).read_bytes()))
 # The parent's own peak is read from /proc, since getrusage would count what it inherited.

@@ -6,16 +6,15 @@ from django.db.models import Max
 from django.http import HttpResponse, QueryDict
 
 from apps.imports.drafts import read_draft
-from apps.imports.flow import FileKind, changing, file_kind, load_sheets
-from apps.imports.gradebook import Gradebook
-from apps.imports.models import GRADEBOOK, Draft, Import
+from apps.imports.flow import FileKind, answering, file_kind
+from apps.imports.gradebook.parts import Gradebook
+from apps.imports.models import GRADEBOOK, Draft, GradebookAnswers, Import
 from apps.imports.preview.page import show_plan
 from apps.imports.preview.plan import GradebookPlan, make_plan
 from apps.imports.storing.apply import apply_plan
 from apps.imports.storing.student_details import find_changes
 from apps.schools.access import STAFF, UserRequest
 from apps.schools.models import User
-from apps.sheets import Sheet
 from apps.students.models import Student
 
 
@@ -25,15 +24,11 @@ class Gradebooks(FileKind[GradebookPlan]):
     roles = STAFF
     takes_several = True
 
-    def load(self, draft: Draft) -> tuple[list[Sheet], Gradebook]:
-        sheets = load_sheets(draft)
-        return sheets, read_draft(draft, sheets)
+    def load(self, draft: Draft) -> Gradebook:
+        return read_draft(draft)
 
-    def plan(self, draft: Draft, content: tuple[list[Sheet], Gradebook], user: User) -> GradebookPlan:
-        sheets, book = content
-        plan = make_plan(draft, book, user)
-        plan.sheets = sheets
-        return plan
+    def plan(self, draft: Draft, content: Gradebook, user: User) -> GradebookPlan:
+        return make_plan(draft, content, user)
 
     def effects(self, plan: GradebookPlan) -> object:
         if not plan.is_ready:
@@ -46,7 +41,7 @@ class Gradebooks(FileKind[GradebookPlan]):
         replaced_details = [
             (who[student], key, pair)
             for student, change in find_changes(plan).items()
-            for part in (change.get("fields", {}), change.get("entrances", {}))
+            for part in (change.fields, change.entrances)
             for key, pair in part.items()
             if pair[0] or key == "left_on"
         ]
@@ -69,9 +64,8 @@ class Gradebooks(FileKind[GradebookPlan]):
         if self.stays_pending(plan, draft):
             # The teacher's part is an import of its own. Those whom she called new are new no longer.
             upload = Import.objects.create(school=draft.school, uploader=user, file_names=upload.file_names)
-            with changing(draft):
-                answers = draft.answers.pop("students", {})
-                draft.answers["students"] = {key: answer for key, answer in answers.items() if answer.isdecimal()}
+            with answering(draft, GradebookAnswers) as answers:
+                answers.students = {key: answer for key, answer in answers.students.items() if answer.isdecimal()}
         apply_plan(plan, draft, upload, user)
         return upload.get_absolute_url()
 

@@ -1,6 +1,7 @@
 from datetime import timedelta
-from typing import TYPE_CHECKING, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
+import msgspec
 from django.db import models
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -8,13 +9,17 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.documents import Document
 from apps.core.periods import Period
 from apps.db.documents import DocumentField
+from apps.imports.gradebook.parts import ColumnChoice, Corrections
 from apps.schools.models import InScope, School, SchoolRecord, User
+from apps.students.identity.people import Entrance
 from apps.students.models import Revision, Student
 
 GRADEBOOK = "gradebook"
 
+Answers = TypeVar("Answers")
 
-class Summary(Document):
+
+class ImportSummary(Document):
     """What importing a gradebook did. It names no student."""
 
     students: int = 0
@@ -32,6 +37,24 @@ class Summary(Document):
 
     def list_periods(self) -> list[Period]:
         return [Period.from_key(key) for key in self.periods]
+
+
+class GradebookAnswers(Document, omit_defaults=True):
+    """What a person says about a gradebook that the reader has no use for."""
+
+    school: str | None = None  # the file's name for this school; "" if every row is this school's
+    grade: int = 0  # of an admission list, and of new classes whose names do not give it
+    students: dict[str, str] = {}  # the matcher's answers
+    answered_before: dict[str, int] = {}  # for each of those, an id that no student had reached when it was given
+
+
+class DetailChanges(Document, omit_defaults=True):
+    """What an import changes about one student besides marks. A pair is the value before and the value after."""
+
+    fields: dict[str, tuple[Any, Any]] = {}
+    classes: dict[int, str] = {}  # joined, by year
+    whole_grades: dict[int, str] = {}  # left for those classes
+    entrances: dict[int, tuple[Entrance | None, Entrance]] = {}
 
 
 class UploadRecord(SchoolRecord):
@@ -73,7 +96,7 @@ class Import(UploadRecord):
     next_url = models.CharField(max_length=2000, blank=True)
     # A gradebook's, once it is applied.
     revision = models.OneToOneField(Revision, models.PROTECT, null=True, related_name="+")
-    summary = DocumentField(Summary, default=dict)
+    summary = DocumentField(ImportSummary, default=dict)
 
     class Meta:
         ordering = ["-id"]
@@ -112,10 +135,13 @@ class Draft(UploadRecord):
     cells = models.BinaryField()
     size = models.PositiveIntegerField(default=0)  # in cells, which decides where its pages are drawn
     sheet_labels = models.JSONField(default=list)
-    corrections = models.JSONField(default=dict)  # see `gradebook.Corrections`
-    answers = models.JSONField(default=dict)  # each kind of file has its own
+    corrections = DocumentField(Corrections, default=dict)
+    answers = models.JSONField(default=dict)  # a document whose type is its kind of file's
     # Counts the changes, so that what is confirmed is what was seen.
     version = models.PositiveIntegerField(default=0)
+
+    def read_answers(self, document_type: type[Answers]) -> Answers:
+        return msgspec.convert(self.answers, document_type, str_keys=True)
 
 
 class DrawnPage(models.Model):
@@ -137,7 +163,7 @@ class Layout(SchoolRecord):
     """What the school said about the columns under one header."""
 
     key = models.CharField(max_length=32)
-    choices = models.JSONField()
+    choices = DocumentField(dict[int, ColumnChoice])
     taught_by = models.ForeignKey(Import, models.SET_NULL, null=True, related_name="+")  # undoing it forgets them
 
     class Meta:
@@ -150,7 +176,7 @@ class StudentChange(SchoolRecord):
     upload = models.ForeignKey(Import, models.CASCADE, related_name="student_changes", verbose_name=_("Import"))
     student = models.ForeignKey(Student, models.CASCADE, related_name="import_changes")
     is_new = models.BooleanField(_("Added by this import"))
-    changes = models.JSONField(_("Changes"))  # see `storing.student_details.Changes`
+    changes = DocumentField(DetailChanges, _("Changes"))
 
     class Meta:
         verbose_name = _("Change made by an import")

@@ -77,14 +77,14 @@ def _imports_table(student: Student, names: SubjectNames) -> Table:
     for change in student.import_changes.select_related("upload").order_by("pk"):
         stored = change.changes
         made: list[tuple[Any, ...]] = [(_("Added by this import"), None, True)] * change.is_new
-        for name, pair in stored.get("fields", {}).items():
+        for name, pair in stored.fields.items():
             field: Any = Student._meta.get_field(name)
             before, after = (read_field(Student(**{name: field.to_python(each)}), field, names) for each in pair)
             made.append((field.verbose_name, before or None, after))
-        for year, name in stored.get("classes", {}).items():
-            made.append((f"{_('Class')} {year_label(int(year))}", stored.get("whole_grades", {}).get(year), name))
-        for year, pair in stored.get("entrances", {}).items():
-            made.append((f"{_('Admission list')} {year_label(int(year))}", *pair))
+        for year, name in stored.classes.items():
+            made.append((f"{_('Class')} {year_label(year)}", stored.whole_grades.get(year), name))
+        for year, pair in stored.entrances.items():
+            made.append((f"{_('Admission list')} {year_label(year)}", *pair))
         rows += [[str(change.upload), str(what), *(in_words(each, names) for each in pair)] for what, *pair in made]
     return Table(_("Changes made by imports"), [_("Import"), _("Changes"), _("Before"), _("After")], rows)
 

@@ -13,7 +13,7 @@ from apps.core.messages import BadInput
 from apps.core.periods import Period
 from apps.db.bulk import in_batches, update_column
 from apps.db.locks import lock_school
-from apps.imports.models import StudentChange
+from apps.imports.models import DetailChanges, StudentChange
 from apps.privacy import log_events
 from apps.privacy.consent import ADVICE_MODELS, Consent, remove_advice
 from apps.privacy.models import SetAside
@@ -130,18 +130,17 @@ def _keep_only_admissions_undoable(merges: list[Merge]) -> None:
     """An undo must not take away a class, a code or the whole student, which the other record also vouches for."""
     kept_ids = {record.pk: merge.kept.pk for merge in merges for record in (merge.kept, merge.duplicate)}
     changes = StudentChange.objects.filter(student__in=kept_ids)
-    admitting = [change for change in changes if "entrances" in change.changes]
+    admitting = [change for change in changes if change.changes.entrances]
     records = defaultdict(set)  # those of a pair that were admitted for a year
     for change in admitting:
-        for year in change.changes["entrances"]:
+        for year in change.changes.entrances:
             records[kept_ids[change.student_id], year].add(change.student_id)
     changes.delete()
     for change in admitting:
         change.student_id, change.is_new = kept_ids[change.student_id], False
-        entrances = change.changes["entrances"].items()
-        change.changes = {
-            "entrances": {year: pair for year, pair in entrances if len(records[change.student_id, year]) == 1}
-        }
+        entrances = change.changes.entrances.items()
+        alone = {year: pair for year, pair in entrances if len(records[change.student_id, year]) == 1}
+        change.changes = DetailChanges(entrances=alone)
     StudentChange.objects.bulk_create(admitting, ROWS_PER_UPDATE)
 
 

@@ -78,7 +78,7 @@ def read_field(row: models.Model, field: Any, names: SubjectNames) -> Any:
 def in_words(value: Any, names: SubjectNames) -> str:
     if isinstance(value, dict):
         return "; ".join(f"{names[key]}: {in_words(item, names)}" for key, item in value.items())
-    if isinstance(value, list):
+    if isinstance(value, list | tuple):
         return ", ".join(in_words(item, names) for item in value)
     if isinstance(value, bool):
         return _("Yes") if value else _("No")

@@ -1,10 +1,9 @@
 """Spreadsheet files as grids of cells or as tables. It is safe to pass these functions any bytes."""
 
 from apps.sheets.finding import FoundTable, TableRow, find_table
-from apps.sheets.frame import read_frame
 from apps.sheets.grid import Cell, Sheet, cell_name, cell_text, column_letters
 from apps.sheets.limits import LIMITS, Limits
-from apps.sheets.reading import read_sheets
+from apps.sheets.reading import read_frame, read_sheets
 from apps.sheets.vocabulary import Role
 
 __all__ = [

@@ -184,9 +184,7 @@ def test_a_real_layout_is_cut_without_losing_a_mark(upload):
     page = upload((GRADEBOOKS / "many-schools.xlsx").read_bytes())
     page.confirm({"grade": "12"} if page.page.xpath("//select[@name='grade']") else {}, is_sent="on")
     found = [
-        (draft.school.name, record.marks)
-        for draft in Draft.everywhere.all()
-        for record in read_draft(draft, load_sheets(draft)).records
+        (draft.school.name, record.marks) for draft in Draft.everywhere.all() for record in read_draft(draft).records
     ]
     records = expected("many-schools.xlsx")["records"]
     assert sorted(found, key=str) == sorted([(record["school"], record["marks"]) for record in records], key=str)

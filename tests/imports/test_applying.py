@@ -15,6 +15,7 @@ from apps.core.messages import BadInput
 from apps.imports.drafts import offer_import
 from apps.imports.flow import confirming
 from apps.imports.flow.drafts import abandon_forgotten_imports, abandon_pending
+from apps.imports.gradebook.parts import Corrections
 from apps.imports.models import Draft, Import, StudentChange
 from apps.imports.storing import apply
 from apps.jobs.models import Job
@@ -247,7 +248,7 @@ def test_a_departments_list_waits_for_the_principal(upload, cast, own_row):
             cast.admin,
             "thi-thu.xlsx",
             sheets,
-            {"tables": {"0-0": {"kind": "external", "exam": "Thi thử"}}},
+            Corrections(tables={"0-0": {"kind": "external", "exam": "Thi thử"}}),
         )
     visit.open("/imports/").follow("thi-thu.xlsx").confirm()
     assert marks_of(cast.student, kind="external") == [{"math": 3}]

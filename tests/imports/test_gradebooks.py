@@ -7,6 +7,7 @@ import pytest
 from django_scopes import scope
 
 from apps.imports.drafts import offer_import
+from apps.imports.gradebook.parts import Corrections
 from apps.imports.models import Draft
 from apps.students.models import Enrolment, ReportCard, Student, Subject
 from apps.students.subjects.aliases import find_subject, index_subjects
@@ -112,7 +113,7 @@ def test_damaged_sheets_are_imported_and_undone_or_held_with_a_reason(name, uplo
         chance = random.Random(f"pages {name} {seed}")
         sheets = [damage_cells(sheets_of(name)[0], chance) for _ in range(2)]
         with scope(school=cast.school.pk):
-            visit.upload = offer_import(cast.school, cast.teacher, name, sheets, {})
+            visit.upload = offer_import(cast.school, cast.teacher, name, sheets, Corrections())
         visit.open()
         for _ in range(4):
             if visit.questions:

@@ -56,7 +56,7 @@ def test_todays_class_is_only_of_its_own_year():
 
 def test_students_with_fewer_years_may_be_younger():
     text = "Mã HS|Kỳ|Toán\n01|1|5\n01|3|6\n02|1|7"
-    assert read(text).history.cohorts[0].ends_apart
+    assert read(text).questions[0].cohorts[0].ends_apart
     book = read(text, history=START | {"ends_together": True})
     assert told(book, "grade", "year") == [(6, "2023-2024"), (7, "2024-2025"), (6, "2024-2025")]
 

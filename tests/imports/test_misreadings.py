@@ -6,8 +6,8 @@ from datetime import date
 
 import pytest
 
-from apps.imports.gradebook import read_gradebook
 from apps.imports.gradebook.national_ids import mask_national_ids
+from apps.imports.gradebook.workbook import read_gradebook
 from apps.sheets import Sheet, read_sheets
 from tests.imports.support import AWKWARD
 from tests.imports.test_reader import problems, read, sheet, told

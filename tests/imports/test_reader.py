@@ -4,12 +4,14 @@
 
 import unicodedata
 
+import msgspec
 import pytest
 
-from apps.imports.gradebook import SchoolSubject, read_gradebook
 from apps.imports.gradebook.headings import read_heading
 from apps.imports.gradebook.national_ids import mask_national_ids
+from apps.imports.gradebook.parts import Corrections, SchoolSubject
 from apps.imports.gradebook.titles import read_sheet_name, read_titles
+from apps.imports.gradebook.workbook import read_gradebook
 from apps.sheets import Sheet
 from apps.students.subjects.aliases import index_subjects
 
@@ -22,7 +24,8 @@ def sheet(text, name="Sheet1", **options):
 
 
 def read(*sheets, **corrections):
-    return read_gradebook([sheet(each) if isinstance(each, str) else each for each in sheets], corrections)
+    told = msgspec.convert(corrections, Corrections, str_keys=True)
+    return read_gradebook([sheet(each) if isinstance(each, str) else each for each in sheets], told)
 
 
 def told(book, *fields):
@@ -346,7 +349,7 @@ def test_contradictions_are_errors_at_their_cells():
 
 def test_the_schools_subjects_are_known_with_their_scales():
     book = read_gradebook(
-        [sheet("Họ tên|ROBOTICS|Toán\nLê An|84|84")], {}, {"Robotics": SchoolSubject("Robotics", 100)}
+        [sheet("Họ tên|ROBOTICS|Toán\nLê An|84|84")], None, {"Robotics": SchoolSubject("Robotics", 100)}
     )
     assert (told(book, "marks"), problems(book)) == ([({"Robotics": 84},)], ["C2"])
 

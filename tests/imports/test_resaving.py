@@ -11,7 +11,8 @@ from click.testing import CliRunner
 
 from apps.core.messages import BadInput
 from apps.imports.commands import inspect
-from apps.imports.gradebook import read_gradebook
+from apps.imports.gradebook.parts import Corrections
+from apps.imports.gradebook.workbook import read_gradebook
 from apps.sheets import cell_text, read_frame, read_sheets
 from tests.imports.damage import FUZZ_ROUNDS, damage_cells, sheets_of
 from tests.imports.support import AWKWARD, GRADEBOOK_NAMES, GRADEBOOKS, expected
@@ -85,7 +86,7 @@ def test_any_cells_give_sound_records(name):
     for seed in range(30 * FUZZ_ROUNDS):
         chance = random.Random(f"{name} {seed}")
         sheets = [damage_cells(sheets_of(name)[0], chance) for _ in range(2)]
-        book = read_gradebook(sheets, {"header_rows": {"0": chance.randrange(-1, 8)} if seed % 5 == 0 else {}})
+        book = read_gradebook(sheets, Corrections(header_rows={0: chance.randrange(-1, 8)} if seed % 5 == 0 else {}))
         marks = [mark for record in book.records for mark in record.marks.values()]
         assert all(isinstance(mark, str) or 0 <= mark <= 10 for mark in marks), seed
         assert all(str(problem.message) for problem in book.problems)

@@ -7,6 +7,7 @@ from django_scopes import scope
 
 from apps.imports.drafts import offer_import
 from apps.imports.flow import load_sheets
+from apps.imports.gradebook.parts import Corrections
 from apps.imports.models import Draft, Layout
 from apps.privacy.duplicates import find_duplicates
 from apps.privacy.erasure import erase_on_request
@@ -175,7 +176,7 @@ def test_an_erased_student_comes_back_by_no_upload_and_leaves_the_departments_li
     rows = [[each.code, each.full_name, name, 3] for each, name in ((cast.student, "9A"), (cast.student_9b, "9B"))]
     content = gradebook("Mã HS,Họ tên,Lớp,Sử", *rows)
     with scope(school=cast.school.pk):
-        offer_import(cast.school, cast.admin, "thi.xlsx", read_sheets(content), {})
+        offer_import(cast.school, cast.admin, "thi.xlsx", read_sheets(content), Corrections())
         erase_on_request(cast.student, cast.principal)
     assert [row[0] for row in load_sheets(Draft.objects.get())[0].rows[2:]] == ["", "HS002"]
     visit = upload(content)
@@ -205,7 +206,7 @@ def test_erasing_leaves_a_classmate_of_the_same_name_on_the_departments_list(cas
     add_student(cast.class_9a, cast.student.full_name, code="A1")
     content = gradebook("Mã HS,Họ tên,Lớp,Sử", *([code, cast.student.full_name, "9A", 3] for code in ("HS001", "A1")))
     with scope(school=cast.school.pk):
-        offer_import(cast.school, cast.admin, "thi.xlsx", read_sheets(content), {})
+        offer_import(cast.school, cast.admin, "thi.xlsx", read_sheets(content), Corrections())
         erase_on_request(cast.student, cast.principal)
     assert [row[0] for row in load_sheets(Draft.objects.get())[0].rows[2:]] == ["", "A1"]
 

@@ -14,12 +14,12 @@ from apps.comparison.marks.selection import NAMES, grade_name
 from apps.core.documents import Document
 from apps.core.periods import LONGEST_EXAM_NAME, Kind, Period, Term, year_label
 from apps.core.vietnamese import fold
-from apps.imports.gradebook import ADMISSION, Role
+from apps.imports.gradebook.parts import ADMISSION
 from apps.imports.preview.labels import kind_labels, role_labels
 from apps.schools.models import Department, School
 from apps.schools.school_names import Directory, find_level, guess_kind
 from apps.schools.years import year_of_today
-from apps.sheets import column_letters
+from apps.sheets import Role, column_letters
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.ui.forms import NameField, NumberField, choices_of
 

@@ -15,14 +15,16 @@ from apps.comparison.files.exam_sums import ENTRANCE, Outline, Sums, corrections
 from apps.comparison.marks.selection import NAMES
 from apps.comparison.marks.small_groups import FEWEST
 from apps.comparison.models import ExamFigure, ExamList
+from apps.core.documents import Document
 from apps.core.messages import BadInput
 from apps.core.periods import year_label
 from apps.db.bulk import in_batches, insert_rows
-from apps.imports.flow import File, FileKind, changing, file_kind, load_sheets
+from apps.imports.flow import File, FileKind, answering, file_kind, load_sheets
 from apps.imports.flow.confirming import start_applying
 from apps.imports.flow.drafts import set_sheets
 from apps.imports.flow.kinds import fingerprint_effects
-from apps.imports.gradebook import ADMISSION, Context, read_gradebook
+from apps.imports.gradebook.parts import ADMISSION, Context
+from apps.imports.gradebook.workbook import read_gradebook
 from apps.imports.models import Draft
 from apps.schools.access import DEPARTMENT, UserRequest
 from apps.schools.models import Department, School, User
@@ -31,6 +33,11 @@ from apps.schools.school_names import Directory, guess_level
 from apps.ui.pages import say
 
 FIGURE_COLUMNS = "exam_list_id year term kind exam school_id grade subject numbers total squares counts entrance_sums"
+
+
+class ListAnswers(Document):
+    outline: Outline | None = None
+    details: ExamDetails | None = None
 
 
 class ListPlan(NamedTuple):
@@ -50,13 +57,12 @@ class ExamLists(FileKind[ListPlan]):
 
     def read(self, draft: Draft, files: Iterable[File]) -> None:
         sheets = self.read_sheets(draft, files)
-        draft.answers = {"outline": msgspec.to_builtins(outline_list(sheets))}
+        draft.answers = msgspec.to_builtins(ListAnswers(outline=outline_list(sheets)))
         set_sheets(draft, sheets)
 
     def load(self, draft: Draft) -> ListPlan:
-        stored = draft.answers.get("outline")
-        outline = msgspec.convert(stored, Outline) if stored else outline_list(load_sheets(draft))
-        return ListPlan(outline, msgspec.convert(draft.answers.get("details"), ExamDetails | None), None)
+        answers = draft.read_answers(ListAnswers)
+        return ListPlan(answers.outline or outline_list(load_sheets(draft)), answers.details, None)
 
     def load_for_applying(self, draft: Draft) -> ListPlan:
         plan = self.load(draft)
@@ -90,8 +96,8 @@ class ExamLists(FileKind[ListPlan]):
         if all(form.is_valid() for form in (columns, exam, schools)) and outline.is_settled:
             details = exam.details(schools.schools(), is_sent=schools.cleaned_data["is_sent"])
             if details != plan.details:
-                with changing(draft):
-                    draft.answers["details"] = msgspec.to_builtins(details)
+                with answering(draft, ListAnswers) as answers:
+                    answers.details = details
             seen = fingerprint_effects(self, plan._replace(details=details), draft)
             return redirect(start_applying(draft, request.user, QueryDict(f"seen={seen}")))
         context |= {
@@ -128,8 +134,8 @@ class ExamLists(FileKind[ListPlan]):
     def _read_again(self, draft: Draft, outline: Outline, columns: ColumnsForm) -> Outline:
         if columns.reading() != outline.reading:
             outline = outline_list(load_sheets(draft), columns.reading())
-            with changing(draft):
-                draft.answers = {"outline": msgspec.to_builtins(outline)}
+            with answering(draft, ListAnswers) as answers:
+                answers.outline, answers.details = outline, None
         return outline
 
 

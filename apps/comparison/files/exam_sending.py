@@ -4,16 +4,18 @@ from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from typing import NamedTuple
 
+from msgspec.structs import replace
+
 from apps.imports.drafts import blank_erased_rows, offer_import
-from apps.imports.gradebook import Context, Corrections, Record, Role, Table
+from apps.imports.gradebook.parts import Context, Corrections, Record, SheetTable
 from apps.schools.access import school_scope
 from apps.schools.models import Erasure, School, User
-from apps.sheets import Sheet
+from apps.sheets import Role, Sheet
 
 
 class ReadList(NamedTuple):
     sheets: Sequence[Sheet]
-    tables: Sequence[Table]
+    tables: Sequence[SheetTable]
     corrections: Corrections
 
 
@@ -21,7 +23,7 @@ def send_to_schools(
     read: ReadList, owners: Mapping[str, School], period: Context, sender: User, file_name: str
 ) -> list[int]:
     """Return the imports' ids. `owners` is by the file's name for each. A school gets the header and its own rows."""
-    own_tables: defaultdict[School, list[tuple[Table, list[Record]]]] = defaultdict(list)
+    own_tables: defaultdict[School, list[tuple[SheetTable, list[Record]]]] = defaultdict(list)
     for table in read.tables:
         records: defaultdict[School, list[Record]] = defaultdict(list)
         for record in table.records:
@@ -37,14 +39,14 @@ def send_to_schools(
                 f"{at}-0": table.context | period | {"school": school.name} for at, (table, _own) in enumerate(tables)
             }
             import_ids.append(
-                offer_import(school, sender, file_name, sheets, read.corrections | {"tables": contexts}).pk
+                offer_import(school, sender, file_name, sheets, replace(read.corrections, tables=contexts)).pk
             )
             if Erasure.objects.exists():
                 blank_erased_rows(school)
     return import_ids
 
 
-def _cut(sheet: Sheet, table: Table, school: School, records: Sequence[Record]) -> Sheet:
+def _cut(sheet: Sheet, table: SheetTable, school: School, records: Sequence[Record]) -> Sheet:
     """A school or class that the file writes once for many rows is written in each."""
     header, repeated = table.header_rows, table.columns_of(Role.SCHOOL, Role.CLASS)
     rows = [list(sheet.rows[at]) for at in header]

@@ -14,10 +14,10 @@ from apps.comparison.marks.small_groups import BANDS
 from apps.core.documents import Document
 from apps.core.marks import OFFICIAL_CUTS, TOP_MARK, read_number
 from apps.core.messages import BadInput, Message
-from apps.imports.gradebook import Column, ColumnChoice, Corrections, Gradebook, Record, Role, Table, read_gradebook
-from apps.imports.gradebook.parts import Question
+from apps.imports.gradebook.parts import ColumnChoice, Corrections, Gradebook, Question, Record, SheetColumn, SheetTable
 from apps.imports.gradebook.repeated_faults import ONE_BY_ONE
-from apps.sheets import Sheet
+from apps.imports.gradebook.workbook import read_gradebook
+from apps.sheets import Role, Sheet
 from apps.students.classes.names import grade_in
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.ui.pages import say
@@ -146,24 +146,23 @@ def outline_list(sheets: Sequence[Sheet], reading: ReadingChoices | None = None)
 
 
 def corrections_for(reading: ReadingChoices) -> Corrections:
-    layouts: dict[str, dict[str, ColumnChoice]] = {}
+    layouts: dict[str, dict[int, ColumnChoice]] = {}
     for key, meaning in reading.meanings.items():
         layout, _, index = key.rpartition(":")
         role = Role.MARK if meaning in SUBJECTS else Role.IGNORED if meaning == ENTRANCE else Role(meaning)
-        choice = ColumnChoice(role=role.value, subject=meaning) if role is Role.MARK else ColumnChoice(role=role.value)
-        layouts.setdefault(layout, {})[index] = choice
-    return {"layouts": layouts, "scale": reading.top_mark, "answers": reading.answers}
+        layouts.setdefault(layout, {})[int(index)] = ColumnChoice(role, meaning if role is Role.MARK else None)
+    return Corrections(layouts=layouts, scale=reading.top_mark, answers=reading.answers)
 
 
-def _columns(book: Gradebook) -> dict[str, Column]:
+def _columns(book: Gradebook) -> dict[str, SheetColumn]:
     return {f"{table.layout}:{column.index}": column for table in book.tables for column in table.columns}
 
 
-def _looks_like_entrance(column: Column) -> bool:
+def _looks_like_entrance(column: SheetColumn) -> bool:
     return column.role in (Role.MARK, Role.TOTAL, Role.UNKNOWN, Role.IGNORED) and is_about_entrance(column.header)
 
 
-def _list_columns(table: Table, reading: ReadingChoices) -> list[ListedColumn]:
+def _list_columns(table: SheetTable, reading: ReadingChoices) -> list[ListedColumn]:
     listed = []
     for column in table.columns:
         each = ListedColumn(table.layout, column.index, re.sub(r"\s+", " ", column.header)[:80], column.role.value)

@@ -6,12 +6,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
 
+import msgspec
 from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
-from apps.imports.models import Draft, FilePiece, Import
+from apps.imports.models import Answers, Draft, FilePiece, Import
 from apps.jobs.kinds import hourly
 from apps.schools.models import Role
 from apps.sheets import Sheet
@@ -53,6 +54,14 @@ def changing(draft: Draft, *other_fields: str) -> Iterator[None]:
     draft.version += 1
     fields = {name: getattr(draft, name) for name in ("corrections", "answers", "version", *other_fields)}
     Draft.everywhere.filter(pk=draft.pk).update(**fields)
+
+
+@contextmanager
+def answering(draft: Draft, document_type: type[Answers]) -> Iterator[Answers]:
+    """As `changing`, and gives the draft's answers to change."""
+    with changing(draft):
+        yield (answers := draft.read_answers(document_type))
+        draft.answers = msgspec.to_builtins(answers, str_keys=True)
 
 
 @transaction.atomic

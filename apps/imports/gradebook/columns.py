@@ -5,10 +5,12 @@ from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from itertools import pairwise, takewhile
 
+from msgspec.structs import asdict
+
 from apps.core.marks import TOP_MARK, read_number
 from apps.core.periods import Kind
 from apps.core.vietnamese import fold, squeeze, words
-from apps.imports.gradebook.cells import is_mark
+from apps.imports.gradebook.cells import is_mark, suggest_scale
 from apps.imports.gradebook.headings import PIECE, read_heading, split_words
 from apps.imports.gradebook.mark_columns import (
     Samples,
@@ -18,12 +20,14 @@ from apps.imports.gradebook.mark_columns import (
     settle_results,
 )
 from apps.imports.gradebook.national_ids import is_national_id
-from apps.imports.gradebook.parts import ADMISSION, Column, ColumnChoice, Context, Part
+from apps.imports.gradebook.parts import ADMISSION, ColumnChoice, Context, Part, SheetColumn, SheetTable
 from apps.imports.gradebook.titles import TERM, find_year, read_term_cell
+from apps.sheets import Sheet
 from apps.sheets.finding import pick_name_roles
 from apps.sheets.lost_letters import is_spoiled_name
 from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
 
+MOST_APTITUDES = 30
 _FAMILY_NAME = re.compile(
     "nguyen|tran|le|pham|hoang|huynh|phan|vu|vo|dang|bui|do|ho|ngo|duong|ly|dinh|truong|trinh|lam|mai|cao|dao|doan|ha"
     "|luong|luu|ta|tong|phung|vuong|chu|to|thai|quach|nong|lo|vi"
@@ -36,7 +40,7 @@ _PROGRAMS_KEY = re.compile(r"[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}", re.IGNO
 
 def identify_columns(
     stacks: list[list[str]], samples: Samples, subjects: Mapping[str, str], hidden: Collection[int] = ()
-) -> list[Column]:
+) -> list[SheetColumn]:
     columns = [_read_stack(index, stack, subjects) for index, stack in enumerate(stacks)]
     for column in columns:
         column.is_numeric = mostly(samples[column.index], lambda text: read_number(text) is not None)
@@ -51,7 +55,7 @@ def identify_columns(
     return columns
 
 
-def split_side_by_side(columns: list[Column], samples: Samples) -> list[list[Column]]:
+def split_side_by_side(columns: list[SheetColumn], samples: Samples) -> list[list[SheetColumn]]:
     """A long list may go on to the right, from its first heading again."""
     headers = [squeeze(column.lowest_heading) for column in columns]
     first = next(filter(None, headers), None)
@@ -63,7 +67,7 @@ def split_side_by_side(columns: list[Column], samples: Samples) -> list[list[Col
     return blocks if all(people) and (are_alike or not set.intersection(*people)) else [columns]
 
 
-def infer_kind(columns: Sequence[Column]) -> str | None:
+def infer_kind(columns: Sequence[SheetColumn]) -> str | None:
     """What every subject's columns agree on. Marks by candidate number may be of any exam."""
     parts = defaultdict(set)
     for column in columns:
@@ -76,7 +80,9 @@ def infer_kind(columns: Sequence[Column]) -> str | None:
     return next((Kind(test) for test in (Part.MIDTERM, Part.FINAL) if set().union(*parts.values()) == {test}), None)
 
 
-def fit_to_context(columns: Sequence[Column], samples: Samples, context: Context, is_about_other_things: bool) -> None:
+def fit_to_context(
+    columns: Sequence[SheetColumn], samples: Samples, context: Context, is_about_other_things: bool
+) -> None:
     """In an admission list, the class and school are those that the student comes from."""
     settle_results(columns, samples, "subject" in context)
     if is_about_other_things and "subject" not in context:
@@ -97,16 +103,12 @@ def fit_to_context(columns: Sequence[Column], samples: Samples, context: Context
             column.role = Role.SCHOOL if squeeze(column.header).endswith("thcs") else Role.IGNORED
 
 
-def apply_choices(columns: list[Column], choices: Mapping[str, ColumnChoice]) -> None:
+def apply_choices(columns: list[SheetColumn], choices: Mapping[int, ColumnChoice]) -> None:
     for column in columns:
-        if choice := choices.get(str(column.index)):
-            column.role = Role(choice["role"])
-            column.subject = choice.get("subject")
-            column.part = Part(choice["part"]) if "part" in choice else None
-            column.term = choice.get("term")
-            column.years_later = choice.get("years_later", 0)
-            column.scale = choice.get("scale", 0)
-            column.joins, column.is_chosen = choice.get("joins"), True
+        if choice := choices.get(column.index):
+            column.is_chosen = True
+            for name, value in asdict(choice).items():
+                setattr(column, name, value)
     # Only marks and birth dates come in several columns. Of two totals, the later includes the bonus points.
     # Of two codes, StudentID is a program's own.
     chosen_first = sorted(
@@ -123,8 +125,21 @@ def apply_choices(columns: list[Column], choices: Mapping[str, ColumnChoice]) ->
         seen.add(column.role)
 
 
-def _read_stack(index: int, stack: list[str], subjects: Mapping[str, str]) -> Column:
-    column = Column(index, " · ".join(stack))
+def suggest_choices(table: SheetTable, sheet: Sheet, scale: float) -> dict[int, ColumnChoice]:
+    """Each unknown column of numbers is a subject named by its header. A last column of a few words is the aptitude."""
+    choices: dict[int, ColumnChoice] = {}
+    for column in table.columns_of(Role.UNKNOWN):
+        cells = [sheet.rows[row][column.index] for row in table.rows]
+        if column.is_numeric and column.header:
+            widened = suggest_scale(cells, scale) or scale
+            choices[column.index] = ColumnChoice(Role.MARK, column.header[:80], scale=widened)
+        elif column is table.columns[-1] and len(set(cells)) <= MOST_APTITUDES and choices:
+            choices[column.index] = ColumnChoice(Role.LABEL)
+    return choices
+
+
+def _read_stack(index: int, stack: list[str], subjects: Mapping[str, str]) -> SheetColumn:
+    column = SheetColumn(index, " · ".join(stack))
     is_under_unknown = False
     for level, text in enumerate(stack):
         heading = read_heading(text, subjects)
@@ -160,7 +175,7 @@ def _read_stack(index: int, stack: list[str], subjects: Mapping[str, str]) -> Co
     return column
 
 
-def _settle_attendance(columns: list[Column]) -> None:
+def _settle_attendance(columns: list[SheetColumn]) -> None:
     """Among the days of a month, CN is Sunday and K an absence without leave."""
     texts = [squeeze(text) for column in columns for text in column.header.split("·")]
     days = {int(text) for text in texts if text.isdigit() and len(text) < 3}
@@ -171,7 +186,7 @@ def _settle_attendance(columns: list[Column]) -> None:
                 column.role, column.subject = Role.IGNORED, None
 
 
-def _settle_hidden(columns: list[Column]) -> None:
+def _settle_hidden(columns: list[SheetColumn]) -> None:
     """A hidden column is not read, unless an average rests on it or nothing else says whose a row is."""
     is_named = any(column.role in IDENTITY_ROLES and not column.is_hidden for column in columns)
     for column in columns:
@@ -181,7 +196,7 @@ def _settle_hidden(columns: list[Column]) -> None:
             column.role = Role.IGNORED
 
 
-def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
+def _settle_lookalikes(columns: list[SheetColumn], samples: Samples) -> None:
     is_only_subject = sum(column.role is Role.MARK for column in columns) == 1
     for column, texts in zip(columns, samples, strict=True):
         key, lowest = squeeze(column.header), squeeze(column.lowest_heading)
@@ -225,7 +240,7 @@ def _settle_lookalikes(columns: list[Column], samples: Samples) -> None:
             column.role = Role.UNKNOWN  # the mark of an aptitude test
 
 
-def _settle_names(columns: list[Column], samples: Samples) -> None:
+def _settle_names(columns: list[SheetColumn], samples: Samples) -> None:
     if not any(column.role in NAME_ROLES for column in columns):
         for column in columns:
             if column.role is Role.UNKNOWN and mostly(samples[column.index], _is_vietnamese_name):
@@ -242,9 +257,9 @@ def _settle_names(columns: list[Column], samples: Samples) -> None:
             column.role = Role.GIVEN_NAME
 
 
-def _settle_spanned(name: Column, following: list[Column], samples: Samples) -> None:
+def _settle_spanned(name: SheetColumn, following: list[SheetColumn], samples: Samples) -> None:
     """The heading of names may span the middle and the given name, or a gender that has no heading."""
-    pieces: list[Column] = []
+    pieces: list[SheetColumn] = []
     for column in takewhile(lambda each: each.header in ("", name.header) and each.role is not Role.TERM, following):
         texts = samples[column.index]
         if {fold(text) for text in texts} == {"nam", "nu"}:
@@ -268,7 +283,7 @@ def _is_vietnamese_name(text: str) -> bool:
     return bool(_FAMILY_NAME.fullmatch(family)) and 0 < len(others) < 5 and "".join(others).isalpha()
 
 
-def _settle_birth_dates(columns: list[Column]) -> None:
+def _settle_birth_dates(columns: list[SheetColumn]) -> None:
     for run in zip(columns, columns[1:], columns[2:], strict=False):
         if [squeeze(column.lowest_heading).removesuffix("sinh") for column in run] == ["ngay", "thang", "nam"]:
             for column in run:

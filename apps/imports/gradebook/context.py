@@ -2,13 +2,14 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Mapping
+from itertools import pairwise
 from typing import Any
 
 from apps.core.messages import Message
 from apps.core.periods import LONGEST_EXAM_NAME, Kind
 from apps.core.vietnamese import squeeze
-from apps.imports.gradebook.parts import Gradebook, Part, Problem, Question, Table
+from apps.imports.gradebook.parts import Gradebook, Part, Question, SheetProblem, SheetTable
 from apps.imports.gradebook.titles import name_exam, name_own_subject, read_sheet_name, read_titles, visible_rows
 from apps.sheets import Role, Sheet
 
@@ -16,24 +17,24 @@ LONGEST_COVER = 100  # rows
 _COLUMN_OF = {"class_name": Role.CLASS, "term": Role.TERM, "year": Role.YEAR, "subject": Role.SUBJECT}
 
 
-def settle_contexts(book: Gradebook, sheets: Sequence[Sheet], subjects: Mapping[str, str]) -> None:
-    _read_covers(book, sheets, subjects)
+def settle_contexts(book: Gradebook) -> None:
+    _read_covers(book)
     for field in _COLUMN_OF:
-        _compare_with_sheet_names(book, sheets, subjects, field)
+        _compare_with_sheet_names(book, field)
     for table in book.tables:
         if table.lacks_subject and (name := name_own_subject(table.titles)):
             table.context["subject"] = name
             message = Message("The title's “{name}” is taken as a subject of the school's own.", name=name)
-            book.problems.append(Problem("warning", message, table.sheet))
-        _ask_about_running_averages(book, table, sheets[table.sheet])
+            book.problems.append(SheetProblem("warning", message, table.sheet))
+        _ask_about_running_averages(book, table)
 
 
-def ask_exam_names(book: Gradebook, sheets: Sequence[Sheet]) -> None:
+def ask_exam_names(book: Gradebook) -> None:
     """Once for each exam that the titles tell apart."""
     for table in book.tables:
         has_exam = any(record.kind == Kind.EXTERNAL and record.marks for record in table.records)
         if has_exam and "exam" not in table.context:
-            suggestion = name_exam(table.titles, sheets[table.sheet].name)[:LONGEST_EXAM_NAME]
+            suggestion = name_exam(table.titles, book.sheets[table.sheet].name)[:LONGEST_EXAM_NAME]
             question = Question(f"exam:{squeeze(suggestion)}", Message("What is this exam called?"), {}, table.sheet)
             question.suggestion = suggestion
             if name := book.ask(question):
@@ -42,15 +43,16 @@ def ask_exam_names(book: Gradebook, sheets: Sequence[Sheet]) -> None:
                 record.exam = name if record.kind == Kind.EXTERNAL else None
 
 
-def _read_covers(book: Gradebook, sheets: Sequence[Sheet], subjects: Mapping[str, str]) -> None:
+def _read_covers(book: Gradebook) -> None:
     """Sheets without students at the front of a workbook give the class and year of those behind them."""
     tables = defaultdict(list)
     for table in book.tables:
         tables[table.sheet].append(table)
-    for indexes in _group_by_file(sheets):
-        own = [table for index in indexes for table in tables[index]]
-        covers = [sheets[index] for index in indexes if own and index < own[0].sheet and not sheets[index].hidden]
-        said = [_read_cover(cover, subjects) for cover in covers if len(cover.rows) <= LONGEST_COVER]
+    starts = [index for index, sheet in enumerate(book.sheets) if not sheet.follows]
+    for start, stop in pairwise([*starts, len(book.sheets)]):
+        own = [table for index in range(start, stop) for table in tables[index]]
+        covers = [sheet for sheet in book.sheets[start : own[0].sheet] if not sheet.hidden] if own else []
+        said = [_read_cover(cover, book.subjects) for cover in covers if len(cover.rows) <= LONGEST_COVER]
         for field in ("class_name", "year"):
             # Instructions behind the cover may name the year of a circular.
             values = next((each[field] for each in said if each[field]), ())
@@ -67,19 +69,12 @@ def _read_cover(cover: Sheet, subjects: Mapping[str, str]) -> Mapping[str, set[A
     return values
 
 
-def _group_by_file(sheets: Sequence[Sheet]) -> Iterator[range]:
-    starts = [index for index, sheet in enumerate(sheets) if not sheet.follows]
-    return map(range, starts, [*starts[1:], len(sheets)])
-
-
-def _compare_with_sheet_names(
-    book: Gradebook, sheets: Sequence[Sheet], subjects: Mapping[str, str], field: str
-) -> None:
+def _compare_with_sheet_names(book: Gradebook, field: str) -> None:
     """A sheet is often copied and renamed while its title stays, and as often the other way round."""
     names: dict[int, Mapping[str, Any]] = {
-        index: read_sheet_name(sheets[index].name, subjects) for index in {table.sheet for table in book.tables}
+        table.sheet: read_sheet_name(book.sheets[table.sheet].name, book.subjects) for table in book.tables
     }
-    contexts: list[tuple[Table, Any]] = [
+    contexts: list[tuple[SheetTable, Any]] = [
         (table, table.context)
         for table in book.tables
         if field in names[table.sheet] and field in table.context and field not in table.corrected
@@ -91,7 +86,7 @@ def _compare_with_sheet_names(
     if not at_odds:
         return
     first, said = at_odds[0]
-    values = {"name": sheets[first.sheet].name, "title": said[field], "count": len(at_odds)}
+    values = {"name": book.sheets[first.sheet].name, "title": said[field], "count": len(at_odds)}
     text = {
         "class_name": Message("The title says class {title}, but the sheet is named “{name}”.", **values),
         "term": Message("The title gives another term than the sheet's name, “{name}”.", **values),
@@ -117,16 +112,16 @@ def _agree(field: str, titled: str, named: str) -> bool:
     return re.sub(r"(?<=\D)0", "", squeeze(titled)) == re.sub(r"(?<=\D)0", "", squeeze(named))
 
 
-def _ask_about_running_averages(book: Gradebook, table: Table, sheet: Sheet) -> None:
+def _ask_about_running_averages(book: Gradebook, table: SheetTable) -> None:
     """Before the final test, a program's average column holds the average so far."""
     if table.context.get("kind") not in (None, Kind.AVERAGE) or "kind" in table.corrected:
         return
-    columns = table.columns_of(Role.MARK)
+    columns, rows = table.columns_of(Role.MARK), book.sheets[table.sheet].rows
     sample = table.rows[:: len(table.rows) // 200 + 1]
     filled = {
         (column.subject, column.year, column.term, column.part)
         for column in columns
-        if 5 * sum(sheet.rows[row][column.index] not in ("", 0, "0") for row in sample) > len(sample)
+        if 5 * sum(rows[row][column.index] not in ("", 0, "0") for row in sample) > len(sample)
     }
     started = {each[:3] for each in filled if each[3] in (Part.REGULAR, Part.MIDTERM)}
     with_finals = {(each.subject, each.year, each.term) for each in columns if each.part is Part.FINAL}

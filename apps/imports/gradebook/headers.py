@@ -5,7 +5,7 @@ from collections.abc import Collection, Mapping, Sequence
 
 from apps.core.marks import read_number
 from apps.core.vietnamese import squeeze
-from apps.imports.gradebook.headings import Heading, is_run_of_grades, read_heading
+from apps.imports.gradebook.headings import HeadingMeaning, is_run_of_grades, read_heading
 from apps.imports.gradebook.titles import read_titles
 from apps.sheets import Cell, Sheet, cell_text
 from apps.sheets.headers import HeaderFinder, find_full_row
@@ -61,9 +61,9 @@ class GradebookHeaders(HeaderFinder):
         identities = [column for column, heading in self._headings(main).items() if heading.role in IDENTITY_ROLES]
         return self.extend(main, identities)
 
-    def _headings(self, row: int) -> dict[int, Heading]:
+    def _headings(self, row: int) -> dict[int, HeadingMeaning]:
         return {
-            column: Heading(Role.UNKNOWN) if read_number(text) is not None else read_heading(text, self.subjects)
+            column: HeadingMeaning(Role.UNKNOWN) if read_number(text) is not None else read_heading(text, self.subjects)
             for column, text in self.texts(row).items()
         }
 

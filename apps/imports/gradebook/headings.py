@@ -46,7 +46,7 @@ _OTHER_WORDS = re.compile(r"\b(họ|hộ|tổ|tờ|ảnh|đi|ăn|ít|sĩ|tín|v�
 PIECE = re.compile(r"\b(tn|th|tl|lt|trac nghiem|tu luan|ly thuyet|li thuyet|thuc hanh|nghe|noi|doc|viet)\b")
 
 
-class Heading(NamedTuple):
+class HeadingMeaning(NamedTuple):
     role: Role
     subject: str | None = None
     part: Part | None = None
@@ -55,18 +55,18 @@ class Heading(NamedTuple):
     grade: int | None = None
 
 
-def read_heading(text: str, subjects: Mapping[str, str]) -> Heading:
+def read_heading(text: str, subjects: Mapping[str, str]) -> HeadingMeaning:
     """A mark's heading is any mix of subject, part and period. One unknown word makes the whole unknown."""
     if not text or len(text) > LONGEST_HEADING:
-        return Heading(Role.UNKNOWN)
+        return HeadingMeaning(Role.UNKNOWN)
     if role := _NOT_SUBJECTS.get(text.casefold()):
-        return Heading(role)
+        return HeadingMeaning(role)
     if role := Role.ROW_NUMBER if text == "#" else find_role(text):
-        return Heading(role)
+        return HeadingMeaning(role)
     subject = subjects.get(squeeze(text))
-    heading = Heading(Role.MARK, subject) if subject else _read_mark_heading(text, subjects)
+    heading = HeadingMeaning(Role.MARK, subject) if subject else _read_mark_heading(text, subjects)
     if heading.subject in SUBJECT_NAMES and _OTHER_WORDS.search(text.partition("(")[0]):
-        return Heading(Role.UNKNOWN)
+        return HeadingMeaning(Role.UNKNOWN)
     if heading.role is Role.UNKNOWN and "(" in text:
         before = _read_mark_heading(text.partition("(")[0], subjects)
         if before.subject and SECOND_LANGUAGE.search(words(text)):
@@ -84,10 +84,10 @@ def split_words(text: str) -> str:
     return _JOINED.sub(r"\g<0> ", words(text))
 
 
-def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> Heading:
+def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> HeadingMeaning:
     rest = split_words(text)
     if not rest:
-        return Heading(Role.UNKNOWN)
+        return HeadingMeaning(Role.UNKNOWN)
     rest = _TERM_AND_GRADE.sub(r" hk\1 lop \2", _GRADE_FIRST.sub(r"\2 lop \1", rest))
     year, term = find_year(rest), find_term(rest)
     if year:
@@ -110,6 +110,6 @@ def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> Heading:
         rest = PIECE.sub("", rest).strip()
         subject = subjects.get(squeeze(rest))
     if rest and not subject:
-        return Heading(Role.UNKNOWN)
+        return HeadingMeaning(Role.UNKNOWN)
     found = parts[0] if parts else Part.FINAL if is_exam else None
-    return Heading(Role.MARK, subject, found, year, term, int(grade[1]) if grade else None)
+    return HeadingMeaning(Role.MARK, subject, found, year, term, int(grade[1]) if grade else None)

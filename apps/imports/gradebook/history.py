@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterable, Sequence
 from apps.core.marks import average_year
 from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import words
-from apps.imports.gradebook.parts import Cohort, History, HistoryStart, Record, Table
+from apps.imports.gradebook.parts import Cohort, HistoryStart, Record, SheetTable, UndatedHistory
 from apps.imports.gradebook.titles import find_grade
 from apps.sheets import Role, Sheet
 from apps.students.classes.names import grade_in
@@ -17,7 +17,9 @@ _NUMBERED_SHEET = re.compile(r"(lop|khoi|grade|k|l|nam|year|) ?(\d\d?)")
 _YEAR_WORDS = ("nam", "year")
 
 
-def place_history(tables: list[Table], sheets: Sequence[Sheet], start: HistoryStart | None) -> History | None:
+def place_history(
+    tables: list[SheetTable], sheets: Sequence[Sheet], start: HistoryStart | None
+) -> UndatedHistory | None:
     """Give the records of a history their year, term and grade or, without `start`, only their place in it."""
     is_numbered = _read_sheet_numbers(tables, sheets)
     if counting := _find_counted_terms(tables, is_numbered):
@@ -33,12 +35,12 @@ def place_history(tables: list[Table], sheets: Sequence[Sheet], start: HistorySt
 
     firsts = {record.grade - (record.years_on or 0) for record in records if record.grade}
     cohorts = [_place_cohort(own, start) for own in _part_cohorts(found)]
-    return History(found, firsts.pop() if len(firsts) == 1 else None, bool(counting), cohorts)
+    return UndatedHistory(firsts.pop() if len(firsts) == 1 else None, bool(counting), cohorts)
 
 
-def _part_cohorts(tables: list[Table]) -> list[list[Table]]:
+def _part_cohorts(tables: list[SheetTable]) -> list[list[SheetTable]]:
     """Tables go together that share a fifth of their students: a few may be mere namesakes."""
-    cohorts: list[tuple[list[Table], set[Hashable]]] = []
+    cohorts: list[tuple[list[SheetTable], set[Hashable]]] = []
     for table in tables:
         students: set[Hashable] = {(_student(record), record.name) for record in table.records}
         alike = [each for each in cohorts if 5 * len(each[1] & students) >= min(len(each[1]), len(students))]
@@ -57,7 +59,7 @@ def _part_cohorts(tables: list[Table]) -> list[list[Table]]:
     return parts if all(any(record.years_on == 0 for record in _records(own)) for own in parts) else [tables]
 
 
-def _place_cohort(tables: list[Table], start: HistoryStart | None) -> Cohort:
+def _place_cohort(tables: list[SheetTable], start: HistoryStart | None) -> Cohort:
     records = [record for record in _records(tables) if record.years_on is not None]
     ends: dict[str | None, int] = defaultdict(int)
     for record in records:
@@ -67,9 +69,9 @@ def _place_cohort(tables: list[Table], start: HistoryStart | None) -> Cohort:
     for record in records:
         record.year = record.class_year = None
         if start:
-            year = start.get("other_years", {}).get(tables[0].key, start["year"])
-            later = last - ends[_student(record)] if start.get("ends_together") else 0
-            _place(record, start["grade"], year + later, is_last=record.years_on == ends[_student(record)])
+            year = start.other_years.get(tables[0].key, start.year)
+            later = last - ends[_student(record)] if start.ends_together else 0
+            _place(record, start.grade, year + later, is_last=record.years_on == ends[_student(record)])
     return Cohort(
         tables,
         years=last + 1,
@@ -88,7 +90,7 @@ def _place(record: Record, first_grade: int, first_year: int, is_last: bool) -> 
         record.class_name = None
 
 
-def _read_sheet_numbers(tables: list[Table], sheets: Sequence[Sheet]) -> bool:
+def _read_sheet_numbers(tables: list[SheetTable], sheets: Sequence[Sheet]) -> bool:
     """Take numbered sheets of the same students for terms, years or grades. True if they count from a first term."""
     numbered = [
         (table, found[1], int(found[2]))
@@ -115,7 +117,7 @@ def _read_sheet_numbers(tables: list[Table], sheets: Sequence[Sheet]) -> bool:
     return not are_grades
 
 
-def _renumber(numbered: list[tuple[Table, str, int]]) -> bool:
+def _renumber(numbered: list[tuple[SheetTable, str, int]]) -> bool:
     """Sheets 1, 2, 3 whose titles say term 1, 2, 1."""
     if any(table.context["term"] != str(2 - number % 2) for table, _, number in numbered):
         return False
@@ -125,7 +127,7 @@ def _renumber(numbered: list[tuple[Table, str, int]]) -> bool:
     return True
 
 
-def _find_counted_terms(tables: list[Table], is_numbered: bool) -> list[Table]:
+def _find_counted_terms(tables: list[SheetTable], is_numbered: bool) -> list[SheetTable]:
     terms = {record.term for record in _records(tables)}
     numbers = {int(term) for term in terms if term and term.isdigit()}
     if not is_numbered and max(numbers, default=0) <= 2:
@@ -143,7 +145,7 @@ def _find_counted_terms(tables: list[Table], is_numbered: bool) -> list[Table]:
     return []
 
 
-def _names_its_years(tables: list[Table]) -> bool:
+def _names_its_years(tables: list[SheetTable]) -> bool:
     terms = {
         (record.year, _student(record), int(term))
         for record in _records(tables)
@@ -153,7 +155,7 @@ def _names_its_years(tables: list[Table]) -> bool:
     return all(year for year, _, _ in terms) and len(years_on) == len({each[:2] for each in years_on})
 
 
-def _third_is_whole_year(tables: list[Table]) -> bool:
+def _third_is_whole_year(tables: list[SheetTable]) -> bool:
     """Some programs export the whole year as term 3."""
     marks = {
         (_student(record), record.year, subject, record.term): mark
@@ -169,7 +171,7 @@ def _third_is_whole_year(tables: list[Table]) -> bool:
     return sum(fits) > 0.9 * len(fits)
 
 
-def _carry_years_on(tables: list[Table]) -> None:
+def _carry_years_on(tables: list[SheetTable]) -> None:
     """A whole-year row among counted terms closes the year of the row before it."""
     latest: dict[str | None, int | None] = {}
     for record in _records(tables):
@@ -178,7 +180,7 @@ def _carry_years_on(tables: list[Table]) -> None:
         latest[_student(record)] = record.years_on
 
 
-def _find_grades(tables: list[Table], sheets: Sequence[Sheet]) -> list[Table]:
+def _find_grades(tables: list[SheetTable], sheets: Sequence[Sheet]) -> list[SheetTable]:
     """The tables in which the same students are in several grades, with no year to tell those apart."""
     classes = {name: grade_in(name) for name in {record.class_name for record in _records(tables)} if name}
     named = {table.key: _read_grade_and_term(sheets[table.sheet].name) for table in tables}
@@ -219,5 +221,5 @@ def _student(record: Record) -> str | None:
     return record.code or record.national_id or record.name
 
 
-def _records(tables: Iterable[Table]) -> Iterable[Record]:
+def _records(tables: Iterable[SheetTable]) -> Iterable[Record]:
     return (record for table in tables for record in table.records)

@@ -9,7 +9,7 @@ from statistics import fmean
 from apps.core.marks import read_number, read_word_mark
 from apps.core.vietnamese import squeeze, words
 from apps.imports.gradebook.headings import PIECE, is_run_of_grades, read_heading
-from apps.imports.gradebook.parts import Column, Part
+from apps.imports.gradebook.parts import Part, SheetColumn
 from apps.imports.gradebook.titles import find_term
 from apps.sheets.vocabulary import Role, find_role
 from apps.students.subjects.aliases import OTHER_LANGUAGE
@@ -23,7 +23,7 @@ _RESULT = re.compile(
 Samples = Sequence[Sequence[str]]  # each column's first filled cells
 
 
-def settle_mark_columns(columns: list[Column], samples: Samples, subjects: Mapping[str, str]) -> None:
+def settle_mark_columns(columns: list[SheetColumn], samples: Samples, subjects: Mapping[str, str]) -> None:
     _settle_groups(columns)
     _settle_parts(columns, samples)
     _settle_unknown_parts(columns, subjects)
@@ -36,7 +36,7 @@ def mostly(texts: Sequence[str], test: Callable[[str], object]) -> bool:
     return 2 * sum(map(bool, map(test, texts))) > len(texts)
 
 
-def settle_results(columns: Sequence[Column], samples: Samples, has_subject: bool) -> None:
+def settle_results(columns: Sequence[SheetColumn], samples: Samples, has_subject: bool) -> None:
     """In a subject that is only passed or failed, the column of its rating stands where an average would."""
     for column in columns:
         heading = column.lowest_heading if _RESULT.fullmatch(squeeze(column.lowest_heading)) else column.header
@@ -52,10 +52,10 @@ def settle_results(columns: Sequence[Column], samples: Samples, has_subject: boo
             column.role, column.part, column.term = Role.MARK, Part.AVERAGE, term
 
 
-def _settle_components(columns: list[Column], samples: Samples) -> None:
+def _settle_components(columns: list[SheetColumn], samples: Samples) -> None:
     """KHTN beside physics, chemistry and biology may be their mean, or one test of which they are the pieces."""
 
-    def mean(column: Column) -> float:
+    def mean(column: SheetColumn) -> float:
         return fmean([number for number in map(read_number, samples[column.index]) if number is not None] or [0])
 
     marks = [column for column in columns if column.role is Role.MARK]
@@ -73,7 +73,7 @@ def _settle_components(columns: list[Column], samples: Samples) -> None:
             column.role = Role.IGNORED
 
 
-def settle_components_of(subject: str, columns: Sequence[Column]) -> None:
+def settle_components_of(subject: str, columns: Sequence[SheetColumn]) -> None:
     """Under a title that names natural science, Lý, Hóa and Sinh are pieces of its mark."""
     named = [column for column in columns if column.role is Role.MARK and column.subject]
     if len(named) < 2 or not {column.subject for column in named} <= COMPONENTS.get(subject, set()):
@@ -85,7 +85,7 @@ def settle_components_of(subject: str, columns: Sequence[Column]) -> None:
         column.role, column.part = Role.MARK, None
 
 
-def _settle_numbered_tests(columns: list[Column]) -> None:
+def _settle_numbered_tests(columns: list[SheetColumn]) -> None:
     """Beside regular marks of no term, GK1 counts the mid-term tests, as TX1 does those, and names no term."""
     marks = [column for column in columns if column.role is Role.MARK]
     for subject in {column.subject for column in marks if column.part is Part.REGULAR and not column.term}:
@@ -101,7 +101,7 @@ def _settle_numbered_tests(columns: list[Column]) -> None:
                 column.term = next(iter(terms)) if is_named else None
 
 
-def _settle_groups(columns: list[Column]) -> None:
+def _settle_groups(columns: list[SheetColumn]) -> None:
     """The columns under one subject may be its terms, its grades, or the parts of a test beside their sum."""
     for above, group in groupby(columns, lambda column: column.header.rpartition("·")[0]):
         run = list(group)
@@ -119,7 +119,7 @@ def _settle_groups(columns: list[Column]) -> None:
                     column.role = Role.IGNORED
 
 
-def _settle_parts(columns: list[Column], samples: Samples) -> None:
+def _settle_parts(columns: list[SheetColumn], samples: Samples) -> None:
     weights = {
         column.index: _WEIGHTS[key]
         for column in columns
@@ -156,7 +156,7 @@ def _settle_parts(columns: list[Column], samples: Samples) -> None:
                 right.role, right.subject, right.part, right.term = Role.MARK, left.subject, Part.FINAL, left.term
 
 
-def _settle_unknown_parts(columns: list[Column], subjects: Mapping[str, str]) -> None:
+def _settle_unknown_parts(columns: list[SheetColumn], subjects: Mapping[str, str]) -> None:
     """Beside a subject's marks, a column with a heading of the teacher's own is not that subject's average."""
     grouped = [column for column in columns if column.role is Role.MARK and column.subject and "·" in column.header]
     are_known = [
@@ -173,7 +173,7 @@ def _is_pass_or_fail(text: str) -> bool:
     return read_word_mark(text) in ("pass", "fail", "exempt")
 
 
-def _settle_subjects(columns: list[Column], subjects: Mapping[str, str]) -> None:
+def _settle_subjects(columns: list[SheetColumn], subjects: Mapping[str, str]) -> None:
     marks = [column for column in columns if column.role is Role.MARK]
     with_subject = [column for column in marks if column.subject]
     # In one subject's gradebook, CN is the whole year.

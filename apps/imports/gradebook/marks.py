@@ -11,7 +11,7 @@ from apps.core.marks import DECIMALS, TOP_MARK, Mark, average_term, average_year
 from apps.core.messages import Message
 from apps.core.periods import Kind
 from apps.imports.gradebook.cells import read_mark, read_marks
-from apps.imports.gradebook.parts import ADMISSION, Column, ColumnPeriod, Part, Problem, Record, Table
+from apps.imports.gradebook.parts import ADMISSION, ColumnPeriod, Part, Record, SheetColumn, SheetProblem, SheetTable
 from apps.sheets import Cell, Sheet, column_letters
 from apps.sheets.lost_letters import is_spoiled_name
 from apps.sheets.vocabulary import NAME_ROLES, Role
@@ -28,12 +28,12 @@ Marks = list[Mark | None]  # one for each student row
 class TableCells:
     """The cells of a table's student rows, column by column, and the problems found in them."""
 
-    def __init__(self, table: Table, sheet: Sheet) -> None:
+    def __init__(self, table: SheetTable, sheet: Sheet) -> None:
         self.table, self.sheet = table, sheet
-        self.problems: list[Problem] = []
+        self.problems: list[SheetProblem] = []
         self.columns: list[Sequence[Cell]] = list(zip(*self._unshifted_rows(), strict=True))
 
-    def read(self, column: Column, read: Callable[[Cell], T | Message | None]) -> list[T | None]:
+    def read(self, column: SheetColumn, read: Callable[[Cell], T | Message | None]) -> list[T | None]:
         """Each distinct value is read once. A Message is an error at its cell, which then counts as blank."""
         cells = self.columns[column.index]
         answers = {cell: read(cell) for cell in set(cells)}
@@ -41,23 +41,23 @@ class TableCells:
         if faults:
             causes = {cell: _find_cause(cell, column) for cell in faults}
             self.problems += [
-                Problem("error", faults[cell], self.table.sheet, row, column.index, causes[cell])
+                SheetProblem("error", faults[cell], self.table.sheet, row, column.index, causes[cell])
                 for row, cell in zip(self.table.rows, cells, strict=True)
                 if cell in faults
             ]
         values = {cell: None if isinstance(answer, Message) else answer for cell, answer in answers.items()}
         return list(map(values.__getitem__, cells))
 
-    def refuse_unsaved_formulas(self, column: Column, values: Sequence[object]) -> None:
+    def refuse_unsaved_formulas(self, column: SheetColumn, values: Sequence[object]) -> None:
         """Those in the column whose place among `values` nothing else has filled."""
         rows = {row for row, index in self.sheet.unsaved_formulas if index == column.index}
         self.problems += [
-            Problem("error", UNSAVED_FORMULAS, self.table.sheet, row, column.index, "file")
+            SheetProblem("error", UNSAVED_FORMULAS, self.table.sheet, row, column.index, "file")
             for row, value in (zip(self.table.rows, values, strict=True) if rows else ())
             if value is None and row in rows
         ]
 
-    def count_decimals(self, column: Column) -> int:
+    def count_decimals(self, column: SheetColumn) -> int:
         """A report average is what the teacher sees, and has one decimal. A test's 7.25 is 7.25 however it is shown."""
         numbers = set(map(read_number, set(self.columns[column.index]))) - {None}
         are_computed = any(number and abs(number - round(number, DECIMALS)) > 1e-6 for number in numbers)
@@ -68,7 +68,7 @@ class TableCells:
             return shown or (1 if are_computed and column.scale == TOP_MARK else DECIMALS)
         return shown if shown and are_computed else DECIMALS
 
-    def blank_averages_of_nothing(self, average: Column, parts: Sequence[Column]) -> None:
+    def blank_averages_of_nothing(self, average: SheetColumn, parts: Sequence[SheetColumn]) -> None:
         """For a student with no marks, the formula gives 0 or an error."""
         self.columns[average.index] = [
             "" if cell in (0, "0", "#DIV/0!", "#VALUE!") and not any(each != "" for each in given) else cell
@@ -91,27 +91,27 @@ class TableCells:
                         "This row has more cells than the header, so its marks may have moved. Write 7.5 for 7,5, or "
                         "save the file as an Excel workbook."
                     )
-                    self.problems.append(Problem("error", message, table.sheet, row, width, "file"))
+                    self.problems.append(SheetProblem("error", message, table.sheet, row, width, "file"))
                     cells = [*cells[:first], *[""] * (len(cells) - first)]
             yield cells
 
-    def warn(self, message: Message, place: int | None = None, column: Column | None = None) -> None:
+    def warn(self, message: Message, place: int | None = None, column: SheetColumn | None = None) -> None:
         row = None if place is None else self.table.rows[place]
-        self.problems.append(Problem("warning", message, self.table.sheet, row, column.index if column else None))
+        self.problems.append(SheetProblem("warning", message, self.table.sheet, row, column.index if column else None))
 
 
-def _find_cause(cell: Cell, column: Column) -> Literal["word", "scale", "file"] | None:
+def _find_cause(cell: Cell, column: SheetColumn) -> Literal["word", "scale", "file"] | None:
     if column.role is Role.MARK:
         return "word" if read_number(cell) is None else "scale"
     return "file" if column.role in NAME_ROLES and is_spoiled_name(str(cell)) else None
 
 
-def period_of(column: Column, table: Table) -> ColumnPeriod:
+def period_of(column: SheetColumn, table: SheetTable) -> ColumnPeriod:
     term = None if column.term == table.context.get("term") and not table.columns_of(Role.TERM) else column.term
     return ColumnPeriod(column.year, column.years_later, term, column.grade)
 
 
-def group_columns(table: Table) -> dict[tuple[ColumnPeriod, str | None], list[Column]]:
+def group_columns(table: SheetTable) -> dict[tuple[ColumnPeriod, str | None], list[SheetColumn]]:
     """The columns of marks, by period and subject."""
     groups = defaultdict(list)
     for column in table.columns_of(Role.MARK):
@@ -149,7 +149,7 @@ def read_table_marks(cells: TableCells, with_tests: bool) -> dict[ColumnPeriod, 
     return marks
 
 
-def pick_tests(table: Table) -> Iterator[Table]:
+def pick_tests(table: SheetTable) -> Iterator[SheetTable]:
     """The table again as mid-term and as final marks, where a subject has one such column beside the table's kind."""
     kind = table.context.get("kind")
     others = [column for column in table.columns if column.role not in (Role.MARK, Role.KIND)]
@@ -160,7 +160,7 @@ def pick_tests(table: Table) -> Iterator[Table]:
             yield replace(table, columns=others + columns, context=table.context | {"kind": test}, records=[])
 
 
-def main_columns(columns: Sequence[Column], kind: str | None) -> list[Column]:
+def main_columns(columns: Sequence[SheetColumn], kind: str | None) -> list[SheetColumn]:
     """Those of one subject's columns that hold the kind of mark being imported."""
     if kind in (Kind.EXTERNAL, ADMISSION) and len(columns) == 1:
         return list(columns)
@@ -168,7 +168,7 @@ def main_columns(columns: Sequence[Column], kind: str | None) -> list[Column]:
     return [column for column in columns if column.part == part] or [column for column in columns if not column.part]
 
 
-def find_source(table: Table, record: Record, subject: str) -> Column | None:
+def find_source(table: SheetTable, record: Record, subject: str) -> SheetColumn | None:
     """The column that shows one of a record's marks. An average that was worked out may have none."""
     columns = [
         column
@@ -178,7 +178,7 @@ def find_source(table: Table, record: Record, subject: str) -> Column | None:
     return next(iter(main_columns(columns, record.kind)), None)
 
 
-def _read_subject(cells: TableCells, columns: list[Column]) -> Marks:
+def _read_subject(cells: TableCells, columns: list[SheetColumn]) -> Marks:
     table = cells.table
     kind = table.context.get("kind")
     main = next(iter(main_columns(columns, kind)), None)

@@ -1,14 +1,17 @@
 """What the reader is told and what it answers. Sheets, rows and columns count from 0."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Collection, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
-from typing import Literal, NamedTuple, NotRequired, TypedDict
+from typing import Literal, NamedTuple, TypedDict
 
+from msgspec import Struct
+
+from apps.core.documents import Document
 from apps.core.marks import Mark
 from apps.core.messages import Message
 from apps.core.vietnamese import squeeze
-from apps.sheets import cell_name, column_letters
+from apps.sheets import Sheet, cell_name, column_letters
 from apps.sheets.vocabulary import IDENTITY_ROLES, Role
 
 
@@ -51,41 +54,41 @@ class Context(TypedDict, total=False):
     subject: str
 
 
-class ColumnChoice(TypedDict, total=False):
-    role: str
-    subject: str
-    part: str
-    term: str
-    years_later: int  # than the table's year, so that the choice still holds for next year's file
-    scale: float
-    joins: str
+class ColumnChoice(Struct, omit_defaults=True):
+    role: Role
+    subject: str | None = None
+    part: Part | None = None
+    term: str | None = None
+    years_later: int = 0  # than the table's year, so that the choice still holds for next year's file
+    scale: float = 0
+    joins: str | None = None
 
 
-class HistoryStart(TypedDict):
+class HistoryStart(Struct):
     """The grade and the year of a history's first term."""
 
     grade: int
     year: int
-    other_years: NotRequired[dict[str, int]]  # of the cohorts after the first, by their first table's key
-    ends_together: NotRequired[bool]  # whether students with fewer years of marks began that much later
+    other_years: dict[str, int] = {}  # of the cohorts after the first, by their first table's key
+    ends_together: bool = False  # whether students with fewer years of marks began that much later
 
 
-class Corrections(TypedDict, total=False):
-    """What a person says about a file, as JSON."""
+class Corrections(Document, omit_defaults=True):
+    """What a person says about a file."""
 
-    scale: float  # the highest possible mark, in subjects that the school does not have yet
-    use_sheets: dict[str, bool]  # by sheet
-    header_rows: dict[str, int]  # by sheet; -1 if there is no header
-    tables: dict[str, Context]  # by Table.key
-    layouts: dict[str, dict[str, ColumnChoice]]  # by Table.layout, then by column
-    history: HistoryStart
-    answers: dict[str, str]  # by Question.key
-    with_tests: bool  # whether mid-term and final marks beside a table's own kind are read too
-    cells: dict[str, str]  # by "sheet:row:column"; "" skips the cell
+    scale: float | None = None  # the highest possible mark, in subjects that the school does not have yet
+    use_sheets: dict[int, bool] = {}
+    header_rows: dict[int, int] = {}  # by sheet; -1 if there is no header
+    tables: dict[str, Context] = {}  # by SheetTable.key
+    layouts: dict[str, dict[int, ColumnChoice]] = {}  # by SheetTable.layout, then by column
+    history: HistoryStart | None = None
+    answers: dict[str, str] = {}  # by Question.key
+    with_tests: bool = False  # whether mid-term and final marks beside a table's own kind are read too
+    cells: dict[str, str] = {}  # by "sheet:row:column"; "" skips the cell
 
 
 @dataclass(slots=True)
-class Column:
+class SheetColumn:
     index: int
     header: str = ""
     role: Role = Role.UNKNOWN
@@ -145,7 +148,7 @@ class Record:
 
 
 @dataclass(slots=True)
-class Problem:
+class SheetProblem:
     severity: Literal["error", "warning"]
     message: Message
     sheet: int | None = None
@@ -165,7 +168,7 @@ class Problem:
 
 
 @dataclass(slots=True)
-class Table:
+class SheetTable:
     """A header and the students below it. A sheet may hold several, one under another."""
 
     key: str
@@ -173,7 +176,7 @@ class Table:
     header_rows: range
     main_row: int  # the header row that the others were found from; -1 if there is no header
     layout: str  # equal for tables with the same header
-    columns: list[Column]
+    columns: list[SheetColumn]
     context: Context
     rows: list[int]
     sections: dict[int, Context]  # what a row of its own says of the rows below it
@@ -181,7 +184,7 @@ class Table:
     corrected: Collection[str] = ()  # the fields of its context that a person gave
     records: list[Record] = field(default_factory=list)  # before merging
 
-    def columns_of(self, *roles: Role) -> list[Column]:
+    def columns_of(self, *roles: Role) -> list[SheetColumn]:
         return [column for role in roles for column in self.columns if column.role is role]
 
     @property
@@ -206,17 +209,16 @@ class Table:
 class Cohort:
     """The tables of a history that are of the same students. Another cohort may have started in another year."""
 
-    tables: list[Table]
+    tables: list[SheetTable]
     years: int
     last_term: str
     ends_apart: bool  # whether many students' marks stop in an earlier year than the others'
 
 
 @dataclass(slots=True)
-class History:
+class UndatedHistory:
     """What is known of a history before anyone says when it starts."""
 
-    tables: list[Table]
     first_grade: int | None  # None if the file gives no grades
     counts_terms: bool
     cohorts: list[Cohort]
@@ -230,7 +232,7 @@ class Question:
     text: Message
     options: dict[str, Message]  # by answer; with none, the answer is typed
     sheet: int | None = None
-    example: Problem | None = None  # the first of the errors that it stands for
+    example: SheetProblem | None = None  # the first of the errors that it stands for
     suggestion: str = ""
     # Where the answer corrects one table: that table's key, and its context by answer. Any other leaves its sheet out.
     table: str = ""
@@ -238,26 +240,29 @@ class Question:
 
     def note_answer(self, answer: str, corrections: Corrections) -> None:
         if not self.table:
-            corrections.setdefault("answers", {})[self.key] = answer
+            corrections.answers[self.key] = answer
         elif answer in self.contexts:
-            corrections.setdefault("tables", {}).setdefault(self.table, {}).update(self.contexts[answer])
+            corrections.tables.setdefault(self.table, {}).update(self.contexts[answer])
         else:
-            corrections.setdefault("use_sheets", {})[str(self.sheet)] = False
+            corrections.use_sheets[self.sheet or 0] = False
 
 
 @dataclass(slots=True)
 class Gradebook:
-    tables: list[Table] = field(default_factory=list)
-    history: History | None = None
-    questions: list[History | Question] = field(default_factory=list)  # those still open
-    answers: dict[str, str] = field(default_factory=dict)
+    """A file, what the reader was told, and what it made of them."""
+
+    sheets: Sequence[Sheet]  # with the cells that were fixed
+    corrections: Corrections
+    subjects: Mapping[str, str]  # keys by spelling
+    tables: list[SheetTable] = field(default_factory=list)
+    questions: list[UndatedHistory | Question] = field(default_factory=list)  # those still open
     ignored_sheets: dict[int, Message] = field(default_factory=dict)
     records: list[Record] = field(default_factory=list)
-    problems: list[Problem] = field(default_factory=list)
+    problems: list[SheetProblem] = field(default_factory=list)
 
     def ask(self, question: Question) -> str | None:
         """Its answer. Without one, it joins the open questions."""
-        answer = self.answers.get(question.key)
+        answer = self.corrections.answers.get(question.key)
         if answer and (answer in question.options or not question.options):
             return answer
         if not any(isinstance(each, Question) and each.key == question.key for each in self.questions):

@@ -1,12 +1,13 @@
 """Which rows of a file are one person's. Where the file leaves a doubt they stay apart, and the matcher asks."""
 
 from collections import Counter, defaultdict
-from collections.abc import Hashable
-from dataclasses import dataclass
+from collections.abc import Hashable, Iterable
+from dataclasses import dataclass, replace
 
 from apps.core.messages import Message
 from apps.core.vietnamese import is_same_name
-from apps.imports.gradebook.parts import Problem, Record, Table
+from apps.imports.gradebook.marks import find_source
+from apps.imports.gradebook.parts import Record, SheetProblem, SheetTable
 from apps.sheets.vocabulary import CODE_ROLES, Role
 
 LARGEST_CLASS = 99
@@ -22,7 +23,27 @@ class _CodeHolder:
         return names_fit and (not (self.birth_date and record.birth_date) or self.birth_date == record.birth_date)
 
 
-def identify_people(tables: list[Table], problems: list[Problem]) -> None:
+def merge_records(tables: list[SheetTable], problems: list[SheetProblem]) -> list[Record]:
+    """One for each person and period, however often the file says it."""
+    _identify_people(tables, problems)
+    merged: dict[Hashable, Record] = {}
+    for table in tables:
+        repeats = 0
+        for record in table.records:
+            year = record.year or (0 if record.years_on is not None else record.period.years_later)
+            key = (record.person, year, record.years_on, record.term, record.kind, record.exam)
+            first = merged.setdefault(key, record)
+            if first is not record:
+                repeats += bool(record.marks) and record.marks.items() <= first.marks.items()
+                problems += _find_conflicts(first, record, table)
+                merged[key] = replace(first, marks=record.marks | first.marks, label=first.label or record.label)
+        if repeats:
+            message = Message("Rows that repeat earlier ones are read once: {count}.", count=repeats)
+            problems.append(SheetProblem("warning", message, table.sheet))
+    return list(merged.values())
+
+
+def _identify_people(tables: list[SheetTable], problems: list[SheetProblem]) -> None:
     """Set `Record.person`: by code, or else by name within a class."""
     holders: defaultdict[Hashable, list[_CodeHolder]] = defaultdict(list)
     namesakes: set[Hashable] = set()
@@ -41,7 +62,7 @@ def identify_people(tables: list[Table], problems: list[Problem]) -> None:
                 if 0 < count < len(holders[key]) and not is_numbered:
                     message = Message("This code is also given to {name}.", name=holders[key][0].name or "")
                     column = table.columns_of(*CODE_ROLES)[0].index
-                    problems.append(Problem("warning", message, table.sheet, record.row, column))
+                    problems.append(SheetProblem("warning", message, table.sheet, record.row, column))
             elif record.name:
                 is_history = record.years_on is not None
                 place = (record.school, is_history or record.class_name or record.birth_date or table.key)
@@ -60,7 +81,7 @@ def identify_people(tables: list[Table], problems: list[Problem]) -> None:
         _part_namesakes(list(own_rows.values()))
 
 
-def numbers_its_rows(table: Table) -> bool:
+def numbers_its_rows(table: SheetTable) -> bool:
     """Whether its codes only count 1, 2, 3 within each class, and so mean nothing outside it."""
     numbers = defaultdict(set)
     for record in table.records:
@@ -117,3 +138,15 @@ def _join_runs(rows: list[list[Record]]) -> list[list[Record]]:
 
 def _when(record: Record) -> Hashable:
     return record.year, record.years_on, record.term, record.kind, record.exam
+
+
+def _find_conflicts(first: Record, record: Record, table: SheetTable) -> Iterable[SheetProblem]:
+    for subject, mark in record.marks.items():
+        if first.marks.get(subject, mark) != mark:
+            message = Message(
+                "Row {row} of this or an earlier sheet gives this student another mark: {mark}.",
+                row=first.row + 1,
+                mark=first.marks[subject],
+            )
+            column = find_source(table, record, subject) or table.columns_of(Role.MARK)[-1]
+            yield SheetProblem("error", message, table.sheet, record.row, column.index, "clash")

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from hashlib import sha256
 from typing import NamedTuple
 
@@ -10,8 +10,8 @@ from apps.core.marks import TOP_MARK, read_number
 from apps.core.messages import Message
 from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import squeeze
-from apps.imports.gradebook.parts import Column, Context, Gradebook, Problem, Question, Table
-from apps.sheets import Sheet, cell_text
+from apps.imports.gradebook.parts import Context, Gradebook, Question, SheetColumn, SheetProblem, SheetTable
+from apps.sheets import cell_text
 from apps.sheets.vocabulary import NAME_ROLES, Role
 from apps.students.subjects.aliases import SUBJECT_NAMES
 
@@ -20,15 +20,15 @@ ONE_BY_ONE = "each"
 
 
 class _Fault(NamedTuple):
-    problem: Problem
-    table: Table
-    column: Column
+    problem: SheetProblem
+    table: SheetTable
+    column: SheetColumn
     text: str
 
 
-def ask_about_bad_cells(book: Gradebook, sheets: Sequence[Sheet]) -> dict[str, str]:
+def ask_about_bad_cells(book: Gradebook) -> dict[str, str]:
     """Replace each run of like errors by a question. Returns the fixes that follow from the answers so far."""
-    faults = _locate(book, sheets)
+    faults = _locate(book)
     counts = Counter(fault.text.casefold() for fault in faults if fault.problem.cause == "word")
     groups = defaultdict(list)
     for fault in faults:
@@ -42,7 +42,7 @@ def ask_about_bad_cells(book: Gradebook, sheets: Sequence[Sheet]) -> dict[str, s
         elif len(group) < MANY:
             continue
         elif first.problem.cause == "file":  # No answer can mend these, so the file is refused once.
-            book.problems.append(Problem("error", first.problem.message, first.table.sheet))
+            book.problems.append(SheetProblem("error", first.problem.message, first.table.sheet))
             asked += group
         else:
             text, options = _ask_about_a_word(group) if cause.startswith("word") else _ask_about_cells(group)
@@ -56,10 +56,10 @@ def ask_about_bad_cells(book: Gradebook, sheets: Sequence[Sheet]) -> dict[str, s
     return fixes
 
 
-def ask_about_clashing_sheets(book: Gradebook, sheets: Sequence[Sheet]) -> None:
+def ask_about_clashing_sheets(book: Gradebook) -> None:
     """Where a table gives most of its students other marks than an earlier one, it is of another period or subject."""
     clashes = defaultdict(list)
-    for fault in _locate(book, sheets):
+    for fault in _locate(book):
         if fault.problem.cause == "clash" and fault.table is not book.tables[0]:
             clashes[fault.table.key].append(fault)
     is_waiting = bool(book.questions)  # An open question may be what tells the sheets apart.
@@ -70,14 +70,14 @@ def ask_about_clashing_sheets(book: Gradebook, sheets: Sequence[Sheet]) -> None:
         _drop(book, faults)
         if is_waiting:
             continue
-        options = _other_readings(table, sheets[table.sheet].name)
+        options = _other_readings(table, book.sheets[table.sheet].name)
         text = Message("These students already have other marks on an earlier sheet or page. What does this one hold?")
         labels = {name: label for name, (label, _) in options.items()} | {"nothing": Message("Leave this sheet out")}
         contexts = {name: context for name, (_, context) in options.items()}
         book.ask(Question(f"clash:{key}", text, labels, table.sheet, faults[0].problem, table=key, contexts=contexts))
 
 
-def shorten_warnings(problems: list[Problem]) -> list[Problem]:
+def shorten_warnings(problems: list[SheetProblem]) -> list[SheetProblem]:
     """Of a warning that repeats down a column or across sheets, the first and the number of the others."""
     groups = defaultdict(list)
     for problem in problems:
@@ -88,19 +88,19 @@ def shorten_warnings(problems: list[Problem]) -> list[Problem]:
     for first, *others in groups.values():
         if len(others) + 1 >= (MANY if first.cell else 3):
             note = Message("The same goes for {count} more places in the file.", count=len(others))
-            others = [Problem("warning", note, first.sheet, first.row, first.column)]
+            others = [SheetProblem("warning", note, first.sheet, first.row, first.column)]
         shortened += [first, *others]
     return shortened
 
 
-def _locate(book: Gradebook, sheets: Sequence[Sheet]) -> list[_Fault]:
+def _locate(book: Gradebook) -> list[_Fault]:
     errors = {
         (problem.sheet, problem.row, problem.column): problem
         for problem in book.problems
         if problem.severity == "error" and problem.cell
     }
     return [
-        _Fault(problem, table, column, cell_text(sheets[table.sheet].rows[row][column.index]))
+        _Fault(problem, table, column, cell_text(book.sheets[table.sheet].rows[row][column.index]))
         for table in (book.tables if errors else ())
         for column in table.columns
         for row in table.rows
@@ -182,7 +182,7 @@ def _drop(book: Gradebook, faults: Iterable[_Fault]) -> None:
     book.problems[:] = [problem for problem in book.problems if id(problem) not in dropped]
 
 
-def _other_readings(table: Table, sheet_name: str) -> Mapping[str, tuple[Message, Context]]:
+def _other_readings(table: SheetTable, sheet_name: str) -> Mapping[str, tuple[Message, Context]]:
     readings: dict[str, tuple[Message, Context]] = {
         Term.FIRST: (Message("The marks of term 1"), {"term": Term.FIRST.value}),
         Term.SECOND: (Message("The marks of term 2"), {"term": Term.SECOND.value}),

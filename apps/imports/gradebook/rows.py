@@ -9,7 +9,7 @@ from functools import lru_cache
 from apps.core.marks import read_number, read_word_mark
 from apps.imports.gradebook.cells import is_mark
 from apps.imports.gradebook.headers import GradebookHeaders
-from apps.imports.gradebook.parts import Column, Context
+from apps.imports.gradebook.parts import Context, SheetColumn
 from apps.imports.gradebook.titles import read_titles
 from apps.sheets import Cell, cell_text
 from apps.sheets.vocabulary import CODE_ROLES, NAME_ROLES, Role
@@ -52,7 +52,7 @@ class Body:
 
 
 class RowSorter:
-    def __init__(self, finder: GradebookHeaders, columns: Sequence[Column]) -> None:
+    def __init__(self, finder: GradebookHeaders, columns: Sequence[SheetColumn]) -> None:
         def indexes(*roles: Role) -> list[int]:
             return [column.index for role in roles for column in columns if column.role is role]
 

@@ -1,7 +1,7 @@
 """Finding the tables of a file, and leaving out the sheets that hold no marks."""
 
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from itertools import islice
 
 from apps.core.messages import Message
@@ -14,7 +14,7 @@ from apps.imports.gradebook.columns import (
     split_side_by_side,
 )
 from apps.imports.gradebook.headers import GradebookHeaders, name_layout
-from apps.imports.gradebook.parts import Column, Corrections, Gradebook, Table
+from apps.imports.gradebook.parts import Gradebook, SheetColumn, SheetTable
 from apps.imports.gradebook.rows import Body, RowSorter
 from apps.imports.gradebook.titles import (
     has_own_title,
@@ -31,22 +31,20 @@ from apps.sheets.vocabulary import IDENTITY_ROLES, NAME_ROLES, Role
 
 TITLE_ROWS = 20
 MOST_TABLES = 1000
-Found = tuple[Table, Body]
+Found = tuple[SheetTable, Body]
 
 
-def choose_tables(
-    sheets: Sequence[Sheet], corrections: Corrections, subjects: Mapping[str, str], book: Gradebook
-) -> list[Found]:
+def choose_tables(book: Gradebook) -> list[Found]:
     """Sheets with marks of known subjects; failing those, any with students; failing those, any table."""
-    wishes = corrections.get("use_sheets", {})
+    wishes = book.corrections.use_sheets
     ranked: dict[int, tuple[int, list[Found]]] = {}
     room = MOST_TABLES + 1
-    for index, sheet in enumerate(sheets):
-        if wishes.get(str(index)) is False:
+    for index, sheet in enumerate(book.sheets):
+        if wishes.get(index) is False:
             book.ignored_sheets[index] = Message("You chose to leave it out.")
-        elif sheet.hidden and not wishes.get(str(index)):
+        elif sheet.hidden and not wishes.get(index):
             book.ignored_sheets[index] = Message("It is hidden in the file.")
-        elif tables := list(islice(_find_tables(index, sheet, corrections, subjects), room)):
+        elif tables := list(islice(_find_tables(book, index), room)):
             room -= len(tables)
             ranked[index] = (max(_rank(table, sheet) for table, _ in tables), tables)
         else:
@@ -61,14 +59,14 @@ def choose_tables(
             table.columns_of(Role.CODE) and table.columns_of(*NAME_ROLES) and not table.columns_of(Role.MARK)
             for table, _ in tables
         )
-        if rank >= best or is_roster or wishes.get(str(index)):
+        if rank >= best or is_roster or wishes.get(index):
             chosen += tables
         else:
             book.ignored_sheets[index] = Message("No students with marks were found in it.")
     return chosen
 
 
-def _rank(table: Table, sheet: Sheet) -> int:
+def _rank(table: SheetTable, sheet: Sheet) -> int:
     columns = table.columns_of(Role.MARK, Role.LABEL, Role.TOTAL)
     has_marks = any(
         cell != "" and (column.role is Role.LABEL or is_plausible_mark(cell))
@@ -82,12 +80,12 @@ def _rank(table: Table, sheet: Sheet) -> int:
     return 1 if not has_marks else 3 if is_unsure and not name_own_subject(table.titles) else 4
 
 
-def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: Mapping[str, str]) -> Iterator[Found]:
+def _find_tables(book: Gradebook, index: int) -> Iterator[Found]:
+    sheet, corrections, subjects = book.sheets[index], book.corrections, book.subjects
     finder = GradebookHeaders(sheet, subjects)
-    layouts = corrections.get("layouts", {})
-    main = corrections.get("header_rows", {}).get(str(index))
+    main = corrections.header_rows.get(index)
     if main is None:
-        main = finder.find_main_row(layouts)
+        main = finder.find_main_row(corrections.layouts)
     if main is None:
         main = finder.guess_main_row()
     context = read_sheet_name(sheet.name, subjects)
@@ -112,14 +110,14 @@ def _find_tables(index: int, sheet: Sheet, corrections: Corrections, subjects: M
         layout = name_layout(sheet.rows[main]) if header else f"{len(columns)} columns"
         for block in split_side_by_side(columns, samples):
             key = f"{index}-{count}"
-            corrected = corrections.get("tables", {}).get(key, {})
+            corrected = corrections.tables.get(key, {})
             told = context | corrected
             fit_to_context(block, samples, told, is_about_other_things([sheet.name, *lines]))
-            apply_choices(block, layouts.get(layout, {}))
+            apply_choices(block, corrections.layouts.get(layout, {}))
             body = RowSorter(finder, block).sort(header)
             if body.students:
                 used = [column for column in block if column.header or _is_used(column, sheet.rows, body.students)]
-                table = Table(key, index, header, main, layout, used, told, body.students, body.sections)
+                table = SheetTable(key, index, header, main, layout, used, told, body.students, body.sections)
                 table.titles, table.corrected = lines, corrected.keys()
                 yield table, body
                 count += 1
@@ -141,5 +139,5 @@ def _sample(sheet: Sheet, start: int) -> list[list[str]]:
     return [[text for row in full if (text := cell_text(row[column]))] for column in range(len(rows[0]))]
 
 
-def _is_used(column: Column, rows: list[list[Cell]], students: list[int]) -> bool:
+def _is_used(column: SheetColumn, rows: list[list[Cell]], students: list[int]) -> bool:
     return any(rows[row][column.index] != "" for row in students)

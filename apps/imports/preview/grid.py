@@ -7,14 +7,13 @@ from dataclasses import dataclass
 from django.utils.translation import gettext as _
 
 from apps.core.marks import Mark, show_mark
-from apps.imports.forms import describe_years_later
-from apps.imports.gradebook import Column, Problem, Record, Role, Table
 from apps.imports.gradebook.marks import find_source
 from apps.imports.gradebook.national_ids import MASK
-from apps.imports.preview.labels import kind_labels, part_labels, role_labels, term_label
+from apps.imports.gradebook.parts import Record, SheetColumn, SheetProblem, SheetTable
+from apps.imports.preview.labels import describe_years_later, kind_labels, part_labels, role_labels, term_label
 from apps.imports.preview.people import period_of
 from apps.imports.preview.plan import GradebookPlan
-from apps.sheets import Cell, Sheet, cell_text, column_letters
+from apps.sheets import Cell, Role, cell_text, column_letters
 from apps.students.subjects.names import SubjectNames
 from apps.ui.pages import say
 
@@ -52,7 +51,7 @@ def show_cell(cell: Cell) -> str:
     return MASK * 6 if MASK in text else text if len(text) <= LONGEST_SHOWN else f"{text[:LONGEST_SHOWN]}…"
 
 
-def describe_context(table: Table, names: SubjectNames) -> list[tuple[str, str]]:
+def describe_context(table: SheetTable, names: SubjectNames) -> list[tuple[str, str]]:
     context = table.context
     facts = [
         (_("Class"), Role.CLASS, context.get("class_name")),
@@ -72,7 +71,7 @@ def describe_context(table: Table, names: SubjectNames) -> list[tuple[str, str]]
     return described
 
 
-def describe_column(column: Column, table: Table, names: SubjectNames, usual_scale: float) -> GridColumn:
+def describe_column(column: SheetColumn, table: SheetTable, names: SubjectNames, usual_scale: float) -> GridColumn:
     meaning, details = role_labels().get(column.role, _("Left out")), []
     if column.role is Role.MARK:
         meaning = names[column.subject or table.context.get("subject", "")] or meaning
@@ -87,8 +86,8 @@ def describe_column(column: Column, table: Table, names: SubjectNames, usual_sca
     return GridColumn(column_letters(column.index), column.header, meaning, detail, column.role, is_used)
 
 
-def draw_rows(plan: GradebookPlan, table: Table, sheet: Sheet, rows: Sequence[int]) -> list[GridRow]:
-    wanted = set(rows)
+def draw_rows(plan: GradebookPlan, table: SheetTable, rows: Sequence[int]) -> list[GridRow]:
+    wanted, sheet = set(rows), plan.book.sheets[table.sheet]
     records: defaultdict[int, list[Record]] = defaultdict(list)
     for record in table.records:
         if record.row in wanted:
@@ -126,7 +125,7 @@ def _state_of(plan: GradebookPlan, record: Record) -> str:
     return "doubtful" if person in plan.matches.doubts else ""
 
 
-def _draw_plain(column: Column, cells: list[Cell]) -> GridCell:
+def _draw_plain(column: SheetColumn, cells: list[Cell]) -> GridCell:
     is_unused = column.role in (Role.IGNORED, Role.UNKNOWN, Role.ROW_NUMBER)
     cell = cells[column.index]
     text = (
@@ -153,7 +152,7 @@ def _draw_mark(plan: GradebookPlan, record: Record, subject: str, mark: Mark) ->
     return cell
 
 
-def _note(cell: GridCell, problem: Problem | None) -> GridCell:
+def _note(cell: GridCell, problem: SheetProblem | None) -> GridCell:
     if problem:
         cell.state, cell.note = problem.severity, say(problem.message)
     return cell

@@ -22,7 +22,7 @@ SHOWN_MARKS = 3
 SHOWN_CLASSES = 2
 
 
-class Candidate(NamedTuple):
+class OfferedStudent(NamedTuple):
     student: KnownStudent
     about: str
     differences: list[str]
@@ -31,7 +31,7 @@ class Candidate(NamedTuple):
 class IdentityQuestion(NamedTuple):
     person: Person
     about: str
-    candidates: list[Candidate]
+    candidates: list[OfferedStudent]
     answer: str  # a candidate's `ref`, NEW or LEAVE_OUT; blank while it is open
 
 
@@ -42,14 +42,14 @@ def ask_about(
     # Whom this import adds is known by their first row.
     first_rows = {student: person for person, student in reversed(plan.matches.students.items()) if not student.id}
 
-    def offer(person: Person, student: KnownStudent) -> Candidate:
+    def offer(person: Person, student: KnownStudent) -> OfferedStudent:
         if not student.id:
-            return Candidate(student, _describe_row(first_rows.get(student, person), names), [])
+            return OfferedStudent(student, _describe_row(first_rows.get(student, person), names), [])
         facts = [_describe(student, marks.get(student.id, {}), names)]
         twins = [each.id for each in candidates[person] if each.id and _look_alike(each, student)]
         if len(twins) > 1:
             facts.append(_("no. %(place)s of this name in the list") % {"place": sorted(twins).index(student.id) + 1})
-        return Candidate(student, " · ".join(filter(None, facts)), _list_differences(person, student))
+        return OfferedStudent(student, " · ".join(filter(None, facts)), _list_differences(person, student))
 
     def answer_for(person: Person) -> str:
         student = plan.matches.students.get(person)

@@ -1,10 +1,11 @@
 """What pages call the things that the reader finds."""
 
 from django.utils.translation import gettext as _
-from django.utils.translation import pgettext
+from django.utils.translation import ngettext, pgettext
 
 from apps.core.periods import Kind, Term
-from apps.imports.gradebook import ADMISSION, Part, Role
+from apps.imports.gradebook.parts import ADMISSION, Part
+from apps.sheets import Role
 
 
 def role_labels() -> dict[str, str]:
@@ -55,3 +56,11 @@ def term_label(term: str) -> str:
 
 def kind_labels() -> dict[str, str]:
     return {kind.value: kind.label for kind in Kind} | {ADMISSION: _("Admission list")}
+
+
+def describe_years_later(years: int) -> str:
+    if years > 0:
+        return ngettext("%(count)s year later", "%(count)s years later", years) % {"count": years}
+    if years < 0:
+        return ngettext("%(count)s year earlier", "%(count)s years earlier", -years) % {"count": -years}
+    return ""

@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Hashable
 from math import inf
 
-from apps.imports.drafts import Answers
+from apps.imports.models import GradebookAnswers
 from apps.imports.preview.people import Person, period_of
 from apps.imports.preview.permits import Permit
 from apps.students.classes.names import is_whole_grade
@@ -17,9 +17,9 @@ MANY_STRANGERS = 5
 
 
 def match_people(
-    people: Collection[Person], roster: Collection[KnownStudent], said: Answers, permit: Permit
+    people: Collection[Person], roster: Collection[KnownStudent], said: GradebookAnswers, permit: Permit
 ) -> Matches[Person]:
-    answers = said.get("students", {})
+    answers = said.students
     matches = match_students(people, roster, answers)
     if outdated := _find_added_since(matches, said):
         answers = {key: answer for key, answer in answers.items() if key not in outdated}
@@ -59,9 +59,9 @@ def find_unlike_classes(matches: Matches[Person], roster: Collection[KnownStuden
     return sorted({name for (_, name), count in (added & absent).items() if count >= MANY_STRANGERS})
 
 
-def _find_added_since(matches: Matches[Person], said: Answers) -> set[str]:
+def _find_added_since(matches: Matches[Person], said: GradebookAnswers) -> set[str]:
     """The rows that were called new, and may be a student whom a colleague has added since."""
-    answers, limits = said.get("students", {}), said.get("answered_before", {})
+    answers, limits = said.students, said.answered_before
     return {
         person.key
         for person, candidates in matches.doubts.items()

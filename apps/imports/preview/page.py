@@ -9,20 +9,23 @@ from django.shortcuts import redirect
 
 from apps.core.marks import show_mark
 from apps.core.periods import year_label
-from apps.imports.flow import changing
-from apps.imports.forms import QuestionsForm, subject_suggestions
-from apps.imports.gradebook import Problem, Role, Table
+from apps.imports.flow import answering, changing
+from apps.imports.forms import subject_suggestions
 from apps.imports.gradebook.marks import pick_tests
-from apps.imports.models import Draft
+from apps.imports.gradebook.parts import Corrections, SheetProblem, SheetTable
+from apps.imports.models import Draft, GradebookAnswers
 from apps.imports.preview.grid import describe_column, describe_context, draw_rows
 from apps.imports.preview.identity_questions import ask_about
 from apps.imports.preview.plan import GradebookPlan
+from apps.imports.preview.questions import next_questions
 from apps.imports.storing.student_details import find_changes
 from apps.schools.access import UserRequest
+from apps.sheets import Role
 from apps.students.classes.groups import class_order
 from apps.students.classes.names import is_whole_grade
 from apps.students.subjects.names import SubjectNames
 from apps.students.visibility import reach_of
+from apps.ui.filters import FilterForm
 from apps.ui.pages import paginate, render_page, say
 
 MOST_LISTED = 50
@@ -31,16 +34,16 @@ MOST_LISTED = 50
 def show_plan(request: UserRequest, draft: Draft, plan: GradebookPlan, context: dict[str, Any]) -> HttpResponse:
     if "start_over" in request.POST:
         with changing(draft):
-            draft.corrections, draft.answers = {}, {}
+            draft.corrections, draft.answers = Corrections(), {}
         return redirect(draft.upload)
-    if "with_tests" in request.POST:
+    if "with_tests" in request.POST or "without_tests" in request.POST:
         with changing(draft):
-            draft.corrections["with_tests"] = request.POST["with_tests"] == "yes"
+            draft.corrections.with_tests = "with_tests" in request.POST
         return redirect(draft.upload)
-    questions = QuestionsForm(request.POST if request.method == "POST" else None, draft, plan)
+    questions = next_questions(request.POST if request.method == "POST" else None, draft, plan)
     if questions.is_valid():
-        with changing(draft):
-            questions.save()
+        with answering(draft, GradebookAnswers) as answers:
+            questions.save(answers)
         return redirect(draft.upload)
     names = subject_suggestions(draft.school)
     doubts = plan.matches.open_doubts | plan.matches.doubts  # the unanswered first
@@ -60,14 +63,14 @@ def show_plan(request: UserRequest, draft: Draft, plan: GradebookPlan, context: 
 def _describe_plan(plan: GradebookPlan, names: SubjectNames) -> dict[str, Any]:
     changes = find_changes(plan)
     aptitudes = [
-        (student.name, *(names[value] for value in change["fields"]["aptitude"]))
+        (student.name, *(names[value] for value in change.fields["aptitude"]))
         for student, change in changes.items()
-        if change.get("fields", {}).get("aptitude", ("",))[0]
+        if change.fields.get("aptitude", ("",))[0]
     ]
     return {
         "counts": plan.count(),
         "updated_student_count": sum(student.id is not None for student in changes),
-        "former_student_count": sum(not each.id and "left_on" in changes[each].get("fields", {}) for each in changes),
+        "former_student_count": sum(not each.id and "left_on" in changes[each].fields for each in changes),
         "left_out_count": len(plan.matches.left_out - plan.erased),
         "has_only_fits": bool(plan.matches.find_only_fits()),
         "has_tests": any(any(pick_tests(table)) for table in plan.book.tables),
@@ -93,7 +96,7 @@ def _describe_plan(plan: GradebookPlan, names: SubjectNames) -> dict[str, Any]:
 
 
 def _describe_problems(plan: GradebookPlan, draft: Draft) -> dict[str, Any]:
-    def describe(problem: Problem) -> dict[str, Any]:
+    def describe(problem: SheetProblem) -> dict[str, Any]:
         label = draft.sheet_labels[problem.sheet] if problem.sheet is not None else ""
         return {"problem": problem, "sheet": label, "name": student_names.get((problem.sheet, problem.row)) or ""}
 
@@ -109,7 +112,7 @@ def _describe_problems(plan: GradebookPlan, draft: Draft) -> dict[str, Any]:
         "bad_cell_count": len(bad_cells),
         "warnings": list(map(describe, warnings[:MOST_LISTED])),
         "warning_count": len(warnings),
-        "fixed_cell_count": len(draft.corrections.get("cells", {})),
+        "fixed_cell_count": len(draft.corrections.cells),
     }
 
 
@@ -117,12 +120,13 @@ def _describe_table(request: UserRequest, plan: GradebookPlan, draft: Draft, nam
     tables = plan.book.tables
     if not tables:
         return {}
-    table = next((each for each in tables if each.key == request.GET.get("table")), tables[0])
+    by_key = {each.key: each for each in tables}
+    table = by_key[FilterForm(request.GET).choose("table", "", dict.fromkeys(by_key, ""))]
     page = paginate(request, table.rows)
     error_counts = Counter(problem.sheet for problem in plan.errors)
     tables_in_sheet = Counter(each.sheet for each in tables)
 
-    def label(each: Table) -> str:
+    def label(each: SheetTable) -> str:
         sheet = draft.sheet_labels[each.sheet]
         return (
             f"{sheet} · {each.context.get('class_name', each.rows[0] + 1)}"
@@ -139,5 +143,5 @@ def _describe_table(request: UserRequest, plan: GradebookPlan, draft: Draft, nam
         and any(c.is_numeric for c in table.columns_of(Role.UNKNOWN)),
         "columns": [describe_column(column, table, names, draft.school.top_mark) for column in table.columns],
         "page": page,
-        "rows": draw_rows(plan, table, plan.sheets[table.sheet], list(page)),
+        "rows": draw_rows(plan, table, list(page)),
     }

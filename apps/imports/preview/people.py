@@ -4,8 +4,8 @@ from collections.abc import Hashable, Iterable
 from dataclasses import dataclass
 
 from apps.core.periods import Kind, Period, Term
-from apps.imports.gradebook import ADMISSION, Gradebook, Record
 from apps.imports.gradebook.national_ids import MASK
+from apps.imports.gradebook.parts import ADMISSION, Gradebook, Record
 from apps.imports.gradebook.persons import numbers_its_rows
 from apps.schools.erasures import ErasedStudents
 from apps.students.classes.names import grade_in, is_whole_grade

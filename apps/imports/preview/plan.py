@@ -11,16 +11,15 @@ from apps.core.marks import Mark
 from apps.core.messages import Message
 from apps.core.periods import Period, year_label
 from apps.core.vietnamese import squeeze
-from apps.imports.drafts import Answers
-from apps.imports.gradebook import ADMISSION, Gradebook, Problem, Record, Role, Table
+from apps.imports.gradebook.parts import ADMISSION, Gradebook, Record, SheetProblem, SheetTable
 from apps.imports.gradebook.titles import find_entry_grade
-from apps.imports.models import Draft, Summary
+from apps.imports.models import Draft, GradebookAnswers, ImportSummary
 from apps.imports.preview.matching import count_in_other_classes, find_unlike_classes, is_adrift, match_people
 from apps.imports.preview.people import Person, find_classes_to_join, gather_people, period_of
 from apps.imports.preview.permits import Permit
 from apps.schools.erasures import ErasedStudents
 from apps.schools.models import School, User
-from apps.sheets import Sheet
+from apps.sheets import Role
 from apps.students.classes.names import class_key, grade_in
 from apps.students.identity.matching import Matches
 from apps.students.identity.people import KnownStudent, load_roster_for
@@ -40,12 +39,11 @@ class ChangedMark(NamedTuple):
 class GradebookPlan:
     school: School
     book: Gradebook
-    answers: Answers
-    sheets: list[Sheet] = field(default_factory=list)
-    first_new_id: float = inf  # students from this id on were added after the file was uploaded
-    problems: list[Problem] = field(default_factory=list)
-    # What the file does not say: the fields of `gradebook.Context` with the tables that lack them.
-    missing: dict[str, list[Table]] = field(default_factory=dict)
+    answers: GradebookAnswers
+    first_new_id: float  # students from this id on were added after the file was uploaded
+    problems: list[SheetProblem] = field(default_factory=list)
+    # What the file does not say: the fields of a `Context` with the tables that lack them.
+    missing: dict[str, list[SheetTable]] = field(default_factory=dict)
     schools: Counter[str] = field(default_factory=Counter)  # students of each, where a column names them
     own_school: str | None = ""
     grade: int = 0  # of an admission list, and of new classes whose names do not give it
@@ -72,7 +70,7 @@ class GradebookPlan:
     changed_marks: list[ChangedMark] = field(default_factory=list)
 
     @property
-    def errors(self) -> list[Problem]:
+    def errors(self) -> list[SheetProblem]:
         return [problem for problem in self.problems if problem.severity == "error"]
 
     @property
@@ -89,9 +87,9 @@ class GradebookPlan:
     def is_ready(self) -> bool:
         return bool(self.matches.students) and not (self.has_questions or self.errors or self.matches.open_doubts)
 
-    def count(self) -> Summary:
+    def count(self) -> ImportSummary:
         students = set(self.matches.students.values())
-        return Summary(
+        return ImportSummary(
             students=len(students),
             new_students=sum(student.id is None for student in students),
             new_marks=self.new_marks,
@@ -106,14 +104,13 @@ class GradebookPlan:
     def is_left_out(self, person: Person) -> bool:
         return person in self.withheld or person in self.matches.left_out
 
-    def refuse(self, message: Message, table: Table | None = None) -> None:
-        self.problems.append(Problem("error", message, table.sheet if table else None))
+    def refuse(self, message: Message, table: SheetTable | None = None) -> None:
+        self.problems.append(SheetProblem("error", message, table.sheet if table else None))
 
 
 def make_plan(draft: Draft, book: Gradebook, user: User) -> GradebookPlan:
-    plan = GradebookPlan(
-        draft.school, book, draft.answers, first_new_id=draft.upload.arguments.get("first_new_id", inf)
-    )
+    first_new_id = draft.upload.arguments.get("first_new_id", inf)
+    plan = GradebookPlan(draft.school, book, draft.read_answers(GradebookAnswers), first_new_id)
     plan.classes = {(each.year, each.name): each for each in SchoolClass.objects.all()}
     records = _keep_own_school(plan, draft.school.name)
     _find_missing(plan, records)
@@ -126,7 +123,7 @@ def make_plan(draft: Draft, book: Gradebook, user: User) -> GradebookPlan:
         _collect_marks(plan, permit)
         _compare_with_stored(plan)
         _find_new_classes(plan)
-    plan.problems += _problems_that_matter(plan, draft.corrections.get("cells", {}))
+    plan.problems += _problems_that_matter(plan)
     return plan
 
 
@@ -141,7 +138,7 @@ def _keep_own_school(plan: GradebookPlan, school_name: str) -> list[Record]:
     def key(name: str) -> str:
         return squeeze(name).removeprefix("truong")
 
-    answer = plan.answers.get("school")
+    answer = plan.answers.school
     if answer is None:
         answer = next((name for name in sorted(plan.schools) if key(name) == key(school_name)), None)
     plan.own_school = answer
@@ -199,7 +196,7 @@ def _match(plan: GradebookPlan, permit: Permit) -> None:
             plan.withheld[person] = reason
         else:
             people.append(person)
-    roster = load_roster_for(people, set(plan.answers.get("students", {}).values()))
+    roster = load_roster_for(people, set(plan.answers.students.values()))
     matches = plan.matches = match_people(people, roster, plan.answers, permit)
     permit.withhold_strangers(matches, plan.withheld)
     erased = ErasedStudents(plan.school.pk)
@@ -218,7 +215,7 @@ def _match(plan: GradebookPlan, permit: Permit) -> None:
         plan.missing["class_name"] = tables
     if moved := count_in_other_classes(matches):
         message = Message("Students who keep their class, though the file gives another: {count}.", count=moved)
-        plan.problems.append(Problem("warning", message))
+        plan.problems.append(SheetProblem("warning", message))
 
 
 def _collect_marks(plan: GradebookPlan, permit: Permit) -> None:
@@ -278,12 +275,12 @@ def _find_new_classes(plan: GradebookPlan) -> None:
     admits = any(person.entrances for person in plan.matches.students)
     lacks_grade = any(grade_in(name) is None for _, name in plan.new_classes)
     stated = find_entry_grade([line for table in plan.book.tables for line in table.titles])
-    plan.grade = plan.answers.get("grade") or (stated if stated in plan.school.grades and not lacks_grade else 0)
+    plan.grade = plan.answers.grade or (stated if stated in plan.school.grades and not lacks_grade else 0)
     plan.needs_grade = (admits or lacks_grade) and not plan.grade
 
 
-def _problems_that_matter(plan: GradebookPlan, fixes: dict[str, str]) -> list[Problem]:
-    """Not those in cells that were skipped, nor in rows that are left out anyway."""
+def _problems_that_matter(plan: GradebookPlan) -> list[SheetProblem]:
+    """Not those in rows that are left out anyway."""
     if not plan.book.problems:
         return []
     left_out = {
@@ -292,8 +289,4 @@ def _problems_that_matter(plan: GradebookPlan, fixes: dict[str, str]) -> list[Pr
         for record in table.records
         if (person := plan.people.get(record.person)) is None or plan.is_left_out(person)
     }
-    return [
-        problem
-        for problem in plan.book.problems
-        if (problem.sheet, problem.row) not in left_out and fixes.get(problem.address) != ""
-    ]
+    return [problem for problem in plan.book.problems if (problem.sheet, problem.row) not in left_out]

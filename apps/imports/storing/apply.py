@@ -5,7 +5,7 @@ from collections import defaultdict
 from msgspec.structs import replace
 
 from apps.imports import log_events
-from apps.imports.models import Draft, Import, Layout, Summary
+from apps.imports.models import Draft, Import, ImportSummary, Layout
 from apps.imports.preview.people import find_classes_to_join
 from apps.imports.preview.plan import GradebookPlan
 from apps.imports.storing.student_details import find_changes, write_changes
@@ -42,7 +42,7 @@ def apply_plan(plan: GradebookPlan, draft: Draft, upload: Import, user: User) ->
     )
 
     upload.summary = _summarise(plan, counts, new_classes, [each.pk for each, is_new in lists.values() if is_new])
-    if any("whole_grades" in change for change in changes.values()):
+    if any(change.whole_grades for change in changes.values()):
         delete_unused(SchoolClass, [each.pk for each in plan.classes.values() if each.is_whole_grade])
     upload.state = Import.State.APPLIED
     upload.save()
@@ -54,8 +54,8 @@ def apply_plan(plan: GradebookPlan, draft: Draft, upload: Import, user: User) ->
 
 
 def _summarise(
-    plan: GradebookPlan, counts: Summary, new_classes: list[SchoolClass], new_list_ids: list[int]
-) -> Summary:
+    plan: GradebookPlan, counts: ImportSummary, new_classes: list[SchoolClass], new_list_ids: list[int]
+) -> ImportSummary:
     taught: defaultdict[tuple[int, str], set[str]] = defaultdict(set)
     for person, student in plan.matches.students.items():
         student.classes |= find_classes_to_join(person, student)
@@ -77,7 +77,7 @@ def _summarise(
 
 
 def _remember_layouts(plan: GradebookPlan, draft: Draft, upload: Import) -> None:
-    corrected = draft.corrections.get("layouts", {})
+    corrected = draft.corrections.layouts
     for key in {table.layout for table in plan.book.tables if table.header_rows} & corrected.keys():
         layout = Layout.objects.filter(key=key).first() or Layout(school=draft.school, key=key, choices={})
         layout.choices, layout.taught_by = layout.choices | corrected[key], upload

@@ -1,15 +1,15 @@
 """What an import changes about students besides their marks: who they are, their class and their admission."""
 
-import json
 from collections.abc import Iterator, Mapping
 from functools import lru_cache
-from typing import Any, TypedDict
+from typing import Any
 
 from django.db.models import Max
+from msgspec.json import encode
 
 from apps.db.bulk import in_batches, insert_rows
 from apps.db.planner import refresh_statistics
-from apps.imports.models import Import, StudentChange
+from apps.imports.models import DetailChanges, Import, StudentChange
 from apps.imports.preview.people import Person, find_classes_to_join
 from apps.imports.preview.plan import GradebookPlan
 from apps.schools.models import School
@@ -23,69 +23,49 @@ MANY_ROWS = 1000
 LAST_GRADES = (5, 9, 12)  # of primary, lower secondary and upper secondary school
 
 
-class Changes(TypedDict, total=False):
-    """One student's, as JSON. A pair is the value before and the value after."""
-
-    fields: dict[str, tuple[Any, Any]]
-    classes: dict[int, str]  # joined, by year
-    whole_grades: dict[int, str]  # left for those classes
-    entrances: dict[int, tuple[Entrance | None, Entrance]]
-
-
-def find_changes(plan: GradebookPlan) -> dict[KnownStudent, Changes]:
+def find_changes(plan: GradebookPlan) -> dict[KnownStudent, DetailChanges]:
     """For every new student, and for each other who changes. A blank never erases, and only a label overwrites."""
     subjects = index_subjects(
         dict(Subject.objects.values_list("key", "name")) | {key: key for key in plan.new_subjects}
     )
     read_label = lru_cache(None)(lambda label: find_subject(label, subjects) or label)
-    changes: dict[KnownStudent, Changes] = {}
+    changes: dict[KnownStudent, DetailChanges] = {}
     for person, student in plan.matches.students.items():
-        change = changes.get(student, {})
+        change = changes.get(student) or DetailChanges()
         wanted = {"birth_date": person.birth_date, "gender": person.gender}
         if not student.code and person not in plan.matches.with_taken_code:
             wanted |= {"code": person.code} if person.code else {"id_hash": person.id_hash}
-        fields = {
-            name: (getattr(student, name), value)
-            for name, value in wanted.items()
-            if value and not getattr(student, name)
-        }
+        for name, value in wanted.items():
+            if value and not getattr(student, name):
+                change.fields[name] = (getattr(student, name), value)
         if person.label and person not in plan.without_details and read_label(person.label) != student.aptitude:
-            fields["aptitude"] = (student.aptitude, read_label(person.label))
-        if fields:
-            change["fields"] = change.get("fields", {}) | fields
-        if classes := find_classes_to_join(person, student):
+            change.fields["aptitude"] = (student.aptitude, read_label(person.label))
+        for year, name in find_classes_to_join(person, student).items():
             # Of two rows for one year the first counts, unless it gives only the grade.
-            earlier = {year: name for year, name in change.get("classes", {}).items() if not is_whole_grade(name)}
-            change["classes"] = change.get("classes", {}) | classes | earlier
-            if student.id and (left := {year: student.classes[year] for year in classes.keys() & student.classes}):
-                change["whole_grades"] = change.get("whole_grades", {}) | left
-        if entrances := dict(_find_entrances(person, student)):
-            change["entrances"] = change.get("entrances", {}) | entrances
-        if change or student.id is None:
+            if year not in change.classes or is_whole_grade(change.classes[year]):
+                change.classes[year] = name
+            if student.id and year in student.classes:
+                change.whole_grades[year] = student.classes[year]
+        change.entrances.update(_find_entrances(person, student))
+        if change.fields or change.classes or change.entrances or student.id is None:
             changes[student] = change
     for student, change in changes.items():
         if (left_on := _find_leaving_date(student, change, plan.school)) != student.left_on:
-            change.setdefault("fields", {})["left_on"] = (student.left_on, left_on)
+            change.fields["left_on"] = (student.left_on, left_on)
     return changes
 
 
 def write_changes(
-    upload: Import, changes: Mapping[KnownStudent, Changes], plan: GradebookPlan, list_ids: Mapping[int, int]
+    upload: Import, changes: Mapping[KnownStudent, DetailChanges], plan: GradebookPlan, list_ids: Mapping[int, int]
 ) -> None:
     """Gives the new students their ids."""
     school_id = upload.school.pk
     added = {student: change for student, change in changes.items() if student.id is None}
     _insert_students(school_id, added)
     kept = {student.id: change for student, change in changes.items() if student not in added and student.id}
-    set_fields(
-        {
-            pk: {name: new for name, (_, new) in change["fields"].items()}
-            for pk, change in kept.items()
-            if "fields" in change
-        }
-    )
-    for year in {year for change in kept.values() for year in change.get("whole_grades", {})}:
-        for ids in in_batches([pk for pk, change in kept.items() if year in change.get("whole_grades", {})]):
+    set_fields({pk: {name: new for name, (_, new) in change.fields.items()} for pk, change in kept.items()})
+    for year in {year for change in kept.values() for year in change.whole_grades}:
+        for ids in in_batches([pk for pk, change in kept.items() if year in change.whole_grades]):
             Enrolment.objects.filter(student__in=ids, year=year).delete()
     insert_rows(
         Enrolment,
@@ -93,13 +73,11 @@ def write_changes(
         (
             (school_id, student.id, year, plan.classes[year, name].pk)
             for student, change in changes.items()
-            for year, name in change.get("classes", {}).items()
+            for year, name in change.classes.items()
         ),
     )
     entrances = [
-        (student.id, year, *pair)
-        for student, change in changes.items()
-        for year, pair in change.get("entrances", {}).items()
+        (student.id, year, *pair) for student, change in changes.items() for year, pair in change.entrances.items()
     ]
     set_entrances({(pk or 0, year): new for pk, year, old, new in entrances if old})
     insert_rows(
@@ -114,7 +92,7 @@ def write_changes(
         StudentChange,
         ["school_id", "upload_id", "student_id", "is_new", "changes"],
         (
-            (school_id, upload.pk, student.id, student in added, json.dumps(change))
+            (school_id, upload.pk, student.id, student in added, encode(change).decode())
             for student, change in changes.items()
         ),
     )
@@ -124,7 +102,8 @@ def set_fields(values: Mapping[int, Mapping[str, Any]]) -> None:
     """By student id. Students who get the same values, as with aptitudes, are updated together."""
     alike: dict[tuple[tuple[str, Any], ...], list[int]] = {}
     for pk, fields in values.items():
-        alike.setdefault(tuple(fields.items()), []).append(pk)
+        if fields:
+            alike.setdefault(tuple(fields.items()), []).append(pk)
     for fields_set, student_ids in alike.items():
         for ids in in_batches(student_ids):
             Student.objects.filter(pk__in=ids).update(**dict(fields_set))
@@ -133,27 +112,26 @@ def set_fields(values: Mapping[int, Mapping[str, Any]]) -> None:
 def set_entrances(entrances: Mapping[tuple[int, int], Entrance]) -> None:
     """By student id and year."""
     for (pk, year), entrance in entrances.items():
-        admission = Admission.objects.filter(student=pk, admission_list__year=year)
-        admission.update(**dict(zip(Entrance._fields, entrance, strict=True)))
+        Admission.objects.filter(student=pk, admission_list__year=year).update(**entrance._asdict())
 
 
-def regrade_placed(school_id: int, changes: Mapping[int, Changes]) -> None:
+def regrade_placed(school_id: int, changes: Mapping[int, DetailChanges]) -> None:
     placed: dict[int, list[int]] = {}
     for pk, change in changes.items():
-        for year in {*change.get("classes", {}), *change.get("entrances", {})}:
-            placed.setdefault(int(year), []).append(pk)
+        for year in {*change.classes, *change.entrances}:
+            placed.setdefault(year, []).append(pk)
     for year, student_ids in placed.items():
         regrade(school_id, student_ids, year)
 
 
-def _find_leaving_date(student: KnownStudent, change: Changes, school: School) -> str | None:
+def _find_leaving_date(student: KnownStudent, change: DetailChanges, school: School) -> str | None:
     """Those whom a file adds from years gone by are former students, until a later year shows otherwise."""
-    years = [*change.get("classes", {}), *change.get("entrances", {})]
+    years = [*change.classes, *change.entrances]
     is_later = max(years, default=0) > max([*student.classes, *student.entrances], default=0)
     if not years or (student.id and not (student.left_on and is_later)):
         return student.left_on
     last = max(years)
-    has_finished = grade_in(change.get("classes", {}).get(last, "")) in (*LAST_GRADES, school.grades[-1])
+    has_finished = grade_in(change.classes.get(last, "")) in (*LAST_GRADES, school.grades[-1])
     return f"{last + 1}-05-31" if last < school.year - (0 if has_finished else 1) else None
 
 
@@ -167,7 +145,7 @@ def _find_entrances(person: Person, student: KnownStudent) -> Iterator[tuple[int
             yield year, (old, new)
 
 
-def _insert_students(school_id: int, students: Mapping[KnownStudent, Changes]) -> None:
+def _insert_students(school_id: int, students: Mapping[KnownStudent, DetailChanges]) -> None:
     defaults = {field.attname: field.get_default() for field in Student._meta.concrete_fields if not field.primary_key}
     rows = []
     for student, change in students.items():
@@ -181,7 +159,7 @@ def _insert_students(school_id: int, students: Mapping[KnownStudent, Changes]) -
             "birth_date": student.birth_date,
             "gender": student.gender,
         }
-        for name, (_, value) in change.get("fields", {}).items():
+        for name, (_, value) in change.fields.items():
             row[name] = value
         rows.append(tuple(row.values()))
     last_id = Student.objects.aggregate(last=Max("pk"))["last"] or 0

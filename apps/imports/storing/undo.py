@@ -2,14 +2,13 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
-from typing import Any
 
 from django.utils import timezone
 
 from apps.core.messages import BadInput
 from apps.db.bulk import in_batches
 from apps.imports import log_events
-from apps.imports.models import Import, Layout, StudentChange, Summary
+from apps.imports.models import DetailChanges, Import, ImportSummary, Layout, StudentChange
 from apps.imports.storing.student_details import regrade_placed, set_entrances, set_fields
 from apps.imports.storing.unused_rows import delete_unused, find_in_use
 from apps.schools.audit import Topic, log
@@ -29,9 +28,6 @@ from apps.students.models import (
     Subject,
 )
 from apps.students.visibility import reach_of
-
-# As read back from JSON, so years are text.
-StoredChanges = Mapping[int, Any]
 
 
 def may_undo(user: User, upload: Import) -> bool:
@@ -64,9 +60,9 @@ def undo_import(upload: Import, user: User) -> None:
     in_use = find_in_use(Student, added, besides=(Enrolment, Admission))
     # Were the student deleted, the next upload would bring them back without their family's answer.
     in_use |= added.intersection(Student.objects.exclude(consent=Student.Consent.UNKNOWN).values_list("pk", flat=True))
-    _restore_fields(
-        {pk: change for pk, change in changes.items() if pk not in added} | _without_leaving(changes, in_use)
-    )
+    for pk in in_use:
+        changes[pk].fields.pop("left_on", None)  # A former student who is kept stays a former student.
+    _restore_fields({pk: change for pk, change in changes.items() if pk not in added or pk in in_use})
     _restore_whole_grades(upload.school, changes)
     _restore_places({pk: change for pk, change in changes.items() if pk not in in_use})
     delete_unused(Student, added - in_use)
@@ -79,13 +75,13 @@ def undo_import(upload: Import, user: User) -> None:
     log(upload.school, user, Topic.IMPORT, log_events.UNDONE(files=upload.file_names))
 
 
-def _refuse_if_overwritten(upload: Import, changes: StoredChanges) -> None:
+def _refuse_if_overwritten(upload: Import, changes: Mapping[int, DetailChanges]) -> None:
     later = StudentChange.objects.filter(upload__revision__gt=upload.revision_id)
     revision_ids = {
         revision_id
         for pk, revision_id, change in later.values_list("student", "upload__revision", "changes")
-        for part in ("fields", "entrances")
-        if change.get(part, {}).keys() & changes.get(pk, {}).get(part, {}).keys()
+        if (own := changes.get(pk))
+        if change.fields.keys() & own.fields.keys() or change.entrances.keys() & own.entrances.keys()
     }
     if revision_ids:
         raise _blocked_by(revision_ids)
@@ -104,29 +100,21 @@ def _blocked_by(revision_ids: Collection[int]) -> BadInput:
     )
 
 
-def _restore_fields(changes: StoredChanges) -> None:
+def _restore_fields(changes: Mapping[int, DetailChanges]) -> None:
     """What has been edited by hand since is left as it is."""
     restored = {}
-    for ids in in_batches([pk for pk, change in changes.items() if "fields" in change]):
+    for ids in in_batches([pk for pk, change in changes.items() if change.fields]):
         for student in Student.objects.filter(pk__in=ids):
-            pairs = changes[student.pk]["fields"].items()
+            pairs = changes[student.pk].fields.items()
             restored[student.pk] = {name: old for name, (old, new) in pairs if str(getattr(student, name)) == str(new)}
-    set_fields({pk: fields for pk, fields in restored.items() if fields})
+    set_fields(restored)
 
 
-def _without_leaving(changes: StoredChanges, kept: Collection[int]) -> dict[int, Any]:
-    """A former student who is kept stays a former student."""
-    return {
-        pk: {"fields": {name: pair for name, pair in changes[pk].get("fields", {}).items() if name != "left_on"}}
-        for pk in kept
-    }
-
-
-def _restore_whole_grades(school: School, changes: StoredChanges) -> None:
+def _restore_whole_grades(school: School, changes: Mapping[int, DetailChanges]) -> None:
     moved = defaultdict(list)
     for pk, change in changes.items():
-        for year, grade in change.get("whole_grades", {}).items():
-            moved[int(year), grade, change["classes"][year]].append(pk)
+        for year, grade in change.whole_grades.items():
+            moved[year, grade, change.classes[year]].append(pk)
     for (year, grade, name), ids in moved.items():
         whole_grade, _ = SchoolClass.objects.get_or_create(
             school=school, year=year, name=grade, defaults={"grade": grade}
@@ -134,7 +122,7 @@ def _restore_whole_grades(school: School, changes: StoredChanges) -> None:
         Enrolment.objects.filter(student__in=ids, year=year, school_class__name=name).update(school_class=whole_grade)
 
 
-def _restore_places(changes: StoredChanges) -> None:
+def _restore_places(changes: Mapping[int, DetailChanges]) -> None:
     """A student stays in a class in which they have other marks, or to which they have been moved."""
     for ids in in_batches(list(changes)):
         marked = set(ReportCard.objects.filter(student__in=ids).values_list("student", "year"))
@@ -144,17 +132,17 @@ def _restore_places(changes: StoredChanges) -> None:
         joined = [
             pk
             for pk, student, year, name in enrolments
-            if changes[student].get("classes", {}).get(str(year)) == name and (student, year) not in marked
+            if changes[student].classes.get(year) == name and (student, year) not in marked
         ]
         admissions = Admission.objects.filter(student__in=ids)
         admitted, restored = [], {}
         for pk, student, year, *now in admissions.values_list(
             "pk", "student", "admission_list__year", *Entrance._fields
         ):
-            old, new = changes[student].get("entrances", {}).get(str(year), (None, None))
-            if now == new and old:
+            old, new = changes[student].entrances.get(year, (None, None))
+            if tuple(now) == new and old:
                 restored[student, year] = old
-            elif now == new:
+            elif tuple(now) == new:
                 admitted.append(pk)
         for batch in in_batches(joined):
             Enrolment.objects.filter(pk__in=batch).delete()
@@ -163,7 +151,7 @@ def _restore_places(changes: StoredChanges) -> None:
         set_entrances(restored)
 
 
-def _remove_unused(summary: Summary) -> None:
+def _remove_unused(summary: ImportSummary) -> None:
     delete_unused(SchoolClass, summary.new_class_ids)
     delete_unused(AdmissionList, summary.new_list_ids)
     subjects = Subject.objects.filter(key__in=summary.new_subjects)

@@ -6,16 +6,15 @@ from django.shortcuts import redirect, render
 from django.views.decorators.http import require_POST
 
 from apps.imports.drafts import read_draft
-from apps.imports.flow import changing, load_sheets, with_draft
-from apps.imports.forms import subject_suggestions
+from apps.imports.flow import answering, with_draft
+from apps.imports.forms import WhoIsWhoForm, subject_suggestions
 from apps.imports.gradebook_files import next_student_id
-from apps.imports.models import GRADEBOOK, Draft
+from apps.imports.models import GRADEBOOK, Draft, GradebookAnswers
 from apps.imports.preview.identity_questions import ask_about
 from apps.imports.preview.plan import make_plan
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.students.classes.groups import search
 from apps.students.filters import SearchForm
-from apps.students.identity.matching import LEAVE_OUT, NEW
 from apps.students.identity.people import load_roster
 from apps.students.visibility import reach_of
 
@@ -27,17 +26,12 @@ MOST_FOUND = 20
 @with_draft(GRADEBOOK)
 def students(request: StaffRequest, draft: Draft) -> HttpResponse:
     """Answer the preview's questions: one by one, and the rest in bulk."""
-    matches = make_plan(draft, read_draft(draft, load_sheets(draft)), request.user).matches
-    rest = request.POST.get("rest", "")
-    if rest == "same":
-        in_bulk = {person: student.ref for person, student in matches.find_only_fits().items()}
-    else:
-        in_bulk = dict.fromkeys(matches.open_doubts, rest)
-    answers = {}
-    for person, candidates in matches.doubts.items():
-        answer = request.POST.get(person.key) or in_bulk.get(person, "")
-        if answer in (NEW, LEAVE_OUT, *(candidate.ref for candidate in candidates)):
-            answers[person.key] = answer
+    matches = make_plan(draft, read_draft(draft), request.user).matches
+    answers = WhoIsWhoForm(request.POST, matches.doubts).read_answers()
+    if (rest := answers.pop("rest", "")) == "same":
+        answers = {person.key: student.ref for person, student in matches.find_only_fits().items()} | answers
+    elif rest:
+        answers = {person.key: rest for person in matches.open_doubts} | answers
     _save_answers(draft, answers)
     return redirect(draft.upload)
 
@@ -46,7 +40,7 @@ def students(request: StaffRequest, draft: Draft) -> HttpResponse:
 @with_draft(GRADEBOOK)
 def row(request: StaffRequest, draft: Draft, key: str, number: int) -> HttpResponse:
     """Point any row at any student whom the user may see, call it a new student, or leave it out."""
-    plan = make_plan(draft, read_draft(draft, load_sheets(draft)), request.user)
+    plan = make_plan(draft, read_draft(draft), request.user)
     person = plan.find_row(key, number - 1)
     if person is None:
         return redirect(draft.upload)  # The row is no longer read, or is of another school.
@@ -62,7 +56,7 @@ def row(request: StaffRequest, draft: Draft, key: str, number: int) -> HttpRespo
         now = plan.matches.students.get(person)
         likely = [*plan.matches.doubts.get(person, ()), *([now] if now and now.id else ())]
         offered = {each.ref: each for each in likely} | offered
-    if (answer := request.POST.get(person.key, "")) in (NEW, LEAVE_OUT, *offered):
+    if answer := WhoIsWhoForm(request.POST, {person: offered.values()}).read_answers().get(person.key):
         _save_answers(draft, {person.key: answer})
         return redirect(draft.upload)
     (question,) = ask_about({person: offered.values()}, plan, request.user, subject_suggestions(request.school))
@@ -71,6 +65,6 @@ def row(request: StaffRequest, draft: Draft, key: str, number: int) -> HttpRespo
 
 
 def _save_answers(draft: Draft, answers: dict[str, str]) -> None:
-    with changing(draft):
-        draft.answers.setdefault("students", {}).update(answers)
-        draft.answers.setdefault("answered_before", {}).update(dict.fromkeys(answers, next_student_id()))
+    with answering(draft, GradebookAnswers) as said:
+        said.students |= answers
+        said.answered_before |= dict.fromkeys(answers, next_student_id())
