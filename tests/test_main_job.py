@@ -143,7 +143,7 @@ class RealPath:
             listed = self.show(job).context
         first = Recommendation.objects.exclude(advised=[]).first()
         with self.step("student page"):
-            assert self.show(first.get_absolute_url()).context["case"].advice.electives
+            assert self.show(first.get_absolute_url()).context["advice"].electives
         with self.step("export"):
             self.show(reverse("electives:export", args=[self.group.key]))
             self.run_jobs()

@@ -11,6 +11,7 @@ from apps.modeling.dataset.inputs import SubjectMarks
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import SubjectNames
 from apps.ui.components import number
+from apps.ui.filters import FilterForm
 from apps.ui.forms import NameField, NumberField
 
 LONGEST_TEXT = 1000
@@ -45,6 +46,8 @@ class OfferForm(forms.Form):
 class LinksForm(forms.Form):
     """A set of boxes for each earlier subject. Fields are named by the subject, so a stale page cannot shift them."""
 
+    shown = forms.Field(widget=forms.MultipleHiddenInput, required=False)  # the fields that the page had
+
     def __init__(
         self,
         data: Any,
@@ -74,7 +77,7 @@ class LinksForm(forms.Form):
 
     @property
     def cleaned_links(self) -> dict[str, list[str]]:
-        shown = set(self.data.getlist("shown"))  # type: ignore[attr-defined]
+        shown = self.cleaned_data["shown"]
         return {each: self.cleaned_data[f"of:{each}"] for each in self.subjects if f"of:{each}" in shown}
 
 
@@ -104,7 +107,7 @@ class CommentForm(forms.Form):
     text = forms.CharField(label=_("Add a comment"), max_length=LONGEST_TEXT, widget=forms.Textarea(attrs={"rows": 2}))
 
 
-class MarksForm(forms.Form):
+class TrialMarksForm(forms.Form):
     """A field for each subject that a batch reads. A blank is a missing mark."""
 
     def __init__(self, data: Any, top_marks: Mapping[str, float], by_level: Sequence[str], names: SubjectNames) -> None:
@@ -135,5 +138,13 @@ class AdviseForm(forms.Form):
     renews_decided = forms.BooleanField(required=False)
 
 
-class AcceptForm(forms.Form):
+class AcceptForm(FilterForm):
+    token = forms.Field(widget=forms.MultipleHiddenInput)  # of each row that is ticked
     up_to = forms.IntegerField(min_value=0, max_value=2**62)  # the newest batch that the page knew of
+
+
+class ReviewForm(FilterForm):
+    """The button that was pressed on a student's page."""
+
+    action = forms.ChoiceField(choices=[(each, each) for each in ("comment", "accept", "override", "reopen")])
+    token = forms.CharField()

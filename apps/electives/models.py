@@ -1,4 +1,5 @@
 from django.db import models
+from django.db.models import F, Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 
@@ -108,9 +109,7 @@ class Recommendation(SchoolRecord):
     cards_version = models.BigIntegerField(editable=False)  # the student's, when their marks were read
     latest_marks = models.JSONField(_("Latest marks"), default=dict)  # {subject: mark on the scale of 10}
     outlooks = DocumentField(dict[str, ElectiveOutlook], _("Expected marks"), default=dict)
-    marks = models.JSONField(
-        _("Marks that the aptitude rests on"), default=dict
-    )  # {subject: mark}, as the tree read them
+    marks = models.JSONField(_("Marks that the aptitude rests on"), default=dict)  # by subject, as the tree read them
     evidence = models.JSONField(default=dict, editable=False)  # {aptitude: its chance}
     leaf = models.PositiveIntegerField(null=True, editable=False)  # where the aptitude's rule ends
     scores = DocumentField(dict[str, float], editable=False)  # 0 to 1, where the marks say something of an elective
@@ -153,3 +152,28 @@ class Comment(SchoolRecord):
         verbose_name = _("Comment on advice")
         verbose_name_plural = _("Comments on advice")
         ordering = ["id"]
+
+
+def current_recommendations() -> QuerySet[Recommendation]:
+    return on_electives(Recommendation.objects.all())
+
+
+def on_electives(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
+    """Those that classes are filled and counted by: no pass-mark forecast, and none whose consent is withdrawn."""
+    return _with_consent(recommendations).filter(batch__is_forecast=False)
+
+
+def recommendations_to_show() -> QuerySet[Recommendation]:
+    """Of a student who has left, only what was decided: the rest would wait in the queue for ever."""
+    return _with_consent(Recommendation.objects.filter(Q(student__left_on=None) | ~Q(decision=Decision.WAITING)))
+
+
+def _with_consent(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
+    # A scope covers only a query's first table: without the school, the join would read the whole province.
+    return recommendations.filter(student__school=F("school")).exclude(student__consent=Student.Consent.WITHDRAWN)
+
+
+def light_batches() -> QuerySet[Batch]:
+    """With their outlooks and models, whose trees stay unread until one is asked for."""
+    trees = ("outlook__band_trees", "model__fitted", "model__report")
+    return Batch.objects.select_related("outlook", "model").defer(*trees)

@@ -105,11 +105,7 @@ def in_card_order(keys: Collection[str]) -> list[str]:
 def save_offer(school: School, editor: User, grade: int, electives: list[str], takes: int) -> None:
     lock_school(school.pk)
     Offer.objects.update_or_create(school=school, grade=grade, defaults={"electives": electives, "takes": takes})
-    message = log_events.OFFER_SET(
-        grade=grade,
-        takes=takes,
-        electives=listed(subject_names(school), electives),
-    )
+    message = log_events.OFFER_SET(grade=grade, takes=takes, electives=listed(subject_names(school), electives))
     log(school, editor, Topic.EDIT, message)
 
 
@@ -120,8 +116,5 @@ def save_links(school: School, editor: User, links: Links) -> None:
     for subject, electives in links.items():
         if set(electives) != set(before.get(subject, ())):
             SubjectLink.objects.update_or_create(school=school, subject=subject, defaults={"electives": electives})
-            message = log_events.SUBJECT_LINKS_SET(
-                subject=names[subject],
-                electives=listed(names, electives) or "–",
-            )
+            message = log_events.SUBJECT_LINKS_SET(subject=names[subject], electives=listed(names, electives) or "–")
             log(school, editor, Topic.EDIT, message)

@@ -55,10 +55,7 @@ def override(reviewer: User, seen: Recommendation, token: str, chosen: Sequence[
     held = _hold(seen, token)
     _sign(held, reviewer, Decision.OVERRIDDEN, list(chosen), reason)
     names = names_in(seen.batch, subject_names(school))
-    message = log_events.ADVICE_OVERRIDDEN(
-        advised=listed(names, seen.advised) or "–",
-        chosen=listed(names, chosen),
-    )
+    message = log_events.ADVICE_OVERRIDDEN(advised=listed(names, seen.advised) or "–", chosen=listed(names, chosen))
     log(school, reviewer, Topic.DECISION, message, student_id=seen.student_id)
 
 

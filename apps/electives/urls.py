@@ -1,6 +1,6 @@
 from django.urls import path
 
-from apps.electives.views import comments, groups, offer, overview, slips, students, trials
+from apps.electives.views import groups, offer, overview, slips, students, trials
 
 app_name = "electives"
 urlpatterns = [
@@ -14,7 +14,7 @@ urlpatterns = [
     path("groups/<slug:key>/accept/", groups.accept_many, name="accept"),
     path("groups/<slug:key>/export/", groups.export, name="export"),
     path("groups/<slug:key>/slips/", slips.slips, name="slips"),
-    path("classes/<int:class_id>/comments/", comments.class_comments, name="class_comments"),
+    path("classes/<int:class_id>/comments/", overview.class_comments, name="class_comments"),
     path("students/<int:student_id>/", students.student_page, name="student"),
     path("students/<int:student_id>/slip/", slips.slip, name="slip"),
 ]

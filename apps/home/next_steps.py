@@ -9,8 +9,7 @@ from django.utils.translation import gettext as _
 from apps.comparison.marks.queries import read_periods
 from apps.core.periods import Kind, Period, Term
 from apps.electives.computing.batch_plan import first_to_advise
-from apps.electives.display.wording import recommendations_to_show
-from apps.electives.models import Decision
+from apps.electives.models import Decision, recommendations_to_show
 from apps.imports.coverage import Coverage
 from apps.rounds.models import Round
 from apps.schools.models import Department, Role, School, User

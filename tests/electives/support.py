@@ -1,6 +1,6 @@
-from apps.electives.computing.reported_marks import as_earlier_marks, outlook_from_marks
+from apps.electives.computing.recommendations import as_earlier_marks, outlook_from_marks
 from apps.electives.computing.scores import NEUTRAL, in_order
-from apps.electives.display.wording import read_advice
+from apps.electives.display.student_case import read_advice
 from apps.electives.models import Basis, Batch, Recommendation
 from apps.electives.offer import links_to
 from apps.mining.outlook import typical_outlook

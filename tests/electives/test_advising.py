@@ -8,9 +8,8 @@ from apps.core.messages import BadInput
 from apps.core.periods import Period
 from apps.electives.computing.batches import advise, prepare_advice, store_advice
 from apps.electives.computing.freshness import outdated
-from apps.electives.computing.reported_marks import outlook_from_marks
+from apps.electives.computing.recommendations import outlook_from_marks
 from apps.electives.computing.scores import NEUTRAL, in_order
-from apps.electives.display.student_case import Case
 from apps.electives.models import Basis, Batch, Doubt, Recommendation
 from apps.electives.offer import offer_of, save_links, save_offer
 from apps.electives.review import accept
@@ -41,7 +40,7 @@ def test_with_no_history_typical_weights_are_named_as_untested(cast, ninth, give
     scores = advice.recommendation.scores
     assert scores["physics"] == scores["biology"] > NEUTRAL and "music" not in scores
     assert "not been tested here" in advice.basis
-    assert "The marks say nothing about Technology, Music, Fine arts: go by interest." in Case(advice).notes
+    assert "The marks say nothing about Technology, Music, Fine arts: go by interest." in advice.notes
 
 
 def test_as_many_are_advised_as_a_student_takes_and_only_from_the_offer(cast, ninth, give):
@@ -59,7 +58,7 @@ def test_as_many_are_advised_as_a_student_takes_and_only_from_the_offer(cast, ni
 def test_electives_that_cannot_be_told_apart_are_left_to_interest(cast, ninth, give):
     save_offer(cast.school, cast.principal, 10, list(UPPER_SECONDARY_ELECTIVES), 1)
     give()
-    assert Case(advice_of(cast.student)).notes[:2] == [
+    assert advice_of(cast.student).notes[:2] == [
         "Beside classmates, the student should do about equally well in "
         "Physics, Chemistry, Biology: choose by interest.",
         "The marks speak less for Economics and law, Geography, Informatics.",
@@ -77,7 +76,7 @@ def test_electives_that_rest_on_one_mark_are_advised_about_as_often(cast, give):
 def test_a_fail_that_the_forecast_passes_over_is_named(cast, ninth, give):
     give_marks({cast.student: dict.fromkeys(LOWER, 8.0) | {"natural_science": 4.2}})
     give()
-    [note] = [note for note in Case(advice_of(cast.student)).notes if "not a pass" in note]
+    [note] = [note for note in advice_of(cast.student).notes if "not a pass" in note]
     assert note.startswith("The latest mark in Natural science (4.2) is not a pass: weigh that before choosing ")
     assert set(note[:-1].split("choosing ")[1].split(", ")) == {"Physics", "Chemistry", "Biology"}
 
@@ -142,7 +141,7 @@ def test_a_safer_elective_that_ranks_about_as_high_is_named(cast):
     found.outlooks = {"physics": risky, "informatics": replace(risky, chances=(0, 0.1, 0.9, 0, 0))}
     found.save()
     assert "The risk is lower in Informatics, where the student would stand about as high." in (
-        Case(advice_of(cast.student)).notes
+        advice_of(cast.student).notes
     )
 
 
@@ -153,8 +152,8 @@ def test_the_aptitude_comes_first_and_the_outlook_fills_the_rest(cast, give):
     save_offer(cast.school, cast.principal, 9, ["math", "literature", "foreign_language"], 2)
     give(EIGHTH, 9)
     assert advice_of(gifted).electives == ["math", "foreign_language"]
-    assert Case(advice_of(gifted)).aptitude.startswith("The decision tree points to Math: ")
-    assert (len(advice_of(unmarked).electives), Case(advice_of(unmarked)).aptitude) == (2, "")
+    assert advice_of(gifted).aptitude.startswith("The decision tree points to Math: ")
+    assert (len(advice_of(unmarked).electives), advice_of(unmarked).aptitude) == (2, "")
 
 
 def test_a_missing_mark_is_no_weakness_but_casts_doubt(cast, ninth, give):
@@ -162,7 +161,7 @@ def test_a_missing_mark_is_no_weakness_but_casts_doubt(cast, ninth, give):
     give()
     advice = advice_of(cast.student)
     assert (advice.recommendation.doubt, "physics" in advice.recommendation.outlooks) == (Doubt.MISSING, True)
-    assert "There is no recent numeric mark in Natural science, so the forecasts are less sure." in Case(advice).notes
+    assert "There is no recent numeric mark in Natural science, so the forecasts are less sure." in advice.notes
 
 
 def test_new_advice_leaves_decisions_with_their_model_and_marks(cast, give, train_for):

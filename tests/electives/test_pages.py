@@ -245,7 +245,7 @@ def test_a_large_export_is_a_job(cast, principal, run_jobs, monkeypatch):
 def test_typed_marks_get_advice_and_store_nothing(cast, principal):
     before, url = list(Recommendation.objects.values()), f"{reverse('electives:try')}?group={NINTH.key}"
     typed = {f"mark-{at}": "9,5" if subject == "natural_science" else "6" for at, subject in enumerate(LOWER)}
-    assert principal.post(url, typed).context["case"].advice.elective_names[:3] == ADVISED.split(", ")[:3]
+    assert principal.post(url, typed).context["advice"].elective_names[:3] == ADVISED.split(", ")[:3]
     assert "no marks to go by" in text(principal.post(url, {"mark-0": ""}))
     for bad, message in (("84", "from 0 to 10"), ("abc", "Enter a number"), ("nan", "Enter a number")):
         assert message in text(principal.post(url, typed | {"mark-2": bad}))

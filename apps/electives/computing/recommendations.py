@@ -8,11 +8,15 @@ import numpy as np
 
 from apps.electives.computing.scores import in_order, scores_of
 from apps.electives.models import Batch, Doubt, Recommendation
-from apps.mining.outlook import EarlierMarks, Forecast
+from apps.electives.offer import links_to
+from apps.mining.outlook import EarlierMarks, Forecast, typical_outlook
 from apps.mining.prediction import predict
 from apps.modeling.dataset.inputs import SubjectMarks
+from apps.modeling.models import Origin, StoredOutlook
 from apps.modeling.outlooks.band_trees import LEAST_BEHIND_A_RULE
-from apps.modeling.outlooks.forecasts import read_outlooks
+from apps.modeling.outlooks.forecasts import ElectiveOutlook, read_outlooks
+from apps.modeling.outlooks.histories import find_sources
+from apps.schools.models import School
 
 # A mark is missing only if this share of the cohort has one. The rest are subjects that only some take.
 EXPECTED_SHARE = 0.8
@@ -45,6 +49,29 @@ def recommend(
         if not found.advised or expected - latest[row].keys():
             found.doubt = Doubt.MISSING.value
         yield found
+
+
+def as_earlier_marks(marks: Mapping[str, float]) -> EarlierMarks:
+    return EarlierMarks(np.array([[list(marks.values())]], float), tuple(marks))
+
+
+def outlook_from_marks(
+    school: School, grade: int, electives: Sequence[str], marks: Mapping[str, float], takes: int = 0
+) -> dict[str, ElectiveOutlook]:
+    """For the electives of `grade`, from a student's marks on the scale of 10 in the grade before.
+
+    They were given at another school. So the department's outlook is used if it has been adopted, and otherwise the
+    typical weights.
+    """
+    if not marks:
+        return {}
+    earlier = as_earlier_marks(marks)
+    adopted = StoredOutlook.objects.filter(school=school, grade=grade - 1, for_admitted=False, origin=Origin.DEPARTMENT)
+    if (stored := adopted.last()) and marks.keys() & set(stored.outlook.subjects):
+        outlook = stored.outlook
+    else:
+        outlook = typical_outlook(earlier, electives, find_sources(earlier, links_to(school, electives), {}))
+    return read_outlooks(outlook.forecast(earlier), 0, electives, takes)
 
 
 def _rank(batch: Batch, forecast: Forecast, row: int, aptitude: Aptitude | None) -> Recommendation:

@@ -8,17 +8,16 @@ from typing import Any
 from django import forms
 from django.db import models
 from django.db.models import Count, ExpressionWrapper, Q, QuerySet
-from django.http import QueryDict
+from django.http import Http404, QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.periods import year_label
 from apps.electives.computing.freshness import is_outdated
-from apps.electives.display.wording import light_batches, recommendations_to_show
-from apps.electives.models import Batch, Decision, Doubt, Recommendation
+from apps.electives.models import Batch, Decision, Doubt, Recommendation, light_batches, recommendations_to_show
 from apps.schools.models import User
 from apps.students.classes.groups import Group, class_name_in, class_order, groups_of, search
 from apps.students.models import Enrolment, Student
-from apps.students.visibility import Reach
+from apps.students.visibility import Reach, reach_of
 from apps.ui.filters import FilterForm
 from apps.ui.forms import NameField
 
@@ -133,6 +132,12 @@ class GroupAdvice:
         at = queue.index(after.student_id) if after.student_id in queue else -1
         others = queue[at + 1 :] + queue[: max(at, 0)]
         return self.all.filter(student=others[0]).first() if others else None
+
+
+def find_group_advice(user: User, query: QueryDict, key: str) -> GroupAdvice:
+    if group := advised_groups(reach_of(user)).get(key):
+        return GroupAdvice(group, query)
+    raise Http404
 
 
 def _in_queue_order(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:

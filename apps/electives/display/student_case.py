@@ -2,23 +2,28 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
+from django.http import QueryDict
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from apps.core.marks import PASS_MARK, show_mark
 from apps.electives.computing.scores import APTITUDE_SCORE, in_order
 from apps.electives.display.chart import draw_outlooks
-from apps.electives.display.wording import Advice, listed
-from apps.electives.models import Batch, Doubt, Recommendation
+from apps.electives.display.wording import describe_basis, listed, names_in
+from apps.electives.models import Batch, Decision, Doubt, Recommendation, recommendations_to_show
 from apps.mining.rules import Rule, rule_at
 from apps.modeling.display.wording import Wording
 from apps.modeling.outlooks.band_trees import AVERAGE, band_names, count_rule, find_node, with_average, word_rule
 from apps.modeling.outlooks.forecasts import AHEAD, BEHIND, EQUAL, ElectiveOutlook
+from apps.schools.models import School
+from apps.students.models import Student
+from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.components import percent, signed
+from apps.ui.filters import FilterForm
 
 
 class ElectiveReasons(NamedTuple):
@@ -30,27 +35,61 @@ class ElectiveReasons(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Case:
-    advice: Advice
-    # Counted rules in words, by batch, elective and node. Cases that are shown together share it.
-    worded_rules: dict[tuple[int, str, int], str] = field(default_factory=dict)
+class Advice:
+    """Its sentences are in the reader's language, name no other student, and leave out comments and private reasons."""
 
-    @property
-    def recommendation(self) -> Recommendation:
-        return self.advice.recommendation
+    recommendation: Recommendation
+    names: SubjectNames
+    # Counted rules in words, by batch, elective and node. Students who are shown together share it.
+    worded_rules: dict[tuple[int, str, int], str] = field(default_factory=dict)
 
     @property
     def batch(self) -> Batch:
         return self.recommendation.batch
 
     @property
+    def is_signed(self) -> bool:
+        return bool(self.recommendation.decision)
+
+    @property
+    def electives(self) -> list[str]:
+        """The principal's choice, or else what is advised."""
+        return self.recommendation.chosen if self.is_signed else self.recommendation.advised
+
+    @property
+    def elective_names(self) -> list[str]:
+        return [self.names[elective] for elective in self.electives]
+
+    @property
+    def is_at_risk(self) -> bool:
+        return any(each.is_at_risk for key, each in self.recommendation.outlooks.items() if key in self.electives)
+
+    @property
+    def title(self) -> str:
+        if not self.electives:
+            return _("There are no marks to go by")
+        found = self.recommendation
+        if found.doubt and found.batch.is_retired and found.decision != Decision.OVERRIDDEN:
+            return _("The marks could not tell. The candidates were")
+        return _("After review, the school advises") if self.is_signed else _("The marks point to")
+
+    @property
+    def summary(self) -> str:
+        return f"{self.title}: {listed(self.names, self.electives)}." if self.electives else f"{self.title}."
+
+    @property
+    def basis(self) -> str:
+        """What kind of advice this is, so that no one takes it for more."""
+        return describe_basis(self.batch)
+
+    @property
     def chart(self) -> SafeString:
-        return draw_outlooks(self.outlooks, self.advice.names, self.advice.electives)
+        return draw_outlooks(self.outlooks, self.names, self.electives)
 
     @property
     def outlooks(self) -> dict[str, ElectiveOutlook]:
         """Those advised or chosen first, and then by standing."""
-        found, taken = self.recommendation.outlooks, self.advice.electives
+        found, taken = self.recommendation.outlooks, self.electives
         keys = [key for key in dict.fromkeys([*taken, *self.batch.electives]) if key in found]
         return {key: found[key] for key in sorted(keys, key=lambda key: (key not in taken, -found[key].standing))}
 
@@ -62,11 +101,11 @@ class Case:
     @property
     def notes(self) -> list[str]:
         """What to know beside the electives, for the family too."""
-        found, advice, batch = self.recommendation, self.advice, self.batch
+        found, batch = self.recommendation, self.batch
         notes = []
-        if not advice.follows_the_marks and found.advised:
+        if found.advised and set(self.electives) != set(found.advised):
             notes.append(
-                _("The marks alone point to: %(electives)s.") % {"electives": listed(advice.names, found.advised)}
+                _("The marks alone point to: %(electives)s.") % {"electives": listed(self.names, found.advised)}
             )
         notes += filter(None, [self.aptitude])
         if batch.is_retired or not found.advised:
@@ -76,10 +115,10 @@ class Case:
         notes += self._failed_sources()
         if found.doubt == Doubt.MISSING and (lacking := self._lacking()):
             sentence = _("There is no recent numeric mark in %(subjects)s, so the forecasts are less sure.")
-            notes.append(sentence % {"subjects": listed(advice.names, lacking)})
+            notes.append(sentence % {"subjects": listed(self.names, lacking)})
         if silent := [key for key in batch.electives if key not in found.scores and key not in found.evidence]:
             sentence = _("The marks say nothing about %(electives)s: go by interest.")
-            notes.append(sentence % {"electives": listed(advice.names, silent)})
+            notes.append(sentence % {"electives": listed(self.names, silent)})
         return notes
 
     @cached_property
@@ -90,14 +129,14 @@ class Case:
     @property
     def aptitude_wording(self) -> Wording:
         assert self.batch.model is not None
-        return self.batch.model.wording(self.advice.names)
+        return self.batch.model.wording(self.names)
 
     @cached_property
     def aptitude(self) -> str:
         """What the tree says, with the student's own marks."""
         if (rule := self.aptitude_rule) is None:
             return ""
-        found, names, wording = self.recommendation, self.advice.names, self.aptitude_wording
+        found, names, wording = self.recommendation, self.names, self.aptitude_wording
         values = {"answer": wording.label(rule.label), "reasons": "; ".join(wording.reasons(rule, found.marks))}
         sentences = [_("The decision tree points to %(answer)s: %(reasons)s.") % values] if rule.conditions else []
         if led_to := [key for key in found.advised if key != rule.label and rule.label in self.batch.links[key]]:
@@ -116,13 +155,13 @@ class Case:
 
     @property
     def shown_marks(self) -> list[tuple[str, str]]:
-        names, marks = self.advice.names, self.latest_marks or self.recommendation.marks
+        names, marks = self.names, self.latest_marks or self.recommendation.marks
         in_card_order = [key for key in (AVERAGE, *names) if key in marks] + sorted(marks.keys() - {AVERAGE, *names})
         return [(_("Average") if key == AVERAGE else names[key], show_mark(marks[key])) for key in in_card_order]
 
     @property
     def reasons(self) -> list[ElectiveReasons]:
-        names, bands = self.advice.names, band_names()
+        names, bands = self.names, band_names()
         return [
             ElectiveReasons(
                 names[key],
@@ -137,8 +176,8 @@ class Case:
     @property
     def first_reasons(self) -> str:
         """Of the first elective that has an outlook: all that a slip has room for."""
-        key = next((key for key in self.advice.electives if key in self.recommendation.outlooks), None)
-        return f"{self.advice.names[key]}: {self.add_up(key)} {self.counted_rule(key)}" if key else ""
+        key = next((key for key in self.electives if key in self.recommendation.outlooks), None)
+        return f"{self.names[key]}: {self.add_up(key)} {self.counted_rule(key)}" if key else ""
 
     @property
     def retired_ranking(self) -> list[tuple[str, float, str]]:
@@ -146,7 +185,7 @@ class Case:
         found = self.recommendation
         has_chances = self.batch.model_id is not None and found.leaf is not None
         return [
-            (self.advice.names[key], found.scores[key], percent(found.evidence.get(key)) if has_chances else "")
+            (self.names[key], found.scores[key], percent(found.evidence.get(key)) if has_chances else "")
             for key in in_order(self.batch.electives, found.scores)
         ]
 
@@ -158,7 +197,7 @@ class Case:
             (outlook.own, _("%(change)s for %(subjects)s")),
             (outlook.others, _("%(change)s for the other subjects")),
         ]
-        subjects = listed(self.advice.names, sources)
+        subjects = listed(self.names, sources)
         changes = (text % {"change": signed(change), "subjects": subjects} for change, text in parts if change)
         return _("Expected %(expected)s: the grade's usual %(parts)s.") % {
             "expected": show_mark(outlook.expected),
@@ -172,9 +211,7 @@ class Case:
         key = (self.batch.pk, elective, find_node(stored.trees[elective], self.latest_marks))
         if key not in self.worded_rules:
             rule, subject = count_rule(stored.trees[elective], key[2]), stored.band_trees[elective].subject
-            self.worded_rules[key] = word_rule(
-                rule, subject, self.advice.names, of_earlier=stored.is_of_earlier_students
-            )
+            self.worded_rules[key] = word_rule(rule, subject, self.names, of_earlier=stored.is_of_earlier_students)
         return self.worded_rules[key]
 
     def _tier(self, tier: int) -> list[str]:
@@ -197,19 +234,19 @@ class Case:
             ),
             BEHIND: _("The marks speak less for %(electives)s."),
         }
-        names = self.advice.names
+        names = self.names
         return [
             text % {"electives": listed(names, keys)} for tier, text in sentences.items() if (keys := self._tier(tier))
         ]
 
     def _candidates(self, *, at_risk: bool) -> list[str]:
         """Among the electives that a family is led to: those taken, and those that are about equal."""
-        outlooks, keys = self.recommendation.outlooks, dict.fromkeys([*self.advice.electives, *self._tier(EQUAL)])
+        outlooks, keys = self.recommendation.outlooks, dict.fromkeys([*self.electives, *self._tier(EQUAL)])
         return [key for key in keys if key in outlooks and outlooks[key].is_at_risk == at_risk]
 
     def _risks(self) -> Iterator[str]:
         """The order ignores risk, so a safer elective that is about equal is named."""
-        names, taken, at_risk = self.advice.names, set(self.advice.electives), self._candidates(at_risk=True)
+        names, taken, at_risk = self.names, set(self.electives), self._candidates(at_risk=True)
         if at_risk:
             sentence = _("There is a real risk of a mark under %(mark)s in %(electives)s.")
             yield sentence % {"mark": PASS_MARK, "electives": listed(names, at_risk)}
@@ -223,7 +260,7 @@ class Case:
 
         Not in an entrance exam, where marks under the pass mark are usual.
         """
-        found, names = self.recommendation, self.advice.names
+        found, names = self.recommendation, self.names
         assert self.batch.outlook is not None
         formulas, seem_safe = self.batch.outlook.outlook.formulas, self._candidates(at_risk=False)
         failed = {
@@ -246,6 +283,18 @@ class Case:
         return [subject for subject in needed if subject not in self.recommendation.latest_marks]
 
 
-def as_cases(found: Iterable[Advice]) -> list[Case]:
+def read_advice(school: School, recommendations: Iterable[Recommendation]) -> list[Advice]:
+    subjects = subject_names(school)
+    names = cache(lambda batch: names_in(batch, subjects))
     worded_rules: dict[tuple[int, str, int], str] = {}
-    return [Case(advice, worded_rules) for advice in found]
+    return [Advice(each, names(each.batch), worded_rules) for each in recommendations]
+
+
+def find_advice(student: Student, query: QueryDict) -> Advice | None:
+    """For the year that the query asks for, or else the latest."""
+    found = recommendations_to_show().filter(student=student).order_by("-year")
+    found = found.select_related("school", "student", "batch__outlook", "batch__model", "decided_by")
+    if not (years := {each: each.year for each in found}):
+        return None
+    asked = FilterForm(query).choose("year", "", years, key=years.get)
+    return read_advice(asked.school, [asked])[0]

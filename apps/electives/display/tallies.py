@@ -7,12 +7,11 @@ from typing import Any
 
 from django.db.models import Count, QuerySet
 
-from apps.electives.display.wording import on_electives
-from apps.electives.models import Decision, Recommendation
+from apps.electives.models import Decision, Recommendation, on_electives
 
 
 @dataclass
-class Tally:
+class AdviceTally:
     """Numbers of students. One who takes several electives counts under each of them."""
 
     students: int = 0
@@ -44,16 +43,16 @@ class Tally:
             self.overridden_to.update({elective: count for elective in chosen if elective not in recommended})
 
 
-def tally_of(recommendations: QuerySet[Recommendation]) -> Tally:
-    tally = Tally()
+def tally_of(recommendations: QuerySet[Recommendation]) -> AdviceTally:
+    tally = AdviceTally()
     for alike in _count_alike(recommendations):
         tally.add(*alike)
     return tally
 
 
-def tally_by_school(recommendations: QuerySet[Recommendation]) -> defaultdict[int, Tally]:
+def tally_by_school(recommendations: QuerySet[Recommendation]) -> defaultdict[int, AdviceTally]:
     """By school id, in one grouped query. Pass-mark forecasts and students who withdrew consent are left out."""
-    tallies: defaultdict[int, Tally] = defaultdict(Tally)
+    tallies: defaultdict[int, AdviceTally] = defaultdict(AdviceTally)
     for school_id, *alike in _count_alike(on_electives(recommendations), "school"):
         tallies[school_id].add(*alike)
     return tallies

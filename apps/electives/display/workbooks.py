@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 
 from apps.electives import log_events
 from apps.electives.display.group_list import GroupAdvice
-from apps.electives.display.student_case import Case, as_cases
-from apps.electives.display.tallies import Tally, tally_of
-from apps.electives.display.wording import describe_basis, listed, names_in, read_advice
+from apps.electives.display.student_case import Advice, read_advice
+from apps.electives.display.tallies import AdviceTally, tally_of
+from apps.electives.display.wording import describe_basis, listed, names_in
 from apps.electives.models import Decision
 from apps.schools.audit import Topic, log
 from apps.schools.models import User
@@ -22,7 +22,7 @@ from apps.ui.downloads import Table
 def export_advice(user: User, advice: GroupAdvice) -> list[Table]:
     """Of the students that the filters leave. The export is logged."""
     assert user.school is not None
-    cases = as_cases(read_advice(user.school, advice.attach_batches(advice.named(advice.matching()))))
+    cases = read_advice(user.school, advice.attach_batches(advice.named(advice.matching())))
     names = subject_names(user.school)
     for batch, _count in advice.batches:
         names = names_in(batch, names)
@@ -40,13 +40,13 @@ def export_advice(user: User, advice: GroupAdvice) -> list[Table]:
     ]
 
 
-def _tally_table(tally: Tally, electives: Sequence[str], names: SubjectNames) -> Table:
+def _tally_table(tally: AdviceTally, electives: Sequence[str], names: SubjectNames) -> Table:
     header = [_("Elective"), _("Advised"), _("Accepted"), _("Removed by an override"), _("Added by an override")]
     counters = (tally.recommended_for, tally.accepted_for, tally.overridden_from, tally.overridden_to)
     return Table(_("Electives"), header, [[names[key], *(each[key] for each in counters)] for key in electives])
 
 
-def _rows(cases: Sequence[Case], electives: Sequence[str]) -> Iterator[list[Any]]:
+def _rows(cases: Sequence[Advice], electives: Sequence[str]) -> Iterator[list[Any]]:
     decisions, basis = {decision: str(decision.label) for decision in Decision}, cache(describe_basis)
     for case in cases:
         each: Any = case.recommendation
@@ -55,7 +55,7 @@ def _rows(cases: Sequence[Case], electives: Sequence[str]) -> Iterator[list[Any]
             each.student.code,
             each.student.full_name,
             each.class_name,
-            listed(case.advice.names, case.advice.electives),
+            listed(case.names, case.electives),
             " ".join(case.notes) or None,
             case.first_reasons or None,
             *(outlook and outlook.expected for outlook in outlooks),

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.contrib import messages
 from django.db.models import Count
-from django.http import Http404, HttpResponse, QueryDict
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -16,14 +16,14 @@ from django.views.decorators.http import require_POST
 
 from apps.electives.computing.batch_plan import cohort_of
 from apps.electives.computing.batches import advisable
-from apps.electives.display.group_list import GroupAdvice, ListFilter, advised_groups
+from apps.electives.display.group_list import GroupAdvice, ListFilter, advised_groups, find_group_advice
+from apps.electives.display.student_case import read_advice
 from apps.electives.display.tallies import tally_of
-from apps.electives.display.wording import describe_basis, names_in, read_advice
+from apps.electives.display.wording import describe_basis, names_in
 from apps.electives.display.workbooks import export_advice
 from apps.electives.forms import AcceptForm
 from apps.electives.models import Batch, Comment, Decision, Doubt
 from apps.electives.review import accept
-from apps.electives.views.finding import find_group_advice
 from apps.jobs.downloads import Workbook, send_workbook
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.models import User
@@ -36,7 +36,7 @@ from apps.ui.pages import render_page
 
 @allow(*STAFF)
 def group_list(request: StaffRequest, key: str) -> HttpResponse:
-    advice = find_group_advice(request, key)
+    advice = find_group_advice(request.user, request.GET, key)
     group = advice.group
     if not advice.batches:
         return render(request, "electives/group_without_advice.html", {"group": group})
@@ -65,10 +65,7 @@ def group_list(request: StaffRequest, key: str) -> HttpResponse:
             "the queue."
         )
         % {"number": advice.counts["clear"]},
-        "electives": [
-            (names[key], tally.recommended_for[key], tally.recommended_for[key] / tally.students)
-            for key in advice.electives
-        ],
+        "electives": [(names[key], tally.recommended_for[key]) for key in advice.electives],
         "tabs": [(*choice, count) for choice, count in zip(ListFilter.choices, counts, strict=True)],
         "unadvised": advisable(group).exclude(pk__in=advice.all.values("student")).count(),
         "students": _list_students(request, advice, can_tick=request.user.is_principal and tally.waiting > 0),
@@ -80,9 +77,10 @@ def group_list(request: StaffRequest, key: str) -> HttpResponse:
 @require_POST
 def accept_many(request: StaffRequest, key: str) -> HttpResponse:
     """Those ticked or else, with `up_to`, every clear case that the page knew of. Once none waits, the slips follow."""
-    advice, form, tokens = find_group_advice(request, key), AcceptForm(request.POST), set(request.POST.getlist("token"))
-    if form.is_valid():
-        clear = advice.all.filter(doubt=Doubt.NONE, batch__lte=form.cleaned_data["up_to"])
+    advice, form = find_group_advice(request.user, request.GET, key), AcceptForm(request.POST)
+    up_to, tokens = form.value("up_to"), set(form.value("token") or ())
+    if up_to is not None:
+        clear = advice.all.filter(doubt=Doubt.NONE, batch__lte=up_to)
         count, left = accept(request.school, request.user, clear, None), 0
     else:
         count = accept(request.school, request.user, advice.all, tokens)
@@ -97,25 +95,21 @@ def accept_many(request: StaffRequest, key: str) -> HttpResponse:
         messages.warning(request, skipped % {"count": left})
     elif not count:
         messages.info(request, _("There was nothing to accept. Tick the students whose advice you accept."))
-    if form.is_valid() and not advice.all.filter(decision=Decision.WAITING).exists():
+    if up_to is not None and not advice.all.filter(decision=Decision.WAITING).exists():
         return redirect(reverse("electives:slips", args=[key], query={"year": advice.year}))
     return redirect(reverse("electives:group", args=[key], query=request.GET))
 
 
 @allow(*STAFF)
 def export(request: StaffRequest, key: str) -> HttpResponse:
-    back_url = reverse("electives:group", args=[key], query=request.GET)
-    if not find_group_advice(request, key).batches:
-        return redirect(back_url)
-    return send_workbook(request, plan_workbook, back_url, key=key)
+    return send_workbook(request, plan_workbook, reverse("electives:group", args=[key], query=request.GET), key=key)
 
 
 def plan_workbook(user: User, query: QueryDict, key: str) -> Workbook:
-    if not (group := advised_groups(reach_of(user)).get(key)):
-        raise Http404
-    advice = GroupAdvice(group, query)
+    advice = find_group_advice(user, query, key)
     # A row with its reasons costs about four plain ones.
-    return Workbook(f"{_('Advice')} {group}", 4 * advice.matching().count(), partial(export_advice, user, advice))
+    rows = 4 * advice.matching().count()
+    return Workbook(f"{_('Advice')} {advice.group}", rows, partial(export_advice, user, advice))
 
 
 def siblings_of(request: StaffRequest, group: Group) -> list[Group]:

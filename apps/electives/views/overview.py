@@ -5,17 +5,18 @@ from typing import Any
 from django.contrib import messages
 from django.db.models import Count, Max, Q
 from django.http import HttpResponse, QueryDict
-from django.shortcuts import redirect, render
+from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.core.periods import year_label
 from apps.electives.computing.batch_plan import cohorts_to_advise, grades_ahead
+from apps.electives.computing.batches import advisable
 from apps.electives.display.group_list import GroupAdvice, advised_groups
-from apps.electives.display.wording import listed, recommendations_to_show
+from apps.electives.display.wording import listed
 from apps.electives.forms import AdviseForm
 from apps.electives.jobs import advise_group
-from apps.electives.models import Batch, Decision, Doubt
+from apps.electives.models import Batch, Comment, Decision, Doubt, recommendations_to_show
 from apps.electives.offer import offers_of
 from apps.jobs.queueing import start_job
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
@@ -51,7 +52,6 @@ def overview(request: StaffRequest) -> HttpResponse:
         card |= {
             "batch": batches[card["latest"]],
             "year_label": year_label(card["year"]),
-            "share": card["decided"] / card["students"],
             "waiting": card["students"] - card["decided"],
         }
     taught = groups_of(Reach(homerooms=reach.subjects.keys() - reach.homerooms)) if reach.subjects else {}
@@ -86,3 +86,15 @@ def give_advice(request: StaffRequest) -> HttpResponse:
         if grade in offers
     ]
     return render(request, "electives/give.html", {"choices": choices})
+
+
+@allow(*STAFF)
+def class_comments(request: StaffRequest, class_id: int) -> HttpResponse:
+    """A subject teacher comments without seeing the advice, or others' comments."""
+    school_class = get_object_or_404(reach_of(request.user).classes(), pk=class_id)
+    group = Group(school_class.year, school_class.grade, school_class)
+    students = advisable(group).order_by("name_order", "pk")
+    own = Comment.objects.filter(author=request.user, student__in=students.values("pk"))
+    latest = dict(own.values_list("student", "text"))
+    rows = [(student, latest.get(student.pk)) for student in students]
+    return render(request, "electives/class_comments.html", {"group": group, "rows": rows})

@@ -14,10 +14,9 @@ from apps.core.periods import year_label
 from apps.core.vietnamese import fold
 from apps.electives import log_events
 from apps.electives.display.extras import draw_extras
-from apps.electives.display.group_list import GroupAdvice
-from apps.electives.display.student_case import as_cases
-from apps.electives.display.wording import describe_basis, read_advice
-from apps.electives.views.finding import find_case, find_group_advice
+from apps.electives.display.group_list import GroupAdvice, find_group_advice
+from apps.electives.display.student_case import find_advice, read_advice
+from apps.electives.display.wording import describe_basis
 from apps.electives.views.groups import siblings_of
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
@@ -30,15 +29,11 @@ SLIPS_AT_ONCE = 300
 
 @allow(*STAFF)
 def slips(request: StaffRequest, key: str) -> HttpResponse:
-    advice = find_group_advice(request, key)
+    advice = find_group_advice(request.user, request.GET, key)
     page = paginate(request, advice.in_class_order(), SLIPS_AT_ONCE)
     if page:
-        log(
-            request.school,
-            request.user,
-            Topic.EXPORT,
-            log_events.SLIPS_OPENED(count=len(page), group=str(advice.group)),
-        )
+        opened = log_events.SLIPS_OPENED(count=len(page), group=str(advice.group))
+        log(request.school, request.user, Topic.EXPORT, opened)
     context = {
         "title": advice.group,
         "back_url": reverse("electives:group", args=[key], query={"year": advice.year}),
@@ -50,7 +45,7 @@ def slips(request: StaffRequest, key: str) -> HttpResponse:
 
 @allow(*STAFF)
 def slip(request: StaffRequest, student_id: int) -> HttpResponse:
-    case = find_case(request, get_object_or_404(reach_of(request.user).homeroom_students(), pk=student_id))
+    case = find_advice(get_object_or_404(reach_of(request.user).homeroom_students(), pk=student_id), request.GET)
     if case is None:
         raise Http404
     found = case.recommendation
@@ -63,7 +58,7 @@ def _render_slips(
     request: StaffRequest, advice: GroupAdvice, ids: Sequence[int], context: dict[str, Any]
 ) -> HttpResponse:
     """Each slip's words are made here, where hundreds take a fraction of the time that they would in the template."""
-    cases = as_cases(read_advice(request.school, advice.load(ids)))
+    cases = read_advice(request.school, advice.load(ids))
     extras = draw_extras(request, [case.recommendation.student for case in cases], advice.year, "slip")
     basis, zone, cohort_name = cache(describe_basis), timezone.get_current_timezone(), advice.group.name
     in_class, born, reviewed = _("Class %(name)s"), _("Born %(day)s"), _("Reviewed on %(day)s")
@@ -82,8 +77,8 @@ def _render_slips(
                 "name": student.full_name,
                 "details": " · ".join(filter(None, details)),
                 "is_outdated": found.is_outdated,
-                "title": case.advice.title,
-                "electives": case.advice.elective_names,
+                "title": case.title,
+                "electives": case.elective_names,
                 "notes": " ".join(case.notes),
                 "chart": case.chart,
                 "reasons": case.first_reasons,
@@ -100,6 +95,6 @@ def _render_slips(
         "school_name": school,
         "department_name": "" if fold(department) == fold(school) else department,
         "year_label": year_label(advice.year),
-        "unsigned": sum(not case.advice.is_signed for case in cases),
+        "unsigned": sum(not case.is_signed for case in cases),
     }
     return render(request, "electives/slips.html", context)

@@ -7,7 +7,6 @@ from django.core.exceptions import PermissionDenied
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
-from django.utils.http import urlencode
 from django.utils.translation import gettext as _
 
 from apps.core.messages import BadInput
@@ -15,54 +14,54 @@ from apps.electives import review
 from apps.electives.computing.freshness import describe_changes
 from apps.electives.display.extras import draw_extras
 from apps.electives.display.group_list import GroupAdvice, advised_groups
-from apps.electives.display.student_case import Case
-from apps.electives.forms import CommentForm, OverrideForm
+from apps.electives.display.student_case import Advice, find_advice
+from apps.electives.forms import CommentForm, OverrideForm, ReviewForm
 from apps.electives.models import Offer, Recommendation
-from apps.electives.views.comments import show_comments, take_comment
-from apps.electives.views.finding import find_case
 from apps.mining.explanation import explain
 from apps.modeling.display.drawing import draw_tree
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.students.classes.groups import Group
 from apps.students.models import Student
-from apps.students.visibility import Reach, reach_of
+from apps.students.visibility import reach_of
+from apps.ui.filters import FilterForm
 from apps.ui.pages import say
 
 
 @allow(*STAFF)
 def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
-    reach = reach_of(request.user)
+    reach, pressed = reach_of(request.user), ReviewForm(request.POST)
     student = get_object_or_404(reach.students(), pk=student_id)
-    form = take_comment(request, student)
-    if isinstance(form, HttpResponse):
-        return form
+    form = CommentForm(request.POST if pressed.value("action") == "comment" else None)
+    if form.is_valid():
+        if review.add_comment(request.user, student, form.cleaned_data["text"]):
+            messages.success(request, _("Your comment on %(name)s has been saved.") % {"name": student})
+        return redirect(request.get_full_path())
+    comments = student.advice_comments.select_related("author")
+    context = {"student": student, "comments": comments, "comment_form": form}
     if reach.subjects_of(student) is not None:
-        context = show_comments(student, form, author=request.user) | {"group": _group_of(student, request.school.year)}
+        context |= {"comments": comments.filter(author=request.user), "group": _group_of(student, request.school.year)}
         return render(request, "electives/student_comments.html", context)
-    if case := find_case(request, student):
-        return _advised_page(request, student, case, reach, form)
-    context = show_comments(student, form) | {"group": _group_of(student)}
-    return render(request, "electives/student_without_advice.html", context)
+    if advice := find_advice(student, request.GET):
+        return _advised_page(request, advice, advised_groups(reach), pressed, context)
+    return render(request, "electives/student_without_advice.html", context | {"group": _group_of(student)})
 
 
 def _advised_page(
-    request: StaffRequest, student: Student, case: Case, reach: Reach, comment_form: CommentForm
+    request: StaffRequest, advice: Advice, groups: dict[str, Group], pressed: ReviewForm, context: dict[str, Any]
 ) -> HttpResponse:
-    recommendation, action = case.recommendation, request.POST.get("action")
-    groups = advised_groups(reach)
-    queue = groups.get(request.GET.get("queue", ""))
-    own = None if case.batch.for_admitted else _group_of(student, case.batch.cohort_year)
-    group = own if own and own.key in groups else case.batch.cohort
-    override_form = _override_form(request.POST if action == "override" else None, case)
-    if action in ("accept", "override", "reopen") and _decide(request, action, recommendation, override_form):
+    recommendation, student, action = advice.recommendation, advice.recommendation.student, pressed.value("action")
+    queue = groups.get(FilterForm(request.GET).choose("queue", "", dict.fromkeys(["", *groups])))
+    own = None if advice.batch.for_admitted else _group_of(student, advice.batch.cohort_year)
+    group = own if own and own.key in groups else advice.batch.cohort
+    override_form = _override_form(request.POST if action == "override" else None, advice)
+    if action not in ("", "comment") and _decide(request, pressed, recommendation, override_form):
         if queue and action != "reopen":
             return redirect(_next_url(queue, recommendation) or _list_url(queue, recommendation))
         return redirect(request.get_full_path())
 
-    context: dict[str, Any] = {
-        "case": case,
+    context |= {
+        "advice": advice,
         "extras": draw_extras(request, [student], recommendation.year, "page")[student.pk],
-        **show_comments(student, comment_form),
         "recommendation": recommendation,
         "group": group,
         "list_url": _list_url(queue or group, recommendation, bool(queue)) if group.key in groups else "",
@@ -72,17 +71,17 @@ def _advised_page(
         "other_years": student.recommendations.exclude(year=recommendation.year).only("year", "student"),
         "override_form": override_form,
     }
-    if case.aptitude_rule and (tree := case.batch.tree):
+    if advice.aptitude_rule and (tree := advice.batch.tree):
         lit = explain(tree, recommendation.marks).node_weights
-        context["drawing"] = draw_tree(request, tree, case.aptitude_wording, lit=lit)
+        context["drawing"] = draw_tree(request, tree, advice.aptitude_wording, lit=lit)
     return render(request, "electives/student.html", context)
 
 
-def _decide(request: StaffRequest, action: str, seen: Recommendation, form: OverrideForm) -> bool:
+def _decide(request: StaffRequest, pressed: ReviewForm, seen: Recommendation, form: OverrideForm) -> bool:
     """Whether it was stored. If not, the page is shown again as it now stands, with what was typed."""
     if not request.user.is_principal:
         raise PermissionDenied
-    token = request.POST.get("token", "")
+    action, token = pressed.value("action"), pressed.value("token")
     try:
         if action == "accept":
             review.accept_one(request.user, seen, token)
@@ -100,11 +99,11 @@ def _decide(request: StaffRequest, action: str, seen: Recommendation, form: Over
     return True
 
 
-def _override_form(data: Any, case: Case) -> OverrideForm:
+def _override_form(data: Any, advice: Advice) -> OverrideForm:
     """Among the electives of today, which may not be those that the advice was given for."""
-    offer = Offer.objects.filter(grade=case.batch.grade).first() or case.batch
-    initial = {"chosen": case.advice.electives[: offer.takes], "reason": case.recommendation.reason}
-    return OverrideForm(data, offer.electives, offer.takes, case.advice.names, initial=initial)
+    offer = Offer.objects.filter(grade=advice.batch.grade).first() or advice.batch
+    initial = {"chosen": advice.electives[: offer.takes], "reason": advice.recommendation.reason}
+    return OverrideForm(data, offer.electives, offer.takes, advice.names, initial=initial)
 
 
 def _group_of(student: Student, year: int | None = None) -> Group | None:
@@ -120,7 +119,7 @@ def _group_of(student: Student, year: int | None = None) -> Group | None:
 
 def _list_url(group: Group, recommendation: Recommendation, is_queue: bool = True) -> str:
     query = {"year": str(recommendation.year), **({"show": "queue"} if is_queue else {})}
-    return f"{reverse('electives:group', args=[group.key])}?{urlencode(query)}"
+    return reverse("electives:group", args=[group.key], query=query)
 
 
 def _next_url(queue: Group, recommendation: Recommendation) -> str:

@@ -7,12 +7,11 @@ from django.utils.translation import gettext as _
 
 from apps.core.marks import TOP_MARK
 from apps.electives.computing.batch_plan import cohort_of
-from apps.electives.computing.recommendations import recommend
-from apps.electives.computing.reported_marks import as_earlier_marks
+from apps.electives.computing.recommendations import as_earlier_marks, recommend
 from apps.electives.display.group_list import advised_groups
-from apps.electives.display.student_case import Case
-from apps.electives.display.wording import Advice, light_batches
-from apps.electives.forms import MarksForm
+from apps.electives.display.student_case import Advice
+from apps.electives.forms import TrialMarksForm
+from apps.electives.models import light_batches
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.students.subjects.names import subject_names, subjects_of
 from apps.students.visibility import reach_of
@@ -38,7 +37,7 @@ def try_marks(request: StaffRequest) -> HttpResponse:
     inputs = batch.model.inputs if batch.model else None
     read = {*batch.outlook.outlook.subjects, *(inputs.subjects if inputs else ())}
     top_marks = {subject.key: subject.top_mark for subject in subjects_of(request.school) if subject.key in read}
-    form = MarksForm(request.POST or None, top_marks, inputs.by_level if inputs else (), names)
+    form = TrialMarksForm(request.POST or None, top_marks, inputs.by_level if inputs else (), names)
     context: dict[str, Any] = {"filters": filters, "group": cohort, "form": form}
     if form.is_valid():
         row = form.row
@@ -46,5 +45,5 @@ def try_marks(request: StaffRequest) -> HttpResponse:
             key: round(mark * TOP_MARK / top_marks[key], 4) for key, mark in row.items() if not isinstance(mark, str)
         }
         [tried] = recommend(batch, as_earlier_marks(numbers), [numbers], [inputs.pick(row) if inputs else {}])
-        context["case"] = Case(Advice(tried, names))
+        context["advice"] = Advice(tried, names)
     return render_page(request, "electives/try.html", context, parts=("trial",))

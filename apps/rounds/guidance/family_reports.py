@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 
 from apps.core.messages import BadInput
-from apps.electives.computing.reported_marks import outlook_from_marks
+from apps.electives.computing.recommendations import outlook_from_marks
 from apps.electives.computing.scores import scores_of
 from apps.rounds import log_events
 from apps.rounds.models import Entry, FamilyReport, Round, StudyField

@@ -4,8 +4,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
 from apps.electives.computing.scores import NEUTRAL
-from apps.electives.display.wording import current_recommendations
-from apps.electives.models import Decision
+from apps.electives.models import Decision, current_recommendations
 from apps.rounds.models import Option
 from apps.rounds.seating.solvers.problem import FULL_FIT
 

@@ -14,8 +14,8 @@ from apps.core.marks import PASS_MARK
 from apps.core.messages import Message
 from apps.db.prepared import prepared
 from apps.electives.computing.scores import CLOSE
-from apps.electives.display.wording import current_recommendations, listed
-from apps.electives.models import Decision, Recommendation
+from apps.electives.display.wording import listed
+from apps.electives.models import Decision, Recommendation, current_recommendations
 from apps.modeling.outlooks.forecasts import ElectiveOutlook
 from apps.rounds.guidance.fits import advised_scores, find_fits, read_recommendations
 from apps.rounds.models import Entry, FamilyReport, Option, StudyField

@@ -6,7 +6,7 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.csrf import csrf_exempt
 
-from apps.electives.display.wording import Advice
+from apps.electives.display.student_case import Advice
 from apps.rounds.forms.wishes import ReportForm, WishesForm
 from apps.rounds.guidance.family_reports import save_report
 from apps.rounds.guidance.guide import Guide
