@@ -129,7 +129,8 @@ def listing(
     cells = [_cell_drawer(context, heading.column) for heading in headings]
     css = shown.row_css or (lambda row: "")
     classed = [*(("total", row) for row in shown.totals), *((css(row), row) for row in page)]
-    rows = [(css, SafeString("".join([cell(row) for cell in cells]))) for css, row in classed]
+    lines = [f'<tr class="{escape(css)}">{"".join([cell(row) for cell in cells])}</tr>' for css, row in classed]
+    rows = SafeString("\n".join(lines))
     sort = shown.sort(query)
     with context.push(
         shown=shown, headings=headings, rows=rows, page=page, target=target, query=query, classes=classes
@@ -138,7 +139,9 @@ def listing(
         return Engine.get_default().get_template("ui/listing.html").render(context)
 
 
-def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Callable[[Any], SafeString]:
+def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Callable[[Any], str]:
+    if column.draw:
+        return column.draw
     if column.template:
         own = Engine.get_default().get_template(column.template)
 
@@ -150,7 +153,7 @@ def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Calla
 
     # A plain cell takes a tenth of the time here that it would in a template, and a page has hundreds.
     pattern = '<th scope="row" class="{}">{}</th>' if column.is_row_heading else '<td class="{}">{}</td>'
-    separators = _separators(get_language())
+    signs = separators()
 
     def draw_plain(row: Any) -> SafeString:
         value = column.rounded(row)
@@ -162,7 +165,7 @@ def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Calla
         elif isinstance(value, date):
             value = f"{value:%d/%m/%Y %H:%M}" if isinstance(value, datetime) else f"{value:%d/%m/%Y}"
         elif column.decimals is not None and not isinstance(value, str):
-            value = f"{value:z,.{column.decimals}f}".translate(separators)
+            value = f"{value:z,.{column.decimals}f}".translate(signs)
         elif isinstance(value, float):
             value = number(value)
         if column.link and (url := column.link(row)):
@@ -189,12 +192,12 @@ def number(value: float | None, decimals: int = 2) -> str:
     if value is None:
         return "–"
     text = _round_to_text(value, decimals)
-    return (text.rstrip("0").rstrip(".") if decimals else text).translate(_separators(get_language()))
+    return (text.rstrip("0").rstrip(".") if decimals else text).translate(separators())
 
 
 def write_fixed(value: float, decimals: int) -> str:
     """With the reader's separators, and always this many decimals."""
-    return _round_to_text(value, decimals).translate(_separators(get_language()))
+    return _round_to_text(value, decimals).translate(separators())
 
 
 def _round_to_text(value: float, decimals: int) -> str:
@@ -205,6 +208,11 @@ def _round_to_text(value: float, decimals: int) -> str:
 @register.filter
 def share_of(part: float | None, whole: float) -> float:
     return part / whole if part and whole else 0
+
+
+def separators() -> dict[int, str]:
+    """For `str.translate`, from Python's separators in a number to the reader's."""
+    return _separators(get_language())
 
 
 @cache

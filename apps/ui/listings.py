@@ -39,6 +39,7 @@ class Column(Generic[Row]):
     link: Callable[[Row], str | None] | None = None
     # Draws the whole cell in place of the plain one, from `row`, `value` and the page's own context.
     template: str = ""
+    draw: Callable[[Row], str] | None = None  # gives the whole cell's HTML, where a template would be too slow
     heading_template: str = ""  # draws the heading's content, from the page's context and `column`
     css: str = ""
     css_of: Callable[[Any], str] | None = None  # from a value to its own cell's classes
