@@ -32,7 +32,7 @@ SUBJECTS = [
 TAKEN = [[0, 1, 2, 3, *electives] for electives in ([4, 5, 6, 7], [4, 5, 8, 9], [6, 7, 8, 10])]
 STUDENT_COLUMNS = "id school_id code id_hash full_name search_name name_order gender aptitude consent left_on"
 CARD_COLUMNS = "school_id student_id year term kind grade marks sources"
-HISTOGRAM_COLUMNS = "school_id year term kind grade subject counts entries numbers total squares"
+HISTOGRAM_COLUMNS = "school_id year term kind grade subject counts entries numbers total squares bands"
 
 
 class Province:

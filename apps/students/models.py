@@ -232,6 +232,7 @@ class MarkHistogram(PeriodRecord):
     numbers = models.PositiveIntegerField()  # numeric marks
     total = models.FloatField()
     squares = models.FloatField()
+    bands = models.JSONField()  # students in each official band, if the subject's scale is of 10
 
     class Meta:
         constraints = [

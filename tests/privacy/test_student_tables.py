@@ -31,7 +31,7 @@ ABOUT_NO_STUDENT = {
     "students.Subject": "key name",
     "students.SchoolClass": "name",
     "students.Assignment": "subject",
-    "students.MarkHistogram": "exam subject counts",
+    "students.MarkHistogram": "exam subject counts bands",
     "imports.Import": "kind arguments next_url",
     "imports.Layout": "key choices",
     "modeling.StoredModel": "method kept inputs labels recipe report fitted",

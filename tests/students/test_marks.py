@@ -29,6 +29,10 @@ def assert_histograms_equal_cards():
         for each in MarkHistogram.objects.all()
         for mark, count in each.counts.items()
     }
+    for each in MarkHistogram.objects.all():
+        marks = [float(mark) for mark in Counter(each.counts).elements() if not mark[0].isalpha()]
+        bands = [sum(mark >= cut for cut in (3.5, 5, 6.5, 8)) for mark in marks]
+        assert each.bands == [bands.count(band) for band in range(5)]
 
 
 @pytest.mark.parametrize("seed", range(3))

@@ -2,23 +2,48 @@
 
 import json
 import math
+from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 
+from apps.core.marks import LEVELS, OFFICIAL_CUTS, TOP_MARK
 from apps.core.periods import Period
 from apps.db.bulk import in_batches, insert_rows
 from apps.students.models import MarkHistogram
 
+COLUMNS = (
+    "school_id",
+    *Period._fields,
+    "grade",
+    "subject",
+    "counts",
+    "entries",
+    "numbers",
+    "total",
+    "squares",
+    "bands",
+)
 
-def sum_up(counts: Mapping[str, int]) -> tuple[int, int, float, float]:
-    """A histogram's `entries`, `numbers`, `total` and `squares`."""
+
+def sum_up(counts: Mapping[str, int]) -> tuple[int, int, float, float, str]:
+    """A histogram's `entries`, `numbers`, `total`, `squares` and `bands`."""
     numeric = [(float(mark), count) for mark, count in counts.items() if not mark[0].isalpha()]
     return (
         sum(counts.values()),
         sum(count for _, count in numeric),
         math.fsum(mark * count for mark, count in numeric),
         math.fsum(mark * mark * count for mark, count in numeric),
+        json.dumps(count_bands(counts)),
     )
+
+
+def count_bands(counts: Mapping[str, int], top_mark: float = TOP_MARK) -> list[int]:
+    """How many students are in each official band, from the lowest."""
+    bands = [0] * len(LEVELS)
+    for mark, students in counts.items():
+        if not mark[0].isalpha():
+            bands[bisect_right(OFFICIAL_CUTS, round(float(mark) * TOP_MARK / top_mark, 9))] += students
+    return bands
 
 
 class HistogramChanges:
@@ -46,7 +71,7 @@ class HistogramChanges:
             MarkHistogram.objects.filter(pk__in=ids).delete()
         insert_rows(
             MarkHistogram,
-            ["school_id", *Period._fields, "grade", "subject", "counts", "entries", "numbers", "total", "squares"],
+            COLUMNS,
             [
                 (school_id, *period, grade, subject, json.dumps(+counts), *sum_up(+counts))
                 for (period, grade, subject), counts in differences.items()
