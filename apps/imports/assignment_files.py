@@ -10,19 +10,19 @@ from apps.imports.models import Draft
 from apps.schools.access import PRINCIPAL, UserRequest
 from apps.schools.models import User
 from apps.sheets import Sheet
-from apps.students.classes.assignment_files import LIMITS, FileAssignments, Problem
-from apps.students.classes.assignments import Duty, Roster, assign
+from apps.students.classes.assignment_files import LIMITS, FileAssignments, UnclearCell
+from apps.students.classes.assignments import Duty, Staffing, assign
 from apps.students.views.school import in_year
 
 MOST_PROBLEMS_SHOWN = 200
 
 
 class AssignmentPlan(NamedTuple):
-    roster: Roster
+    staffing: Staffing
     new: set[Duty]
     unchanged: set[Duty]
     absent: set[Duty]  # what the file's teachers have, and the file does not give them
-    problems: list[Problem]
+    problems: list[UnclearCell]
 
 
 @file_kind
@@ -33,26 +33,26 @@ class Assignments(FileKind[AssignmentPlan]):
     limits = LIMITS
 
     def plan(self, draft: Draft, content: list[Sheet], user: User) -> AssignmentPlan:
-        roster = Roster(draft.school, draft.upload.arguments["year"])
-        reading = FileAssignments(roster, content)
+        staffing = Staffing(draft.school, draft.upload.arguments["year"])
+        reading = FileAssignments(staffing, content)
         duties, problems = reading.duties, list(reading.problems.values())
         return AssignmentPlan(
-            roster, duties - roster.duties, duties & roster.duties, roster.dropped_by(duties), problems
+            staffing, duties - staffing.duties, duties & staffing.duties, staffing.dropped_by(duties), problems
         )
 
     def effects(self, plan: AssignmentPlan) -> object:
         return (plan.new, plan.absent) if plan.new or plan.unchanged else None
 
     def show(self, request: UserRequest, draft: Draft, plan: AssignmentPlan, context: dict[str, Any]) -> HttpResponse:
-        roster = plan.roster
-        parts = [roster.by_teacher(duties) for duties in (plan.new, plan.unchanged, plan.absent)]
+        staffing = plan.staffing
+        parts = [staffing.by_teacher(duties) for duties in (plan.new, plan.unchanged, plan.absent)]
         named = {duty.teacher_id for duty in plan.new | plan.unchanged}
         context |= {
             "year_label": year_label(draft.upload.arguments["year"]),
             "problems": plan.problems[:MOST_PROBLEMS_SHOWN],
             "rows": [
-                (person, [roster.describe(part[pk]) for part in parts])
-                for pk, person in roster.staff.items()
+                (person, [staffing.describe(part[pk]) for part in parts])
+                for pk, person in staffing.staff.items()
                 if pk in named
             ],
         }

@@ -103,10 +103,7 @@ def change_marks(student: Student, period: Period, marks: Mapping[str, Mark | No
     names = subject_names(school)
     entries = [
         log_events.MARK_CHANGED(
-            subject=names[subject],
-            period=str(period),
-            old=show_mark(old.get(subject)),
-            new=show_mark(mark),
+            subject=names[subject], period=str(period), old=show_mark(old.get(subject)), new=show_mark(mark)
         )
         for subject, mark in changed.items()
     ]

@@ -269,3 +269,8 @@ def test_the_log_is_filtered_and_paged(cast, sign_in, entries):
     assert count(since=today + timedelta(1)) == count(until=date(2000, 1, 1)) == count(q="khiet") == 0
     assert count(since="soon") == count(student=10**30) == count(q="\0") == 0
     assert count_queries(count) == count_queries(lambda: count(page=2))
+
+
+def test_a_spoiled_confirmation_of_leavers_starts_nothing(cast, sign_in):
+    assert sign_in(cast.principal).post(reverse("privacy:retention"), {"seen": "\0"}).status_code == 200
+    assert not Job.objects.exists()

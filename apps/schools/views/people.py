@@ -11,15 +11,15 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.core.messages import BadInput
 from apps.core.vietnamese import name_order
 from apps.schools import accounts
 from apps.schools.access import DEPARTMENT, PRINCIPAL, UserRequest, allow
 from apps.schools.forms import NameForm, PersonForm, RoleForm, StaffForm
 from apps.schools.held_links import held_until
 from apps.schools.models import Role, School, User
+from apps.schools.refusals import refusal_shown
 from apps.schools.two_step import has_two_step
-from apps.ui.pages import full_url, say
+from apps.ui.pages import full_url
 
 
 @allow(PRINCIPAL, DEPARTMENT)
@@ -52,11 +52,9 @@ def person(request: UserRequest, user_id: int) -> HttpResponse:
         messages.success(request, _("The changes have been saved."))
         return redirect("schools:person", found.pk)
     if request.user.is_principal and role.is_valid():
-        try:
+        with refusal_shown(request):
             accounts.change_role(found, role.cleaned_data["role"], request.user)
             messages.success(request, _("The role has been saved."))
-        except BadInput as error:
-            messages.error(request, say(error))
         return redirect("schools:person", found.pk)
     context = {"person": found, "name_form": name, "role_form": role, "has_two_step": has_two_step(found)}
     return render(request, "schools/person.html", context)
@@ -86,11 +84,9 @@ def link(request: UserRequest, user_id: int) -> HttpResponse:
 def answer_link(request: UserRequest, user_id: int, seen: int) -> HttpResponse:
     holder = get_object_or_404(accounts.managed_by(request.user), pk=user_id)
     approve = "approve" in request.POST
-    try:
+    with refusal_shown(request):
         accounts.answer_link(holder, seen, request.user, approve=approve)
         messages.success(request, _("The link works now.") if approve else _("The link will never work."))
-    except BadInput as error:
-        messages.error(request, say(error))
     return redirect("home:home")
 
 
@@ -98,10 +94,8 @@ def answer_link(request: UserRequest, user_id: int, seen: int) -> HttpResponse:
 @require_POST
 def switch_account(request: UserRequest, user_id: int) -> HttpResponse:
     found = get_object_or_404(accounts.managed_by(request.user), pk=user_id)
-    try:
+    with refusal_shown(request):
         accounts.set_active(found, request.POST.get("active") == "on", request.user)
-    except BadInput as error:
-        messages.error(request, say(error))
     return redirect("schools:person", found.pk)
 
 

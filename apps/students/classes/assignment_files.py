@@ -13,7 +13,7 @@ from apps.core.vietnamese import squeeze
 from apps.sheets import FoundTable, Limits, Role, Sheet, TableRow, find_table
 from apps.sheets.limits import MEGABYTE
 from apps.sheets.vocabulary import find_role
-from apps.students.classes.assignments import HOMEROOM, Duty, Roster
+from apps.students.classes.assignments import HOMEROOM, Duty, Staffing
 from apps.students.classes.names import class_key
 from apps.students.subjects.aliases import find_subject
 from apps.students.subjects.editing import subject_index
@@ -35,7 +35,7 @@ SEPARATORS = re.compile(r"[,;+():]")
 NOTHING = re.compile(r"[-–—.\s]*")
 
 
-class Problem(NamedTuple):
+class UnclearCell(NamedTuple):
     place: str
     message: Message
 
@@ -51,14 +51,14 @@ NOWHERE = FilledCell("", "")
 class FileAssignments:
     """What a file assigns. Whatever cannot be told for certain is left out, and listed in `problems`."""
 
-    def __init__(self, roster: Roster, sheets: list[Sheet]) -> None:
+    def __init__(self, staffing: Staffing, sheets: list[Sheet]) -> None:
         self.duties: set[Duty] = set()
-        self.problems: dict[str, Problem] = {}  # by their words, so that each is told once
-        self._subjects = subject_index(roster.school)
-        self._classes = {class_key(each.name): each.pk for each in roster.classes.values()}
-        self._usernames = {person.username: person.pk for person in roster.staff.values()}
+        self.problems: dict[str, UnclearCell] = {}  # by their words, so that each is told once
+        self._subjects = subject_index(staffing.school)
+        self._classes = {class_key(each.name): each.pk for each in staffing.classes.values()}
+        self._usernames = {person.username: person.pk for person in staffing.staff.values()}
         self._exact, self._loose = defaultdict(list), defaultdict(list)
-        for person in roster.staff.values():
+        for person in staffing.staff.values():
             self._exact[person.full_name.casefold()].append(person.pk)
             self._loose[squeeze(person.full_name)].append(person.pk)
         unread = [sheet for sheet in sheets if sheet.hidden or not self._read_sheet(sheet)]
@@ -87,10 +87,10 @@ class FileAssignments:
 
     def _read_teachers(self, table: FoundTable) -> None:
         for row in table.rows():
-            taught, homeroom = _spot_under(row, *CLASS_ROLES), _spot_under(row, Role.HOMEROOM)
+            taught, homeroom = _cell_under(row, *CLASS_ROLES), _cell_under(row, Role.HOMEROOM)
             if not (taught.text or homeroom.text):
                 continue
-            named, said = _spot_under(row, *TEACHER_ROLES), _spot_under(row, Role.SUBJECT)
+            named, said = _cell_under(row, *TEACHER_ROLES), _cell_under(row, Role.SUBJECT)
             if not named.text:
                 self._note(taught if taught.text else homeroom, Message("This row names no teacher."))
             elif teacher := self._teacher(named):
@@ -104,34 +104,34 @@ class FileAssignments:
     def _read_classes(self, table: FoundTable) -> None:
         subjects = self._subject_columns(table)
         for row in table.rows():
-            taught = _spot_under(row, *CLASS_ROLES)
+            taught = _cell_under(row, *CLASS_ROLES)
             for column, subject in subjects.items() if taught.text else ():
-                teachers = _spot(row, column)
+                teachers = _cell_at(row, column)
                 for name in _pieces(teachers.text):
                     if teacher := self._teacher(FilledCell(teachers.place, name)):
                         self._add(teacher, taught, subject)
 
-    def _add(self, teacher: int, spot: FilledCell, subject: str | None) -> None:
+    def _add(self, teacher: int, cell: FilledCell, subject: str | None) -> None:
         """A subject named in the cell holds for the classes after it."""
-        for piece in _pieces(spot.text):
+        for piece in _pieces(cell.text):
             for token in self._tokens(piece):
                 if class_id := self._classes.get(class_key(token)):
                     if subject is None:
-                        self._note(spot, Message("It is not clear which subject is taught in {name}.", name=token))
+                        self._note(cell, Message("It is not clear which subject is taught in {name}.", name=token))
                     else:
                         self.duties.add(Duty(teacher, class_id, subject))
                 elif find_role(token, (Role.HOMEROOM,)):
                     subject = HOMEROOM
                 elif squeeze(token) == "cn":
                     subject = None
-                    self._note(spot, Message("“CN” may mean homeroom or technology. Write it in full."))
+                    self._note(cell, Message("“CN” may mean homeroom or technology. Write it in full."))
                 elif found := find_subject(token, self._subjects):
                     subject = found
                 elif token[0].isdigit():
-                    self._note(spot, Message("There is no class {name} in this year.", name=token[:40]))
+                    self._note(cell, Message("There is no class {name} in this year.", name=token[:40]))
                 else:
                     subject = None
-                    self._note(spot, Message("“{text}” is not a subject of this school.", text=token[:40]))
+                    self._note(cell, Message("“{text}” is not a subject of this school.", text=token[:40]))
 
     def _tokens(self, piece: str) -> list[str]:
         """The piece whole if it is a known name, or else cut before each class: "Toán 9A1 9A2"."""
@@ -139,32 +139,32 @@ class FileAssignments:
             return [piece]
         return [token for token in re.split(r"(?i)(?:^|\s)(?:l[ớo]p\s)?(?=\d+\D)", piece) if token]
 
-    def _teacher(self, spot: FilledCell) -> int | None:
-        if by_username := self._usernames.get(spot.text.lower()):
+    def _teacher(self, cell: FilledCell) -> int | None:
+        if by_username := self._usernames.get(cell.text.lower()):
             return by_username
         # Names that differ in an accent are different people, so accents are ignored only where none was typed.
-        found = self._exact[spot.text.casefold()] or (self._loose[squeeze(spot.text)] if spot.text.isascii() else [])
+        found = self._exact[cell.text.casefold()] or (self._loose[squeeze(cell.text)] if cell.text.isascii() else [])
         if len(found) == 1:
             return found[0]
         if found:
-            self._note(spot, Message("Several teachers are called {name}. Write the username.", name=spot.text))
+            self._note(cell, Message("Several teachers are called {name}. Write the username.", name=cell.text))
         else:
-            self._note(spot, Message("{name} has no account. Invite them, or check the spelling.", name=spot.text[:60]))
+            self._note(cell, Message("{name} has no account. Invite them, or check the spelling.", name=cell.text[:60]))
         return None
 
-    def _note(self, spot: FilledCell, message: Message) -> None:
-        self.problems.setdefault(f"{spot.place} {message}", Problem(spot.place, message))
+    def _note(self, cell: FilledCell, message: Message) -> None:
+        self.problems.setdefault(f"{cell.place} {message}", UnclearCell(cell.place, message))
 
 
-def _spot(row: TableRow, column: int) -> FilledCell:
+def _cell_at(row: TableRow, column: int) -> FilledCell:
     sheet, text = row.table.sheet.name, row.text_at(column, line_break="; ")[:LONGEST_CELL]
     return FilledCell(f"{sheet}!" * bool(sheet) + row.cell_name(column), "" if NOTHING.fullmatch(text) else text)
 
 
-def _spot_under(row: TableRow, *roles: Role) -> FilledCell:
+def _cell_under(row: TableRow, *roles: Role) -> FilledCell:
     """The first filled cell under any of them."""
-    spots = (_spot(row, row.table.columns[role]) for role in roles if row.table.has(role))
-    return next((spot for spot in spots if spot.text), NOWHERE)
+    cells = (_cell_at(row, row.table.columns[role]) for role in roles if row.table.has(role))
+    return next((cell for cell in cells if cell.text), NOWHERE)
 
 
 def _pieces(text: str) -> list[str]:

@@ -28,7 +28,7 @@ class Duty(NamedTuple):
     subject: str
 
 
-class Roster:
+class Staffing:
     """A school's staff, and its classes and assignments of one year."""
 
     def __init__(self, school: School, year: int) -> None:
@@ -73,25 +73,25 @@ class Roster:
 def assign(school: School, year: int, duties: set[Duty], replacing: Collection[int], actor: User) -> None:
     """Add these duties, and take all others of that year from the teachers in `replacing`."""
     lock_school(school.pk)
-    roster = Roster(school, year)
-    subjects = {HOMEROOM, *roster.subject_keys}
+    staffing = Staffing(school, year)
+    subjects = {HOMEROOM, *staffing.subject_keys}
     for teacher_id, class_id, subject in duties:
-        if teacher_id not in roster.staff or class_id not in roster.classes or subject not in subjects:
+        if teacher_id not in staffing.staff or class_id not in staffing.classes or subject not in subjects:
             raise BadInput("A teacher, class or subject was removed while you were working. Please start again.")
-    added = duties - roster.duties
-    removed = {duty for duty in roster.duties - duties if duty.teacher_id in replacing}
+    added = duties - staffing.duties
+    removed = {duty for duty in staffing.duties - duties if duty.teacher_id in replacing}
     add_subjects(school, {duty.subject for duty in added} - {HOMEROOM})
-    Assignment.objects.filter(pk__in=[roster.ids[duty] for duty in removed]).delete()
+    Assignment.objects.filter(pk__in=[staffing.ids[duty] for duty in removed]).delete()
     Assignment.objects.bulk_create(
         Assignment(school=school, teacher_id=teacher_id, school_class_id=class_id, subject=subject)
         for teacher_id, class_id, subject in added
     )
-    now = roster.by_teacher((roster.duties - removed) | added)
+    now = staffing.by_teacher((staffing.duties - removed) | added)
     entries = [
         log_events.ASSIGNMENTS_SET(
-            username=roster.staff[teacher_id].username,
+            username=staffing.staff[teacher_id].username,
             year=year_label(year),
-            duties="; ".join(roster.describe(now[teacher_id])) or "–",
+            duties="; ".join(staffing.describe(now[teacher_id])) or "–",
         )
         for teacher_id in sorted({duty.teacher_id for duty in added | removed})
     ]

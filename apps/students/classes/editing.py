@@ -47,10 +47,7 @@ def change_class(school_class: SchoolClass, name: str, grade: int, actor: User) 
     of_year.filter(pk=school_class.pk).update(name=name, grade=grade)
     regrade(school_class.school_id, school_class.enrolments.values_list("student", flat=True), school_class.year)
     message = log_events.CLASS_CHANGED(
-        old=school_class.name,
-        year=year_label(school_class.year),
-        name=name,
-        grade=grade,
+        old=school_class.name, year=year_label(school_class.year), name=name, grade=grade
     )
     log(school_class.school, actor, Topic.EDIT, message)
 

@@ -11,6 +11,7 @@ from django.utils.translation import gettext as _
 
 from apps.core.periods import year_label
 from apps.core.vietnamese import fold
+from apps.students.classes.names import is_whole_grade
 from apps.students.models import Admission, AdmissionList, Enrolment, SchoolClass, Student
 from apps.students.visibility import Reach
 
@@ -39,6 +40,10 @@ class Group:
             return _("Admitted to grade %(grade)s") % {"grade": self.grade}
         return _("Grade %(grade)s") % {"grade": self.grade}
 
+    @property
+    def stands_for_grade(self) -> bool:
+        return self.school_class is not None and is_whole_grade(self.school_class.name)
+
     def __str__(self) -> str:
         return f"{self.name} · {year_label(self.year)}"
 
@@ -66,13 +71,7 @@ def groups_of(reach: Reach) -> dict[str, Group]:
     if reach.whole_school:
         grades = Counter(Group(group.year, group.grade) for group in groups)
         # A class that only stands in for its grade would be offered twice.
-        groups = [
-            group
-            for group in groups
-            if not (
-                group.school_class and group.school_class.is_whole_grade and grades[Group(group.year, group.grade)] == 1
-            )
-        ]
+        groups = [each for each in groups if not (each.stands_for_grade and grades[Group(each.year, each.grade)] == 1)]
         groups += grades
         groups += [Group(each.year, each.grade, is_admission_list=True) for each in AdmissionList.objects.all()]
     return {group.key: group for group in sorted(groups, key=_place_in_list)}

@@ -40,7 +40,7 @@ class Choices:
     unplaced_leave: bool = False
 
 
-class Pupil(NamedTuple):
+class ClassMember(NamedTuple):
     id: int
     name: str
     code: str
@@ -52,23 +52,23 @@ class ClassPlan:
     school_class: SchoolClass
     is_last_grade: bool
     next_name: str
-    pupils: list[Pupil] = field(default_factory=list)
+    pupils: list[ClassMember] = field(default_factory=list)
     placed: int = 0  # those who already have a class next year, and keep it
 
     @property
-    def exceptions(self) -> list[Pupil]:
+    def exceptions(self) -> list[ClassMember]:
         return [pupil for pupil in self.pupils if pupil.fate]
 
     @property
-    def rising(self) -> list[Pupil]:
+    def rising(self) -> list[ClassMember]:
         return [pupil for pupil in self.pupils if self.next_name and not pupil.fate]
 
     @property
-    def repeating(self) -> list[Pupil]:
+    def repeating(self) -> list[ClassMember]:
         return [pupil for pupil in self.pupils if pupil.fate == Fate.REPEATS]
 
     @property
-    def leaving(self) -> list[Pupil]:
+    def leaving(self) -> list[ClassMember]:
         return [pupil for pupil in self.pupils if pupil.fate == Fate.LEAVES or not (pupil.fate or self.next_name)]
 
 
@@ -106,7 +106,7 @@ def plan_classes(school: School, choices: Choices, **only: int) -> list[ClassPla
         if student_id in placed:
             plans[class_id].placed += 1
         else:
-            plans[class_id].pupils.append(Pupil(student_id, name, code, choices.fates.get(student_id)))
+            plans[class_id].pupils.append(ClassMember(student_id, name, code, choices.fates.get(student_id)))
     return list(plans.values())
 
 
@@ -212,8 +212,5 @@ def _log(school: School, plan: NewYearPlan, actor: User) -> None:
     label = year_label(plan.year)
     repeats = log_events.GRADE_REPEATED(year=label)
     log_each(school, actor, Topic.DECISION, [(pupil.id, repeats) for each in plan.classes for pupil in each.repeating])
-    message = log_events.YEAR_STARTED(
-        year=label,
-        **plan.totals,
-    )
+    message = log_events.YEAR_STARTED(year=label, **plan.totals)
     log(school, actor, Topic.DECISION, message)

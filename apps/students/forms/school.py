@@ -1,10 +1,10 @@
 """The forms of the principal's pages about classes, subjects and the year."""
 
 import re
+from collections.abc import Mapping
 from typing import Any
 
 from django import forms
-from django.http import QueryDict
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.vietnamese import tidy
@@ -48,7 +48,7 @@ class SubjectForm(ScaleForm):
             del self.fields["name"]
 
 
-def by_id(data: QueryDict, prefix: str) -> dict[int, str]:
+def by_id(data: Mapping[str, Any], prefix: str) -> dict[int, str]:
     """The values of the fields named like "prefix-12", by that number."""
     return {
         int(found[1]): tidy(str(data[name]).replace("\0", ""))
@@ -57,7 +57,14 @@ def by_id(data: QueryDict, prefix: str) -> dict[int, str]:
     }
 
 
-def read_choices(data: QueryDict) -> Choices:
-    """A student ticked both to repeat and to leave leaves."""
-    fates = {student_id: fate for fate in (Fate.REPEATS, Fate.LEAVES) for student_id in by_id(data, fate)}
-    return Choices(by_id(data, "class"), fates, "homerooms_follow" in data, "unplaced_leave" in data)
+class NewYearForm(forms.Form):
+    year = forms.IntegerField()
+    step = forms.CharField()
+    homerooms_follow = forms.BooleanField(required=False)
+    unplaced_leave = forms.BooleanField(required=False)
+
+    def choices(self) -> Choices:
+        """A student ticked both to repeat and to leave leaves."""
+        fates = {student_id: fate for fate in (Fate.REPEATS, Fate.LEAVES) for student_id in by_id(self.data, fate)}
+        said = self.cleaned_data
+        return Choices(by_id(self.data, "class"), fates, said["homerooms_follow"], said["unplaced_leave"])

@@ -1,6 +1,5 @@
 import re
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import date
 from typing import Any
 
@@ -10,24 +9,14 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.marks import Mark, read_word_mark, show_mark
-from apps.core.messages import BadInput
 from apps.core.periods import year_label
 from apps.schools.models import School
 from apps.students.classes.groups import class_order
 from apps.students.models import SchoolClass, Student, Subject
 from apps.students.subjects.names import subject_names
 from apps.ui.forms import DayField, NameField, NumberField
-from apps.ui.pages import say
 
 EARLIEST_DAY = date(1950, 1, 1)
-
-
-@contextmanager
-def errors_shown_on(form: forms.BaseForm) -> Iterator[None]:
-    try:
-        yield
-    except BadInput as error:
-        form.add_error(None, say(error))
 
 
 def check_past_day(day: date) -> None:
@@ -120,7 +109,7 @@ class MarkField(NumberField):
             )
 
 
-class MarksForm(forms.Form):
+class CardForm(forms.Form):
     def __init__(self, data: Any, subjects: Sequence[Subject], marks: Mapping[str, Mark]) -> None:
         super().__init__(data and data.copy())
         self.keys = {f"subject_{subject.pk}": subject.key for subject in subjects}

@@ -17,7 +17,7 @@ class Point(NamedTuple):
     text: str
 
 
-class SubjectLine(NamedTuple):
+class SubjectTrend(NamedTuple):
     subject: Subject
     points: list[Point]
 
@@ -32,11 +32,11 @@ class SubjectLine(NamedTuple):
 
 class Chart(NamedTuple):
     years: list[Point]
-    lines: list[SubjectLine]
+    lines: list[SubjectTrend]
 
 
 def draw_chart(transcript: Transcript) -> Chart:
-    periods = [column.period for column in transcript.columns]
+    periods = transcript.periods
     # A year's mark sums up its terms, so it is a point in time only where they are missing.
     with_terms = {period.year for period in periods if period.term != Term.YEAR}
     drawn = [period for period in periods if period.term != Term.YEAR or period.year not in with_terms]
@@ -49,7 +49,7 @@ def draw_chart(transcript: Transcript) -> Chart:
             if period in places and cell and not isinstance(cell.mark, str)
         ]
         if len(points) > 1:
-            lines.append(SubjectLine(subject, points))
+            lines.append(SubjectTrend(subject, points))
     years = []
     for year in sorted({period.year for period in drawn}):
         xs = [x for period, x in places.items() if period.year == year]

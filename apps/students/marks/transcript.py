@@ -9,7 +9,7 @@ from apps.core.periods import Period, Term, year_label
 from apps.students.models import ReportCard, Revision, Student, Subject
 
 
-class Cell(NamedTuple):
+class SourcedMark(NamedTuple):
     mark: Mark
     source: int  # the number of its revision in the transcript's list of sources
 
@@ -18,23 +18,15 @@ class Cell(NamedTuple):
         return show_mark(self.mark)
 
 
-class PeriodColumn(NamedTuple):
-    period: Period
-
-    @property
-    def term(self) -> str:
-        return self.period.exam or Term(self.period.term).label
-
-    @property
-    def year(self) -> str:
-        return year_label(self.period.year)
-
-
 @dataclass(frozen=True)
 class Transcript:
-    columns: list[PeriodColumn]
-    rows: list[tuple[Subject, list[Cell | None]]]
+    periods: list[Period]
+    rows: list[tuple[Subject, list[SourcedMark | None]]]
     sources: list[Revision]
+
+    @property
+    def headings(self) -> list[tuple[Period, str, str]]:
+        return [(each, year_label(each.year), each.exam or Term(each.term).label) for each in self.periods]
 
 
 def visible_cards(student: Student, subjects: Sequence[Subject]) -> list[ReportCard]:
@@ -49,8 +41,8 @@ def lay_out(cards: Sequence[ReportCard], subjects: Sequence[Subject]) -> Transcr
     sources = list(Revision.objects.filter(pk__in=ids).select_related("author").order_by("pk"))
     numbers = {revision.pk: number for number, revision in enumerate(sources, start=1)}
 
-    def cell(card: ReportCard, key: str) -> Cell | None:
-        return Cell(card.marks[key], numbers[card.sources[key]]) if key in card.marks else None
+    def cell(card: ReportCard, key: str) -> SourcedMark | None:
+        return SourcedMark(card.marks[key], numbers[card.sources[key]]) if key in card.marks else None
 
     rows = [(subject, [cell(card, subject.key) for card in cards]) for subject in marked]
-    return Transcript([PeriodColumn(card.period) for card in cards], rows, sources)
+    return Transcript([card.period for card in cards], rows, sources)

@@ -1,6 +1,7 @@
 """One grade's marks in one period, beside those of the terms before it."""
 
 from collections.abc import Sequence
+from datetime import date
 from functools import cached_property
 from typing import NamedTuple
 
@@ -13,6 +14,7 @@ from apps.mining.outlook import EarlierMarks, typical_outlook
 from apps.mining.outlook.marks import mean_of_present
 from apps.mining.outlook.profiles import FEWEST_IN_CLASS
 from apps.students.models import Enrolment, MarkHistogram, ReportCard, Student, Subject
+from apps.ui.pages import address
 
 EARLIER_TERMS = 2  # the outlook's typical weights were measured on one year's marks
 LOWEST_PASSING_BAND = OFFICIAL_CUTS.index(PASS_MARK) + 1
@@ -25,10 +27,14 @@ class GradeMember(NamedTuple):
     code: str
     class_id: int
     consent: str
-    has_left: bool
+    left_on: date | None
+
+    @property
+    def url(self) -> str:
+        return address("students:student", self.pk)
 
 
-class Tally(NamedTuple):
+class SubjectTally(NamedTuple):
     """What some students got in one subject. Exempt students count nowhere."""
 
     marked: int
@@ -40,6 +46,10 @@ class Tally(NamedTuple):
     @property
     def share_passed(self) -> float | None:
         return self.passed / self.marked if self.marked else None
+
+    @property
+    def percent_passed(self) -> float | None:
+        return 100 * self.passed / self.marked if self.marked else None
 
 
 class GradeMarks:
@@ -55,8 +65,7 @@ class GradeMarks:
         people = enrolments.order_by("student__name_order", "student").values_list(
             "student", "student__full_name", "student__code", "school_class", "student__consent", "student__left_on"
         )
-        members = (GradeMember(*person[:5], has_left=person[5] is not None) for person in people)
-        self.members = [member for member in members if member.pk in cards[-1] or not member.has_left]
+        self.members = [each for each in map(GradeMember._make, people) if each.pk in cards[-1] or not each.left_on]
         self.classes = np.array([member.class_id for member in self.members], int)
         by_period = [[of_period.get(member.pk, {}) for member in self.members] for of_period in cards]
         self.cards: list[dict[str, Mark]] = by_period[-1]
@@ -72,9 +81,9 @@ class GradeMarks:
         self.changes = self.numbers - (self._numbers[:, -2] if is_comparable else np.nan)
         self.bands, self.passes = self._judge()
 
-    def tally(self, rows: np.ndarray, column: int) -> Tally:
+    def tally(self, rows: np.ndarray, column: int) -> SubjectTally:
         bands, passes = self.bands[rows, column], self.passes[rows, column]
-        return Tally(
+        return SubjectTally(
             marked=int((~np.isnan(passes)).sum()),
             mean=mean_or_none(self.numbers[rows, column]),
             change=mean_or_none(self.changes[rows, column]),

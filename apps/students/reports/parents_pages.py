@@ -9,12 +9,12 @@ import numpy as np
 from apps.core.marks import show_mark
 from apps.students.reports.charts import draw_place
 from apps.students.reports.grade_marks import GradeMember
-from apps.students.reports.report import Report
+from apps.students.reports.report import MarksReport
 from apps.students.reports.tables import show_judged_mark
 from apps.ui.components import number, signed
 
 
-class SubjectLine(NamedTuple):
+class PrintedLine(NamedTuple):
     """As it is printed."""
 
     subject: str
@@ -28,10 +28,10 @@ class SubjectLine(NamedTuple):
 class ParentsPage(NamedTuple):
     member: GradeMember
     class_name: str
-    lines: list[SubjectLine]
+    lines: list[PrintedLine]
 
 
-def parents_pages(report: Report, rows: Iterable[int]) -> list[ParentsPage]:
+def parents_pages(report: MarksReport, rows: Iterable[int]) -> list[ParentsPage]:
     marks, names = report.marks, report.class_names
     judged, shown = cache(show_judged_mark), cache(show_mark)
     subjects = [
@@ -42,12 +42,12 @@ def parents_pages(report: Report, rows: Iterable[int]) -> list[ParentsPage]:
     def class_mean(class_id: int, column: int) -> float | None:
         return marks.tally(np.flatnonzero(marks.classes == class_id), column).mean
 
-    def lines_of(row: int) -> Iterable[SubjectLine]:
+    def lines_of(row: int) -> Iterable[PrintedLine]:
         for name, subject, column in subjects:
             if (mark := marks.cards[row].get(subject.key)) is not None:
                 last, change = marks.last_cards[row].get(subject.key), marks.changes[row, column]
                 mean = class_mean(marks.members[row].class_id, column)
-                yield SubjectLine(
+                yield PrintedLine(
                     name,
                     judged(mark, marks.passes[row, column] == 0),
                     "–" if last is None else shown(last),

@@ -18,7 +18,7 @@ from apps.mining.outlook.marks import mean_of_present
 from apps.schools.models import School
 from apps.students.classes.groups import Group, groups_of
 from apps.students.models import MarkHistogram, Subject
-from apps.students.reports.grade_marks import GradeMarks, GradeMember, Tally
+from apps.students.reports.grade_marks import GradeMarks, GradeMember, SubjectTally
 from apps.students.subjects.names import subjects_of
 from apps.students.visibility import Reach
 from apps.ui.filters import FilterForm
@@ -37,8 +37,8 @@ class SummaryLine(NamedTuple):
 
     name: str
     url: str
-    own: Tally
-    grade: Tally
+    own: SubjectTally
+    grade: SubjectTally
     is_chosen: bool = False
 
 
@@ -71,7 +71,7 @@ def url_for_marks(reach: Reach, period: Period, class_ids: Collection[int], subj
     groups = [each for each in groups_of(reach).values() if each.year == period.year]
     if not (written := [each for each in groups if each.school_class and each.school_class.pk in class_ids]):
         return None
-    is_several = reach.whole_school and (len(written) > 1 or _is_whole_grade(written[0]))
+    is_several = reach.whole_school and (len(written) > 1 or written[0].stands_for_grade)
     group = Group(period.year, written[0].grade) if is_several else written[0]
     return report_url(period, group, subjects[0] if len(subjects) == 1 else "")
 
@@ -91,7 +91,7 @@ class ReportChoice:
         self.period = self.filters.choose("period", _("Term"), {each: str(each) for each in periods}, key=option_key)
         self.groups = [each for each in groups if each.year == self.period.year and (self.period, each.grade) in marked]
         # A class that stands for its whole grade would be listed twice.
-        names = {each: each.name for each in self.groups if not (reach.whole_school and _is_whole_grade(each))}
+        names = {each: each.name for each in self.groups if not (reach.whole_school and each.stands_for_grade)}
         homeroom = next((each for each in names if each.school_class and each.school_class.pk in reach.homerooms), None)
         self.group = self.filters.choose("group", _("Class or grade"), names, homeroom, key=option_key)
 
@@ -99,7 +99,7 @@ class ReportChoice:
         return " · ".join(str(part) for part in (self.group.name, subject, self.period) if part)
 
 
-class Report(ReportChoice):
+class MarksReport(ReportChoice):
     """In one subject, or in all that the reader may see."""
 
     def __init__(self, school: School, reach: Reach, query: QueryDict) -> None:
@@ -163,7 +163,7 @@ class Report(ReportChoice):
             )
             for group in self.groups
             if group.school_class and group.grade == self.group.grade and self._may_see(group, subject)
-            if not _is_whole_grade(group)
+            if not group.stands_for_grade
         ]
         return [line for line in lines if line.own.marked]
 
@@ -232,10 +232,6 @@ class Report(ReportChoice):
 def newest_first(period: Period) -> tuple[int, str, bool, Period]:
     """Sorted in reverse, a term's report average comes before its tests."""
     return period.year, period.term, period.kind == Kind.AVERAGE, period
-
-
-def _is_whole_grade(group: Group) -> bool:
-    return group.school_class is not None and group.school_class.is_whole_grade
 
 
 def option_key(option: Period | Group | Subject | None) -> str:

@@ -6,15 +6,13 @@ from itertools import chain
 
 import numpy as np
 from django.http import QueryDict
-from django.urls import reverse
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
 from apps.core.marks import LEVELS, PASS_MARK, Mark, round_half_up, show_band, show_mark
 from apps.students.classes.groups import Group
 from apps.students.reports.charts import draw_bands
-from apps.students.reports.grade_marks import GradeMember
-from apps.students.reports.report import Mover, Report, SummaryLine
+from apps.students.reports.report import MarksReport, Mover, SummaryLine
 from apps.ui.components import number, percent, signed
 from apps.ui.downloads import Table
 from apps.ui.listings import Column, Listing
@@ -22,7 +20,7 @@ from apps.ui.listings import Column, Listing
 STUDENTS_ON_A_PAGE = 60  # any one class
 
 
-def summary_table(report: Report) -> Listing[SummaryLine]:
+def summary_table(report: MarksReport) -> Listing[SummaryLine]:
     """A line for each subject or, in one subject, for each class under its grade."""
     columns: list[Column[SummaryLine]] = [
         Column(_("Class") if report.subject else _("Subject"), "name", link=lambda line: line.url, is_row_heading=True),
@@ -36,16 +34,11 @@ def summary_table(report: Report) -> Listing[SummaryLine]:
         columns.append(Column(_("Since last term"), "own.change", decimals=2, show=signed))
     columns.append(Column(_("Share of students"), "own.bands", show=draw_bands, css="picture", only="page"))
     for band in range(len(LEVELS)):
-        count, share = partial(_in_band, band), partial(_share_in_band, band)
-        columns += [
-            Column(show_band(band), partial(_band_cell, band), css=f"number band band-{band}", only="page"),
-            Column(show_band(band), count, only="file"),
-            Column(f"{show_band(band)} (%)", _in_percent(share), decimals=1, only="file"),
-        ]
+        columns += _band_columns(band)
     passed = _("%(mark)s or above") % {"mark": PASS_MARK}
-    columns += [Column(passed, "own.passed", only="file"), *_share_columns(passed, lambda line: line.own.share_passed)]
+    columns += [Column(passed, "own.passed", only="file"), Column(f"{passed} (%)", "own.percent_passed", decimals=1)]
     if is_beside_grade:
-        columns += _share_columns(_("In the grade"), lambda line: line.grade.share_passed, "number muted")
+        columns.append(Column(f"{_('In the grade')} (%)", "grade.percent_passed", decimals=1, css="number muted"))
     if not report.subject:
         return Listing(_("By subject"), columns, report.subject_lines, page_size=None, prefix="summary-")
     whole = report.subject_lines[0].grade
@@ -62,7 +55,7 @@ def summary_table(report: Report) -> Listing[SummaryLine]:
     )
 
 
-def marks_table(report: Report) -> Listing[int]:
+def marks_table(report: MarksReport) -> Listing[int]:
     """Its rows are places in the report's `marks`."""
     marks = report.marks
     columns: list[Column[int]] = [
@@ -71,7 +64,7 @@ def marks_table(report: Report) -> Listing[int]:
             lambda row: marks.members[row].name,
             key="name",
             order=lambda row: row,
-            link=lambda row: _url_of(marks.members[row]),
+            link=lambda row: marks.members[row].url,
             is_row_heading=True,
         ),
         Column(_("Student code"), lambda row: marks.members[row].code, only="file"),
@@ -109,7 +102,7 @@ def marks_table(report: Report) -> Listing[int]:
 
 def movers_table(title: str, movers: list[Mover]) -> Listing[Mover]:
     columns: list[Column[Mover]] = [
-        Column(_("Full name"), "member.name", link=lambda mover: _url_of(mover.member), is_row_heading=True),
+        Column(_("Full name"), "member.name", link=lambda mover: mover.member.url, is_row_heading=True),
         Column(_("Mark"), "mark", css="number"),
         Column(_("Outlook"), "expected", decimals=1),
         Column(_("Difference"), "gap", show=signed, css="number"),
@@ -117,7 +110,7 @@ def movers_table(title: str, movers: list[Mover]) -> Listing[Mover]:
     return Listing(title, columns, movers)
 
 
-def workbook_tables(report: Report, query: QueryDict) -> list[Table]:
+def workbook_tables(report: MarksReport, query: QueryDict) -> list[Table]:
     tables = [summary_table(report).as_table(query), marks_table(report).as_table(query)]
     if report.distribution:
         rows = [(bar.start, bar.stop, bar.students, round_half_up(100 * bar.share, 1)) for bar in report.distribution]
@@ -129,10 +122,6 @@ def workbook_tables(report: Report, query: QueryDict) -> list[Table]:
 
 def show_judged_mark(mark: Mark, fails: bool) -> str:
     return format_html('<b class="failing">{}</b>', show_mark(mark)) if fails else show_mark(mark)
-
-
-def _url_of(member: GradeMember) -> str:
-    return reverse("students:student", args=[member.pk])
 
 
 def _judged(cards: list[dict[str, Mark]], subject: str, passes: np.ndarray, row: int) -> tuple[Mark, bool] | None:
@@ -147,28 +136,15 @@ def _number_in(numbers: np.ndarray) -> Callable[[int], float | None]:
     return lambda row: None if np.isnan(numbers[row]) else float(numbers[row])
 
 
-def _in_band(band: int, line: SummaryLine) -> int | None:
-    return line.own.bands[band] if any(line.own.bands) else None
+def _band_columns(band: int) -> list[Column[SummaryLine]]:
+    """The count and its share: in one cell of the page, and in two of the file."""
 
+    def of_band(figure: Callable[[int, float], object]) -> Callable[[SummaryLine], object]:
+        return lambda line: figure(bands[band], bands[band] / sum(bands)) if any(bands := line.own.bands) else None
 
-def _share_in_band(band: int, line: SummaryLine) -> float | None:
-    return line.own.bands[band] / sum(line.own.bands) if any(line.own.bands) else None
-
-
-def _band_cell(band: int, line: SummaryLine) -> str | None:
-    if (count := _in_band(band, line)) is None:
-        return None
-    return format_html("{} <small>{}</small>", number(count), percent(_share_in_band(band, line)))
-
-
-def _in_percent(share: Callable[[SummaryLine], float | None]) -> Callable[[SummaryLine], float | None]:
-    return lambda line: None if (found := share(line)) is None else 100 * found
-
-
-def _share_columns(
-    heading: str, share: Callable[[SummaryLine], float | None], css: str = "number"
-) -> list[Column[SummaryLine]]:
+    both = of_band(lambda count, share: format_html("{} <small>{}</small>", number(count), percent(share)))
     return [
-        Column(heading, share, show=partial(percent, decimals=1), css=css, only="page"),
-        Column(f"{heading} (%)", _in_percent(share), decimals=1, only="file"),
+        Column(show_band(band), both, css=f"number band band-{band}", only="page"),
+        Column(show_band(band), of_band(lambda count, share: count), only="file"),
+        Column(f"{show_band(band)} (%)", of_band(lambda count, share: 100 * share), decimals=1, only="file"),
     ]

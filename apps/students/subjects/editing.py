@@ -38,11 +38,7 @@ def change_subject(subject: Subject, name: str, top_mark: float, actor: User) ->
         raise BadInput("Another subject is known by the name {name}.", name=name)
     _check_scale(school, [subject.key], top_mark)
     Subject.objects.filter(pk=subject.pk).update(name=name, top_mark=top_mark)
-    message = log_events.SUBJECT_CHANGED(
-        old=str(subject),
-        name=name or str(subject),
-        top=f"{top_mark:g}",
-    )
+    message = log_events.SUBJECT_CHANGED(old=str(subject), name=name or str(subject), top=f"{top_mark:g}")
     log(school, actor, Topic.EDIT, message)
 
 

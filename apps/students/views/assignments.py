@@ -1,20 +1,18 @@
 """Teaching assignments: listing, editing and exporting them."""
 
 from itertools import groupby
-from typing import Any
 
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
-from apps.core.messages import BadInput
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.classes.assignments import HOMEROOM, Duty, Roster, assign
+from apps.schools.refusals import refusal_shown
+from apps.students.classes.assignments import HOMEROOM, Duty, Staffing, assign
 from apps.students.forms.school import NewClassesForm, by_id
 from apps.students.views.school import chosen_year, in_year
 from apps.ui.downloads import Table, download_workbook
-from apps.ui.pages import say
 
 Block = tuple[str | None, set[int]]  # a subject, or None if it is yet to be chosen, and its classes
 
@@ -22,17 +20,17 @@ Block = tuple[str | None, set[int]]  # a subject, or None if it is yet to be cho
 @allow(PRINCIPAL)
 def assignment_list(request: StaffRequest) -> HttpResponse:
     year, context = chosen_year(request)
-    roster = Roster(request.school, year)
-    duties = roster.by_teacher(roster.duties)
-    with_homeroom = {duty.class_id for duty in roster.duties if duty.subject == HOMEROOM}
+    staffing = Staffing(request.school, year)
+    duties = staffing.by_teacher(staffing.duties)
+    with_homeroom = {duty.class_id for duty in staffing.duties if duty.subject == HOMEROOM}
     context |= {
         "teachers": [
-            (person, roster.describe(duties[pk]))
-            for pk, person in roster.staff.items()
+            (person, staffing.describe(duties[pk]))
+            for pk, person in staffing.staff.items()
             if person.is_teacher or duties[pk]
         ],
-        "has_classes": bool(roster.classes),
-        "without_homeroom": [each for pk, each in roster.classes.items() if pk not in with_homeroom],
+        "has_classes": bool(staffing.classes),
+        "without_homeroom": [each for pk, each in staffing.classes.items() if pk not in with_homeroom],
     }
     return render(request, "students/assignments.html", context)
 
@@ -41,46 +39,45 @@ def assignment_list(request: StaffRequest) -> HttpResponse:
 def teacher_assignments(request: StaffRequest, user_id: int) -> HttpResponse:
     teacher = get_object_or_404(request.school.staff, pk=user_id, is_active=True)
     year, context = chosen_year(request)
-    roster = Roster(request.school, year)
-    if "subject-0" in request.POST:
-        typed = _typed_blocks(request.POST)
-        if any(subject is None and class_ids for subject, class_ids in typed):
-            messages.error(request, _("Choose the subject for the classes that you ticked."))
-            return _teacher_page(request, roster, typed, context | {"teacher": teacher})
+    staffing = Staffing(request.school, year)
+    taught = staffing.by_teacher(staffing.duties)[teacher.pk]
+    stored: list[Block] = [(key, {each.pk for each in taught.get(key, ())}) for key in sorted({HOMEROOM, *taught})]
+    typed = _typed_blocks(request.POST)
+    if any(subject is None and class_ids for subject, class_ids in typed):
+        messages.error(request, _("Choose the subject for the classes that you ticked."))
+    elif typed:
         duties = {Duty(teacher.pk, class_id, subject or HOMEROOM) for subject, ids in typed for class_id in ids}
-        _assign(request, year, duties, {teacher.pk})
-        stays = "another" in request.POST
-        return redirect(request.get_full_path() if stays else in_year("students:assignments", year))
-    taught = roster.by_teacher(roster.duties)[teacher.pk]
-    blocks: list[Block] = [(key, {each.pk for each in taught.get(key, ())}) for key in sorted({HOMEROOM, *taught})]
-    return _teacher_page(request, roster, [*blocks, (None, set())], context | {"teacher": teacher})
+        with refusal_shown(request):
+            assign(request.school, year, duties, {teacher.pk}, request.user)
+            messages.success(request, _("The assignments have been saved."))
+        return redirect(request.get_full_path() if "another" in request.POST else in_year("students:assignments", year))
+    context |= {
+        "teacher": teacher,
+        "blocks": typed or [*stored, (None, set())],
+        "new_classes": NewClassesForm(),
+        "subjects": [(key, staffing.names[key]) for key in staffing.subject_keys],
+        "grades": [list(classes) for _grade, classes in groupby(staffing.classes.values(), lambda each: each.grade)],
+    }
+    return render(request, "students/teacher_assignments.html", context)
 
 
 @allow(PRINCIPAL)
 def export(request: StaffRequest) -> HttpResponse:
     year, context = chosen_year(request)
-    roster = Roster(request.school, year)
-    duties = roster.by_teacher(roster.duties)
+    staffing = Staffing(request.school, year)
+    duties = staffing.by_teacher(staffing.duties)
     rows = []
-    for pk, person in roster.staff.items():
+    for pk, person in staffing.staff.items():
         lists = {subject: ", ".join(map(str, classes)) for subject, classes in duties[pk].items()}
         homeroom = lists.pop(HOMEROOM, "")
         if person.is_teacher or duties[pk]:
             for index, (subject, classes) in enumerate(lists.items() or [("", "")]):
                 rows.append(
-                    (person.full_name, person.username, roster.names[subject], classes, "" if index else homeroom)
+                    (person.full_name, person.username, staffing.names[subject], classes, "" if index else homeroom)
                 )
     title = _("Teaching assignments")
     header = [_("Teacher"), _("Username"), _("Subject"), _("Classes"), _("Homeroom")]
     return download_workbook(f"{title} {context['year_label']}", Table(title, header, rows))
-
-
-def _assign(request: StaffRequest, year: int, duties: set[Duty], replacing: set[int]) -> None:
-    try:
-        assign(request.school, year, duties, replacing, request.user)
-        messages.success(request, _("The assignments have been saved."))
-    except BadInput as error:
-        messages.error(request, say(error))
 
 
 def _typed_blocks(data: QueryDict) -> list[Block]:
@@ -92,13 +89,3 @@ def _typed_blocks(data: QueryDict) -> list[Block]:
         )
         for index, subject in sorted(by_id(data, "subject").items())
     ]
-
-
-def _teacher_page(request: StaffRequest, roster: Roster, blocks: list[Block], context: dict[str, Any]) -> HttpResponse:
-    context |= {
-        "blocks": blocks,
-        "new_classes": NewClassesForm(),
-        "subjects": [(key, roster.names[key]) for key in roster.subject_keys],
-        "grades": [list(classes) for _grade, classes in groupby(roster.classes.values(), lambda each: each.grade)],
-    }
-    return render(request, "students/teacher_assignments.html", context)

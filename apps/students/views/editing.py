@@ -10,9 +10,10 @@ from django.utils.translation import gettext as _
 
 from apps.core.periods import Period, Term
 from apps.schools.access import STAFF, StaffRequest, allow
+from apps.schools.refusals import refusal_shown
 from apps.students import editing
 from apps.students.filters import choose_period, refuse_other_choices
-from apps.students.forms.students import MarksForm, StudentForm, errors_shown_on
+from apps.students.forms.students import CardForm, StudentForm
 from apps.students.models import LockedTerm, SchoolClass
 from apps.students.visibility import Reach, reach_of
 from apps.ui.filters import FilterForm
@@ -26,7 +27,7 @@ def add_student(request: StaffRequest) -> HttpResponse:
     classes = _open_classes(reach).filter(year__gte=request.school.year)
     form = StudentForm(request.POST or None, request.school, classes, None)
     if form.is_valid() and form.chosen_class:
-        with errors_shown_on(form):
+        with refusal_shown(form):
             student = editing.add_student(form.details, form.chosen_class, request.user)
             messages.success(request, _("The student is in the class."))
             return redirect(student)
@@ -39,7 +40,7 @@ def edit_student(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(reach.homeroom_students(), pk=student_id)
     form = StudentForm(request.POST or None, request.school, _open_classes(reach), student)
     if form.is_valid():
-        with errors_shown_on(form), transaction.atomic():
+        with refusal_shown(form), transaction.atomic():
             editing.change_student(student, form.changed_details, request.user)
             if form.chosen_class and "school_class" in form.changed_data:
                 editing.move_student(student, form.chosen_class, request.user)
@@ -60,9 +61,9 @@ def edit_marks(request: StaffRequest, student_id: int) -> HttpResponse:
     refuse_other_choices(filters, request.GET)
     card = student.cards.filter(**period._asdict()).first()
     subjects = editing.markable_subjects(request.school, reach, student, period.year)
-    form = MarksForm(request.POST or None, subjects, card.marks if card else {})
+    form = CardForm(request.POST or None, subjects, card.marks if card else {})
     if form.is_valid():
-        with errors_shown_on(form):
+        with refusal_shown(form):
             editing.change_marks(student, period, form.changed_marks, request.user)
             messages.success(request, _("The marks have been saved."))
             return redirect(f"{student.get_absolute_url()}?kind={period.kind}")

@@ -5,26 +5,25 @@ from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from apps.core.messages import BadInput
 from apps.core.periods import year_label
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.schools.refusals import refusal_shown
 from apps.schools.years import year_of_today
 from apps.students.classes.new_year import Choices, plan_classes, plan_new_year, start_new_year, unplaced_students
-from apps.students.forms.school import read_choices
+from apps.students.forms.school import NewYearForm
 from apps.students.models import Student
-from apps.ui.pages import say
 
 
 @allow(PRINCIPAL)
 def new_year(request: StaffRequest) -> HttpResponse:
-    school, step = request.school, request.POST.get("step")
-    year = school.year + 1
-    if step and request.POST.get("year") != str(year):
+    school, form = request.school, NewYearForm(request.POST)
+    year, step = school.year + 1, form.is_valid() and form.cleaned_data["step"]
+    if step and form.cleaned_data["year"] != year:
         messages.info(request, _("That school year has already been started. Nothing more was changed."))
         return redirect("students:classes")
-    choices = read_choices(request.POST) if step else Choices()
+    choices = form.choices() if step else Choices()
     context = {"choices": choices, "year": str(year), "label": year_label(year), "is_early": year > year_of_today()}
-    try:
+    with refusal_shown(request):
         if step == "start":
             start_new_year(school, year, choices, request.user)
             messages.success(request, _("The new school year has started. Next, assign this year's teachers."))
@@ -36,8 +35,6 @@ def new_year(request: StaffRequest) -> HttpResponse:
                 "waiting": admitted.exclude(enrolments__year__gte=school.year).count(),
             }
             return render(request, "students/new_year_preview.html", context)
-    except BadInput as error:
-        messages.error(request, say(error))
     context |= {"classes": plan_classes(school, choices), "unplaced": unplaced_students(school).count()}
     return render(request, "students/new_year.html", context)
 

@@ -12,7 +12,7 @@ from apps.schools.models import User
 from apps.students import log_events
 from apps.students.reports.charts import draw_distribution
 from apps.students.reports.parents_pages import parents_pages
-from apps.students.reports.report import NoMarks, Report, ReportChoice, option_key
+from apps.students.reports.report import MarksReport, NoMarks, ReportChoice, option_key
 from apps.students.reports.tables import STUDENTS_ON_A_PAGE, marks_table, movers_table, summary_table, workbook_tables
 from apps.students.subjects.names import subjects_of
 from apps.students.visibility import reach_of
@@ -49,7 +49,7 @@ def plan_workbook(user: User, query: QueryDict) -> Workbook:
     subject = choice.filters.choose("subject", "", dict.fromkeys([None, *subjects_of(school)]), key=option_key)
 
     def write() -> list[Table]:
-        report = Report(school, reach, query)
+        report = MarksReport(school, reach, query)
         if not report.subjects:
             raise NoMarks("No marks yet")
         log(school, user, Topic.EXPORT, log_events.REPORT_EXPORTED(count=len(report.rows)))
@@ -69,8 +69,8 @@ def for_parents(request: StaffRequest) -> HttpResponse:
     return render(request, "students/reports/for_parents.html", context)
 
 
-def _asked_for(request: StaffRequest) -> Report | None:
+def _asked_for(request: StaffRequest) -> MarksReport | None:
     try:
-        return Report(request.school, reach_of(request.user), request.GET)
+        return MarksReport(request.school, reach_of(request.user), request.GET)
     except NoMarks:
         return None

@@ -13,11 +13,11 @@ from django.views.decorators.http import require_POST
 
 from apps.core.periods import Term, year_label
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.schools.refusals import refusal_shown
 from apps.students.classes import editing as classes
-from apps.students.classes.assignments import HOMEROOM, Roster
+from apps.students.classes.assignments import HOMEROOM, Staffing
 from apps.students.filters import choose_year, refuse_other_choices
 from apps.students.forms.school import ClassForm, NewClassesForm, NewSubjectForm, ScaleForm, SubjectForm
-from apps.students.forms.students import errors_shown_on
 from apps.students.models import LockedTerm, SchoolClass, Subject
 from apps.students.subjects import editing as curriculum
 from apps.students.subjects.catalogue import SUBJECTS
@@ -42,23 +42,23 @@ def class_list(request: StaffRequest) -> HttpResponse:
     year, context = chosen_year(request)
     form = NewClassesForm(request.POST or None)
     if form.is_valid():
-        with errors_shown_on(form):
+        with refusal_shown(form):
             classes.add_classes(request.school, year, actor=request.user, **form.cleaned_data)
             staff = dict.fromkeys([None, *request.school.staff.values_list("pk", flat=True)])
             if teacher := FilterForm(request.GET).choose("teacher", "", staff):
                 return redirect(in_year("students:teacher_assignments", year, str(teacher)))
             return redirect(in_year("students:classes", year))
-    roster = Roster(request.school, year)
+    staffing = Staffing(request.school, year)
     teachers = defaultdict(list)
-    for duty in sorted(roster.duties):
+    for duty in sorted(staffing.duties):
         if duty.subject == HOMEROOM:
-            teachers[duty.class_id].append(roster.staff[duty.teacher_id])
+            teachers[duty.class_id].append(staffing.staff[duty.teacher_id])
     counted = Count("enrolments", filter=None if year < request.school.year else Q(enrolments__student__left_on=None))
     sizes = dict(SchoolClass.objects.filter(year=year).values_list("pk").annotate(size=counted))
     locked = set(LockedTerm.objects.filter(year=year).values_list("term", flat=True))
     context |= {
         "form": form,
-        "classes": [(each, sizes.get(pk), teachers[pk]) for pk, each in roster.classes.items()],
+        "classes": [(each, sizes.get(pk), teachers[pk]) for pk, each in staffing.classes.items()],
         "terms": [(term, term in locked) for term in Term],
     }
     return render(request, "students/classes.html", context)
@@ -69,7 +69,7 @@ def edit_class(request: StaffRequest, class_id: int) -> HttpResponse:
     found = get_object_or_404(SchoolClass, pk=class_id)
     form = ClassForm(request.POST or None, initial={"name": found.name, "grade": found.grade})
     back = in_year("students:classes", found.year)
-    with errors_shown_on(form):
+    with refusal_shown(form):
         if "remove" in request.POST:
             classes.remove_class(found, request.user)
             return redirect(back)
@@ -96,11 +96,11 @@ def subject_list(request: StaffRequest) -> HttpResponse:
     form = NewSubjectForm(request.POST if "name" in request.POST else None)
     scale = ScaleForm(request.POST if "top_mark" in request.POST else None, initial={"top_mark": school.top_mark})
     if form.is_valid():
-        with errors_shown_on(form):
+        with refusal_shown(form):
             curriculum.add_subject(school, form.cleaned_data["name"], request.user)
             return redirect("students:subjects")
     if scale.is_valid():
-        with errors_shown_on(scale):
+        with refusal_shown(scale):
             curriculum.set_scale(school, scale.cleaned_data["top_mark"], request.user)
             messages.success(request, _("The changes have been saved."))
             return redirect("students:subjects")
@@ -115,7 +115,7 @@ def subject_list(request: StaffRequest) -> HttpResponse:
 def edit_subject(request: StaffRequest, subject_id: int) -> HttpResponse:
     subject = get_object_or_404(Subject, pk=subject_id)
     form = SubjectForm(request.POST or None, subject.name, subject.top_mark)
-    with errors_shown_on(form):
+    with refusal_shown(form):
         if "remove" in request.POST:
             curriculum.remove_subject(subject, request.user)
             return redirect("students:subjects")
