@@ -16,7 +16,7 @@ ROOT = Path(__file__).parents[1]
 CATALOGS = ROOT / "locale/vi"
 APPS = sorted(folder.parent.name for folder in ROOT.glob("apps/*/__init__.py"))
 KEYWORDS = DEFAULT_KEYWORDS | {
-    **dict.fromkeys(["Message", "BadInput", "TooFewStudents", "gettext_lazy", "gettext_noop"]),
+    **dict.fromkeys(["Message", "BadInput", "TooFewStudents", "UnseenWishes", "gettext_lazy", "gettext_noop"]),
     "Event": (2,),
     "ngettext_lazy": (1, 2),
     "pgettext_lazy": ((1, "c"), 2),

@@ -269,10 +269,6 @@ class Roster:
     def wished(self, member: Member) -> list[Option]:
         return [self.option_by_id[wish] for wish in member.wishes]
 
-    @property
-    def most_wishes(self) -> int:
-        return min(self.round.most_wishes, len(self.open_options))
-
     def candidate(self, member: Member) -> Applicant:
         wishes = [self.positions[wish] for wish in member.wishes]
         barred = [self.positions[option.pk] for option in self.barred(member)] if self._with_rules else []

@@ -101,12 +101,14 @@ def test_the_printed_rule_is_the_one_that_orders_students(scene, pupils, princip
     assert "subject by subject: Literature" in notice and "no score come after all others" in notice
 
 
-def test_an_admission_list_without_totals_goes_by_its_exam_marks(cast):
+def test_an_admission_list_without_totals_goes_by_its_exam_marks(cast, principal):
     admitted = AdmissionList.objects.create(school=cast.school, year=2027)
     Admission.objects.create(school=cast.school, admission_list=admitted, student=cast.student)
     give_marks({cast.student: {"math": 8.0, "literature": 7.0}}, Period(2027, "1", "external"))
     roster = Roster(Scene(cast, years_ahead=0, is_for_admitted=True).round)
     assert [roster.score(member) for member in roster.members] == [7.5]
+    for page in ("rounds:notice", "rounds:rule"):
+        assert "Entrance exam 2027-2028" in principal.get(reverse(page, args=[roster.round.pk])).text
 
 
 def test_an_admission_list_goes_by_entrance_score_and_then_by_lot(cast):

@@ -3,11 +3,11 @@
 from collections.abc import Mapping
 
 from apps.core.messages import BadInput
+from apps.db.bulk import update_column
 from apps.rounds import log_events
 from apps.rounds.models import Entry, Option, Round
 from apps.rounds.publishing.classes import give_classes
 from apps.rounds.roster import Roster, Status
-from apps.rounds.seating.runs import give_seats
 from apps.rounds.seating.solvers.priority import suggest_seats
 from apps.rounds.stages import UNPUBLISHED, State, changing, log_round
 from apps.schools.audit import Topic, log_each
@@ -97,7 +97,7 @@ def accept_suggestions(round: Round, actor: User, shown: Mapping[int, int]) -> i
             for entry_id, option in suggestions_for(roster).items()
             if option and shown.get(entry_id) == option.pk
         }
-        give_seats((entry_id, option.pk) for entry_id, option in accepted.items())
+        update_column(Entry, "seat_id", {entry_id: option.pk for entry_id, option in accepted.items()})
         give_classes(round)
         lines = [
             (member.student_id, log_events.SUGGESTION_ACCEPTED(option=accepted[member.pk].name, round=round.name))

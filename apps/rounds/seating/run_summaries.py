@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from django.db.models import Count
+from django.utils.translation import gettext as _
 
 from apps.rounds.models import Allocation, Outcome, Placement
 from apps.rounds.seating.solvers.cut_offs import Refusal
@@ -14,6 +15,7 @@ RANKS_SHOWN = 3
 
 
 class StudentShare(NamedTuple):
+    label: str
     students: int
     share: float
     start: float  # the sum of the shares before it, for drawing them end to end
@@ -28,10 +30,12 @@ class RunSummary:
 
     @property
     def shares(self) -> list[StudentShare]:
-        """First, second and third wish; a later wish, or a pin outside the wishes; no seat."""
+        labels = [_("First wish"), _("Second wish"), _("Third wish"), _("Later wish or pinned"), _("No seat yet")]
         counts = [self.counts[key] for key in (*range(1, RANKS_SHOWN + 1), "other", "unplaced")]
         total = sum(counts) or 1
-        return [StudentShare(count, count / total, sum(counts[:at]) / total) for at, count in enumerate(counts)]
+        return [
+            StudentShare(labels[at], count, count / total, sum(counts[:at]) / total) for at, count in enumerate(counts)
+        ]
 
     @property
     def classes(self) -> int:

@@ -2,15 +2,14 @@
 
 import hashlib
 import json
-from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from functools import cache
 
 from django.db.models import Max
 
 from apps.core.messages import BadInput, Message
-from apps.db.bulk import insert_rows
+from apps.db.bulk import insert_rows, update_column
 from apps.rounds import log_events
 from apps.rounds.models import Allocation, Entry, Outcome, Placement, RefusedWish, Round
 from apps.rounds.roster import Roster, for_solver
@@ -127,20 +126,11 @@ def choose_run(run: Allocation, actor: User) -> None:
         round.entries.update(may_overfill=False)
         for option_id, classes in run.outcomes.values_list("option", "classes"):
             round.options.filter(pk=option_id).update(classes=classes)
-        give_seats(run.placements.exclude(option=None).values_list("entry", "option"))
+        update_column(Entry, "seat_id", dict(run.placements.exclude(option=None).values_list("entry", "option")))
         stored.update(is_chosen=True)
         round.state = State.SEATS
         round.save()
         log_round(round, actor, log_events.RUN_CHOSEN, number=run.number)
-
-
-def give_seats(pairs: Iterable[tuple[int, int]]) -> None:
-    """Seat each entry in its option, with a query per option."""
-    holders = defaultdict(list)
-    for entry_id, option_id in pairs:
-        holders[option_id].append(entry_id)
-    for option_id, entry_ids in holders.items():
-        Entry.objects.filter(pk__in=entry_ids).update(seat=option_id)
 
 
 def _check_still_there(inputs: RunInputs) -> None:

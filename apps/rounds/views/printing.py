@@ -1,5 +1,7 @@
 """Pages for paper: the notice, wish forms and class lists."""
 
+from typing import Any
+
 from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -26,15 +28,8 @@ FORMS_AT_ONCE = 200
 @allow(*STAFF)
 def notice(request: StaffRequest, round_id: int) -> HttpResponse:
     roster = get_roster(request.user, round_id)
-    options = [each for each in list_options(roster) if each.option.classes]
-    context = {
-        "round": roster.round,
-        "words": words_of(roster.round),
-        "options": [(each, roster.seats_left(each.option)) for each in options],
-        "groups": options[0].admissions.groups if options else [],
-        "rule": describe_rule(roster),
-        "limit": roster.most_wishes,
-    }
+    context = _describe_offer(roster)
+    context["seats_left"] = [(each, roster.seats_left(each.option)) for each in context["options"]]
     return render(request, "rounds/print_notice.html", context)
 
 
@@ -49,28 +44,19 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
         members = [member for member in members if member.pk == entry_id]
     members.sort(key=lambda member: class_order(roster.class_names.get(member.student_id, "")))
     page = paginate(request, members, FORMS_AT_ONCE)
-    options = [each for each in list_options(roster) if each.option.classes]
+    context = _describe_offer(roster)
     forms = [
         {
             "member": member,
             "class_name": roster.class_names.get(member.student_id),
             "candidate_number": roster.admitted(member).candidate_number,
             "url": link_url(request, member.token) if member.is_link_on and round.has_live_links else None,
-            "options": [(each, member.rank_of(each.option.pk) or "") for each in options],
+            "options": [(each, member.rank_of(each.option.pk) or "") for each in context["options"]],
         }
         for member in page
     ]
     log_round(round, request.user, log_events.WISH_FORMS_OPENED, topic=Topic.EXPORT, count=len(forms))
-    context = {
-        "round": round,
-        "words": words_of(round),
-        "page": page,
-        "forms": forms,
-        "is_private_site": not settings.PUBLIC_URL,
-        "rule": describe_rule(roster),
-        "limit": roster.most_wishes,
-        "filters": filters,
-    }
+    context |= {"page": page, "forms": forms, "is_private_site": not settings.PUBLIC_URL, "filters": filters}
     return render(request, "rounds/print_forms.html", context)
 
 
@@ -83,3 +69,14 @@ def print_lists(request: StaffRequest, round_id: int) -> HttpResponse:
     lists = [(each, options[each.section.option_id]) for each in asked]
     log_round(roster.round, request.user, log_events.CLASS_LISTS_OPENED, topic=Topic.EXPORT)
     return render(request, "rounds/print_lists.html", {"round": roster.round, "lists": lists})
+
+
+def _describe_offer(roster: Roster) -> dict[str, Any]:
+    """What the notice and the wish forms both print."""
+    return {
+        "round": roster.round,
+        "words": words_of(roster.round),
+        "options": [each for each in list_options(roster) if each.option.classes],
+        "rule": describe_rule(roster),
+        "limit": min(roster.round.most_wishes, len(roster.open_options)),
+    }

@@ -3,7 +3,6 @@
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
-from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.jobs.queueing import start_job
@@ -34,7 +33,7 @@ def seats_page(request: StaffRequest, round_id: int) -> HttpResponse:
     context = {
         "form": form,
         "summaries": summaries,
-        "by_wish": zip(_share_labels(), zip(*(summary.shares for summary in summaries), strict=True), strict=False),
+        "by_wish": zip(*(summary.shares for summary in summaries), strict=True),
         "has_chosen": any(summary.run.is_chosen for summary in summaries),
         "by_option": [(option, [each.outcomes.get(option.pk) for each in summaries]) for option in roster.options],
         "fingerprint": RunInputs(round, roster).fingerprint if summaries and not round.is_published else None,
@@ -54,7 +53,6 @@ def allocation_page(request: StaffRequest, allocation_id: int) -> HttpResponse:
     context = {
         "run": run,
         "summary": summary,
-        "shares": list(zip(_share_labels(), summary.shares, strict=True)),
         "too_small": too_small(summary),
         "passed_over": list_passed_over(run),
         "unanswered": run.placements.filter(option=None, refusals=[]).count(),
@@ -80,7 +78,3 @@ def choose(request: StaffRequest, allocation_id: int) -> HttpResponse:
     arguments = {"round_id": run.round_id, "allocation_id": run.pk}
     back_url = reverse("rounds:seats", args=[run.round_id])
     return redirect(start_job(jobs.use_run, request.user, back_url=back_url, **arguments))
-
-
-def _share_labels() -> list[str]:
-    return [_("First wish"), _("Second wish"), _("Third wish"), _("Later wish or pinned"), _("No seat yet")]

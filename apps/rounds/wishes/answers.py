@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 
 from django.utils import timezone
 
-from apps.core.messages import BadInput, Message
+from apps.core.messages import BadInput
 from apps.db.bulk import insert_rows
 from apps.rounds import log_events
 from apps.rounds.models import Entry, Round, Wish
@@ -48,14 +48,6 @@ class CheckCode(NamedTuple):
 class UnseenWishes(BadInput):
     """Saving would replace an answer that came in after the page was opened."""
 
-    def __init__(self, wishes: str) -> None:
-        message = Message(
-            "Nothing was saved: since this page was opened, the wishes have become {wishes}. "
-            "To replace them, save again.",
-            wishes=wishes,
-        )
-        super().__init__(message.template, **message.values)
-
 
 def save_wishes(round: Round, answers: Sequence[Answer], source: Entry.Source, actor: User | None) -> int:
     """Replace these students' wishes, except with an answer older than the stored one. Returns how many changed."""
@@ -74,7 +66,11 @@ def save_wishes(round: Round, answers: Sequence[Answer], source: Entry.Source, a
                 continue
             stored = [wish.option_id for wish in entry.wishes.all()]
             if seen is not None and stored not in (list(seen), list(option_ids)):
-                raise UnseenWishes(" › ".join(names[pk] for pk in stored) or "–")
+                raise UnseenWishes(
+                    "Nothing was saved: since this page was opened, the wishes have become {wishes}. "
+                    "To replace them, save again.",
+                    wishes=" › ".join(names[pk] for pk in stored) or "–",
+                )
             if list(option_ids) != stored:
                 entry.wishes_changed_at, entry.source = now, source
                 changed[entry] = option_ids
