@@ -16,7 +16,7 @@ from apps.jobs.models import Job, JobFile, Lane
 from apps.jobs.queueing import start_job
 from apps.jobs.running import Run
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest
-from apps.ui.downloads import Table, download_workbook, write_workbook
+from apps.ui.downloads import XLSX, Table, download, write_workbook
 
 FILE_LIFE = timedelta(hours=1)
 # Up to this many rows, writing a workbook is quicker than waiting for a job.
@@ -26,31 +26,44 @@ ROWS_IN_A_REQUEST = 1000
 class Workbook(NamedTuple):
     name: str
     rows: int  # in plain rows; one that is costly to word counts as several
-    write: Callable[[], Iterable[Table]]
+    write: Callable[[], Iterable[Table] | bytes]  # the sheets, or a finished file of another kind
+    suffix: str = "xlsx"
+
+    @property
+    def file_name(self) -> str:
+        return f"{self.name}.{self.suffix}"
+
+    def content(self) -> bytes:
+        written = self.write()
+        return written if isinstance(written, bytes) else write_workbook(written)
+
+
+def send_file(name: str, content: bytes) -> HttpResponse:
+    return download(content, name, "image/svg+xml" if name.endswith(".svg") else XLSX)
 
 
 def send_workbook(request: UserRequest, plan: Callable[..., Workbook], back_url: str, **ids: Any) -> HttpResponse:
     """`plan(user, query, **ids)` is a module's function that keeps to the user's rights. A worker may call it again."""
     workbook = plan(request.user, request.GET, **ids)
     if workbook.rows <= ROWS_IN_A_REQUEST:
-        return download_workbook(workbook.name, *workbook.write())
+        return send_file(workbook.file_name, workbook.content())
     where = f"{plan.__module__}.{plan.__name__}"
     asked = {"plan": where, "query": request.GET.urlencode(), "language": translation.get_language(), "ids": ids}
     return redirect(start_job(export, request.user, back_url=back_url, **asked))
 
 
-@job_kind("jobs.export", title=Message("Export to Excel"), roles=(*STAFF, DEPARTMENT), lane=Lane.QUICK)
+@job_kind("jobs.export", title=Message("Preparing the file"), roles=(*STAFF, DEPARTMENT), lane=Lane.QUICK)
 def export(run: Run) -> None:
     plan = import_string(run.arguments["plan"])
     with translation.override(run.arguments["language"]):
-        run.report(0.2, Message("Writing the workbook…"))
+        run.report(0.2, Message("Writing the file…"))
         try:
             workbook = plan(run.owner, QueryDict(run.arguments["query"]), **run.arguments["ids"])
         except Http404:
             raise BadInput("This is no longer there, or you may no longer do it. Reload the page.") from None
-        content = write_workbook(workbook.write())
+        content = workbook.content()
     with run.finishing():
-        JobFile.objects.create(job=run.job, name=f"{workbook.name}.xlsx", content=content)
+        JobFile.objects.create(job=run.job, name=workbook.file_name, content=content)
         run.result_url = reverse("jobs:file", args=[run.job.pk])
 
 

@@ -7,12 +7,12 @@ from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
 
 from apps.jobs import queueing
+from apps.jobs.downloads import send_file
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job, JobFile
 from apps.jobs.running import DISK_FULL
 from apps.jobs.turns import place_in_line
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow
-from apps.ui.downloads import XLSX, download
 from apps.ui.pages import go_to, render_page
 
 LEAST_FREE_BYTES = 2**20
@@ -49,7 +49,7 @@ def file(request: UserRequest, job_id: UUID) -> HttpResponse:
     found = _own_job(request, job_id)
     files = JobFile.objects.filter(job=found)
     if "download" in request.GET and (stored := files.first()):
-        return download(bytes(stored.content), stored.name, XLSX)
+        return send_file(stored.name, bytes(stored.content))
     return render_page(request, "jobs/file.html", {"job": found, "name": files.values_list("name", flat=True).first()})
 
 

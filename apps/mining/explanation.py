@@ -52,7 +52,8 @@ def explain(tree: Tree, row: Mapping[str, Any]) -> Explanation:
     prediction, visits = trace(tree, values)
     leaves = sorted(np.flatnonzero(visits).tolist(), key=lambda leaf: -visits[leaf])
     paths = tuple(Path(tree, leaf, float(visits[leaf])) for leaf in leaves)
-    node_weights = _add_upwards(tree, {path.leaf: path.weight for path in paths})
+    passed = tree.add_up(visits)
+    node_weights = {node: float(passed[node]) for node in np.flatnonzero(passed).tolist()}
     asked = dict.fromkeys(int(tree.feature[node]) for node in node_weights if tree.feature[node] >= 0)
     ranked = sorted(zip(tree.classes, prediction.probabilities[0].tolist(), strict=True), key=lambda pair: -pair[1])
     return Explanation(
@@ -63,17 +64,6 @@ def explain(tree: Tree, row: Mapping[str, Any]) -> Explanation:
         node_weights=node_weights,
         values={tree.features[at]: _readable(tree.features[at], float(values[at][0])) for at in asked},
     )
-
-
-def _add_upwards(tree: Tree, at_leaves: dict[int, float]) -> dict[int, float]:
-    weights = dict(at_leaves)
-    for node in at_leaves:
-        while (node := int(tree.parent[node])) >= 0 and node not in weights:
-            weights[node] = 0.0
-    order = sorted(weights)
-    for node in order[:0:-1]:
-        weights[int(tree.parent[node])] += weights[node]
-    return {node: weights[node] for node in order}
 
 
 def _readable(feature: Feature, value: float) -> float | str | None:

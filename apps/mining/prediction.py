@@ -86,7 +86,7 @@ def _fixed(values: Values) -> Callable[[slice], Values]:
 def _classify(tree: Tree, read: Callable[[slice], Values], count: int, visits: np.ndarray) -> Prediction:
     """If `visits` is not empty, it gets the weight that ended at each leaf."""
     totals, predicted, leaves = _send(tree, _routes_of(tree), read, (count, len(tree.classes)), visits)
-    if not all(shares_out_whole(tree.features[at].fuzzy_sets) for at in tree.used_features):
+    if not all(shares_out_whole(feature.fuzzy_sets) for feature in tree.tested_features):
         totals /= (totals @ np.ones(len(tree.classes)))[:, None]
     return Prediction(tree.classes, totals, predicted, leaves)
 

@@ -10,7 +10,7 @@ urlpatterns = [
     path("outlooks/<int:outlook_id>/", outlooks.outlook_page, name="outlook"),
     path("<int:model_id>/", models.model_page, name="model"),
     path("<int:model_id>/use/", models.use, name="use"),
-    path("<int:model_id>/tree.svg", models.tree_file, name="tree_file"),
-    path("<int:model_id>/rules.xlsx", models.rules_file, name="rules_file"),
+    path("<int:model_id>/tree.svg", models.tree_file, {"suffix": "svg"}, name="tree_file"),
+    path("<int:model_id>/rules.xlsx", models.tree_file, {"suffix": "xlsx"}, name="rules_file"),
     path("<int:model_id>/nodes/<int:node>/", models.node_page, name="node"),
 ]

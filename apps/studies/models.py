@@ -49,6 +49,9 @@ class Study(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("studies:flagged" if self.is_warning else "studies:study", args=[self.pk])
 
+    def node_url(self, node: int) -> str:
+        return reverse("studies:node", args=[self.pk, node])
+
     @property
     def is_warning(self) -> bool:
         return self.kind == self.Kind.WARNING

@@ -17,9 +17,10 @@ from apps.mining.rules import Bound, Interval, OneOf, Rule
 from apps.mining.table import Table
 from apps.mining.trees.features import Feature, Kind
 from apps.mining.trees.stored import Node, Split, assemble
-from apps.modeling.display.drawing import download_tree, draw_tree
-from apps.modeling.display.rule_list import download_rules, list_rules
-from apps.modeling.display.shares import COLOURS
+from apps.modeling.display.cards import COLOURS
+from apps.modeling.display.drawing import draw_tree
+from apps.modeling.display.files import plan_file
+from apps.modeling.display.rule_list import list_rules
 from apps.modeling.display.wording import Wording
 from apps.students.subjects.names import SubjectNames
 
@@ -95,7 +96,7 @@ def test_a_picture_says_once_which_subjects_count(rf):
     wording = replace(WORDING, inputs=(*SUBJECTS, "biology"))
     with translation.override("en"):
         assert draw_tree(rf.get("/"), tree, wording).scopes == ["Own average: not counting Biology."]
-        assert download_tree(tree, wording, "tree").text.count("not counting Biology") == 1
+        assert plan_file({}, tree, wording, "tree", "svg").content().count(b"not counting Biology") == 1
 
 
 @pytest.mark.parametrize(
@@ -173,10 +174,10 @@ def test_a_chain_of_tests_on_one_thing_is_one_question_that_is_defined_once(rf):
         (2, "Math is at least 5 but under 8", ""),
         (2, "Math is at least 8", ""),
     ]
-    assert drawing.scopes == rules.scopes == ["The strongest subject: on levelled marks, not counting Biology."]
+    assert drawing.scopes == ["The strongest subject: on levelled marks, not counting Biology."]
     assert ["the strongest subject is Math"] in [shown.conditions for shown in rules.shown]
     with translation.override("en"):
-        book = load_workbook(BytesIO(download_rules(rf.get("/"), tree, wording, "rules").content))
+        book = load_workbook(BytesIO(plan_file({}, tree, wording, "rules", "xlsx").content()))
     assert str([list(sheet.values) for sheet in book]).count("not counting Biology") == 1
 
 

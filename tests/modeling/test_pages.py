@@ -19,8 +19,9 @@ from apps.modeling.models import StoredModel
 from apps.modeling.training.versions import model_for
 from apps.students.classes.groups import Group
 from apps.students.subjects.catalogue import SUBJECTS
+from apps.ui.downloads import XLSX
 from tests.modeling.cohorts import add_labelled, at_random, by_noisy_best, by_threshold
-from tests.support.cast import YEAR, give_marks
+from tests.support.cast import YEAR, add_class, add_student, give_marks
 
 TRAIN = reverse("modeling:train")
 GRADE_8 = {"slots": "0:1:average", "learn_from": f"grade-{YEAR}-8"}
@@ -186,7 +187,7 @@ def test_a_large_tree_is_drawn_from_the_top_and_unfolds_on_demand(cast, principa
 
     whole, is_cut = download()
     assert whole >= set(model.tree.leaves.tolist()) and not is_cut
-    monkeypatch.setattr("apps.modeling.display.drawing.MOST_DOWNLOADED", 50)
+    monkeypatch.setattr("apps.modeling.display.files.MOST_DOWNLOADED", 50)
     top, is_cut = download()
     assert 40 < len(top) < len(whole) / 4 and is_cut
 
@@ -208,10 +209,26 @@ def test_rules_are_filtered_sorted_paged_and_exported_alike(cast, principal, tra
     assert "Enter a number" in words(principal.get(url, {"accuracy": "high"}))
 
 
+@pytest.mark.parametrize(("name", "kind"), [("tree_file", "image/svg+xml"), ("rules_file", XLSX)])
+def test_a_large_trees_files_are_written_by_a_job(cast, principal, trained, run_jobs, monkeypatch, name, kind):
+    add_labelled(cast.school, at_random, 60)
+    url = reverse(f"modeling:{name}", args=[trained(method="id3").pk])
+    at_once = principal.get(url)
+    monkeypatch.setattr("apps.jobs.downloads.ROWS_IN_A_REQUEST", 5)
+    job = principal.get(url).url
+    run_jobs()
+    by_job = principal.get(principal.get(job).url, {"download": ""})
+    assert by_job["Content-Type"] == at_once["Content-Type"] == kind
+    assert by_job["Content-Disposition"] == at_once["Content-Disposition"]
+    read = bytes if name == "tree_file" else lambda file: list(load_workbook(BytesIO(file)).active.values)
+    assert read(by_job.content) == read(at_once.content)
+
+
 def test_a_node_lists_exactly_its_students_in_a_fixed_number_of_queries(cast, principal, trained):
     marks = add_labelled(cast.school, by_threshold, 70)
     model = trained(method="id3", max_depth=1)
-    counts = set()
+    counts, empty = set(), add_class(cast.school, "7Z", 7, YEAR)
+    add_student(empty, "Chưa Có Điểm")
     for node, is_above in ((1, False), (2, True)):
         with CaptureQueriesContext(connection) as queries:
             members = principal.get(reverse("modeling:node", args=[model.pk, node])).context["members"]
@@ -219,6 +236,8 @@ def test_a_node_lists_exactly_its_students_in_a_fixed_number_of_queries(cast, pr
         wanted = {each for each in marks if (marks[each]["natural_science"] >= model.tree.threshold[0]) == is_above}
         assert {student for student, _, _ in members} == wanted
     assert len(counts) == 1
+    no_marks = principal.get(reverse("modeling:node", args=[model.pk, 1]), {"group": f"class-{empty.pk}"})
+    assert "none of the marks" in no_marks.text
     assert principal.get(reverse("modeling:node", args=[model.pk, 3])).status_code == 404
 
 

@@ -18,12 +18,14 @@ from apps.comparison.marks.lines import Report
 from apps.comparison.marks.selection import MOST_SIDE_BY_SIDE, NAMES, SchoolFilter, grade_name
 from apps.comparison.models import CrossTest, PooledModel
 from apps.comparison.views.answers import answer
+from apps.jobs.downloads import send_file
 from apps.jobs.queueing import start_job
 from apps.mining.trees.stored import Tree
 from apps.modeling.display.drawing import draw_tree
+from apps.modeling.display.files import plan_file
 from apps.modeling.display.outlook_test import ShownTest
 from apps.modeling.display.results import Results
-from apps.modeling.display.rule_list import download_rules, list_rules
+from apps.modeling.display.rule_list import list_rules
 from apps.modeling.display.wording import Wording
 from apps.schools.access import DEPARTMENT, PRINCIPAL, StaffRequest, UserRequest, allow
 from apps.students.classes.groups import Group
@@ -100,7 +102,8 @@ def pooled_model(request: UserRequest, pooled_id: int) -> HttpResponse:
     assert pooled.tree is not None
     tree, wording = Tree.from_document(pooled.tree.tree), Wording(NAMES, NAMES, inputs=pooled.tree.subjects)
     if wants_workbook(request):
-        return download_rules(request, tree, wording, _("Pooled model"))
+        rules = plan_file(request.GET, tree, wording, _("Pooled model"), "xlsx")
+        return send_file(rules.file_name, rules.content())
     context = {
         "pooled": pooled,
         "results": Results(pooled.tree.report, wording),

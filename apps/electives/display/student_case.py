@@ -10,14 +10,14 @@ from django.http import QueryDict
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from apps.core.marks import PASS_MARK, show_mark
+from apps.core.marks import PASS_MARK, show_band, show_mark
 from apps.electives.computing.scores import APTITUDE_SCORE, in_order
 from apps.electives.display.chart import draw_outlooks
 from apps.electives.display.wording import describe_basis, listed, names_in
 from apps.electives.models import Batch, Decision, Doubt, Recommendation, recommendations_to_show
 from apps.mining.rules import Rule, rule_at
 from apps.modeling.display.wording import Wording
-from apps.modeling.outlooks.band_trees import AVERAGE, band_names, count_rule, find_node, with_average, word_rule
+from apps.modeling.outlooks.band_trees import AVERAGE, count_rule, find_node, with_average, word_rule
 from apps.modeling.outlooks.forecasts import AHEAD, BEHIND, EQUAL, ElectiveOutlook
 from apps.schools.models import School
 from apps.students.models import Student
@@ -161,14 +161,14 @@ class Advice:
 
     @property
     def reasons(self) -> list[ElectiveReasons]:
-        names, bands = self.names, band_names()
+        names = self.names
         return [
             ElectiveReasons(
                 names[key],
                 outlook,
                 self.add_up(key),
                 self.counted_rule(key),
-                [each for each in zip(bands, outlook.chances, strict=True) if each[1]][::-1],
+                [(show_band(band), chance) for band, chance in enumerate(outlook.chances) if chance][::-1],
             )
             for key, outlook in self.outlooks.items()
         ]

@@ -88,8 +88,7 @@ def _recount(tree: Tree, table: Table) -> Tree:
         # Whole multiples of a power of two add up exactly, in any order.
         reached = np.rint(at_leaves.T * 2**24) / 2**24
         weights[tree.leaves] += [np.bincount(table.y[part], shares, len(tree.classes)) for shares in reached]
-    for node in range(len(tree) - 1, 0, -1):
-        weights[tree.parent[node]] += weights[node]
+    weights = tree.add_up(weights)
     weights[0] = table.target.counts()[:-1]
     return replace(tree, weights=weights)
 

@@ -152,10 +152,14 @@ class Tree:
         """The positions in `features` of those that some node tests."""
         return np.flatnonzero(np.bincount(self.feature + 1)[1:]).tolist()
 
+    @property
+    def tested_features(self) -> list[Feature]:
+        return [self.features[at] for at in self.used_features]
+
     @cached_property
     def columns(self) -> tuple[str, ...]:
         """The columns that the tests read."""
-        return tuple(dict.fromkeys(column for at in self.used_features for column in self.features[at].columns))
+        return tuple(dict.fromkeys(column for feature in self.tested_features for column in feature.columns))
 
     def tested(self, node: int) -> Feature | None:
         return None if self.split[node] == Split.LEAF else self.features[self.feature[node]]
@@ -169,6 +173,13 @@ class Tree:
         while nodes[-1] > 0:
             nodes.append(int(self.parent[nodes[-1]]))
         return nodes[::-1]
+
+    def add_up(self, at_leaves: np.ndarray) -> np.ndarray:
+        """(nodes, ...) each node's total over the leaves under it, given figures that are 0 at every other node."""
+        totals = at_leaves.copy()
+        for level in self.levels[:0:-1]:
+            np.add.at(totals, self.parent[level], totals[level])
+        return totals
 
     def to_document(self) -> TreeDocument:
         arrays = {name: _flat_list(getattr(self, name)) for name in _ARRAYS if getattr(self, name) is not None}

@@ -1,1 +1,1 @@
-"""Trees, rules and test results made ready for the includes in templates/modeling. They take no stored model."""
+"""Trees, rules and test results made ready for the includes in templates/modeling."""

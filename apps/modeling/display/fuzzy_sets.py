@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from apps.mining.trees.features import Feature
 from apps.mining.trees.stored import Tree
-from apps.modeling.display.shares import series_of
+from apps.modeling.display.cards import series_of
 from apps.modeling.display.wording import SET_NAMES, Wording
 
 WIDTH, TOP, BOTTOM = 300, 8, 78
@@ -26,8 +26,7 @@ class SetsPicture(NamedTuple):
 
 def draw_fuzzy_sets(tree: Tree, wording: Wording) -> list[SetsPicture]:
     """One picture for each column that the tree tests by its sets."""
-    tested = (tree.features[at] for at in tree.used_features)
-    return [_draw(feature, wording) for feature in tested if feature.fuzzy_sets]
+    return [_draw(feature, wording) for feature in tree.tested_features if feature.fuzzy_sets]
 
 
 def _draw(feature: Feature, wording: Wording) -> SetsPicture:

@@ -1,10 +1,11 @@
 """Where a tree's cards go: from left to right on a wide screen, and as an indented list on a narrow one."""
 
-from collections.abc import Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from textwrap import shorten, wrap
 
-from apps.modeling.display.shares import Share
+from apps.modeling.display.cards import NodeCard, Share
 
 MARGIN, PADDING, LINE_HEIGHT = 14, 12, 17
 LETTER_WIDTH = 6.8  # generous for the card's type, since the server cannot measure text
@@ -12,27 +13,6 @@ MOST_LINES, MOST_QUESTION_LINES = 7, 3
 WIDE_CARD, COLUMN_GAP, ROW_GAP = 186, 36, 12
 NARROW_WIDTH, INDENT, NARROWEST_CARD = 322, 16, 210
 THICKEST_EDGE = 26
-
-
-@dataclass(frozen=True)
-class NodeCard:
-    """What is shown of one node, wherever it is put."""
-
-    node: int
-    parent: int
-    depth: int
-    test: str  # what is true of the rows that come here
-    is_soft: bool  # a row may come here in part
-    question: str  # what its branches answer; empty for a leaf
-    count: str
-    coverage: float
-    shares: Sequence[Share]
-    answer: Share
-    is_leaf: bool
-    is_open: bool
-    hidden_rules: int
-    light: float | None  # how much of the lit row came here; None if nothing is lit
-    url: str
 
 
 @dataclass
@@ -107,9 +87,10 @@ class Layout:
 
 
 def lay_out_wide(cards: Sequence[NodeCard]) -> Layout:
-    """The cards come in reading order: each before its subtree."""
     boxes = {card.node: Box(card, WIDE_CARD, MARGIN + card.depth * (WIDE_CARD + COLUMN_GAP)) for card in cards}
-    children = _children_of(boxes)
+    children = defaultdict[int, list[Box]](list)
+    for box in boxes.values():
+        children[box.card.parent].append(box)
     needs: dict[int, int] = {}
     for node, box in reversed(boxes.items()):
         needs[node] = max(box.height + ROW_GAP, sum(needs[child.card.node] for child in children[node]))
@@ -137,14 +118,6 @@ def lay_out_narrow(cards: Sequence[NodeCard]) -> Layout:
             box.edge = f"M{parent.x + INDENT // 2} {parent.y + parent.height}V{top + 12}q0 8 8 8"
         top += box.height + 8
     return Layout("indented", list(boxes.values()))
-
-
-def _children_of(boxes: Mapping[int, Box]) -> dict[int, list[Box]]:
-    children: dict[int, list[Box]] = {node: [] for node in boxes}
-    for box in boxes.values():
-        if box.card.parent >= 0:
-            children[box.card.parent].append(box)
-    return children
 
 
 def _join_as_streams(parent: Box, children: Sequence[Box]) -> None:

@@ -1,6 +1,5 @@
 """Test results for "modeling/_verdict.html", "_confusion.html", "_methods.html" and "_genders.html"."""
 
-from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
@@ -8,10 +7,8 @@ from typing import NamedTuple
 from django.utils.translation import gettext as _
 
 from apps.mining.methods import METHODS
-from apps.mining.trees.stored import Tree
-from apps.modeling.display.shares import series_of
+from apps.modeling.display.cards import series_of
 from apps.modeling.display.wording import Wording
-from apps.modeling.training.importance import weigh_columns
 from apps.modeling.training.reports import TreeReport
 from apps.modeling.training.verdicts import Score, Source, Verdict
 from apps.students.models import Student
@@ -141,22 +138,3 @@ class Results:
             (name, [(each.actual[at], each.predicted[at]) for each in self.report.genders])
             for at, name in enumerate(self.classes)
         ]
-
-
-class Importance(NamedTuple):
-    """For "modeling/_importance.html"."""
-
-    weighed: list[tuple[str, float, float]]  # the name, its share, and that beside the largest
-    unused: list[str]
-    dropped: list[str]  # by a reduct
-
-
-def describe_columns(tree: Tree, wording: Wording, kept: Sequence[str], dropped: Sequence[str]) -> Importance:
-    """`kept` and `dropped` are a mining model's."""
-    weights = weigh_columns(tree)
-    largest = max(weights.values(), default=1)
-    return Importance(
-        [(wording.column(column), share, share / largest) for column, share in weights.items()],
-        [wording.column(column) for column in kept if column not in weights],
-        [wording.column(column) for column in dropped],
-    )

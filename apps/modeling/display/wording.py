@@ -123,11 +123,6 @@ class Wording:
         conditions = (wording.condition(each) for wording, each in self._scoping_once(rule))
         return f" {_('AND')} ".join(conditions) or _("always")
 
-    def rule(self, rule: Rule) -> str:
-        if not rule.conditions:
-            return _("ALWAYS %(label)s") % {"label": self.label(rule.label)}
-        return _("IF %(premise)s THEN %(label)s") % {"premise": self.premise(rule), "label": self.label(rule.label)}
-
     def reasons(self, rule: Rule, row: Mapping[str, Any]) -> list[str]:
         """Each test of the rule as it went for this row: "Math is at least 8 (8.5)"."""
         return [str(wording.reason(each, row)) for wording, each in self._scoping_once(rule)]

@@ -2,14 +2,13 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from itertools import pairwise
 from typing import NamedTuple
 
 import msgspec
 import numpy as np
 from django.utils.translation import gettext as _
 
-from apps.core.marks import LEVELS, OFFICIAL_CUTS, show_mark
+from apps.core.marks import LEVELS, OFFICIAL_CUTS, show_band, show_mark
 from apps.mining.fitting import fit
 from apps.mining.options import TreeOptions
 from apps.mining.outlook.marks import mean_of_present
@@ -101,16 +100,9 @@ def word_rule(rule: CountedRule, subject: str, names: Mapping[str, str], *, of_e
     return _("Of all %(students)s, %(reached)s went on to %(mark)s or more in %(subject)s.") % values
 
 
-def band_names() -> list[str]:
-    """The lowest first."""
-    cuts = [show_mark(cut) for cut in OFFICIAL_CUTS]
-    between = [_("%(low)s to under %(high)s") % {"low": low, "high": high} for low, high in pairwise(cuts)]
-    return [_("under %(high)s") % {"high": cuts[0]}, *between, _("%(low)s or more") % {"low": cuts[-1]}]
-
-
 def band_wording(names: Mapping[str, str]) -> Wording:
     """For drawing a band tree."""
-    return Wording({**names, AVERAGE: _("Average")}, dict(zip(LEVELS, band_names(), strict=True)))
+    return Wording({**names, AVERAGE: _("Average")}, {level: show_band(at) for at, level in enumerate(LEVELS)})
 
 
 def _count_whole_students(tree: Tree, marks: Mapping[str, np.ndarray], bands: np.ndarray) -> Tree:

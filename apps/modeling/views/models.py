@@ -1,35 +1,37 @@
 """A school's versions, and the pages of one."""
 
+from functools import partial
 from typing import Any
 
 from django.contrib import messages
 from django.db.models import Exists, OuterRef, QuerySet
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.mining.rules import rule_at
+from apps.db.planner import in_bulk
+from apps.jobs.downloads import Workbook, send_workbook
+from apps.mining.prediction import reach
 from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.recipes import LabelKind
-from apps.modeling.display.drawing import NodeUrl, download_tree, draw_tree
-from apps.modeling.display.fuzzy_sets import draw_fuzzy_sets
-from apps.modeling.display.node_members import find_members, list_members
-from apps.modeling.display.results import Results, describe_columns
-from apps.modeling.display.rule_list import download_rules, list_rules, show_rule
-from apps.modeling.display.shares import shares_at
-from apps.modeling.forms.method import describe_options
+from apps.modeling.display.files import plan_file
+from apps.modeling.display.results import Results
+from apps.modeling.display.tree_pages import describe_node, describe_tree
 from apps.modeling.models import StoredModel, StoredOutlook
 from apps.modeling.training.versions import models_in_use, put_in_use
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.classes.groups import groups_of
-from apps.students.models import ReportCard
+from apps.schools.models import User
+from apps.students.classes.groups import groups_of, with_class_name
+from apps.students.models import ReportCard, Student
 from apps.students.visibility import reach_of
 from apps.ui.filters import FilterForm
-from apps.ui.pages import paginate, render_page
+from apps.ui.pages import address, paginate, render_page
 
 VERSIONS_SHOWN = 6
+# Under soft thresholds and missing marks a student is partly in several nodes. A sliver is not worth listing.
+LEAST_SHARE = 0.1
 
 
 @allow(PRINCIPAL)
@@ -56,18 +58,10 @@ def model_page(request: StaffRequest, model_id: int) -> HttpResponse:
     }
     if tree := model.tree:
         assert model.fitted and model.report
-        node_url = _node_urls(model)
         node = FilterForm(request.GET).choose("node", "", dict.fromkeys([None, *range(len(tree))], ""))
         lit = None if node is None else dict.fromkeys(tree.path(node), 1.0)
-        context |= {
-            "results": Results(model.report, wording, model.method),
-            "consequence": _describe_advice(model),
-            "importance": describe_columns(tree, wording, model.fitted.kept, model.fitted.dropped),
-            "drawing": draw_tree(request, tree, wording, lit=lit, node_url=node_url),
-            "rules": list_rules(request, tree, wording, node_url=node_url),
-            "options": describe_options(model.fitted.options),
-            "fuzzy_sets": draw_fuzzy_sets(tree, wording),
-        }
+        context |= describe_tree(request, tree, model.fitted, wording, partial(address, "modeling:node", model.pk), lit)
+        context |= {"results": Results(model.report, wording, model.method), "consequence": _describe_advice(model)}
     return render_page(request, "modeling/model.html", context, parts=("tree", "rule-list"))
 
 
@@ -81,39 +75,35 @@ def use(request: StaffRequest, model_id: int) -> HttpResponse:
 
 
 @allow(PRINCIPAL)
-def tree_file(request: StaffRequest, model_id: int) -> HttpResponse:
+def tree_file(request: StaffRequest, model_id: int, suffix: str) -> HttpResponse:
+    back_url = reverse("modeling:model", args=[model_id])
+    return send_workbook(request, plan_tree_file, back_url, model_id=model_id, suffix=suffix)
+
+
+def plan_tree_file(_user: User, query: QueryDict, model_id: int, suffix: str) -> Workbook:
     model, tree = _model_and_tree(model_id)
-    return download_tree(tree, model.wording(), f"{_('Decision tree')} - {model}")
+    return plan_file(query, tree, model.wording(), model, suffix)
 
 
 @allow(PRINCIPAL)
-def rules_file(request: StaffRequest, model_id: int) -> HttpResponse:
-    model, tree = _model_and_tree(model_id)
-    return download_rules(request, tree, model.wording(), f"{_('Rules')} - {model}")
-
-
-@allow(PRINCIPAL)
+@in_bulk()
 def node_page(request: StaffRequest, model_id: int, node: int) -> HttpResponse:
     """The rule that ends at a node, and the students of a group whom it covers today."""
     model, tree = _model_and_tree(model_id)
-    if node >= len(tree) or not tree.rows[node]:
-        raise Http404
-    wording, rule = model.wording(), rule_at(tree, node)
-    context: dict[str, Any] = {
-        "model": model,
-        "node": node,
-        "shown": show_rule(tree, rule, wording),
-        "shares": shares_at(tree, node, wording),
-        "is_soft": bool(tree.ramp[tree.path(node)[:-1]].any()),
-    }
+    wording = model.wording()
+    context = describe_node(tree, node, wording)
+    context |= {"model": model, "node": node, "is_soft": bool(tree.ramp[tree.path(node)[:-1]].any())}
     if groups := groups_of(reach_of(request.user)):
         own = [model.latest_group(request.school.year), *(model.group_in(each.year) for each in groups.values())]
         filters, choices = FilterForm(request.GET), {group: str(group) for group in groups.values()}
         default = next((group for group in own if group in choices), None)
         group = filters.choose("group", _("Whom it covers in"), choices, default, key=lambda each: each.key)
         rows = model.inputs.read(group.students(), group.year)
-        page = paginate(request, find_members(tree, node, model.inputs, rows, group))
-        features = [condition.feature for condition in rule.conditions]
+        share_of = dict(zip(rows, reach(tree, model.inputs.frame(rows.values()), node).round(2).tolist(), strict=True))
+        by_name = [pk for pk in group.students().values_list("pk", flat=True) if share_of.get(pk, 0) >= LEAST_SHARE]
+        page = paginate(request, sorted(by_name, key=lambda pk: -share_of[pk]))
+        students = with_class_name(Student.objects.all(), group.year).in_bulk(page.object_list)
+        features = [condition.feature for condition in context["shown"].rule.conditions]
         context |= {
             "group": group,
             "filters": filters,
@@ -121,8 +111,9 @@ def node_page(request: StaffRequest, model_id: int, node: int) -> HttpResponse:
             "page": page,
             "headings": [wording.feature(feature) for feature in features],
             "members": [
-                (student, share, [wording.own_value(feature, rows[student.pk]) for feature in features])
-                for student, share in list_members(page.object_list, group.year)
+                (students[pk], share_of[pk], [wording.own_value(feature, rows[pk]) for feature in features])
+                for pk in page
+                if pk in students
             ],
         }
     return render_page(request, "modeling/node.html", context, parts=("members",))
@@ -138,10 +129,6 @@ def _model_and_tree(model_id: int) -> tuple[StoredModel, Tree]:
     if model.tree is None:
         raise Http404
     return model, model.tree
-
-
-def _node_urls(model: StoredModel) -> NodeUrl:
-    return lambda node: reverse("modeling:node", args=[model.pk, node])
 
 
 def _describe_advice(model: StoredModel) -> str:

@@ -22,8 +22,7 @@ LONGEST_NUMBER = 11  # characters: Excel would show a longer one, such as an ide
 
 def asked_columns(study: Study) -> dict[str, tuple[str, ...]]:
     """The columns that the tree tests, in the table's order, each with its categories; none for a number."""
-    tree, question = study.tree, study.table_question
-    tested = [tree.features[at] for at in tree.used_features]
+    tested, question = study.tree.tested_features, study.table_question
     categories = {column: feature.labels for feature in tested for column in feature.columns}
     return {
         column: () if column in question.cuts else tuple(categories[column])

@@ -2,36 +2,39 @@
 
 from typing import Any
 
+from django import forms
 from django.contrib import messages
-from django.http import Http404, HttpResponse
+from django.http import Http404, HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from apps.jobs.downloads import Workbook, send_workbook
 from apps.jobs.queueing import start_job
 from apps.mining.methods import METHODS
 from apps.mining.rules import rule_at
-from apps.modeling.display.drawing import NodeUrl, download_tree, draw_tree
-from apps.modeling.display.fuzzy_sets import draw_fuzzy_sets
-from apps.modeling.display.results import Results, describe_columns
-from apps.modeling.display.rule_list import download_rules, list_rules, show_rule
-from apps.modeling.display.shares import shares_at
-from apps.modeling.forms.method import describe_options
+from apps.modeling.display.files import plan_file
+from apps.modeling.display.results import Results
+from apps.modeling.display.rule_list import show_rule
+from apps.modeling.display.tree_pages import describe_node, describe_tree
 from apps.schools.access import UserRequest, allow
+from apps.schools.models import User
 from apps.studies.jobs import work_out_node
 from apps.studies.models import Study, studies_of
 from apps.studies.tables.files import EVERYONE
 from apps.studies.working.steps import explain_node, load_small_table, number_rows
 from apps.ui.pages import render_page, say
 
+MOST_BRANCHES = 100
+
+
+class SharingForm(forms.Form):
+    shared = forms.BooleanField(required=False)
+
 
 def find_study(request: UserRequest, study_id: int, **filters: Any) -> Study:
     return get_object_or_404(studies_of(request.user), pk=study_id, **filters)
-
-
-def node_urls(study: Study) -> NodeUrl:
-    return lambda node: reverse("studies:node", args=[study.pk, node])
 
 
 @allow(*EVERYONE)
@@ -39,18 +42,9 @@ def study_page(request: UserRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id)
     if study.report is None:
         return redirect("studies:set_up", study.pk)
-    tree, wording, mined = study.tree, study.wording, study.mined
-    options = mined.options
-    context = {
-        "study": study,
-        "method": say(METHODS[options.name].title),
-        "options": describe_options(options),
-        "results": Results(study.report, wording),
-        "importance": describe_columns(tree, wording, mined.kept, mined.dropped),
-        "drawing": draw_tree(request, tree, wording, node_url=node_urls(study)),
-        "rules": list_rules(request, tree, wording, node_url=node_urls(study)),
-        "fuzzy_sets": draw_fuzzy_sets(tree, wording),
-    }
+    context = describe_tree(request, study.tree, study.mined, study.wording, study.node_url)
+    method = METHODS[study.mined.options.name].title
+    context |= {"study": study, "method": say(method), "results": Results(study.report, study.wording)}
     return render_page(request, "studies/study.html", context, parts=("tree", "rule-list"))
 
 
@@ -58,21 +52,17 @@ def study_page(request: UserRequest, study_id: int) -> HttpResponse:
 def node_page(request: UserRequest, study_id: int, node: int) -> HttpResponse:
     study = find_study(request, study_id, runs__gt=0)
     tree, wording = study.tree, study.wording
-    if node >= len(tree) or not tree.rows[node]:
-        raise Http404
+    context = describe_node(tree, node, wording)
     if request.method == "POST" and not study.is_warning:
         job = start_job(
             work_out_node, request.user, back_url=request.path, study_id=study.pk, runs=study.runs, node=node
         )
         return redirect(job)
-    address = node_urls(study)
-    children = [child for child in (tree.parent == node).nonzero()[0].tolist() if tree.rows[child]]
-    context: dict[str, Any] = {
+    children = [child for child in tree.children(node) if tree.rows[child]][:MOST_BRANCHES]
+    context |= {
         "study": study,
-        "shown": show_rule(tree, rule_at(tree, node), wording),
-        "shares": shares_at(tree, node, wording),
-        "above": address(int(tree.parent[node])) if node else None,
-        "branches": [show_rule(tree, rule_at(tree, child), wording, address(child)) for child in children[:100]],
+        "above": study.node_url(int(tree.parent[node])) if node else None,
+        "branches": [show_rule(tree, rule_at(tree, child), wording, study.node_url(child)) for child in children],
         "working": (working := study.workings.filter(node=node).values_list("figures", flat=True).first()),
         "has_limits": working and any(score.threshold is not None for score in working.attributes),
         "scores": [(wording.column(score.name), score) for score in working.attributes] if working else [],
@@ -84,22 +74,22 @@ def node_page(request: UserRequest, study_id: int, node: int) -> HttpResponse:
 
 
 @allow(*EVERYONE)
-def tree_file(request: UserRequest, study_id: int) -> HttpResponse:
-    study = find_study(request, study_id, runs__gt=0)
-    return download_tree(study.tree, study.wording, f"{_('Decision tree')} - {study}")
+def tree_file(request: UserRequest, study_id: int, suffix: str) -> HttpResponse:
+    back_url = reverse("studies:study", args=[study_id])
+    return send_workbook(request, plan_tree_file, back_url, study_id=study_id, suffix=suffix)
 
 
-@allow(*EVERYONE)
-def rules_file(request: UserRequest, study_id: int) -> HttpResponse:
-    study = find_study(request, study_id, runs__gt=0)
-    return download_rules(request, study.tree, study.wording, f"{_('Rules')} - {study}")
+def plan_tree_file(user: User, query: QueryDict, study_id: int, suffix: str) -> Workbook:
+    study = get_object_or_404(studies_of(user), pk=study_id, runs__gt=0)
+    return plan_file(query, study.tree, study.wording, study, suffix)
 
 
 @allow(*EVERYONE)
 @require_POST
 def share(request: UserRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id, owner=request.user, runs__gt=0)
-    study.is_shared = request.POST.get("shared") == "on"
+    form = SharingForm(request.POST)
+    study.is_shared = form.is_valid() and form.cleaned_data["shared"]
     study.save(update_fields=["is_shared"])
     return redirect(study)
 

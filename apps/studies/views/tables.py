@@ -14,9 +14,9 @@ from django.views.decorators.http import require_POST
 from apps.imports.flow import receive_files
 from apps.jobs.downloads import Workbook, send_workbook
 from apps.jobs.queueing import start_job
+from apps.modeling.display.cards import series_of
 from apps.modeling.display.drawing import draw_tree
 from apps.modeling.display.rule_list import show_rule
-from apps.modeling.display.shares import series_of
 from apps.modeling.forms.method import MethodForm
 from apps.schools.access import UserRequest, allow
 from apps.schools.models import User
@@ -26,7 +26,7 @@ from apps.studies.jobs import run_study
 from apps.studies.models import Study, StudyTable, start_study, studies_of
 from apps.studies.tables.files import EVERYONE, CasesFile, TableFile
 from apps.studies.tables.forms import CATEGORY, NUMBER, CaseForm, QuestionForm
-from apps.studies.views.studies import find_study, node_urls
+from apps.studies.views.studies import find_study
 from apps.studies.working.steps import explain_reduct, load_small_table, number_rows
 from apps.studies.working.workbook import list_working
 from apps.ui.components import number
@@ -103,7 +103,7 @@ def reducts(request: UserRequest, study_id: int) -> HttpResponse:
 @require_POST
 def working_file(request: UserRequest, study_id: int) -> HttpResponse:
     study = find_study(request, study_id, kind=Study.Kind.TABLE, runs__gt=0)
-    return send_workbook(request, plan_workbook, reverse("studies:node", args=[study.pk, 0]), study_id=study.pk)
+    return send_workbook(request, plan_workbook, study.node_url(0), study_id=study.pk)
 
 
 def plan_workbook(user: User, _query: QueryDict, study_id: int) -> Workbook:
@@ -132,6 +132,6 @@ def new_cases(request: UserRequest, study_id: int) -> HttpResponse:
             "answer": found.label,
             "chances": [(name, p, series_of(tree.classes.index(name))) for name, p in found.probabilities.items()],
             "is_spread": len(found.paths) > 1,
-            "drawing": draw_tree(request, tree, study.wording, lit=found.node_weights, node_url=node_urls(study)),
+            "drawing": draw_tree(request, tree, study.wording, lit=found.node_weights, node_url=study.node_url),
         }
     return render(request, "studies/new_cases.html", context)

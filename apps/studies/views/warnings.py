@@ -21,7 +21,7 @@ from apps.students.visibility import reach_of
 from apps.studies import log_events
 from apps.studies.jobs import find_warning
 from apps.studies.models import Study, studies_of
-from apps.studies.views.studies import find_study, node_urls
+from apps.studies.views.studies import find_study
 from apps.studies.warnings.flags import Flag, WatchList, find_signs
 from apps.studies.warnings.forms import ListSizeForm, WarningForm
 from apps.ui.components import percent
@@ -51,7 +51,7 @@ def new_warning(request: StaffRequest) -> HttpResponse:
 @allow(*STAFF)
 def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
     study, reach = find_study(request, study_id, kind=Study.Kind.WARNING), reach_of(request.user)
-    watched, question, address = WatchList(study, request.school), study.warning, node_urls(study)
+    watched, question = WatchList(study, request.school), study.warning
     named, year = watched.named_to(reach), watched.group.year
     page = paginate(request, named)
     page.object_list = flags = watched.flags(list(page), reach)
@@ -63,7 +63,7 @@ def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
         "later": str(question.later.period(year)),
         "earlier": ", ".join(map(str, question.inputs.periods(year))),
         "signs": [
-            (show_rule(study.tree, sign.rule, study.wording, address(sign.rule.leaf)), sign.failed)
+            (show_rule(study.tree, sign.rule, study.wording, study.node_url(sign.rule.leaf)), sign.failed)
             for sign in find_signs(study.tree)
         ],
         "page": page,
