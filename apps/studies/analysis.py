@@ -1,6 +1,5 @@
-"""Running a study, and storing what it found. Only workers import this."""
+"""Running a study, and storing what it found."""
 
-from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,11 +10,10 @@ from apps.mining.fitting import Model, fit
 from apps.mining.options import TreeOptions
 from apps.mining.table import Table
 from apps.modeling.training.reports import TreeReport, make_report
+from apps.modeling.training.school_model import Report
 from apps.studies.models import Study, Working
-from apps.studies.tables.questions import Approximation, RoughSets, TableQuestion
+from apps.studies.tables.questions import ApproximationSizes, RoughSets, TableQuestion
 from apps.studies.warnings.questions import WarningQuestion
-
-Report = Callable[[float, Message | None], None]
 
 # The working of any other node is computed when someone asks for it.
 NODES_WORKED_AT_ONCE = 60
@@ -38,7 +36,7 @@ def analyse(table: Table, options: TreeOptions, report: Report, groups: Any = No
     report(0.7, Message("Writing out the working…"))
     tree = model.tree
     splits = sorted(set(range(len(tree))) - set(tree.leaves.tolist()) | {0}, key=lambda node: (-tree.rows[node], node))
-    workings = work_out(model, table, splits[:NODES_WORKED_AT_ONCE])
+    workings = {node: working.working_at(model, table, node) for node in splits[:NODES_WORKED_AT_ONCE]}
     return Findings(model, make_report(evaluation, units=groups), workings)
 
 
@@ -47,10 +45,6 @@ def analyse_table(table: Table, options: TreeOptions, report: Report) -> Finding
     report(0.85, Message("Finding the reducts…"))
     findings.rough_sets = describe_rough_sets(table, findings.model)
     return findings
-
-
-def work_out(model: Model, table: Table, nodes: Iterable[int]) -> dict[int, working.Working]:
-    return {node: working.working_at(model, table, node) for node in nodes}
 
 
 def describe_rough_sets(table: Table, model: Model) -> RoughSets:
@@ -64,7 +58,7 @@ def describe_rough_sets(table: Table, model: Model) -> RoughSets:
         is_complete=every.complete,
         dependency=approximations.dependency,
         classes=[
-            Approximation(name, len(each.lower), len(each.upper)) for name, each in approximations.classes.items()
+            ApproximationSizes(name, len(each.lower), len(each.upper)) for name, each in approximations.classes.items()
         ],
     )
 
@@ -76,9 +70,4 @@ def store_findings(study: Study, question: TableQuestion | WarningQuestion, find
     study.report, study.rough_sets = findings.report, findings.rough_sets
     study.save()
     study.workings.all().delete()
-    store_workings(study, findings.workings)
-
-
-def store_workings(study: Study, workings: dict[int, working.Working]) -> None:
-    rows = [Working(study=study, node=node, figures=figures) for node, figures in workings.items()]
-    Working.objects.bulk_create(rows, ignore_conflicts=True)
+    Working.objects.bulk_create(Working(study=study, node=node, figures=own) for node, own in findings.workings.items())

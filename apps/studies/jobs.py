@@ -7,18 +7,20 @@ from apps.jobs.models import Lane
 from apps.jobs.running import Run
 from apps.mining.fitting import Model, warm_up_aside
 from apps.mining.options import TreeOptions
+from apps.mining.working import working_at
 from apps.modeling.dataset.recipes import Recipe
 from apps.schools.access import PRINCIPAL
 from apps.schools.audit import Topic, log
 from apps.studies import log_events
+from apps.studies.analysis import analyse_table, store_findings
 from apps.studies.models import Study, studies_of
 from apps.studies.tables.files import EVERYONE
 from apps.studies.tables.questions import TableQuestion
+from apps.studies.warnings.training import learn_warning
 
 
 @job_kind("studies.run", title=Message("Running the study"), roles=EVERYONE, lane=Lane.LONG, warm_up=warm_up_aside)
 def run_study(run: Run) -> None:
-    from apps.studies.analysis import analyse_table, store_findings
     from apps.studies.tables.uploads import code_table
 
     question = msgspec.convert(run.arguments["question"], TableQuestion)
@@ -32,25 +34,21 @@ def run_study(run: Run) -> None:
 
 @job_kind("studies.work_out", title=Message("Writing out the working…"), roles=EVERYONE, lane=Lane.LONG)
 def work_out_node(run: Run) -> None:
-    from apps.studies.analysis import store_workings, work_out
     from apps.studies.tables.uploads import code_table
 
     study = _find(run)
     if study.runs != run.arguments["runs"]:
         run.result_url = study.get_absolute_url()
         return
-    table = code_table(study.table, study.table_question)
-    workings = work_out(Model.from_document(study.mined), table, [run.arguments["node"]])
+    table, node = code_table(study.table, study.table_question), run.arguments["node"]
+    figures = working_at(Model.from_document(study.mined), table, node)
     with run.finishing():
         if _find(run, lock=True).runs == study.runs:
-            store_workings(study, workings)
+            study.workings.get_or_create(node=node, defaults={"figures": figures})
 
 
 @job_kind("studies.warn", title=Message("Looking for warning signs"), roles=(PRINCIPAL,), lane=Lane.LONG)
 def find_warning(run: Run) -> None:
-    from apps.studies.analysis import store_findings
-    from apps.studies.warnings.training import learn_warning
-
     recipe = Recipe.from_json(run.arguments["recipe"])
     question, findings = learn_warning(run.school, recipe, run.arguments["purity"], run.report)
     study = Study(

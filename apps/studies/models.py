@@ -13,7 +13,7 @@ from apps.modeling.display.wording import Wording
 from apps.modeling.training.reports import TreeReport
 from apps.schools.models import Department, School, User
 from apps.students.subjects.names import subject_names
-from apps.studies.tables.questions import RoughSets, TableQuestion
+from apps.studies.tables.questions import ColumnFacts, RoughSets, TableQuestion
 from apps.studies.warnings.questions import WarningQuestion
 
 
@@ -94,7 +94,7 @@ class StudyTable(models.Model):
     study = models.OneToOneField(Study, models.CASCADE, primary_key=True, related_name="table")
     content = models.BinaryField()  # compressed CSV
     rows = models.PositiveIntegerField()
-    columns = models.JSONField()  # see `questions.ColumnFacts`
+    columns = DocumentField(list[ColumnFacts])
     left_out = models.JSONField()  # the headers of the columns that were not stored
     answers = models.JSONField(default=dict)  # the set-up form as it was last sent
 

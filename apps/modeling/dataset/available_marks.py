@@ -20,6 +20,21 @@ from apps.students.subjects.catalogue import FIRST_UPPER_GRADE
 FULL_ENOUGH = 0.8
 
 
+class MarkStock:
+    """How many of each grade have a mark in each period's fullest subject, by the histograms' `counted` field."""
+
+    def __init__(self, histograms: QuerySet[MarkHistogram], counted: str) -> None:
+        self.counts = list(histograms.values_list("grade", "year", "term", "kind").annotate(Max(counted)))
+
+    def slots_of(self, group: Group) -> dict[Slot, int]:
+        """The periods of this cohort, in whichever grade it then was."""
+        return {
+            Slot(year - group.year, term, kind): count
+            for grade, year, term, kind, count in self.counts
+            if year - group.year == grade - group.grade
+        }
+
+
 @dataclass(frozen=True)
 class AvailableMarks:
     """Of the school in scope. It counts from histograms and reads no report card, so a page can afford it."""
@@ -37,17 +52,12 @@ class AvailableMarks:
         return {Group(year, grade): count for year, grade, count in counts.order_by("-year", "school_class__grade")}
 
     @cached_property
-    def _marked(self) -> list[tuple[int, int, str, str, int]]:
-        periods = MarkHistogram.objects.filter(school=self.school).values_list("grade", "year", "term", "kind")
-        return list(periods.annotate(Max("entries")))
+    def _stock(self) -> MarkStock:
+        return MarkStock(MarkHistogram.objects.filter(school=self.school), "entries")
 
     def slots_of(self, group: Group) -> dict[Slot, int]:
         """The marks that a grade has had so far, the latest first, with about how many students have each."""
-        counts = {
-            Slot(year - group.year, term, kind): count
-            for grade, year, term, kind, count in self._marked
-            if year <= group.year and year - group.year == grade - group.grade
-        }
+        counts = {slot: count for slot, count in self._stock.slots_of(group).items() if slot.offset <= 0}
         if group.is_admission_list:
             # An old list's students have gone on to earn marks that no new list will have.
             counts = {slot: count for slot, count in counts.items() if not slot.follows(ENTRANCE_EXAM)}

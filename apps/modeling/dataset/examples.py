@@ -8,13 +8,11 @@ from typing import NamedTuple
 import numpy as np
 
 from apps.core.messages import BadInput
-from apps.core.periods import Kind, Term
 from apps.db.planner import in_bulk
-from apps.mining.table import Column, Table
+from apps.mining.table import Table
 from apps.modeling.dataset.inputs import Inputs, SubjectMarks, read_marks
-from apps.modeling.dataset.labels import check_not_copied, check_order, label_by_pass_mark
-from apps.modeling.dataset.recipes import LabelKind, Recipe
-from apps.modeling.dataset.relative_periods import Slot
+from apps.modeling.dataset.recipes import MISSED, REACHED, LabelKind, Recipe
+from apps.modeling.dataset.self_grading import check_not_copied, check_order
 from apps.schools.models import School
 from apps.students.classes.groups import Group
 from apps.students.subjects.names import subjects_of
@@ -43,26 +41,14 @@ class Examples:
         return len({example.student for example in self.items})
 
     @property
-    def label_counts(self) -> list[tuple[str, int]]:
-        return sorted(Counter(example.label for example in self.items).items(), key=lambda pair: (-pair[1], pair[0]))
-
-    @property
     def units(self) -> np.ndarray:
         """(rows,) numbers each row's student, whose rows of several years belong in one fold."""
         return np.unique([example.student for example in self.items], return_inverse=True)[1]
 
     def table(self) -> Table:
-        import pandas as pd
-
-        frame, by_level = self.inputs.frame(example.row for example in self.items), self.inputs.by_level
-        columns = tuple(
-            Column.from_labels(name, frame[name])
-            if name in by_level
-            else Column.from_numbers(name, frame[name].to_numpy())
-            for name in self.inputs.subjects
-        )
-        labels = pd.Series([example.label for example in self.items])
-        return Table(columns, Column.from_labels("", labels), np.arange(len(frame)))
+        frame = self.inputs.frame(example.row for example in self.items)
+        frame[""] = [example.label for example in self.items]
+        return Table.from_frame(frame, nominal=self.inputs.by_level)
 
 
 def gather_examples(school: School, recipe: Recipe) -> Examples:
@@ -82,20 +68,6 @@ def gather_examples(school: School, recipe: Recipe) -> Examples:
     if recipe.labels.kind == LabelKind.APTITUDE:
         check_not_copied([example.row for example in items], [example.label for example in items])
     return Examples(inputs, items)
-
-
-def check_other_periods(recipe: Recipe, examples: Examples) -> None:
-    """Aptitudes copied from the best mark of a period that overlaps the inputs are just as circular."""
-    label_of = {example.student: example.label for example in examples.items}
-    averages = {Slot(slot.offset, term, Kind.AVERAGE.value) for slot in recipe.slots for term in map(str, Term)}
-    overlapping = [
-        other for other in averages if any(not other.follows(slot) and not slot.follows(other) for slot in recipe.slots)
-    ]
-    for group in recipe.learn_from:
-        for slot in overlapping:
-            marks = read_marks(group.students(), [slot.period(group.year)])
-            students = [student for student in marks if student in label_of]
-            check_not_copied([marks[student] for student in students], [label_of[student] for student in students])
 
 
 def _read_advised(recipe: Recipe) -> list[SubjectMarks]:
@@ -121,10 +93,14 @@ def _examples_of(group: Group, recipe: Recipe) -> list[Example]:
     labels, students = recipe.labels, group.students()
     rows = read_marks(students, [slot.period(group.year) for slot in recipe.slots])
     facts = list(students.order_by("pk").values_list("pk", "gender", "aptitude"))
-    if labels.slot is None:
+    if labels.slot is None or labels.pass_mark is None:
         label_of = {student: aptitude for student, _, aptitude in facts if aptitude}
     else:
-        label_of = label_by_pass_mark(read_marks(students, [labels.slot.period(group.year)]), labels)
+        label_of = {
+            student: REACHED if mark >= labels.pass_mark else MISSED
+            for student, later in read_marks(students, [labels.slot.period(group.year)]).items()
+            if isinstance(mark := later.get(labels.subjects[0]), int | float)
+        }
     return [
         Example(student, rows[student], label_of[student], gender)
         for student, gender, _ in facts

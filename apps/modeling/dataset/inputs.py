@@ -46,15 +46,8 @@ class Inputs:
         """A column for each subject, as a tree takes them."""
         import pandas as pd
 
-        rows = list(rows)
-        return pd.DataFrame(
-            {
-                subject: pd.Series(
-                    [row.get(subject) for row in rows], dtype=object if subject in self.by_level else float
-                )
-                for subject in self.subjects
-            }
-        )
+        frame = pd.DataFrame(list(rows), columns=list(self.subjects))
+        return frame.astype({subject: object if subject in self.by_level else float for subject in self.subjects})
 
 
 def consenting(students: QuerySet[Student]) -> QuerySet[Student]:

@@ -54,7 +54,7 @@ class Slot(NamedTuple):
         return self.start >= other.end
 
     def may_follow(self, other: "Slot") -> bool:
-        """A whole-year report mark does follow its terms where the school gives it afresh: see `year_marks`."""
+        """A whole-year report mark does follow its terms where the school gives it afresh: see `self_grading`."""
         closes_its_year = (self.offset, self.term, self.kind) == (other.offset, Term.YEAR, Kind.AVERAGE)
         return self.follows(other) or (closes_its_year and other.term != Term.YEAR)
 

@@ -11,13 +11,13 @@ from apps.mining.fitting import fit
 from apps.mining.methods import DEFAULT_METHOD, METHODS
 from apps.mining.options import TreeOptions
 from apps.mining.preparation.folds import deal_folds
-from apps.modeling.dataset.examples import check_other_periods, gather_examples
-from apps.modeling.dataset.inputs import Inputs
+from apps.modeling.dataset.examples import gather_examples
 from apps.modeling.dataset.recipes import Recipe
+from apps.modeling.dataset.self_grading import check_other_periods
 from apps.modeling.models import StoredModel
-from apps.modeling.training.baselines import guess_by_best_mark
 from apps.modeling.training.importance import weigh_columns
 from apps.modeling.training.reports import make_report
+from apps.modeling.training.verdicts import guess_by_best_mark
 from apps.modeling.training.versions import store
 from apps.schools.models import School, User
 from apps.students.subjects.names import subjects_of
@@ -47,8 +47,10 @@ def build_model(
 
     report(0.02, Message("Reading marks…"))
     examples = gather_examples(school, recipe)
-    check_other_periods(recipe, examples)
-    options = _narrow(options or TreeOptions(DEFAULT_METHOD), examples.inputs)
+    check_other_periods(recipe, {each.student: each.label for each in examples.items})
+    # The form offers fuzzy sets for all the school's subjects, of which the tree may read only some.
+    options, numeric = options or TreeOptions(DEFAULT_METHOD), {*examples.inputs.subjects} - {*examples.inputs.by_level}
+    options = replace(options, fuzzy_sets={name: sets for name, sets in options.fuzzy_sets.items() if name in numeric})
     table, students = examples.table(), examples.units
     folds = deal_folds(table, groups=students)
     report(0.15, Message("Finding the subjects that matter and growing the tree…"))
@@ -76,9 +78,3 @@ def build_model(
         report=tested,
         fitted=model.to_document(),
     )
-
-
-def _narrow(options: TreeOptions, inputs: Inputs) -> TreeOptions:
-    """The form offers fuzzy sets for all the school's subjects, of which the model may read only some."""
-    numeric = set(inputs.subjects) - set(inputs.by_level)
-    return replace(options, fuzzy_sets={name: sets for name, sets in options.fuzzy_sets.items() if name in numeric})

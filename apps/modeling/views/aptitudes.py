@@ -1,26 +1,21 @@
 """The grid in which teachers mark aptitudes. It shows no marks, so that the judgement is the teacher's own."""
 
-from collections.abc import Collection, Iterable
-
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext as _
 
-from apps.core.vietnamese import fold, tidy
 from apps.db.planner import in_bulk
-from apps.modeling.dataset.aptitudes import Change, aptitudes_to_offer, save_aptitudes
 from apps.modeling.dataset.inputs import consenting
+from apps.modeling.forms.aptitudes import AptitudeGrid, aptitudes_to_offer, with_added
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.students.classes.groups import Group, class_order
-from apps.students.subjects.catalogue import SUBJECTS
-from apps.students.subjects.names import SubjectNames, subject_names
+from apps.students.subjects.names import subject_names
 from apps.students.visibility import reach_of
 from apps.ui.filters import FilterForm
 from apps.ui.pages import paginate
 
 STUDENTS_PER_PAGE = 100
-LONGEST_LABEL = 100
 
 
 @allow(*STAFF)
@@ -44,19 +39,18 @@ def aptitudes(request: StaffRequest) -> HttpResponse:
     added: list[str] = []
     if may_mark_any:
         usual = aptitudes_to_offer(request.school, group.school_class)
-        offered = _with_added(usual, [*request.GET.getlist("add"), *request.POST.getlist("add")], names)
+        offered = with_added(usual, [*request.GET.getlist("add"), *request.POST.getlist("add")], names)
         added = offered[len(usual) :]
     else:
         offered = sorted(reach.subjects[group.school_class.pk])
 
     if request.method == "POST":
         # Adding a column sends the grid too, so that no tick is lost.
-        changes = _read_changes(request, offered, names)
-        overtaken = save_aptitudes(request.school, request.user, students, changes)
-        if overtaken:
+        grid = AptitudeGrid(request.POST, students, {key: names[key] for key in offered})
+        if overtaken := grid.save(request.school, request.user):
             text = _("Someone else has just marked %(names)s, so their choice was kept. The rest is saved.")
             messages.warning(request, text % {"names": ", ".join(map(str, overtaken))})
-        elif changes or not request.POST.get("add"):
+        elif grid.changes or not request.POST.get("add"):
             messages.success(request, _("The aptitudes are saved."))
         filters.data.setlist("add", added)
         return redirect(f"{request.path}?{filters.data.urlencode()}")
@@ -72,25 +66,3 @@ def aptitudes(request: StaffRequest) -> HttpResponse:
         "may_mark_any": may_mark_any,
     }
     return render(request, "modeling/aptitudes.html", context)
-
-
-def _with_added(offered: list[str], typed: Iterable[str], names: SubjectNames) -> list[str]:
-    """A typed name that is a subject's, or an aptitude's but for accents and capitals, becomes that one."""
-    known = {fold(names[key]): key for key in [*SUBJECTS, *names, *offered]}
-    added = (tidy(text.replace("\0", ""))[:LONGEST_LABEL] for text in typed)
-    return list(dict.fromkeys([*offered, *(known.setdefault(fold(text), text) for text in added if text)]))
-
-
-def _read_changes(request: StaffRequest, offered: Collection[str], names: SubjectNames) -> dict[int, Change]:
-    """A teacher can neither give nor take away an aptitude that is not among their columns."""
-    allowed = {"", *offered}
-    # A colleague may have saved the same new aptitude in another spelling since this page was opened.
-    spelling = {fold(names[key]): key for key in offered}
-    changes = {}
-    for name, wanted in request.POST.dict().items():
-        student = name.removeprefix("aptitude-")
-        seen = request.POST.get(f"seen-{student}")
-        wanted = wanted if wanted in allowed else spelling.get(fold(str(wanted)), wanted)
-        if student.isdecimal() and len(student) < 18 and seen != wanted and {seen, wanted} <= allowed:
-            changes[int(student)] = Change(str(seen), str(wanted))
-    return changes

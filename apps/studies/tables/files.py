@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from pathlib import PurePath
 
+import msgspec
 from django.http import QueryDict
 from django.urls import reverse
 from django.utils.translation import gettext as _
@@ -43,10 +44,8 @@ class TableFile(StudyFile):
 
         [file] = files
         stored = prepare_table(read_frame(file.data, text=True, limits=self.limits))
-        draft.cells, draft.answers = (
-            stored.content,
-            {"rows": stored.rows, "columns": stored.columns, "left_out": stored.left_out},
-        )
+        draft.cells = stored.content
+        draft.answers = {name: msgspec.to_builtins(getattr(stored, name)) for name in ("rows", "columns", "left_out")}
 
     def apply(self, plan: bytes, draft: Draft, user: User, choices: QueryDict) -> str:
         study = start_study(user, PurePath(draft.upload.file_names).stem, StudyTable(content=plan, **draft.answers))

@@ -7,6 +7,7 @@ from django import forms
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.messages import BadInput
+from apps.mining.preparation.bands import parse_cuts
 from apps.studies.tables.questions import ColumnFacts, TableQuestion
 from apps.ui.forms import NameField, NumberField
 
@@ -28,35 +29,33 @@ class QuestionForm(forms.Form):
         self.fields["decision"] = forms.ChoiceField(
             label=_("The column to explain"),
             help_text=_("The rules will say which of its values goes with which values of the other columns."),
-            choices=[(column["name"], column["name"]) for column in columns],
-            initial=columns[-1]["name"],
+            choices=[(column.name, column.name) for column in columns],
+            initial=columns[-1].name,
         )
         for at, column in enumerate(columns):
             self.fields[f"use_{at}"] = forms.ChoiceField(
-                choices=USES if column["is_numeric"] else USES[1:],
-                widget=forms.Select(attrs={"aria-label": f"{column['name']}: {_('How it is read')}"}),
+                choices=USES if column.is_numeric else USES[1:],
+                widget=forms.Select(attrs={"aria-label": f"{column.name}: {_('How it is read')}"}),
             )
-            if column["is_numeric"]:
+            if column.is_numeric:
                 self.fields[f"bands_{at}"] = forms.CharField(
                     required=False,
                     max_length=200,
-                    widget=forms.TextInput(attrs={"aria-label": f"{column['name']}: {_('Cuts')}", "size": 12}),
+                    widget=forms.TextInput(attrs={"aria-label": f"{column.name}: {_('Cuts')}", "size": 12}),
                 )
 
     @property
     def rows(self) -> list[tuple[ColumnFacts, forms.BoundField, forms.BoundField | None]]:
         return [
-            (column, self[f"use_{at}"], self[f"bands_{at}"] if column["is_numeric"] else None)
+            (column, self[f"use_{at}"], self[f"bands_{at}"] if column.is_numeric else None)
             for at, column in enumerate(self.columns)
         ]
 
     def clean(self) -> None:
-        from apps.mining.preparation.bands import parse_cuts
-
         given = self.cleaned_data.get
         self.question = question = TableQuestion(given("decision", ""), [], [], {})
         for at, column in enumerate(self.columns):
-            name, use = column["name"], given(f"use_{at}", UNUSED)
+            name, use = column.name, given(f"use_{at}", UNUSED)
             if name != question.decision and use != UNUSED:
                 question.attributes.append(name)
                 if use == CATEGORY:

@@ -1,12 +1,14 @@
 """What is known of an uploaded table, what is asked of it, and its rough sets."""
 
-from typing import NamedTuple, TypedDict
+from typing import NamedTuple
+
+import msgspec
 
 from apps.core.documents import Document
 from apps.mining.reducts import Reduct
 
 
-class ColumnFacts(TypedDict):
+class ColumnFacts(msgspec.Struct, frozen=True):
     name: str
     is_numeric: bool
     distinct: int
@@ -20,7 +22,7 @@ class TableQuestion(Document, tag="table"):
     cuts: dict[str, list[float]]  # for the numbers that are put into bands
 
 
-class Approximation(NamedTuple):
+class ApproximationSizes(NamedTuple):
     answer: str
     lower: int  # rows
     upper: int
@@ -36,4 +38,4 @@ class RoughSets(Document):
     all: tuple[tuple[str, ...], ...]  # the exact reducts
     is_complete: bool  # whether that list is
     dependency: float
-    classes: list[Approximation]
+    classes: list[ApproximationSizes]

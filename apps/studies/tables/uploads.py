@@ -32,8 +32,8 @@ def prepare_table(frame: pd.DataFrame) -> StudyTable:
     """What is to be stored of a file's cells, which are all text. It belongs to no study yet."""
     frame = frame.iloc[: find_signatures(frame)]
     facts = [_describe(frame[name]) for name in frame.columns]
-    left_out = [each["name"] for each in facts if _names_rows(frame[each["name"]], each) or _is_gender(each)]
-    kept = [each for each in facts if each["name"] not in left_out]
+    left_out = [each.name for each in facts if _names_rows(frame[each.name], each) or _is_gender(each)]
+    kept = [each for each in facts if each.name not in left_out]
     if len(kept) < 2 or len(frame) < 2:
         raise BadInput("A study needs at least two rows, and two columns besides names, codes and gender.")
     # Empty lines keep each row's number in the file, for messages; semicolons keep a decimal comma one.
@@ -45,7 +45,7 @@ def prepare_table(frame: pd.DataFrame) -> StudyTable:
 
 def code_table(stored: StudyTable, question: TableQuestion) -> Table:
     numbers = set(question.attributes) - set(question.categories)
-    as_text = [column["name"] for column in stored.columns if column["name"] not in numbers]
+    as_text = [column.name for column in stored.columns if column.name not in numbers]
     frame = load_table(zlib.decompress(stored.content), question.decision, as_text).frame
     for name in question.cuts:
         if frame[name].dtype.kind not in "if":
@@ -86,30 +86,26 @@ def _describe(cells: pd.Series) -> ColumnFacts:
     counts = cells.value_counts()
     given = {str(text): count for text, count in counts.items() if str(text).casefold() not in NO_VALUE}
     numbers = sum(count for text, count in given.items() if read_number(text) is not None)
-    return {
-        "name": str(cells.name),
-        "is_numeric": bool(numbers > NUMERIC_SHARE * sum(given.values())),
-        "distinct": len(counts),
-        "examples": [str(text)[:40] for text in counts.index[:4]],
-    }
+    is_numeric = bool(numbers > NUMERIC_SHARE * sum(given.values()))
+    return ColumnFacts(str(cells.name), is_numeric, len(counts), [str(text)[:40] for text in counts.index[:4]])
 
 
 def _names_rows(cells: pd.Series, facts: ColumnFacts) -> bool:
     # Headers such as "Ten" or "No" may also stand over a handful of categories.
-    if find_role(facts["name"]) in PERSONAL_ROLES and facts["distinct"] > min(len(cells) / 2, 20):
+    if find_role(facts.name) in PERSONAL_ROLES and facts.distinct > min(len(cells) / 2, 20):
         return True
-    if facts["examples"] and all(map(LONG_CODE.fullmatch, facts["examples"])):
+    if facts.examples and all(map(LONG_CODE.fullmatch, facts.examples)):
         return True
     sample = cells.dropna().head(SAMPLE_ROWS)
     if sample.empty:
         return False
-    if facts["is_numeric"]:
+    if facts.is_numeric:
         sample = sample.map(read_number).astype(float)
-    return bool(Table.from_frame(sample.to_frame().assign(**{f"not {facts['name']}": "any"})).identifiers())
+    return bool(Table.from_frame(sample.to_frame().assign(**{f"not {facts.name}": "any"})).identifiers())
 
 
 def _is_gender(facts: ColumnFacts) -> bool:
     """No rule may rest on it."""
-    header = fold(facts["name"]).replace("_", " ")
-    has_its_header = facts["distinct"] <= MOST_GENDERS and bool(GENDER_HEADER.search(header))
-    return has_its_header or set(map(fold, facts["examples"])) in GENDERS
+    header = fold(facts.name).replace("_", " ")
+    has_its_header = facts.distinct <= MOST_GENDERS and bool(GENDER_HEADER.search(header))
+    return has_its_header or set(map(fold, facts.examples)) in GENDERS

@@ -54,8 +54,8 @@ def run_example(request: UserRequest, name: str) -> HttpResponse:
         raise Http404
     table = prepare_table(read_frame(example.content, text=True))
     study = start_study(request.user, say(example.title), table)
-    uses = {f"use_{at}": NUMBER if column["is_numeric"] else CATEGORY for at, column in enumerate(table.columns)}
-    answers = {"title": study.title, "decision": table.columns[-1]["name"], **uses, **example.answers}
+    uses = {f"use_{at}": NUMBER if column.is_numeric else CATEGORY for at, column in enumerate(table.columns)}
+    answers = {"title": study.title, "decision": table.columns[-1].name, **uses, **example.answers}
     return _set_up(request, study, answers)
 
 
@@ -69,7 +69,7 @@ def _set_up(request: UserRequest, study: Study, answers: QueryDict | dict[str, A
     table = StudyTable.objects.defer("content").get(study=study)
     first = {"title": study.title, "method": "auto" if table.rows >= ROWS_FOR_AUTOMATIC else "id3"}
     form = QuestionForm(answers or None, table.columns, initial=table.answers or first)
-    numeric = {column["name"]: column["name"] for column in table.columns if column["is_numeric"]}
+    numeric = {column.name: column.name for column in table.columns if column.is_numeric}
     method_form = MethodForm(answers or None, columns=numeric, initial=table.answers or first)
     if form.is_valid() and method_form.is_valid():
         Study.objects.filter(pk=study.pk).update(title=form.cleaned_data["title"])

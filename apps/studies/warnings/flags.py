@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from apps.core.marks import TOP_MARK, Mark
+from apps.mining.prediction import predict
 from apps.mining.rules import Rule, rules_of
 from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.inputs import SubjectMarks, read_marks
@@ -143,8 +144,6 @@ class WatchList:
         return {student: shares[leaf] for student, leaf in self._leaves(rows).items()}
 
     def _leaves(self, rows: Mapping[int, SubjectMarks]) -> dict[int, int]:
-        from apps.mining.prediction import predict
-
         leaves = predict(self.study.tree, self.question.inputs.frame(rows.values())).leaves.tolist() if rows else []
         return dict(zip(rows, leaves, strict=True))
 

@@ -1,15 +1,14 @@
 """The early warnings that a school has the marks for, and one to preselect that is known to run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from functools import cached_property
 
-from django.db.models import Max
-
 from apps.core.messages import BadInput
-from apps.core.periods import Kind, Period
+from apps.core.periods import Kind
 from apps.mining.outlook.fitting import FEWEST_STUDENTS
+from apps.modeling.dataset.available_marks import MarkStock
 from apps.modeling.dataset.examples import gather_examples
 from apps.modeling.dataset.recipes import LabelKind, Labels, Recipe
 from apps.modeling.dataset.relative_periods import Slot
@@ -23,9 +22,6 @@ USUAL_PASS_MARKS = (0.5, 0.65, 0.8)
 LEAST_ON_EACH_SIDE = 10
 TRIES_PER_GROUP = 4
 
-# How many of a grade have a numeric mark in a period's fullest subject.
-Stock = dict[tuple[int, Period], int]
-
 
 @dataclass(frozen=True)
 class WatchableGrade:
@@ -33,19 +29,19 @@ class WatchableGrade:
 
     group: Group
     learn_from: tuple[Group, ...]
-    stock: Stock
+    stock: MarkStock
 
     @cached_property
     def have(self) -> list[Slot]:
         """What these students have already, from this year and the last."""
-        return _in_order(slot for slot in self._slots_of(self.group) if slot.offset in (-1, 0))
+        return _in_order(slot for slot in self.stock.slots_of(self.group) if slot.offset in (-1, 0))
 
     @cached_property
     def pairs(self) -> list[tuple[Slot, Slot]]:
         """Each earlier and later period that enough students have had, the most useful first."""
         students = Counter[tuple[Slot, Slot]]()
         for group in self.learn_from:
-            slots = self._slots_of(group)
+            slots = self.stock.slots_of(group)
             for earlier in slots.keys() & self.have:
                 for later in slots:
                     if later.offset in (0, 1) and later.may_follow(earlier):
@@ -61,7 +57,7 @@ class WatchableGrade:
 
     def recipe(self, earlier: Slot, later: Slot, subject: str, pass_mark: float) -> Recipe:
         labels = Labels(LabelKind.PASS_MARK.value, later, (subject,), pass_mark)
-        with_results = tuple(group for group in self.learn_from if later in self._slots_of(group))
+        with_results = tuple(group for group in self.learn_from if later in self.stock.slots_of(group))
         return Recipe(self.group, (earlier,), labels, with_results)
 
     def pass_marks(self, school: School, later: Slot) -> dict[Subject, float]:
@@ -77,13 +73,6 @@ class WatchableGrade:
         for subject, counts in histograms.values_list("subject", "counts"):
             marks[subject].update({float(mark): count for mark, count in counts.items() if not mark[0].isalpha()})
         return {each: _divide(marks[each.key], each.top_mark) for each in subjects_of(school) if each.key in marks}
-
-    def _slots_of(self, group: Group) -> dict[Slot, int]:
-        return {
-            Slot(period.year - group.year, period.term, period.kind): count
-            for (grade, period), count in self.stock.items()
-            if period.year - group.year == grade - group.grade
-        }
 
     def _usefulness(self, pair: tuple[Slot, Slot]) -> tuple[object, ...]:
         """From the latest report to the next one that these students have yet to get, or else to their last."""
@@ -104,8 +93,7 @@ class Suggestion:
 
 def find_prospects(school: School, groups: Iterable[Group]) -> list[WatchableGrade]:
     """A past year's grade is among them only if the school has had no such grade since, which a warning would watch."""
-    periods = MarkHistogram.objects.filter(numbers__gt=0, grade__gt=0).values_list("grade", "year", "term", "kind")
-    stock = {(grade, Period(*period)): count for grade, *period, count in periods.annotate(Max("numbers"))}
+    stock = MarkStock(MarkHistogram.objects.filter(numbers__gt=0, grade__gt=0), "numbers")
     grades = [group for group in groups if not group.school_class and not group.is_admission_list]
     latest = {group.grade: group.year for group in sorted(grades, key=lambda group: group.year)}
     prospects = (
@@ -119,28 +107,24 @@ def find_prospects(school: School, groups: Iterable[Group]) -> list[WatchableGra
 
 
 def suggest(school: School, prospects: list[WatchableGrade], later: str, subject: str, *, check: bool) -> Suggestion:
-    """The first whose examples can be gathered, as the job will gather them; or else the first, with its problem."""
+    """The first whose examples can be gathered, as the job will gather them; or else the first, with its problem.
+
+    It keeps to the `later` period and the `subject` that were asked for, where those are on offer.
+    """
     failed = []
-    for prospect, recipe, subjects in _candidates(school, prospects, later, subject):
-        try:
-            if check:
-                gather_examples(school, recipe)
-            return Suggestion(prospect, recipe, subjects)
-        except BadInput as problem:
-            failed.append(Suggestion(prospect, recipe, subjects, problem))
-    return failed[0]
-
-
-def _candidates(
-    school: School, prospects: list[WatchableGrade], asked_later: str, asked_subject: str
-) -> Iterator[tuple[WatchableGrade, Recipe, list[Subject]]]:
-    """They keep to what was asked for, where that is on offer."""
     for prospect in prospects:
-        pairs = [pair for pair in prospect.pairs if pair[1].key == asked_later] or prospect.pairs
-        for earlier, later in pairs[:TRIES_PER_GROUP]:
-            marks = prospect.pass_marks(school, later)
-            subject = min(marks, key=lambda each: (each.key != asked_subject, marks[each] != each.top_mark / 2))
-            yield prospect, prospect.recipe(earlier, later, subject.key, marks[subject]), list(marks)
+        pairs = [pair for pair in prospect.pairs if pair[1].key == later] or prospect.pairs
+        for earlier, result in pairs[:TRIES_PER_GROUP]:
+            marks = prospect.pass_marks(school, result)
+            chosen = min(marks, key=lambda each: (each.key != subject, marks[each] != each.top_mark / 2))
+            recipe = prospect.recipe(earlier, result, chosen.key, marks[chosen])
+            try:
+                if check:
+                    gather_examples(school, recipe)
+                return Suggestion(prospect, recipe, list(marks))
+            except BadInput as problem:
+                failed.append(Suggestion(prospect, recipe, list(marks), problem))
+    return failed[0]
 
 
 def _divide(marks: Counter[float], top: float) -> float:

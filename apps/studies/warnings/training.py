@@ -1,4 +1,4 @@
-"""Learning who is likeliest to fail a later subject, and the rules that explain it. Only workers import this."""
+"""Learning who is likeliest to fail a later subject, and the rules that explain it."""
 
 import numpy as np
 
@@ -29,8 +29,8 @@ def learn_warning(
     examples, labels = gather_examples(school, recipe), recipe.labels
     assert labels.slot is not None
     assert labels.pass_mark is not None
-    rows = len(examples.items)
-    commoner = examples.label_counts[0][1] / rows
+    table = examples.table()
+    commoner = float(table.target.counts().max() / len(table))
     if purity is not None and purity <= commoner:
         raise BadInput(
             "{share}% of all the students already have the same result, so the tree would stop at once. "
@@ -52,9 +52,9 @@ def learn_warning(
         "id3",
         purity=purity or max(USUAL_PURITY, (1 + commoner) / 2),
         max_depth=MOST_QUESTIONS,
-        min_leaf=max(LEAST_LEAF, rows // MOST_RULES),
+        min_leaf=max(LEAST_LEAF, len(table) // MOST_RULES),
     )
-    return question, analyse(examples.table(), options, report, examples.units)
+    return question, analyse(table, options, report, examples.units)
 
 
 def _learn_ranking(school: School, recipe: Recipe, question: WarningQuestion) -> Ranking:

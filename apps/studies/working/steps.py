@@ -1,4 +1,4 @@
-"""A small table's steps, for "studies/_step.html": at a node of its tree, or on the way to its reduct."""
+"""A small table's steps, for "studies/_by_hand.html": at a node of its tree, or on the way to its reduct."""
 
 from collections.abc import Iterator
 from typing import NamedTuple
