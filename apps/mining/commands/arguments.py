@@ -1,4 +1,4 @@
-"""The arguments that the `tree` and `reducts` commands have in common."""
+"""The arguments that the commands have in common."""
 
 import atexit
 import gc
@@ -10,7 +10,11 @@ from typing import TYPE_CHECKING, Any, TypeVar
 
 import click
 
+from apps.core.messages import BadInput
+
 if TYPE_CHECKING:
+    import numpy as np
+
     from apps.mining.loading import Loaded
     from apps.mining.reducts import ReductOptions
 
@@ -20,15 +24,11 @@ COMPILING = "Compiling for this computer, which takes some seconds the first tim
 
 
 def table_arguments(command: Command) -> Command:
-    """Adds `path`, `target` and `nominal`, which are for `load`, and `as_json`."""
+    """Adds `as_json`; `path`, `target` and `nominal` for `load`; and `keep`, `tolerance` and `bands` for a reduct."""
     command = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")(command)
     command = click.option("--nominal", default="", metavar="A,B", help="Columns whose numbers are names.")(command)
     command = click.option("--target", metavar="COL", help="The decision column; by default the last.")(command)
-    return click.argument("path", metavar="TABLE", type=FILE)(command)
-
-
-def reduct_arguments(command: Command) -> Command:
-    """Adds `keep`, `tolerance` and `bands`, which are for `reduct_options`."""
+    command = click.argument("path", metavar="TABLE", type=FILE)(command)
     command = click.option(
         "--bands",
         default="needed",
@@ -72,3 +72,19 @@ def reduct_options(keep: Any, tolerance: Any, bands: Any) -> "ReductOptions":
     if tolerance not in (None, "auto"):
         tolerance = click.FLOAT(tolerance.replace(",", "."))
     return ReductOptions(kind=keep, tolerance=tolerance, bands=bands)
+
+
+def read_folds(path: Path, rows: int) -> "np.ndarray":
+    """The file that `--folds` names: each row's fold, on a line of its own."""
+    import numpy as np
+
+    from apps.sheets.delimited import decode
+
+    lines = decode(path.read_bytes()).split()
+    if len(lines) == rows + 1 and not lines[0].isdecimal():
+        del lines[0]  # a header
+    if stray := next((line for line in lines if not (line.isdecimal() and len(line) < 10)), None):
+        raise BadInput("A file of folds has a whole number on each line, not “{value}”.", value=stray[:40])
+    if len(lines) != rows:
+        raise BadInput("There are {folds} fold numbers for {rows} rows.", folds=len(lines), rows=rows)
+    return np.array([int(line) for line in lines])

@@ -5,11 +5,11 @@ import pandas as pd
 
 from apps.core.marks import read_number, read_word_mark
 from apps.core.messages import BadInput
+from apps.mining.loading import NO_VALUE
 from apps.mining.outlook import EarlierMarks, History
 from apps.sheets import read_frame
 
 LATER, LATER_CLASS, EARLIER_CLASS = "later", "class", "earlier_class"
-NO_MARK = {"", "?", "-", "na", "n/a", "#n/a", "nan", "null"}
 LARGEST_MARK = 1e6
 # The fit's time grows with the cube of earlier subjects times later ones.
 MOST_SUBJECTS, MOST_LATER_SUBJECTS, MOST_TERMS = 40, 30, 100
@@ -62,7 +62,7 @@ def _read_marks(cells: pd.Series) -> np.ndarray:
     if cells.dtype.kind not in "if":
         texts = cells.astype(object).fillna("").map(lambda cell: str(cell).strip())
         numbers = {
-            text: np.nan if text.casefold() in NO_MARK or read_word_mark(text) else read_number(text)
+            text: np.nan if text.casefold() in {"", *NO_VALUE} or read_word_mark(text) else read_number(text)
             for text in texts.unique()
         }
         marks = texts.map({text: np.inf if number is None else number for text, number in numbers.items()})

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from apps.mining.commands.arguments import FILE
+from apps.mining.commands.arguments import FILE, read_folds
 
 if TYPE_CHECKING:
     from apps.mining.outlook import OutlookTest
@@ -29,7 +29,6 @@ def outlook(path: Path, folds: Path | None, as_json: bool) -> None:
     """
     import msgspec
 
-    from apps.mining.commands.folds_file import read_folds
     from apps.mining.commands.history_table import read_history
     from apps.mining.outlook import cross_validate
 

@@ -4,7 +4,7 @@ import json
 import time
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import click
 
@@ -12,14 +12,9 @@ from apps.mining.commands.arguments import (
     collect_garbage_rarely,
     describe_omissions,
     load,
-    reduct_arguments,
     reduct_options,
     table_arguments,
 )
-
-if TYPE_CHECKING:
-    from apps.mining.loading import Loaded
-    from apps.mining.reducts import ReductOptions
 
 MEASURES = {
     "conflicts": "Conflicts",
@@ -30,7 +25,6 @@ MEASURES = {
 
 @click.command()
 @table_arguments
-@reduct_arguments
 @click.option("--all", "list_all", is_flag=True, help="Also list every exact reduct.")
 @click.option("--limit", type=click.IntRange(1), metavar="N", help="List at most this many; by default 10,000.")
 @click.option("--smallest", is_flag=True, help="Also find an exact reduct with the fewest attributes.")
@@ -50,18 +44,12 @@ def reducts(
 ) -> None:
     """Find the columns of a table that its decision depends on."""
     collect_garbage_rarely()
+    from apps.mining import reducts as rough
+
     if limit and not list_all:
         raise click.UsageError("--limit needs --all.")
     options = reduct_options(keep, tolerance, bands)
-    report = _build_report(load(path, target, nominal), options, list_all, limit, smallest)
-    click.echo(json.dumps(report, ensure_ascii=False) if as_json else "\n".join(_describe(report, working)))
-
-
-def _build_report(
-    loaded: "Loaded", options: "ReductOptions", list_all: bool, limit: int | None, smallest: bool
-) -> dict[str, Any]:
-    from apps.mining import reducts as rough
-
+    loaded = load(path, target, nominal)
     rough.warm()
     start = time.perf_counter()
     table = loaded.code()
@@ -70,16 +58,16 @@ def _build_report(
     shortest = rough.find_smallest_reduct(table, options) if smallest else None
     seconds = time.perf_counter() - start
 
-    working = reduct.to_json()
+    found = reduct.to_json()
     approximations = rough.approximate_classes(table, reduct.attributes, options)
     report = {
         "target": loaded.target,
         "rows": len(table),
         "rows_without_decision": len(loaded.frame) - len(table),
         "exact": not options.tolerance or reduct.is_exact_for_want_of_rows,
-        "reduct": working.pop("attributes"),
+        "reduct": found.pop("attributes"),
         "core": rough.find_core(table, options),
-        **working,
+        **found,
         "dependency": approximations.dependency,
         "approximations": {
             label: {"lower": len(one.lower), "upper": len(one.upper), "boundary": len(one.upper) - len(one.lower)}
@@ -91,7 +79,7 @@ def _build_report(
         report |= {"all": listed.reducts, "all_complete": listed.complete}
     if shortest:
         report |= {"smallest": shortest.reducts[0], "smallest_proven": shortest.complete}
-    return report
+    click.echo(json.dumps(report, ensure_ascii=False) if as_json else "\n".join(_describe(report, working)))
 
 
 def _describe(report: dict[str, Any], working: bool) -> Iterator[str]:

@@ -10,7 +10,7 @@ from apps.mining.commands.arguments import (
     FILE,
     collect_garbage_rarely,
     load,
-    reduct_arguments,
+    read_folds,
     reduct_options,
     table_arguments,
 )
@@ -23,7 +23,6 @@ RULES_PRINTED = 1000
 @table_arguments
 @click.option("--method", type=click.Choice(list(METHODS), case_sensitive=False), required=True)
 @click.option("--reduct", is_flag=True, help="Find a reduct first, and test only its columns.")
-@reduct_arguments
 @click.option("--prune/--no-prune", default=True, help="Whether c45 prunes.")
 @click.option("--min-leaf", type=int, metavar="N", help="The least rows in a leaf; by default 2 for c45.")
 @click.option("--purity", type=float, metavar="X", help="Stop where one class has this share, such as 0.8.")
@@ -56,7 +55,6 @@ def tree(
     """Grow a decision tree on a table and print its rules."""
     collect_garbage_rarely()
     from apps.mining.commands import tree_report
-    from apps.mining.commands.folds_file import read_folds
     from apps.mining.options import TreeOptions
 
     if folds and cv:

@@ -58,16 +58,12 @@ def read_outlooks(forecast: Forecast, row: int, electives: Sequence[str], takes:
     for elective, at in columns.items():
         reasons = forecast.reasons(row, elective)
         outlooks[elective] = ElectiveOutlook(
-            reasons.expected,
-            min(round(float(forecast.low[row, at]), 1), reasons.expected),
-            max(round(float(forecast.high[row, at]), 1), reasons.expected),
-            standings[elective],
-            tier_of[elective],
-            tuple(forecast.band_chances[row, at].round(2).tolist()),
-            reasons.usual,
-            reasons.level,
-            reasons.own,
-            reasons.others,
+            low=min(round(float(forecast.low[row, at]), 1), reasons.expected),
+            high=max(round(float(forecast.high[row, at]), 1), reasons.expected),
+            standing=standings[elective],
+            tier=tier_of[elective],
+            chances=tuple(forecast.band_chances[row, at].round(2).tolist()),
+            **reasons._asdict(),
         )
     return outlooks
 
