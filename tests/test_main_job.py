@@ -56,7 +56,7 @@ def test_a_teacher_uploads_and_the_principal_trains_and_advises(either_site, bro
     page.goto("/models/train/")
     page.get_by_text("Method and options").click()
     page.check("[name=method][value=founding]")
-    press(page, "Train")
+    press(page, "Grow the tree")
     expect(page.locator("#verdict")).to_contain_text("The tree is clearly better")
     expect(page.locator("#subjects")).to_contain_text("Natural science")
     expect(page.locator("#tree")).to_be_visible()

@@ -124,7 +124,7 @@ class StoredModel(Purpose):
         constraints = [models.UniqueConstraint(fields=["school", "number"], name="model_number_once")]
 
     def __str__(self) -> str:
-        return gettext("Model %(number)s") % {"number": self.number}
+        return gettext("Tree %(number)s") % {"number": self.number}
 
     def save(self, **options: Any) -> None:
         if not self._state.adding:

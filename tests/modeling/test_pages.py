@@ -62,7 +62,7 @@ def test_one_press_trains_by_the_automatic_method_and_the_page_gives_the_verdict
     assert re.search(r"IF Natural science is at least (about )?6\.\d THEN Math", page)
     assert [each.method for each in model.report.methods] == ["auto", "founding", "id3", "c45", "rough", "fuzzy"]
     assert "Female · 150 students" in page
-    assert "Model 1 In use" in words(principal.get(reverse("modeling:list")))
+    assert "Tree 1 In use" in words(principal.get(reverse("modeling:list")))
 
 
 @pytest.mark.parametrize(
@@ -138,7 +138,7 @@ def test_training_again_keeps_the_marks_the_method_and_its_options(cast, princip
     give_marks(marks, Period(YEAR, "2"))
     model = trained(method="rough", max_depth=2, reduct_first="on", bands="own", cuts="5; 6,5")
     [again] = html.fromstring(principal.get(model.get_absolute_url()).text).xpath(
-        "//a[contains(., 'Train again')]/@href"
+        "//a[contains(., 'Grow it again')]/@href"
     )
     [form] = html.fromstring(principal.get(again).text).xpath("//form[@id='training']")
     second = trained(**{name: [value for key, value in form.form_values() if key == name] for name in form.fields})

@@ -57,7 +57,7 @@ class TreeDocument(Document):
 
     def __post_init__(self) -> None:
         if self.format != FORMAT:
-            raise BadInput("This model was saved by another version of the program. Train it again.")
+            raise BadInput("This tree was saved by another version of the program. Grow it again.")
 
 
 @dataclass(frozen=True, eq=False)

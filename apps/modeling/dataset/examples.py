@@ -126,7 +126,7 @@ def _check_enough(items: Collection[Example]) -> None:
         )
     if labels > MOST_LABELS:
         raise BadInput(
-            "There are {count} different aptitudes, and a model can choose among at most {limit}. "
+            "There are {count} different aptitudes, and a tree can choose among at most {limit}. "
             "Was the right column marked as the aptitude?",
             count=labels,
             limit=MOST_LABELS,

@@ -29,8 +29,8 @@ def check_order(recipe: Recipe) -> None:
         return
     if not (all(map(later.may_follow, recipe.slots)) and subjects <= _subjects_marked_afresh(recipe.learn_from, later)):
         raise BadInput(
-            "The later marks must come wholly after the marks that the model reads. A whole-year average contains "
-            "both terms, and a term's average contains its tests, so the model would be graded on its own inputs."
+            "The later marks must come wholly after the marks that the tree reads. A whole-year average contains "
+            "both terms, and a term's average contains its tests, so the tree would be graded on its own inputs."
         )
 
 
@@ -68,7 +68,7 @@ def check_not_copied(rows: Sequence[SubjectMarks], labels: Sequence[str]) -> Non
         if len(matches) >= max(LEAST_ROWS_TO_CALL_COPIED, len(rows) / 4) and matches.mean() >= COPIED_SHARE:
             raise BadInput(
                 "For {matching} of {count} students the recorded aptitude is simply the subject of their best mark, "
-                "so a model would only be graded on its own inputs. Use aptitudes that teachers have judged "
+                "so a tree would only be graded on its own inputs. Use aptitudes that teachers have judged "
                 "for themselves.",
                 matching=int(matches.sum()),
                 count=len(matches),

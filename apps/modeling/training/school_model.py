@@ -28,7 +28,7 @@ Report = Callable[[float, Message | None], None]
 def train(
     school: School, author: User | None, recipe: Recipe, options: TreeOptions | None = None, *, compare: bool = True
 ) -> StoredModel:
-    """Train and store a new version, with the school in scope. It is put in use if none is for its purpose."""
+    """Grow and store a new version, with the school in scope. It is put in use if none is for its purpose."""
     return store(build_model(school, recipe, options, compare=compare), author)
 
 

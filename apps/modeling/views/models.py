@@ -70,7 +70,7 @@ def model_page(request: StaffRequest, model_id: int) -> HttpResponse:
 def use(request: StaffRequest, model_id: int) -> HttpResponse:
     model = get_object_or_404(_versions(), pk=model_id, labels__kind=LabelKind.APTITUDE.value)
     put_in_use(model, request.user)
-    messages.success(request, _("This model is now in use. Decisions already made stay as they are."))
+    messages.success(request, _("This tree is now in use. Decisions already made stay as they are."))
     return redirect(model)
 
 
