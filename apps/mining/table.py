@@ -26,7 +26,7 @@ IDENTIFIER_HEADER = re.compile(
 
 
 @dataclass(frozen=True, eq=False)
-class Column:
+class CodedColumn:
     name: str
     values: np.ndarray  # (values,) distinct and ascending: float64 if numeric, else objects that are str
     codes: np.ndarray  # (rows,) unsigned positions in `values`; `missing`, one past the last, for an empty cell
@@ -89,8 +89,8 @@ class Column:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    columns: tuple[Column, ...]  # the attributes
-    target: Column  # nominal, and never missing
+    columns: tuple[CodedColumn, ...]  # the attributes
+    target: CodedColumn  # nominal, and never missing
     origin: np.ndarray  # (rows,) each row's position in the frame that it came from
 
     @classmethod
@@ -103,7 +103,7 @@ class Table:
         _check_names(names, [*nominal] if target is None else [target, *nominal])
         target = names[-1] if target is None else target
         cells = {name: series for name, (_, series) in zip(names, frame.items(), strict=True)}
-        decision = Column.from_labels(target, cells.pop(target))
+        decision = CodedColumn.from_labels(target, cells.pop(target))
         if not len(frame):
             raise BadInput("The table has no rows.")
         if not len(decision.values):
@@ -131,7 +131,7 @@ class Table:
         """Each row's position in `classes`."""
         return self.target.codes
 
-    def column(self, name: str) -> Column:
+    def column(self, name: str) -> CodedColumn:
         for column in self.columns:
             if column.name == name:
                 return column
@@ -147,7 +147,7 @@ class Table:
         wanted = {self.column(name).name for name in names}
         return self.with_columns(column for column in self.columns if column.name in wanted)
 
-    def with_columns(self, columns: Iterable[Column]) -> Self:
+    def with_columns(self, columns: Iterable[CodedColumn]) -> Self:
         return replace(self, columns=tuple(columns))
 
     def check_decision(self) -> None:
@@ -175,13 +175,13 @@ class Table:
 def sample_table() -> Table:
     """Marks and the best of them, on which every method has work for all its kernels."""
     marks = np.random.default_rng(0).uniform(0, 10, (3, 60)).round(1)
-    columns = tuple(Column.from_numbers(name, own) for name, own in zip("abc", marks, strict=True))
-    return Table(columns, Column.from_codes("best", "abc", marks.argmax(axis=0)), np.arange(60, dtype=np.int32))
+    columns = tuple(CodedColumn.from_numbers(name, own) for name, own in zip("abc", marks, strict=True))
+    return Table(columns, CodedColumn.from_codes("best", "abc", marks.argmax(axis=0)), np.arange(60, dtype=np.int32))
 
 
 def warm_coding() -> None:
     """Load the kernel that codes long columns. It is used only once Numba is, or for very long ones."""
-    Column.from_numbers("marks", np.zeros(2 * MOST_DISTINCT))
+    CodedColumn.from_numbers("marks", np.zeros(2 * MOST_DISTINCT))
 
 
 def code_type(values: int) -> np.dtype:
@@ -224,12 +224,12 @@ def _check_names(names: list[str], asked: list[str]) -> None:
             raise no_such_column(name, names)
 
 
-def _code(name: str, cells: "pd.Series", nominal: bool) -> Column:
+def _code(name: str, cells: "pd.Series", nominal: bool) -> CodedColumn:
     if cells.dtype == object:
         cells = cells.infer_objects()
     if nominal or cells.dtype.kind not in "iuf":
-        return Column.from_labels(name, cells)
-    return Column.from_numbers(name, cells.to_numpy(dtype=np.float64))
+        return CodedColumn.from_labels(name, cells)
+    return CodedColumn.from_numbers(name, cells.to_numpy(dtype=np.float64))
 
 
 def _rank_numbers(numbers: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -266,12 +266,12 @@ def _sort_labels(labels: set[str]) -> list[str]:
     return ordered
 
 
-def _names_rows(column: Column) -> bool:
+def _names_rows(column: CodedColumn) -> bool:
     rows = len(column.codes)
     return len(column.values) > 0.8 * rows and int(np.count_nonzero(column.counts()[:-1] == 1)) > 0.8 * rows
 
 
-def _numbers_rows(column: Column) -> bool:
+def _numbers_rows(column: CodedColumn) -> bool:
     """Distinct whole numbers may well be a measurement, so the header must say otherwise."""
     if len(column.values) < len(column.codes) or not IDENTIFIER_HEADER.search(fold(column.name).replace("_", " ")):
         return False

@@ -32,7 +32,7 @@ class AttributeScore:
 
 
 @dataclass(frozen=True)
-class Working:
+class NodeWorking:
     rows: float
     class_weights: dict[str, float]
     entropy: float
@@ -40,7 +40,7 @@ class Working:
     attributes: tuple[AttributeScore, ...]  # in the table's order
 
 
-def working_at(model: Model, table: Table, node: int) -> Working:
+def working_at(model: Model, table: Table, node: int) -> NodeWorking:
     """`table` is the one that the model learned from. Methods with their own way of scoring are shown as id3."""
     tree, table = model.tree, table.select(model.kept)
     method = model.options.method if model.options.method in kernel_arrays.METHOD_CODES else "id3"
@@ -69,7 +69,7 @@ def working_at(model: Model, table: Table, node: int) -> Working:
                 left = max(conflicts - float(pairs[field.GAIN]), 0.0)
                 score = replace(score, positive_region=float(pairs[field.POSITIVE]), conflicts=left)
         attributes.append(score)
-    return Working(
+    return NodeWorking(
         rows=float(totals.sum()),
         class_weights=dict(zip(table.classes, totals.tolist(), strict=True)),
         entropy=float(shares @ np.log2(1 / shares)),

@@ -12,12 +12,12 @@ from apps.mining.fitting import ModelDocument
 from apps.mining.methods import METHODS
 from apps.mining.outlook import Outlook
 from apps.mining.trees.stored import Tree
-from apps.modeling.dataset.inputs import Inputs
+from apps.modeling.dataset.inputs import TreeInputs
 from apps.modeling.dataset.recipes import LabelKind, Labels, Recipe
 from apps.modeling.display.wording import Wording
 from apps.modeling.outlooks.band_trees import BandTree
 from apps.modeling.training.reports import TreeReport
-from apps.modeling.training.verdicts import Source, Verdict
+from apps.modeling.training.verdicts import Source, TreeVerdict
 from apps.schools.models import SchoolRecord, User
 from apps.students.classes.groups import Group
 from apps.students.subjects.names import SubjectNames, subject_names
@@ -111,7 +111,7 @@ class StoredModel(Purpose):
     method = models.CharField(max_length=20, blank=True)  # blank for relative strengths
     students = models.PositiveIntegerField()  # how many it learned from
     kept = models.JSONField(default=list)  # the subjects that matter, the weightiest first
-    inputs = DocumentField(Inputs)
+    inputs = DocumentField(TreeInputs)
     labels = DocumentField(Labels)
     recipe = DocumentField[Recipe | None](Recipe, null=True)  # null if it was adopted from the department
     # These two are null for relative strengths. The second can be large: defer it in lists.
@@ -155,7 +155,7 @@ class StoredModel(Purpose):
         return say(METHODS[self.method].title) if self.method else ""
 
     @property
-    def verdict(self) -> Verdict | None:
+    def verdict(self) -> TreeVerdict | None:
         return self.report.verdict if self.report else None
 
     @cached_property

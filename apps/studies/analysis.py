@@ -24,7 +24,7 @@ REDUCTS_LISTED = 100
 class Findings:
     model: Model
     report: TreeReport
-    workings: dict[int, working.Working]
+    workings: dict[int, working.NodeWorking]
     rough_sets: RoughSets | None = None
 
 

@@ -104,7 +104,7 @@ class Working(models.Model):
 
     study = models.ForeignKey(Study, models.CASCADE, related_name="workings", db_index=False)
     node = models.PositiveIntegerField()
-    figures = DocumentField(working.Working)
+    figures = DocumentField(working.NodeWorking)
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["study", "node"], name="working_once")]

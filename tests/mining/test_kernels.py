@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from apps.mining import kernels
-from apps.mining.table import Column
+from apps.mining.table import CodedColumn
 
 ASK = """
 from apps.mining.kernels import kernel
@@ -57,6 +57,6 @@ def test_no_module_compiles_by_another_way():
 def test_long_columns_are_coded_as_sorting_would(values):
     random = np.random.default_rng(values)
     numbers = random.choice([*(np.arange(values - 1) / 10 + 0.1), 0.0, -0.0, np.nan, -np.nan], 30_000)
-    column = Column.from_numbers("x", numbers)
+    column = CodedColumn.from_numbers("x", numbers)
     np.testing.assert_array_equal(column.values, np.unique(numbers[~np.isnan(numbers)]))
     np.testing.assert_array_equal(column.decode(), numbers)

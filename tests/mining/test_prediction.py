@@ -12,7 +12,7 @@ from apps.mining.fitting import fit
 from apps.mining.options import TreeOptions
 from apps.mining.prediction import BLOCK, predict, reach
 from apps.mining.table import Table
-from apps.mining.trees.features import Feature, FuzzySet, Kind
+from apps.mining.trees.features import Feature, FeatureKind, FuzzySet
 from apps.mining.trees.stored import Node, Split, Tree, assemble
 from tests.mining.naive_trees import shares_of_row
 from tests.mining.tree_tables import METHODS, WORKED, grow, random_frame, rule_texts
@@ -73,7 +73,7 @@ def test_a_value_on_a_threshold_goes_the_way_its_rule_reads():
 
 @pytest.mark.parametrize(("threshold", "ramp"), [(0.5, 0), (0, 0.5)])
 def test_a_gap_meets_a_limit_as_it_does_on_paper(threshold, ramp):
-    gap = Feature(Kind.DIFFERENCE, ("math", "history"))
+    gap = Feature(FeatureKind.DIFFERENCE, ("math", "history"))
     tree = assemble("ab", Node([1, 1], Split.THRESHOLD, gap, threshold, ramp, [Node([1, 0]), Node([0, 1])]))
     why = explain(tree, {"math": 8.2, "history": 7.7})
     assert (why.probabilities, why.values, len(why.paths)) == ({"b": 1, "a": 0}, {gap: 0.5}, 1)
@@ -91,10 +91,10 @@ def test_unusable_rows_name_the_cause():
 @pytest.mark.parametrize(
     ("feature", "expected"),
     [
-        (Feature(Kind.MEAN, SUBJECTS), [7, 5, np.nan]),
-        (Feature(Kind.RELATIVE, SUBJECTS, subject="history"), [-2, 1, np.nan]),
-        (Feature(Kind.DIFFERENCE, ("math", "history"), centres=(6, 5), scales=(2, 1)), [1, np.nan, np.nan]),
-        (Feature(Kind.STRONGEST, SUBJECTS), [0, 2, np.nan]),
+        (Feature(FeatureKind.MEAN, SUBJECTS), [7, 5, np.nan]),
+        (Feature(FeatureKind.RELATIVE, SUBJECTS, subject="history"), [-2, 1, np.nan]),
+        (Feature(FeatureKind.DIFFERENCE, ("math", "history"), centres=(6, 5), scales=(2, 1)), [1, np.nan, np.nan]),
+        (Feature(FeatureKind.STRONGEST, SUBJECTS), [0, 2, np.nan]),
     ],
 )
 def test_derived_features_use_the_marks_that_there_are(feature, expected):
@@ -103,7 +103,7 @@ def test_derived_features_use_the_marks_that_there_are(feature, expected):
 
 
 def test_ramps_one_value_tests_and_smoothed_leaves_survive_storing():
-    lean, strongest = Feature(Kind.DIFFERENCE, ("math", "history")), Feature(Kind.STRONGEST, SUBJECTS)
+    lean, strongest = Feature(FeatureKind.DIFFERENCE, ("math", "history")), Feature(FeatureKind.STRONGEST, SUBJECTS)
     others = Node([4, 4], Split.ONE_VALUE, strongest, 0, children=[Node([1, 3]), Node([3, 1])])
     science = Node([4, 6], Split.ONE_VALUE, strongest, 1, children=[Node([0, 2], probabilities=[0.1, 0.9]), others])
     root = Node([14, 6], Split.THRESHOLD, lean, 0.0, 2.0, [Node([10, 0]), science])

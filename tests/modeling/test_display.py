@@ -15,7 +15,7 @@ from apps.mining.fitting import fit
 from apps.mining.options import TreeOptions
 from apps.mining.rules import Bound, Interval, OneOf, Rule
 from apps.mining.table import Table
-from apps.mining.trees.features import Feature, Kind
+from apps.mining.trees.features import Feature, FeatureKind
 from apps.mining.trees.stored import Node, Split, assemble
 from apps.modeling.display.cards import COLOURS
 from apps.modeling.display.drawing import draw_tree
@@ -26,10 +26,10 @@ from apps.students.subjects.names import SubjectNames
 
 WORDING = Wording(SubjectNames(), SubjectNames())
 SUBJECTS = ("math", "literature", "physics")
-MATH = Feature(Kind.COLUMN, ("math",))
-GAP = Feature(Kind.DIFFERENCE, ("math", "literature"))
-LEAN = Feature(Kind.RELATIVE, SUBJECTS, "physics")
-BEST = Feature(Kind.STRONGEST, SUBJECTS)
+MATH = Feature(FeatureKind.COLUMN, ("math",))
+GAP = Feature(FeatureKind.DIFFERENCE, ("math", "literature"))
+LEAN = Feature(FeatureKind.RELATIVE, SUBJECTS, "physics")
+BEST = Feature(FeatureKind.STRONGEST, SUBJECTS)
 ROW = {"math": 8.5, "literature": 6.0, "physics": 9.5}
 
 
@@ -103,10 +103,10 @@ def test_a_picture_says_once_which_subjects_count(rf):
     ("kind", "expected"),
     [
         (
-            Kind.DIFFERENCE,
+            FeatureKind.DIFFERENCE,
             "Math exceeds Literature by 0.75 points or more, on levelled marks (8.5 against 6; levelled gap: 3.38)",
         ),
-        (Kind.MEAN, "own average does not fit this rule (7.25; levelled: 6.69)"),
+        (FeatureKind.MEAN, "own average does not fit this rule (7.25; levelled: 6.69)"),
     ],
 )
 def test_standard_deviations_are_told_as_marks(kind, expected):

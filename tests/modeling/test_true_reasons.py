@@ -15,7 +15,7 @@ from apps.mining.methods import METHODS
 from apps.mining.options import TreeOptions
 from apps.mining.rules import Bound, Interval, OneOf
 from apps.mining.table import Table
-from apps.mining.trees.features import Feature, Kind
+from apps.mining.trees.features import Feature, FeatureKind
 from apps.modeling.display.wording import Wording
 
 SUBJECTS = ("A", "B", "C", "D")
@@ -106,13 +106,17 @@ def test_every_reason_is_true_of_its_row(method):
 
 @pytest.mark.parametrize("scales", [(), (1.1, 0.9, 1.3, 1.0)])
 @pytest.mark.parametrize("ramp", [0, 0.5])
-@pytest.mark.parametrize("kind", [Kind.MEAN, Kind.RELATIVE, Kind.DIFFERENCE])
+@pytest.mark.parametrize("kind", [FeatureKind.MEAN, FeatureKind.RELATIVE, FeatureKind.DIFFERENCE])
 def test_a_derived_test_is_true_of_all_who_meet_it_even_in_part(kind, ramp, scales):
-    width = 2 if kind == Kind.DIFFERENCE else 4
+    width = 2 if kind == FeatureKind.DIFFERENCE else 4
     feature = Feature(
-        kind, SUBJECTS[:width], "B" if kind == Kind.RELATIVE else None, (6.5,) * len(scales[:width]), scales[:width]
+        kind,
+        SUBJECTS[:width],
+        "B" if kind == FeatureKind.RELATIVE else None,
+        (6.5,) * len(scales[:width]),
+        scales[:width],
     )
-    middle = 6.5 if kind == Kind.MEAN and not scales else 0
+    middle = 6.5 if kind == FeatureKind.MEAN and not scales else 0
     checked = 0
     for row in as_rows(draw_rows(np.random.default_rng(1), 60)):
         for limit in (middle - 0.5, middle, middle + 0.3):
@@ -127,12 +131,12 @@ def test_a_derived_test_is_true_of_all_who_meet_it_even_in_part(kind, ramp, scal
 
 
 def test_a_soft_test_is_never_worded_as_a_sharp_one():
-    gap = Interval(Feature(Kind.DIFFERENCE, ("A", "B")), Bound(0.5, True, 1))
+    gap = Interval(Feature(FeatureKind.DIFFERENCE, ("A", "B")), Bound(0.5, True, 1))
     assert str(Wording().reason(gap, {"A": 8.6, "B": 8.7})) == (
         "A minus B is over -0.5 (in full from 1.5): 8.6 against 8.7; fits 20%"
     )
 
 
 def test_a_tie_for_the_strongest_is_shown():
-    best = OneOf(Feature(Kind.STRONGEST, SUBJECTS), ("B",), negated=True)
+    best = OneOf(Feature(FeatureKind.STRONGEST, SUBJECTS), ("B",), negated=True)
     assert Wording().reason(best, {"A": 9, "B": 9, "C": 7}).own == "A, B 9; a tie goes to the first"

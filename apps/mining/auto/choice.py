@@ -6,12 +6,12 @@ from functools import cache
 
 import numpy as np
 
-from apps.mining.auto.growth import Growth, Stops, grow_soft_tree
+from apps.mining.auto.growth import SoftGrowth, Stops, grow_soft_tree
 from apps.mining.auto.strengths import Strengths
 from apps.mining.auto.thresholds import CandidateTests, build_menu
 from apps.mining.growth.classic import Progress
 from apps.mining.table import Table
-from apps.mining.trees.features import Feature, Kind
+from apps.mining.trees.features import Feature, FeatureKind
 
 # In standard errors on held-out rows: how clearly a tree must beat a single leaf, and within how much of the best
 # tree a simpler soft one, or any sharp one, counts as its equal.
@@ -24,14 +24,14 @@ MOST_TRUST = 0.99
 @dataclass(frozen=True)
 class Style:
     columns: tuple[str, ...]
-    kinds: frozenset[Kind]
+    kinds: frozenset[FeatureKind]
     soft: bool
     effort: float  # to read one of its rules
 
 
 @dataclass(frozen=True, eq=False)
 class Choice:
-    growth: Growth
+    growth: SoftGrowth
     features: Sequence[Feature]
     menu: CandidateTests
     rows: int
@@ -40,13 +40,13 @@ class Choice:
 
 def list_styles(columns: tuple[str, ...], reduct: tuple[str, ...]) -> list[Style]:
     """From the plainest to the freest."""
-    styles = [Style(columns, frozenset({Kind.STRONGEST}), soft=False, effort=0.8)]
+    styles = [Style(columns, frozenset({FeatureKind.STRONGEST}), soft=False, effort=0.8)]
     if reduct:
-        styles.append(Style(reduct, frozenset({Kind.COLUMN}), soft=False, effort=1.0))
-    styles.append(Style(columns, frozenset(Kind), soft=False, effort=1.2))
+        styles.append(Style(reduct, frozenset({FeatureKind.COLUMN}), soft=False, effort=1.0))
+    styles.append(Style(columns, frozenset(FeatureKind), soft=False, effort=1.2))
     if reduct and reduct != columns:
-        styles.append(Style(reduct, frozenset(Kind), soft=True, effort=1.3))
-    return [*styles, Style(columns, frozenset(Kind), soft=True, effort=1.5)]
+        styles.append(Style(reduct, frozenset(FeatureKind), soft=True, effort=1.3))
+    return [*styles, Style(columns, frozenset(FeatureKind), soft=True, effort=1.5)]
 
 
 def choose_tree(
@@ -72,7 +72,7 @@ def choose_tree(
     values = (feature.evaluate(numbers, means) for feature in features)
     menu = build_menu(features, np.fromiter(values, (np.float64, len(table)), len(features)))
 
-    def grow(style: Style, fold: int, stops: Stops) -> Growth:
+    def grow(style: Style, fold: int, stops: Stops) -> SoftGrowth:
         offered = [position[feature] for feature in proposed[style.columns][fold] if feature.kind in style.kinds]
         rows = np.argsort(folds == fold, kind="stable").astype(np.uint32)
         known = len(learning[fold]), classes[rows], len(table.classes)
@@ -95,7 +95,7 @@ def choose_tree(
 def _propose(table: Table, learning: Sequence[np.ndarray], classes: np.ndarray) -> list[list[Feature]]:
     """For each fold, the features that it may test. They are screened on its own rows only."""
     plain = [
-        Feature(Kind.COLUMN, (column.name,), labels=tuple(column.values) if column.nominal else ())
+        Feature(FeatureKind.COLUMN, (column.name,), labels=tuple(column.values) if column.nominal else ())
         for column in table.columns
     ]
     strengths = Strengths(table.columns, classes, len(table.classes))

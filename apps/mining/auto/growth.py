@@ -33,7 +33,7 @@ class Stops(NamedTuple):
     min_weight: float  # to be split
 
 
-class Growth(NamedTuple):
+class SoftGrowth(NamedTuple):
     """The n-th split (from 0) divides a leaf in two: the rows that pass become leaf n + 1, the rest keep its number."""
 
     splits: np.ndarray  # (leaves - 1, 3) the leaf, the feature and its test in the menu
@@ -54,7 +54,7 @@ def grow_soft_tree(
     classes: np.ndarray,  # of `rows`
     class_count: int,
     stops: Stops,
-) -> Growth:
+) -> SoftGrowth:
     most = stops.leaves
     member = np.zeros((most, len(rows)))
     member[0] = 1
@@ -110,7 +110,7 @@ def grow_soft_tree(
 
     for larger in range(size, most):
         _judge(predicted, classes, learning, shares, agreement[larger], gains[larger])
-    return Growth(splits[: size - 1], weights[:size], probabilities[:size], agreement, gains)
+    return SoftGrowth(splits[: size - 1], weights[:size], probabilities[:size], agreement, gains)
 
 
 @helper

@@ -7,8 +7,8 @@ from numpy import uint64
 
 from apps.mining.kernels import helper, kernel
 from apps.mining.preparation.bands import holds_marks
-from apps.mining.table import Column
-from apps.mining.trees.features import Feature, Kind
+from apps.mining.table import CodedColumn
+from apps.mining.trees.features import Feature, FeatureKind
 
 LEAST_VALUES = 8  # with fewer, a column is a rating or a count, unless it holds marks from 0 to 10
 MOST_CONTRASTS = 12
@@ -20,7 +20,7 @@ STANDARDISED_FAVOUR = 0.97
 class Strengths:
     """Proposes features from some of a table's rows. Only subjects on a like scale are ever compared or averaged."""
 
-    def __init__(self, columns: Sequence[Column], classes: np.ndarray, class_count: int) -> None:
+    def __init__(self, columns: Sequence[CodedColumn], classes: np.ndarray, class_count: int) -> None:
         subjects = [column for column in columns if _could_be_a_subject(column)]
         self.names = [column.name for column in subjects]
         self.classes, self.class_count = classes, class_count
@@ -45,13 +45,13 @@ class Strengths:
         first, second, scores = self._score(*self._moments(rows), self.standardised)
         ranked = np.argsort(-scores, kind="stable")
         features = [
-            self._feature(Kind.RELATIVE, self.family, self.standardised, self.names[first[at]])
+            self._feature(FeatureKind.RELATIVE, self.family, self.standardised, self.names[first[at]])
             if second[at] < 0
-            else self._feature(Kind.DIFFERENCE, [first[at], second[at]], self.standardised)
+            else self._feature(FeatureKind.DIFFERENCE, [first[at], second[at]], self.standardised)
             for at in np.sort(ranked[:MOST_CONTRASTS])
         ]
         if len(self.family) > 2:
-            features.insert(0, self._feature(Kind.MEAN, self.family, self.standardised))
+            features.insert(0, self._feature(FeatureKind.MEAN, self.family, self.standardised))
             rivals = np.sort(first[ranked][second[ranked] < 0][:MOST_RIVALS])
             features += self._propose_strongest(rivals, rows)
         return features
@@ -86,10 +86,10 @@ class Strengths:
         standardised = STANDARDISED_FAVOUR * relative_score > raw_score
         chosen = rivals[relative if standardised else raw]
         # Between two subjects, their difference says more.
-        return [self._feature(Kind.STRONGEST, chosen, standardised)] if len(chosen) > 2 else []
+        return [self._feature(FeatureKind.STRONGEST, chosen, standardised)] if len(chosen) > 2 else []
 
     def _feature(
-        self, kind: Kind, subjects: np.ndarray | list[int], standardised: bool, subject: str | None = None
+        self, kind: FeatureKind, subjects: np.ndarray | list[int], standardised: bool, subject: str | None = None
     ) -> Feature:
         names = tuple(self.names[at] for at in subjects)
         if not standardised:
@@ -99,7 +99,7 @@ class Strengths:
         )
 
 
-def _could_be_a_subject(column: Column) -> bool:
+def _could_be_a_subject(column: CodedColumn) -> bool:
     if column.nominal or len(column.values) < (2 if holds_marks(column.values) else LEAST_VALUES):
         return False
     return bool(1e-6 < column.values[-1] - column.values[0] < 1e9)

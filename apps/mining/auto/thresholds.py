@@ -8,7 +8,7 @@ import numpy as np
 from numpy import uint64
 
 from apps.mining.kernels import helper, kernel
-from apps.mining.trees.features import Feature, Kind
+from apps.mining.trees.features import Feature, FeatureKind
 
 COLUMN_BINS = 128  # a bin for every mark from 0.0 to 10.0
 DERIVED_BINS = 24
@@ -62,7 +62,9 @@ def build_menu(features: Sequence[Feature], values: np.ndarray) -> CandidateTest
         if feature.values:
             _offer_values(menu, at, np.bincount(known.astype(np.intp), minlength=len(feature.values)))
         elif len(known):
-            _offer_thresholds(menu, at, np.sort(known), COLUMN_BINS if feature.kind == Kind.COLUMN else DERIVED_BINS)
+            _offer_thresholds(
+                menu, at, np.sort(known), COLUMN_BINS if feature.kind == FeatureKind.COLUMN else DERIVED_BINS
+            )
         else:
             menu.bins[at] = 0
     return menu

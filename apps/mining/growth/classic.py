@@ -15,8 +15,8 @@ from apps.mining.kernels.grow import DEEPEST, NODES, PENDING, SETTLED, Growth
 from apps.mining.methods import METHODS
 from apps.mining.options import TreeOptions
 from apps.mining.preparation.folds import hash_rows
-from apps.mining.table import Column, Table
-from apps.mining.trees.features import Feature, Kind
+from apps.mining.table import CodedColumn, Table
+from apps.mining.trees.features import Feature, FeatureKind
 from apps.mining.trees.stored import Split, Tree
 
 # Called with the share of the work that is done. It may raise, to cancel.
@@ -68,7 +68,7 @@ def _pick(kernel: Kernel, table: Table) -> Callable[..., Any]:
     return kernel if len(table) * len(table.columns) > FEW_CELLS else kernel.for_rows(len(table))
 
 
-def _lay_rows(table: Table) -> tuple[rows.Codes, Column]:
+def _lay_rows(table: Table) -> tuple[rows.Codes, CodedColumn]:
     if sum(np.count_nonzero(column.codes == column.missing) for column in table.columns) <= MANY_GAPS:
         return kernel_arrays.lay_codes(table), table.target
     # A piece's branch is drawn by its row's number, which must therefore follow from the row's content.
@@ -139,7 +139,7 @@ def _store(
     nodes = grown.take(order, axis=0)
     features = tuple(
         Feature(
-            Kind.COLUMN,
+            FeatureKind.COLUMN,
             (column.name,),
             labels=tuple(column.values) if column.nominal else (),
             fuzzy_sets=fuzzy_sets.get(column.name, ()),

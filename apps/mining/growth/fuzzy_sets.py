@@ -8,7 +8,7 @@ import numpy as np
 
 from apps.core.messages import BadInput
 from apps.mining.options import TreeOptions
-from apps.mining.table import Column, Table
+from apps.mining.table import CodedColumn, Table
 from apps.mining.trees.features import FuzzySet
 
 SET_NAMES = {
@@ -37,7 +37,7 @@ def choose_fuzzy_sets(table: Table, options: TreeOptions) -> dict[str, tuple[Fuz
     }
 
 
-def _derive_sets(column: Column, count: int) -> tuple[FuzzySet, ...]:
+def _derive_sets(column: CodedColumn, count: int) -> tuple[FuzzySet, ...]:
     """Peaks in the middle of equal shares of the rows; fewer where values repeat."""
     below = np.cumsum(column.counts()[:-1])
     peaks = sorted(set(np.searchsorted(below, below[-1] * (np.arange(count) + 0.5) / count).tolist()))

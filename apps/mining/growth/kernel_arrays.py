@@ -7,7 +7,7 @@ import numpy as np
 from apps.core.messages import BadInput
 from apps.mining.kernels import counting, grow, rows, scans, scoring
 from apps.mining.options import TreeOptions
-from apps.mining.table import Column, Table
+from apps.mining.table import CodedColumn, Table
 from apps.mining.trees.features import FuzzySet
 
 METHOD_CODES = {"id3": scans.ID3, "c45": scans.C45, "rough": scans.ROUGH, "fuzzy": scans.FUZZY}
@@ -95,7 +95,7 @@ def lay_settings(options: TreeOptions, table_rows: int) -> scoring.Settings:
     )
 
 
-def lay_growth(target: Column, codes: rows.Codes, most_sets: int) -> grow.Growth:
+def lay_growth(target: CodedColumn, codes: rows.Codes, most_sets: int) -> grow.Growth:
     """Every row, whole, in the root's task."""
     count = len(target.codes)
     entries = np.empty(3 * count + 1, np.int64)

@@ -32,7 +32,7 @@ class Plan(NamedTuple):
     predicted: np.ndarray  # (nodes,) the greatest of those outputs
 
 
-class Batch(NamedTuple):
+class BlendBuffers(NamedTuple):
     degrees: np.ndarray  # (branches, rows)
     unfit: np.ndarray  # (tests, rows) 1 where the value is missing or has no branch
     counts: np.ndarray  # (depths,) how many rows reach the present node, and each above it
@@ -47,7 +47,7 @@ class Batch(NamedTuple):
 def blend(
     plan: Plan,
     x: np.ndarray,
-    batch: Batch,
+    batch: BlendBuffers,
     totals: np.ndarray,
     main: np.ndarray,
     choice: np.ndarray,
@@ -64,7 +64,7 @@ def blend(
 
 
 @inlined
-def _grade(plan: Plan, test: int, x: np.ndarray, batch: Batch, count: int) -> None:
+def _grade(plan: Plan, test: int, x: np.ndarray, batch: BlendBuffers, count: int) -> None:
     """How far each row fits each of a test's branches."""
     first, end, has_rest = plan.tests[test, FIRST_BRANCH], plan.tests[test, END_BRANCH], plan.tests[test, HAS_REST]
     unfit = batch.unfit[test]
@@ -86,7 +86,7 @@ def _grade(plan: Plan, test: int, x: np.ndarray, batch: Batch, count: int) -> No
 
 
 @inlined
-def _spread(plan: Plan, batch: Batch, count: int, visits: np.ndarray) -> None:
+def _spread(plan: Plan, batch: BlendBuffers, count: int, visits: np.ndarray) -> None:
     batch.counts[0], at = count, 0
     while at < len(plan.steps):
         step, at = plan.steps[at], at + 1
@@ -109,7 +109,7 @@ def _spread(plan: Plan, batch: Batch, count: int, visits: np.ndarray) -> None:
 
 
 @inlined
-def _collect(plan: Plan, leaf: int, rows: np.ndarray, weights: np.ndarray, batch: Batch, count: int) -> None:
+def _collect(plan: Plan, leaf: int, rows: np.ndarray, weights: np.ndarray, batch: BlendBuffers, count: int) -> None:
     width, heaviest = plan.payoff.shape[1], batch.heaviest[plan.predicted[leaf]]
     for lane in range(0, width, LANES):
         start = unsigned(leaf * width + lane)
@@ -121,7 +121,7 @@ def _collect(plan: Plan, leaf: int, rows: np.ndarray, weights: np.ndarray, batch
 
 
 @inlined
-def _answer(batch: Batch, count: int, totals: np.ndarray, main: np.ndarray, choice: np.ndarray) -> None:
+def _answer(batch: BlendBuffers, count: int, totals: np.ndarray, main: np.ndarray, choice: np.ndarray) -> None:
     """The greatest output, and the heaviest leaf that predicts it or, if there is none, the heaviest of all.
 
     The sums and ranks are left at 0 for the next batch. Each loop is short enough for the compiler to vectorise.

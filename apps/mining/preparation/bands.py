@@ -9,7 +9,7 @@ import numpy as np
 
 from apps.core.marks import OFFICIAL_CUTS
 from apps.core.messages import BadInput
-from apps.mining.table import Column, Table, code_type
+from apps.mining.table import CodedColumn, Table, code_type
 
 Cuts = tuple[float, ...]
 # "default" is the official bands for a column of marks from 0 to 10, and quintiles for any other. "needed" is the
@@ -74,16 +74,16 @@ def name_bands(cuts: Cuts) -> list[str]:
     return [f"< {texts[0]}", *(f"{low} … < {high}" for low, high in pairwise(texts)), f"≥ {texts[-1]}"]
 
 
-def _band_column(column: Column, cuts: Cuts) -> Column:
+def _band_column(column: CodedColumn, cuts: Cuts) -> CodedColumn:
     # Codes are ranks, so a few comparisons band them, many times faster than looking each one up.
     codes = np.zeros(len(column.codes), code_type(len(cuts) + 1))
     for first in column.values.searchsorted(cuts).tolist():
         codes += (column.codes >= first).view(np.uint8)
     codes += (column.codes == column.missing).view(np.uint8)
-    return Column.from_codes(column.name, name_bands(cuts), codes)
+    return CodedColumn.from_codes(column.name, name_bands(cuts), codes)
 
 
-def _choose_column_cuts(column: Column, classes: np.ndarray, bands: Bands) -> Cuts:
+def _choose_column_cuts(column: CodedColumn, classes: np.ndarray, bands: Bands) -> Cuts:
     if not isinstance(bands, str):
         return bands
     if bands == "official" or (bands == "default" and holds_marks(column.values)):
@@ -96,7 +96,7 @@ def holds_marks(values: np.ndarray) -> bool:
     return bool(len(values) and values[0] >= 0 and 5 < values[-1] <= 10)
 
 
-def _name_levels(numeric: Sequence[Column]) -> set[str]:
+def _name_levels(numeric: Sequence[CodedColumn]) -> set[str]:
     """The columns that are discrete already, such as a count of legs."""
     marks = [column for column in numeric if holds_marks(column.values)]
     gradebook = len(marks) >= LEAST_SUBJECTS or any((column.values % 1).any() for column in marks)
@@ -107,7 +107,7 @@ def _name_levels(numeric: Sequence[Column]) -> set[str]:
     }
 
 
-def _cut_at_quantiles(column: Column) -> Cuts:
+def _cut_at_quantiles(column: CodedColumn) -> Cuts:
     if len(column.values) <= QUANTILE_BANDS:
         return tuple(column.values[1:].tolist())
     below = np.cumsum(column.counts()[:-1])
@@ -117,7 +117,7 @@ def _cut_at_quantiles(column: Column) -> Cuts:
     return tuple(column.values[gaps + 1].tolist())
 
 
-def _learn_cuts(column: Column, classes: np.ndarray) -> Cuts:
+def _learn_cuts(column: CodedColumn, classes: np.ndarray) -> Cuts:
     """Fayyad and Irani (1993): cut where entropy falls most, for as long as a cut pays for its own description."""
     k = int(classes.max()) + 1
     counts = np.bincount(column.codes.astype(np.intp) * k + classes, minlength=(column.missing + 1) * k)

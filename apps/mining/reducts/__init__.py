@@ -8,7 +8,15 @@ from collections.abc import Iterable
 import numpy as np
 
 from apps.mining.reducts import exhaustive, greedy, held_out
-from apps.mining.reducts.results import Approximation, Approximations, Measure, Reduct, ReductList, ReductOptions, Step
+from apps.mining.reducts.results import (
+    Approximation,
+    Approximations,
+    Measure,
+    Reduct,
+    ReductList,
+    ReductOptions,
+    ReductStep,
+)
 from apps.mining.reducts.system import DecisionSystem
 from apps.mining.table import Table, sample_table, warm_coding
 
@@ -30,7 +38,9 @@ def find_reduct(table: Table, options: ReductOptions = EXACT, groups: np.ndarray
         measure = "positive-region"
         search = greedy.keep_positive_region(system.to_discern, system.packed.class_count, tolerance)
     steps = tuple(
-        Step({system.names[a]: score for a, score in scores.items()}, None if best is None else system.names[best])
+        ReductStep(
+            {system.names[a]: score for a, score in scores.items()}, None if best is None else system.names[best]
+        )
         for scores, best in search.steps
     )
     kept, dropped = system.name(search.kept), system.name(search.dropped)

@@ -10,14 +10,14 @@ from apps.core.messages import BadInput
 from apps.mining.plain_data import PlainData
 from apps.mining.preparation.bands import Bands, Cuts, parse_bands, parse_cuts
 
-Kind = Literal["pairs", "positive-region"]
+ReductKind = Literal["pairs", "positive-region"]
 # Conflicts and held-out bits (the mean surprise at a row that was not counted) fall; the positive region grows.
 Measure = Literal["conflicts", "positive-region", "held-out-bits"]
 
 
 @dataclass(frozen=True)
 class ReductOptions(PlainData):
-    kind: Kind = "pairs"
+    kind: ReductKind = "pairs"
     # None is exact. A number is the share of the empty set's conflicts, or of the rows for a positive region, that
     # may be lost beyond the full set's. "auto" keeps what helps on held-out rows, whatever the kind; on a
     # table too small to hold rows out, it is exact.
@@ -26,7 +26,7 @@ class ReductOptions(PlainData):
     column_cuts: Mapping[str, Cuts] = field(default_factory=dict)  # for columns that do not follow `bands`
 
     def __post_init__(self) -> None:
-        if self.kind not in get_args(Kind):
+        if self.kind not in get_args(ReductKind):
             raise BadInput("A reduct keeps either pairs or positive-region, not {kind}.", kind=self.kind)
         tolerance = self.tolerance
         if tolerance not in (None, "auto") and not (isinstance(tolerance, int | float) and 0 <= tolerance < 1):
@@ -36,7 +36,7 @@ class ReductOptions(PlainData):
 
 
 @dataclass(frozen=True)
-class Step:
+class ReductStep:
     scores: dict[str, int | float]  # for every attribute not yet chosen, the measure if it were added
     chosen: str | None  # None at the last step of "auto", where even the best helps too little
 
@@ -47,7 +47,7 @@ class Reduct(PlainData):
     measure: Measure
     start: int | float  # the measure with no attribute
     end: int | float  # the measure with `attributes`
-    steps: tuple[Step, ...]
+    steps: tuple[ReductStep, ...]
     dropped: tuple[str, ...]  # chosen at a step, but found unnecessary by the last pass
     cuts: dict[str, Cuts]  # how each numeric column was banded
     ignored: tuple[str, ...]  # columns that only name or number the rows

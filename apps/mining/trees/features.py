@@ -49,7 +49,7 @@ def shares_out_whole(sets: tuple[FuzzySet, ...]) -> bool:
     return not sets or (meet and all(low < high for low, high in rises[1:]))
 
 
-class Kind(StrEnum):
+class FeatureKind(StrEnum):
     COLUMN = "column"  # the one column
     MEAN = "mean"  # the mean of those columns that are not missing
     RELATIVE = "relative"  # `subject`, which is one of the columns, minus that mean
@@ -59,7 +59,7 @@ class Kind(StrEnum):
 
 @dataclass(frozen=True)
 class Feature:
-    kind: Kind
+    kind: FeatureKind
     columns: tuple[str, ...]
     subject: str | None = None
     # If given, one for each column, which is then read as (value - centre) / scale.
@@ -74,7 +74,7 @@ class Feature:
     @property
     def values(self) -> tuple[str, ...]:
         """What a nominal feature can be; empty for a numeric one."""
-        return self.columns if self.kind == Kind.STRONGEST else self.labels
+        return self.columns if self.kind == FeatureKind.STRONGEST else self.labels
 
     @property
     def standardised(self) -> bool:
@@ -85,21 +85,21 @@ class Feature:
         """In English; a plain column's is its own name."""
         shown = [f"z({column})" if self.standardised else column for column in self.columns]
         match self.kind:
-            case Kind.COLUMN:
+            case FeatureKind.COLUMN:
                 return shown[0]
-            case Kind.DIFFERENCE:
+            case FeatureKind.DIFFERENCE:
                 return " - ".join(shown)
-            case Kind.RELATIVE:
+            case FeatureKind.RELATIVE:
                 return f"{shown[self.columns.index(str(self.subject))]} - own average"
-            case Kind.MEAN:
+            case FeatureKind.MEAN:
                 return "own average"
-            case Kind.STRONGEST:
+            case FeatureKind.STRONGEST:
                 return "strongest"
 
     @property
     def slack(self) -> float:
         """How far `evaluate` may move a value. A limit that allows for this needs only `evaluate_unrounded`."""
-        return 0.0 if self.kind in (Kind.COLUMN, Kind.STRONGEST) else 10**-DECIMALS / 2
+        return 0.0 if self.kind in (FeatureKind.COLUMN, FeatureKind.STRONGEST) else 10**-DECIMALS / 2
 
     def evaluate(self, numbers: Numbers, means: dict[Any, np.ndarray] | None = None) -> np.ndarray:
         """Each row's value, given each column's numbers: NaN if missing, and a position in `values` if nominal.
@@ -114,16 +114,18 @@ class Feature:
             own = numbers(self.columns[at])
             return (own - self.centres[at]) / self.scales[at] if self.standardised else own
 
-        if self.kind == Kind.COLUMN:
+        if self.kind == FeatureKind.COLUMN:
             return marks(0)
-        if self.kind == Kind.DIFFERENCE:
+        if self.kind == FeatureKind.DIFFERENCE:
             return marks(0) - marks(1)
-        if self.kind == Kind.STRONGEST:
+        if self.kind == FeatureKind.STRONGEST:
             return _find_strongest(list(map(marks, range(len(self.columns)))))
         key = (self.columns, self.centres, self.scales)
         if key not in means:
             means[key] = _average(list(map(marks, range(len(self.columns)))))
-        return means[key] if self.kind == Kind.MEAN else marks(self.columns.index(str(self.subject))) - means[key]
+        return (
+            means[key] if self.kind == FeatureKind.MEAN else marks(self.columns.index(str(self.subject))) - means[key]
+        )
 
 
 def _average(marks: list[np.ndarray]) -> np.ndarray:

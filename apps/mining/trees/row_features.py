@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, TypeAlias
 import numpy as np
 
 from apps.core.messages import BadInput
-from apps.mining.table import Column, Table, list_labels
+from apps.mining.table import CodedColumn, Table, list_labels
 from apps.mining.trees.features import Feature
 from apps.mining.trees.stored import Tree
 
@@ -76,7 +76,7 @@ def _numbers(rows: Rows, name: str) -> Reader:
     elif (cells := _cells(rows, name)).dtype.kind in "iuf":
         return cells.to_numpy(dtype=np.float64).__getitem__
     else:
-        column = Column.from_labels(name, cells)
+        column = CodedColumn.from_labels(name, cells)
     return _look_up(column.codes, [_number(name, text) for text in column.values])
 
 

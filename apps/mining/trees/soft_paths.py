@@ -6,7 +6,7 @@ import numpy as np
 
 from apps.mining.kernels import blend as field
 from apps.mining.kernels.bits import LANES
-from apps.mining.kernels.blend import Batch, Plan
+from apps.mining.kernels.blend import BlendBuffers, Plan
 from apps.mining.trees.features import DECIMALS
 from apps.mining.trees.stored import Split, Tree
 
@@ -49,9 +49,9 @@ def lay_plan(tree: Tree, payoff: np.ndarray, predicted: np.ndarray, last: int | 
     )
 
 
-def lay_batch(plan: Plan, rows: int, outputs: int) -> Batch:
+def lay_batch(plan: Plan, rows: int, outputs: int) -> BlendBuffers:
     depths = plan.steps[:, field.DEPTH].max() + 1
-    return Batch(
+    return BlendBuffers(
         degrees=np.empty((len(plan.corners), rows)),
         unfit=np.zeros((len(plan.tests), rows)),
         counts=np.empty(depths, np.int64),

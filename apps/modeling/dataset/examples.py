@@ -10,7 +10,7 @@ import numpy as np
 from apps.core.messages import BadInput
 from apps.db.planner import in_bulk
 from apps.mining.table import Table
-from apps.modeling.dataset.inputs import Inputs, SubjectMarks, read_marks
+from apps.modeling.dataset.inputs import SubjectMarks, TreeInputs, read_marks
 from apps.modeling.dataset.recipes import MISSED, REACHED, LabelKind, Recipe
 from apps.modeling.dataset.self_grading import check_not_copied, check_order
 from apps.schools.models import School
@@ -33,7 +33,7 @@ class Example(NamedTuple):
 
 @dataclass(frozen=True)
 class Examples:
-    inputs: Inputs
+    inputs: TreeInputs
     items: list[Example]
 
     @property
@@ -62,7 +62,7 @@ def gather_examples(school: School, recipe: Recipe) -> Examples:
     subjects = tuple(subject for subject in inputs.subjects if learned[subject] >= LEARNED_SHARE * len(items))
     if not subjects:
         raise BadInput("The students to learn from have marks in other subjects than the students to be advised.")
-    inputs = Inputs(recipe.slots, subjects, tuple(subject for subject in inputs.by_level if subject in subjects))
+    inputs = TreeInputs(recipe.slots, subjects, tuple(subject for subject in inputs.by_level if subject in subjects))
     items = [example._replace(row=row) for example in items if (row := inputs.pick(example.row))]
     _check_enough(items)
     if recipe.labels.kind == LabelKind.APTITUDE:
@@ -80,12 +80,12 @@ def _read_advised(recipe: Recipe) -> list[SubjectMarks]:
     return list(rows.values())
 
 
-def _common_inputs(school: School, recipe: Recipe, rows: Collection[SubjectMarks]) -> Inputs:
+def _common_inputs(school: School, recipe: Recipe, rows: Collection[SubjectMarks]) -> TreeInputs:
     least = ADVISED_SHARE * len(rows)
     counts = Counter((subject, isinstance(mark, str)) for row in rows for subject, mark in row.items())
     keys = [subject.key for subject in subjects_of(school)]
     subjects = tuple(key for key in keys if max(counts[key, False], counts[key, True]) >= least)
-    return Inputs(recipe.slots, subjects, tuple(key for key in subjects if counts[key, True] > counts[key, False]))
+    return TreeInputs(recipe.slots, subjects, tuple(key for key in subjects if counts[key, True] > counts[key, False]))
 
 
 @in_bulk()

@@ -21,7 +21,7 @@ SubjectMarks = dict[str, Mark]  # by subject key; a missing mark is left out
 
 
 @dataclass(frozen=True)
-class Inputs:
+class TreeInputs:
     slots: tuple[Slot, ...]  # a subject's input is its mean over these
     subjects: tuple[str, ...]
     by_level: tuple[str, ...] = ()  # those of the subjects that are marked with levels

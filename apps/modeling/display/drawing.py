@@ -9,7 +9,7 @@ from django.http import HttpRequest
 from apps.mining.trees.stored import Tree
 from apps.modeling.display.blend import Blend, add_up_leaves
 from apps.modeling.display.cards import NodeUrl, Share, make_cards, shares_at
-from apps.modeling.display.layouts import Layout, lay_out_narrow, lay_out_wide
+from apps.modeling.display.layouts import TreeLayout, lay_out_narrow, lay_out_wide
 from apps.modeling.display.wording import Wording
 from apps.ui.filters import FilterForm
 
@@ -30,8 +30,8 @@ class Folding(FilterForm):
 
 @dataclass(frozen=True)
 class Drawing:
-    wide: Layout
-    narrow: Layout
+    wide: TreeLayout
+    narrow: TreeLayout
     legend: list[Share]
     unfolded: str  # as the URL's `open` says it
     url: str  # that draws it again
@@ -42,7 +42,7 @@ class Drawing:
     blend: Blend | None
 
     @property
-    def layouts(self) -> tuple[Layout, Layout]:
+    def layouts(self) -> tuple[TreeLayout, TreeLayout]:
         return self.wide, self.narrow
 
     @property

@@ -73,7 +73,7 @@ class Box:
 
 
 @dataclass(frozen=True)
-class Layout:
+class TreeLayout:
     name: str
     boxes: Sequence[Box]
 
@@ -86,7 +86,7 @@ class Layout:
         return max(box.y + box.height for box in self.boxes) + MARGIN
 
 
-def lay_out_wide(cards: Sequence[NodeCard]) -> Layout:
+def lay_out_wide(cards: Sequence[NodeCard]) -> TreeLayout:
     boxes = {card.node: Box(card, WIDE_CARD, MARGIN + card.depth * (WIDE_CARD + COLUMN_GAP)) for card in cards}
     children = defaultdict[int, list[Box]](list)
     for box in boxes.values():
@@ -105,10 +105,10 @@ def lay_out_wide(cards: Sequence[NodeCard]) -> Layout:
         centred = (below[0].middle + below[-1].middle - box.height) // 2 if below else 0
         box.y = min(max(centred, tops[node]), tops[node] + needs[node] - ROW_GAP - box.height)
         _join_as_streams(box, below)
-    return Layout("wide", list(boxes.values()))
+    return TreeLayout("wide", list(boxes.values()))
 
 
-def lay_out_narrow(cards: Sequence[NodeCard]) -> Layout:
+def lay_out_narrow(cards: Sequence[NodeCard]) -> TreeLayout:
     boxes: dict[int, Box] = {}
     top = MARGIN
     for card in cards:
@@ -117,7 +117,7 @@ def lay_out_narrow(cards: Sequence[NodeCard]) -> Layout:
         if parent := boxes.get(card.parent):
             box.edge = f"M{parent.x + INDENT // 2} {parent.y + parent.height}V{top + 12}q0 8 8 8"
         top += box.height + 8
-    return Layout("indented", list(boxes.values()))
+    return TreeLayout("indented", list(boxes.values()))
 
 
 def _join_as_streams(parent: Box, children: Sequence[Box]) -> None:

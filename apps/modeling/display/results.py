@@ -10,7 +10,7 @@ from apps.mining.methods import METHODS
 from apps.modeling.display.cards import series_of
 from apps.modeling.display.wording import Wording
 from apps.modeling.training.reports import TreeReport
-from apps.modeling.training.verdicts import Score, Source, Verdict
+from apps.modeling.training.verdicts import Accuracy, Source, TreeVerdict
 from apps.students.models import Student
 from apps.ui.components import percent
 from apps.ui.pages import say
@@ -22,7 +22,7 @@ SUSPICIOUS_ACCURACY = 0.98
 
 class Contender(NamedTuple):
     name: str
-    score: Score
+    score: Accuracy
     is_chosen: bool = False
     leaves: float = 0
 
@@ -47,7 +47,7 @@ class Results:
     method: str = ""  # the one that grew this tree
 
     @property
-    def verdict(self) -> Verdict:
+    def verdict(self) -> TreeVerdict:
         return self.report.verdict
 
     @property

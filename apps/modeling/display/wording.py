@@ -18,7 +18,7 @@ from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from apps.mining.rules import Bound, Condition, InSet, Interval, OneOf, Rule
 from apps.mining.table import label_of
-from apps.mining.trees.features import DECIMALS, Feature, Kind
+from apps.mining.trees.features import DECIMALS, Feature, FeatureKind
 from apps.ui.components import number, percent
 
 SET_NAMES = {
@@ -84,11 +84,11 @@ class Wording:
     def subject(self, feature: Feature) -> str:
         """What a test is about, with nothing on how it is measured."""
         match feature.kind:
-            case Kind.COLUMN:
+            case FeatureKind.COLUMN:
                 return self.column(feature.columns[0])
-            case Kind.MEAN:
+            case FeatureKind.MEAN:
                 return self._average()
-            case Kind.STRONGEST:
+            case FeatureKind.STRONGEST:
                 return _("the strongest subject") if self.of_students else _("the highest column")
         return _("%(first)s minus %(second)s") % self._sides(feature)
 
@@ -113,7 +113,7 @@ class Wording:
         """What each average and "strongest" covers."""
         named = {
             (self.subject(each), _join(self._levelling(each), self._scope(each)))
-            if each.kind == Kind.STRONGEST
+            if each.kind == FeatureKind.STRONGEST
             else (self._average(), self._scope(each))
             for each in features
         }
@@ -142,7 +142,9 @@ class Wording:
         if degree < 1:
             own = f"{own}; {_('fits %(share)s') % {'share': percent(min(max(degree, 0.01), 0.99))}}"
         elif (
-            feature.kind == Kind.STRONGEST and isinstance(condition, OneOf) and _shorten(condition) == (False, [value])
+            feature.kind == FeatureKind.STRONGEST
+            and isinstance(condition, OneOf)
+            and _shorten(condition) == (False, [value])
         ):
             own = own.removeprefix(f"{self.column(value)} ")
         return Reason(statement, own)
@@ -162,7 +164,7 @@ class Wording:
 
     def _show_value(self, feature: Feature, row: Mapping[str, Any], value: Any, condition: Condition | None) -> str:
         known = {column: row[column] for column in feature.columns if _is_known(row.get(column))}
-        if feature.kind == Kind.STRONGEST:
+        if feature.kind == FeatureKind.STRONGEST:
             level = [] if feature.standardised else [other for other in known if known[other] == known[value]]
             own = f"{', '.join(map(self.column, level or [value]))} {number(known[value], DECIMALS)}"
             return f"{own}; {_('a tie goes to the first')}" if len(level) > 1 else own
@@ -171,13 +173,13 @@ class Wording:
         decimals = _decimals_apart(feature, value, condition)
         if not feature.standardised:
             return _show_marks(feature, known, decimals)
-        is_gap = feature.kind in (Kind.DIFFERENCE, Kind.RELATIVE)
+        is_gap = feature.kind in (FeatureKind.DIFFERENCE, FeatureKind.RELATIVE)
         text = _("%(marks)s; levelled gap: %(value)s") if is_gap else _("%(marks)s; levelled: %(value)s")
         marks = _show_marks(feature, known, USUAL_DECIMALS)
         return text % {"marks": marks, "value": number(_level(feature, value), decimals)}
 
     def _sides(self, feature: Feature) -> dict[str, str]:
-        if feature.kind == Kind.RELATIVE:
+        if feature.kind == FeatureKind.RELATIVE:
             return {"first": self.column(str(feature.subject)), "second": self._average()}
         return {"first": self.column(feature.columns[0]), "second": self.column(feature.columns[1])}
 
@@ -187,7 +189,7 @@ class Wording:
     def _scope(self, feature: Feature) -> str:
         """The columns that count or, if they are clearly fewer, those that do not. Empty if all count."""
         others = [column for column in self.inputs if column not in feature.columns]
-        if not others or feature.kind in (Kind.COLUMN, Kind.DIFFERENCE):
+        if not others or feature.kind in (FeatureKind.COLUMN, FeatureKind.DIFFERENCE):
             return ""
         if 2 * len(others) < len(feature.columns):
             return _("not counting %(columns)s") % {"columns": ", ".join(map(self.column, others))}
@@ -197,7 +199,7 @@ class Wording:
         if not self.has_definitions:
             return _join(text, self._levelling(feature), self._scope(feature))
         # A gap or an average would be false of the marks as they stand, so it always says that it is levelled.
-        return text if feature.kind == Kind.STRONGEST else _join(text, self._levelling(feature))
+        return text if feature.kind == FeatureKind.STRONGEST else _join(text, self._levelling(feature))
 
     def _levelling(self, feature: Feature) -> str:
         if not feature.standardised:
@@ -206,7 +208,7 @@ class Wording:
 
     def _interval(self, interval: Interval) -> str:
         feature, bounds = interval.feature, _bounds_of(interval)
-        if feature.kind in (Kind.RELATIVE, Kind.DIFFERENCE) and len(bounds) == 1 and not interval.is_soft:
+        if feature.kind in (FeatureKind.RELATIVE, FeatureKind.DIFFERENCE) and len(bounds) == 1 and not interval.is_soft:
             is_low, bound = bounds[0]
             if bound.inclusive == is_low:
                 gap = _show_limit(feature, abs(bound.value))
@@ -219,7 +221,7 @@ class Wording:
 
     def _one_of(self, condition: OneOf) -> str:
         feature, negated, values = condition.feature, condition.negated, list(condition.values)
-        if feature.kind == Kind.STRONGEST:
+        if feature.kind == FeatureKind.STRONGEST:
             negated, subjects = _shorten(condition)
             values = [self.column(subject) for subject in subjects]
         text = _("%(name)s is not %(values)s") if negated else _("%(name)s is %(values)s")
@@ -256,7 +258,7 @@ def _value_of(feature: Feature, row: Mapping[str, Any]) -> Any:
     [value] = feature.evaluate(lambda column: np.array([known.get(column, np.nan)], float)).tolist()
     if value != value:
         return None
-    return feature.columns[int(value)] if feature.kind == Kind.STRONGEST else value
+    return feature.columns[int(value)] if feature.kind == FeatureKind.STRONGEST else value
 
 
 def _bounds_of(interval: Interval) -> list[tuple[bool, Bound]]:
@@ -293,9 +295,9 @@ def _decimals_apart(feature: Feature, value: float, condition: Condition | None)
 
 def _show_marks(feature: Feature, known: Mapping[str, float], decimals: int) -> str:
     mean = fmean(known.values())
-    if feature.kind in (Kind.COLUMN, Kind.MEAN):
+    if feature.kind in (FeatureKind.COLUMN, FeatureKind.MEAN):
         return number(mean, decimals)
-    first, second = known.values() if feature.kind == Kind.DIFFERENCE else (known[str(feature.subject)], mean)
+    first, second = known.values() if feature.kind == FeatureKind.DIFFERENCE else (known[str(feature.subject)], mean)
     return _("%(first)s against %(second)s") % {"first": number(first, decimals), "second": number(second, decimals)}
 
 
@@ -303,5 +305,5 @@ def _level(feature: Feature, value: float) -> float:
     """Standard deviations as marks, on a scale that has the mean centre and spread of the feature's columns."""
     if not feature.standardised:
         return value
-    is_gap = feature.kind in (Kind.DIFFERENCE, Kind.RELATIVE)
+    is_gap = feature.kind in (FeatureKind.DIFFERENCE, FeatureKind.RELATIVE)
     return value * fmean(feature.scales) + (0 if is_gap else fmean(feature.centres))

@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.messages import BadInput
 from apps.mining.growth.fuzzy_sets import sets_from_peaks
-from apps.mining.methods import DEFAULT_METHOD, FOUNDING_METHOD, METHODS, Method
+from apps.mining.methods import DEFAULT_METHOD, FOUNDING_METHOD, METHODS, TreeMethod
 from apps.mining.options import TreeOptions
 from apps.mining.preparation.bands import parse_cuts
 from apps.mining.reducts import ReductOptions
@@ -120,7 +120,7 @@ class MethodForm(forms.Form):
                 self.fields[f"{prefix}_{position}"] = forms.CharField(label=name, required=False, max_length=200)
 
     @property
-    def methods(self) -> list[tuple[str, Method, bool]]:
+    def methods(self) -> list[tuple[str, TreeMethod, bool]]:
         chosen = self["method"].value() or DEFAULT_METHOD
         return [(key, method, key == chosen) for key, method in METHODS.items()]
 

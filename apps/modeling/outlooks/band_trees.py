@@ -14,7 +14,7 @@ from apps.mining.options import TreeOptions
 from apps.mining.outlook.marks import mean_of_present
 from apps.mining.reducts import ReductOptions
 from apps.mining.rules import Interval, rule_at
-from apps.mining.table import Column, Table
+from apps.mining.table import CodedColumn, Table
 from apps.mining.trees.stored import Split, Tree, TreeDocument
 from apps.modeling.display.wording import Wording
 from apps.modeling.outlooks.cohort_marks import round_to_tenths
@@ -53,8 +53,8 @@ def grow_band_tree(columns: Mapping[str, np.ndarray], later: np.ndarray, subject
     bands = np.searchsorted(OFFICIAL_CUTS, later[took], side="right")
     marks = {name: np.floor(column[took] * STEPS_IN_A_MARK) / STEPS_IN_A_MARK for name, column in columns.items()}
     table = Table(
-        tuple(Column.from_numbers(name, column) for name, column in marks.items()),
-        Column.from_codes("", LEVELS, bands),
+        tuple(CodedColumn.from_numbers(name, column) for name, column in marks.items()),
+        CodedColumn.from_codes("", LEVELS, bands),
         np.arange(len(bands)),
     )
     least = max(2 * LEAST_BEHIND_A_RULE, len(bands) // MOST_RULES)

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from apps.mining.trees.features import Kind
+from apps.mining.trees.features import FeatureKind
 from apps.mining.trees.stored import Split, Tree
 
 
@@ -16,7 +16,7 @@ def weigh_columns(tree: Tree) -> dict[str, float]:
     for node in np.flatnonzero(tree.split != Split.LEAF).tolist():
         feature = tree.features[tree.feature[node]]
         named = (feature.subject,) if feature.subject else feature.columns
-        if feature.kind == Kind.STRONGEST and tree.split[node] == Split.ONE_VALUE:
+        if feature.kind == FeatureKind.STRONGEST and tree.split[node] == Split.ONE_VALUE:
             named = (feature.columns[int(tree.threshold[node])],)
         for column in named:
             credit[column] += gains[node] / len(named)

@@ -7,17 +7,17 @@ import numpy as np
 
 from apps.core.documents import Document
 from apps.mining.evaluation import Evaluation, Figures
-from apps.modeling.training.verdicts import FEWEST, Score, Verdict, judge, score
+from apps.modeling.training.verdicts import FEWEST, Accuracy, TreeVerdict, judge, score
 
 
 @dataclass(frozen=True)
-class MethodScore(Score):
+class MethodScore(Accuracy):
     method: str
     leaves: float
 
 
 @dataclass(frozen=True)
-class GenderScore(Score):
+class GenderScore(Accuracy):
     gender: str
     students: int
     # By class, the share who are in it and the share to whom the tree gave it.
@@ -26,7 +26,7 @@ class GenderScore(Score):
 
 
 class TreeReport(Document):
-    verdict: Verdict
+    verdict: TreeVerdict
     evaluation: Figures
     methods: list[MethodScore]
     genders: list[GenderScore]

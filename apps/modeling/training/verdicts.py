@@ -30,18 +30,18 @@ class Source(models.TextChoices):
 
 
 @dataclass(frozen=True)
-class Score:
+class Accuracy:
     accuracy: float
     low: float
     high: float
 
 
 @dataclass(frozen=True)
-class Verdict:
+class TreeVerdict:
     source: str
-    tree: Score
-    most_common: Score
-    best_mark: Score | None  # None where there is no best mark to pick
+    tree: Accuracy
+    most_common: Accuracy
+    best_mark: Accuracy | None  # None where there is no best mark to pick
     beats_most_common: bool
     beats_best_mark: bool
 
@@ -80,7 +80,7 @@ def judge(
     tree: np.ndarray,
     best_mark: np.ndarray | None = None,
     units: np.ndarray | None = None,
-) -> Verdict:
+) -> TreeVerdict:
     """Each array is (rows,): the true class, each way's guess, and which rows are one student's and so err together."""
     units = np.arange(len(actual)) if units is None else np.unique(units, return_inverse=True)[1]
     # The most common class is counted on all rows. Left out of its own count, a row would lose near-ties.
@@ -98,7 +98,7 @@ def judge(
         source = Source.BEST_MARK
     else:
         source = Source.NONE
-    return Verdict(
+    return TreeVerdict(
         source.value,
         score(by_tree, units),
         score(by_guessing, units),
@@ -114,7 +114,7 @@ def leads(right: np.ndarray, rival_right: np.ndarray, units: np.ndarray) -> bool
     return bool(wins.sum() - 1 > LEAD_Z * sqrt(np.square(wins).sum()))
 
 
-def score(right: np.ndarray, units: np.ndarray) -> Score:
+def score(right: np.ndarray, units: np.ndarray) -> Accuracy:
     """With Wilson's interval, on as many independent rows as these are worth."""
     share, rows = float(right.mean()), float(len(right))
     if 0 < share < 1:
@@ -125,4 +125,4 @@ def score(right: np.ndarray, units: np.ndarray) -> Score:
     pull = INTERVAL_Z**2 / rows
     centre = (share + pull / 2) / (1 + pull)
     half = sqrt(pull * share * (1 - share) + pull**2 / 4) / (1 + pull)
-    return Score(share, max(centre - half, 0.0), min(centre + half, 1.0))
+    return Accuracy(share, max(centre - half, 0.0), min(centre + half, 1.0))

@@ -8,7 +8,7 @@ from apps.core.messages import Message
 from apps.mining.methods import METHODS
 
 
-class Example(NamedTuple):
+class WorkedExample(NamedTuple):
     name: str  # of its file
     title: Message
     answers: Mapping[str, Any]  # to the set-up form
@@ -25,21 +25,21 @@ class Example(NamedTuple):
 EXAMPLES = {
     example.name: example
     for example in (
-        Example("electives-7", Message("Electives, 7 students"), {"method": "founding"}),
-        Example("electives-14", Message("Electives, 14 students"), {"method": "id3"}),
-        Example(
+        WorkedExample("electives-7", Message("Electives, 7 students"), {"method": "founding"}),
+        WorkedExample("electives-14", Message("Electives, 14 students"), {"method": "id3"}),
+        WorkedExample(
             "staff-planning-26",
             Message("Who enters a leadership plan"),
             {"method": "c45", "unpruned": True, "min_leaf": 1},
         ),
-        Example(
+        WorkedExample(
             "prerequisites-210",
             Message("Which courses lead to passing a later one"),
             {"method": "c45", "unpruned": True, "purity": 80},
         ),
-        Example("play-tennis-14", Message("When to play tennis"), {"method": "rough"}),
-        Example("buys-computer-14", Message("Who buys a computer"), {"method": "rough"}),
-        Example(
+        WorkedExample("play-tennis-14", Message("When to play tennis"), {"method": "rough"}),
+        WorkedExample("buys-computer-14", Message("Who buys a computer"), {"method": "rough"}),
+        WorkedExample(
             "fuzzy-8",
             Message("Science or arts, from two marks"),
             {"method": "fuzzy", "purity": 85, "min_weight": 1, "peaks_0": "6; 8", "peaks_1": "6; 8"},

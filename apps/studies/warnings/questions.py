@@ -6,7 +6,7 @@ import msgspec
 
 from apps.core.documents import Document
 from apps.mining.outlook import Outlook
-from apps.modeling.dataset.inputs import Inputs
+from apps.modeling.dataset.inputs import TreeInputs
 from apps.modeling.dataset.recipes import LabelKind, Labels
 from apps.modeling.dataset.relative_periods import Slot
 from apps.students.classes.groups import Group
@@ -57,7 +57,7 @@ class WarningQuestion(Document, tag="warning", kw_only=True):
     subject: str
     pass_mark: float
     later: Slot
-    inputs: Inputs  # of the tree, whose rules explain the list
+    inputs: TreeInputs  # of the tree, whose rules explain the list
     ranking: Ranking | None = None  # None in a warning of the first release, which is ranked by its tree
     list_size: int | None = None  # None for as many as usually fail
 

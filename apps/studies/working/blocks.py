@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from numpy.typing import ArrayLike
 
 from apps.mining.kernels.scans import membership
-from apps.mining.table import Column, Table
+from apps.mining.table import CodedColumn, Table
 from apps.mining.trees.stored import Tree
 from apps.modeling.display.wording import SET_NAMES
 from apps.ui.components import number, percent
@@ -44,7 +44,7 @@ class Block:
         return f"{{{', '.join(listed)}}}"
 
 
-def split_by_test(whole: Block, column: Column, threshold: float | None, tree: Tree) -> list[Block]:
+def split_by_test(whole: Block, column: CodedColumn, threshold: float | None, tree: Tree) -> list[Block]:
     """A block for each branch that has rows. A row with no value is in none."""
     branches = _list_branches(column, threshold, tree)
     blocks = (Block(name, whole.table, whole.shares * np.append(own, 0)[column.codes]) for name, own in branches)
@@ -58,12 +58,12 @@ def split_by_values(table: Table, names: Sequence[str]) -> list[Block]:
     return [Block(" · ".join(key), table, np.array([float(own == key) for own in keys])) for key in dict.fromkeys(keys)]
 
 
-def show_cells(column: Column) -> list[str]:
+def show_cells(column: CodedColumn) -> list[str]:
     values = [value if column.nominal else number(value, 9) for value in column.values.tolist()]
     return np.array([*values, _("not known")], object)[column.codes].tolist()
 
 
-def _list_branches(column: Column, threshold: float | None, tree: Tree) -> Iterator[tuple[str, ArrayLike]]:
+def _list_branches(column: CodedColumn, threshold: float | None, tree: Tree) -> Iterator[tuple[str, ArrayLike]]:
     """Each branch's name, and how far each of the column's values takes it."""
     if column.nominal:
         yield from zip(column.values, np.eye(len(column.values)), strict=True)

@@ -10,28 +10,28 @@ from apps.mining.prediction import reach
 from apps.mining.preparation.bands import apply_cuts
 from apps.mining.reducts import Reduct
 from apps.mining.table import Table
-from apps.mining.working import AttributeScore, Working
+from apps.mining.working import AttributeScore, NodeWorking
 from apps.studies.models import Study, StudyTable
 from apps.studies.working import formulas
 from apps.studies.working.blocks import LEAST_SHARE, Block, show_cells, split_by_test, split_by_values
-from apps.studies.working.formulas import Formula
+from apps.studies.working.formulas import WorkedFormula
 
 # Rows times columns squared, since each step tries every column. No one checks more by hand, and a request is quick.
 MOST_WORK = 1000
 
 
-class Trial(NamedTuple):
+class ColumnTrial(NamedTuple):
     """What one choice of columns does to the rows."""
 
     title: str
-    blocks: list[tuple[Block, Formula | None]]  # each with its entropy, where that is used
-    formulas: list[Formula]
+    blocks: list[tuple[Block, WorkedFormula | None]]  # each with its entropy, where that is used
+    formulas: list[WorkedFormula]
     is_chosen: bool = False
 
 
 class NodeStep(NamedTuple):
     title: str
-    trials: list[Trial]
+    trials: list[ColumnTrial]
 
 
 class NumberedRows(NamedTuple):
@@ -58,16 +58,20 @@ def number_rows(table: Table, shares: np.ndarray | None = None) -> NumberedRows:
     return NumberedRows([column.name for column in columns], kept)
 
 
-def explain_node(study: Study, table: Table, node: int, working: Working) -> tuple[Block, NodeStep]:
+def explain_node(study: Study, table: Table, node: int, working: NodeWorking) -> tuple[Block, NodeStep]:
     """The rows that come to the node, and how each column would split them."""
     whole = Block("", table, reach(study.tree, table, node))
-    trials = [Trial(_("Before the split"), [(whole, None)], [formulas.entropy(whole), formulas.conflicts([whole])])]
+    trials = [
+        ColumnTrial(_("Before the split"), [(whole, None)], [formulas.entropy(whole), formulas.conflicts([whole])])
+    ]
     for score in working.attributes:
         if score.gain is not None or score.conflicts is not None:
             blocks = split_by_test(whole, table.column(score.name), score.threshold, study.tree)
             measured = [(block, None if score.gain is None else formulas.entropy(block)) for block in blocks]
             is_corrected = study.mined.options.method == "c45" and score.threshold is not None
-            trials.append(Trial(score.name, measured, list(_measure(whole, blocks, score, is_corrected)), score.chosen))
+            trials.append(
+                ColumnTrial(score.name, measured, list(_measure(whole, blocks, score, is_corrected)), score.chosen)
+            )
     return whole, NodeStep(_("Check it by hand"), trials)
 
 
@@ -78,10 +82,10 @@ def explain_reduct(table: Table, reduct: Reduct) -> tuple[Table, list[NodeStep]]
         return banded, []
     measure = formulas.conflicts if reduct.measure == "conflicts" else formulas.positive_region
 
-    def try_columns(names: list[str], *, is_chosen: bool = False) -> Trial:
+    def try_columns(names: list[str], *, is_chosen: bool = False) -> ColumnTrial:
         blocks = split_by_values(banded, names)
         title = ", ".join(names) or _("No column")
-        return Trial(title, [(block, None) for block in blocks], [measure(blocks)], is_chosen)
+        return ColumnTrial(title, [(block, None) for block in blocks], [measure(blocks)], is_chosen)
 
     steps = [NodeStep(_("At the start"), [try_columns([])])]
     chosen: list[str] = []
@@ -94,7 +98,7 @@ def explain_reduct(table: Table, reduct: Reduct) -> tuple[Table, list[NodeStep]]
     return banded, steps
 
 
-def _measure(whole: Block, blocks: list[Block], score: AttributeScore, is_corrected: bool) -> Iterator[Formula]:
+def _measure(whole: Block, blocks: list[Block], score: AttributeScore, is_corrected: bool) -> Iterator[WorkedFormula]:
     """A formula for each figure that the score has."""
     if score.gain is not None:
         yield from formulas.known_entropy(whole, blocks)

@@ -13,7 +13,7 @@ from apps.mining.options import TreeOptions
 from apps.mining.prediction import predict, reach
 from apps.mining.rules import Interval, rules_of
 from apps.mining.table import Table
-from apps.mining.trees.features import Feature, Kind
+from apps.mining.trees.features import Feature, FeatureKind
 from tests.shared_data import SHARED, needs_shared_data
 
 AUTO = TreeOptions("auto")
@@ -110,7 +110,9 @@ def test_soft_trees_are_explained_as_they_predict():
 
 def test_labels_that_follow_the_best_mark_get_a_rule_for_each_subject():
     tree = grow(school(300, noise=0))
-    assert [(feature.kind, feature.columns) for feature in tree.features] == [(Kind.STRONGEST, tuple(SUBJECTS[:4]))]
+    assert [(feature.kind, feature.columns) for feature in tree.features] == [
+        (FeatureKind.STRONGEST, tuple(SUBJECTS[:4]))
+    ]
     assert len(tree.leaves) == 4
     assert accuracy(tree, school(2000, seed=5, noise=0)) == 1
 
@@ -126,8 +128,8 @@ def test_a_plain_rule_is_found_in_plain_words():
 def test_a_difference_that_equals_a_threshold_meets_it():
     student = {"math": np.array([8.2]), "physics": np.array([7.7])}
     assert student["math"] - student["physics"] < 0.5
-    assert Feature(Kind.DIFFERENCE, ("math", "physics")).evaluate(student.get) == 0.5
-    assert Feature(Kind.RELATIVE, ("math", "physics"), "math").evaluate(student.get) == 0.25
+    assert Feature(FeatureKind.DIFFERENCE, ("math", "physics")).evaluate(student.get) == 0.5
+    assert Feature(FeatureKind.RELATIVE, ("math", "physics"), "math").evaluate(student.get) == 0.25
 
 
 def test_subjects_marked_with_different_strictness_are_compared_against_the_cohort():

@@ -7,7 +7,7 @@ from scipy.optimize import minimize
 from apps.mining.auto import growth
 from apps.mining.auto.growth import Stops, grow_soft_tree
 from apps.mining.auto.thresholds import build_menu
-from apps.mining.trees.features import Feature, Kind
+from apps.mining.trees.features import Feature, FeatureKind
 
 ROWS, HELD_OUT, MIN_LEAF = 150, 30, 5.0
 
@@ -20,8 +20,8 @@ def random_problem(seed):
     signal = values[seed % 6] + rng.normal(0, rng.choice([0.1, 2]), ROWS + HELD_OUT)
     classes = (signal.argsort().argsort() * class_count // len(signal)).astype(np.int32)
     values[rng.random(values.shape) < rng.choice([0, 0.2])] = np.nan
-    features = [Feature(Kind.COLUMN, (name,)) for name in "abcde"] + [
-        Feature(Kind.COLUMN, ("f",), labels=tuple("wxyz"))
+    features = [Feature(FeatureKind.COLUMN, (name,)) for name in "abcde"] + [
+        Feature(FeatureKind.COLUMN, ("f",), labels=tuple("wxyz"))
     ]
     return build_menu(features, values), classes, class_count
 
@@ -98,7 +98,7 @@ def test_leaves_are_the_distributions_of_least_squared_error_that_their_commones
 
 def test_unrounded_values_get_round_thresholds():
     values = np.random.default_rng(0).normal(500, 100, (1, 3000))
-    menu = build_menu([Feature(Kind.DIFFERENCE, ("a", "b"))], values)
+    menu = build_menu([Feature(FeatureKind.DIFFERENCE, ("a", "b"))], values)
     thresholds = menu.threshold[0, : menu.test_count[0]]
     assert len(thresholds) > 40
     assert (thresholds % 5 == 0).all()
