@@ -13,7 +13,11 @@ from apps.schools.access import PRINCIPAL
 
 
 @job_kind(
-    "modeling.train", title=Message("Growing a tree of aptitudes"), roles=(PRINCIPAL,), lane=Lane.LONG, warm_up=warm_up_aside
+    "modeling.train",
+    title=Message("Growing a tree of aptitudes"),
+    roles=(PRINCIPAL,),
+    lane=Lane.LONG,
+    warm_up=warm_up_aside,
 )
 def train_model(run: Run) -> None:
     recipe, options = Recipe.from_json(run.arguments["recipe"]), TreeOptions.from_json(run.arguments["options"])
