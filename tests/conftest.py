@@ -8,14 +8,17 @@ from playwright.sync_api import expect, sync_playwright
 
 from apps.jobs.workers import run_next
 from tests.support.browser import PATIENCE_MS, Browser, launch_chromium
-from tests.support.cast import Cast
+from tests.support.cast import record_cast
 from tests.support.clients import ScopedClient, client_of
 from tests.support.services import Postgres, Redis
 from tests.support.sites import Site
 
-BACKUP = "demo.zip"
-
 expect.set_options(timeout=PATIENCE_MS)
+
+
+def pytest_collection_modifyitems(items):
+    """The long tests first. One process then starts sites, while the others share out the quick tests to the end."""
+    items.sort(key=lambda test: [name not in test.fixturenames for name in ("browser", "make_site")])
 
 
 @pytest.fixture(scope="session")
@@ -34,7 +37,7 @@ def redis_server():
 
 @pytest.fixture(scope="session")
 def django_db_modify_db_settings(postgres):
-    django_settings.DATABASES["default"]["PORT"] = postgres.port
+    django_settings.DATABASES["default"].update(HOST=str(postgres.folder), PORT=postgres.port)
 
 
 @pytest.fixture(autouse=True)
@@ -49,9 +52,15 @@ def client():
     return ScopedClient()
 
 
+@pytest.fixture(scope="session")
+def store_cast(django_db_setup, django_db_blocker):
+    with django_db_blocker.unblock(), scopes_disabled():
+        return record_cast()
+
+
 @pytest.fixture
-def cast(db):
-    return Cast()
+def cast(db, store_cast):
+    return store_cast()
 
 
 @pytest.fixture
@@ -103,15 +112,25 @@ def make_site(tmp_path):
 
 
 @pytest.fixture(scope="session")
-def demo_folder(tmp_path_factory, worker_id):
-    """The demo on SQLite. Whichever test process needs it first builds it for all."""
-    shared = tmp_path_factory.getbasetemp()
-    site = Site((shared if worker_id == "master" else shared.parent) / "demo")
-    with FileLock(site.folder.with_suffix(".lock")):
-        if not (site.folder / BACKUP).exists():
-            site.fill_with_demo()
-            site.run("backup", site.folder / BACKUP).check_returncode()
-    return site.folder
+def shared_site(tmp_path_factory, worker_id):
+    """shared_site(name, fill) gives a filled site's folder, with its backup. One test process builds it for all."""
+    own = tmp_path_factory.getbasetemp()
+
+    def build(name, fill):
+        site = Site((own if worker_id == "master" else own.parent) / name)
+        with FileLock(site.folder.with_suffix(".lock")):
+            if not (backup := site.folder / f"{name}.zip").exists():
+                fill(site)
+                site.run("backup", backup).check_returncode()
+        return site.folder
+
+    return build
+
+
+@pytest.fixture(scope="session")
+def demo_folder(shared_site):
+    """The demo on SQLite."""
+    return shared_site("demo", Site.fill_with_demo)
 
 
 @pytest.fixture(scope="session")
@@ -119,7 +138,7 @@ def demo_database(tmp_path_factory, postgres, demo_folder):
     """The same demo in a PostgreSQL template, and its data folder."""
     name = postgres.create_database()
     site = Site(tmp_path_factory.mktemp("demo"), DATABASE_URL=postgres.url(name))
-    site.run("restore", demo_folder / BACKUP).check_returncode()
+    site.run("restore", demo_folder / "demo.zip").check_returncode()
     return name, site.folder
 
 

@@ -1,5 +1,6 @@
 """Every URL, as every role, as outsiders and signed out."""
 
+from copy import deepcopy
 from importlib import import_module
 from pathlib import Path
 
@@ -41,10 +42,12 @@ def test_only_those_named_get_in_and_no_one_sees_anothers_student(name, cast, si
     rule = RULES[name]
     url = reverse(name, args=rule.arguments(cast))
     for person in sorted(ANYONE):
-        responses = []
-        for method in ("get", "post"):
+        client, responses = sign_in(getattr(cast, person, None)), []
+        cookies = client.cookies
+        for send in (client.get, client.post):
+            client.cookies = deepcopy(cookies)
             with transaction.atomic():
-                responses.append(getattr(sign_in(getattr(cast, person, None)), method)(url))
+                responses.append(send(url))
                 transaction.set_rollback(True)
         answered = [response for response in responses if response.status_code != 405]
         if person in rule.who:

@@ -3,23 +3,21 @@ import shutil
 import pytest
 
 from tests.ops.stored import STORED
-from tests.support.sites import Site
 
 
 @pytest.fixture(scope="session")
-def small_archive(tmp_path_factory):
+def small_archive(shared_site):
     """A school of 375 students in today's schema, which is much cheaper to come by than the demo."""
-    site = Site(tmp_path_factory.mktemp("small") / "data")
-    site.run("restore", STORED / "backup-1.zip").check_returncode()
-    site.run("backup", site.folder.with_name("small.zip")).check_returncode()
-    return site.folder.with_name("small.zip")
+    return (
+        shared_site("small", lambda site: site.run("restore", STORED / "backup-1.zip").check_returncode()) / "small.zip"
+    )
 
 
 @pytest.fixture
 def small_site(make_site, small_archive):
     """That school on SQLite, not yet started."""
     site = make_site()
-    shutil.copytree(small_archive.with_name("data"), site.folder)
+    shutil.copytree(small_archive.parent, site.folder)
     return site
 
 

@@ -1,8 +1,11 @@
 """The fixed cast of the tests: two schools of one department, and a department elsewhere."""
 
+import pickle
 from datetime import date
 
+from django.apps import apps
 from django.contrib.auth.hashers import make_password
+from django.db import connection, transaction
 
 from apps.core.periods import Period
 from apps.db.planner import refresh_statistics
@@ -44,6 +47,25 @@ class Cast:
         self.other_student = add_student(self.other_class, "Khổng Thị Bạch Liễu", code="HS001")
         for student in (self.student, self.student_9b, self.other_student):
             give_marks({student: {"math": 8.5, "literature": 6.1}})
+
+
+def record_cast():
+    """Gives a function that stores the cast and returns it, in one query where making it anew takes over a hundred."""
+    inserts = []
+    with transaction.atomic(), connection.cursor() as cursor:
+        pickled = pickle.dumps(Cast())
+        for table in [model._meta.db_table for model in apps.get_models() if model.__module__.startswith("apps.")]:
+            cursor.execute(f"SELECT quote_literal(json_agg({table})) FROM {table}")
+            if rows := cursor.fetchone()[0]:
+                inserts.append(f"INSERT INTO {table} SELECT * FROM json_populate_recordset(NULL::{table}, {rows})")
+        transaction.set_rollback(True)
+
+    def store():
+        with connection.cursor() as cursor:
+            cursor.execute(";".join(inserts))
+        return pickle.loads(pickled)
+
+    return store
 
 
 def add_user(username, role, school=None, department=None):

@@ -51,8 +51,9 @@ class Postgres:
         self.start()
 
     def start(self):
-        command = [postgres_program("postgres"), "-D", self.folder, "-p", str(self.port), "-h", "127.0.0.1", "-k", ""]
-        self.process = subprocess.Popen([*command, *self.options], stderr=subprocess.DEVNULL, **AS_POSTGRES)
+        command = [postgres_program("postgres"), "-D", self.folder, "-p", str(self.port), "-h", "127.0.0.1"]
+        command += ["-k", self.folder, *self.options]
+        self.process = subprocess.Popen(command, stderr=subprocess.DEVNULL, **AS_POSTGRES)
         wait_until(lambda: self.execute("SELECT 1") or True, "PostgreSQL", ignoring=[psycopg.OperationalError])
 
     def stop(self):
