@@ -15,8 +15,12 @@ LEAST_SHARE = 0.002
 STATISTICS_TARGET = 25
 SQLITE_ROWS_PER_INDEX = 1000
 
+# Each with its columns, but for documents and files: no query filters by them, and sorting them is most of the work.
 _OUTGROWN_TABLES = """
-    SELECT relid::regclass::text
+    SELECT relid::regclass || ' (' || (
+        SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
+        WHERE attrelid = relid AND attnum > 0 AND NOT attisdropped AND atttypid::regtype NOT IN ('jsonb', 'bytea')
+    ) || ')'
     FROM pg_stat_xact_user_tables AS now JOIN pg_stat_user_tables AS before USING (relid)
     WHERE now.n_tup_ins > 0 AND now.n_tup_ins + before.n_mod_since_analyze > %s + %s * before.n_live_tup
 """
