@@ -8,6 +8,7 @@ from collections.abc import Sequence
 
 from django.conf import settings
 from django.db import InterfaceError, OperationalError, connection
+from django.urls import reverse
 from django.utils import timezone
 
 from apps.jobs.doorbells import wait_for_ring
@@ -76,6 +77,7 @@ def _work_for_celery(lanes: Sequence[Lane]) -> None:
     def start_showing(**signal: object) -> None:
         repeat(show_alive_while_queue_answers, settings.JOB_LEASE / 3, at_once=True)
 
+    reverse(settings.LOGIN_URL)  # Imports every view once, before the forks, since jobs link to their results.
     worker_ready.connect(start_showing, weak=False)
     name = f"{'-'.join(lanes)}-{os.getpid()}@%h"
     quiet = ["--without-gossip", "--without-mingle", "--without-heartbeat"]

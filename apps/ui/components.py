@@ -2,9 +2,12 @@
 
 from collections.abc import Callable
 from datetime import date, datetime
-from functools import cache, lru_cache
+from functools import cache
 from html import escape
+from importlib.resources import files
+from io import BytesIO
 from typing import Any
+from zipfile import ZipFile
 
 from django import template
 from django.core.paginator import Page
@@ -16,7 +19,6 @@ from django.utils.formats import get_format, localize
 from django.utils.html import conditional_escape, format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
-from lucide.templatetags.lucide import lucide
 
 from apps.core.marks import round_half_up
 from apps.ui.listings import Column, Listing
@@ -33,9 +35,17 @@ SERIES_COLOURS = 10
 
 
 @register.simple_tag
-@lru_cache(maxsize=256)
+@cache
 def icon(name: str) -> SafeString:
-    return SafeString(lucide(name, size=None, aria_hidden="true", **{"class": "icon"}))
+    """Its strokes alone: the class `icon` says how they are drawn."""
+    strokes = _icons().read(f"{name}.svg").decode().partition(">")[2]
+    return SafeString(f'<svg class="icon" viewBox="0 0 24 24" aria-hidden="true">{" ".join(strokes.split())}')
+
+
+@cache
+def _icons() -> ZipFile:
+    """The package's own tag would read its list of 1,700 files again for each icon."""
+    return ZipFile(BytesIO((files("lucide") / "lucide.zip").read_bytes()))
 
 
 @register.simple_tag
