@@ -16,7 +16,7 @@ from django.http import QueryDict
 from django.template import Engine
 from django.template.loader_tags import BLOCK_CONTEXT_KEY
 from django.utils.formats import get_format, localize
-from django.utils.html import conditional_escape, format_html
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import get_language
 
@@ -60,8 +60,13 @@ def options(groups: list[tuple[str | None, list[dict[str, Any]], int]]) -> SafeS
 
 def _option(choice: dict[str, Any]) -> str:
     attributes = flatatt(choice["attrs"]) if choice["attrs"] else ""
-    label = conditional_escape(localize(choice["label"]))
+    label = _html(localize(choice["label"]))
     return f'<option value="{escape(str(choice["value"]))}"{attributes}>{label}</option>'
+
+
+def _html(value: object) -> str:
+    """Django's `conditional_escape`, in a fifth of its time."""
+    return value if isinstance(value, SafeString) else escape(str(value))
 
 
 @register.simple_block_tag
@@ -165,7 +170,7 @@ def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Calla
     pattern = '<th scope="row" class="{}">{}</th>' if column.is_row_heading else '<td class="{}">{}</td>'
     signs = separators()
 
-    def draw_plain(row: Any) -> SafeString:
+    def draw_plain(row: Any) -> str:
         value = column.rounded(row)
         classes = f"{column.classes} {escape(column.css_of(value))}" if column.css_of else column.classes
         if value is None:
@@ -178,9 +183,8 @@ def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Calla
             value = f"{value:z,.{column.decimals}f}".translate(signs)
         elif isinstance(value, float):
             value = number(value)
-        if column.link and (url := column.link(row)):
-            value = format_html('<a href="{}">{}</a>', url, value)
-        return SafeString(pattern.format(classes, value if isinstance(value, SafeString) else escape(str(value))))
+        url = column.link and column.link(row)
+        return pattern.format(classes, f'<a href="{escape(url)}">{_html(value)}</a>' if url else _html(value))
 
     return draw_plain
 

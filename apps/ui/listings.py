@@ -83,6 +83,10 @@ class Listing(Generic[Row]):
     # Costly work that only the rows shown need, such as one query for all of them. Nothing may be sorted by it.
     prepare: Callable[[Sequence[Row]], object] | None = None
 
+    @cached_property
+    def count(self) -> int:
+        return self.rows.count() if isinstance(self.rows, QuerySet) else len(self.rows)
+
     def as_table(self, query: QueryDict) -> Table:
         """Every row, in the page's order."""
         rows = list(self._sorted(query))
@@ -93,8 +97,9 @@ class Listing(Generic[Row]):
         return Table(str(self.title), [str(column.heading) for column in columns], cells)
 
     def page(self, query: QueryDict) -> Page[Any]:
-        rows = self._sorted(query)
-        page = Paginator(rows, self.page_size or len(rows) + 1).get_page(query.get(f"{self.prefix}page"))
+        paginator = Paginator(self._sorted(query), self.page_size or self.count + 1)
+        paginator.count = self.count
+        page = paginator.get_page(query.get(f"{self.prefix}page"))
         if self.prepare:
             self.prepare(list(page))
         return page

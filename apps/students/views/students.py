@@ -27,7 +27,7 @@ def student_list(request: StaffRequest) -> HttpResponse:
     shown = StudentList(reach, request.school.year, request.GET)
     context = {
         "shown": shown,
-        "count": shown.listing.rows.count(),
+        "count": shown.listing.count,
         "year": year_label(shown.year),
         "has_students": reach.students().exists(),
         "may_add": reach.whole_school or reach.homerooms,
@@ -44,7 +44,7 @@ def plan_workbook(user: User, query: QueryDict) -> Workbook:
     school = user.school
     assert school is not None
     listing = StudentList(reach_of(user), school.year, query).listing
-    count = listing.rows.count()
+    count = listing.count
 
     def write() -> list[Table]:
         log(school, user, Topic.EXPORT, log_events.LIST_EXPORTED(count=count))
