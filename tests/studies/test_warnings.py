@@ -117,6 +117,13 @@ def test_only_earlier_marks_may_be_inputs(cast, failures, sign_in):
     assert "earlier" in sign_in(cast.principal).post(reverse("studies:new_warning"), form).context["form"].errors
 
 
+def test_a_named_exam_is_not_offered_as_a_period_that_has_no_marks(cast, failures, sign_in):
+    cards = ReportCard.objects.filter(year=YEAR - 1, term="2").select_related("student")
+    give_marks({card.student: {"math": 5.0} for card in cards}, Period(YEAR - 1, "2", "external", "Thi thử"))
+    form = sign_in(cast.principal).get(reverse("studies:new_warning")).context["form"]
+    assert [key for key, _ in form.fields["later"].choices] == ["0:2:average"]
+
+
 def test_a_years_average_is_not_foreseen_from_its_own_terms(cast, failures, sign_in, run_jobs):
     cards = ReportCard.objects.filter(year=YEAR - 1, term="2").select_related("student")
     give_marks({card.student: {"chemistry": 5.0} for card in cards}, Period(YEAR - 1, "1"))

@@ -24,7 +24,8 @@ class MarkStock:
     """How many of each grade have a mark in each period's fullest subject, by the histograms' `counted` field."""
 
     def __init__(self, histograms: QuerySet[MarkHistogram], counted: str) -> None:
-        self.counts = list(histograms.values_list("grade", "year", "term", "kind").annotate(Max(counted)))
+        unnamed = histograms.filter(exam="")  # a `Slot` cannot name an exam
+        self.counts = list(unnamed.values_list("grade", "year", "term", "kind").annotate(Max(counted)))
 
     def slots_of(self, group: Group) -> dict[Slot, int]:
         """The periods of this cohort, in whichever grade it then was."""

@@ -67,6 +67,7 @@ class WatchableGrade:
             year__in=[group.year + later.offset for group in self.learn_from],
             term=later.term,
             kind=later.kind,
+            exam="",
             numbers__gt=0,
         )
         marks = defaultdict[str, Counter[float]](Counter)
