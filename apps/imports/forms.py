@@ -1,10 +1,15 @@
 """The forms in which people correct what was read from a gradebook."""
 
 from collections.abc import Iterable, Mapping
+from functools import partial
+from html import escape
 from typing import Any, cast
 
 import msgspec
 from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from apps.core.periods import LONGEST_EXAM_NAME, Term, year_label
@@ -114,8 +119,33 @@ class ContextForm(forms.Form):
             self.draft.corrections.tables.setdefault(table.key, {}).update(told)
 
 
+class QuickSelect(forms.Select):
+    """Written without templates, since a page has four for each of a table's columns."""
+
+    def render(self, name: str, value: Any, attrs: Any = None, renderer: Any = None) -> SafeString:
+        options = "".join(
+            f'<option value="{escape(str(key))}"{" selected" * (str(key) == str(value))}>{escape(str(label))}</option>'
+            for key, label in self.choices
+        )
+        return format_html('<select name="{}"{}>{}</select>', name, flatatt(attrs or {}), SafeString(options))
+
+
+def column_fields(names: SubjectNames) -> dict[str, forms.Field]:
+    """Those that all of a table's `ColumnForm`s share."""
+    parts, apart = part_labels() | join_labels(), range(-MOST_YEARS_APART, MOST_YEARS_APART + 1)
+    years = [(years, describe_years_later(years) or "—") for years in apart]
+    optional = partial(forms.ChoiceField, required=False, widget=QuickSelect)
+    return {
+        "role": forms.ChoiceField(label=_("What it is"), choices=role_labels(), widget=QuickSelect),
+        "subject": SubjectField(names, label=_("Subject"), required=False),
+        "part": optional(label=_("Which mark"), choices=or_none(parts.items())),
+        "term": optional(label=_("Term"), choices=or_none((term, term.label) for term in Term)),
+        "years_later": forms.TypedChoiceField(label=_("School year"), choices=years, coerce=int, widget=QuickSelect),
+    }
+
+
 class ColumnForm(forms.Form):
-    def __init__(self, data: Any, column: SheetColumn, names: SubjectNames) -> None:
+    def __init__(self, data: Any, column: SheetColumn, fields: dict[str, forms.Field]) -> None:
         is_mark = column.role is Role.MARK
         initial: dict[str, Any] = {
             "role": Role.IGNORED if column.role is Role.UNKNOWN else column.role,
@@ -126,25 +156,10 @@ class ColumnForm(forms.Form):
             initial["part"] = column.joins or column.part
         super().__init__(data, prefix=f"column{column.index}", initial=initial)
         self.column = column
-        apart = range(-MOST_YEARS_APART, MOST_YEARS_APART + 1)
-        parts = part_labels() | join_labels()
-        self.fields = {
-            "role": forms.ChoiceField(label=_("What it is"), choices=list(role_labels().items())),
-            "subject": SubjectField(names, label=_("Subject"), required=False),
-            "part": forms.ChoiceField(label=_("Which mark"), choices=or_none(parts.items()), required=False),
-            "term": forms.ChoiceField(label=_("Term"), choices=or_none(choices_of(Term)), required=False),
-            "years_later": forms.TypedChoiceField(
-                label=_("School year"),
-                choices=[(years, describe_years_later(years) or "—") for years in apart],
-                coerce=int,
-            ),
-            "scale": scale_field(required=False),
-        }
+        self.fields = fields | {"scale": scale_field(required=False)}
         # A scale that is only the default is a hint, so that answering the question about the scale still changes it.
         if is_mark and not column.has_own_scale:
             self.fields["scale"].widget.attrs["placeholder"] = f"{initial.pop('scale'):g}"
-        for field in self.fields.values():
-            field.widget.attrs["aria-label"] = f"{column.header}: {field.label}"
 
     @property
     def choice(self) -> ColumnChoice:

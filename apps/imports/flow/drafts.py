@@ -12,6 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from apps.imports.flow.lanes import NARROWEST_ROW
 from apps.imports.models import Answers, Draft, FilePiece, Import
 from apps.jobs.kinds import hourly
 from apps.schools.models import Role
@@ -31,15 +32,11 @@ def digest_national_id(number: str) -> str:
 
 def set_sheets(draft: Draft, sheets: Sequence[Sheet]) -> None:
     draft.cells = zlib.compress(json.dumps(sheets, separators=(",", ":")).encode(), level=1)
-    draft.size = count_cells(sheets)
+    draft.size = sum(len(sheet.rows) * max(len(sheet.rows[0]), NARROWEST_ROW) for sheet in sheets if sheet.rows)
 
 
 def load_sheets(draft: Draft) -> list[Sheet]:
     return [Sheet(*fields) for fields in json.loads(zlib.decompress(draft.cells))]
-
-
-def count_cells(sheets: Sequence[Sheet]) -> int:
-    return sum(len(sheet.rows) * len(sheet.rows[0]) for sheet in sheets if sheet.rows)
 
 
 def find_draft(upload_id: int) -> Draft | None:

@@ -11,7 +11,7 @@ from django.conf import settings
 from django.http import HttpResponse, QueryDict
 
 from apps.core.messages import BadInput
-from apps.imports.flow.drafts import count_cells, digest_national_id, load_sheets, set_sheets
+from apps.imports.flow.drafts import digest_national_id, load_sheets, set_sheets
 from apps.imports.gradebook.national_ids import mask_national_ids
 from apps.imports.models import Draft
 from apps.schools.access import UserRequest
@@ -52,7 +52,8 @@ class FileKind(ABC, Generic[Plan]):
             with naming_the_file(name):
                 found = read_sheets(data, self.limits)
                 sheets += found
-                self.limits.check_extent(sum(len(sheet.rows) for sheet in sheets), 0, count_cells(sheets))
+                cells = sum(len(sheet.rows) * len(sheet.rows[0]) for sheet in sheets if sheet.rows)
+                self.limits.check_extent(sum(len(sheet.rows) for sheet in sheets), 0, cells)
             labels.append((name, [cell_text(sheet.name) for sheet in found]))
         for sheet in sheets:
             mask_national_ids(sheet, digest_national_id)

@@ -10,8 +10,9 @@ from apps.jobs.models import Job, Lane
 from apps.jobs.queueing import start_job
 from apps.schools.models import User
 
-# A few classes' marks. Up to here a request draws the preview sooner than a worker could be asked.
-CELLS_IN_A_REQUEST = 10_000
+# One class's marks: 80 rows, or 60 of 27 columns. Up to here a request draws the preview, within a page's 50 ms.
+CELLS_IN_A_REQUEST = 1_600
+NARROWEST_ROW = 20  # Matching a row's student costs as much as this many cells, however few it has.
 # A large school's year. Beyond it, the work must not hold up the teachers' small files.
 QUICK_CELLS = 500_000
 BYTES_IN_A_CELL = 4  # about, in a workbook or a text file

@@ -11,7 +11,7 @@ from apps.core.marks import DECIMALS, TOP_MARK, Mark, average_term, average_year
 from apps.core.messages import Message
 from apps.core.periods import Kind
 from apps.imports.gradebook.cells import read_mark, read_marks
-from apps.imports.gradebook.parts import ADMISSION, ColumnPeriod, Part, Record, SheetColumn, SheetProblem, SheetTable
+from apps.imports.gradebook.parts import ADMISSION, ColumnPeriod, Part, SheetColumn, SheetProblem, SheetTable
 from apps.sheets import Cell, Sheet, column_letters
 from apps.sheets.lost_letters import is_spoiled_name
 from apps.sheets.vocabulary import NAME_ROLES, Role
@@ -168,14 +168,14 @@ def main_columns(columns: Sequence[SheetColumn], kind: str | None) -> list[Sheet
     return [column for column in columns if column.part == part] or [column for column in columns if not column.part]
 
 
-def find_source(table: SheetTable, record: Record, subject: str) -> SheetColumn | None:
+def find_source(table: SheetTable, subject: str, period: ColumnPeriod, kind: str | None) -> SheetColumn | None:
     """The column that shows one of a record's marks. An average that was worked out may have none."""
     columns = [
         column
         for column in table.columns_of(Role.MARK)
-        if column.subject in (subject, None) and not column.joins and period_of(column, table) == record.period
+        if column.subject in (subject, None) and not column.joins and period_of(column, table) == period
     ]
-    return next(iter(main_columns(columns, record.kind)), None)
+    return next(iter(main_columns(columns, kind)), None)
 
 
 def _read_subject(cells: TableCells, columns: list[SheetColumn]) -> Marks:

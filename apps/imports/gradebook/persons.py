@@ -148,5 +148,5 @@ def _find_conflicts(first: Record, record: Record, table: SheetTable) -> Iterabl
                 row=first.row + 1,
                 mark=first.marks[subject],
             )
-            column = find_source(table, record, subject) or table.columns_of(Role.MARK)[-1]
+            column = find_source(table, subject, record.period, record.kind) or table.columns_of(Role.MARK)[-1]
             yield SheetProblem("error", message, table.sheet, record.row, column.index, "clash")

@@ -1,27 +1,30 @@
 """A table as the preview draws it: each column with its meaning, and each cell with its fate."""
 
-from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from functools import cache, partial
+from html import escape
+from typing import NamedTuple
 
+from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
 from apps.core.marks import Mark, show_mark
 from apps.imports.gradebook.marks import find_source
 from apps.imports.gradebook.national_ids import MASK
-from apps.imports.gradebook.parts import Record, SheetColumn, SheetProblem, SheetTable
+from apps.imports.gradebook.parts import Record, SheetColumn, SheetTable
 from apps.imports.preview.labels import describe_years_later, kind_labels, part_labels, role_labels, term_label
 from apps.imports.preview.people import period_of
 from apps.imports.preview.plan import GradebookPlan
 from apps.sheets import Cell, Role, cell_text, column_letters
 from apps.students.subjects.names import SubjectNames
+from apps.ui.components import icon
 from apps.ui.pages import say
 
 LONGEST_SHOWN = 40
+UNUSED = (Role.IGNORED, Role.UNKNOWN, Role.ROW_NUMBER)
 
 
-@dataclass
-class GridColumn:
+class GridColumn(NamedTuple):
     letters: str
     header: str
     meaning: str
@@ -30,20 +33,10 @@ class GridColumn:
     is_used: bool
 
 
-@dataclass
-class GridCell:
-    text: str
-    state: str = ""  # new, changed, same, error, warning or unused
-    old: str = ""
-    note: str = ""
-    role: Role = Role.MARK
-
-
-@dataclass
-class GridRow:
+class GridRow(NamedTuple):
     number: int
     state: str  # new, known, doubtful, left_out, or "" while questions are open
-    cells: list[GridCell]
+    cells: SafeString
 
 
 def show_cell(cell: Cell) -> str:
@@ -71,48 +64,49 @@ def describe_context(table: SheetTable, names: SubjectNames) -> list[tuple[str, 
     return described
 
 
-def describe_column(column: SheetColumn, table: SheetTable, names: SubjectNames, usual_scale: float) -> GridColumn:
-    meaning, details = role_labels().get(column.role, _("Left out")), []
-    if column.role is Role.MARK:
-        meaning = names[column.subject or table.context.get("subject", "")] or meaning
-        details = [
-            _("Counted in the mark before it") if column.joins else part_labels().get(column.part or ""),
-            term_label(column.term) if column.term else "",
-            column.year or describe_years_later(column.years_later),
-            f"0–{column.scale:g}" if column.scale != usual_scale else "",
-        ]
-    is_used = column.role not in (Role.IGNORED, Role.UNKNOWN, Role.ROW_NUMBER, Role.NATIONAL_ID)
-    detail = " · ".join(filter(None, details))
-    return GridColumn(column_letters(column.index), column.header, meaning, detail, column.role, is_used)
+def describe_columns(table: SheetTable, names: SubjectNames, usual_scale: float) -> Iterator[GridColumn]:
+    roles, parts = role_labels(), part_labels()
+    for column in table.columns:
+        meaning, details = roles.get(column.role, roles[Role.IGNORED]), []
+        if column.role is Role.MARK:
+            meaning = names[column.subject or table.context.get("subject", "")] or meaning
+            details = [
+                _("Counted in the mark before it") if column.joins else parts.get(column.part or ""),
+                term_label(column.term) if column.term else "",
+                column.year or describe_years_later(column.years_later),
+                f"0–{column.scale:g}" if column.scale != usual_scale else "",
+            ]
+        detail, is_used = " · ".join(filter(None, details)), column.role not in (*UNUSED, Role.NATIONAL_ID)
+        yield GridColumn(column_letters(column.index), column.header, meaning, detail, column.role, is_used)
 
 
 def draw_rows(plan: GradebookPlan, table: SheetTable, rows: Sequence[int]) -> list[GridRow]:
-    wanted, sheet = set(rows), plan.book.sheets[table.sheet]
-    records: defaultdict[int, list[Record]] = defaultdict(list)
+    """Cells are written here, since a template would take longer over them than all the rest of the page does."""
+    records: dict[int, list[Record]] = {row: [] for row in rows}
     for record in table.records:
-        if record.row in wanted:
+        if record.row in records:
             records[record.row].append(record)
-    problems = {(p.row, p.column): p for p in reversed(plan.problems) if p.sheet == table.sheet and p.row in wanted}
-    sources = {
-        (subject, record.period, record.kind): record
-        for own in records.values()
-        for record in own
-        for subject in record.marks
-    }
-    columns = {key: find_source(table, record, key[0]) for key, record in sources.items()}
+    problems = {(each.row, each.column): each for each in reversed(plan.problems) if each.sheet == table.sheet}
+    source_of, show = cache(partial(find_source, table)), cache(show_mark)
     drawn = []
-    for row in rows:
+    for row, own in records.items():
         marks = {
-            column.index: _draw_mark(plan, record, subject, mark)
-            for record in records[row]
-            for subject, mark in record.marks.items()
-            if (column := columns[subject, record.period, record.kind])
+            source.index: (escape(show(mark)), state, old)
+            for record in own
+            for subject, mark, state, old in _compare_marks(plan, record)
+            if (source := source_of(subject, record.period, record.kind))
         }
-        cells = [
-            _note(marks.get(column.index) or _draw_plain(column, sheet.rows[row]), problems.get((row, column.index)))
-            for column in table.columns
-        ]
-        drawn.append(GridRow(row + 1, _state_of(plan, records[row][0]), cells))
+        cells = []
+        for column in table.columns:
+            text, state, old = marks.get(column.index) or _show_plain(column, plan.book.sheets[table.sheet].rows[row])
+            if old is not None:
+                text = f"<del>{escape(show(old))}</del> → {text}"
+            title = ""
+            if problem := problems.get((row, column.index)):
+                state, title = problem.severity, f' title="{escape(say(problem.message))}"'
+                text = f"{icon('circle-alert')} {text}"
+            cells.append(f'<td class="{state} is-{column.role}"{title}>{text}</td>')
+        drawn.append(GridRow(row + 1, _state_of(plan, own[0]), SafeString("\n".join(cells))))
     return drawn
 
 
@@ -125,34 +119,26 @@ def _state_of(plan: GradebookPlan, record: Record) -> str:
     return "doubtful" if person in plan.matches.doubts else ""
 
 
-def _draw_plain(column: SheetColumn, cells: list[Cell]) -> GridCell:
-    is_unused = column.role in (Role.IGNORED, Role.UNKNOWN, Role.ROW_NUMBER)
+def _show_plain(column: SheetColumn, cells: list[Cell]) -> tuple[str, str, None]:
     cell = cells[column.index]
-    text = (
-        show_mark(cell) if column.role is Role.MARK and isinstance(cell, float) and abs(cell) < 1e9 else show_cell(cell)
-    )
-    return GridCell(text, "unused" if is_unused else "", role=column.role)
+    is_mark = column.role is Role.MARK and isinstance(cell, float) and abs(cell) < 1e9
+    return escape(show_mark(cell) if is_mark else show_cell(cell)), "unused" if column.role in UNUSED else "", None
 
 
-def _draw_mark(plan: GradebookPlan, record: Record, subject: str, mark: Mark) -> GridCell:
-    cell = GridCell(show_mark(mark))
+def _compare_marks(plan: GradebookPlan, record: Record) -> Iterator[tuple[str, Mark, str, Mark | None]]:
+    """Each subject and mark, whether it is new, changed, the same or unused, and the mark that it replaces."""
     person = plan.people.get(record.person)
     student = plan.matches.students.get(person) if person else None
-    if student is None:
-        return cell
+    if student is None or not record.marks:
+        yield from ((subject, mark, "", None) for subject, mark in record.marks.items())
+        return
     period = period_of(record)
-    # A mark that the uploader may not import is never compared with the stored one, which would reveal it.
-    if subject not in plan.marks.get((student, period), ()):
-        cell.state = "unused"
-        return cell
-    card = plan.cards.get((student.id or 0, period))
-    old = card.marks.get(subject) if card else None
-    cell.state = "new" if old is None else "same" if old == mark else "changed"
-    cell.old = show_mark(old) if old is not None and old != mark else ""
-    return cell
-
-
-def _note(cell: GridCell, problem: SheetProblem | None) -> GridCell:
-    if problem:
-        cell.state, cell.note = problem.severity, say(problem.message)
-    return cell
+    planned, card = plan.marks.get((student, period), ()), plan.cards.get((student.id or 0, period))
+    for subject, mark in record.marks.items():
+        # A mark that the uploader may not import is never compared with the stored one, which would reveal it.
+        if subject not in planned:
+            yield subject, mark, "unused", None
+        elif (old := card.marks.get(subject) if card else None) == mark:
+            yield subject, mark, "same", None
+        else:
+            yield subject, mark, "new" if old is None else "changed", old

@@ -2,9 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Mapping
+from itertools import islice
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from apps.core.marks import Mark, show_mark
 from apps.core.periods import year_label
@@ -20,6 +22,15 @@ from apps.students.visibility import reach_of
 
 SHOWN_MARKS = 3
 SHOWN_CLASSES = 2
+SLIPS = {Fact.NAME: gettext_noop("Other accents"), Fact.BIRTH_DATE: gettext_noop("Day and month exchanged")}
+DIFFERENCES = {
+    Fact.NAME: gettext_noop("Another name"),
+    Fact.CODE: gettext_noop("Another code"),
+    Fact.BIRTH_DATE: gettext_noop("Another date of birth"),
+    Fact.CLASS: gettext_noop("Another class"),
+    Fact.CANDIDATE_NUMBER: gettext_noop("Another candidate number"),
+    Fact.GENDER: gettext_noop("Another gender"),
+}
 
 
 class OfferedStudent(NamedTuple):
@@ -91,7 +102,7 @@ def _describe(someone: Identity, marks: Mapping[str, Mark], names: SubjectNames)
         "/".join(reversed((someone.birth_date or "").split("-"))),
         *(f"{name} ({year_label(year)})" for year, name in sorted(someone.classes.items())[-SHOWN_CLASSES:]),
         *(" ".join([_("Admission list"), year_label(year)]) for year in someone.entrances),
-        "; ".join([f"{names[key]} {show_mark(marks[key])}" for key in names if key in marks][:SHOWN_MARKS]),
+        "; ".join(islice((f"{names[key]} {show_mark(marks[key])}" for key in names if key in marks), SHOWN_MARKS)),
     ]
     return " · ".join(filter(None, facts))
 
@@ -102,16 +113,7 @@ def _look_alike(one: KnownStudent, other: KnownStudent) -> bool:
 
 def _list_differences(person: Person, student: KnownStudent) -> list[str]:
     evidence = weigh_evidence(person, student)
-    slips = {Fact.NAME: _("Other accents"), Fact.BIRTH_DATE: _("Day and month exchanged")}
-    differences = {
-        Fact.NAME: _("Another name"),
-        Fact.CODE: _("Another code"),
-        Fact.BIRTH_DATE: _("Another date of birth"),
-        Fact.CLASS: _("Another class"),
-        Fact.CANDIDATE_NUMBER: _("Another candidate number"),
-        Fact.GENDER: _("Another gender"),
-    }
     return [
-        *(words for fact, words in slips.items() if fact in evidence.slips),
-        *(words for fact, words in differences.items() if fact in evidence.differs),
+        *(_(words) for fact, words in SLIPS.items() if fact in evidence.slips),
+        *(_(words) for fact, words in DIFFERENCES.items() if fact in evidence.differs),
     ]

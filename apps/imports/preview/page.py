@@ -14,7 +14,7 @@ from apps.imports.forms import subject_suggestions
 from apps.imports.gradebook.marks import pick_tests
 from apps.imports.gradebook.parts import Corrections, SheetProblem, SheetTable
 from apps.imports.models import Draft, GradebookAnswers
-from apps.imports.preview.grid import describe_column, describe_context, draw_rows
+from apps.imports.preview.grid import describe_columns, describe_context, draw_rows
 from apps.imports.preview.identity_questions import ask_about
 from apps.imports.preview.plan import GradebookPlan
 from apps.imports.preview.questions import next_questions
@@ -141,7 +141,7 @@ def _describe_table(request: UserRequest, plan: GradebookPlan, draft: Draft, nam
         "facts": describe_context(table, names),
         "has_no_marks": not (table.columns_of(Role.MARK) or table.lists_other_things)
         and any(c.is_numeric for c in table.columns_of(Role.UNKNOWN)),
-        "columns": [describe_column(column, table, names, draft.school.top_mark) for column in table.columns],
+        "columns": list(describe_columns(table, names, draft.school.top_mark)),
         "page": page,
         "rows": draw_rows(plan, table, list(page)),
     }

@@ -4,7 +4,7 @@ from django.views.decorators.http import require_POST
 
 from apps.imports.drafts import hash_chosen_ids, read_draft
 from apps.imports.flow import changing, load_sheets, with_draft
-from apps.imports.forms import CellFixesForm, ColumnForm, ContextForm, HeaderRowForm, subject_suggestions
+from apps.imports.forms import CellFixesForm, ColumnForm, ContextForm, HeaderRowForm, column_fields, subject_suggestions
 from apps.imports.gradebook.columns import suggest_choices
 from apps.imports.gradebook.parts import SheetTable
 from apps.imports.models import GRADEBOOK, Draft
@@ -77,7 +77,8 @@ def table(request: StaffRequest, draft: Draft, key: str) -> HttpResponse:
     data = request.POST if request.method == "POST" else None
     names = subject_suggestions(request.school)
     about = ContextForm(data, draft, found, book.tables, names)
-    columns = [ColumnForm(data, column, names) for column in found.columns]
+    fields = column_fields(names)
+    columns = [ColumnForm(data, column, fields) for column in found.columns]
     if all([form.is_valid() for form in (about, *columns)]):  # noqa: C419 (every form shows its errors)
         with changing(draft, "cells"):
             about.save()
@@ -92,7 +93,12 @@ def table(request: StaffRequest, draft: Draft, key: str) -> HttpResponse:
         "label": draft.sheet_labels[found.sheet],
         "about": about,
         "columns": [
-            (form, column_letters(form.column.index), [show_cell(row[form.column.index]) for row in rows])
+            (
+                form,
+                column_letters(form.column.index),
+                form.column.header,
+                [show_cell(row[form.column.index]) for row in rows],
+            )
             for form in columns
         ],
         "subjects": names.values(),
