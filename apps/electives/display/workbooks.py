@@ -1,15 +1,16 @@
 """A group's advice as Excel tables."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from functools import cache
 from typing import Any
 
+from django.http import QueryDict
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from apps.electives import log_events
 from apps.electives.display.group_list import GroupAdvice
-from apps.electives.display.student_case import Advice, read_advice
+from apps.electives.display.student_case import read_advice
 from apps.electives.display.tallies import AdviceTally, tally_of
 from apps.electives.display.wording import describe_basis, listed, names_in
 from apps.electives.models import Decision
@@ -17,6 +18,7 @@ from apps.schools.audit import Topic, log
 from apps.schools.models import User
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.downloads import Table
+from apps.ui.listings import Column, Listing
 
 
 def export_advice(user: User, advice: GroupAdvice) -> list[Table]:
@@ -28,16 +30,8 @@ def export_advice(user: User, advice: GroupAdvice) -> list[Table]:
         names = names_in(batch, names)
     log(user.school, user, Topic.EXPORT, log_events.ADVICE_EXPORTED(count=len(cases), group=str(advice.group)))
     foreseen = [key for key in advice.electives if any(key in case.recommendation.outlooks for case in cases)]
-    header = [
-        *(_("Student code"), _("Full name"), _("Class"), _("Advised electives"), _("Notes"), _("Why")),
-        *(_("%(subject)s: expected mark") % {"subject": names[key]} for key in foreseen),
-        *(_("%(subject)s: likely range") % {"subject": names[key]} for key in foreseen),
-        *(_("Decision"), _("Reason"), _("Decided by"), _("Decided on"), _("Out of date"), _("Based on")),
-    ]
-    return [
-        Table(_("Advice"), header, _rows(cases, foreseen)),
-        _tally_table(tally_of(advice.all), advice.electives, names),
-    ]
+    listing = Listing(_("Advice"), _columns(foreseen, names), cases)
+    return [listing.as_table(QueryDict()), _tally_table(tally_of(advice.all), advice.electives, names)]
 
 
 def _tally_table(tally: AdviceTally, electives: Sequence[str], names: SubjectNames) -> Table:
@@ -46,24 +40,26 @@ def _tally_table(tally: AdviceTally, electives: Sequence[str], names: SubjectNam
     return Table(_("Electives"), header, [[names[key], *(each[key] for each in counters)] for key in electives])
 
 
-def _rows(cases: Sequence[Advice], electives: Sequence[str]) -> Iterator[list[Any]]:
-    decisions, basis = {decision: str(decision.label) for decision in Decision}, cache(describe_basis)
-    for case in cases:
-        each: Any = case.recommendation
-        outlooks = [each.outlooks.get(key) for key in electives]
-        yield [
-            each.student.code,
-            each.student.full_name,
-            each.class_name,
-            listed(case.names, case.electives),
-            " ".join(case.notes) or None,
-            case.first_reasons or None,
-            *(outlook and outlook.expected for outlook in outlooks),
-            *(outlook and outlook.span for outlook in outlooks),
-            decisions[each.decision],
-            each.reason or None,
-            each.decided_by and each.decided_by.full_name,
-            each.decided_at and timezone.localdate(each.decided_at),
-            _("Out of date") if each.is_outdated else None,
-            basis(each.batch),
-        ]
+def _columns(foreseen: Sequence[str], names: SubjectNames) -> list[Column[Any]]:
+    decisions, basis, stale = {each: str(each.label) for each in Decision}, cache(describe_basis), _("Out of date")
+
+    def figure(heading: str, key: str, name: str) -> Column[Any]:
+        heading %= {"subject": names[key]}
+        return Column(heading, lambda row: getattr(row.recommendation.outlooks.get(key), name, None))
+
+    return [
+        Column(_("Student code"), "recommendation.student.code"),
+        Column(_("Full name"), "recommendation.student.full_name"),
+        Column(_("Class"), "recommendation.class_name"),
+        Column(_("Advised electives"), lambda row: listed(row.names, row.electives)),
+        Column(_("Notes"), lambda row: " ".join(row.notes) or None),
+        Column(_("Why"), lambda row: row.first_reasons or None),
+        *(figure(_("%(subject)s: expected mark"), key, "expected") for key in foreseen),
+        *(figure(_("%(subject)s: likely range"), key, "span") for key in foreseen),
+        Column(_("Decision"), lambda row: decisions[row.recommendation.decision]),
+        Column(_("Reason"), lambda row: row.recommendation.reason or None),
+        Column(_("Decided by"), lambda row: getattr(row.recommendation.decided_by, "full_name", None)),
+        Column(_("Decided on"), lambda row: (at := row.recommendation.decided_at) and timezone.localdate(at)),
+        Column(stale, lambda row: stale if row.recommendation.is_outdated else None),
+        Column(_("Based on"), lambda row: basis(row.batch)),
+    ]
