@@ -13,7 +13,7 @@ from apps.core.messages import BadInput
 from apps.core.periods import Period, year_label
 from apps.db.bulk import in_batches, insert_rows
 from apps.db.locks import lock_school
-from apps.students.marks.histograms import HistogramChanges
+from apps.students.marks.histograms import change_histograms
 from apps.students.models import Admission, CardChange, Enrolment, LockedTerm, ReportCard, Revision, Student, Subject
 
 CardKey = tuple[int, Period]  # the student's id, and the period
@@ -162,25 +162,24 @@ def _merge_history(
 
 def _store(school_id: int, cards: Mapping[CardKey, Card], entries: Mapping[CardKey, Mapping[str, Entry]]) -> None:
     grades = _grades(entries)
-    histograms = HistogramChanges()
-    replaced, rows = [], []
+    replaced, removed, added, rows = [], [], [], []
     for (student_id, period), changes in entries.items():
         old = cards.get((student_id, period), _NO_CARD)
         if old.id is not None:
             replaced.append(old.id)
-            histograms.remove(period, old.grade, old.marks)
+            removed.append((period, old.grade, old.marks))
         marks = {subject: mark for subject, mark in old.marks.items() if subject not in changes}
         marks.update({subject: mark for subject, (mark, _) in changes.items() if mark is not None})
         sources = {subject: source for subject, source in old.sources.items() if subject not in changes}
         sources.update({subject: source for subject, (_, source) in changes.items() if source is not None})
         if sources:
             grade = grades.get((student_id, period.year), 0)
-            histograms.add(period, grade, marks)
+            added.append((period, grade, marks))
             rows.append((school_id, student_id, *period, grade, json.dumps(marks), json.dumps(sources)))
     for ids in in_batches(replaced):
         ReportCard.objects.filter(pk__in=ids).delete()
     insert_rows(ReportCard, ["school_id", "student_id", *Period._fields, "grade", "marks", "sources"], rows)
-    histograms.apply(school_id)
+    change_histograms(school_id, removed, added)
     for ids in in_batches(list({student_id for student_id, _ in entries})):
         Student.objects.filter(pk__in=ids).update(cards_version=F("cards_version") + 1)
 

@@ -4,13 +4,14 @@ import json
 import math
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 
-from apps.core.marks import LEVELS, OFFICIAL_CUTS, TOP_MARK
+from apps.core.marks import LEVELS, OFFICIAL_CUTS, TOP_MARK, Mark
 from apps.core.periods import Period
 from apps.db.bulk import in_batches, insert_rows
 from apps.students.models import MarkHistogram
 
+FiledMarks = tuple[Period, int, Mapping[str, Mark]]  # a report card's period, grade and marks
 COLUMNS = (
     "school_id",
     *Period._fields,
@@ -46,45 +47,26 @@ def count_bands(counts: Mapping[str, int], top_mark: float = TOP_MARK) -> list[i
     return bands
 
 
-class HistogramChanges:
-    """Cards taken away and added, to be applied to one school's histograms in one go."""
-
-    def __init__(self) -> None:
-        self._removed: defaultdict[tuple[Period, int], Counter[tuple[str, float | str]]] = defaultdict(Counter)
-        self._added: defaultdict[tuple[Period, int], Counter[tuple[str, float | str]]] = defaultdict(Counter)
-
-    def remove(self, period: Period, grade: int, marks: Mapping[str, float | str]) -> None:
-        self._removed[period, grade].update(marks.items())
-
-    def add(self, period: Period, grade: int, marks: Mapping[str, float | str]) -> None:
-        self._added[period, grade].update(marks.items())
-
-    def apply(self, school_id: int) -> None:
-        differences = self._differences()
-        years = {period.year for period, _, _ in differences}
-        replaced = []
-        for histogram in MarkHistogram.objects.filter(school=school_id, year__in=years):
-            if counts := differences.get((histogram.period, histogram.grade, histogram.subject)):
-                counts.update(histogram.counts)
-                replaced.append(histogram.pk)
-        for ids in in_batches(replaced):
-            MarkHistogram.objects.filter(pk__in=ids).delete()
-        insert_rows(
-            MarkHistogram,
-            COLUMNS,
-            [
-                (school_id, *period, grade, subject, json.dumps(+counts), *sum_up(+counts))
-                for (period, grade, subject), counts in differences.items()
-                if +counts
-            ],
-        )
-
-    def _differences(self) -> dict[tuple[Period, int, str], Counter[str]]:
-        differences: defaultdict[tuple[Period, int, str], Counter[str]] = defaultdict(Counter)
-        for period, grade in self._added.keys() | self._removed.keys():
-            change = self._added[period, grade].copy()
-            change.subtract(self._removed[period, grade])
-            for (subject, mark), count in change.items():
-                if count:
-                    differences[period, grade, subject][mark if isinstance(mark, str) else repr(float(mark))] += count
-        return dict(differences)
+def change_histograms(school_id: int, removed: Iterable[FiledMarks], added: Iterable[FiledMarks]) -> None:
+    changes: defaultdict[tuple[Period, int, str], Counter[str]] = defaultdict(Counter)
+    for sign, cards in ((-1, removed), (1, added)):
+        tallies: defaultdict[tuple[Period, int], Counter[tuple[str, Mark]]] = defaultdict(Counter)
+        for period, grade, marks in cards:
+            tallies[period, grade].update(marks.items())
+        for place, tally in tallies.items():
+            for (subject, mark), count in tally.items():
+                changes[*place, subject][mark if isinstance(mark, str) else repr(float(mark))] += sign * count
+    changed = {key: counts for key, counts in changes.items() if any(counts.values())}
+    replaced = []
+    for histogram in MarkHistogram.objects.filter(school=school_id, year__in={key[0].year for key in changed}):
+        if counts := changed.get((histogram.period, histogram.grade, histogram.subject)):
+            counts.update(histogram.counts)
+            replaced.append(histogram.pk)
+    for ids in in_batches(replaced):
+        MarkHistogram.objects.filter(pk__in=ids).delete()
+    rows = [
+        (school_id, *period, grade, subject, json.dumps(+counts), *sum_up(+counts))
+        for (period, grade, subject), counts in changed.items()
+        if +counts
+    ]
+    insert_rows(MarkHistogram, COLUMNS, rows)

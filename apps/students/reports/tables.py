@@ -12,6 +12,7 @@ from django.utils.translation import gettext as _
 from apps.core.marks import LEVELS, PASS_MARK, Mark, round_half_up, show_band, show_mark
 from apps.students.classes.groups import Group
 from apps.students.reports.charts import draw_bands
+from apps.students.reports.grade_marks import GradeMarks
 from apps.students.reports.report import MarksReport, Mover, SummaryLine
 from apps.ui.components import number, percent, signed
 from apps.ui.downloads import Table
@@ -71,21 +72,7 @@ def marks_table(report: MarksReport) -> Listing[int]:
     ]
     if not report.group.school_class and len(set(marks.classes.tolist())) > 1:
         columns.append(Column(_("Class"), lambda row: report.class_names.get(marks.members[row].class_id), key="class"))
-    shown = cache(show_judged_mark)
-    for subject, column in zip(report.subjects, report.columns, strict=True):
-        heading = str(subject)
-        columns += [
-            Column(
-                heading,
-                partial(_judged, marks.cards, subject.key, marks.passes[:, column]),
-                key=f"mark-{subject.pk}",
-                order=_number_in(marks.numbers[:, column]),
-                show=lambda judged: shown(*judged),
-                css="number",
-                only="page",
-            ),
-            Column(heading, partial(_for_file, marks.cards, subject.key), only="file"),
-        ]
+    columns += [_mark_column(marks, column) for column in report.columns]
     if report.subject and marks.last_period:
         last = partial(_for_file, marks.last_cards, report.subject.key)
         change = _number_in(marks.changes[:, report.columns[0]])
@@ -124,8 +111,15 @@ def show_judged_mark(mark: Mark, fails: bool) -> str:
     return format_html('<b class="failing">{}</b>', show_mark(mark)) if fails else show_mark(mark)
 
 
-def _judged(cards: list[dict[str, Mark]], subject: str, passes: np.ndarray, row: int) -> tuple[Mark, bool] | None:
-    return None if (mark := cards[row].get(subject)) is None else (mark, bool(passes[row] == 0))
+def _mark_column(marks: GradeMarks, column: int) -> Column[int]:
+    subject, shown = marks.subjects[column], cache(show_judged_mark)
+
+    def draw(row: int) -> str:
+        mark = marks.cards[row].get(subject.key)
+        return f'<td class="number">{"–" if mark is None else shown(mark, marks.passes[row, column] == 0)}</td>'
+
+    value, order = partial(_for_file, marks.cards, subject.key), _number_in(marks.numbers[:, column])
+    return Column(str(subject), value, key=f"mark-{subject.pk}", order=order, draw=draw, css="number")
 
 
 def _for_file(cards: list[dict[str, Mark]], subject: str, row: int) -> Mark | None:
