@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Collection, Iterator
 from functools import partial
 from io import BytesIO
+from itertools import product
 from typing import NamedTuple
 
 import psutil
@@ -73,13 +74,14 @@ def group_by(view: View) -> dict[tuple, tuple[int, float, float]]:
 
 def read(province: Province, view: View) -> dict[tuple, tuple[int, float, float]]:
     """The same, as the pages read it."""
+    ids = [school.pk for school in province.schools]
+    periods = [PERIOD._replace(year=year, kind=kind) for year in view.years for kind in view.kinds]
+    part = Slice(GRADE, list(product(periods, view.subjects)), ids, province.department.pk)
+    figures = read_figures(part)
     return {
-        (school, year, kind, subject): (figure.students, figure.mean, figure.deviation)
-        for kind in view.kinds
-        for (year, subject), figures in read_figures(
-            Slice(province.department.pk, PERIOD._replace(kind=kind), GRADE, view.subjects, all_years=view.years)
-        ).items()
-        for school, figure in figures.items()
+        (school, period.year, period.kind, subject): (figure.students, figure.mean, figure.deviation)
+        for (row, school), (column, (period, subject)) in product(enumerate(ids), enumerate(part.columns))
+        if (figure := figures.at(row, column))
     }
 
 

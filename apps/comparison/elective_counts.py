@@ -8,7 +8,7 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
-from apps.comparison.marks.columns import CELLS, name_column, school_columns
+from apps.comparison.marks.columns import name_column, school_columns
 from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, round_count
 from apps.comparison.models import SentFile
@@ -176,7 +176,7 @@ def _count_column(heading: str, measure: str, *, with_bar: bool = False) -> Colu
         return count or (f"< {FEWEST}" if count == 0 and row.school else None)
 
     if with_bar:
-        return Column(heading, value, template=f"{CELLS}count_with_bar", css="number")
+        return Column(heading, value, template="comparison/electives.html#count_with_bar", css="number")
     return Column(heading, value, key=measure, order=lambda row: row.of(measure), decimals=0)
 
 

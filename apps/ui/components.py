@@ -172,7 +172,6 @@ def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Calla
 
     def draw_plain(row: Any) -> str:
         value = column.rounded(row)
-        classes = f"{column.classes} {escape(column.css_of(value))}" if column.css_of else column.classes
         if value is None:
             value = "–"
         elif column.show:
@@ -184,7 +183,7 @@ def _cell_drawer(context: template.RequestContext, column: Column[Any]) -> Calla
         elif isinstance(value, float):
             value = number(value)
         url = column.link and column.link(row)
-        return pattern.format(classes, f'<a href="{escape(url)}">{_html(value)}</a>' if url else _html(value))
+        return pattern.format(column.classes, f'<a href="{escape(url)}">{_html(value)}</a>' if url else _html(value))
 
     return draw_plain
 

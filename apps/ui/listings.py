@@ -42,7 +42,6 @@ class Column(Generic[Row]):
     draw: Callable[[Row], str] | None = None  # gives the whole cell's HTML, where a template would be too slow
     heading_template: str = ""  # draws the heading's content, from the page's context and `column`
     css: str = ""
-    css_of: Callable[[Any], str] | None = None  # from a value to its own cell's classes
     is_row_heading: bool = False
     only: Literal["page", "file", ""] = ""  # a column with no value is only on the page
 

@@ -3,11 +3,13 @@
 from itertools import product
 from random import Random
 
+import numpy as np
 import pytest
 from django.urls import reverse
 from lxml import html
 
-from apps.comparison.marks.small_groups import guard_percent, guard_score, merge_bands, round_count, write_percent
+from apps.comparison.marks.bands import Bands
+from apps.comparison.marks.small_groups import guard_percent, guard_score, round_count, write_percent
 from apps.core.periods import Period
 from tests.comparison.support import (
     MARK_PAGES,
@@ -74,10 +76,11 @@ def test_the_size_of_a_small_band_changes_nothing_that_is_shown(cast, sign_in):
 
 def test_bands_hold_ten_each_and_lose_no_one():
     random = Random(0)
-    for _ in range(2000):
-        counts = [random.choice([0, 1, 5, 9, 10, 40]) for _ in range(5)]
+    schools = [[random.choice([0, 1, 5, 9, 10, 40]) for _ in range(5)] for _ in range(2000)]
+    joined = Bands.join_small(np.array([schools]).T)
+    for row, counts in enumerate(schools):
         if sum(counts) >= 10:
-            bands = merge_bands(counts)
+            bands = joined.at(row, 0)
             assert [at for start, stop, _ in bands for at in range(start, stop)] == [0, 1, 2, 3, 4]
             assert all(students == sum(counts[start:stop]) >= 10 for start, stop, students in bands)
             assert len(bands) == 5 or min(counts) < 10

@@ -1,13 +1,15 @@
 from datetime import date
 from statistics import mean, stdev
 
+import numpy as np
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from scipy import stats
 
-from apps.comparison.marks.figures import Figure
+from apps.comparison.marks.figures import Figures, as_shown
+from apps.core.marks import round_half_up
 from apps.core.periods import Period
 from apps.students.marks.cards import undo_marks
 from apps.students.models import ReportCard, Student
@@ -36,8 +38,24 @@ def near(value):
 @pytest.mark.parametrize("size", [10, 11, 30, 500])
 def test_the_interval_is_students_t(size):
     marks = bell(size, 6)
-    figure = Figure(size, sum(marks), sum(mark**2 for mark in marks))
+    figure = Figures.of_sums(*(np.array([[np.power(marks, power).sum()]]) for power in range(3))).at(0, 0)
     assert figure.interval == pytest.approx(stats.t.interval(0.95, size - 1, mean(marks), stats.sem(marks)), abs=2e-4)
+
+
+@pytest.mark.parametrize("decimals", [1, 2])
+def test_whole_columns_are_rounded_as_single_marks_are(decimals):
+    values = np.append(np.arange(-3000, 3000) / 1000, np.random.default_rng(0).uniform(0, 100, 1000))
+    assert as_shown(values, decimals).tolist() == [round_half_up(value, decimals) for value in values.tolist()]
+
+
+def test_the_printed_report_shows_what_its_file_holds(cast, admin):
+    mark_each(plant(cast.school, [4] * 10 + [6.5] * 20 + [9.1] * 10), [2.675] * 20, "literature")
+    plant(cast.other_school, [4] * 3 + [9] * 97)
+    table = main_of(admin.get(reverse("comparison:report"))).find_class("wide")[0]
+    shown = [[" ".join(cell.text_content().split()) for cell in row][-2:] for row in table.findall(".//tbody/tr")]
+    assert shown == [["8.19 > 85%", "2.68"], ["8.85 > 90%", "–"], ["6.53 75.0%", "2.68* < 50%"]]
+    row = sheets_of(admin, "report")[1][cast.school.name]
+    assert (row["Math"], row["Math: 5 or above (%)"], row["Literature: 5 or above (%)"]) == (6.53, 75, "< 50")
 
 
 def test_figures_equal_the_report_cards_after_an_edit_and_an_undo(cast, admin):

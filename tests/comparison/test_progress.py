@@ -19,10 +19,9 @@ def measure(province):
     places = {name: at for at, name in enumerate(province.effects)}
     rows = [(places[row[2]], row[4], row[6]) for row in province.rows]
     schools, later, entrance = map(np.array, zip(*rows, strict=True))
-    progress = measure_progress(dict(enumerate(sum_pairs(schools, len(places), entrance, later))))
+    progress = measure_progress(np.array(sum_pairs(schools, len(places), entrance, later)))
     means, intakes = (np.bincount(schools, marks) / np.bincount(schools) for marks in (later, entrance))
-    gains = np.array([each.gain for each in progress.values()])
-    return {"progress": gains, "mean": means, "oracle": means - SLOPE * intakes / PAPERS}
+    return {"progress": progress.gain, "mean": means, "oracle": means - SLOPE * intakes / PAPERS}
 
 
 def test_the_ranking_finds_the_effect_and_not_the_intake(admin, run_jobs):
@@ -62,8 +61,9 @@ def test_the_interval_holds_the_planted_effect_19_times_in_20(luck):
         ability = random.normal(random.normal(6, 1, 40)[schools], 1)
         later = 0.8 * ability + effects[schools] + random.normal(0, 0.8, len(schools))
         sums = sum_pairs(schools, 40, ability + random.normal(0, luck, len(schools)), later)
-        for at, found in measure_progress(dict(enumerate(sums))).items():
-            held.append(abs(found.gain - (effects[at] - np.delete(effects, at).mean())) <= found.margin)
+        found = measure_progress(np.array(sums))
+        for at, (gain, margin) in enumerate(zip(found.gain, found.margin, strict=True)):
+            held.append(abs(gain - (effects[at] - np.delete(effects, at).mean())) <= margin)
     assert len(held) == 1200 and 0.92 < np.mean(held) < 0.985
 
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
 from apps.comparison.across_schools.histories import read_history, read_top_marks, rescale
-from apps.comparison.marks.columns import Shaded, heat_column, school_columns
+from apps.comparison.marks.columns import draw_heat, school_columns
 from apps.comparison.marks.selection import SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
 from apps.comparison.models import CrossTest
@@ -88,16 +88,16 @@ def _source_columns(source: SchoolInfo) -> list[Column[TestedSchool]]:
     def order(row: TestedSchool) -> int | None:
         return row.trials[source.id].accuracy if source.id in row.trials else None
 
-    def cell(row: TestedSchool) -> Shaded:
+    def cell(row: TestedSchool) -> str:
         trial = row.trials.get(source.id)
         if not trial:
-            return Shaded("muted", "–")
+            return draw_heat("muted", "–")
         shade, arrow = "", ""
         if not trial.low <= trial.most_common <= trial.high:
             shade, arrow = ("above-2", " ▲") if trial.low > trial.most_common else ("below-2", " ▼")
         text = note % {"students": number(trial.students), "most_common": trial.write("most_common")}
         where = f" · {home}" if row.school == source else ""
-        return Shaded(shade, f"{trial.write('accuracy')}%{arrow}", f"{trial.low}–{trial.high}%{where}\n{text}")
+        return draw_heat(shade, f"{trial.write('accuracy')}%{arrow}", f"{trial.low}–{trial.high}%{where}\n{text}")
 
     details = {
         "low": _("95% interval: from"),
@@ -106,8 +106,7 @@ def _source_columns(source: SchoolInfo) -> list[Column[TestedSchool]]:
         "students": _("Students"),
     }
     return [
-        heat_column(source.name, cell, f"model{source.id}", order),
-        Column(source.name, part("accuracy"), only="file"),
+        Column(source.name, part("accuracy"), key=f"model{source.id}", order=order, draw=cell, css="heat"),
         *(Column(f"{source.name}: {heading}", part(name), only="file") for name, heading in details.items()),
     ]
 

@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 from msgspec import Meta
 
-from apps.comparison.marks.columns import Shaded, heat_column, school_columns
+from apps.comparison.marks.columns import draw_heat, school_columns
 from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
 from apps.comparison.models import SentFile
@@ -78,7 +78,7 @@ def list_models(summaries: Mapping[int, Summary], schools: SchoolFilter) -> list
         return "{1}–{2}".format(*row.summary["accuracy"]) if row.summary["accuracy"] else "–"
 
     columns: list[Column[SchoolModel]] = [
-        *school_columns(can_tick=True),
+        *school_columns(schools),
         Column(_("Learns from"), lambda row: adopted if row.summary["is_adopted"] else kinds[row.summary["labels"]]),
         Column(_("Does best"), lambda row: sources[row.summary["source"]], key="source"),
         Column(_("Students"), lambda row: row.summary["students"], key="students", decimals=0),
@@ -88,7 +88,7 @@ def list_models(summaries: Mapping[int, Summary], schools: SchoolFilter) -> list
     ]
     with_subjects = [row for row in rows if row.summary["kept"]]
     subjects = [key for key in SUBJECTS if any(key in row.summary["kept"] for row in rows)]
-    kept = [column for key in subjects for column in _kept_columns(key)]
+    kept = [_kept_column(key) for key in subjects]
     return [
         Listing(_("Each school's model"), columns, rows, default_sort="school"),
         Listing(_("The subjects that each model keeps"), school_columns() + kept, with_subjects, default_sort="school"),
@@ -102,15 +102,12 @@ def _percent_column(heading: str, percent: Callable[[Summary], int | None], key:
     return Column(heading, value, key=key, order=lambda row: percent(row.summary), decimals=0)
 
 
-def _kept_columns(subject: str) -> list[Column[SchoolModel]]:
+def _kept_column(subject: str) -> Column[SchoolModel]:
     def place(row: SchoolModel) -> int | None:
         kept = row.summary["kept"]
         return kept.index(subject) + 1 if subject in kept else None
 
-    def cell(row: SchoolModel) -> Shaded:
-        return Shaded(f"above-{max(4 - found, 1)}", str(found)) if (found := place(row)) else Shaded("", "")
+    def cell(row: SchoolModel) -> str:
+        return draw_heat(f"above-{max(4 - found, 1)}", str(found)) if (found := place(row)) else draw_heat("", "")
 
-    return [
-        heat_column(NAMES[subject], cell, subject, place),
-        Column(NAMES[subject], place, only="file"),
-    ]
+    return Column(NAMES[subject], place, key=subject, draw=cell, css="heat")

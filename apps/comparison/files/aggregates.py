@@ -19,6 +19,7 @@ from apps.comparison import log_events
 from apps.comparison.across_schools.model_summaries import read_summaries
 from apps.comparison.elective_counts import read_counts, read_intakes
 from apps.comparison.files.aggregates_format import (
+    EDGES,
     FORMAT,
     VERSION,
     Aggregates,
@@ -27,8 +28,7 @@ from apps.comparison.files.aggregates_format import (
     read_aggregates,
 )
 from apps.comparison.marks.completeness import judge_uploads
-from apps.comparison.marks.figures import EDGES
-from apps.comparison.marks.queries import read_own_figures, read_school_periods
+from apps.comparison.marks.queries import read_figures, read_school_periods
 from apps.comparison.marks.slices import Slice
 from apps.comparison.marks.small_groups import FEWEST
 from apps.comparison.models import SentFigure, SentFile
@@ -63,21 +63,16 @@ def write_aggregates(school: School) -> str:
 
 
 def _mark_entries(school: School) -> Iterator[MarkEntry]:
-    periods = read_school_periods(school.pk)
-    years = {period.year for period, _grade in periods}
-    for when, grade in sorted({(period._replace(year=0), grade) for period, grade in periods}):
-        part = Slice(school.department_id, when, grade, list(SUBJECTS), [school.pk], years)
-        figures = read_own_figures(part, bands=True)
+    for period, grade in sorted(read_school_periods(school.pk), key=lambda each: (each[0][1:], each[1], each[0].year)):
+        part = Slice(grade, [(period, subject) for subject in sorted(SUBJECTS)], [school.pk])
+        figures = read_figures(part, bands=True, own_only=True)
         judge_uploads(part, figures)
-        for (_school, year, subject), figure in sorted(figures.items()):
-            term, kind, mean, deviation = (
-                Term(when.term),
-                Kind(when.kind),
-                round(figure.mean, 9),
-                round(figure.deviation, 9),
-            )
-            bands = [(EDGES[start], EDGES[stop], students) for start, stop, students in figure.bands]
-            yield MarkEntry(year, term, kind, grade, subject, mean, deviation, figure.upload, bands, when.exam)
+        when = period.year, Term(period.term), Kind(period.kind), grade
+        for at, (_period, subject) in enumerate(part.columns):
+            if figures.bands and (figure := figures.at(0, at)):
+                mean, deviation = round(figure.mean, 9), round(figure.deviation, 9)
+                bands = [(EDGES[start], EDGES[stop], students) for start, stop, students in figures.bands.at(0, at)]
+                yield MarkEntry(*when, subject, mean, deviation, figure.upload, bands, period.exam)
 
 
 def store_aggregates(aggregates: Aggregates, school: School, admin: User) -> None:

@@ -8,9 +8,8 @@ from msgspec import Meta
 
 from apps.comparison.across_schools.model_summaries import Summary
 from apps.comparison.elective_counts import BASES, SUBJECT_MEASURES, round_counts
-from apps.comparison.marks.figures import COMPLETE, EDGES
-from apps.comparison.marks.small_groups import FEWEST
-from apps.core.marks import TOP_MARK
+from apps.comparison.marks.small_groups import COMPLETE, FEWEST
+from apps.core.marks import BAND_EDGES, TOP_MARK
 from apps.core.messages import BadInput
 from apps.core.periods import LONGEST_EXAM_NAME, Kind, Term
 from apps.core.vietnamese import tidy
@@ -19,6 +18,7 @@ from apps.modeling.training.verdicts import Source
 from apps.students.subjects.catalogue import SUBJECTS
 
 FORMAT, VERSION = "nangkhieu-aggregates", 1
+EDGES = tuple(int(edge) if edge == int(edge) else edge for edge in BAND_EDGES)  # as files write them
 Year = Annotated[int, Meta(ge=1900, lt=2200)]
 Grade = Annotated[int, Meta(ge=0, le=12)]
 Students = Annotated[int, Meta(ge=0, lt=100_000)]

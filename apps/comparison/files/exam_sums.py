@@ -8,9 +8,9 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from apps.comparison.marks.bands import BANDS, Floats
 from apps.comparison.marks.entrance_marks import is_about_entrance
-from apps.comparison.marks.progress import Floats, PairSums, sum_pairs
-from apps.comparison.marks.small_groups import BANDS
+from apps.comparison.marks.progress import PairSums, sum_pairs
 from apps.core.documents import Document
 from apps.core.marks import OFFICIAL_CUTS, TOP_MARK, read_number
 from apps.core.messages import BadInput, Message

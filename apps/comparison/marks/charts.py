@@ -4,14 +4,17 @@ They are drawn from numbers alone, and never hold a user's text.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
+from numpy.typing import ArrayLike
 
-from apps.comparison.marks.figures import Figure
+from apps.comparison.marks.bands import Band
+from apps.comparison.marks.lines import Line
 from apps.core.marks import TOP_MARK
 from apps.core.periods import year_label
 from apps.ui.components import number
@@ -26,16 +29,16 @@ class Axis(NamedTuple):
     step: float = 1
 
     @classmethod
-    def around(cls, figures: Iterable[Figure]) -> "Axis":
-        """From one whole mark to another, taking in every interval."""
-        ends = [end for figure in figures for end in figure.interval] or [0, TOP_MARK]
+    def around(cls, *intervals: ArrayLike) -> "Axis":
+        """From one whole mark to another, taking in every end of these intervals that is not NaN."""
+        every = np.concatenate([np.ravel(each) for each in intervals])
+        ends = every[~np.isnan(every)].tolist() or [0, TOP_MARK]
         low = min(math.floor(min(ends)), TOP_MARK - 1)
         return cls(low, max(math.ceil(max(ends)), low + 1))
 
     @classmethod
-    def around_zero(cls, intervals: Iterable[tuple[float, float]]) -> "Axis":
-        reach = max((abs(end) for interval in intervals for end in interval), default=0)
-        step = math.ceil(max(reach, 0.1)) / 2
+    def around_zero(cls, intervals: ArrayLike) -> "Axis":
+        step = math.ceil(np.nanmax(np.abs(intervals), initial=0.1)) / 2
         return cls(-2 * step, 2 * step, step)
 
     @property
@@ -65,17 +68,17 @@ def draw_interval(
     return _strip("interval", upright + _line(axis, *interval) + _dot(axis, value, is_full))
 
 
-def draw_gap(axis: Axis, report: Figure, exam: Figure) -> SafeString:
+def draw_gap(axis: Axis, report: float, exam: float) -> SafeString:
     """A full dot for the report mean, and a hollow one for the exam's."""
-    line = _line(axis, exam.mean, report.mean)
-    return _strip("interval", line + _dot(axis, exam.mean, False) + _dot(axis, report.mean, True))
+    line = _line(axis, exam, report)
+    return _strip("interval", line + _dot(axis, exam, False) + _dot(axis, report, True))
 
 
-def draw_bands(figure: Figure) -> SafeString:
+def draw_bands(bands: Sequence[Band]) -> SafeString:
     """One bar of all the students, from the lowest band to the highest."""
-    parts, before = [], 0.0
-    for start, stop, students in figure.bands:
-        share = students / figure.students
+    parts, before, everyone = [], 0.0, sum(band.students for band in bands)
+    for start, stop, students in bands:
+        share = students / everyone
         shade = f"band-{start}" if stop == start + 1 else "band-joined"
         parts.append(f'<rect class="{shade}" x="{before:.2%}" width="{share:.2%}" height="20"/>')
         if share >= NARROWEST_LABELLED_BAND:
@@ -84,16 +87,17 @@ def draw_bands(figure: Figure) -> SafeString:
     return _strip("bands", "".join(parts))
 
 
-def plot_trend(years: Sequence[int], series: Sequence[tuple[str, Mapping[int, Figure]]]) -> dict[str, Any]:
-    """Coordinates for comparison/_trend.html. The first series is the province's."""
-    axis = Axis.around(figure for _name, by_year in series for figure in by_year.values())
+def plot_trend(years: Mapping[int, int], lines: Sequence[Line]) -> dict[str, Any]:
+    """Coordinates for comparison/_trend.html. `years` gives each column's, and the first line is the province's."""
+    series = [(line.name, {year: each for at, year in years.items() if (each := line.figure(at))}) for line in lines]
+    axis = Axis.around([figure.interval for _name, by_year in series for figure in by_year.values()])
     step = (WIDTH - LEFT - RIGHT) / len(years)
-    xs = {year: LEFT + step * (at + 0.5) for at, year in enumerate(years)}
+    xs = {year: LEFT + step * (at + 0.5) for at, year in enumerate(years.values())}
 
     def height(mark: float) -> int:
         return round(HEIGHT - BOTTOM - (HEIGHT - TOP - BOTTOM) * axis.share(mark))
 
-    lines = []
+    drawn = []
     for place, (name, by_year) in enumerate(series):
         # Side by side, so that one interval does not cover another.
         shift = 7 * (place - (len(series) - 1) / 2)
@@ -101,11 +105,11 @@ def plot_trend(years: Sequence[int], series: Sequence[tuple[str, Mapping[int, Fi
             {"x": round(xs[year] + shift), "y": height(figure.mean), "ends": [*map(height, figure.interval)]}
             for year, figure in sorted(by_year.items())
         ]
-        lines.append({"name": name, "number": place, "points": points})
+        drawn.append({"name": name, "number": place, "points": points})
     return {
         "years": [(round(x), year_label(year)) for year, x in xs.items()],
         "marks": [(height(mark), mark) for mark in axis.ticks],
-        "lines": [line for line in lines if line["points"]],
+        "lines": [line for line in drawn if line["points"]],
     }
 
 

@@ -1,45 +1,32 @@
-"""The columns that comparison tables share, drawn by comparison/_cells.html. `which` names a line's figure."""
+"""The columns that comparison tables share. Cells that a page has hundreds of are drawn here, and not by a template."""
 
+import math
 from bisect import bisect
 from collections.abc import Callable, Iterable
 from dataclasses import replace
 from functools import lru_cache, partial
+from html import escape
 from operator import attrgetter
-from typing import Any, NamedTuple
+from typing import Any
 
 from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
+from apps.comparison.marks.bands import BANDS
 from apps.comparison.marks.charts import Axis, draw_axis, draw_bands, draw_interval
 from apps.comparison.marks.figures import Figure, side
 from apps.comparison.marks.lines import Line
 from apps.comparison.marks.progress import Progress
-from apps.comparison.marks.small_groups import BANDS, bound_share_passed, round_count
+from apps.comparison.marks.selection import SchoolFilter
+from apps.comparison.marks.small_groups import round_count
 from apps.core.marks import DECIMALS, round_half_up, show_band
-from apps.ui.components import number, write_fixed
+from apps.ui.components import separators, write_fixed
 from apps.ui.listings import Column
 
-CELLS = "comparison/_cells.html#"
 # How far from the total's mean each deeper shade of the heat map begins.
 SHADES = (0.15, 0.5, 1.0)
 ARROWS = {1: " ▲", -1: " ▼"}
-
-
-class Shaded(NamedTuple):
-    """A heat map's cell."""
-
-    css: str
-    text: str
-    note: str = ""
-
-    def __str__(self) -> str:
-        return f"{self.text}\n{self.note}"
-
-
-class BandCell(NamedTuple):
-    span: str
-    students: str
 
 
 def write_mark(value: float) -> str:
@@ -50,17 +37,12 @@ def write_change(value: float) -> str:
     return ("+" if round_half_up(value) > 0 else "") + write_mark(value).replace("-", "−")
 
 
-def write_share_passed(figure: Figure) -> str | None:
-    share = share_passed(figure)
-    return f"{write_fixed(share, 1)}%" if isinstance(share, float) else share and f"{share}%"
-
-
-def share_passed(figure: Figure) -> float | str | None:
+def share_passed(line: Line) -> float | str | None:
     """In percent. Where it is hidden, a bound."""
-    if figure.share_passed is not None:
-        return 100 * figure.share_passed
-    bound = bound_share_passed(figure)
-    return "{} {}".format(*bound) if bound else None
+    if (percent := _percent_passed(line)) is None:
+        return None
+    sign = line.figures.share_passed[0].item(line.row, line.column)
+    return f"{sign} {percent:.0f}" if sign else percent
 
 
 def write_upload(figure: Figure) -> str:
@@ -69,18 +51,22 @@ def write_upload(figure: Figure) -> str:
     return _("About %(percent)s%%") % {"percent": figure.upload} if figure.upload else _("Partial")
 
 
-def progress_side(line: Line) -> int | None:
-    return side(line.progress.gain, line.progress.margin) if line.progress else None
-
-
 def name_column(heading: str) -> Column[Any]:
-    return Column(heading, "name", template=f"{CELLS}name")
+    return Column(heading, "name", draw=_draw_name)
 
 
-def school_columns(*, can_tick: bool = False) -> list[Column[Any]]:
-    """With `can_tick`, each school has a box to tick for a closer look."""
+def school_columns(to_tick: SchoolFilter | None = None) -> list[Column[Any]]:
+    """With a filter, each school has a box to tick for a closer look."""
+
+    def draw(row: Any) -> str:
+        if not (to_tick and row.school):
+            return _draw_name(row)
+        box = f'id="school-{row.school.id}" type="checkbox" form="filters" name="school" value="{row.school.id}"'
+        box += " checked" * (row.school in to_tick.picked)
+        return f'<th scope="row"><label class="choice"><input {box}> {escape(row.name)}</label></th>'
+
     return [
-        Column(_("School"), "name", key="school", template=CELLS + ("school_to_tick" if can_tick else "name")),
+        Column(_("School"), "name", key="school", draw=draw),
         Column(_("Area"), lambda row: row.school and row.school.area, only="file"),
     ]
 
@@ -90,25 +76,24 @@ def coverage_column() -> Column[Line]:
 
 
 def students_column(heading: str = "") -> Column[Line]:
-    return Column(heading or _("Students"), of(None, lambda figure: figure.students), key="students", decimals=0)
+    return Column(heading or _("Students"), of(lambda figure: figure.students), key="students", decimals=0)
 
 
 def mean_column() -> Column[Line]:
-    return Column(_("Mean"), of(None, lambda figure: figure.mean), key="mean", decimals=DECIMALS)
+    return Column(_("Mean"), of(lambda figure: figure.mean), key="mean", decimals=DECIMALS)
 
 
 def passed_column() -> Column[Line]:
-    def order(figure: Figure) -> float | None:
-        share = share_passed(figure)
-        return float(share[2:]) if isinstance(share, str) else share
-
-    return Column(_("5 or above (%)"), of(None, share_passed), key="passed", order=of(None, order), decimals=1)
+    return Column(_("5 or above (%)"), share_passed, key="passed", order=_percent_passed, decimals=1)
 
 
 def upload_columns(*, is_shown: bool = True) -> list[Column[Line]]:
+    complete = _badge("muted", _("Complete"))
+
     def badge(line: Line) -> str:
-        is_partial = line.figures and not line.figures[None].is_complete
-        return _badge("badge warning" if is_partial else "muted", _upload_of(None, line) or "")
+        if not (line.school and (figure := line.figure())):
+            return ""
+        return complete if figure.is_complete else _badge("badge warning", write_upload(figure))
 
     on_page = [Column(_("Completeness"), badge, only="page")] * is_shown
     return [*on_page, Column(_("Completeness"), partial(_upload_of, None), only="file")]
@@ -116,12 +101,11 @@ def upload_columns(*, is_shown: bool = True) -> list[Column[Line]]:
 
 def mean_interval_columns(axis: Axis) -> list[Column[Line]]:
     def picture(line: Line) -> SafeString | None:
-        figure, against = line.figures.get(None), line.against.get(None)
-        reference = against.mean if against else None
+        figure, reference = line.figure(), against.mean if (against := line.reference) else None
         return draw_interval(axis, figure.mean, figure.interval, reference, figure.is_complete) if figure else None
 
     return [
-        *_interval_columns(of(None, lambda figure: figure.interval), lambda ends: "–".join(map(write_mark, ends))),
+        *_interval_columns(of(lambda figure: figure.interval), lambda ends: "–".join(map(write_mark, ends))),
         picture_column(axis, picture),
         *_verdict_columns(_("Against the overall mean"), Line.side),
     ]
@@ -135,14 +119,16 @@ def progress_column() -> Column[Line]:
 def progress_columns(axis: Axis) -> list[Column[Line]]:
     """Those who are followed are counted only roughly, since they may be a few less than those with a mark."""
     ends = _of_progress(lambda progress: progress.interval)
-    followed = _of_progress(lambda progress: round_count(progress.students))
+    followed = _of_progress(lambda progress: round_count(int(progress.students)))
     return [
         Column(_("Entrance mark"), _of_progress(lambda progress: progress.entrance), key="entrance", decimals=1),
         progress_column(),
         Column(_("Students followed, to the nearest ten"), followed, only="file"),
         *_interval_columns(ends, lambda ends: " … ".join(map(write_change, ends))),
         picture_column(axis, _of_progress(lambda each: draw_interval(axis, each.gain, each.interval, 0))),
-        *_verdict_columns(_("Against like students elsewhere"), progress_side),
+        *_verdict_columns(
+            _("Against like students elsewhere"), _of_progress(lambda each: side(each.gain, each.margin))
+        ),
     ]
 
 
@@ -155,73 +141,92 @@ def picture_column(axis: Axis, picture: Callable[[Line], SafeString | None]) -> 
 
 def band_columns() -> list[Column[Line]]:
     """A picture, and a column for each band. Joined bands share a cell."""
+    signs = separators()
 
-    def cell(at: int, line: Line) -> BandCell | None:
-        bands = line.figures[None].bands if line.figures else ()
-        if not bands:
-            return BandCell("1", "–")
-        return next((BandCell(str(stop - start), number(count)) for start, stop, count in bands if start == at), None)
+    def draw(at: int, line: Line) -> str:
+        if not line.bands:
+            return '<td class="band" colspan="1"><span>–</span></td>'
+        cell = '<td class="band" colspan="{}"><span>{}</span></td>'
+        own = (band for band in line.bands if band.start == at)
+        return "".join(cell.format(stop - start, f"{students:,}".translate(signs)) for start, stop, students in own)
 
-    def value(at: int, figure: Figure) -> int | str | None:
-        for start, stop, students in figure.bands:
+    def value(at: int, line: Line) -> int | str | None:
+        for start, stop, students in line.bands:
             if start == at:
                 return students if stop == at + 1 else f"{students} ({show_band(start, stop - 1)})"
         return None
 
-    columns: list[Column[Line]] = [Column(_("Share of students"), of(None, draw_bands), css="picture", only="page")]
-    for at in range(BANDS):
-        name = show_band(at)
-        columns.append(Column(name, partial(cell, at), template=f"{CELLS}band", css=f"band band-{at}", only="page"))
-        columns.append(Column(name, of(None, partial(value, at)), only="file"))
-    return columns
-
-
-def heat_column(heading: str, cell: Callable[[Any], Shaded], key: str, order: Callable[[Any], Any]) -> Column[Any]:
-    return Column(heading, cell, key=key, order=order, css="heat", css_of=attrgetter("css"), only="page")
-
-
-def shaded_columns(which: Any, heading: str) -> list[Column[Line]]:
-    """A heat map's column: the mean, shaded by its distance from the total's, above the number of students."""
-
-    def cell(line: Line) -> Shaded:
-        figure = line.figures.get(which)
-        if not figure:
-            return Shaded("muted", "–")
-        mean, shade, note = figure.mean, "", write_fixed(figure.students, 0)
-        if not figure.is_complete:
-            shade, note = "partial", f"{note} · {write_upload(figure)}"
-        elif against := line.against.get(which):
-            difference = mean - against.mean
-            shade = f"{'above' if difference > 0 else 'below'}-{bisect(SHADES, abs(difference))}"
-        elif line.covered not in (0, figure.schools):
-            note += " · " + _("Schools: %(count)s") % {"count": figure.schools}
-        return Shaded(shade, write_mark(mean) + ARROWS.get(line.side(which) or 0, ""), note)
-
-    order = of(which, lambda figure: figure.mean if figure.is_complete else None)
-    details = {
-        "±": lambda figure: figure.margin,
-        _("Students"): lambda figure: figure.students,
-        _("Schools"): lambda figure: figure.schools,
-    }
     return [
-        heat_column(heading, cell, str(which), order),
-        Column(heading, of(which, lambda figure: figure.mean), decimals=DECIMALS, only="file"),
-        *(Column(f"{heading}: {name}", of(which, read), decimals=2, only="file") for name, read in details.items()),
-        Column(f"{heading}: {_('Completeness')}", partial(_upload_of, which), only="file"),
+        Column(
+            _("Share of students"),
+            lambda line: draw_bands(line.bands) if line.bands else None,
+            css="picture",
+            only="page",
+        ),
+        *(
+            Column(show_band(at), partial(value, at), draw=partial(draw, at), css=f"band band-{at}")
+            for at in range(BANDS)
+        ),
     ]
 
 
-def of(which: Any, read: Callable[[Figure], Any]) -> Callable[[Line], Any]:
-    """Reads one of a line's figures, if it has that one."""
-    return lambda line: read(line.figures[which]) if which in line.figures else None
+def draw_heat(shade: str, text: str, note: str = "") -> str:
+    """A heat map's cell."""
+    return f'<td class="heat {shade}">{escape(text)}\n{escape(note)}</td>'
 
 
-def _of_progress(read: Callable[[Progress], Any]) -> Callable[[Line], Any]:
+def shaded_columns(at: int, heading: str, key: str = "") -> list[Column[Line]]:
+    """A heat map's column: the mean, shaded by its distance from the total's, above the number of students."""
+    signs = separators()
+
+    def draw(line: Line) -> str:
+        if not (figure := line.figure(at)):
+            return draw_heat("muted", "–")
+        mean, shade = f"{round_half_up(figure.mean):.{DECIMALS}f}".translate(signs), ""
+        note = f"{figure.students:,}".translate(signs)
+        if not figure.is_complete:
+            shade, note = "partial", f"{note} · {write_upload(figure)}"
+        elif line.against and (against := line.against[at]):
+            difference = figure.mean - against.mean
+            shade = f"{'above' if difference > 0 else 'below'}-{bisect(SHADES, abs(difference))}"
+            mean += ARROWS.get(side(difference, figure.margin), "")
+        elif line.covered not in (0, figure.schools):
+            note += " · " + _("Schools: %(count)s") % {"count": figure.schools}
+        return draw_heat(shade, mean, note)
+
+    order = of(lambda figure: figure.mean if figure.is_complete else None, at)
+    details = {"±": "margin", _("Students"): "students", _("Schools"): "schools"}
+    return [
+        Column(heading, of(attrgetter("mean"), at), key=key, order=order, decimals=DECIMALS, draw=draw, css="heat"),
+        *(
+            Column(f"{heading}: {name}", of(attrgetter(field), at), decimals=2, only="file")
+            for name, field in details.items()
+        ),
+        Column(f"{heading}: {_('Completeness')}", partial(_upload_of, at), only="file"),
+    ]
+
+
+def of(read: Callable[[Figure], Any], at: int | None = None) -> Callable[[Line], Any]:
+    """Reads a line's figure in this column or in its own, if it has one."""
+    return lambda line: read(figure) if (figure := line.figure(at)) else None
+
+
+def _draw_name(row: Any) -> str:
+    coverage = getattr(row, "coverage", "")
+    return f'<th scope="row">{escape(row.name)}{coverage and f" <small>{coverage}</small>"}</th>'
+
+
+def _percent_passed(line: Line) -> float | None:
+    percent = line.figures.share_passed[1].item(line.row, line.column) if line.figures.bands else math.nan
+    return None if math.isnan(percent) else percent
+
+
+def _of_progress(read: Callable[[Progress[float]], Any]) -> Callable[[Line], Any]:
     return lambda line: read(line.progress) if line.progress else None
 
 
-def _upload_of(which: Any, line: Line) -> str | None:
-    return write_upload(line.figures[which]) if line.school and which in line.figures else None
+def _upload_of(at: int | None, line: Line) -> str | None:
+    return write_upload(figure) if line.school and (figure := line.figure(at)) else None
 
 
 @lru_cache(maxsize=128)

@@ -1,81 +1,98 @@
 """How complete a school's upload is, judged without reading report cards."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
-from functools import reduce
-from operator import or_
 
-from django.db.models import Count, Max, OuterRef, Q, Subquery, Sum
+import numpy as np
+from django.db.models import Count
 from django_scopes import scopes_disabled
 
-from apps.comparison.marks.figures import Figure
-from apps.comparison.marks.slices import Key, Slice
+from apps.comparison.marks.bands import Bools, Floats
+from apps.comparison.marks.figures import Figures
+from apps.comparison.marks.slices import Slice
 from apps.comparison.marks.small_groups import COMPLETE_FROM, coarse_upload
-from apps.core.periods import Kind, Term
-from apps.students.models import Enrolment, MarkHistogram, SchoolClass
+from apps.core.periods import Kind, Period, Term
+from apps.students.models import Enrolment, MarkHistogram
 from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
 
 TAKEN_BY_ALL = "math"
 MARKS_GIVEN_BY = {Term.FIRST: (1, 18), Term.SECOND: (5, 25)}  # month and day
 
 
-def optional_subjects(grade: int) -> set[str]:
-    return {"second_language", *(UPPER_SECONDARY_ELECTIVES if grade >= 10 else ())}
+def find_optional(part: Slice) -> Bools:
+    """The columns whose subject not everyone takes."""
+    optional = {"second_language", *(UPPER_SECONDARY_ELECTIVES if part.grade >= 10 else ())}
+    return np.array([subject in optional for _period, subject in part.columns])
+
+
+def judge_uploads(part: Slice, figures: Figures, rows: Sequence[int] | None = None) -> None:
+    """Set the `upload` of the figures that schools keep here, in these rows or in all."""
+    judged = np.arange(len(part.school_ids)) if rows is None else np.array(rows, int)
+    part, marked = part if rows is None else part.only(rows), figures.marked[judged]
+    if not marked.any():
+        return
+    enrolled = _count_enrolled(part)
+
+    def find_short(expected: Floats) -> Bools:
+        return (marked > 0) & (marked < COMPLETE_FROM * np.minimum(expected, enrolled))
+
+    def scale_up(students: Floats, in_math: Floats) -> Floats:
+        """To the whole grade, where only part of it has a mark in the subject that everyone takes."""
+        return students * np.maximum(enrolled / np.maximum(students, in_math).clip(1), 1)
+
+    # Most are plainly complete, so the costlier questions are asked only of the rest.
+    expected, doubted = enrolled, find_short(enrolled).any(axis=0)
+    if (optional := doubted & find_optional(part)).any():
+        most = _read_entries(part, optional, whole_years=True)
+        expected = np.where(optional, scale_up(most[0], most[1]), expected)
+    if (outside := doubted & np.array([period.kind == Kind.EXTERNAL for period, _ in part.columns])).any():
+        # Candidates choose their papers, so it is enough that the grade sat the one that everyone sits.
+        sat = _read_entries(part, outside, whole_years=False)
+        expected = np.where(outside, np.minimum(expected, scale_up(sat[0], sat[1])), expected)
+    short = find_short(expected)
+    at, columns = short.nonzero()
+    figures.upload[judged[at], columns] = coarse_upload(marked[short], (expected - _count_leavers(part, short))[short])
+
+
+def _count_enrolled(part: Slice) -> Floats:
+    years, of_column = np.unique([period.year for period, _subject in part.columns], return_inverse=True)
+    # Counting class by class reads only an index, and is quicker than grouping the enrolments.
+    rows, (found, sizes) = part.fetch(
+        f"""SELECT school_id, year, (SELECT COUNT(*) FROM students_enrolment WHERE school_class_id = class.id)
+        FROM students_schoolclass class
+        WHERE year IN ({", ".join(["%s"] * len(years))}) AND grade = %s AND {part.schools}""",
+        [*years.tolist(), part.grade],
+    )
+    enrolled = np.zeros((len(part.school_ids), len(years)))
+    np.add.at(enrolled, (rows, years.searchsorted(found.astype(int))), sizes.astype(float))
+    return enrolled[:, of_column]
+
+
+def _read_entries(part: Slice, wanted: Bools, *, whole_years: bool) -> Floats:
+    """Two tables for the wanted columns: the most who have a mark in the column's subject, and in math."""
+    own = [(Period(period.year, "") if whole_years else period, subject) for period, subject in part.columns]
+    keys = [own[at] for at in wanted.nonzero()[0]]
+    keys += [(period, TAKEN_BY_ALL) for period, _subject in keys]
+    distinct = list(dict.fromkeys(keys))
+    value = "MAX(entries)" if whole_years else "entries"
+    found = replace(part, columns=distinct).table(MarkHistogram, value, where="TRUE", whole_years=whole_years)
+    tables = np.zeros((2, *part.shape))
+    tables[:, :, wanted] = np.hsplit(found[:, [distinct.index(key) for key in keys]], 2)
+    return tables
 
 
 @scopes_disabled()
-def judge_uploads(part: Slice, figures: Mapping[Key, Figure]) -> None:
-    """Set the `upload` of those figures of the slice that schools keep here."""
-    figures = {key: figure for key, figure in figures.items() if figure.marked}
-    if not figures:
-        return
-    enrolled = _count_enrolled(part)
-    # Most are plainly complete, so the costlier questions are asked only of the rest.
-    short = {key: each for key, each in figures.items() if each.marked < COMPLETE_FROM * enrolled.get(key[:2], 0)}
-    if not short:
-        return
-    part = replace(part, subjects={key[2] for key in short}, school_ids={key[0] for key in short})
-    optional = optional_subjects(part.grade).intersection(part.subjects)
-    most = _most_marked(part, {*optional, TAKEN_BY_ALL}) if optional else {}
-    _, term, kind, exam = part.period
-    sat = _most_marked(part, [TAKEN_BY_ALL], term=term, kind=kind, exam=exam) if kind == Kind.EXTERNAL else None
-
-    def scale_up(students: int, marked: Mapping[Key, int], key: Key) -> float:
-        """To the whole grade, where only part of it has a mark in the subject that everyone takes."""
-        seen = max(students, marked.get((*key[:2], TAKEN_BY_ALL), 0))
-        return students * max(enrolled[key[:2]] / seen, 1)
-
-    expected = {}
-    for key, figure in short.items():
-        students = scale_up(most.get(key, figure.marked), most, key) if key[2] in optional else enrolled[key[:2]]
-        if sat:
-            # Candidates choose their papers, so it is enough that the grade sat the one that everyone sits.
-            students = min(students, scale_up(figure.marked, sat, key))
-        if figure.marked < COMPLETE_FROM * students:
-            expected[key] = students
-    leavers = _count_leavers(replace(part, school_ids={key[0] for key in expected})) if expected else {}
-    for key, students in expected.items():
-        short[key].upload = coarse_upload(short[key].marked, students - leavers.get(key[:2], 0))
-
-
-def _count_leavers(part: Slice) -> dict[tuple[int, int], int]:
+def _count_leavers(part: Slice, wanted: Bools) -> Floats:
     """Those who left before the term's marks were given."""
-    month, day = MARKS_GIVEN_BY[Term.FIRST if part.period.term == Term.FIRST else Term.SECOND]
-    left = reduce(or_, (Q(year=year, student__left_on__lt=date(year + 1, month, day)) for year in part.years))
-    enrolments = Enrolment.objects.filter(part.schools, left, school_class__grade=part.grade)
-    return {row[:2]: row[2] for row in enrolments.values_list("school", "year").annotate(left=Count("*"))}
-
-
-def _count_enrolled(part: Slice) -> dict[tuple[int, int], int]:
-    # Counting class by class reads only an index, and is quicker than grouping the enrolments.
-    size = Enrolment.objects.filter(school_class=OuterRef("pk")).values("school_class").annotate(size=Count("*"))
-    classes = SchoolClass.objects.filter(part.schools, year__in=part.years, grade=part.grade)
-    counted = classes.values_list("school", "year").annotate(students=Sum(Subquery(size.values("size")), default=0))
-    return {(school, year): students for school, year, students in counted}
-
-
-def _most_marked(part: Slice, subjects: Collection[str], **period: str) -> dict[Key, int]:
-    rows = MarkHistogram.objects.filter(part.schools, year__in=part.years, grade=part.grade, subject__in=subjects)
-    most = rows.filter(**period).values_list("school", "year", "subject").annotate(Max("entries"))
-    return {row[:3]: row[3] for row in most}
+    leavers = np.zeros(part.shape)
+    for period in {part.columns[at][0] for at in np.flatnonzero(wanted.any(axis=0)).tolist()}:
+        columns = [own == period for own, _subject in part.columns]
+        rows = {part.school_ids[row]: row for row in np.flatnonzero(wanted[:, columns].any(axis=1)).tolist()}
+        given_on = date(period.year + 1, *MARKS_GIVEN_BY[Term.FIRST if period.term == Term.FIRST else Term.SECOND])
+        enrolments = Enrolment.objects.filter(school__in=rows, year=period.year, school_class__grade=part.grade)
+        for school, left in (
+            enrolments.filter(student__left_on__lt=given_on).values_list("school").annotate(Count("pk"))
+        ):
+            leavers[rows[school], columns] = left
+    return leavers

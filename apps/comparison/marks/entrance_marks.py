@@ -1,7 +1,6 @@
 """Finding the marks with which a grade entered its schools, and from them each school's progress."""
 
 import re
-from collections import defaultdict
 from datetime import datetime
 from functools import lru_cache
 from typing import Any, NamedTuple
@@ -10,9 +9,11 @@ import numpy as np
 from django.db.models import F, QuerySet, Sum
 from django_scopes import scopes_disabled
 
-from apps.comparison.marks.figures import Figure
-from apps.comparison.marks.progress import PairSums, Progress, measure_progress, measure_progress_of_means, sum_pairs
-from apps.comparison.marks.queries import read_other_scales
+from apps.comparison.marks.bands import Floats
+from apps.comparison.marks.figures import Figures
+from apps.comparison.marks.progress import PairSums, measure_progress, measure_progress_of_means, sum_pairs
+from apps.comparison.marks.queries import decode_lists, read_scales
+from apps.comparison.marks.selection import Selection
 from apps.comparison.marks.slices import Slice
 from apps.comparison.marks.small_groups import FEWEST
 from apps.comparison.models import ExamFigure
@@ -24,6 +25,7 @@ from apps.students.models import Admission, AdmissionList, ReportCard, Student
 from apps.students.subjects.catalogue import SUBJECTS
 
 SumsBySubject = dict[str, dict[int, PairSums]]  # and then by school
+NO_PAIRS = (0,) * len(PairSums._fields)
 ENTRANCE_PAPERS = ("math", "literature", "foreign_language")
 MOST_HAVE_PAPERS = 0.9
 _ENTRANCE_WORDS = re.compile(
@@ -32,7 +34,7 @@ _ENTRANCE_WORDS = re.compile(
 
 
 class SchoolsProgress(NamedTuple):
-    by_subject: dict[str, dict[int, Progress]]  # and then by school
+    by_subject: Floats  # the arrays of a `Progress` for each column of the figures
     follows_students: bool = True  # or knows only each school's mean entrance mark
     counted_at: datetime | None = None
 
@@ -51,34 +53,34 @@ def may_be_entrance_exam(period: Period) -> bool:
 
 
 @scopes_disabled()
-def read_progress(part: Slice, figures: dict[str, dict[int, Figure]]) -> SchoolsProgress:
+def read_progress(chosen: Selection, part: Slice, figures: Figures) -> SchoolsProgress:
     """From the best source that has any. Two are never mixed, since their entrance marks may be on other scales."""
-    sums: SumsBySubject = defaultdict(dict)
-    listed = ExamFigure.objects.filter(part.rows(), entrance_sums__isnull=False)
-    for subject, school, own in listed.values_list("subject", "school", "entrance_sums"):
-        sums[subject][school] = own
-    counted_at = None
-    if not sums and _admission_lists(part.department_id, part.period, part.grade).exists():
-        sums, counted_at = ADMITTED.read(part.department_id, part.period.key, part.grade)
-    followed = {}
-    for subject, shown in figures.items():
-        own = {id: each for id, each in sums.get(subject, {}).items() if id in shown and shown[id].is_complete}
-        followed[subject] = measure_progress(own)
-    if any(followed.values()):
+    sums, counted_at = np.zeros((*part.shape, len(PairSums._fields))), None
+    if figures.is_from_list.any():
+        cells, (texts,) = part.select(ExamFigure, "CAST(entrance_sums AS TEXT)", where="entrance_sums IS NOT NULL")
+        sums[cells] = decode_lists(texts, len(PairSums._fields))
+    if not sums.any() and _admission_lists(chosen.department_id, chosen.period, chosen.grade).exists():
+        counted, counted_at = ADMITTED.read(chosen.department_id, chosen.period.key, chosen.grade)
+        for column, (_period, subject) in enumerate(part.columns):
+            sums[:, column] = [counted.get(subject, {}).get(id, NO_PAIRS) for id in part.school_ids]
+    sums[~figures.is_complete] = 0
+    followed = np.array([measure_progress(each) for each in sums.swapaxes(0, 1)])
+    if not np.isnan(followed).all():
         return SchoolsProgress(followed, counted_at=counted_at)
-    intakes = _read_mean_intakes(part)
-    return SchoolsProgress({key: measure_progress_of_means(intakes, shown) for key, shown in figures.items()}, False)
+    intakes = _read_mean_intakes(chosen)
+    by_means = [measure_progress_of_means(intakes, figures, column) for column in range(len(part.columns))]
+    return SchoolsProgress(np.array(by_means), follows_students=False)
 
 
-def _read_mean_intakes(part: Slice) -> dict[int, float]:
-    """From the department's list of the entrance exam that this grade sat."""
-    of_cohort = ExamFigure.objects.filter(
-        part.schools, exam_list__is_entrance=True, year=part.period.year - part.grade + F("grade"), numbers__gte=FEWEST
-    )
-    rows = of_cohort.filter(grade__lte=part.grade).values_list(*Period._fields, "school")
+def _read_mean_intakes(chosen: Selection) -> Floats:
+    """Each school's, or NaN, from the department's list of the entrance exam that this grade sat."""
+    lists = ExamFigure.objects.filter(exam_list__department=chosen.department_id, exam_list__is_entrance=True)
+    of_cohort = lists.filter(year=chosen.period.year - chosen.grade + F("grade"), grade__lte=chosen.grade)
+    rows = of_cohort.values_list(*Period._fields, "school")
     means = list(rows.annotate(mean=Sum("total") / Sum("numbers")).order_by("year"))
     entrance = means[-1][:4] if means else None
-    return {row[4]: row[5] for row in means if row[:4] == entrance != part.period}
+    by_school = {row[4]: row[5] for row in means if row[:4] == entrance != chosen.period}
+    return np.array([by_school.get(school.id, np.nan) for school in chosen.schools])
 
 
 def _admission_lists(department_id: int, period: Period, grade: int) -> QuerySet[AdmissionList]:
@@ -101,14 +103,12 @@ def _sum_admitted(department_id: int, period_key: str, grade: int) -> SumsBySubj
     rows = [row for row in cards.values_list("school", "student", "marks") if row[1] in entrance] if entrance else []
     schools, groups = np.unique([school for school, _, _ in rows], return_inverse=True)
     before = np.array([entrance[student] for _, student, _ in rows])
-    scales = read_other_scales(Slice(department_id, period, grade, list(SUBJECTS)))
+    subjects = list(SUBJECTS.keys() & {key for _, _, marks in rows for key in marks})
+    scales = read_scales(Slice(grade, [(period, each) for each in subjects], schools.tolist(), department_id))[groups]
     found = {}
-    for subject in SUBJECTS.keys() & {key for _, _, marks in rows for key in marks}:
-        later = [
-            np.nan if isinstance(mark := marks.get(subject, ""), str) else mark / scales.get((id, subject), TOP_MARK)
-            for id, _, marks in rows
-        ]
-        sums = sum_pairs(groups, len(schools), before, TOP_MARK * np.array(later))
+    for subject, scale in zip(subjects, scales.T, strict=True):
+        later = [np.nan if isinstance(mark := marks.get(subject, ""), str) else mark for _, _, marks in rows]
+        sums = sum_pairs(groups, len(schools), before, TOP_MARK * (later / scale))
         found[subject] = {id: each for id, each in zip(schools.tolist(), sums, strict=True) if each.students >= FEWEST}
     return found
 

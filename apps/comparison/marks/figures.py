@@ -1,113 +1,150 @@
-"""What is known of a group's marks, on a scale of 0 to 10, and what follows from it."""
+"""What is known of groups' marks, on a scale of 0 to 10, and what follows from it."""
 
-import math
-from collections.abc import Collection, Mapping, Sequence
-from operator import attrgetter
-from typing import NamedTuple, TypeVar
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
 
-import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.core.marks import DECIMALS, OFFICIAL_CUTS, PASS_MARK, TOP_MARK, round_half_up
+from apps.comparison.marks.bands import Bands, Bools, Floats, Ints
+from apps.comparison.marks.small_groups import COMPLETE
+from apps.core.marks import DECIMALS, TOP_MARK
 
-EDGES = (0, *(int(cut) if cut.is_integer() else cut for cut in OFFICIAL_CUTS), TOP_MARK)  # as files write them
-PASS_CUT = EDGES.index(PASS_MARK)
-COMPLETE = 100
-_POOLED = attrgetter("students", "total", "squares", "people")
-_JOINED = attrgetter("students", "total", "squares", "upload", "is_from_list")
 _Z = 1.959964  # 95% of a normal distribution lies within this many standard deviations
-Number = TypeVar("Number", float, NDArray[np.float64])
+Number = TypeVar("Number", float, Floats)
 
 
-class Band(NamedTuple):
-    """The students from EDGES[start] up to EDGES[stop]."""
-
-    start: int
-    stop: int
-    students: int
-
-
-class Figure(msgspec.Struct, gc=False):
-    """A page makes thousands, and a struct is the quickest to make."""
+class Figure(NamedTuple):
+    """One cell of `Figures`, to be shown."""
 
     students: int
-    total: float
-    squares: float
-    upload: int = COMPLETE  # in percent; 0 is partial, with no figure
-    bands: tuple[Band, ...] = ()
-    marked: int = 0  # with those who have a word for a mark; never shown, and 0 where `upload` needs no judging
-    counts: Sequence[int] = ()  # in each official band; never shown, and unknown where the figure came in a file
-    is_from_list: bool = False  # the department uploaded these marks itself
-    schools: int = 1
-    least_passed: int = 0  # of a total whose share at the pass mark is hidden
-    # Where several subjects are taken together, `students` counts marks, and this many people at least had them.
-    people: int = 0
-
-    @property
-    def mean(self) -> float:
-        return self.total / self.students
-
-    @property
-    def deviation(self) -> float:
-        return math.sqrt(max(self.squares - self.total**2 / self.students, 0) / (self.students - 1))
-
-    @property
-    def margin(self) -> float:
-        """Half the width of the mean's 95% interval."""
-        people = self.people or self.students
-        return students_t(people - 1) * self.deviation / math.sqrt(people)
+    upload: int
+    schools: int
+    mean: float
+    deviation: float
+    margin: float  # half the width of the mean's 95% interval
+    low: float
+    high: float
 
     @property
     def interval(self) -> tuple[float, float]:
-        mean, margin = self.mean, self.margin
-        return max(mean - margin, 0), min(mean + margin, TOP_MARK)
+        return self.low, self.high
 
     @property
     def is_complete(self) -> bool:
         return self.upload == COMPLETE
 
+
+@dataclass
+class Figures:
+    """Tables with a row for each school or one for a total, and a column for each subject or period."""
+
+    students: Ints  # 0 where there is no figure
+    total: Floats
+    squares: Floats
+    people: Ints  # Where subjects are taken together, `students` counts marks, and this many people at least had them.
+    schools: Ints
+    upload: Ints  # in percent; 0 is partial, with no figure
+    marked: Ints  # with those who have a word for a mark; never shown, and 0 where `upload` needs no judging
+    is_from_list: Bools  # the department uploaded these marks itself
+    bands: Bands | None = None
+
+    @classmethod
+    def of_sums(cls, students: Ints, total: Floats, squares: Floats, **more: Any) -> "Figures":
+        """By default, each is one school's complete upload."""
+        zeros = np.zeros_like(students)
+        usual = cls(students, total, squares, students, np.sign(students), zeros + COMPLETE, zeros, zeros > 0)
+        return replace(usual, **more)
+
     @property
-    def share_passed(self) -> float | None:
-        """At the pass mark or above. None where a joined band reaches across it."""
-        passed = self.students
-        for band in self.bands:
-            if band.start == PASS_CUT:
-                return passed / self.students
-            passed -= band.students
-        return None
+    def exist(self) -> Bools:
+        return self.students > 0
+
+    @property
+    def is_complete(self) -> Bools:
+        return np.asarray(self.exist & (self.upload == COMPLETE))
+
+    @cached_property
+    def mean(self) -> Floats:
+        """NaN where there is no figure, as are the three that follow."""
+        return self.total / self._divisor
+
+    @cached_property
+    def deviation(self) -> Floats:
+        return np.sqrt(np.maximum(self.squares - self.total**2 / self._divisor, 0) / (self._divisor - 1))
+
+    @cached_property
+    def margin(self) -> Floats:
+        people = np.where(self.exist, self.people, np.nan)
+        return students_t(people - 1) * self.deviation / np.sqrt(people)
+
+    @cached_property
+    def interval(self) -> Floats:
+        """The table of its lower ends, and that of its upper ends."""
+        return np.clip([self.mean - self.margin, self.mean + self.margin], 0, TOP_MARK)
+
+    @cached_property
+    def share_passed(self) -> tuple[NDArray[np.str_], Floats]:
+        assert self.bands
+        return self.bands.share_passed(self.schools)
+
+    def at(self, row: int, column: int) -> Figure | None:
+        if not (students := self.students.item(row, column)):
+            return None
+        counts = students, self.upload.item(row, column), self.schools.item(row, column)
+        return Figure._make((*counts, *self._measures[row, column].tolist()))
+
+    def take(self, columns: list[int], rows: Bools) -> "Figures":
+        """Only these columns, without bands, and with nothing left in the other rows."""
+        tables = (getattr(self, name) for name in self.__dataclass_fields__ if name != "bands")
+        return Figures(*(table[:, columns] * rows[:, None] for table in tables))
+
+    def pool(self, included: Bools, *, is_whole_province: bool) -> "Figures":
+        """One row, with the included schools' students as one group in each column."""
+        included = included & self.exist
+        students, total, squares, people, schools = (
+            (table * included).sum(axis=0, keepdims=True)
+            for table in (self.students, self.total, self.squares, self.people, self.schools)
+        )
+        bands = self.bands and self.bands.pool(included, self.is_from_list, is_whole_province=is_whole_province)
+        return Figures.of_sums(students, total, squares, people=people, schools=schools, bands=bands)
+
+    def join_subjects(self) -> "Figures":
+        """One column, of all a school's marks. Its interval counts each student once, since their marks are alike."""
+        return Figures.of_sums(
+            *(table.sum(axis=1, keepdims=True) for table in (self.students, self.total, self.squares)),
+            people=self.students.max(axis=1, keepdims=True),
+            upload=self.upload.min(axis=1, keepdims=True),
+            is_from_list=(self.is_from_list | ~self.exist).all(axis=1, keepdims=True),
+        )
+
+    @cached_property
+    def _divisor(self) -> Floats:
+        return np.where(self.exist, self.students, np.nan)
+
+    @cached_property
+    def _measures(self) -> Floats:
+        return np.dstack([self.mean, self.deviation, self.margin, *self.interval])
 
 
-def side(difference: float, margin: float) -> int:
+def side(difference: Number, margin: Number) -> Any:
     """1 if clearly above, -1 if clearly below, and 0 if chance could explain the difference."""
-    return 0 if abs(difference) <= margin + 1e-9 else 1 if difference > 0 else -1
+    return 1 * (difference > margin + 1e-9) - 1 * (-difference > margin + 1e-9)
 
 
-def pool(figures: Collection[Figure]) -> Figure | None:
-    """Several schools' students as one group."""
-    if not figures:
-        return None
-    students, totals, squares, people = zip(*map(_POOLED, figures), strict=True)
-    return Figure(sum(students), sum(totals), sum(squares), schools=len(figures), people=sum(people))
+def as_shown(values: Floats, decimals: int = DECIMALS) -> Floats:
+    """`round_half_up` for a whole array."""
+    billionths, step = np.rint(np.abs(values) * 1e9), 10.0 ** (9 - decimals)
+    return np.asarray(np.copysign(np.floor(billionths / step + 0.5), values) / 10**decimals)
 
 
-def join_subjects(figures: Collection[Figure]) -> Figure:
-    """All of one school's marks as one group. A student's marks are alike, so the interval counts each student once."""
-    students, totals, squares, uploads, listed = zip(*map(_JOINED, figures), strict=True)
-    return Figure(
-        sum(students), sum(totals), sum(squares), min(uploads), is_from_list=all(listed), people=max(students)
-    )
+def rank(values: Floats) -> Ints:
+    """Each one's place from 1, by the figure as it is shown, or 0 for NaN. Those that show the same share a place."""
+    shown = -as_shown(values)
+    return np.where(np.isnan(shown), 0, np.searchsorted(np.sort(shown), shown) + 1)
 
 
-def rank(values: Mapping[int, float]) -> dict[int, int]:
-    """Each school's place, from 1, by the figure as it is shown. Schools that show the same share a place."""
-    shown = {school: round_half_up(value, DECIMALS) for school, value in values.items()}
-    places: dict[float, int] = {}
-    for place, value in enumerate(sorted(shown.values(), reverse=True), start=1):
-        places.setdefault(value, place)
-    return {school: places[value] for school, value in shown.items()}
-
-
-def students_t(freedom: Number) -> Number:
+def students_t(freedom: Floats) -> Floats:
     """For a 95% interval. The Cornish-Fisher series spares the web process SciPy."""
     return _Z + (2.372272 + (2.822499 + 2.555850 / freedom) / freedom) / freedom

@@ -1,18 +1,20 @@
 """The rows of comparison tables, and a page's tables with what it shows beside them."""
 
-from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 
+import numpy as np
 from django.utils.translation import gettext as _
 
-from apps.comparison.marks.figures import PASS_CUT, Figure, pool, side
+from apps.comparison.marks.bands import Band, Bools
+from apps.comparison.marks.figures import Figure, Figures, side
 from apps.comparison.marks.progress import Progress
-from apps.comparison.marks.selection import SchoolFilter, SchoolInfo, with_grade
-from apps.comparison.marks.small_groups import count_surely_passed, pool_bands
+from apps.comparison.marks.selection import SchoolFilter, SchoolInfo, Selection
 from apps.ui.listings import Listing
 
-BySchool = Mapping[int, Figure]
+TOTAL_ROW = -1  # A total's figures have only one, and this tells it from a school's.
 
 
 class Report(NamedTuple):
@@ -21,17 +23,19 @@ class Report(NamedTuple):
     context: Mapping[str, Any] = {}
 
 
-@dataclass(slots=True)
+@dataclass
 class Line:
-    """A school, a subject or a total, with its figures under whatever names the table gives them; None if just one."""
+    """A school, a subject or a total: a row of some figures, and its column where the table shows only one."""
 
     name: str
-    figures: Mapping[Any, Figure] = field(default_factory=dict)
+    figures: Figures
+    row: int
+    column: int = 0
     school: SchoolInfo | None = None
-    against: Mapping[Any, Figure] = field(default_factory=dict)  # what each figure is set against
+    against: Sequence[Figure | None] = ()  # what each column's figure is set against
     covered: int = 0  # how many schools a total covers,
     out_of: int = 0  # and how many it could
-    progress: Progress | None = None
+    progress: Progress[float] | None = None
     place: int | None = None
 
     @property
@@ -40,48 +44,60 @@ class Line:
             return ""
         return _("%(covered)s of %(schools)s schools") % {"covered": self.covered, "schools": self.out_of}
 
-    def side(self, which: Any = None) -> int | None:
-        """1 if clearly above what it is set against, -1 if clearly below, 0 if neither; None if it cannot be judged."""
-        figure, against = self.figures.get(which), self.against.get(which)
-        if not (figure and against and figure.is_complete):
-            return None
-        return side(figure.mean - against.mean, figure.margin)
+    @cached_property
+    def bands(self) -> list[Band]:
+        return self.figures.bands.at(self.row, self.column) if self.figures.bands else []
+
+    @property
+    def reference(self) -> Figure | None:
+        return self.against[self.column] if self.against else None
+
+    def figure(self, column: int | None = None) -> Figure | None:
+        return self.figures.at(self.row, self.column if column is None else column)
+
+    def side(self) -> int | None:
+        """1 if clearly above its reference, -1 if clearly below, 0 if neither; None if it cannot be judged."""
+        figure, against = self.figure(), self.reference
+        return side(figure.mean - against.mean, figure.margin) if figure and against and figure.is_complete else None
 
 
-def add_up(
-    name: str, schools: Collection[SchoolInfo], grade: int, figures: Mapping[Any, BySchool], *, is_whole_province: bool
-) -> Line:
-    """The total of these schools' figures, with its bands if they have theirs."""
-    ids = {school.id for school in schools}
-    totals, covered = {}, set[int]()
-    for which, by_school in figures.items():
-        own = [figure for id, figure in by_school.items() if id in ids]
-        if total := pool(own):
-            totals[which] = total
-            covered |= ids.intersection(by_school)
-            if own[0].bands:
-                total.bands = pool_bands(own, is_whole_province=is_whole_province)
-                if total.share_passed is None:
-                    in_higher_bands = sum(band.students for band in total.bands if band.start > PASS_CUT)
-                    total.least_passed = max(in_higher_bands, sum(map(count_surely_passed, own)))
-    return Line(name, totals, covered=len(covered), out_of=len(covered | with_grade(schools, grade)))
+class SchoolGroup:
+    """The province or some `members` of it, with the total of their figures in the `counted` columns."""
+
+    def __init__(
+        self, chosen: Selection, figures: Figures, name: str = "", members: Bools | None = None, counted: Any = True
+    ) -> None:
+        is_whole_province = members is None
+        members = np.ones(len(chosen.schools), bool) if members is None else members
+        self.name, self.schools, self.figures = name or _("Whole province"), chosen.schools, figures
+        self.included = members[:, None] & figures.exist & counted
+        self.rows = self.included.any(axis=1).nonzero()[0]
+        self.has_grade = members & chosen.has_grade
+        self.total = figures.pool(self.included, is_whole_province=is_whole_province)
+        self.totals = [self.total.at(TOTAL_ROW, column) for column in range(figures.students.shape[1])]
+
+    @classmethod
+    def matching(cls, chosen: Selection, figures: Figures, schools: SchoolFilter) -> "SchoolGroup":
+        members = np.array([school.id in schools.matching for school in chosen.schools])
+        return cls(chosen, figures, schools.total_name, None if schools.is_whole_province else members)
+
+    def total_line(self, column: int | None = None, name: str = "") -> Line:
+        """Of one column, or of all."""
+        covered = self.included.any(axis=1) if column is None else self.included[:, column]
+        out_of = int((covered | self.has_grade).sum())
+        return Line(name or self.name, self.total, TOTAL_ROW, column or 0, covered=int(covered.sum()), out_of=out_of)
+
+    def line(self, row: int, column: int = 0, name: str = "") -> Line:
+        school = self.schools[row]
+        return Line(name or school.name, self.figures, row, column, school, self.totals)
+
+    def lines(self) -> list[Line]:
+        """Of the members that have a figure."""
+        return [self.line(row) for row in self.rows.tolist()]
 
 
-def add_up_province(schools: Collection[SchoolInfo], grade: int, figures: Mapping[Any, BySchool]) -> Line:
-    return add_up(_("Whole province"), schools, grade, figures, is_whole_province=True)
-
-
-def list_schools(schools: SchoolFilter, grade: int, figures: Mapping[Any, BySchool]) -> tuple[list[Line], list[Line]]:
-    """The totals, which end with that of the matching schools, and a line for each of those that has a figure."""
-    totals = [add_up_province(schools.all.values(), grade, figures)]
-    if not schools.is_whole_province:
-        totals.append(add_up(schools.total_name, schools.matching.values(), grade, figures, is_whole_province=False))
-    return totals, school_lines(schools.matching.values(), figures, totals[-1])
-
-
-def school_lines(schools: Collection[SchoolInfo], figures: Mapping[Any, BySchool], total: Line) -> list[Line]:
-    return [
-        Line(school.name, own, school, total.figures)
-        for school in schools
-        if (own := {which: by_school[school.id] for which, by_school in figures.items() if school.id in by_school})
-    ]
+def list_schools(chosen: Selection, figures: Figures, schools: SchoolFilter) -> tuple[list[Line], SchoolGroup]:
+    """The totals, which end with that of the matching schools, and those schools."""
+    matching = SchoolGroup.matching(chosen, figures, schools)
+    groups = [matching] if schools.is_whole_province else [SchoolGroup(chosen, figures), matching]
+    return [group.total_line() for group in groups], matching

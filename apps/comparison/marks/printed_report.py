@@ -1,26 +1,29 @@
 """The whole province in all subjects, on paper: each subject's bands, and then the schools of each type in order."""
 
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from typing import Any
 
+import numpy as np
 from django.utils.translation import gettext as _
+from numpy.typing import NDArray
 
 from apps.comparison.marks import columns
-from apps.comparison.marks.figures import Figure
-from apps.comparison.marks.lines import Line, Report, add_up, add_up_province, school_lines
-from apps.comparison.marks.ranking import pick_out, place, rank_column, read_standings
-from apps.comparison.marks.selection import Selection, read_schools
+from apps.comparison.marks.bands import Floats
+from apps.comparison.marks.figures import Figures, as_shown
+from apps.comparison.marks.lines import Line, Report, SchoolGroup
+from apps.comparison.marks.ranking import Ranking, rank_column, read_standings
+from apps.comparison.marks.selection import Selection
 from apps.core.marks import DECIMALS
 from apps.schools.models import School
+from apps.ui.components import separators
 from apps.ui.listings import Column, Listing
 
 
 def report_on_province(chosen: Selection) -> Report:
-    schools, names = read_schools(chosen.department_id).values(), chosen.subject_names
-    standings = read_standings(chosen, list(names), bands=True)
-    subjects = [
-        replace(add_up_province(schools, chosen.grade, {None: standings.by_subject[key]}), name=name)
-        for key, name in names.items()
-    ]
+    names = list(chosen.subject_names.values())
+    standings = read_standings(chosen, chosen.subject_names, bands=True)
+    province = SchoolGroup(chosen, standings.by_subject)
     overview = [
         columns.name_column(_("Subject")),
         columns.coverage_column(),
@@ -29,38 +32,63 @@ def report_on_province(chosen: Selection) -> Report:
         columns.passed_column(),
         *columns.band_columns(),
     ]
-    listings = [Listing(_("Whole province"), columns.unsortable(overview), subjects, page_size=None)]
-    figures = {None: standings.figures} | standings.by_subject
-    sections = []
+    subjects = [province.total_line(at, name) for at, name in enumerate(names)]
+    listings = [Listing(province.name, columns.unsortable(overview), subjects, page_size=None)]
+    kinds, cells, sections = np.array([each.kind for each in chosen.schools]), _draw_cells(standings.by_subject), []
     for kind in School.Kind:
-        alike = [school for school in schools if school.kind == kind]
-        total = add_up(_("All schools of this type"), alike, chosen.grade, figures, is_whole_province=False)
-        if lines := school_lines(alike, figures, total):
-            by_progress = 2 * sum(school.id in standings.progress for school in alike) >= len(lines)
-            ranked = place(lines, standings.progress, by_progress=by_progress)
-            shown = [
-                rank_column(),
-                *columns.school_columns(),
-                *[columns.progress_column()] * by_progress,
-                replace(columns.mean_column(), heading=_("All subjects") if len(names) > 1 else _("Mean")),
-                *(column for key, name in names.items() for column in _subject_columns(key, name)),
-            ]
-            rows = [*ranked, *(line for line in lines if not line.place)]
-            listings.append(Listing(kind.label, columns.unsortable(shown), rows, totals=[total], page_size=None))
-            lowest, highest = (pick_out(ranked[::side], side, by_progress=by_progress) for side in (-1, 1))
-            sections.append({"listing": listings[-1], "by_progress": by_progress, "lowest": lowest, "highest": highest})
-    context = {"sections": sections, "source": standings.source, "by_progress": bool(standings.progress)}
+        if not (alike := (kinds == kind.value)[:, None] & standings.figures.exist).any():
+            continue
+        group = SchoolGroup(chosen, standings.figures, _("All schools of this type"), kinds == kind.value)
+        ranking = Ranking(group, standings.progress, by_progress=standings.is_mostly_followed(group))
+        total = standings.by_subject.pool(alike, is_whole_province=False)
+        shown = [
+            rank_column(),
+            *columns.school_columns(),
+            *[columns.progress_column()] * ranking.by_progress,
+            replace(columns.mean_column(), heading=_("All subjects") if len(names) > 1 else _("Mean")),
+            *_subject_columns(names, standings.by_subject, total, np.vstack([cells, _draw_cells(total)])),
+        ]
+        totals = [group.total_line()]
+        listings.append(Listing(kind.label, columns.unsortable(shown), ranking.lines, totals=totals, page_size=None))
+        sections.append((listings[-1], ranking))
+    context = {"sections": sections, "source": standings.source, "by_progress": standings.is_followed.any()}
     return Report(listings, chosen.caption, context)
 
 
-def _subject_columns(key: str, name: str) -> list[Column[Line]]:
-    def both(figure: Figure) -> str:
-        passed = (columns.write_share_passed(figure) or "").replace(" ", "\N{NO-BREAK SPACE}")
-        return f"{columns.write_mark(figure.mean)}{'' if figure.is_complete else '*'}\n{passed}"
+def _subject_columns(names: Iterable[str], schools: Figures, total: Figures, cells: Any) -> Iterator[Column[Line]]:
+    """`cells` has the schools' rows, and then the total's."""
 
-    return [
-        Column(name, columns.of(key, both), css="number two-lines", only="page"),
-        Column(name, columns.of(key, lambda figure: figure.mean), decimals=DECIMALS, only="file"),
-        Column(f"{name}: {_('5 or above (%)')}", columns.of(key, columns.share_passed), decimals=1, only="file"),
-        Column(f"{name}: {_('Students')}", columns.of(key, lambda figure: figure.students), only="file"),
-    ]
+    def of_subject(at: int, name: str) -> Iterator[Column[Line]]:
+        drawn = cells[:, at].tolist()
+        yield Column(name, draw=lambda line: drawn[line.row], css="number two-lines")
+        for heading, column in in_file.items():
+            yield Column(
+                name + heading,
+                lambda line, read=column.read: read(Line("", schools if line.school else total, line.row, at)),  # type: ignore[misc]
+                decimals=column.decimals,
+                only="file",
+            )
+
+    in_file = {"": columns.mean_column()}
+    in_file |= {f": {each.heading}": each for each in (columns.passed_column(), columns.students_column())}
+    for at, name in enumerate(names):
+        yield from of_subject(at, name)
+
+
+def _draw_cells(figures: Figures) -> NDArray[Any]:
+    """Each mean above its share at the pass mark. There are thousands, so they are written a table at a time."""
+    signs, percents = figures.share_passed
+    exact = _write_each(as_shown(percents, 1), "{:.1f}%")
+    bounds = signs.astype(object) + _write_each(np.floor(percents), "\N{NO-BREAK SPACE}{:.0f}%")
+    means = _write_each(as_shown(figures.mean), f'<td class="number two-lines">{{:.{DECIMALS}f}}')
+    means[~figures.is_complete] += "*"
+    cells = means + "\n" + np.where(signs == "", exact, bounds) + "</td>"
+    cells[~figures.exist] = '<td class="number two-lines">–</td>'
+    return np.asarray(cells)
+
+
+def _write_each(values: Floats, pattern: str) -> NDArray[Any]:
+    distinct, at = np.unique(values, return_inverse=True)
+    signs = separators()
+    texts = [pattern.format(value).translate(signs) if value >= 0 else "" for value in distinct.tolist()]
+    return np.array(texts, object)[at]

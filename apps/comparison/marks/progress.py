@@ -3,18 +3,15 @@
 It needs only nine sums from each school, so no student's marks are kept. docs/methods/comparison.md has the method.
 """
 
-from collections.abc import Collection, Mapping
-from itertools import chain
-from operator import mul
-from typing import NamedTuple
+from typing import Generic, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
-from apps.comparison.marks.figures import Figure, students_t
+from apps.comparison.marks.bands import Bools, Floats
+from apps.comparison.marks.figures import Figures, Number, students_t
 from apps.comparison.marks.small_groups import FEWEST
 
-Floats = NDArray[np.float64]
 FEWEST_FOR_TREND = 4  # schools
 FEWEST_FOR_MEANS_ALONE = 8
 # An entrance mark is partly luck, which flattens the slope within schools by up to about this share.
@@ -35,14 +32,16 @@ class PairSums(NamedTuple):
     yy: float
 
 
-class Progress(NamedTuple):
-    students: int
-    entrance: float  # their mean entrance mark
-    gain: float  # in marks, on the scale of 10
-    margin: float  # half the width of its 95% interval
+class Progress(NamedTuple, Generic[Number]):
+    """One school's. In arrays it is every school's, with NaN where one has none."""
+
+    students: Number
+    entrance: Number  # their mean entrance mark
+    gain: Number  # in marks, on the scale of 10
+    margin: Number  # half the width of its 95% interval
 
     @property
-    def interval(self) -> tuple[float, float]:
+    def interval(self) -> tuple[Number, Number]:
         return self.gain - self.margin, self.gain + self.margin
 
 
@@ -56,18 +55,22 @@ def sum_pairs(groups: NDArray[np.intp], count: int, entrance: Floats, later: Flo
     return [PairSums(*row) for row in sums.tolist()]
 
 
-def measure_progress(sums: Mapping[int, PairSums]) -> dict[int, Progress]:
-    """By school. The curve from entrance to later marks is fitted within schools, so no school's effect bends it."""
-    sums = {school: each for school, each in sums.items() if each.students >= FEWEST}
-    if len(sums) < 2:
-        return {}
-    n, x, xx, xxx, xxxx, y, xy, xxy, yy = np.fromiter(chain(*sums.values()), float).reshape(len(sums), -1).T
+def no_progress(schools: int) -> Progress[Floats]:
+    return Progress(*np.full((len(Progress._fields), schools), np.nan))
+
+
+def measure_progress(sums: Floats) -> Progress[Floats]:
+    """From a row of `PairSums` for each school. The curve is fitted within schools, so no school's effect bends it."""
+    followed = sums[:, 0] >= FEWEST
+    if followed.sum() < 2:
+        return no_progress(len(sums))
+    n, x, xx, xxx, xxxx, y, xy, xxy, yy = sums[followed].T
     means = np.column_stack([x, xx]) / n[:, None]  # (schools, 2): of the entrance mark and its square
     # Each school's sums of squares and products about its own means.
     inputs = np.array([[xx, xxx], [xxx, xxxx]]).T - n[:, None, None] * means[:, :, None] * means[:, None, :]
     products = np.column_stack([xy, xxy]) - means * y[:, None]
     if inputs[:, 0, 0].sum() <= 1e-9 * xx.sum():
-        return {}
+        return no_progress(len(sums))
     for degree in (2, 1):  # A curve only where the marks clearly bend, as they do under the highest mark.
         own_inputs, own_products = inputs[:, :degree, :degree], products[:, :degree]
         inverse = np.linalg.pinv(own_inputs.sum(axis=0), rcond=1e-12)
@@ -84,27 +87,28 @@ def measure_progress(sums: Mapping[int, PairSums]) -> dict[int, Progress]:
     weight = expected / (expected + trend_variance) if trend > 0 and expected else 0
     apart = np.column_stack([_less_the_others(column, n) for column in means.T])
     doubt = ((apart @ covariance) * apart).sum(axis=1) + weight * trend_variance * apart[:, 0] ** 2
-    return _against_the_others(sums, n, intake, levels - weight * trend * intake, unexplained / (n - 1) / n, doubt)
+    return _against_the_others(followed, n, intake, levels - weight * trend * intake, unexplained / (n - 1) / n, doubt)
 
 
-def measure_progress_of_means(intakes: Mapping[int, float], figures: Mapping[int, Figure]) -> dict[int, Progress]:
+def measure_progress_of_means(intakes: Floats, figures: Figures, column: int) -> Progress[Floats]:
     """Where students cannot be followed: each school's mean against the line through all the schools' means."""
-    schools = [school for school, figure in figures.items() if school in intakes and figure.is_complete]
-    if len(schools) < FEWEST_FOR_MEANS_ALONE:
-        return {}
-    rows = [(figures[each].students, intakes[each], figures[each].mean, figures[each].deviation) for each in schools]
-    n, intake, later, deviation = np.array(rows).T
+    schools = figures.is_complete[:, column] & ~np.isnan(intakes)
+    if schools.sum() < FEWEST_FOR_MEANS_ALONE:
+        return no_progress(len(intakes))
+    n, later, deviation = np.array([figures.students, figures.mean, figures.deviation])[:, schools, column]
+    intake = intakes[schools]
     trend, trend_variance = _fit_trend(intake, later)
     doubt = trend_variance * _less_the_others(intake, n) ** 2
     return _against_the_others(schools, n, intake, later - trend * intake, deviation**2 / n, doubt)
 
 
-def join_progress(subjects: Collection[Progress]) -> Progress:
-    """Over all of a school's marks. The margin is as wide as if a student's subjects rose and fell together."""
-    students, _, gains, margins = zip(*subjects, strict=True)
-    marks, largest = sum(students), max(subjects)
-    gain, margin = sum(map(mul, students, gains)) / marks, sum(map(mul, students, margins)) / marks
-    return Progress(largest.students, largest.entrance, gain, margin)
+def join_progress(subjects: Floats, schools: Bools) -> Progress[Floats]:
+    """Over all these schools' marks. The margin is as wide as if a student's subjects rose and fell together."""
+    students, entrance, gains, margins = np.nan_to_num(subjects).swapaxes(0, 1)
+    most, marks = students.max(axis=0), students.sum(axis=0).clip(1)
+    entrance = np.where(students == most, entrance, -np.inf).max(axis=0)
+    joined = most, entrance, (students * gains).sum(axis=0) / marks, (students * margins).sum(axis=0) / marks
+    return Progress(*np.where(schools & (most > 0), joined, np.nan))
 
 
 def _fit_trend(intake: Floats, level: Floats) -> tuple[float, float]:
@@ -123,10 +127,11 @@ def _less_the_others(values: Floats, students: Floats) -> Floats:
 
 
 def _against_the_others(
-    schools: Collection[int], n: Floats, intake: Floats, levels: Floats, variances: Floats, doubt: Floats
-) -> dict[int, Progress]:
+    schools: Bools, n: Floats, intake: Floats, levels: Floats, variances: Floats, doubt: Floats
+) -> Progress[Floats]:
     """`variances` are the levels' own, and `doubt` is what the fitted slopes add."""
     of_others = (variances @ n**2 - variances * n**2) / (n.sum() - n) ** 2
     errors = np.sqrt(np.maximum(variances + of_others + doubt, 0))
-    columns = n.astype(int), intake, _less_the_others(levels, n), students_t(n - 1) * errors
-    return dict(zip(schools, map(Progress, *(column.tolist() for column in columns)), strict=True))
+    progress = np.array(no_progress(len(schools)))
+    progress[:, schools] = n, intake, _less_the_others(levels, n), students_t(n - 1) * errors
+    return Progress(*progress)

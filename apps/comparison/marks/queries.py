@@ -1,80 +1,68 @@
 """Reading schools' mark figures. What is too small never leaves the database, and the rest leaves here guarded."""
 
-from bisect import bisect_right
-from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import replace
-from functools import lru_cache
 from typing import Any
 
-import msgspec
+import numpy as np
 from django.db import connection
-from django.db.models import TextField
-from django.db.models.functions import Cast
 from django_scopes import scopes_disabled
+from msgspec import json
 
-from apps.comparison.marks.completeness import judge_uploads
-from apps.comparison.marks.figures import EDGES, Band, Figure
-from apps.comparison.marks.slices import Key, Slice
-from apps.comparison.marks.small_groups import FEWEST, gives_away_leavers, merge_bands
+from apps.comparison.marks.bands import BANDS, Bands, Bools, Floats
+from apps.comparison.marks.figures import Figures
+from apps.comparison.marks.slices import Slice
+from apps.comparison.marks.small_groups import COMPLETE, FEWEST, gives_away_leavers
 from apps.comparison.models import ExamFigure, SentFigure
 from apps.core.marks import TOP_MARK
 from apps.core.periods import Kind, Period, Term
-from apps.students.models import MarkHistogram, Subject
+from apps.students.marks.histograms import count_bands
+from apps.students.models import MarkHistogram
 from apps.students.subjects.catalogue import SUBJECTS
 
-Figures = dict[tuple[int, str], dict[int, Figure]]  # by year and subject, then by school
 SOURCES = (MarkHistogram, SentFigure, ExamFigure)
-_KEY_AND_SUMS = ("school", "year", "subject", "numbers", "total", "squares")
+_SUMS = ("numbers", "total", "squares")
 
 
-@scopes_disabled()
-def read_figures(part: Slice, *, bands: bool = False, judged: bool = False) -> Figures:
-    """Unless `judged`, uploads count as complete, which serves for totals.
+def read_figures(part: Slice, *, bands: bool = False, own_only: bool = False) -> Figures:
+    """Until they are judged, the uploads of schools that keep their marks here count as complete.
 
     A school has one figure, so no mark counts twice: an exam list's, or else its own marks', or else its file's.
     """
-    found: dict[Key, Figure] = {}
-    for row in SentFigure.objects.filter(part.rows()).values_list(*_KEY_AND_SUMS, "upload", *["bands"] * bands):
-        figure = found[row[:3]] = Figure(*row[3:7])
+    sums, marked, counts = _read_own(part, bands=bands)
+    upload, is_from_list, sent_bands = np.full(part.shape, COMPLETE), np.zeros(part.shape, bool), []
+    if not own_only:
+        cells, found = part.select(ExamFigure, *_SUMS, *["CAST(counts AS TEXT)"] * bands)
+        sums[:, *cells], marked[cells], is_from_list[cells] = found[:3], 0, True
         if bands:
-            figure.bands = tuple(Band(*band) for band in row[7])
-    found |= read_own_figures(part, bands=bands)
-    for row in ExamFigure.objects.filter(part.rows()).values_list(*_KEY_AND_SUMS, *["counts"] * bands):
-        figure = found[row[:3]] = Figure(row[3], row[4], row[5], is_from_list=True)
-        if bands:
-            figure.counts, figure.bands = row[6], merge_bands(row[6])
-    if judged:
-        judge_uploads(part, found)
-    figures: Figures = defaultdict(dict)
-    for (school, year, subject), figure in found.items():
-        figures[year, subject][school] = figure
+            counts[:, *cells] = decode_lists(found[3], BANDS).T
+        cells, found = part.select(SentFigure, *_SUMS, "upload", *["CAST(bands AS TEXT)"] * bands)
+        is_only = sums[0][cells] == 0
+        cells, found = (cells[0][is_only], cells[1][is_only]), [each[is_only] for each in found]
+        sums[:, *cells], upload[cells] = found[:3], found[3]
+        sent_bands = list(zip(*cells, found[4], strict=True)) if bands else []
+    figures = Figures.of_sums(sums[0].astype(int), *sums[1:], upload=upload, marked=marked, is_from_list=is_from_list)
+    if bands:
+        figures.bands = Bands.join_small(counts)
+        figures.bands.add_joined([(row, column, json.decode(text)) for row, column, text in sent_bands])
     return figures
 
 
-def read_own_figures(part: Slice, *, bands: bool) -> dict[Key, Figure]:
-    """Of the marks that schools keep here."""
-    top_marks = read_other_scales(part)
-    hidden = _find_hidden(part)
-    # As text, which msgspec parses several times as fast as the column's own decoder.
-    counts = [Cast("counts", TextField())] * bands
-    figures = {}
-    for row in MarkHistogram.objects.filter(part.rows()).values_list(*_KEY_AND_SUMS, "entries", *counts):
-        if (key := row[:3]) not in hidden:
-            figure = figures[key] = Figure(row[3], row[4], row[5], marked=row[6])
-            if (top := top_marks.get(key[::2], TOP_MARK)) != TOP_MARK:
-                figure.total *= TOP_MARK / top
-                figure.squares *= (TOP_MARK / top) ** 2
-            if bands:
-                figure.counts = _count_bands(msgspec.json.decode(row[7]), top)
-                figure.bands = merge_bands(figure.counts)
-    return figures
+def decode_lists(texts: Collection[str], length: int) -> Floats:
+    """JSON lists of numbers, as the rows of an array."""
+    numbers = ",".join(texts).replace("[", "").replace("]", "")
+    return np.array(json.decode(f"[{numbers}]"), float).reshape(-1, length)
 
 
-def read_other_scales(part: Slice) -> dict[tuple[int, str], float]:
-    """The highest mark, by school and subject, where it is not 10."""
-    subjects = Subject.objects.filter(part.schools, key__in=part.subjects).exclude(top_mark=TOP_MARK)
-    return {(school, key): top for school, key, top in subjects.values_list("school", "key", "top_mark")}
+def read_scales(part: Slice) -> Floats:
+    """Each cell's highest mark."""
+    rows, (subjects, top_marks) = part.fetch(
+        f"SELECT school_id, key, top_mark FROM students_subject WHERE top_mark <> %s AND {part.schools}", [TOP_MARK]
+    )
+    scales = np.full(part.shape, float(TOP_MARK))
+    for column, (_period, subject) in enumerate(part.columns if len(rows) else ()):
+        scales[rows[subjects == subject], column] = top_marks[subjects == subject]
+    return scales
 
 
 def read_periods(department_id: int) -> set[tuple[Period, int]]:
@@ -99,75 +87,54 @@ def read_subjects(department_id: int, period: Period, grade: int) -> list[str]:
     return [subject for subject in SUBJECTS if (subject,) in found]
 
 
-@scopes_disabled()
-def read_school_ids(part: Slice) -> set[int]:
-    """The schools that have a figure."""
-    first, *others = (source.objects.filter(part.rows()).values_list("school", flat=True) for source in SOURCES)
-    return set(first.union(*others))
+def _read_own(part: Slice, *, bands: bool) -> tuple[Floats, Any, Any]:
+    """Of the marks that schools keep here: a table for each of `_SUMS`, one of entries, and one for each band."""
+    tables, scales = np.zeros((4 + BANDS * bands, *part.shape)), read_scales(part)
+    cells, found = part.select(MarkHistogram, *_SUMS, "entries", *["CAST(bands AS TEXT)"] * bands)
+    tables[:4, *cells] = found[:4]
+    tables[1:3] *= [TOP_MARK / scales, (TOP_MARK / scales) ** 2]
+    if bands:
+        tables[4:, *cells] = decode_lists(found[4], BANDS).T
+        if len(rescaled := (scales != TOP_MARK).any(axis=1).nonzero()[0]):
+            (rows, columns), (texts,) = part.only(rescaled).select(MarkHistogram, "CAST(counts AS TEXT)")
+            for row, column, text in zip(rescaled[rows], columns, texts, strict=True):
+                tables[4:, row, column] = count_bands(json.decode(text), scales[row, column].item())
+    tables[:, _find_hidden(part, tables[0])] = 0
+    return tables[:3], tables[3].astype(int), tables[4:].astype(int)
 
 
-def _find_hidden(part: Slice) -> set[Key]:
+def _find_hidden(part: Slice, students: Floats) -> Bools:
     """The second terms that would give away a few students' marks."""
-    if (part.period.term, part.period.kind) != (Term.SECOND, Kind.AVERAGE):
-        return set()
+    is_hidden = np.zeros(part.shape, bool)
+    second = [at for at, (period, _) in enumerate(part.columns) if period[1:3] == (Term.SECOND, Kind.AVERAGE)]
 
-    def count(term: Term) -> dict[Key, int]:
-        rows = MarkHistogram.objects.filter(replace(part, period=part.period._replace(term=term)).rows())
-        return {row[:3]: row[3] for row in rows.values_list(*_KEY_AND_SUMS[:4])}
+    def count(term: Term) -> Floats:
+        columns = [(part.columns[at][0]._replace(term=term.value), part.columns[at][1]) for at in second]
+        return replace(part, columns=columns).table(MarkHistogram, "numbers")
 
-    if not (year := count(Term.YEAR)):
-        return set()
-    first, second = count(Term.FIRST), count(Term.SECOND)
-    return {
-        key
-        for key in year.keys() & first.keys() & second.keys()
-        if gives_away_leavers(first[key], second[key], year[key])
-    }
-
-
-def _count_bands(counts: Mapping[str, int], top: float) -> list[int]:
-    in_band = [0] * len(EDGES)
-    bands = _bands_by_mark(top)
-    for mark, students in counts.items():
-        in_band[bands[mark]] += students
-    return in_band[:-1]
-
-
-class _BandsByMark(dict[str, int]):
-    """Remembers each mark's band on one scale. A word, such as "exempt", gets -1."""
-
-    def __init__(self, top: float) -> None:
-        self.top = top
-
-    def __missing__(self, mark: str) -> int:
-        band = -1 if mark[0].isalpha() else bisect_right(EDGES[1:-1], round(float(mark) * TOP_MARK / self.top, 9))
-        return self.setdefault(mark, band)
-
-
-_bands_by_mark = lru_cache(maxsize=16)(_BandsByMark)
+    if second and (year := count(Term.YEAR)).any():
+        is_hidden[:, second] = gives_away_leavers(count(Term.FIRST), students[:, second], year)
+    return is_hidden
 
 
 def _distinct(department_id: int, columns: Sequence[str], fixed: Mapping[str, Any]) -> set[tuple[Any, ...]]:
     """SELECT DISTINCT by hopping along the unique index, with one look-up for each value and not one for each row."""
     wanted, before = (", ".join(f"{alias}.{column}" for column in columns) for alias in ("next", "last"))
-    found = set()
+    hops, selects = [], []
     # IS TRUE keeps the planner from joining the schools, which would lose the index's order.
     for table in (source._meta.db_table for source in SOURCES):
         first = f"""
             SELECT next.id FROM {table} next
             WHERE {"".join(f"next.{column} = %({column})s AND " for column in fixed)} next.numbers >= {FEWEST}
             AND (next.school_id IN (SELECT id FROM schools_school WHERE department_id = %(department)s)) IS TRUE"""
-        with connection.cursor() as cursor:
-            cursor.execute(
-                f"""
-                WITH RECURSIVE hops(id) AS (
-                    SELECT ({first} ORDER BY {wanted} LIMIT 1)
-                    UNION ALL
-                    SELECT ({first} AND ({wanted}) > ({before}) ORDER BY {wanted} LIMIT 1)
-                    FROM hops JOIN {table} last ON last.id = hops.id
-                )
-                SELECT {before} FROM hops JOIN {table} last ON last.id = hops.id""",
-                {**fixed, "department": department_id},
-            )
-            found.update(cursor.fetchall())
-    return found
+        found = f"FROM {table}_hops hops JOIN {table} last ON last.id = hops.id"
+        hops.append(
+            f"""{table}_hops(id) AS (
+                SELECT ({first} ORDER BY {wanted} LIMIT 1)
+                UNION ALL SELECT ({first} AND ({wanted}) > ({before}) ORDER BY {wanted} LIMIT 1) {found})"""
+        )
+        selects.append(f"SELECT {before} {found}")
+    with connection.cursor() as cursor:
+        query = f"WITH RECURSIVE {', '.join(hops)} {' UNION ALL '.join(selects)}"
+        cursor.execute(query, {**fixed, "department": department_id})
+        return set(cursor.fetchall())

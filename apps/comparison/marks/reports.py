@@ -1,18 +1,21 @@
 """The comparisons of marks beside the ranking, each as tables and what its page shows with them."""
 
-from collections.abc import Mapping, Sequence, Set
+import math
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
 from django.utils.translation import gettext as _
 
 from apps.comparison.marks import columns
 from apps.comparison.marks.charts import Axis, draw_gap, plot_trend
 from apps.comparison.marks.completeness import judge_uploads
 from apps.comparison.marks.entrance_marks import may_be_entrance_exam
-from apps.comparison.marks.lines import Line, Report, add_up, list_schools
-from apps.comparison.marks.queries import read_figures, read_school_ids
-from apps.comparison.marks.selection import NAMES, SchoolFilter, Selection, grade_name
+from apps.comparison.marks.figures import Figures
+from apps.comparison.marks.lines import Line, Report, SchoolGroup, list_schools
+from apps.comparison.marks.queries import read_figures
+from apps.comparison.marks.selection import NAMES, Selection, grade_name
 from apps.comparison.marks.slices import Slice
 from apps.core.marks import DECIMALS
 from apps.core.periods import Kind, Period, Term, year_label
@@ -23,172 +26,130 @@ from apps.ui.listings import Column, Listing
 EXAM_KINDS = [Kind.EXTERNAL, Kind.FINAL, Kind.MIDTERM]
 
 
+class SchoolsTable:
+    """The matching schools under their totals, for a page to give the columns."""
+
+    def __init__(self, chosen: Selection, part: Slice, figures: Figures) -> None:
+        self.part, self.figures, self.schools = part, figures, chosen.filter_schools(figures)
+        self.totals, self.group = list_schools(chosen, figures, self.schools)
+        self.lines = self.group.lines()
+
+    def report(
+        self, title: str, shown: list[Column[Line]], caption: Sequence[str], sort: str = "school", **context: Any
+    ) -> Report:
+        names = [*columns.school_columns(self.schools), columns.coverage_column()]
+        listing = Listing(title, names + shown, self.lines, totals=self.totals, default_sort=sort)
+        if listing.sort(self.schools.filters.data).removeprefix("-") == "school":
+            listing.prepare = lambda lines: judge_uploads(self.part, self.figures, [line.row for line in lines])
+        else:
+            judge_uploads(self.part, self.figures)  # Partial uploads sort last, so not only those on the page.
+        return Report([listing], [*caption, *self.schools.caption], {"schools": self.schools, **context})
+
+
 def map_subjects(chosen: Selection) -> Report:
-    schools, subjects = _filter_schools(chosen), chosen.choose_subjects()
-    keys = {subject: (chosen.period.year, subject) for subject in subjects}
-    listing = _list_schools(_("Heat map"), chosen.slice(subjects), keys, schools)
-    listing.columns = [
-        *listing.columns,
-        *(each for key in subjects for each in columns.shaded_columns(key, NAMES[key])),
-    ]
-    return _report(listing, chosen.caption, schools)
+    part = chosen.slice(subjects := chosen.choose_subjects())
+    shown = [each for at, key in enumerate(subjects) for each in columns.shaded_columns(at, NAMES[key], key)]
+    return SchoolsTable(chosen, part, read_figures(part)).report(_("Heat map"), shown, chosen.caption)
 
 
 def spread_marks(chosen: Selection) -> Report:
-    (subject, name), schools = chosen.choose_subject(), _filter_schools(chosen)
-    keys = {None: (chosen.period.year, subject)}
-    listing = _list_schools(_("Distribution"), chosen.slice([subject]), keys, schools, bands=True)
-    deviation = columns.of(None, lambda figure: figure.deviation)
-    listing.columns = [
-        *listing.columns,
+    subject, name = chosen.choose_subject()
+    part = chosen.slice([subject])
+    table = SchoolsTable(chosen, part, read_figures(part, bands=True))
+    deviation = columns.of(lambda figure: figure.deviation)
+    shown = [
         columns.students_column(),
-        *columns.upload_columns(is_shown=any(line.figures[None].marked for line in listing.rows)),
+        *columns.upload_columns(is_shown=bool(table.figures.marked[table.group.rows].any())),
         columns.mean_column(),
         Column(_("Standard deviation"), deviation, key="deviation", decimals=DECIMALS),
         columns.passed_column(),
         *columns.band_columns(),
     ]
-    return _report(listing, [name, *chosen.caption], schools)
+    return table.report(_("Distribution"), shown, [name, *chosen.caption])
 
 
 def follow_years(chosen: Selection) -> Report:
-    (subject, name), schools = chosen.choose_subject(), _filter_schools(chosen)
-    keys = {year: (year, subject) for year in chosen.years}
-    listing = _list_schools(_("Over the years"), chosen.slice([subject], chosen.years), keys, schools)
-    total = listing.totals[-1]
-    years = list(total.figures)
-    shown = [each for year in years for each in columns.shaded_columns(year, year_label(year))]
+    subject, name = chosen.choose_subject()
+    part = chosen.slice([subject], over_years=True)
+    table = SchoolsTable(chosen, part, read_figures(part))
+    years = {at: year for at, year in enumerate(chosen.years) if table.group.totals[at]}
+    shown = [each for at, year in years.items() for each in columns.shaded_columns(at, year_label(year), str(year))]
     if len(years) > 1:
-        shown.append(_gap_column(_("Change in the last year"), "change", years[-1], years[-2]))
-    listing.columns = [*listing.columns, *shown]
-    drawn = [total, *(line for line in listing.rows if line.school in schools.picked)]
-    trend = plot_trend(years, [(line.name, line.figures) for line in drawn]) if years else None
+        shown.append(_gap_column(_("Change in the last year"), "change", list(years)[-1], list(years)[-2]))
+    drawn = [table.totals[-1], *(line for line in table.lines if line.school in table.schools.picked)]
     caption = [name, grade_name(chosen.grade), Term(chosen.period.term).label, chosen.period.kind_label]
-    return _report(listing, caption, schools, trend=trend)
+    return table.report(_("Over the years"), shown, caption, trend=plot_trend(years, drawn) if years else None)
 
 
 def check_strictness(chosen: Selection) -> Report:
-    (subject, name), schools = chosen.choose_subject(), _filter_schools(chosen)
+    subject, name = chosen.choose_subject()
     report = chosen.period._replace(kind=Kind.AVERAGE.value, exam="")
-    part = chosen.slice([subject])
-    reports = read_figures(replace(part, period=report), judged=True)[report.year, subject]
-    if not (exams := {each: str(each) for each in _find_exams(chosen, part, reports.keys())}):
+    of_year = (each for each, grade in sorted(chosen.available) if (each.year, grade) == (report.year, chosen.grade))
+    periods = [report, *(each for each in of_year if each.kind in EXAM_KINDS)]
+    part = replace(chosen.slice([]), columns=[(period, subject) for period in periods])
+    figures = read_figures(part)
+    has_both = figures.exist & figures.exist[:, :1]
+    sat = {period: count for period, count in zip(periods, has_both.sum(axis=0).tolist(), strict=True) if count}
+    sat.pop(report, None)
+    if not sat:
+        schools = chosen.filter_schools(figures)
         return Report([], [name, *chosen.caption, *schools.caption], {"schools": schools})
+    exams = {each: str(each) for each in _order_exams(chosen, sat)}
     exam = chosen.filters.choose("exam", _("Exam mark"), exams, chosen.period, key=lambda each: each.key)
-    results = read_figures(replace(part, period=exam), judged=True)[exam.year, subject]
-    both = reports.keys() & results.keys()
-    figures = {"report": {id: reports[id] for id in both}, "exam": {id: results[id] for id in both}}
-    totals, lines = list_schools(schools, chosen.grade, figures)
-    axis = Axis.around(figure for line in (*totals, *lines) for figure in line.figures.values())
-
-    def margin(line: Line) -> float:
-        return float(sum(figure.margin**2 for figure in line.figures.values()) ** 0.5)
-
+    figures = figures.take([0, at := periods.index(exam)], has_both[:, at])
+    table = SchoolsTable(chosen, replace(part, columns=[(report, subject), (exam, subject)]), figures)
+    axis = Axis.around(figures.interval[:, table.group.rows], *(line.figures.interval for line in table.totals))
     shown = [
-        *columns.school_columns(can_tick=True),
-        columns.coverage_column(),
-        *columns.shaded_columns("report", _("Report mark")),
-        *columns.shaded_columns("exam", _("Exam mark")),
-        columns.picture_column(axis, lambda line: draw_gap(axis, line.figures["report"], line.figures["exam"])),
-        _gap_column(_("Report minus exam"), "gap", "report", "exam"),
-        Column("±", margin, decimals=DECIMALS),
+        *columns.shaded_columns(0, _("Report mark"), "report"),
+        *columns.shaded_columns(1, _("Exam mark"), "exam"),
+        columns.picture_column(axis, lambda line: draw_gap(axis, *line.figures.mean[line.row].tolist())),
+        _gap_column(_("Report minus exam"), "gap", 0, 1),
+        Column("±", lambda line: math.hypot(*line.figures.margin[line.row]), decimals=DECIMALS),
     ]
-    listing = Listing(_("Report against exam"), shown, lines, totals=totals, default_sort="-gap")
-    return _report(listing, [name, grade_name(chosen.grade), f"{report} / {exam}"], schools)
+    return table.report(_("Report against exam"), shown, [name, grade_name(chosen.grade), f"{report} / {exam}"], "-gap")
 
 
 def set_side_by_side(chosen: Selection) -> Report:
-    schools, subjects = _filter_schools(chosen), chosen.choose_subjects()
+    part = chosen.slice(subjects := chosen.choose_subjects())
+    everyone = read_figures(part)
+    schools = chosen.filter_schools(everyone)
     if any(school.id not in schools.matching for school in schools.picked):
         schools.widen()  # They would be set against a group that they are not of.
     caption = [*chosen.caption, *schools.caption]
     if len(schools.picked) < 2:
         return Report([], caption, {"schools": schools})
-    everyone = read_figures(chosen.slice(subjects))
-    part = chosen.slice(subjects, school_ids=[each.id for each in schools.picked])
-    picked = read_figures(part, bands=True, judged=True)
-    groups = []
-    for subject in subjects:
-        key = chosen.period.year, subject
-        if own := picked[key]:
-            figures, matching = {None: everyone[key]}, schools.matching.values()
-            total = add_up(schools.total_name, matching, chosen.grade, figures, is_whole_province=False)
-            lines = [
-                Line(school.name, {None: own[school.id]} if school.id in own else {}, school, total.figures)
-                for school in schools.picked
-            ]
-            groups.append((NAMES[subject], total, lines))
-    axis = Axis.around(
-        each for _name, total, lines in groups for line in (total, *lines) for each in line.figures.values()
-    )
+    group, part = SchoolGroup.matching(chosen, everyone, schools), part.only(map(chosen.schools.index, schools.picked))
+    picked = read_figures(part, bands=True)
+    judge_uploads(part, picked)
+    taken = picked.exist.any(axis=0)
+    axis = Axis.around(picked.interval, group.total.interval[..., taken])
     names = columns.name_column(_("School"))
     figures_shown = [columns.students_column(), *columns.upload_columns(), columns.mean_column()]
     means = columns.unsortable([names, *figures_shown, *columns.mean_interval_columns(axis)])
     spread = columns.unsortable([names, columns.passed_column(), *columns.band_columns()])
-    listings = [
-        listing
-        for name, total, lines in groups
-        for listing in (
-            Listing(name, means, lines, totals=[total]),
-            Listing(f"{name} · {_('Distribution')}", spread, lines),
-        )
-    ]
+    listings = []
+    for at in np.flatnonzero(taken).tolist():
+        name = NAMES[subjects[at]]
+        lines = [Line(each.name, picked, row, at, each, group.totals) for row, each in enumerate(schools.picked)]
+        listings.append(Listing(name, means, lines, totals=[group.total_line(at)]))
+        listings.append(Listing(f"{name} · {_('Distribution')}", spread, lines))
     return Report(listings, caption, {"schools": schools})
 
 
-def _find_exams(chosen: Selection, part: Slice, reported: Set[int]) -> list[Period]:
-    """The year's exams that some of these schools sat, the best measure of the term's report marks first."""
-    sat = {
-        each: len(reported & read_school_ids(replace(part, period=each)))
-        for each, grade in sorted(chosen.available)
-        if (each.year, grade) == (chosen.period.year, chosen.grade) and each.kind in EXAM_KINDS
-    }
+def _order_exams(chosen: Selection, sat: Mapping[Period, int]) -> list[Period]:
+    """The best measure of the term's report marks first. `sat` says how many schools have both."""
 
     def drawbacks(exam: Period) -> tuple[bool, bool, bool, int]:
         is_entrance = chosen.grade == FIRST_UPPER_GRADE and may_be_entrance_exam(exam)  # sat before any teaching
         is_rare = 2 * sat[exam] <= max(sat.values())
         return is_rare, is_entrance, exam.term != chosen.period.term, EXAM_KINDS.index(Kind(exam.kind))
 
-    return sorted((each for each in sat if sat[each]), key=drawbacks)
+    return sorted(sat, key=drawbacks)
 
 
-def _filter_schools(chosen: Selection) -> SchoolFilter:
-    part = chosen.slice(list(chosen.subject_names)[:1])
-    return SchoolFilter(chosen.department_id, chosen.filters, lambda: read_school_ids(part))
-
-
-def _report(listing: Listing[Line], caption: Sequence[str], schools: SchoolFilter, **context: Any) -> Report:
-    return Report([listing], [*caption, *schools.caption], {"schools": schools, **context})
-
-
-def _list_schools(
-    title: str, part: Slice, keys: Mapping[Any, tuple[int, str]], schools: SchoolFilter, *, bands: bool = False
-) -> Listing[Line]:
-    """With only the schools' names for columns. `keys` gives each figure's year and subject."""
-    figures = read_figures(part, bands=bands)
-    totals, lines = list_schools(schools, part.grade, {which: figures[key] for which, key in keys.items()})
-
-    def judge(lines: Sequence[Line]) -> None:
-        own = {
-            (line.school.id, *keys[which]): figure
-            for line in lines
-            if line.school
-            for which, figure in line.figures.items()
-        }
-        judge_uploads(replace(part, school_ids={key[0] for key in own}), own)
-
-    names = [*columns.school_columns(can_tick=True), columns.coverage_column()]
-    listing = Listing(title, names, lines, totals=totals, default_sort="school", prepare=judge)
-    if schools.filters.data.get("sort", "").removeprefix("-") not in ("", "school"):
-        # Partial uploads sort last, so all must be judged, and not only those on the page.
-        judge(lines)
-        listing.prepare = None
-    return listing
-
-
-def _gap_column(heading: str, key: str, first: Any, second: Any) -> Column[Line]:
+def _gap_column(heading: str, key: str, first: int, second: int) -> Column[Line]:
     def gap(line: Line) -> float | None:
-        pair = [line.figures[which] for which in (first, second) if which in line.figures]
-        return pair[0].mean - pair[1].mean if len(pair) == 2 and all(each.is_complete for each in pair) else None
+        one, other = line.figure(first), line.figure(second)
+        return one.mean - other.mean if one and other and one.is_complete and other.is_complete else None
 
     return Column(heading, gap, key=key, decimals=DECIMALS, show=columns.write_change)

@@ -1,12 +1,15 @@
 """What a page's filters ask to compare. What they leave out, or has no figures, falls back to the latest that has."""
 
 from collections import Counter
-from collections.abc import Callable, Collection
+from collections.abc import Collection, Iterable, Sequence
+from itertools import compress
 from typing import NamedTuple
 
+import numpy as np
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
+from apps.comparison.marks.figures import Figures
 from apps.comparison.marks.queries import read_subjects
 from apps.comparison.marks.slices import Slice
 from apps.comparison.models import ExamFigure
@@ -29,31 +32,21 @@ class SchoolInfo(NamedTuple):
     level: str
 
 
-def read_schools(department_id: int) -> dict[int, SchoolInfo]:
+def read_schools(department_id: int) -> list[SchoolInfo]:
     rows = School.objects.filter(department=department_id).order_by("name").values_list(*SchoolInfo._fields)
-    return {row[0]: SchoolInfo(*row) for row in rows}
-
-
-def with_grade(schools: Collection[SchoolInfo], grade: int) -> set[int]:
-    """The ids of those whose level has this grade."""
-    levels = [level for level in School.Level.values if not grade or grade in School(level=level).grades]
-    return {school.id for school in schools if school.level in levels}
+    return list(map(SchoolInfo._make, rows))
 
 
 class SchoolFilter:
     """A department's schools, narrowed by type and area, and the few that are ticked for a closer look.
 
-    With `find_compared`, which gives the ids of the schools that have figures, their commonest type is the default.
+    With `compared`, which says of each school whether it has figures, their commonest type is the default.
     """
 
-    def __init__(
-        self, department_id: int, filters: FilterForm, find_compared: Callable[[], Collection[int]] | None = None
-    ) -> None:
-        self.all, self.filters = read_schools(department_id), filters
-        usual = None
-        if find_compared and "type" not in filters.data:
-            kinds = Counter(self.all[id].kind for id in sorted(find_compared()))
-            usual = max(School.Kind.values, key=kinds.__getitem__) if 1 < len(kinds) < kinds.total() else None
+    def __init__(self, schools: Sequence[SchoolInfo], filters: FilterForm, compared: Iterable[bool] = ()) -> None:
+        self.all, self.filters = {school.id: school for school in schools}, filters
+        self.kinds = kinds = Counter(school.kind for school in compress(schools, compared))
+        usual = max(School.Kind.values, key=kinds.__getitem__) if 1 < len(kinds) < kinds.total() else None
         self.kind = filters.choose("type", _("School type"), {None: _("All types"), **dict(School.Kind.choices)}, usual)
         areas = sorted({school.area for school in self.all.values()} - {""}, key=fold)
         label = _("Area") if areas else ""
@@ -113,6 +106,9 @@ class Selection:
         self.subject_names = {
             key: NAMES[key] for key in read_subjects(department_id, self.period, self.grade) or ["math"]
         }
+        self.schools = read_schools(department_id)
+        levels = [level for level in School.Level.values if not self.grade or self.grade in School(level=level).grades]
+        self.has_grade = np.array([school.level in levels for school in self.schools])
 
     def choose_subject(self, *, or_all: bool = False) -> tuple[str, str]:
         """Its key and its name."""
@@ -136,10 +132,13 @@ class Selection:
     def caption(self) -> list[str]:
         return [grade_name(self.grade), str(self.period)]
 
-    def slice(
-        self, subjects: Collection[str], years: Collection[int] = (), school_ids: Collection[int] | None = None
-    ) -> Slice:
-        return Slice(self.department_id, self.period, self.grade, subjects, school_ids, years)
+    def slice(self, subjects: Iterable[str], *, over_years: bool = False) -> Slice:
+        periods = [self.period._replace(year=year) for year in self.years] if over_years else [self.period]
+        columns = [(period, subject) for subject in subjects for period in periods]
+        return Slice(self.grade, columns, [school.id for school in self.schools], self.department_id)
+
+    def filter_schools(self, figures: Figures) -> SchoolFilter:
+        return SchoolFilter(self.schools, self.filters, map(any, figures.exist.tolist()))
 
     @scopes_disabled()
     def _find_usual(self, periods: list[Period]) -> tuple[Period, int | None]:

@@ -1,44 +1,83 @@
-"""Which marks a comparison reads."""
+"""Which marks a comparison reads, and reading them into tables.
 
-from collections.abc import Collection
-from dataclasses import dataclass
+The SQL is written here, since Django would take longer to write it than the database takes to answer.
+"""
 
-from django.db.models import Q
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
 
+import numpy as np
+from django.db import connection
+from django.db.models import Model
+
+from apps.comparison.marks.bands import Floats, Ints
 from apps.comparison.marks.small_groups import FEWEST
 from apps.core.periods import Period
 
-Key = tuple[int, int, str]  # school, year, subject
+Cells = tuple[Ints, Ints]  # the rows and the columns of some cells
 
 
 @dataclass(frozen=True)
 class Slice:
-    """One grade's marks of one period, in a department's schools or in some of them."""
+    """One grade's marks, as a table with a row for each school, and a column for each period and subject."""
 
-    department_id: int
-    period: Period
     grade: int
-    subjects: Collection[str]
-    school_ids: Collection[int] | None = None
-    all_years: Collection[int] = ()  # in place of the period's own year
+    columns: Sequence[tuple[Period, str]]
+    school_ids: Sequence[int]
+    department_id: int | None = None  # if these are all of its schools
 
     @property
-    def years(self) -> Collection[int]:
-        return self.all_years or [self.period.year]
+    def shape(self) -> tuple[int, int]:
+        return len(self.school_ids), len(self.columns)
 
     @property
-    def schools(self) -> Q:
-        own = Q(school__department=self.department_id)
-        return own if self.school_ids is None else own & Q(school__in=self.school_ids)
+    def schools(self) -> str:
+        """The condition on a table's `school_id`."""
+        if self.department_id:
+            return f"school_id IN (SELECT id FROM schools_school WHERE department_id = {self.department_id:d})"
+        return f"school_id IN ({', '.join(f'{id:d}' for id in self.school_ids)})"
 
-    def rows(self) -> Q:
-        """Its histograms that are large enough to show."""
-        return self.schools & Q(
-            year__in=self.years,
-            term=self.period.term,
-            kind=self.period.kind,
-            exam=self.period.exam,
-            grade=self.grade,
-            subject__in=self.subjects,
-            numbers__gte=FEWEST,
-        )
+    def only(self, rows: Iterable[int]) -> "Slice":
+        return replace(self, school_ids=[self.school_ids[row] for row in rows], department_id=None)
+
+    def select(
+        self, source: type[Model], *values: str, where: str = f"numbers >= {FEWEST}", whole_years: bool = False
+    ) -> tuple[Cells, list[Any]]:
+        """The cells that have a row in the source, and an array of each value. By default, of those fit to show.
+
+        With `whole_years`, the values are aggregates over all the periods of a column's year.
+        """
+        by_period: defaultdict[Period, dict[str, int]] = defaultdict(dict)
+        for at, (period, subject) in enumerate(self.columns):
+            by_period[period][subject] = at
+        fields, group = (["year"], "GROUP BY subject, school_id") if whole_years else (Period._fields, "")
+        selects, arguments = [], list[Any]()
+        for period, subjects in by_period.items():
+            column = f"CASE subject {' '.join(f'WHEN %s THEN {at}' for at in subjects.values())} END"
+            selects.append(
+                f"""SELECT {", ".join(["school_id", column, *values])} FROM {source._meta.db_table}
+                WHERE subject IN ({", ".join(["%s"] * len(subjects))}) AND {" = %s AND ".join(fields)} = %s
+                AND grade = %s AND {where} AND {self.schools} {group}"""
+            )
+            arguments += [*subjects, *subjects, *period[: len(fields)], self.grade]
+        rows, (columns, *found) = self.fetch(" UNION ALL ".join(selects), arguments)
+        return (rows, columns.astype(int)), found
+
+    def table(self, source: type[Model], value: str, **options: Any) -> Floats:
+        """One value, with 0 where the source has none."""
+        table = np.zeros(self.shape)
+        cells, (values,) = self.select(source, value, **options)
+        table[cells] = values
+        return table
+
+    def fetch(self, query: str, arguments: Sequence[Any]) -> tuple[Ints, list[Any]]:
+        """Of a query whose first column is a school's id: the schools' rows, and an array for each other column."""
+        with connection.cursor() as cursor:
+            cursor.execute(query, arguments)
+            found = np.array(cursor.fetchall(), object).reshape(-1, len(cursor.description))
+        known, ids = np.array(self.school_ids), found[:, 0].astype(int)
+        is_known = np.isin(ids, known)  # A school may have been added meanwhile.
+        order = known.argsort()
+        return order[known.searchsorted(ids[is_known], sorter=order)], list(found[is_known, 1:].T)

@@ -3,7 +3,7 @@ from django.utils.translation import gettext as _
 
 from apps.comparison.elective_counts import ELECTIVES, list_electives, read_intakes, subjects_in
 from apps.comparison.marks.lines import Report
-from apps.comparison.marks.selection import NAMES, SchoolFilter, grade_name
+from apps.comparison.marks.selection import NAMES, SchoolFilter, grade_name, read_schools
 from apps.comparison.views.answers import answer, waits_for_counts
 from apps.core.periods import year_label
 from apps.schools.access import DEPARTMENT, UserRequest, allow
@@ -14,7 +14,7 @@ from apps.ui.filters import FilterForm
 @waits_for_counts
 def electives(request: UserRequest) -> HttpResponse:
     department, filters = request.user.department_id, FilterForm(request.GET)
-    schools = SchoolFilter(department, filters)
+    schools = SchoolFilter(read_schools(department), filters)
     intakes = {each: f"{grade_name(each[1])} · {year_label(each[0])}" for each in read_intakes(list(schools.all))}
     if not intakes:
         return answer(request, "comparison/electives.html", filters, Report([], []))

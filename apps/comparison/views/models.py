@@ -15,7 +15,7 @@ from apps.comparison.across_schools.cross_tests import find_testable, list_trial
 from apps.comparison.across_schools.model_summaries import list_models, read_summaries
 from apps.comparison.forms import PoolForm
 from apps.comparison.marks.lines import Report
-from apps.comparison.marks.selection import MOST_SIDE_BY_SIDE, NAMES, SchoolFilter, grade_name
+from apps.comparison.marks.selection import MOST_SIDE_BY_SIDE, NAMES, SchoolFilter, grade_name, read_schools
 from apps.comparison.models import CrossTest, PooledModel
 from apps.comparison.views.answers import answer
 from apps.jobs.downloads import send_file
@@ -38,7 +38,7 @@ RECENT = 10
 @allow(DEPARTMENT)
 def models(request: UserRequest) -> HttpResponse:
     department, filters = request.user.department_id, FilterForm(request.GET)
-    schools = SchoolFilter(department, filters)
+    schools = SchoolFilter(read_schools(department), filters)
     found = [(school, each) for school, summaries in read_summaries(list(schools.all)).items() for each in summaries]
     purposes = Counter(sorted((each["for_admitted"], each["grade"]) for _school, each in found))
     context: dict[str, object] = {
@@ -63,7 +63,7 @@ def models(request: UserRequest) -> HttpResponse:
 @allow(DEPARTMENT)
 @require_POST
 def start_cross_test(request: UserRequest, grade: int) -> HttpResponse:
-    schools = SchoolFilter(request.user.department_id, FilterForm(request.GET))
+    schools = SchoolFilter(read_schools(request.user.department_id), FilterForm(request.GET))
     back_url = f"{reverse('comparison:models')}?{request.GET.urlencode()}"
     testable = find_testable([school.id for school in schools.picked] or list(schools.matching), grade)
     largest = sorted(testable, key=lambda model: -model.students)[:MOST_SIDE_BY_SIDE]
@@ -77,7 +77,7 @@ def start_cross_test(request: UserRequest, grade: int) -> HttpResponse:
 @allow(DEPARTMENT)
 def cross_test(request: UserRequest, test_id: int) -> HttpResponse:
     test = get_object_or_404(CrossTest, pk=test_id, department=request.user.department_id)
-    schools = SchoolFilter(request.user.department_id, FilterForm(request.GET))
+    schools = SchoolFilter(read_schools(request.user.department_id), FilterForm(request.GET))
     listing = list_trials(test, schools)
     report = Report([listing], [str(listing.title), grade_name(test.grade), *schools.caption])
     return answer(request, "comparison/cross_test.html", schools.filters, report, test=test, schools=schools)
