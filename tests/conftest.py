@@ -13,12 +13,15 @@ from tests.support.clients import ScopedClient, client_of
 from tests.support.services import Postgres, Redis
 from tests.support.sites import Site
 
+# Files, folders and fixtures.
+LONGEST_FIRST = ("test_every_page.py", "test_journey.py", "walkthroughs", "browser", "make_site")
+
 expect.set_options(timeout=PATIENCE_MS)
 
 
 def pytest_collection_modifyitems(items):
-    """The long tests first. One process then starts sites, while the others share out the quick tests to the end."""
-    items.sort(key=lambda test: [name not in test.fixturenames for name in ("browser", "make_site")])
+    """One process starts on the long tests, while the others share out the quick tests to the end."""
+    items.sort(key=lambda test: [name not in (*test.keywords, *test.fixturenames) for name in LONGEST_FIRST])
 
 
 @pytest.fixture(scope="session")

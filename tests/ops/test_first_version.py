@@ -25,6 +25,14 @@ MIGRATED = {
     "schools_auditentry.message",
     "studies_study.question",
 }
+UPGRADE_AND_SHOW_WARNING_AND_POOLED_TREE = """
+from apps.ops.server import migrate; migrate()
+from apps.comparison.models import PooledModel
+from apps.studies.models import Study
+asked, pooled = Study.objects.get(pk=2).warning, PooledModel.objects.get()
+print(asked.grade, asked.subject, asked.later.key, asked.inputs.slots[0].key, end=" ")
+print(pooled.grade, pooled.students, pooled.tree.answer, f"{pooled.tree.report.verdict.tree.accuracy:.2f}")
+"""
 
 
 def lost_rows(before, site):
@@ -32,10 +40,11 @@ def lost_rows(before, site):
     return {name: rows - after.get(name, 0) for name, rows in before.items() if rows > after.get(name, 0)}
 
 
-def test_an_upgrade_changes_no_value_but_those_that_it_is_meant_to(make_site):
+def test_an_upgrade_changes_only_the_values_that_it_is_meant_to_and_keeps_their_meaning(make_site):
     site = unpack_first_database(make_site())
     before = read_tables(site)
-    site.python("from apps.ops.server import migrate; migrate()")
+    printed = site.python(UPGRADE_AND_SHOW_WARNING_AND_POOLED_TREE)
+    assert printed.endswith("9 math 0:2:average 0:1:average 9 160 aptitude 0.49")
     after = {(table, row["id"]): row for table, rows in read_tables(site).items() for row in rows if "id" in row}
     unchanged = [
         (f"{table}.{column}", value == old[column])
@@ -46,18 +55,6 @@ def test_an_upgrade_changes_no_value_but_those_that_it_is_meant_to(make_site):
     ]
     assert ("students_reportcard.marks", True) in unchanged
     assert {column for column, is_same in unchanged if not is_same} <= MIGRATED
-
-
-def test_the_first_warning_and_pooled_tree_say_what_they_did(make_site):
-    printed = unpack_first_database(make_site()).python("""
-from apps.ops.server import migrate; migrate()
-from apps.comparison.models import PooledModel
-from apps.studies.models import Study
-asked, pooled = Study.objects.get(pk=2).warning, PooledModel.objects.get()
-print(asked.grade, asked.subject, asked.later.key, asked.inputs.slots[0].key, end=" ")
-print(pooled.grade, pooled.students, pooled.tree.answer, f"{pooled.tree.report.verdict.tree.accuracy:.2f}")
-""")
-    assert printed.endswith("9 math 0:2:average 0:1:average 9 160 aptitude 0.49")
 
 
 def test_the_first_backup_restores_whole_and_its_pages_open(empty_site):
