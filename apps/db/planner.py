@@ -9,7 +9,7 @@ from django.db import connection
 POSTGRES_OPTIONS = "-c jit=off"
 
 # In rows added or changed since the table was last analysed. The share is of one school in a large province.
-LEAST_ROWS = 200
+LEAST_ROWS = 30
 LEAST_SHARE = 0.002
 # A quarter of the usual sample, since someone is waiting.
 STATISTICS_TARGET = 25
