@@ -15,8 +15,15 @@ PATIENCE_MS = 1000 * int(os.environ.get("BROWSER_PATIENCE_SECONDS", "90"))
 PROGRAMS = (os.environ.get("CHROMIUM", ""), "chromium-headless-shell", "chromium", "chromium-browser")
 # No page lives long enough to repay optimising its scripts.
 SCRIPT_ENGINE = "--js-flags=--no-turbofan --no-maglev --single-threaded-gc --min-semi-space-size=64"
+LOAD_AXE = f"window.loadAxe = () => {{{AXE_SCRIPT}\n}}; null"
 SERIOUS_VIOLATIONS = """async () => {
     loadAxe();
+    // Parsing the same few colours again and again is a third of axe's work.
+    const {Color} = axe.commons.color, parse = Color.prototype.parseString, parsed = {};
+    Color.prototype.parseString = function (text) {
+        const {r, g, b, alpha} = (parsed[text] ??= parse.call(new Color(), text));
+        return Object.assign(this, {r, g, b, alpha});
+    };
     const lesser = axe._audit.rules.filter(rule => ["minor", "moderate"].includes(rule.impact));
     const rules = Object.fromEntries(lesser.map(rule => [rule.id, {enabled: false}]));
     const {violations} = await axe.run({rules, reporter: "no-passes", selectors: false, preload: false});
@@ -38,7 +45,7 @@ class Browser:
         """A window of its own on the home page, signed in if a username is given. Paths are relative to the site."""
         context = self.chromium.new_context(base_url=site.url, viewport=size)
         context.set_default_timeout(PATIENCE_MS)
-        context.add_init_script(f"window.loadAxe = () => {{{AXE_SCRIPT}\n}}")
+        context.add_init_script(LOAD_AXE)
         if language != "vi":
             context.add_cookies([{"name": "django_language", "value": language, "url": site.url}])
         context.on("weberror", lambda error: self.faults.append(str(error.error)))
