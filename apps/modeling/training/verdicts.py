@@ -23,10 +23,9 @@ class Source(models.TextChoices):
 
     TREE = "tree", _("The decision tree")
     BEST_MARK = "best_mark", _("Each student's best mark")
+    MOST_COMMON = "most_common", _("The most common answer")  # only in older verdicts
+    STRENGTHS = "strengths", _("Relative strengths")  # only in older models
     NONE = "none", _("The marks cannot tell")
-    # Only older verdicts and models have these.
-    MOST_COMMON = "most_common", _("The most common answer")
-    STRENGTHS = "strengths", _("Relative strengths")
 
 
 @dataclass(frozen=True)
