@@ -5,6 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from apps.core.messages import BadInput
+from apps.imports.drafts import read_draft
 from apps.imports.flow import FileKind, kinds, lanes, pages, receiving
 from apps.imports.flow.drafts import abandon_pending
 from apps.imports.flow.receiving import start_reading, store_files
@@ -64,6 +65,36 @@ def test_a_worker_draws_a_large_drafts_pages_and_takes_its_answers(upload, cast,
     assert marks_of(Student.objects.get(code="N1")) == [{"math": 8.4, "literature": 5}]
     assert set(Job.objects.values_list("kind", "lane")) == {(f"imports.{k}", "long") for k in ("read", "draw", "apply")}
     assert not DrawnPage.objects.exists()
+
+
+@pytest.mark.parametrize(("students", "is_drawn_by_worker"), [(50, False), (90, True)])
+def test_a_request_draws_the_preview_of_one_class_and_no_more(students, is_drawn_by_worker, upload):
+    visit = upload(gradebook(HEADER, *([f"N{at}", f"Lê An {at}", "9A", 5, 6] for at in range(students))))
+    assert visit.is_ready and Job.objects.filter(kind="imports.draw").exists() == is_drawn_by_worker
+
+
+def test_the_grid_shows_a_cell_as_it_was_fixed(upload):
+    visit = upload(gradebook(HEADER, ["N1", "#REF!", "9A", '"><i>', 6]))
+    assert visit.page.xpath("//*[@id='grid']//td[@class='error is-mark']/@title") == ['“"><i>” is not a mark.']
+    visit.press("Save the fixes", {"0:2:1": "Lê An", "0:2:3": "7"})
+    assert [cell.text for cell in visit.page.xpath("//*[@id='grid']//td")] == ["N1", "Lê An", "9A", "7", "6"]
+
+
+def test_a_draft_with_the_first_versions_corrections_is_read_as_they_say(upload):
+    visit = upload(gradebook("Mã HS,Họ tên,Toán,Cột D", ["N1", "Lê An", 84, 15]))
+    layout = read_draft(Draft.objects.get()).tables[0].layout
+    corrections = {
+        "scale": 10,
+        "use_sheets": {"0": True},
+        "header_rows": {"0": 1},
+        "tables": {"0-0": {"class_name": "Sao Mai", "term": "2"}},
+        "layouts": {layout: {"3": {"role": "mark", "subject": "Cờ vua", "scale": 20.0}}},
+        "with_tests": False,
+        "cells": {"0:2:2": "8,4"},
+    }
+    Draft.objects.update(corrections=corrections, answers={"grade": 9, "students": {"0-0-2": "new"}})
+    visit.open().confirm()
+    assert marks_of(Student.objects.get(code="N1"), term="2", grade=9) == [{"math": 8.4, "Cờ vua": 15}]
 
 
 def test_confirming_does_only_what_the_preview_said(upload, cast):

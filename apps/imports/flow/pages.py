@@ -56,19 +56,16 @@ def imports_of(user: User) -> QuerySet[Import]:
     return imports.select_related("uploader", "revision__author")
 
 
-def with_draft(kind: str) -> Callable[[View], View]:
-    """Give a view the draft in place of `import_id`. If it is no longer pending, its page says what became of it."""
+def with_draft(view: View) -> View:
+    """Give a view a gradebook's draft in place of `import_id`. One no longer pending leads to what became of it."""
 
-    def decorate(view: View) -> View:
-        @wraps(view)
-        def find(request: UserRequest, import_id: int, **arguments: Any) -> HttpResponse:
-            upload = get_object_or_404(imports_of(request.user), pk=import_id, kind=kind)
-            draft = find_draft(upload.pk)
-            return run_on_draft(view, request, draft, **arguments) if draft else redirect(upload)
+    @wraps(view)
+    def find(request: UserRequest, import_id: int, **arguments: Any) -> HttpResponse:
+        upload = get_object_or_404(imports_of(request.user), pk=import_id, kind=GRADEBOOK)
+        draft = find_draft(upload.pk)
+        return run_on_draft(view, request, draft, **arguments) if draft else redirect(upload)
 
-        return find
-
-    return decorate
+    return find
 
 
 def run_on_draft(view: View, request: UserRequest, draft: Draft, **arguments: Any) -> HttpResponse:

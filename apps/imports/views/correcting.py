@@ -7,7 +7,7 @@ from apps.imports.flow import changing, load_sheets, with_draft
 from apps.imports.forms import CellFixesForm, ColumnForm, ContextForm, HeaderRowForm, column_fields, subject_suggestions
 from apps.imports.gradebook.columns import suggest_choices
 from apps.imports.gradebook.parts import SheetTable
-from apps.imports.models import GRADEBOOK, Draft
+from apps.imports.models import Draft
 from apps.imports.preview.grid import show_cell
 from apps.imports.preview.plan import make_plan
 from apps.schools.access import STAFF, StaffRequest, allow
@@ -20,7 +20,7 @@ SHOWN_COLUMNS = 12
 
 @allow(*STAFF)
 @require_POST
-@with_draft(GRADEBOOK)
+@with_draft
 def cells(request: StaffRequest, draft: Draft) -> HttpResponse:
     errors = make_plan(draft, read_draft(draft), request.user).errors
     fixes = CellFixesForm(request.POST, [problem.address for problem in errors if problem.cell]).read_fixes()
@@ -30,7 +30,7 @@ def cells(request: StaffRequest, draft: Draft) -> HttpResponse:
 
 
 @allow(*STAFF)
-@with_draft(GRADEBOOK)
+@with_draft
 def sheet(request: StaffRequest, draft: Draft, index: int) -> HttpResponse:
     """Choose a sheet's header row, or leave the sheet out."""
     sheets = load_sheets(draft)
@@ -60,7 +60,7 @@ def sheet(request: StaffRequest, draft: Draft, index: int) -> HttpResponse:
 
 
 @allow(*STAFF)
-@with_draft(GRADEBOOK)
+@with_draft
 def table(request: StaffRequest, draft: Draft, key: str) -> HttpResponse:
     """Correct a table's class, period and columns."""
     book = read_draft(draft)

@@ -9,7 +9,7 @@ from apps.imports.drafts import read_draft
 from apps.imports.flow import answering, with_draft
 from apps.imports.forms import WhoIsWhoForm, subject_suggestions
 from apps.imports.gradebook_files import next_student_id
-from apps.imports.models import GRADEBOOK, Draft, GradebookAnswers
+from apps.imports.models import Draft, GradebookAnswers
 from apps.imports.preview.identity_questions import ask_about
 from apps.imports.preview.plan import make_plan
 from apps.schools.access import STAFF, StaffRequest, allow
@@ -23,7 +23,7 @@ MOST_FOUND = 20
 
 @allow(*STAFF)
 @require_POST
-@with_draft(GRADEBOOK)
+@with_draft
 def students(request: StaffRequest, draft: Draft) -> HttpResponse:
     """Answer the preview's questions: one by one, and the rest in bulk."""
     matches = make_plan(draft, read_draft(draft), request.user).matches
@@ -37,7 +37,7 @@ def students(request: StaffRequest, draft: Draft) -> HttpResponse:
 
 
 @allow(*STAFF)
-@with_draft(GRADEBOOK)
+@with_draft
 def row(request: StaffRequest, draft: Draft, key: str, number: int) -> HttpResponse:
     """Point any row at any student whom the user may see, call it a new student, or leave it out."""
     plan = make_plan(draft, read_draft(draft), request.user)
