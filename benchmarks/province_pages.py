@@ -76,7 +76,7 @@ def read(province: Province, view: View) -> dict[tuple, tuple[int, float, float]
     """The same, as the pages read it."""
     ids = [school.pk for school in province.schools]
     periods = [PERIOD._replace(year=year, kind=kind) for year in view.years for kind in view.kinds]
-    part = Slice(GRADE, list(product(periods, view.subjects)), ids, province.department.pk)
+    part = Slice(GRADE, list(product(periods, view.subjects)), ids)
     figures = read_figures(part)
     return {
         (school, period.year, period.kind, subject): (figure.students, figure.mean, figure.deviation)

@@ -63,7 +63,7 @@ def read_intakes(school_ids: Collection[int]) -> list[tuple[int, int]]:
     advised = batches.values_list(F("cohort_year") + F("grade") - F("cohort_grade"), "grade")
     found = {*rounds.order_by().values_list("year", "grade"), *advised}
     for entries in SentFile.objects.filter(school__in=school_ids).values_list("electives", flat=True):
-        found.update((entry["year"], entry["grade"]) for entry in entries)
+        found.update((entry.year, entry.grade) for entry in entries)
     return sorted(found, key=lambda intake: (-intake[0], intake[1] != 10, intake[1]))
 
 
@@ -88,10 +88,10 @@ def read_counts(school_ids: Collection[int], year: int, grade: int) -> dict[int,
             **_by_subject("unmet", demand.unmet),
         }
     sent = {
-        school: entry["counts"]
+        school: entry.counts
         for school, entries in SentFile.objects.filter(school__in=school_ids).values_list("school", "electives")
         for entry in entries
-        if (entry["year"], entry["grade"]) == (year, grade)
+        if (entry.year, entry.grade) == (year, grade)
     }
     return sent | {school: shown for school, counts in exact.items() if (shown := round_counts(counts))}
 

@@ -22,11 +22,11 @@ def pool(run: Run) -> None:
         run.result_url = pooled.get_absolute_url()
 
 
-@job_kind("comparison.cross", title=Message("Testing models on other schools"), roles=(DEPARTMENT,), lane=Lane.LONG)
+@job_kind("comparison.cross", title=Message("Testing trees on other schools"), roles=(DEPARTMENT,), lane=Lane.LONG)
 def cross(run: Run) -> None:
     models = find_testable(**run.arguments)
     if not models:
-        raise BadInput("None of these schools has a model of its own that predicts from marks.")
+        raise BadInput("None of these schools has a tree of its own that predicts from marks.")
     run.report(0, Message("Reading each school's marks…"))
     test = cross_test(run.owner, models, run.report)
     with run.finishing():

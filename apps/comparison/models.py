@@ -6,6 +6,8 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django_scopes import scopes_disabled
 
+from apps.comparison.documents import ElectivesEntry, TreeSummary, Trial
+from apps.comparison.marks.bands import Band
 from apps.comparison.marks.progress import PairSums
 from apps.core.documents import Document
 from apps.core.periods import Period, Term
@@ -23,8 +25,8 @@ class SentFile(SchoolRecord):
     """The latest aggregates file of a school that runs its own installation."""
 
     received_at = models.DateTimeField(auto_now_add=True)
-    electives = models.JSONField()  # see docs/methods/comparison.md for both
-    summaries = models.JSONField()
+    electives = DocumentField(list[ElectivesEntry])
+    summaries = DocumentField(list[TreeSummary])
 
     class Meta:
         verbose_name = _("Aggregates file")
@@ -48,7 +50,7 @@ class SentFigure(StoredFigure):
     """A figure of an aggregates file."""
 
     upload = models.PositiveSmallIntegerField()
-    bands = models.JSONField()
+    bands = DocumentField(list[Band])
 
     class Meta:
         constraints = [
@@ -73,7 +75,7 @@ class CrossTest(DepartmentRecord):
 
     grade = models.PositiveSmallIntegerField()
     sources = models.JSONField()  # ids of the schools whose models were tested
-    scores = models.JSONField()  # [[source's id, tested school's id, `cross_tests.Trial`]]
+    scores = DocumentField(list[tuple[int, int, Trial]])  # by the ids of the source and of the school tested
 
     def get_absolute_url(self) -> str:
         return reverse("comparison:cross_test", args=[self.pk])

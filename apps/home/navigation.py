@@ -78,7 +78,7 @@ MENUS: dict[str, list[Section]] = {
         Section(
             _("More tools"),
             [
-                Item("comparison:models", "network", _("Models")),
+                Item("comparison:models", "network", _("Forecasts and trees")),
                 STUDIES,
                 Item("schools:people", "id-card", _("Department admins")),
             ],

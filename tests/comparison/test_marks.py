@@ -235,6 +235,15 @@ def test_filters_years_and_schools_side_by_side(cast, admin):
     assert [(name, row["Mean"]) for name, row in beside.items()] == [(PROVINCE, 7.5), ("South", 7), ("North", 8)]
 
 
+@pytest.mark.parametrize("between", [1, 9])
+def test_another_departments_schools_among_ones_own_are_left_out(between, cast, admin):
+    plant(add_school(cast.department, "First"), [5] * 10)
+    others = [add_school(cast.other_admin.department, f"Elsewhere {number}") for number in range(between)]
+    plant(others[0], [1] * 10)
+    plant(add_school(cast.department, "Last"), [7] * 10)
+    assert {name: row["Mean"] for name, row in rows_of(admin).items()} == {PROVINCE: 6, "Last": 7, "First": 5}
+
+
 def test_a_principal_sees_the_province_but_no_other_school(cast, sign_in):
     principal = sign_in(cast.principal)
     plant(cast.school, [5] * 10)

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
 from apps.comparison.across_schools.histories import read_history, read_top_marks, rescale
+from apps.comparison.documents import Trial
 from apps.comparison.marks.columns import draw_heat, school_columns
 from apps.comparison.marks.selection import SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
@@ -19,20 +20,6 @@ from apps.modeling.training.versions import models_in_use
 from apps.schools.models import User
 from apps.ui.components import number
 from apps.ui.listings import Column, Listing
-
-
-class Trial(NamedTuple):
-    """In guarded percents, over students counted to the nearest ten."""
-
-    students: int
-    accuracy: int
-    low: int
-    high: int
-    most_common: int
-
-    def write(self, name: str) -> int | str | None:
-        value: int = getattr(self, name)
-        return write_percent(value, self.students) if name in ("accuracy", "most_common") else value
 
 
 class TestedSchool(NamedTuple):
@@ -65,7 +52,7 @@ def cross_test(admin: User, models: Sequence[StoredModel], report: Callable[[flo
                     histories[asked] = read_history(school, *asked)
                 trial = _try(model, [rescale(example, own, scales[model.pk]) for example in histories[asked]])
             if trial:
-                scores.append([model.school_id, school.pk, trial])
+                scores.append((model.school_id, school.pk, trial))
     sources = [model.school_id for model in models]
     return CrossTest(department=admin.department, author=admin, grade=models[0].grade, sources=sources, scores=scores)
 
@@ -73,17 +60,17 @@ def cross_test(admin: User, models: Sequence[StoredModel], report: Callable[[flo
 def list_trials(test: CrossTest, schools: SchoolFilter) -> Listing[TestedSchool]:
     trials: dict[int, dict[int, Trial]] = {}
     for source, tested, trial in test.scores:
-        trials.setdefault(tested, {})[source] = Trial(*trial)
+        trials.setdefault(tested, {})[source] = trial
     rows = [TestedSchool(school.name, school, trials[id]) for id, school in schools.matching.items() if id in trials]
     sources = [column for id in test.sources if id in schools.all for column in _source_columns(schools.all[id])]
-    return Listing(_("Models on other schools' students"), school_columns() + sources, rows, default_sort="school")
+    return Listing(_("Trees on other schools' students"), school_columns() + sources, rows, default_sort="school")
 
 
 def _source_columns(source: SchoolInfo) -> list[Column[TestedSchool]]:
     note, home = _("%(students)s students · guessing: %(most_common)s%%"), _("its own school")
 
     def part(name: str) -> Callable[[TestedSchool], int | str | None]:
-        return lambda row: row.trials[source.id].write(name) if source.id in row.trials else None
+        return lambda row: _write(row.trials[source.id], name) if source.id in row.trials else None
 
     def order(row: TestedSchool) -> int | None:
         return row.trials[source.id].accuracy if source.id in row.trials else None
@@ -95,9 +82,9 @@ def _source_columns(source: SchoolInfo) -> list[Column[TestedSchool]]:
         shade, arrow = "", ""
         if not trial.low <= trial.most_common <= trial.high:
             shade, arrow = ("above-2", " ▲") if trial.low > trial.most_common else ("below-2", " ▼")
-        text = note % {"students": number(trial.students), "most_common": trial.write("most_common")}
+        text = note % {"students": number(trial.students), "most_common": _write(trial, "most_common")}
         where = f" · {home}" if row.school == source else ""
-        return draw_heat(shade, f"{trial.write('accuracy')}%{arrow}", f"{trial.low}–{trial.high}%{where}\n{text}")
+        return draw_heat(shade, f"{_write(trial, 'accuracy')}%{arrow}", f"{trial.low}–{trial.high}%{where}\n{text}")
 
     details = {
         "low": _("95% interval: from"),
@@ -109,6 +96,11 @@ def _source_columns(source: SchoolInfo) -> list[Column[TestedSchool]]:
         Column(source.name, part("accuracy"), key=f"model{source.id}", order=order, draw=cell, css="heat"),
         *(Column(f"{source.name}: {heading}", part(name), only="file") for name, heading in details.items()),
     ]
+
+
+def _write(trial: Trial, name: str) -> int | str | None:
+    value: int = getattr(trial, name)
+    return write_percent(value, trial.students) if name in ("accuracy", "most_common") else value
 
 
 def _at_home(model: StoredModel) -> Trial | None:

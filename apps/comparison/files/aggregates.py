@@ -17,16 +17,17 @@ from django_scopes import scope, scopes_disabled
 
 from apps.comparison import log_events
 from apps.comparison.across_schools.model_summaries import read_summaries
+from apps.comparison.documents import ElectivesEntry
 from apps.comparison.elective_counts import read_counts, read_intakes
 from apps.comparison.files.aggregates_format import (
     EDGES,
     FORMAT,
     VERSION,
     Aggregates,
-    ElectivesEntry,
     MarkEntry,
     read_aggregates,
 )
+from apps.comparison.marks.bands import Band
 from apps.comparison.marks.completeness import judge_uploads
 from apps.comparison.marks.queries import read_figures, read_school_periods
 from apps.comparison.marks.slices import Slice
@@ -88,9 +89,7 @@ def store_aggregates(aggregates: Aggregates, school: School, admin: User) -> Non
                 school=twin,
             )
         remove_aggregates(school)
-        SentFile.objects.create(
-            school=school, electives=msgspec.to_builtins(aggregates.electives), summaries=aggregates.models
-        )
+        SentFile.objects.create(school=school, electives=aggregates.electives, summaries=aggregates.models)
         SentFigure.objects.bulk_create(figures)
         log(school, admin, Topic.IMPORT, log_events.AGGREGATES_TAKEN_IN())
 
@@ -175,5 +174,5 @@ def _as_figure(entry: MarkEntry, school: School) -> SentFigure:
         numbers=students,
         total=students * entry.mean,
         squares=(students - 1) * entry.deviation**2 + students * entry.mean**2,
-        bands=[(EDGES.index(low), EDGES.index(high), count) for low, high, count in entry.bands],
+        bands=[Band(EDGES.index(low), EDGES.index(high), count) for low, high, count in entry.bands],
     )

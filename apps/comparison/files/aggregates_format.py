@@ -6,22 +6,17 @@ from typing import Annotated
 import msgspec
 from msgspec import Meta
 
-from apps.comparison.across_schools.model_summaries import Summary
+from apps.comparison.documents import ElectivesEntry, Grade, Students, TreeSummary, Year
 from apps.comparison.elective_counts import BASES, SUBJECT_MEASURES, round_counts
 from apps.comparison.marks.small_groups import COMPLETE, FEWEST
 from apps.core.marks import BAND_EDGES, TOP_MARK
 from apps.core.messages import BadInput
 from apps.core.periods import LONGEST_EXAM_NAME, Kind, Term
 from apps.core.vietnamese import tidy
-from apps.modeling.dataset.recipes import LabelKind
-from apps.modeling.training.verdicts import Source
 from apps.students.subjects.catalogue import SUBJECTS
 
 FORMAT, VERSION = "nangkhieu-aggregates", 1
 EDGES = tuple(int(edge) if edge == int(edge) else edge for edge in BAND_EDGES)  # as files write them
-Year = Annotated[int, Meta(ge=1900, lt=2200)]
-Grade = Annotated[int, Meta(ge=0, le=12)]
-Students = Annotated[int, Meta(ge=0, lt=100_000)]
 Mark = Annotated[float, Meta(ge=0, le=TOP_MARK)]
 
 
@@ -44,34 +39,25 @@ class MarkEntry(msgspec.Struct, omit_defaults=True):
         _require(self.subject in SUBJECTS and self.exam.isprintable() and (not self.exam or self.kind == Kind.EXTERNAL))
 
 
-class ElectivesEntry(msgspec.Struct):
-    year: Year
-    grade: Grade
-    counts: dict[Annotated[str, Meta(max_length=120)], Students]
-
-    def __post_init__(self) -> None:
-        self.counts = round_counts(self.counts)
-        for key in self.counts:
-            measure, _, subject = key.partition(":")
-            _require(BASES.get(measure, measure) in self.counts and measure in (*BASES, *BASES.values()))
-            _require(bool(subject) == (measure in SUBJECT_MEASURES) and subject.isprintable())
-
-
 class Aggregates(msgspec.Struct):
     format: str
     version: int
     school: str
     marks: list[MarkEntry]
     electives: list[ElectivesEntry]
-    models: list[Summary]
+    models: list[TreeSummary]
 
     def __post_init__(self) -> None:
         self.school = tidy(self.school)
         keys = {(each.year, each.term, each.kind, each.exam, each.grade, each.subject) for each in self.marks}
         _require(self.school.isprintable() and len(keys) == len(self.marks))
+        for entry in self.electives:
+            entry.counts = round_counts(entry.counts)
+            for measure, _, subject in (key.partition(":") for key in entry.counts):
+                _require(BASES.get(measure, measure) in entry.counts and measure in (*BASES, *BASES.values()))
+                _require(bool(subject) == (measure in SUBJECT_MEASURES) and subject.isprintable())
         for model in self.models:
-            _require(model["labels"] in LabelKind.values and model["source"] in Source.values)
-            model["kept"] = [subject for subject in model["kept"] if subject in SUBJECTS]
+            model.kept = [subject for subject in model.kept if subject in SUBJECTS]
 
 
 def read_aggregates(data: bytes) -> Aggregates:

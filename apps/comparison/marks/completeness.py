@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
+from functools import partial
 
 import numpy as np
 from django.db.models import Count
@@ -45,7 +46,7 @@ def judge_uploads(part: Slice, figures: Figures, rows: Sequence[int] | None = No
     expected, doubted = enrolled, find_short(enrolled).any(axis=0)
     if (optional := doubted & find_optional(part)).any():
         most = _read_entries(part, optional, whole_years=True)
-        expected = np.where(optional, scale_up(most[0], most[1]), expected)
+        expected = np.where(optional, scale_up(np.maximum(most[0], marked), most[1]), expected)
     if (outside := doubted & np.array([period.kind == Kind.EXTERNAL for period, _ in part.columns])).any():
         # Candidates choose their papers, so it is enough that the grade sat the one that everyone sits.
         sat = _read_entries(part, outside, whole_years=False)
@@ -70,13 +71,17 @@ def _count_enrolled(part: Slice) -> Floats:
 
 
 def _read_entries(part: Slice, wanted: Bools, *, whole_years: bool) -> Floats:
-    """Two tables for the wanted columns: the most who have a mark in the column's subject, and in math."""
+    """Two tables for the wanted columns: the most who have a mark in the column's subject, and in math.
+
+    Over whole years, the first is 0 where every period has as many.
+    """
     own = [(Period(period.year, "") if whole_years else period, subject) for period, subject in part.columns]
     keys = [own[at] for at in wanted.nonzero()[0]]
     keys += [(period, TAKEN_BY_ALL) for period, _subject in keys]
     distinct = list(dict.fromkeys(keys))
-    value = "MAX(entries)" if whole_years else "entries"
-    found = replace(part, columns=distinct).table(MarkHistogram, value, where="TRUE", whole_years=whole_years)
+    read = partial(replace(part, columns=distinct).table, MarkHistogram, where="TRUE")
+    differs = f"MAX(entries) > MIN(entries) OR subject = '{TAKEN_BY_ALL}'"
+    found = read("MAX(entries)", per_year=differs) if whole_years else read("entries")
     tables = np.zeros((2, *part.shape))
     tables[:, :, wanted] = np.hsplit(found[:, [distinct.index(key) for key in keys]], 2)
     return tables

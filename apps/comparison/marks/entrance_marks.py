@@ -21,6 +21,7 @@ from apps.comparison.stored_counts import Count
 from apps.core.marks import TOP_MARK
 from apps.core.periods import Kind, Period, Term
 from apps.core.vietnamese import words
+from apps.db.prepared import prepared
 from apps.students.models import Admission, AdmissionList, ReportCard, Student
 from apps.students.subjects.catalogue import SUBJECTS
 
@@ -59,7 +60,7 @@ def read_progress(chosen: Selection, part: Slice, figures: Figures) -> SchoolsPr
     if figures.is_from_list.any():
         cells, (texts,) = part.select(ExamFigure, "CAST(entrance_sums AS TEXT)", where="entrance_sums IS NOT NULL")
         sums[cells] = decode_lists(texts, len(PairSums._fields))
-    if not sums.any() and _admission_lists(chosen.department_id, chosen.period, chosen.grade).exists():
+    if not sums.any() and _find_admission_list(chosen.department_id, chosen.period.year - chosen.grade, chosen.grade):
         counted, counted_at = ADMITTED.read(chosen.department_id, chosen.period.key, chosen.grade)
         for column, (_period, subject) in enumerate(part.columns):
             sums[:, column] = [counted.get(subject, {}).get(id, NO_PAIRS) for id in part.school_ids]
@@ -74,22 +75,29 @@ def read_progress(chosen: Selection, part: Slice, figures: Figures) -> SchoolsPr
 
 def _read_mean_intakes(chosen: Selection) -> Floats:
     """Each school's, or NaN, from the department's list of the entrance exam that this grade sat."""
-    lists = ExamFigure.objects.filter(exam_list__department=chosen.department_id, exam_list__is_entrance=True)
-    of_cohort = lists.filter(year=chosen.period.year - chosen.grade + F("grade"), grade__lte=chosen.grade)
-    rows = of_cohort.values_list(*Period._fields, "school")
-    means = list(rows.annotate(mean=Sum("total") / Sum("numbers")).order_by("year"))
+    means = _sum_entrance_exams(chosen.department_id, chosen.period.year - chosen.grade, chosen.grade)
     entrance = means[-1][:4] if means else None
     by_school = {row[4]: row[5] for row in means if row[:4] == entrance != chosen.period}
     return np.array([by_school.get(school.id, np.nan) for school in chosen.schools])
 
 
-def _admission_lists(department_id: int, period: Period, grade: int) -> QuerySet[AdmissionList]:
-    lists = AdmissionList.objects.filter(school__department=department_id, grade__lte=grade)
-    return lists.filter(year=period.year - grade + F("grade"))
+@prepared
+def _sum_entrance_exams(department_id: int, cohort: int, grade: int) -> QuerySet[Any]:
+    """A cohort is a year less the grade in that year."""
+    lists = ExamFigure.objects.filter(exam_list__department=department_id, exam_list__is_entrance=True)
+    rows = lists.filter(year=F("grade") + cohort, grade__lte=grade).values_list(*Period._fields, "school")
+    return rows.annotate(mean=Sum("total") / Sum("numbers")).order_by("year")
+
+
+def _admission_lists(department_id: int, cohort: int, grade: int) -> QuerySet[AdmissionList]:
+    return AdmissionList.objects.filter(school__department=department_id, year=F("grade") + cohort, grade__lte=grade)
+
+
+_find_admission_list = prepared(lambda department_id, cohort, grade: _admission_lists(department_id, cohort, grade)[:1])
 
 
 def _admissions(department_id: int, period_key: str, grade: int) -> list[QuerySet[Any]]:
-    lists = _admission_lists(department_id, Period.from_key(period_key), grade)
+    lists = _admission_lists(department_id, Period.from_key(period_key).year - grade, grade)
     return [Admission.objects.filter(admission_list__in=lists).exclude(student__consent=Student.Consent.WITHDRAWN)]
 
 
@@ -104,7 +112,7 @@ def _sum_admitted(department_id: int, period_key: str, grade: int) -> SumsBySubj
     schools, groups = np.unique([school for school, _, _ in rows], return_inverse=True)
     before = np.array([entrance[student] for _, student, _ in rows])
     subjects = list(SUBJECTS.keys() & {key for _, _, marks in rows for key in marks})
-    scales = read_scales(Slice(grade, [(period, each) for each in subjects], schools.tolist(), department_id))[groups]
+    scales = read_scales(Slice(grade, [(period, each) for each in subjects], schools.tolist()))[groups]
     found = {}
     for subject, scale in zip(subjects, scales.T, strict=True):
         later = [np.nan if isinstance(mark := marks.get(subject, ""), str) else mark for _, _, marks in rows]

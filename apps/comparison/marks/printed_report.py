@@ -1,6 +1,6 @@
 """The whole province in all subjects, on paper: each subject's bands, and then the schools of each type in order."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from typing import Any
 
@@ -42,10 +42,14 @@ def report_on_province(chosen: Selection) -> Report:
         ranking = Ranking(group, standings.progress, by_progress=standings.is_mostly_followed(group))
         total = standings.by_subject.pool(alike, is_whole_province=False)
         shown = [
-            rank_column(),
+            replace(rank_column(), draw=lambda line: f'<td class="number">{line.place or "–"}</td>'),
             *columns.school_columns(),
             *[columns.progress_column()] * ranking.by_progress,
-            replace(columns.mean_column(), heading=_("All subjects") if len(names) > 1 else _("Mean")),
+            replace(
+                columns.mean_column(),
+                heading=_("All subjects") if len(names) > 1 else _("Mean"),
+                draw=_draw_means(group),
+            ),
             *_subject_columns(names, standings.by_subject, total, np.vstack([cells, _draw_cells(total)])),
         ]
         totals = [group.total_line()]
@@ -75,6 +79,12 @@ def _subject_columns(names: Iterable[str], schools: Figures, total: Figures, cel
         yield from of_subject(at, name)
 
 
+def _draw_means(group: SchoolGroup) -> Callable[[Line], str]:
+    means = as_shown(np.append(group.figures.mean, group.total.mean))
+    cells = _write_each(means, f'<td class="number">{{:.{DECIMALS}f}}</td>').tolist()
+    return lambda line: cells[line.row]
+
+
 def _draw_cells(figures: Figures) -> NDArray[Any]:
     """Each mean above its share at the pass mark. There are thousands, so they are written a table at a time."""
     signs, percents = figures.share_passed
@@ -89,6 +99,6 @@ def _draw_cells(figures: Figures) -> NDArray[Any]:
 
 def _write_each(values: Floats, pattern: str) -> NDArray[Any]:
     distinct, at = np.unique(values, return_inverse=True)
-    signs = separators()
-    texts = [pattern.format(value).translate(signs) if value >= 0 else "" for value in distinct.tolist()]
+    point = ".".translate(separators())
+    texts = [pattern.format(value).replace(".", point) if value >= 0 else "" for value in distinct.tolist()]
     return np.array(texts, object)[at]

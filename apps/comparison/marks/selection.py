@@ -15,6 +15,7 @@ from apps.comparison.marks.slices import Slice
 from apps.comparison.models import ExamFigure
 from apps.core.periods import Kind, Period, Term
 from apps.core.vietnamese import fold
+from apps.db.prepared import prepared
 from apps.schools.models import School
 from apps.students.subjects.names import SubjectNames
 from apps.ui.filters import FilterForm
@@ -32,9 +33,18 @@ class SchoolInfo(NamedTuple):
     level: str
 
 
+_read_schools = prepared(
+    lambda id: School.objects.filter(department=id).order_by("name").values_list(*SchoolInfo._fields)
+)
+_read_last_listed = prepared(
+    lambda id: (
+        ExamFigure.objects.filter(exam_list__department=id).order_by("-pk").values_list(*Period._fields, "grade")[:1]
+    )
+)
+
+
 def read_schools(department_id: int) -> list[SchoolInfo]:
-    rows = School.objects.filter(department=department_id).order_by("name").values_list(*SchoolInfo._fields)
-    return list(map(SchoolInfo._make, rows))
+    return list(map(SchoolInfo._make, _read_schools(department_id)))
 
 
 class SchoolFilter:
@@ -135,7 +145,7 @@ class Selection:
     def slice(self, subjects: Iterable[str], *, over_years: bool = False) -> Slice:
         periods = [self.period._replace(year=year) for year in self.years] if over_years else [self.period]
         columns = [(period, subject) for subject in subjects for period in periods]
-        return Slice(self.grade, columns, [school.id for school in self.schools], self.department_id)
+        return Slice(self.grade, columns, [school.id for school in self.schools])
 
     def filter_schools(self, figures: Figures) -> SchoolFilter:
         return SchoolFilter(self.schools, self.filters, map(any, figures.exist.tolist()))
@@ -144,8 +154,7 @@ class Selection:
     def _find_usual(self, periods: list[Period]) -> tuple[Period, int | None]:
         """The latest report averages, unless the department's last exam list is as recent: it is the fairer measure."""
         usual = next((period for period in periods if period.kind == Kind.AVERAGE), periods[0])
-        listed = ExamFigure.objects.filter(exam_list__department=self.department_id).order_by("-pk")
-        for *period, grade in listed.values_list(*Period._fields, "grade")[:1]:
+        for *period, grade in _read_last_listed(self.department_id):
             if Period(*period) in periods and tuple(period[:2]) >= usual[:2]:
                 return Period(*period), grade
         return usual, None

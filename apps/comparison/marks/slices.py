@@ -6,6 +6,8 @@ The SQL is written here, since Django would take longer to write it than the dat
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -26,33 +28,37 @@ class Slice:
     grade: int
     columns: Sequence[tuple[Period, str]]
     school_ids: Sequence[int]
-    department_id: int | None = None  # if these are all of its schools
 
     @property
     def shape(self) -> tuple[int, int]:
         return len(self.school_ids), len(self.columns)
 
-    @property
+    @cached_property
     def schools(self) -> str:
         """The condition on a table's `school_id`."""
-        if self.department_id:
-            return f"school_id IN (SELECT id FROM schools_school WHERE department_id = {self.department_id:d})"
-        return f"school_id IN ({', '.join(f'{id:d}' for id in self.school_ids)})"
+        ids = set(self.school_ids) or {0}
+        first, last = min(ids), max(ids)
+        if last - first >= 2 * len(ids):
+            return f"school_id IN ({', '.join(f'{id:d}' for id in ids)})"
+        # A province's ids are nearly a run, and a range is quicker to check than a list or a join.
+        gaps = "".join(f", {id}" for id in range(first, last) if id not in ids)
+        return f"school_id BETWEEN {first:d} AND {last:d} AND school_id NOT IN (0{gaps})"
 
     def only(self, rows: Iterable[int]) -> "Slice":
-        return replace(self, school_ids=[self.school_ids[row] for row in rows], department_id=None)
+        return replace(self, school_ids=[self.school_ids[row] for row in rows])
 
     def select(
-        self, source: type[Model], *values: str, where: str = f"numbers >= {FEWEST}", whole_years: bool = False
+        self, source: type[Model], *values: str, where: str = f"numbers >= {FEWEST}", per_year: str = ""
     ) -> tuple[Cells, list[Any]]:
         """The cells that have a row in the source, and an array of each value. By default, of those fit to show.
 
-        With `whole_years`, the values are aggregates over all the periods of a column's year.
+        With `per_year`, which is a HAVING condition, the values are aggregates over all the periods of a column's year.
         """
         by_period: defaultdict[Period, dict[str, int]] = defaultdict(dict)
         for at, (period, subject) in enumerate(self.columns):
             by_period[period][subject] = at
-        fields, group = (["year"], "GROUP BY subject, school_id") if whole_years else (Period._fields, "")
+        fields = ["year"] if per_year else Period._fields
+        group = per_year and f"GROUP BY subject, school_id HAVING {per_year}"
         selects, arguments = [], list[Any]()
         for period, subjects in by_period.items():
             column = f"CASE subject {' '.join(f'WHEN %s THEN {at}' for at in subjects.values())} END"
@@ -76,8 +82,6 @@ class Slice:
         """Of a query whose first column is a school's id: the schools' rows, and an array for each other column."""
         with connection.cursor() as cursor:
             cursor.execute(query, arguments)
-            found = np.array(cursor.fetchall(), object).reshape(-1, len(cursor.description))
-        known, ids = np.array(self.school_ids), found[:, 0].astype(int)
-        is_known = np.isin(ids, known)  # A school may have been added meanwhile.
-        order = known.argsort()
-        return order[known.searchsorted(ids[is_known], sorter=order)], list(found[is_known, 1:].T)
+            found = np.fromiter(chain.from_iterable(cursor.fetchall()), object).reshape(-1, len(cursor.description))
+        order = np.argsort(self.school_ids)
+        return order[np.searchsorted(self.school_ids, found[:, 0].astype(int), sorter=order)], list(found[:, 1:].T)

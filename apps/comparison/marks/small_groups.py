@@ -47,15 +47,15 @@ def guard_percent(share: float, students: int) -> int | None:
     return min(max(round(100 * share), least), 100 - least) if least < 50 else None
 
 
-def guard_score(share: float, low: float, high: float, students: int) -> list[int] | None:
+def guard_score(share: float, low: float, high: float, students: int) -> tuple[int, int, int] | None:
     """A share with its 95% interval, in percent. At a bound the interval is the bound's, and open beyond it."""
     percent, least = guard_percent(share, students), least_percent(students)
     if percent is None:
         return None
     if least < percent < 100 - least:
-        return [percent, round(100 * low), round(100 * high)]
+        return percent, round(100 * low), round(100 * high)
     margin = math.ceil(2 * math.sqrt(percent * (100 - percent) / students))
-    return [percent, 0, percent + margin] if percent == least else [percent, percent - margin, 100]
+    return (percent, 0, percent + margin) if percent == least else (percent, percent - margin, 100)
 
 
 def write_percent(percent: int | None, students: int) -> int | str | None:

@@ -40,7 +40,7 @@ def models(request: UserRequest) -> HttpResponse:
     department, filters = request.user.department_id, FilterForm(request.GET)
     schools = SchoolFilter(read_schools(department), filters)
     found = [(school, each) for school, summaries in read_summaries(list(schools.all)).items() for each in summaries]
-    purposes = Counter(sorted((each["for_admitted"], each["grade"]) for _school, each in found))
+    purposes = Counter(sorted((each.for_admitted, each.grade) for _school, each in found))
     context: dict[str, object] = {
         "pooled_models": PooledModel.objects.filter(department=department).defer("outlook", "tree")[:RECENT],
         "cross_tests": CrossTest.objects.filter(department=department).defer("scores")[:RECENT],
@@ -53,8 +53,10 @@ def models(request: UserRequest) -> HttpResponse:
         "purpose", _("Students to advise"), names, usual, key=lambda each: f"{'admitted-' * each[0]}{each[1]}"
     )
     filters.order_fields(["purpose"])
-    summaries = {school: each for school, each in found if (each["for_admitted"], each["grade"]) == (admitted, grade)}
-    report = Report(list_models(summaries, schools), [_("Models"), names[admitted, grade], *schools.caption], context)
+    summaries = {school: each for school, each in found if (each.for_admitted, each.grade) == (admitted, grade)}
+    report = Report(
+        list_models(summaries, schools), [_("Forecasts and trees"), names[admitted, grade], *schools.caption], context
+    )
     return answer(
         request, "comparison/models.html", filters, report, schools=schools, grade=None if admitted else grade
     )
@@ -68,7 +70,7 @@ def start_cross_test(request: UserRequest, grade: int) -> HttpResponse:
     testable = find_testable([school.id for school in schools.picked] or list(schools.matching), grade)
     largest = sorted(testable, key=lambda model: -model.students)[:MOST_SIDE_BY_SIDE]
     if not largest:
-        messages.warning(request, _("None of these schools has a model of its own that predicts from marks."))
+        messages.warning(request, _("None of these schools has a tree of its own that predicts from marks."))
         return redirect(back_url)
     school_ids = [model.school_id for model in largest]
     return redirect(start_job(jobs.cross, request.user, back_url=back_url, grade=grade, school_ids=school_ids))
@@ -102,7 +104,7 @@ def pooled_model(request: UserRequest, pooled_id: int) -> HttpResponse:
     assert pooled.tree is not None
     tree, wording = Tree.from_document(pooled.tree.tree), Wording(NAMES, NAMES, inputs=pooled.tree.subjects)
     if wants_workbook(request):
-        rules = plan_file(request.GET, tree, wording, _("Pooled model"), "xlsx")
+        rules = plan_file(request.GET, tree, wording, _("Pooled tree"), "xlsx")
         return send_file(rules.file_name, rules.content())
     context = {
         "pooled": pooled,
