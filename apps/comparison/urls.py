@@ -5,12 +5,7 @@ from apps.comparison.views import data, electives, marks, models
 app_name = "comparison"
 urlpatterns = [
     path("", marks.compare, {"tab": "marks"}, name="marks"),
-    path("heat-map/", marks.compare, {"tab": "heat_map"}, name="heat_map"),
-    path("distribution/", marks.compare, {"tab": "distribution"}, name="distribution"),
-    path("trends/", marks.compare, {"tab": "trends"}, name="trends"),
-    path("strictness/", marks.compare, {"tab": "strictness"}, name="strictness"),
-    path("side-by-side/", marks.compare, {"tab": "side_by_side"}, name="side_by_side"),
-    path("report/", marks.compare, {"tab": "report"}, name="report"),
+    *(path(f"{tab.replace('_', '-')}/", marks.compare, {"tab": tab}, name=tab) for tab in marks.TABS if tab != "marks"),
     path("own-school/", marks.own_school, name="own_school"),
     path("own-school/aggregates/", marks.aggregates, name="aggregates"),
     path("electives/", electives.electives, name="electives"),

@@ -8,7 +8,7 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from scipy import stats
 
-from apps.comparison.marks.figures import Figures, as_shown
+from apps.comparison.marks.figures import FigureTable, as_shown
 from apps.core.marks import round_half_up
 from apps.core.periods import Period
 from apps.students.marks.cards import undo_marks
@@ -38,7 +38,7 @@ def near(value):
 @pytest.mark.parametrize("size", [10, 11, 30, 500])
 def test_the_interval_is_students_t(size):
     marks = bell(size, 6)
-    figure = Figures.of_sums(*(np.array([[np.power(marks, power).sum()]]) for power in range(3))).at(0, 0)
+    figure = FigureTable.of_sums(*(np.array([[np.power(marks, power).sum()]]) for power in range(3))).at(0, 0)
     assert figure.interval == pytest.approx(stats.t.interval(0.95, size - 1, mean(marks), stats.sem(marks)), abs=2e-4)
 
 

@@ -1,23 +1,28 @@
-"""Testing one school's model on the students of the others."""
+"""Testing one school's model on the students of the others, whose rows never leave the job."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
-from apps.comparison.across_schools.histories import read_history, read_top_marks, rescale
 from apps.comparison.documents import Trial
 from apps.comparison.marks.columns import draw_heat, school_columns
 from apps.comparison.marks.selection import SchoolFilter, SchoolInfo
 from apps.comparison.marks.small_groups import FEWEST, guard_percent, guard_score, round_count, write_percent
 from apps.comparison.models import CrossTest
-from apps.modeling.dataset.examples import LEAST_STUDENTS, Example
+from apps.core.messages import BadInput
+from apps.modeling.dataset.examples import LEAST_STUDENTS, Example, gather_examples
+from apps.modeling.dataset.recipes import Labels, Recipe
+from apps.modeling.dataset.relative_periods import Slot
 from apps.modeling.models import StoredModel
 from apps.modeling.training.verdicts import score
 from apps.modeling.training.versions import models_in_use
-from apps.schools.models import User
+from apps.schools.access import school_scope
+from apps.schools.models import School, User
+from apps.students.classes.groups import Group
+from apps.students.models import MarkHistogram, Subject
 from apps.ui.components import number
 from apps.ui.listings import Column, Listing
 
@@ -38,19 +43,19 @@ def find_testable(school_ids: Collection[int], grade: int) -> list[StoredModel]:
 def cross_test(admin: User, models: Sequence[StoredModel], report: Callable[[float], None]) -> CrossTest:
     """Not yet saved. The models are for one grade, and one school's students are in memory at a time."""
     schools = list(admin.department.schools.order_by("pk"))
-    scales = {model.pk: read_top_marks(model.school) for model in models}
+    scales = {model.pk: _read_top_marks(model.school) for model in models}
     scores = []
     for done, school in enumerate(schools):
         report(done / len(schools))
-        own, histories = read_top_marks(school), {}
+        own, histories = _read_top_marks(school), {}
         for model in models:
             if model.school_id == school.pk:
                 trial = _at_home(model)
             else:
                 asked = model.grade, model.inputs.slots, model.labels
                 if asked not in histories:
-                    histories[asked] = read_history(school, *asked)
-                trial = _try(model, [rescale(example, own, scales[model.pk]) for example in histories[asked]])
+                    histories[asked] = _read_history(school, *asked)
+                trial = _try(model, [_rescale(example, own, scales[model.pk]) for example in histories[asked]])
             if trial:
                 scores.append((model.school_id, school.pk, trial))
     sources = [model.school_id for model in models]
@@ -132,3 +137,34 @@ def _trial(students: int, accuracy: float, low: float, high: float, most_common:
     students = round_count(students) or FEWEST
     scored, guessing = guard_score(accuracy, low, high, students), guard_percent(most_common, students)
     return Trial._make([students, *scored, guessing]) if scored else None
+
+
+def _read_history(school: School, grade: int, slots: tuple[Slot, ...], labels: Labels) -> list[Example]:
+    """A row for each student who has been through this grade, or none if the school has too few to learn from."""
+    with school_scope(school.pk):
+        slot = slots[0]
+        marked = MarkHistogram.objects.filter(term=slot.term, kind=slot.kind, grade=grade + slot.offset)
+        groups = tuple(Group(year - slot.offset, grade) for year in sorted(set(marked.values_list("year", flat=True))))
+        if not groups:
+            return []
+        try:
+            examples = gather_examples(school, Recipe(groups[-1], slots, labels, groups))
+        except BadInput:
+            return []
+    # Someone who repeated the grade counts once, so that a node's rows are its students.
+    return list({example.student: example for example in examples.items}.values())
+
+
+def _read_top_marks(school: School) -> dict[str, float]:
+    with school_scope(school.pk):
+        return dict(Subject.objects.values_list("key", "top_mark"))
+
+
+def _rescale(example: Example, own: Mapping[str, float], wanted: Mapping[str, float]) -> Example:
+    """With only the wanted subjects' numbers, on the wanted scales."""
+    row = {
+        subject: round(mark * wanted[subject] / own[subject], 4)
+        for subject, mark in example.row.items()
+        if subject in wanted and not isinstance(mark, str)
+    }
+    return example._replace(row=dict(row))

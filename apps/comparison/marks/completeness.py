@@ -10,7 +10,7 @@ from django.db.models import Count
 from django_scopes import scopes_disabled
 
 from apps.comparison.marks.bands import Bools, Floats
-from apps.comparison.marks.figures import Figures
+from apps.comparison.marks.figures import FigureTable
 from apps.comparison.marks.slices import Slice
 from apps.comparison.marks.small_groups import COMPLETE_FROM, coarse_upload
 from apps.core.periods import Kind, Period, Term
@@ -27,7 +27,7 @@ def find_optional(part: Slice) -> Bools:
     return np.array([subject in optional for _period, subject in part.columns])
 
 
-def judge_uploads(part: Slice, figures: Figures, rows: Sequence[int] | None = None) -> None:
+def judge_uploads(part: Slice, figures: FigureTable, rows: Sequence[int] | None = None) -> None:
     """Set the `upload` of the figures that schools keep here, in these rows or in all."""
     judged = np.arange(len(part.school_ids)) if rows is None else np.array(rows, int)
     part, marked = part if rows is None else part.only(rows), figures.marked[judged]

@@ -10,7 +10,7 @@ from django.db.models import F, QuerySet, Sum
 from django_scopes import scopes_disabled
 
 from apps.comparison.marks.bands import Floats
-from apps.comparison.marks.figures import Figures
+from apps.comparison.marks.figures import FigureTable
 from apps.comparison.marks.progress import PairSums, measure_progress, measure_progress_of_means, sum_pairs
 from apps.comparison.marks.queries import decode_lists, read_scales
 from apps.comparison.marks.selection import Selection
@@ -54,7 +54,7 @@ def may_be_entrance_exam(period: Period) -> bool:
 
 
 @scopes_disabled()
-def read_progress(chosen: Selection, part: Slice, figures: Figures) -> SchoolsProgress:
+def read_progress(chosen: Selection, part: Slice, figures: FigureTable) -> SchoolsProgress:
     """From the best source that has any. Two are never mixed, since their entrance marks may be on other scales."""
     sums, counted_at = np.zeros((*part.shape, len(PairSums._fields))), None
     if figures.is_from_list.any():

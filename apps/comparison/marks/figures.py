@@ -16,7 +16,7 @@ Number = TypeVar("Number", float, Floats)
 
 
 class Figure(NamedTuple):
-    """One cell of `Figures`, to be shown."""
+    """One cell of `FigureTable`, to be shown."""
 
     students: int
     upload: int
@@ -37,7 +37,7 @@ class Figure(NamedTuple):
 
 
 @dataclass
-class Figures:
+class FigureTable:
     """Tables with a row for each school or one for a total, and a column for each subject or period."""
 
     students: Ints  # 0 where there is no figure
@@ -51,7 +51,7 @@ class Figures:
     bands: Bands | None = None
 
     @classmethod
-    def of_sums(cls, students: Ints, total: Floats, squares: Floats, **more: Any) -> "Figures":
+    def of_sums(cls, students: Ints, total: Floats, squares: Floats, **more: Any) -> "FigureTable":
         """By default, each is one school's complete upload."""
         zeros = np.zeros_like(students)
         usual = cls(students, total, squares, students, np.sign(students), zeros + COMPLETE, zeros, zeros > 0)
@@ -95,12 +95,12 @@ class Figures:
         counts = students, self.upload.item(row, column), self.schools.item(row, column)
         return Figure._make((*counts, *self._measures[row, column].tolist()))
 
-    def take(self, columns: list[int], rows: Bools) -> "Figures":
+    def take(self, columns: list[int], rows: Bools) -> "FigureTable":
         """Only these columns, without bands, and with nothing left in the other rows."""
         tables = (getattr(self, name) for name in self.__dataclass_fields__ if name != "bands")
-        return Figures(*(table[:, columns] * rows[:, None] for table in tables))
+        return FigureTable(*(table[:, columns] * rows[:, None] for table in tables))
 
-    def pool(self, included: Bools, *, is_whole_province: bool) -> "Figures":
+    def pool(self, included: Bools, *, is_whole_province: bool) -> "FigureTable":
         """One row, with the included schools' students as one group in each column."""
         included = included & self.exist
         students, total, squares, people, schools = (
@@ -108,11 +108,11 @@ class Figures:
             for table in (self.students, self.total, self.squares, self.people, self.schools)
         )
         bands = self.bands and self.bands.pool(included, self.is_from_list, is_whole_province=is_whole_province)
-        return Figures.of_sums(students, total, squares, people=people, schools=schools, bands=bands)
+        return FigureTable.of_sums(students, total, squares, people=people, schools=schools, bands=bands)
 
-    def join_subjects(self) -> "Figures":
+    def join_subjects(self) -> "FigureTable":
         """One column, of all a school's marks. Its interval counts each student once, since their marks are alike."""
-        return Figures.of_sums(
+        return FigureTable.of_sums(
             *(table.sum(axis=1, keepdims=True) for table in (self.students, self.total, self.squares)),
             people=self.students.max(axis=1, keepdims=True),
             upload=self.upload.min(axis=1, keepdims=True),

@@ -9,7 +9,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 
 from apps.comparison.marks.bands import Band, Bools
-from apps.comparison.marks.figures import Figure, Figures, side
+from apps.comparison.marks.figures import Figure, FigureTable, side
 from apps.comparison.marks.progress import Progress
 from apps.comparison.marks.selection import SchoolFilter, SchoolInfo, Selection
 from apps.ui.listings import Listing
@@ -28,7 +28,7 @@ class Line:
     """A school, a subject or a total: a row of some figures, and its column where the table shows only one."""
 
     name: str
-    figures: Figures
+    figures: FigureTable
     row: int
     column: int = 0
     school: SchoolInfo | None = None
@@ -65,7 +65,7 @@ class SchoolGroup:
     """The province or some `members` of it, with the total of their figures in the `counted` columns."""
 
     def __init__(
-        self, chosen: Selection, figures: Figures, name: str = "", members: Bools | None = None, counted: Any = True
+        self, chosen: Selection, figures: FigureTable, name: str = "", members: Bools | None = None, counted: Any = True
     ) -> None:
         is_whole_province = members is None
         members = np.ones(len(chosen.schools), bool) if members is None else members
@@ -77,7 +77,7 @@ class SchoolGroup:
         self.totals = [self.total.at(TOTAL_ROW, column) for column in range(figures.students.shape[1])]
 
     @classmethod
-    def matching(cls, chosen: Selection, figures: Figures, schools: SchoolFilter) -> "SchoolGroup":
+    def matching(cls, chosen: Selection, figures: FigureTable, schools: SchoolFilter) -> "SchoolGroup":
         members = np.array([school.id in schools.matching for school in chosen.schools])
         return cls(chosen, figures, schools.total_name, None if schools.is_whole_province else members)
 
@@ -96,7 +96,7 @@ class SchoolGroup:
         return [self.line(row) for row in self.rows.tolist()]
 
 
-def list_schools(chosen: Selection, figures: Figures, schools: SchoolFilter) -> tuple[list[Line], SchoolGroup]:
+def list_schools(chosen: Selection, figures: FigureTable, schools: SchoolFilter) -> tuple[list[Line], SchoolGroup]:
     """The totals, which end with that of the matching schools, and those schools."""
     matching = SchoolGroup.matching(chosen, figures, schools)
     groups = [matching] if schools.is_whole_province else [SchoolGroup(chosen, figures), matching]

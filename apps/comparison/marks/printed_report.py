@@ -1,6 +1,6 @@
 """The whole province in all subjects, on paper: each subject's bands, and then the schools of each type in order."""
 
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
@@ -10,9 +10,9 @@ from numpy.typing import NDArray
 
 from apps.comparison.marks import columns
 from apps.comparison.marks.bands import Floats
-from apps.comparison.marks.figures import Figures, as_shown
+from apps.comparison.marks.figures import FigureTable, as_shown
 from apps.comparison.marks.lines import Line, Report, SchoolGroup
-from apps.comparison.marks.ranking import Ranking, rank_column, read_standings
+from apps.comparison.marks.ranking import SchoolRanking, rank_column, read_standings
 from apps.comparison.marks.selection import Selection
 from apps.core.marks import DECIMALS
 from apps.schools.models import School
@@ -39,7 +39,7 @@ def report_on_province(chosen: Selection) -> Report:
         if not (alike := (kinds == kind.value)[:, None] & standings.figures.exist).any():
             continue
         group = SchoolGroup(chosen, standings.figures, _("All schools of this type"), kinds == kind.value)
-        ranking = Ranking(group, standings.progress, by_progress=standings.is_mostly_followed(group))
+        ranking = SchoolRanking(group, standings.progress, by_progress=standings.is_mostly_followed(group))
         total = standings.by_subject.pool(alike, is_whole_province=False)
         shown = [
             replace(rank_column(), draw=lambda line: f'<td class="number">{line.place or "–"}</td>'),
@@ -50,8 +50,9 @@ def report_on_province(chosen: Selection) -> Report:
                 heading=_("All subjects") if len(names) > 1 else _("Mean"),
                 draw=_draw_means(group),
             ),
-            *_subject_columns(names, standings.by_subject, total, np.vstack([cells, _draw_cells(total)])),
         ]
+        for at, drawn in enumerate(np.vstack([cells, _draw_cells(total)]).T.tolist()):
+            shown += _subject_columns(at, names[at], standings.by_subject, total, drawn)
         totals = [group.total_line()]
         listings.append(Listing(kind.label, columns.unsortable(shown), ranking.lines, totals=totals, page_size=None))
         sections.append((listings[-1], ranking))
@@ -59,24 +60,22 @@ def report_on_province(chosen: Selection) -> Report:
     return Report(listings, chosen.caption, context)
 
 
-def _subject_columns(names: Iterable[str], schools: Figures, total: Figures, cells: Any) -> Iterator[Column[Line]]:
+def _subject_columns(
+    at: int, name: str, schools: FigureTable, total: FigureTable, cells: list[str]
+) -> list[Column[Line]]:
     """`cells` has the schools' rows, and then the total's."""
 
-    def of_subject(at: int, name: str) -> Iterator[Column[Line]]:
-        drawn = cells[:, at].tolist()
-        yield Column(name, draw=lambda line: drawn[line.row], css="number two-lines")
-        for heading, column in in_file.items():
-            yield Column(
-                name + heading,
-                lambda line, read=column.read: read(Line("", schools if line.school else total, line.row, at)),  # type: ignore[misc]
-                decimals=column.decimals,
-                only="file",
-            )
+    def in_file(column: Column[Line], heading: str) -> Column[Line]:
+        def read(line: Line) -> Any:
+            return column.read(Line(name, schools if line.school else total, line.row, at))
 
-    in_file = {"": columns.mean_column()}
-    in_file |= {f": {each.heading}": each for each in (columns.passed_column(), columns.students_column())}
-    for at, name in enumerate(names):
-        yield from of_subject(at, name)
+        return Column(heading, read, decimals=column.decimals, only="file")
+
+    return [
+        Column(name, draw=lambda line: cells[line.row], css="number two-lines"),
+        in_file(columns.mean_column(), name),
+        *(in_file(each, f"{name}: {each.heading}") for each in (columns.passed_column(), columns.students_column())),
+    ]
 
 
 def _draw_means(group: SchoolGroup) -> Callable[[Line], str]:
@@ -85,7 +84,7 @@ def _draw_means(group: SchoolGroup) -> Callable[[Line], str]:
     return lambda line: cells[line.row]
 
 
-def _draw_cells(figures: Figures) -> NDArray[Any]:
+def _draw_cells(figures: FigureTable) -> NDArray[Any]:
     """Each mean above its share at the pass mark. There are thousands, so they are written a table at a time."""
     signs, percents = figures.share_passed
     exact = _write_each(as_shown(percents, 1), "{:.1f}%")

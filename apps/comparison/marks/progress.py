@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from apps.comparison.marks.bands import Bools, Floats
-from apps.comparison.marks.figures import Figures, Number, students_t
+from apps.comparison.marks.figures import FigureTable, Number, students_t
 from apps.comparison.marks.small_groups import FEWEST
 
 FEWEST_FOR_TREND = 4  # schools
@@ -90,7 +90,7 @@ def measure_progress(sums: Floats) -> Progress[Floats]:
     return _against_the_others(followed, n, intake, levels - weight * trend * intake, unexplained / (n - 1) / n, doubt)
 
 
-def measure_progress_of_means(intakes: Floats, figures: Figures, column: int) -> Progress[Floats]:
+def measure_progress_of_means(intakes: Floats, figures: FigureTable, column: int) -> Progress[Floats]:
     """Where students cannot be followed: each school's mean against the line through all the schools' means."""
     schools = figures.is_complete[:, column] & ~np.isnan(intakes)
     if schools.sum() < FEWEST_FOR_MEANS_ALONE:

@@ -10,7 +10,7 @@ from django_scopes import scopes_disabled
 from msgspec import json
 
 from apps.comparison.marks.bands import BANDS, Bands, Bools, Floats
-from apps.comparison.marks.figures import Figures
+from apps.comparison.marks.figures import FigureTable
 from apps.comparison.marks.slices import Slice
 from apps.comparison.marks.small_groups import COMPLETE, FEWEST, gives_away_leavers
 from apps.comparison.models import ExamFigure, SentFigure
@@ -24,7 +24,7 @@ SOURCES = (MarkHistogram, SentFigure, ExamFigure)
 _SUMS = ("numbers", "total", "squares")
 
 
-def read_figures(part: Slice, *, bands: bool = False, own_only: bool = False) -> Figures:
+def read_figures(part: Slice, *, bands: bool = False, own_only: bool = False) -> FigureTable:
     """Until they are judged, the uploads of schools that keep their marks here count as complete.
 
     A school has one figure, so no mark counts twice: an exam list's, or else its own marks', or else its file's.
@@ -41,7 +41,9 @@ def read_figures(part: Slice, *, bands: bool = False, own_only: bool = False) ->
         cells, found = (cells[0][is_only], cells[1][is_only]), [each[is_only] for each in found]
         sums[:, *cells], upload[cells] = found[:3], found[3]
         sent_bands = list(zip(*cells, found[4], strict=True)) if bands else []
-    figures = Figures.of_sums(sums[0].astype(int), *sums[1:], upload=upload, marked=marked, is_from_list=is_from_list)
+    figures = FigureTable.of_sums(
+        sums[0].astype(int), *sums[1:], upload=upload, marked=marked, is_from_list=is_from_list
+    )
     if bands:
         figures.bands = Bands.join_small(counts)
         figures.bands.add_joined([(row, column, json.decode(text)) for row, column, text in sent_bands])

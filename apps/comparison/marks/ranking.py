@@ -11,7 +11,7 @@ from apps.comparison.marks.bands import Bools, Floats
 from apps.comparison.marks.charts import Axis
 from apps.comparison.marks.completeness import find_optional, judge_uploads
 from apps.comparison.marks.entrance_marks import SchoolsProgress, read_progress
-from apps.comparison.marks.figures import Figures, rank, side
+from apps.comparison.marks.figures import FigureTable, rank, side
 from apps.comparison.marks.lines import Line, Report, SchoolGroup, list_schools
 from apps.comparison.marks.progress import Progress, join_progress
 from apps.comparison.marks.queries import read_figures
@@ -26,8 +26,8 @@ PICKED_OUT = 3
 class Standings(NamedTuple):
     """Every school's figures in some subjects, each subject by itself and all together."""
 
-    by_subject: Figures
-    figures: Figures
+    by_subject: FigureTable
+    figures: FigureTable
     progress: Progress[Floats]
     source: SchoolsProgress
 
@@ -53,7 +53,7 @@ def read_standings(chosen: Selection, subjects: Collection[str], *, bands: bool)
     return Standings(by_subject, figures, join_progress(source.by_subject, figures.is_complete[:, 0]), source)
 
 
-class Ranking:
+class SchoolRanking:
     """A group's `lines` from the first place, and the few that are so clearly `highest` or `lowest` as to be named."""
 
     def __init__(self, group: SchoolGroup, progress: Progress[Floats], *, by_progress: bool) -> None:
@@ -90,7 +90,7 @@ def rank_schools(chosen: Selection) -> Report:
         measures = {"progress": _("Progress since entrance"), "mean": _("Mean")}
         usual = "progress" if standings.is_mostly_followed(group) else "mean"
         by_progress = chosen.filters.choose("by", _("Rank by"), measures, usual) == "progress"
-    ranking = Ranking(group, standings.progress, by_progress=by_progress)
+    ranking = SchoolRanking(group, standings.progress, by_progress=by_progress)
     partial = int((~figures.is_complete[group.rows]).sum())
 
     shown = [
@@ -141,7 +141,7 @@ def _count_unranked(ranked: int, partial: int, shown: int, expected: int) -> str
     return " ".join(text % {"count": count} for text, count in counts.items() if count)
 
 
-def _write_paragraph(total: Line, ranking: Ranking) -> str:
+def _write_paragraph(total: Line, ranking: SchoolRanking) -> str:
     if ranking.by_progress:
         text = _(
             "Over %(coverage)s, the mean is %(mean)s. Clearly below students who entered other schools with the same "

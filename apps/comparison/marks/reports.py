@@ -12,7 +12,7 @@ from apps.comparison.marks import columns
 from apps.comparison.marks.charts import Axis, draw_gap, plot_trend
 from apps.comparison.marks.completeness import judge_uploads
 from apps.comparison.marks.entrance_marks import may_be_entrance_exam
-from apps.comparison.marks.figures import Figures
+from apps.comparison.marks.figures import FigureTable
 from apps.comparison.marks.lines import Line, Report, SchoolGroup, list_schools
 from apps.comparison.marks.queries import read_figures
 from apps.comparison.marks.selection import NAMES, Selection, grade_name
@@ -29,7 +29,7 @@ EXAM_KINDS = [Kind.EXTERNAL, Kind.FINAL, Kind.MIDTERM]
 class SchoolsTable:
     """The matching schools under their totals, for a page to give the columns."""
 
-    def __init__(self, chosen: Selection, part: Slice, figures: Figures) -> None:
+    def __init__(self, chosen: Selection, part: Slice, figures: FigureTable) -> None:
         self.part, self.figures, self.schools = part, figures, chosen.filter_schools(figures)
         self.totals, self.group = list_schools(chosen, figures, self.schools)
         self.lines = self.group.lines()

@@ -9,7 +9,7 @@ import numpy as np
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
-from apps.comparison.marks.figures import Figures
+from apps.comparison.marks.figures import FigureTable
 from apps.comparison.marks.queries import read_subjects
 from apps.comparison.marks.slices import Slice
 from apps.comparison.models import ExamFigure
@@ -147,7 +147,7 @@ class Selection:
         columns = [(period, subject) for subject in subjects for period in periods]
         return Slice(self.grade, columns, [school.id for school in self.schools])
 
-    def filter_schools(self, figures: Figures) -> SchoolFilter:
+    def filter_schools(self, figures: FigureTable) -> SchoolFilter:
         return SchoolFilter(self.schools, self.filters, map(any, figures.exist.tolist()))
 
     @scopes_disabled()

@@ -44,7 +44,7 @@ def compare(request: UserRequest, tab: str) -> HttpResponse:
         return render(request, "comparison/no_marks.html")
     chosen = Selection(department_id, available, FilterForm(request.GET))
     report = TABS[tab][1](chosen)
-    chosen.filters.order_fields(["subject", "period", "grade", "exam", "by"])
+    chosen.filters.order_fields(["subject", "period", "grade", "exam", "by", "type", "area", "school"])
     tabs = [(f"comparison:{name}", label, name == tab) for name, (label, _build) in TABS.items()]
     context = {"chosen": chosen, "tabs": tabs, "has_shares": tab not in ("heat_map", "trends", "strictness")}
     return answer(request, f"comparison/{tab}.html", chosen.filters, report, **context)
