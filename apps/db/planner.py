@@ -1,16 +1,25 @@
-"""All that the query planner is told: not to compile queries, what has been written, and when not to loop."""
+"""What the query planner is told: not to compile queries, no ids, what has been written, and when not to loop.
+
+PostgreSQL takes a value that its statistics have not seen for a single row, and joins it in nested loops that last
+minutes. A new school, round or year is such a value.
+"""
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 from django.db import connection
+from django.db.models import ForeignKey
+from django.db.models.expressions import RawSQL
+from django.db.models.fields.related_lookups import RelatedExact
 
 # Compiling a query takes PostgreSQL far longer than running any of ours.
 POSTGRES_OPTIONS = "-c jit=off"
 
 # In rows added or changed since the table was last analysed. The share is of one school in a large province.
-LEAST_ROWS = 30
+LEAST_ROWS = 200
 LEAST_SHARE = 0.002
+FIRST_ROWS = 30  # enough for a table that is nearly empty
 # A quarter of the usual sample, since someone is waiting.
 STATISTICS_TARGET = 25
 SQLITE_ROWS_PER_INDEX = 1000
@@ -22,23 +31,33 @@ _OUTGROWN_TABLES = """
         WHERE attrelid = relid AND attnum > 0 AND NOT attisdropped AND atttypid::regtype NOT IN ('jsonb', 'bytea')
     ) || ')'
     FROM pg_stat_xact_user_tables AS now JOIN pg_stat_user_tables AS before USING (relid)
-    WHERE now.n_tup_ins > 0 AND now.n_tup_ins + before.n_mod_since_analyze > %s + %s * before.n_live_tup
+    WHERE now.n_tup_ins > 0 AND now.n_tup_ins + before.n_mod_since_analyze
+        > LEAST(%s + %s * before.n_live_tup, %s + before.n_live_tup)
 """
+
+
+@ForeignKey.register_lookup
+class HiddenId(RelatedExact):
+    """Writes `school_id = (SELECT 7)`. The planner cannot see the 7, and so plans for an average school or round."""
+
+    def process_rhs(self, compiler: Any, connection: Any) -> Any:
+        sql, parameters = super().process_rhs(compiler, connection)
+        is_id = self.rhs_is_direct_value() or isinstance(self.rhs, RawSQL)  # as in a prepared query
+        return f"(SELECT {sql})" if is_id and connection.vendor == "postgresql" else sql, parameters
 
 
 def refresh_statistics() -> None:
     """Analyse the tables that this transaction has filled. Call it as the last step of one that adds many rows.
 
-    PostgreSQL takes a school, year or round that its statistics have not seen for a single row, and joins it in nested
-    loops that last minutes. Left to itself, it looks again only once a tenth of the table has changed. SQLite never
-    looks, and may then search all of a school's rows for each student.
+    Left to itself, PostgreSQL looks again only once a tenth of the table has changed. SQLite never looks, and may then
+    search all of a school's rows for each student.
     """
     with connection.cursor() as cursor:
         if connection.vendor == "sqlite":
             cursor.execute(f"PRAGMA analysis_limit = {SQLITE_ROWS_PER_INDEX}")
             cursor.execute("ANALYZE")
             return
-        cursor.execute(_OUTGROWN_TABLES, [LEAST_ROWS, LEAST_SHARE])
+        cursor.execute(_OUTGROWN_TABLES, [LEAST_ROWS, LEAST_SHARE, FIRST_ROWS])
         if tables := [table for (table,) in cursor.fetchall()]:
             cursor.execute(f"SET LOCAL default_statistics_target = {STATISTICS_TARGET}")
             cursor.execute(f"ANALYZE (SKIP_LOCKED) {', '.join(tables)}")

@@ -1,19 +1,34 @@
 import json
 
-import pytest
 from django.db import connection
+from django_scopes import scope
 
 from apps.db.planner import refresh_statistics
 from apps.students.models import Enrolment
 from tests.modeling.cohorts import add_cohort
 
 
-@pytest.mark.parametrize("students", [40, 280])
-def test_the_planner_learns_of_a_new_schools_first_class_or_grade(cast, students):
+def expected_rows(rows):
+    [explained] = json.loads(rows.explain(format="json"))
+    return explained["Plan"]["Plan Rows"]
+
+
+def analyse_enrolments():
     with connection.cursor() as cursor:
         cursor.execute("ANALYZE students_enrolment")
+
+
+def test_a_school_that_the_statistics_have_not_seen_is_planned_for_as_an_average_one(cast):
+    add_cohort(cast.school, 300)
+    add_cohort(cast.other_school, 300)
+    analyse_enrolments()
     school = cast.department.schools.create(name="Trường Mới")
-    add_cohort(school, students)
+    with scope(school=school.pk):
+        assert 250 < expected_rows(Enrolment.objects.filter(school=school)) < 350
+
+
+def test_the_planner_learns_of_a_first_grade(cast):
+    analyse_enrolments()
+    add_cohort(cast.school, 280)
     refresh_statistics()
-    [explained] = json.loads(Enrolment.objects.filter(school=school).explain(format="json"))
-    assert explained["Plan"]["Plan Rows"] == students
+    assert expected_rows(Enrolment.objects.filter(year__gt=0)) == Enrolment.objects.count()
