@@ -43,18 +43,20 @@ def erase_students(school: School, students: QuerySet[Student]) -> int:
     lock_school(school.pk)
     ids = list(students.filter(school=school).values_list("pk", flat=True))
     for batch in in_batches(ids):
-        found = list(_with_details(Student.objects.filter(pk__in=batch)))
+        found = _with_details(Student.objects.all()).in_bulk(batch)
+        entries = AuditEntry.objects.filter(school=school, student_id__in=batch)
+        merged = entries.filter(message__values__has_key="record").values_list("message__values__record", "student_id")
+        records = found | {record: found[student_id] for record, student_id in merged}
         Erasure.objects.bulk_create(
             Erasure(
                 school=school,
-                former_id=student.pk,
-                fingerprints=sorted(_fingerprints_of(student) | _fingerprints_of_codes(student)),
+                former_id=record,
+                fingerprints=sorted(_fingerprints_of(student, record) | _fingerprints_of_codes(student)),
             )
-            for student in found
+            for record, student in records.items()
         )
-        _blank_file_names(school, found)
+        _blank_file_names(school, list(found.values()))
         remove_marks(school.pk, list(batch))
-        entries = AuditEntry.objects.filter(school=school, student_id__in=batch)
         entries.update(student_id=None, message=log_events.ENTRY_ERASED())
         Student.objects.filter(pk__in=batch).delete()
     if ids:
@@ -81,7 +83,8 @@ def _erase_again_in(school: School, erasures: list[Erasure]) -> int:
     ids = {
         each.former_id
         for each in erasures
-        if each.former_id in returned and not _fingerprints_of(returned[each.former_id]).isdisjoint(each.fingerprints)
+        if (student := returned.get(each.former_id))
+        and not _fingerprints_of(student, student.pk).isdisjoint(each.fingerprints)
     }
     if count := erase_students(school, Student.objects.filter(pk__in=ids)):
         abandon_pending(school.pk)
@@ -103,10 +106,11 @@ def _identities_of(student: Student) -> list[Student | FormerIdentity]:
     return [student, *student.former_identities.all()]
 
 
-def _fingerprints_of(student: Student) -> set[str]:
+def _fingerprints_of(student: Student, record: int) -> set[str]:
+    """`record` is the student's id, or that of a duplicate merged into them."""
     identities = _identities_of(student)
     details = [
-        f"record {student.pk}",
+        f"record {record}",
         student.birth_date,
         *(detail for each in identities for detail in (code_key(each.code), each.id_hash)),
         *(admission.candidate_number for admission in student.admissions.all()),

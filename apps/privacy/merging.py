@@ -121,8 +121,9 @@ def _apply(school: School, merges: list[Merge], actor: User) -> int:
         for merge in merges
         if any(getattr(merge.duplicate, name) not in ("", getattr(merge.kept, name)) for name in IDENTITY)
     )
-    message = log_events.MERGED()
-    log_each(school, actor, Topic.EDIT, [(merge.kept.pk, message) for merge in merges])
+    # A backup may still hold the duplicate. By its id, a later erasure or withdrawal of consent reaches it there too.
+    merged = [(kept, log_events.MERGED(record=duplicate)) for duplicate, kept in kept_by_duplicate.items()]
+    log_each(school, actor, Topic.EDIT, merged)
     return len(merges)
 
 

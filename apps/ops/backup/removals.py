@@ -1,4 +1,4 @@
-"""What going back to a backup must not undo: erasures, withdrawn consent, switched-off accounts and spent links."""
+"""What going back to a backup must not undo: erasures, withdrawn consent, access taken away and spent links."""
 
 from typing import Any
 from zipfile import ZipFile
@@ -6,9 +6,10 @@ from zipfile import ZipFile
 from apps.ops.backup.archive import read_records
 from apps.privacy.consent import Consent, record_consent
 from apps.privacy.erasure import erase_again
+from apps.privacy.log_events import MERGED
 from apps.schools.access import school_scope
-from apps.schools.models import Erasure, Role, School, User
-from apps.students.models import Student
+from apps.schools.models import AuditEntry, Erasure, Role, School, User
+from apps.students.models import FormerIdentity, Student
 
 
 class Removals:
@@ -16,7 +17,8 @@ class Removals:
 
     def __init__(self) -> None:
         self.erasures: dict[tuple[str, ...], Erasure] = {}  # by fingerprints
-        self.withdrawn: dict[int, dict[str, Any]] = {}  # students' rows, by id
+        self.withdrawn: dict[int, set[str]] = {}  # students' names and codes, by id
+        self.merged: dict[int, int] = {}  # by a duplicate's id, the student whom it became part of
         self.accounts: dict[str, dict[str, Any]] = {}  # by username
 
     def read(self, archive: ZipFile) -> None:
@@ -24,9 +26,16 @@ class Removals:
             self.erasures[tuple(row["fingerprints"])] = Erasure(**row)
         for row in read_records(archive, Student):
             if row["consent"] == Consent.WITHDRAWN:
-                self.withdrawn[row["id"]] = row
+                self.withdrawn[row["id"]] = {row["full_name"], row["code"]}
             else:
                 self.withdrawn.pop(row["id"], None)
+        for row in read_records(archive, FormerIdentity):
+            if row["student_id"] in self.withdrawn:
+                self.withdrawn[row["student_id"]] |= {row["full_name"], row["code"]}
+        for row in read_records(archive, AuditEntry) if self.withdrawn else ():
+            match row["message"]:
+                case {"code": MERGED.code, "values": {"record": duplicate}}:
+                    self.merged[duplicate] = row["student_id"]
         self.accounts |= {row["username"]: row for row in read_records(archive, User)}
 
     def repeat(self) -> dict[str, int]:
@@ -36,16 +45,19 @@ class Removals:
             "Students erased since then, and now erased again": erase_again(self.erasures.values()),
             "Consents withdrawn since then, and now withdrawn again": sum(map(self._withdraw, School.objects.all())),
             "Accounts switched off since then, and now switched off again": self._switch_off(),
+            "Principals made teachers since then, and now teachers again": self._demote(),
         }
 
     def _withdraw(self, school: School) -> int:
-        known = {pk: row for pk, row in self.withdrawn.items() if row["school_id"] == school.pk}
+        known = self.withdrawn | {
+            pk: self.withdrawn[kept] for pk, kept in self.merged.items() if kept in self.withdrawn
+        }
         with school_scope(school.pk):
             # An id alone could be someone else's, if an earlier restore freed it.
             answers = {
                 pk: Consent.WITHDRAWN.value
                 for pk, student in Student.objects.exclude(consent=Consent.WITHDRAWN).in_bulk(known).items()
-                if student.full_name == known[pk]["full_name"] or (student.code and student.code == known[pk]["code"])
+                if student.full_name in known[pk] or (student.code and student.code in known[pk])
             }
             record_consent(school, answers, None)
         return len(answers)
@@ -57,6 +69,10 @@ class Removals:
             if (user.links_issued, user.password) != (later["links_issued"], later["password"]):
                 user.links_issued, user.link_held_since = max(user.links_issued, later["links_issued"]) + 1, None
                 user.save(update_fields=["links_issued", "link_held_since"])
+
+    def _demote(self) -> int:
+        teachers = [username for username, row in self.accounts.items() if row["role"] == Role.TEACHER]
+        return User.objects.filter(role=Role.PRINCIPAL, username__in=teachers).update(role=Role.TEACHER)
 
     def _switch_off(self) -> int:
         """Except admins, if none would be left to invite the successors whom the backup does not know."""

@@ -69,14 +69,18 @@ def restore_archive(source: Path, *, replace: bool) -> None:
 
 
 def _read_later_backups(source: Path, restored: ArchiveOrigin) -> Removals:
-    """The site's automatic ones, and those beside the source: they outlive a database that is lost."""
-    later, removals = [], Removals()
+    """The site's automatic ones, and those beside the source: they outlive a database that is lost.
+
+    A date in the future came from a wrong clock. Such a backup may be earlier or later, and never has the last word.
+    """
+    later, removals, now = [], Removals(), timezone.now()
     for file in {*source.resolve().parent.glob("*.zip"), *backup_folder().resolve().glob("*.zip")}:
         with suppress(OSError, *DAMAGE), ZipFile(file) as archive:
             origin = read_origin(archive)
-            if origin.secret_key == restored.secret_key and origin.made > restored.made:
-                later.append((origin.made, file))
-    for _made, file in sorted(later):
+            may_be_later = origin.made > restored.made or origin.made <= now < restored.made
+            if origin.secret_key == restored.secret_key and may_be_later:
+                later.append((origin.made <= now, origin.made, file))
+    for *_order, file in sorted(later):
         with suppress(*DAMAGE), ZipFile(file) as archive:
             removals.read(archive)
     return removals

@@ -117,6 +117,35 @@ back_up_before("upgrade").with_name("cut-short.zip").write_bytes(b"PK")""")
     assert "khôi phục từ bản sao lưu" in Visitor(small_site.start(), "principal").open("/").text
 
 
+def test_a_restore_reaches_merged_records_and_roles_whatever_a_wrong_clock_wrote(small_site, small_archive):
+    duplicates = small_site.python("""
+from datetime import timedelta
+from unittest.mock import patch
+from django.utils import timezone
+from apps.ops.backup.automatic import back_up_before
+from apps.privacy.erasure import erase_students
+from apps.privacy.merging import merge_students
+from apps.schools.models import User
+from apps.students.models import Student
+with patch.object(timezone, "now", return_value=timezone.now() + timedelta(days=2200)):
+    back_up_before("upgrade")
+principal = User.objects.get(username="principal")
+erased, its_twin, withdrawn, twin = Student.objects.filter(school=principal.school).values_list("pk", flat=True)[:4]
+merge_students(principal.school, [(erased, its_twin), (withdrawn, twin)], principal)
+erase_students(principal.school, Student.objects.filter(pk=erased))
+Student.objects.filter(pk=withdrawn).update(consent="withdrawn")
+User.objects.filter(pk=principal.pk).update(role="teacher")
+back_up_before("upgrade")
+print(its_twin, twin)""").split()
+    for file in small_site.folder.glob("nangkhieu.sqlite3*"):
+        file.unlink()
+    done = small_site.run("restore", small_archive)
+    assert "erased again: 2." in done.stdout and "withdrawn again: 2." in done.stdout, done.stdout + done.stderr
+    assert ask(small_site, f"SELECT count(*) FROM students_student WHERE id = {duplicates[0]}") == 0
+    assert ask(small_site, f"SELECT consent FROM students_student WHERE id = {duplicates[1]}") == "withdrawn"
+    assert ask(small_site, "SELECT role FROM schools_user WHERE username = 'principal'") == "teacher"
+
+
 def test_a_link_that_was_refused_after_the_backup_stays_dead(small_site, tmp_path):
     people = """
 from apps.schools.accounts import answer_link, issue_link, link_tokens
