@@ -12,5 +12,5 @@ MADE_PRINCIPAL = Event("schools.made_principal", "Made {username} a principal or
 MADE_TEACHER = Event("schools.made_teacher", "Made {username} a teacher.")
 ACCOUNT_SWITCHED_ON = Event("schools.account_switched_on", "Switched on the account {username}.")
 ACCOUNT_SWITCHED_OFF = Event("schools.account_switched_off", "Switched off the account {username}.")
-LINK_APPROVED = Event("schools.link_approved", "Approved the department's link for {username}.")
-LINK_REFUSED = Event("schools.link_refused", "Refused the department's link for {username}.")
+LINK_APPROVED = Event("schools.link_approved", "Approved an admin's link for {username}.")
+LINK_REFUSED = Event("schools.link_refused", "Refused an admin's link for {username}.")

@@ -157,7 +157,7 @@ class AuditEntry(SchoolRecord):
         IMPORT = "import", _("Imports")
         EDIT = "edit", _("Edits")
         EXPORT = "export", _("Exports")
-        MODEL = "model", _("Models")
+        MODEL = "model", _("Forecasts and advice")
         DECISION = "decision", _("Decisions")
         STAFF = "staff", _("Staff and roles")
         ACCESS = "access", _("Principals' accounts")

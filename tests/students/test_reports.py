@@ -85,7 +85,8 @@ def test_every_figure_agrees_with_counting_by_hand(cast, sign_in, run_jobs, seed
     assert {who: row["Math"] for who, row in records(sheets["Table of marks"]).items()} == {
         row[1]: "Exempt" if row[3] == "Miễn" else row[3] for row in second[:20]
     }
-    assert sum(row[2] for row in sheets["Distribution"][1:]) == 20 + by_subject["Math"]["Students"]
+    assert [row[0] for row in sheets["Distribution"][-2:]] == ["9–<9.5", "9.5–10"]
+    assert sum(row[1] for row in sheets["Distribution"][1:]) == 20 + by_subject["Math"]["Students"]
     failing = sum(row[5] == "CĐ" or (is_number(row[3]) and row[3] < 5) for row in second[:20])
     assert f"Failed a subject or more {failing} " in Screen(principal, "students:report", group=class_8a).text
 

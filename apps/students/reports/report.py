@@ -98,13 +98,16 @@ class ReportChoice:
     def title(self, subject: Subject | None) -> str:
         return " · ".join(str(part) for part in (self.group.name, subject, self.period) if part)
 
+    def may_see(self, group: Group, subject: Subject) -> bool:
+        return group.school_class is None or self.reach.may_mark(group.school_class.pk, subject.key)
+
 
 class MarksReport(ReportChoice):
     """In one subject, or in all that the reader may see."""
 
     def __init__(self, school: School, reach: Reach, query: QueryDict) -> None:
         super().__init__(reach, query)
-        visible = [subject for subject in subjects_of(school) if self._may_see(self.group, subject)]
+        visible = [subject for subject in subjects_of(school) if self.may_see(self.group, subject)]
         self.marks = GradeMarks(self.group.grade, self.period, visible)
         self.rows = self._rows_of(self.group)
         taken = {key for row in self.rows.tolist() for key in self.marks.cards[row]}
@@ -162,7 +165,7 @@ class MarksReport(ReportChoice):
                 is_chosen=group == self.group,
             )
             for group in self.groups
-            if group.school_class and group.grade == self.group.grade and self._may_see(group, subject)
+            if group.school_class and group.grade == self.group.grade and self.may_see(group, subject)
             if not group.stands_for_grade
         ]
         return [line for line in lines if line.own.marked]
@@ -224,9 +227,6 @@ class MarksReport(ReportChoice):
         if group.school_class:
             return np.flatnonzero(self.marks.classes == group.school_class.pk)
         return np.arange(len(self.marks.members))
-
-    def _may_see(self, group: Group, subject: Subject) -> bool:
-        return group.school_class is None or self.reach.may_mark(group.school_class.pk, subject.key)
 
 
 def newest_first(period: Period) -> tuple[int, str, bool, Period]:

@@ -9,11 +9,11 @@ from django.http import QueryDict
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
-from apps.core.marks import LEVELS, PASS_MARK, Mark, round_half_up, show_band, show_mark
+from apps.core.marks import LEVELS, PASS_MARK, TOP_MARK, Mark, round_half_up, show_band, show_mark
 from apps.students.classes.groups import Group
 from apps.students.reports.charts import draw_bands
 from apps.students.reports.grade_marks import GradeMarks
-from apps.students.reports.report import MarksReport, Mover, SummaryLine
+from apps.students.reports.report import Bar, MarksReport, Mover, SummaryLine
 from apps.ui.components import number, percent, signed
 from apps.ui.downloads import Table
 from apps.ui.listings import Column, Listing
@@ -100,8 +100,8 @@ def movers_table(title: str, movers: list[Mover]) -> Listing[Mover]:
 def workbook_tables(report: MarksReport, query: QueryDict) -> list[Table]:
     tables = [summary_table(report).as_table(query), marks_table(report).as_table(query)]
     if report.distribution:
-        rows = [(bar.start, bar.stop, bar.students, round_half_up(100 * bar.share, 1)) for bar in report.distribution]
-        tables.append(Table(_("Distribution"), [_("From"), _("To under"), _("Marks"), "%"], rows))
+        rows = [(_show_range(bar), bar.students, round_half_up(100 * bar.share, 1)) for bar in report.distribution]
+        tables.append(Table(_("Distribution"), [_("Mark"), _("Number of marks"), "%"], rows))
     if report.movers:
         tables.append(movers_table(_("Against the outlook"), [*chain(*report.movers.values())]).as_table(query))
     return tables
@@ -109,6 +109,10 @@ def workbook_tables(report: MarksReport, query: QueryDict) -> list[Table]:
 
 def show_judged_mark(mark: Mark, fails: bool) -> str:
     return format_html('<b class="failing">{}</b>', show_mark(mark)) if fails else show_mark(mark)
+
+
+def _show_range(bar: Bar) -> str:
+    return f"{show_mark(bar.start)}–{'<' if bar.stop < TOP_MARK else ''}{show_mark(bar.stop)}"
 
 
 def _mark_column(marks: GradeMarks, column: int) -> Column[int]:

@@ -46,7 +46,8 @@ def plan_workbook(user: User, query: QueryDict) -> Workbook:
     assert school is not None
     reach = reach_of(user)
     choice = ReportChoice(reach, query)
-    subject = choice.filters.choose("subject", "", dict.fromkeys([None, *subjects_of(school)]), key=option_key)
+    visible = [subject for subject in subjects_of(school) if choice.may_see(choice.group, subject)]
+    subject = choice.filters.choose("subject", "", dict.fromkeys([None, *visible]), key=option_key)
 
     def write() -> list[Table]:
         report = MarksReport(school, reach, query)
