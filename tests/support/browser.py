@@ -13,8 +13,13 @@ PHONE = {"width": 390, "height": 844}
 PATIENCE_MS = 1000 * int(os.environ.get("BROWSER_PATIENCE_SECONDS", "90"))
 # The shell is Chromium without its windows and toolbars, and opens a page in half the time.
 PROGRAMS = (os.environ.get("CHROMIUM", ""), "chromium-headless-shell", "chromium", "chromium-browser")
-# No page lives long enough to repay optimising its scripts.
-SCRIPT_ENGINE = "--js-flags=--no-turbofan --no-maglev --single-threaded-gc --min-semi-space-size=64"
+ARGUMENTS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--in-process-gpu",
+    # No page lives long enough to repay optimising its scripts.
+    "--js-flags=--no-turbofan --no-maglev --no-flush-bytecode --single-threaded-gc --min-semi-space-size=64",
+]
 LOAD_AXE = f"window.loadAxe = () => {{{AXE_SCRIPT}\n}}; null"
 SERIOUS_VIOLATIONS = """async () => {
     loadAxe();
@@ -33,7 +38,7 @@ SERIOUS_VIOLATIONS = """async () => {
 
 def launch_chromium(playwright):
     program = next(filter(None, map(shutil.which, PROGRAMS)), None)
-    return playwright.chromium.launch(executable_path=program, args=["--disable-gpu", "--disable-quic", SCRIPT_ENGINE])
+    return playwright.chromium.launch(executable_path=program, args=ARGUMENTS)
 
 
 class Browser:
