@@ -95,10 +95,10 @@ class FigureTable:
         counts = students, self.upload.item(row, column), self.schools.item(row, column)
         return Figure._make((*counts, *self._measures[row, column].tolist()))
 
-    def take(self, columns: list[int], rows: Bools) -> "FigureTable":
-        """Only these columns, without bands, and with nothing left in the other rows."""
+    def take(self, columns: list[int], kept: Bools | bool = True) -> "FigureTable":
+        """Only these columns, without bands, and with nothing left in the rows that are not `kept`."""
         tables = (getattr(self, name) for name in self.__dataclass_fields__ if name != "bands")
-        return FigureTable(*(table[:, columns] * rows[:, None] for table in tables))
+        return FigureTable(*(table[:, columns] * kept for table in tables))
 
     def pool(self, included: Bools, *, is_whole_province: bool) -> "FigureTable":
         """One row, with the included schools' students as one group in each column."""

@@ -1,15 +1,18 @@
 """One school against its province. Nothing here is narrowed by type or area, which could single out another school."""
 
+from dataclasses import replace
+from itertools import chain
+
 import numpy as np
 from django.utils.translation import gettext as _
 
 from apps.comparison.marks import columns
 from apps.comparison.marks.charts import Axis, plot_trend
 from apps.comparison.marks.completeness import judge_uploads
+from apps.comparison.marks.figures import FigureTable
 from apps.comparison.marks.lines import Report, SchoolGroup
 from apps.comparison.marks.queries import read_figures
 from apps.comparison.marks.selection import Selection
-from apps.comparison.marks.slices import Slice
 from apps.core.marks import DECIMALS
 from apps.core.periods import year_label
 from apps.schools.models import School
@@ -23,17 +26,19 @@ def compare_own(chosen: Selection, school: School) -> Report:
     row = [each.id for each in chosen.schools].index(school.pk)
     subject, subject_name = chosen.choose_subject()
 
-    def read_province(part: Slice, *, bands: bool = False) -> SchoolGroup:
-        figures = read_figures(part, bands=bands)
-        judge_uploads(part, figures, [row])
+    def as_province(figures: FigureTable) -> SchoolGroup:
         others = np.delete(figures.exist, row, axis=0).sum(axis=0)
         return SchoolGroup(chosen, figures, counted=others >= FEWEST_OTHER_SCHOOLS)
 
-    by_subject = read_province(chosen.slice(chosen.subject_names))
-    by_year = read_province(chosen.slice([subject], over_years=True), bands=True)
-    now, has_own = chosen.years.index(chosen.period.year), by_subject.figures.exist[row]
+    tables = [chosen.slice(chosen.subject_names).columns, chosen.slice([subject], over_years=True).columns]
+    part = replace(chosen.slice([]), columns=list(dict.fromkeys(chain(*tables))))
+    figures = read_figures(part)
+    judge_uploads(part, figures, [row])
+    by_subject, by_year = (as_province(figures.take([*map(part.columns.index, each)])) for each in tables)
+    by_band = as_province(read_figures(chosen.slice([subject]), bands=True))
+    has_own = by_subject.figures.exist[row]
     subjects = [by_subject.line(row, at, name) for at, name in enumerate(chosen.subject_names.values()) if has_own[at]]
-    spread = [line for line in (by_year.line(row, now), by_year.total_line(now)) if line.figure()]
+    spread = [line for line in (by_band.line(row), by_band.total_line()) if line.figure()]
     years = [by_year.line(row), by_year.total_line()]
 
     axis = Axis.around(by_subject.figures.interval[:, row], by_subject.total.interval[..., has_own])

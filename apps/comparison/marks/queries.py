@@ -6,6 +6,7 @@ from typing import Any
 
 import numpy as np
 from django.db import connection
+from django.db.models import QuerySet
 from django_scopes import scopes_disabled
 from msgspec import json
 
@@ -16,6 +17,7 @@ from apps.comparison.marks.small_groups import COMPLETE, FEWEST, gives_away_leav
 from apps.comparison.models import ExamFigure, SentFigure
 from apps.core.marks import TOP_MARK
 from apps.core.periods import Kind, Period, Term
+from apps.db.prepared import prepared
 from apps.students.marks.histograms import count_bands
 from apps.students.models import MarkHistogram
 from apps.students.subjects.catalogue import SUBJECTS
@@ -74,13 +76,16 @@ def read_periods(department_id: int) -> set[tuple[Period, int]]:
 
 @scopes_disabled()
 def read_school_periods(school_id: int) -> set[tuple[Period, int]]:
-    return {
-        (Period(*row[:-1]), row[-1])
+    return {(Period(*row[:-1]), row[-1]) for row in _read_school_periods(school_id)}
+
+
+@prepared
+def _read_school_periods(school_id: int) -> QuerySet[Any]:
+    own, listed = (
+        source.objects.filter(school=school_id, numbers__gte=FEWEST).values_list(*Period._fields, "grade")
         for source in (MarkHistogram, ExamFigure)
-        for row in source.objects.filter(school=school_id, numbers__gte=FEWEST)
-        .values_list(*Period._fields, "grade")
-        .distinct()
-    }
+    )
+    return own.union(listed)
 
 
 def read_subjects(department_id: int, period: Period, grade: int) -> list[str]:

@@ -96,7 +96,7 @@ def check_strictness(chosen: Selection) -> Report:
         return Report([], [name, *chosen.caption, *schools.caption], {"schools": schools})
     exams = {each: str(each) for each in _order_exams(chosen, sat)}
     exam = chosen.filters.choose("exam", _("Exam mark"), exams, chosen.period, key=lambda each: each.key)
-    figures = figures.take([0, at := periods.index(exam)], has_both[:, at])
+    figures = figures.take([0, at := periods.index(exam)], has_both[:, [at]])
     table = SchoolsTable(chosen, replace(part, columns=[(report, subject), (exam, subject)]), figures)
     axis = Axis.around(figures.interval[:, table.group.rows], *(line.figures.interval for line in table.totals))
     shown = [
