@@ -1,3 +1,4 @@
+from collections.abc import Container
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
@@ -37,6 +38,9 @@ class ImportSummary(Document):
 
     def list_periods(self) -> list[Period]:
         return [Period.from_key(key) for key in self.periods]
+
+    def name_periods(self, admission_years: Container[int]) -> list[str]:
+        return [period.label(admission_years) for period in self.list_periods()]
 
 
 class GradebookAnswers(Document, omit_defaults=True):

@@ -340,6 +340,13 @@ def test_admission_lists_are_undone_in_turn(upload):
     assert snapshot() == before
 
 
+def test_an_imported_entrance_exam_goes_by_its_name(upload):
+    title = ["Danh sách trúng tuyển vào lớp 10 năm học 2027-2028"]
+    done = upload(gradebook("SBD,Họ tên,Toán,Tổng điểm", ["1", "Lê An", 7, 20], title=title)).confirm()
+    assert "Entrance exam 2027-2028" in done.text
+    assert "Entrance exam 2027-2028" in done.open("/imports/history/").text
+
+
 def test_undo_names_what_stands_in_its_way(upload, cast, own_row):
     first = upload(gradebook(HEADER, [*own_row, 1])).confirm()
     second = upload(gradebook(HEADER, [*own_row, 2]), name="sau.xlsx").confirm()

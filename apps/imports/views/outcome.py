@@ -12,6 +12,7 @@ from apps.imports.models import Import
 from apps.imports.storing.undo import may_undo
 from apps.jobs.queueing import start_job
 from apps.schools.access import STAFF, TEACHER, StaffRequest, UserRequest, allow
+from apps.students.models import AdmissionList
 from apps.students.reports.report import newest_first, url_for_marks
 from apps.students.subjects.names import subject_names
 from apps.students.visibility import reach_of
@@ -20,12 +21,11 @@ from apps.ui.pages import render_page
 
 def show_outcome(request: UserRequest, upload: Import) -> HttpResponse:
     names = subject_names(upload.school)
-    periods = upload.summary.list_periods()
-    latest = max(periods, key=newest_first, default=None)
+    latest = max(upload.summary.list_periods(), key=newest_first, default=None)
     context = {
         "upload": upload,
         "subjects": [names[key] for key in upload.summary.subjects],
-        "periods": periods,
+        "periods": upload.summary.name_periods(AdmissionList.objects.values_list("year", flat=True)),
         "latest": latest,
         "may_undo": may_undo(request.user, upload),
     }

@@ -10,7 +10,7 @@ from apps.imports.flow.pages import imports_of
 from apps.imports.models import GRADEBOOK, Import
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.students.filters import choose_period
-from apps.students.models import MarkHistogram
+from apps.students.models import AdmissionList, MarkHistogram
 from apps.students.visibility import reach_of
 from apps.ui.filters import FilterForm
 from apps.ui.listings import Column, Listing
@@ -22,12 +22,13 @@ def history(request: StaffRequest) -> HttpResponse:
     def shorten(items: list[object]) -> str:
         return Truncator("; ".join(map(str, items))).chars(60) or "–"
 
+    admission_years = AdmissionList.objects.values_list("year", flat=True)
     columns: list[Column[Import]] = [
         Column(_("File"), "file_names", key="file_names", template="imports/history.html#file"),
         Column(_("Uploaded by"), "uploader", key="uploader", order=("uploader__full_name",), css="nowrap"),
         Column(_("Time"), "uploaded_at", key="uploaded_at", css="nowrap"),
         Column(_("Class"), "summary.classes", show=shorten),
-        Column(_("Term"), lambda upload: upload.summary.list_periods(), show=shorten, css="wide"),
+        Column(_("Term"), lambda upload: upload.summary.name_periods(admission_years), show=shorten, css="wide"),
         Column(_("New mark"), lambda upload: upload.revision and upload.summary.new_marks, decimals=0),
         Column(_("Changed mark"), lambda upload: upload.revision and upload.summary.changed_marks, decimals=0),
     ]
