@@ -169,3 +169,12 @@ def test_the_list_to_fill_in_changes_only_what_was_filled_in(cast, scene, upload
 )
 def test_another_kind_of_file_is_refused(upload, content, words):
     assert words in upload(content).text
+
+
+def test_a_single_elective_is_known_by_its_short_name_unless_two_options_teach_it(upload, scene, pupils):
+    for name, subject in {"TH1": "literature", "TH2": "informatics", "TH3": "music"}.items():
+        scene.change_option(name, subjects=[subject])
+    assert upload("Họ đệm,Tên,NV1,NV2\nLê Văn,An,Tin,văn").context["plan"].problems == []
+    assert scene.wishes(pupils[0]) == ["TH2", "TH1"]
+    scene.change_option("TH3", subjects=["informatics"])
+    assert "“Tin” is not one of the options" in upload("Họ và tên,NV1\nLê Văn An,Tin").text

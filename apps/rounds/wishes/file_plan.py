@@ -166,4 +166,4 @@ def _option_finder(roster: Roster) -> OptionFinder:
             names = subject_names(roster.round.school)
             for option in roster.options:
                 spellings[option.pk].append(" ".join(names[subject] for subject in option.subjects))
-    return OptionFinder(spellings)
+    return OptionFinder(spellings, {option.pk: option.subjects for option in roster.options})

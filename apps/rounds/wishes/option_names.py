@@ -3,7 +3,8 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from apps.core.vietnamese import fold, tidy
+from apps.core.vietnamese import fold, squeeze, tidy
+from apps.students.subjects.aliases import index_subjects
 
 LONGEST_TEXT = 300
 MOST_PARTS = 12  # of a name, between separators
@@ -20,8 +21,9 @@ def is_nothing(text: str) -> bool:
 class OptionFinder:
     """Knows an option by its name, by a text that begins with its name, or by its subjects."""
 
-    def __init__(self, spellings: Mapping[int, Sequence[str]]) -> None:
-        """`spellings` are by option id: its name first, then other texts that stand for it."""
+    def __init__(self, spellings: Mapping[int, Sequence[str]], subjects: Mapping[int, Sequence[str]]) -> None:
+        """Both are by option id. `spellings` has its name first, then other texts that stand for it."""
+        self._subjects, self._subject_index = subjects, index_subjects({})
         self._exact = {tidy(texts[0]).casefold(): pk for pk, texts in spellings.items()}
         self._by_key: dict[str, set[int]] = {}
         self._by_number: dict[int, set[int]] = {}
@@ -32,10 +34,14 @@ class OptionFinder:
                 self._by_number.setdefault(int(digits), set()).add(pk)
 
     def find(self, text: str) -> int | None:
-        """In a cell that should hold an option, where "2" stands for the one whose name ends in 2."""
+        """In a cell that should hold an option, "2" stands for the one whose name ends in 2, and "Văn" for literature.
+
+        Elsewhere such a short text is more likely a person's name or a column of marks.
+        """
         if text.isdecimal() and len(text) < 4 and text not in self._exact:
             return _the_one(self._by_number.get(int(text), set()))
-        return self.find_named(text)
+        alone = [self._subject_index.get(squeeze(text))]
+        return self.find_named(text) or _the_one({pk for pk, keys in self._subjects.items() if keys == alone})
 
     def find_named(self, text: str) -> int | None:
         """A form's choices read like "TH1: Vật lí, Hóa học" or "3. TH1 (Vật lí)". A text that names two is neither."""
