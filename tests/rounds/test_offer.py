@@ -8,6 +8,7 @@ from apps.rounds.models import Round, StudyField
 from apps.rounds.offer.options import count_demand, list_options, save_rule
 from apps.rounds.roster import Roster
 from apps.rounds.stages import return_to_offer
+from apps.schools.models import School
 from apps.students.models import Admission, AdmissionList, Student
 from tests.electives.support import give_advice
 from tests.rounds.support import Scene
@@ -138,3 +139,25 @@ def test_an_option_page_opened_earlier_does_not_undo_a_change(scene, principal):
     assert "has become “TH1 · 7 × 1–2" in page.text and scene.round.options.first().classes == 7
     principal.post(url, form | {"seen": page.context["form"]["seen"].value()})
     assert scene.round.options.first().classes == 2
+
+
+def start_as_offered(client):
+    """Press the new round's button with nothing changed."""
+    form = client.get(reverse("rounds:new")).context["form"]
+    chosen = {field.name: field.value() for field in form if field.value() is not None}
+    return client.post(reverse("rounds:new"), {"group": next(iter(form.groups)), **chosen})
+
+
+def test_a_last_grade_is_offered_a_round_for_this_year(cast, principal):
+    School.objects.filter(pk=cast.school.pk).update(level=School.Level.LOWER)
+    assert start_as_offered(principal).status_code == 302
+    assert Round.objects.values_list("grade", "years_ahead", "kind").get() == (9, 0, "groups")
+
+
+def test_a_later_intake_names_itself_and_a_second_press_starts_nothing(principal):
+    start_as_offered(principal)
+    Round.objects.update(state=Round.State.PUBLISHED)
+    start_as_offered(principal)
+    assert "There is already a round" in start_as_offered(principal).text
+    first, second = Round.objects.order_by("pk").values_list("name", flat=True)
+    assert second == f"{first} (round 2)"

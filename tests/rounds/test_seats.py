@@ -12,6 +12,7 @@ from apps.rounds.seating.runs import choose_run
 from apps.students.models import Student
 from tests.electives.support import give_advice
 from tests.rounds.state_machine.checks import read_rows
+from tests.rounds.support import Scene
 from tests.support.cast import add_student
 
 RUN = {"method": "priority", "accepts_missing": "on"}
@@ -143,3 +144,12 @@ def test_more_students_cost_no_more_queries(cast, crowded, pupils, principal):
     for number in range(6):
         give_advice(add_student(cast.class_9a, f"Vũ Thị {number}"), {"music": 0.9})
     assert count_queries() == few
+
+
+def test_a_later_intakes_run_counts_all_of_an_overfilled_option(cast, scene, pupils):
+    scene.open({pupils[0]: "TH1", pupils[1]: "TH1"}).seat().publish()
+    add_student(cast.class_9a, "Lê Muộn")
+    later = Scene(cast, name="Đợt 2")
+    later.change_option("TH1", greatest_size=1)
+    outcome = later.open().run().outcomes.get(option__name="TH1")
+    assert (outcome.filled, outcome.seats) == (2, 1)

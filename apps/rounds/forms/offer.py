@@ -34,7 +34,6 @@ class RoundForm(forms.Form):
         help_text=_("An admission list always chooses for the year of its admission."),
         choices=[(1, _("The next school year, in the grade above")), (0, _("That same school year"))],
         coerce=int,
-        initial=1,
         widget=forms.RadioSelect,
     )
     name = NameField(
@@ -56,11 +55,12 @@ class RoundForm(forms.Form):
         set_choices(self, group=group_choices(self.groups.values()))
         if all(group.is_admission_list for group in self.groups.values()):
             self.fields["years_ahead"].widget = forms.HiddenInput()
-        entering = (key for key, group in self.groups.items() if group.is_admission_list or group.grade == 9)
         if self.school.level == self.school.Level.LOWER:
             self.initial["kind"] = Round.Kind.GROUPS
-        else:
-            self.initial["group"] = next(entering, None)
+        # The last grade has no next year at this school.
+        rising = {key: group for key, group in self.groups.items() if group.grade < self.school.grades[-1]}
+        entering = (key for key, group in rising.items() if group.is_admission_list or group.grade == 9)
+        self.initial.update(group=next(entering, next(iter(rising), None)), years_ahead=int(bool(rising)))
 
     def clean(self) -> None:
         if self.errors:
@@ -70,10 +70,7 @@ class RoundForm(forms.Form):
         year, grade = group.year + ahead, group.grade + ahead
         if ahead and grade > self.school.grades[-1]:
             raise forms.ValidationError(gettext("This school has no grade %(grade)s.") % {"grade": grade})
-        name = self.cleaned_data["name"] or gettext("Electives for grade %(grade)s, %(year)s") % {
-            "grade": grade,
-            "year": year_label(year),
-        }
+        name = self.cleaned_data["name"] or _name_round(grade, year)
         if Round.objects.filter(year=year, name=name).exists():
             raise forms.ValidationError(gettext("There is already a round called “%(name)s”.") % {"name": name})
         self.round = Round(
@@ -85,6 +82,13 @@ class RoundForm(forms.Form):
             years_ahead=ahead,
             is_for_admitted=group.is_admission_list,
         )
+
+
+def _name_round(grade: int, year: int) -> str:
+    """Only published rounds are counted, so that a second press of the button starts no second round."""
+    name = gettext("Electives for grade %(grade)s, %(year)s") % {"grade": grade, "year": year_label(year)}
+    earlier = Round.objects.filter(year=year, grade=grade, state=Round.State.PUBLISHED).count()
+    return gettext("%(name)s (round %(number)s)") % {"name": name, "number": earlier + 1} if earlier else name
 
 
 class RuleForm(forms.Form):

@@ -102,7 +102,7 @@ def store_run(inputs: RunInputs, plan: RunSettings, verdicts: Verdicts, actor: U
                 option=option,
                 classes=seating.classes[position],
                 seats=verdicts.seats(position),
-                filled=verdicts.filled[position],
+                filled=max(verdicts.filled[position], inputs.roster.held[option.pk]),  # it may be overfilled already
                 cut_off=verdicts.cut_off(position),
             )
             for position, option in enumerate(options)
