@@ -46,14 +46,14 @@ def erase_students(school: School, students: QuerySet[Student]) -> int:
         found = _with_details(Student.objects.all()).in_bulk(batch)
         entries = AuditEntry.objects.filter(school=school, student_id__in=batch)
         merged = entries.filter(message__values__has_key="record").values_list("message__values__record", "student_id")
-        records = found | {record: found[student_id] for record, student_id in merged}
+        records = [*found.items(), *((record, found[student_id]) for record, student_id in merged)]
         Erasure.objects.bulk_create(
             Erasure(
                 school=school,
                 former_id=record,
                 fingerprints=sorted(_fingerprints_of(student, record) | _fingerprints_of_codes(student)),
             )
-            for record, student in records.items()
+            for record, student in records
         )
         _blank_file_names(school, list(found.values()))
         remove_marks(school.pk, list(batch))
