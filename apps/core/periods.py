@@ -62,12 +62,15 @@ class Period(NamedTuple):
     def kind_label(self) -> str:
         return self.exam or Kind(self.kind).label
 
-    def label(self, admission_years: Container[int]) -> str:
+    def is_entrance_exam(self, admission_years: Container[int]) -> bool:
         """For students admitted in one of these years, whose entrance marks are the unnamed outside exam of term 1.
 
         The period alone cannot tell, since version 0.1 named no exam.
         """
-        if self.year in admission_years and self[1:] == (Term.FIRST, Kind.EXTERNAL, ""):
+        return self.year in admission_years and self[1:] == (Term.FIRST, Kind.EXTERNAL, "")
+
+    def label(self, admission_years: Container[int]) -> str:
+        if self.is_entrance_exam(admission_years):
             return f"{gettext('Entrance exam')} {year_label(self.year)}"
         return str(self)
 

@@ -345,6 +345,7 @@ def test_an_imported_entrance_exam_goes_by_its_name(upload):
     done = upload(gradebook("SBD,Họ tên,Toán,Tổng điểm", ["1", "Lê An", 7, 20], title=title)).confirm()
     assert "Entrance exam 2027-2028" in done.text
     assert "Entrance exam 2027-2028" in done.open("/imports/history/").text
+    assert "2027-2028 Entrance exam" in done.open(Admission.objects.get().student.get_absolute_url()).text
 
 
 def test_undo_names_what_stands_in_its_way(upload, cast, own_row):

@@ -1,8 +1,10 @@
 """One student's marks of one kind, laid out by subject and period, with where each came from."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
+
+from django.utils.translation import gettext as _
 
 from apps.core.marks import Mark, show_mark
 from apps.core.periods import Period, Term, year_label
@@ -23,10 +25,16 @@ class Transcript:
     periods: list[Period]
     rows: list[tuple[Subject, list[SourcedMark | None]]]
     sources: list[Revision]
+    admission_years: Container[int]
 
     @property
     def headings(self) -> list[tuple[Period, str, str]]:
-        return [(each, year_label(each.year), each.exam or Term(each.term).label) for each in self.periods]
+        return [(each, year_label(each.year), self._name(each)) for each in self.periods]
+
+    def _name(self, period: Period) -> str:
+        if period.is_entrance_exam(self.admission_years):
+            return _("Entrance exam")
+        return period.exam or Term(period.term).label
 
 
 def visible_cards(student: Student, subjects: Sequence[Subject]) -> list[ReportCard]:
@@ -35,7 +43,7 @@ def visible_cards(student: Student, subjects: Sequence[Subject]) -> list[ReportC
     return sorted((card for card in student.cards.all() if keys & card.marks.keys()), key=lambda card: card.period)
 
 
-def lay_out(cards: Sequence[ReportCard], subjects: Sequence[Subject]) -> Transcript:
+def lay_out(cards: Sequence[ReportCard], subjects: Sequence[Subject], admission_years: Container[int]) -> Transcript:
     marked = [subject for subject in subjects if any(subject.key in card.marks for card in cards)]
     ids = {card.sources[subject.key] for card in cards for subject in marked if subject.key in card.marks}
     sources = list(Revision.objects.filter(pk__in=ids).select_related("author").order_by("pk"))
@@ -45,4 +53,4 @@ def lay_out(cards: Sequence[ReportCard], subjects: Sequence[Subject]) -> Transcr
         return SourcedMark(card.marks[key], numbers[card.sources[key]]) if key in card.marks else None
 
     rows = [(subject, [cell(card, subject.key) for card in cards]) for subject in marked]
-    return Transcript([card.period for card in cards], rows, sources)
+    return Transcript([card.period for card in cards], rows, sources, admission_years)

@@ -62,9 +62,10 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
     cards = visible_cards(student, subjects)
     kinds = [kind for kind in Kind if any(card.kind == kind for card in cards)]
     kind = FilterForm(request.GET).choose("kind", "", {each: each.label for each in kinds or Kind})
-    transcript = lay_out([card for card in cards if card.kind == kind], subjects)
     enrolments = student.enrolments.select_related("school_class").order_by("-year")
     admissions = Admission.objects.filter(student=student).select_related("admission_list")
+    admission_years = [each.admission_list.year for each in admissions]
+    transcript = lay_out([card for card in cards if card.kind == kind], subjects, admission_years)
     context = {
         "student": student,
         "sees_all": allowed is None,
