@@ -94,6 +94,13 @@ def test_spellings_of_a_school_are_one_school_whose_type_follows_from_its_name(c
     assert students_and_means(admin)[names[0]] == (30, 5)
 
 
+def test_a_new_school_takes_its_commonest_spelling_and_the_type_chosen_beside_any(cast, admin, upload):
+    names = ["THPT Ba Gia"] * 10 + ["Trường THPT Ba Gia", "Ba Gia"]
+    page = upload(xlsx([["Họ và tên", "Trường", "Toán"], *([f"Em {at}", name, 5] for at, name in enumerate(names))]))
+    page.confirm({box_of(page, names[0]).replace("school", "kind"): "private"}, grade="12")
+    assert list(cast.department.schools.filter(staff=None).values_list("name", "kind")) == [(names[0], "private")]
+
+
 def test_columns_that_were_not_recognised_can_be_named(admin, upload):
     rows = [[row[1], row[2], row[3], 2 * row[4], row[6]] for row in ROWS]
     page = upload(xlsx([["Họ và tên", "Trường", "Lớp", "Bài 1", "Năm kia"], *rows]))

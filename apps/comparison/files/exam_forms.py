@@ -17,7 +17,7 @@ from apps.core.vietnamese import fold
 from apps.imports.gradebook.parts import ADMISSION
 from apps.imports.preview.labels import kind_labels, role_labels
 from apps.schools.models import Department, School
-from apps.schools.school_names import Directory, find_level, guess_kind
+from apps.schools.school_names import Directory, find_level, guess_kind, name_key
 from apps.schools.years import year_of_today
 from apps.sheets import Role, column_letters
 from apps.students.subjects.catalogue import SUBJECTS
@@ -157,7 +157,9 @@ class SchoolsForm(forms.Form):
         directory, students = Directory(known), outline.students_by_school
         self.rows = []
         # A new school takes the commonest spelling that has accents and a level, and the others are taken for it.
-        best_first = sorted(students, key=lambda name: (name.isascii(), not find_level(name), -students[name], name))
+        best_first = sorted(
+            students, key=lambda name: (name_key(name).isascii(), not find_level(name), -students[name], name)
+        )
         for at, listed in enumerate(best_first):
             fits = directory.find_all(listed) or [directory.add(School(name=listed))]
             box = forms.TextInput(attrs={"list": "names", "autocomplete": "off", "aria-label": listed})
@@ -190,8 +192,11 @@ class SchoolsForm(forms.Form):
 
     def schools(self) -> dict[str, NamedSchool]:
         said = self.cleaned_data
+        # A school has a row for each spelling, and a type that is changed in any of them holds for all.
+        boxes = [(row.name.name, row.kind.name) for row in self.rows if row.kind is not None]
+        kinds = {said[name]: said[kind] for name, kind in sorted(boxes, key=lambda box: box[1] in self.changed_data)}
         return {
-            row.listed: NamedSchool(name, (row.kind is not None and said[row.kind.name]) or guess_kind(name))
+            row.listed: NamedSchool(name, kinds.get(name) or guess_kind(name))
             for row in self.rows
             if (name := said[row.name.name])
         }
