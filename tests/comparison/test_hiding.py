@@ -21,6 +21,7 @@ from tests.comparison.support import (
     plant,
     rows_of,
     sheets_of,
+    text_of,
 )
 from tests.support.cast import YEAR
 
@@ -86,7 +87,7 @@ def test_bands_hold_ten_each_and_lose_no_one():
             assert len(bands) == 5 or min(counts) < 10
 
 
-def test_a_few_leavers_hide_the_second_term_and_leave_the_years_mean_exact(cast, admin):
+def test_a_few_leavers_hide_the_second_term_and_leave_the_years_mean_exact(cast, admin, principal):
     students = add_students(cast.school, 44)
     for term, marks in (("1", [6] * 40 + [1.7] * 4), ("2", [6] * 40), ("year", [6] * 40)):
         mark_each(students, marks, period=Period(YEAR, term))
@@ -94,6 +95,8 @@ def test_a_few_leavers_hide_the_second_term_and_leave_the_years_mean_exact(cast,
     means = [(name, row["Mean"]) for name, row in rows_of(admin, period=f"{YEAR}:year:average").items()]
     assert means[1:] == [(cast.school.name, 6), (cast.other_school.name, 5.92)]
     assert rows_of(admin, period=f"{YEAR}:2:average") == {}
+    own = text_of(principal.get(reverse("comparison:own_school"), {"period": f"{YEAR}:2:average"}))
+    assert "Your school's figures for this period are hidden" in own
 
 
 def test_the_provinces_bands_are_exact_unless_they_give_away_a_schools_few(cast, admin):

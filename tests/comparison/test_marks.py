@@ -12,7 +12,7 @@ from apps.comparison.marks.figures import FigureTable, as_shown
 from apps.core.marks import round_half_up
 from apps.core.periods import Period
 from apps.students.marks.cards import undo_marks
-from apps.students.models import ReportCard, Student
+from apps.students.models import AdmissionList, ReportCard, Student
 from tests.comparison.support import (
     MARK_PAGES,
     TERM,
@@ -99,7 +99,7 @@ def test_schools_are_in_the_order_of_their_means_and_none_is_named_for_chance(ca
     assert "Weak (" in paragraph and "Unlucky" not in paragraph and "Strong" not in paragraph
 
 
-def test_leavers_are_not_missing_marks(cast, admin):
+def test_leavers_are_not_missing_marks(cast, admin, principal):
     students = add_students(cast.school, 60)
     mark_each(students, bell(45, 4), period=Period(YEAR, "2"))
     leavers = Student.objects.filter(pk__in=[each.pk for each in students[45:]])
@@ -107,6 +107,7 @@ def test_leavers_are_not_missing_marks(cast, admin):
         leavers.update(left_on=left_on)
         row = rows_of(admin, period=f"{YEAR}:2:average")[cast.school.name]
         assert (row["Rank"], row["Completeness"]) == expected
+        assert ("those who have left" in text_of(principal.get(reverse("comparison:own_school")))) == (not row["Rank"])
 
 
 def test_the_province_says_how_many_schools_of_that_grade_it_covers(cast, admin):
@@ -178,6 +179,15 @@ def test_the_exam_is_one_that_has_the_subject(cast, admin):
     mark_each(students, [6] * 10, "physics", Period(YEAR, "1", "final"))
     mark_each(students, [3] * 10, "math", Period(YEAR, "1", "external"))
     assert rows_of(admin, "strictness", subject="physics")[cast.school.name]["Report minus exam"] == 2
+
+
+def test_the_entrance_exam_is_named_and_is_no_measure_of_generous_marking(cast, admin):
+    AdmissionList.objects.create(school=cast.school, year=YEAR)
+    students = plant(cast.school, [8] * 10)
+    for name in ("", "Tuyển sinh vào 10"):
+        mark_each(students, [3] * 10, period=Period(YEAR, "1", "external", name))
+    text = text_of(admin.get(reverse("comparison:strictness")))
+    assert "No school has both" in text and f"Entrance exam {YEAR}-" in text
 
 
 def test_report_marks_are_set_against_an_exam_that_most_sat_after_being_taught(cast, admin):

@@ -42,10 +42,11 @@ def compare_own(chosen: Selection, school: School) -> Report:
     years = [by_year.line(row), by_year.total_line()]
 
     axis = Axis.around(by_subject.figures.interval[:, row], by_subject.total.interval[..., has_own])
+    is_partial = not by_subject.figures.is_complete[row, has_own].all()
     overview = [
         columns.name_column(_("Subject")),
         columns.students_column(),
-        *columns.upload_columns(is_shown=not by_subject.figures.is_complete[row, has_own].all()),
+        *columns.upload_columns(is_shown=is_partial),
         columns.mean_column(),
         Column(_("Whole province"), lambda line: line.reference and line.reference.mean, decimals=DECIMALS),
         Column(
@@ -70,6 +71,7 @@ def compare_own(chosen: Selection, school: School) -> Report:
     context = {
         "trend": plot_trend(dict(enumerate(chosen.years)), years[::-1]),
         "lacks_province": not all(line.reference for line in subjects),
+        "is_partial": is_partial,
         "has_shares": True,
         "fewest_others": FEWEST_OTHER_SCHOOLS,
     }

@@ -85,7 +85,7 @@ def check_strictness(chosen: Selection) -> Report:
     subject, name = chosen.choose_subject()
     report = chosen.period._replace(kind=Kind.AVERAGE.value, exam="")
     of_year = (each for each, grade in sorted(chosen.available) if (each.year, grade) == (report.year, chosen.grade))
-    periods = [report, *(each for each in of_year if each.kind in EXAM_KINDS)]
+    periods = [report, *(each for each in of_year if each.kind in EXAM_KINDS and not _is_entrance_exam(chosen, each))]
     part = replace(chosen.slice([]), columns=[(period, subject) for period in periods])
     figures = read_figures(part)
     has_both = figures.exist & figures.exist[:, :1]
@@ -136,13 +136,19 @@ def set_side_by_side(chosen: Selection) -> Report:
     return Report(listings, caption, {"schools": schools})
 
 
+def _is_entrance_exam(chosen: Selection, exam: Period) -> bool:
+    """A gap from it is what the school has taught since, and would pass for generous marking."""
+    is_known = bool(exam.exam) or exam.year in chosen.admission_years
+    return chosen.grade == FIRST_UPPER_GRADE and may_be_entrance_exam(exam) and is_known
+
+
 def _order_exams(chosen: Selection, sat: Mapping[Period, int]) -> list[Period]:
     """The best measure of the term's report marks first. `sat` says how many schools have both."""
 
     def drawbacks(exam: Period) -> tuple[bool, bool, bool, int]:
-        is_entrance = chosen.grade == FIRST_UPPER_GRADE and may_be_entrance_exam(exam)  # sat before any teaching
+        is_doubtful = chosen.grade == FIRST_UPPER_GRADE and may_be_entrance_exam(exam)
         is_rare = 2 * sat[exam] <= max(sat.values())
-        return is_rare, is_entrance, exam.term != chosen.period.term, EXAM_KINDS.index(Kind(exam.kind))
+        return is_rare, is_doubtful, exam.term != chosen.period.term, EXAM_KINDS.index(Kind(exam.kind))
 
     return sorted(sat, key=drawbacks)
 

@@ -17,6 +17,7 @@ from apps.core.periods import Kind, Period, Term
 from apps.core.vietnamese import fold
 from apps.db.prepared import prepared
 from apps.schools.models import School
+from apps.students.models import AdmissionList
 from apps.students.subjects.names import SubjectNames
 from apps.ui.filters import FilterForm
 
@@ -40,6 +41,9 @@ _read_last_listed = prepared(
     lambda id: (
         ExamFigure.objects.filter(exam_list__department=id).order_by("-pk").values_list(*Period._fields, "grade")[:1]
     )
+)
+_read_admission_years = prepared(
+    lambda id: AdmissionList.objects.filter(school__department=id).order_by().values_list("year").distinct()
 )
 
 
@@ -108,7 +112,8 @@ class Selection:
         self.department_id, self.available, self.filters = department_id, available, filters
         periods = sorted({period for period, _grade in available}, key=_latest_first)
         usual_period, usual_grade = self._find_usual(periods)
-        options = {period: str(period) for period in periods}
+        self.admission_years = self._find_admission_years(periods)
+        options = {period: period.label(self.admission_years) for period in periods}
         self.period = filters.choose("period", _("Period"), options, usual_period, key=lambda period: period.key)
         grades = {grade: grade_name(grade) for period, grade in sorted(available) if period == self.period}
         usual = [grade for grade in grades if grade == usual_grade] + [grade for grade in grades if grade >= 10]
@@ -140,7 +145,7 @@ class Selection:
 
     @property
     def caption(self) -> list[str]:
-        return [grade_name(self.grade), str(self.period)]
+        return [grade_name(self.grade), self.period.label(self.admission_years)]
 
     def slice(self, subjects: Iterable[str], *, over_years: bool = False) -> Slice:
         periods = [self.period._replace(year=year) for year in self.years] if over_years else [self.period]
@@ -149,6 +154,11 @@ class Selection:
 
     def filter_schools(self, figures: FigureTable) -> SchoolFilter:
         return SchoolFilter(self.schools, self.filters, map(any, figures.exist.tolist()))
+
+    @scopes_disabled()
+    def _find_admission_years(self, periods: list[Period]) -> set[int]:
+        has_unnamed_exam = any(period.kind == Kind.EXTERNAL and not period.exam for period in periods)
+        return {year for (year,) in _read_admission_years(self.department_id)} if has_unnamed_exam else set()
 
     @scopes_disabled()
     def _find_usual(self, periods: list[Period]) -> tuple[Period, int | None]:
