@@ -2,12 +2,16 @@
 
 from collections.abc import Collection, Mapping
 
+from django.conf import settings
 from django.db import transaction
+from django.utils import translation
 
 from apps.db.locks import lock_school
 from apps.electives.models import Comment, Recommendation
 from apps.jobs.downloads import forget_exports
 from apps.privacy import log_events
+from apps.privacy.models import SetAside
+from apps.privacy.student_rows import StudentTable
 from apps.rounds.models import FamilyReport
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import AuditEntry, School, User
@@ -41,5 +45,9 @@ def record_consent(school: School, answers: Mapping[int, str], actor: User | Non
 def remove_advice(student_ids: Collection[int]) -> None:
     for advice in ADVICE_MODELS:
         advice.objects.filter(student__in=student_ids).delete()
+    for language, _name in settings.LANGUAGES:  # A merge sets advice aside under its title, in the merger's language.
+        with translation.override(language):
+            titles = [StudentTable(advice, "student").title for advice in ADVICE_MODELS]
+        SetAside.objects.filter(student__in=student_ids, what__in=titles).delete()
     entries = AuditEntry.objects.filter(student_id__in=student_ids, message__code__startswith="electives.")
     entries.update(message=log_events.ADVICE_REMOVED())

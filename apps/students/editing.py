@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from django.db import transaction
+from django.db.models import QuerySet
 
 from apps.core.marks import Mark, show_mark
 from apps.core.messages import BadInput
@@ -13,6 +14,7 @@ from apps.db.locks import lock_school
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
 from apps.students import log_events
+from apps.students.identity.people import code_key
 from apps.students.marks.cards import CardUpdate, load_cards, regrade, write_marks
 from apps.students.models import Enrolment, Revision, SchoolClass, Student, Subject
 from apps.students.subjects.names import subject_names, subjects_of
@@ -44,7 +46,8 @@ def change_student(student: Student, details: Mapping[str, Any], actor: User) ->
         return
     for name in changed:
         setattr(current, name, details[name])
-    _check_code(current)
+    if "code" in changed:
+        _check_code(current)
     current.save()
     labels = ", ".join(str(field.verbose_name) for field in Student._meta.fields if field.name in changed)
     message = log_events.DETAILS_CHANGED(fields=labels)
@@ -58,13 +61,13 @@ def give_codes(school: School, codes: Mapping[int, str], actor: User) -> int:
         return 0
     lock_school(school.pk)
     everyone = Student.objects.filter(school=school)
-    taken = {code.casefold() for code in everyone.order_by().values_list("code", flat=True)}
+    taken = _codes_of(everyone)
     students = list(everyone.filter(pk__in=codes, code=""))
     for student in students:
         student.code = codes[student.pk]
-        if student.code.casefold() in taken:
+        if code_key(student.code) in taken:
             raise BadInput("The code {code} belongs to another student, or was typed twice.", code=student.code)
-        taken.add(student.code.casefold())
+        taken.add(code_key(student.code))
     update_column(Student, "code", {student.pk: student.code for student in students})
     message = log_events.CODE_GIVEN()
     log_each(school, actor, Topic.EDIT, [(student.pk, message) for student in students])
@@ -117,7 +120,12 @@ def _reread(student: Student) -> Student:
     raise BadInput("A student was removed while you were working. Please start again.")
 
 
+def _codes_of(students: QuerySet[Student]) -> set[str]:
+    """As an upload compares them."""
+    return set(map(code_key, students.order_by().values_list("code", flat=True)))
+
+
 def _check_code(student: Student) -> None:
-    namesakes = Student.objects.filter(school=student.school_id, code__iexact=student.code).exclude(pk=student.pk)
-    if student.code and namesakes.exists():
+    others = Student.objects.filter(school=student.school_id).exclude(pk=student.pk)
+    if student.code and code_key(student.code) in _codes_of(others):
         raise BadInput("Another student has this code. If they are the same person, the principal can merge them.")

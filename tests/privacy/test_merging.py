@@ -3,10 +3,12 @@ from datetime import date
 from functools import partial
 
 import pytest
+from django.utils import translation
 
 from apps.core.messages import BadInput
 from apps.core.periods import Period
 from apps.electives.models import Recommendation
+from apps.privacy.consent import record_consent
 from apps.privacy.duplicates import find_duplicates
 from apps.privacy.merging import merge_students
 from apps.students.marks.cards import undo_marks
@@ -59,6 +61,17 @@ def test_the_preview_shows_conflicts_and_the_merge_loses_nothing(cast, sign_in):
     for value in ("Quỳnh Giao", "X9", "01/09/2026", "Class: 9B", "2026-2027 4", "Xã hội"):
         assert value in set_aside
     assert_histograms_equal_cards()
+
+
+@pytest.mark.parametrize("language", ["vi", "en"])
+def test_a_withdrawal_reaches_the_advice_that_a_merge_set_aside(cast, language):
+    twin = add_student(cast.class_9a, cast.student.full_name, code="X9")
+    give_advice(cast.student, {"physics": 0.9}), give_advice(twin, {"biology": 0.9})
+    with translation.override(language):
+        merge_students(cast.school, [(cast.student.pk, twin.pk)], cast.principal)
+    assert cast.student.set_aside.count() == 2
+    record_consent(cast.school, {cast.student.pk: "withdrawn"}, cast.principal)
+    assert [each.value for each in cast.student.set_aside.all()] == ["X9"]
 
 
 def test_a_withdrawal_in_either_record_holds(cast):
@@ -153,7 +166,9 @@ def test_an_admission_list_is_linked_by_sole_matches_and_typed_codes_and_never_b
     for code in ("M1", "M2"):
         add_student(cast.class_9a, "Mơ Hồ", birth_date=BORN, code=code)
     screen = Screen(sign_in(cast.principal), "privacy:link_codes", AdmissionList.objects.get().pk)
-    assert "belongs to another student" in screen.press("Link", {f"code-{alone.pk}": "hs002"}).text
+    for taken in ("hs002", "0HS002"):  # An upload ignores case and leading zeros.
+        assert "belongs to another student" in screen.press("Link", {f"code-{alone.pk}": taken}).text
+    assert "national ID" in screen.press("Link", {f"code-{alone.pk}": "001 212 345 678"}).text
     assert Student.objects.filter(pk=clear.pk).exists()
     assert "linked to their codes: 2" in screen.press("Link", {f"code-{alone.pk}": "N1"}).text
     assert "linked to their codes: 0" in screen.press("Link", {f"code-{alone.pk}": "N1"}).text

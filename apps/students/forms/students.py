@@ -29,7 +29,7 @@ class CodeField(NameField):
         super().__init__(max_length=50, required=False, **options)
 
     def validate(self, value: str) -> None:
-        if re.fullmatch(r"0\d{11}", value):
+        if re.fullmatch(r"0\d{11}", re.sub(r"[' .]", "", value)):
             raise ValidationError(_("This looks like a national ID, which is never stored. Use the school's own code."))
 
 
