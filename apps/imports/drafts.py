@@ -11,17 +11,19 @@ from apps.imports.gradebook.national_ids import mask_national_ids
 from apps.imports.gradebook.parts import ColumnChoice, Corrections, Gradebook, SchoolSubject, SheetTable
 from apps.imports.gradebook.workbook import read_gradebook
 from apps.imports.models import GRADEBOOK, Draft, Import, Layout
-from apps.imports.preview.people import gather_people
+from apps.imports.preview.people import Person, gather_people
 from apps.schools.erasures import ErasedStudents
 from apps.schools.models import School, User
 from apps.sheets import Role, Sheet
-from apps.students.identity.matching import match_students
+from apps.students.identity.evidence import Fact, weigh_evidence
+from apps.students.identity.matching import Matches, match_students
 from apps.students.identity.people import load_roster
 from apps.students.models import Subject
 
 
 def offer_import(school: School, sender: User, name: str, sheets: list[Sheet], corrections: Corrections) -> Import:
     """Leave sheets for the school's principals to look at and confirm. The school must be in scope."""
+    corrections = replace(corrections, as_sent=corrections)
     draft = Draft(school=school, sheet_labels=[sheet.name or name for sheet in sheets], corrections=corrections)
     for sheet in sheets:
         mask_national_ids(sheet, digest_national_id)
@@ -41,8 +43,10 @@ def blank_erased_rows(school: School) -> None:
     for draft in Draft.objects.filter(upload__kind=GRADEBOOK, upload__uploader__school=None).select_related("school"):
         sheets, book = load_sheets(draft), read_draft(draft)
         suspects = {person: key for key, person in gather_people(book, book.records).items() if person.is_among(erased)}
-        remaining = match_students(suspects, load_roster()).students  # namesakes in their class
-        gone = {key for person, key in suspects.items() if not (person in remaining and remaining[person].id)}
+        matches = match_students(suspects, load_roster())
+        gone = {key for person, key in suspects.items() if not _may_be_a_namesake(person, matches)}
+        if not gone:
+            continue
         with changing(draft, "cells"):
             for table in book.tables:
                 rows = sheets[table.sheet].rows
@@ -51,6 +55,14 @@ def blank_erased_rows(school: School) -> None:
                         rows[record.row] = [""] * len(rows[record.row])
             set_sheets(draft, sheets)
         draft.pages.all().delete()
+
+
+def _may_be_a_namesake(person: Person, matches: Matches[Person]) -> bool:
+    """Whether the row fits a student who stays. If two rows do, the principal is asked which is theirs."""
+    if person in matches.students:
+        return bool(matches.students[person].id)
+    found = (weigh_evidence(person, each) for each in matches.doubts.get(person, ()) if each.id)
+    return any(Fact.NAME in evidence.agrees and not evidence.differs for evidence in found)
 
 
 def hash_chosen_ids(draft: Draft) -> None:

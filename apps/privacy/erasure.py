@@ -7,6 +7,7 @@ from django.db import connection, transaction
 from django.db.models import Q, QuerySet, Value
 from django.db.models.functions import Left, StrIndex
 
+from apps.core.periods import year_label
 from apps.core.vietnamese import fold
 from apps.db.bulk import in_batches
 from apps.db.locks import lock_school
@@ -51,7 +52,7 @@ def erase_students(school: School, students: QuerySet[Student]) -> int:
             Erasure(
                 school=school,
                 former_id=record,
-                fingerprints=sorted(_fingerprints_of(student, record) | _fingerprints_of_codes(student)),
+                fingerprints=sorted(_fingerprints_of(student, record) | _weaker_fingerprints_of(student)),
             )
             for record, student in records
         )
@@ -119,9 +120,12 @@ def _fingerprints_of(student: Student, record: int) -> set[str]:
     return {fingerprint for each in identities for fingerprint in fingerprints(each.full_name, details)}
 
 
-def _fingerprints_of_codes(student: Student) -> set[str]:
-    """For lists that give no names."""
-    return fingerprints("", [code for each in _identities_of(student) for code in (code_key(each.code), each.id_hash)])
+def _weaker_fingerprints_of(student: Student) -> set[str]:
+    """For lists that give no names, or nothing but names."""
+    identities = _identities_of(student)
+    years = [f"year {year_label(enrolment.year)}" for enrolment in student.enrolments.all()]
+    codes = [code for each in identities for code in (code_key(each.code), each.id_hash)]
+    return fingerprints("", codes).union(*(fingerprints(each.full_name, years) for each in identities))
 
 
 def _blank_file_names(school: School, students: Sequence[Student]) -> None:

@@ -17,7 +17,8 @@ from tests.comparison.province import HEADER, invent_province
 from tests.comparison.support import Upload, main_of, rows_of, sheets_of, text_of
 from tests.imports.support import GRADEBOOKS, expected
 from tests.sheets.files import xlsx
-from tests.support.cast import YEAR
+from tests.students.support import Screen
+from tests.support.cast import YEAR, add_student
 
 PROVINCE = "Whole province"
 ROWS = invent_province(schools=3, size=30).rows
@@ -176,6 +177,38 @@ def test_an_erased_student_leaves_a_waiting_list_and_is_not_in_it_when_sent_agai
     assert [(rows[0][1] in cells, rows[1][1] in cells) for cells in waiting] == [(False, True)] * 2
     confirm_as_principal(sign_in(cast.principal), run_jobs, cast.school)
     assert [card.student for card in ReportCard.objects.filter(kind="external")] == [cast.student_9b]
+
+
+def test_an_erased_student_leaves_a_list_of_bare_names(cast, sign_in, upload):
+    names = [cast.student.full_name, cast.student_9b.full_name]
+    content = xlsx([["Họ và tên", "Trường", "Toán"], *([name, "Hoa Sen", 7] for name in names)])
+    upload(content).confirm(is_sent="on", year=YEAR, grade="9")
+    screen = Screen(sign_in(cast.principal), "privacy:erase_student", cast.student.pk)
+    assert "unconfirmed uploads" not in screen.text
+    screen.press("Erase", name=names[0])
+    cells = str(load_sheets(Draft.objects.get(school=cast.school)))
+    assert [name in cells for name in names] == [False, True]
+
+
+def test_an_erasure_leaves_a_namesakes_row_in_a_waiting_list(cast, upload):
+    name = cast.student.full_name
+    add_student(cast.class_9a, name)
+    upload(xlsx([["Họ và tên", "Trường", "Lớp", "Toán"], *([name, "Hoa Sen", "9A", mark] for mark in (7, 8))])).confirm(
+        is_sent="on", year=YEAR
+    )
+    with scope(school=cast.school.pk):
+        erase_on_request(cast.student, cast.principal)
+        assert [record.marks["math"] for record in read_draft(Draft.objects.get()).records] == [7, 8]
+
+
+def test_starting_over_keeps_what_the_department_said_of_its_list(cast, sign_in, run_jobs, upload):
+    row = [cast.student.code, cast.student.full_name, "Hoa Sen", "9A", 7]
+    upload(xlsx([["Mã học sinh", "Họ và tên", "Trường", "Lớp", "Toán"], row])).confirm(is_sent="on", year=YEAR)
+    client = sign_in(cast.principal)
+    for _ in range(2):
+        client.post(Import.objects.get(school=cast.school).get_absolute_url(), {"start_over": ""})
+    confirm_as_principal(client, run_jobs, cast.school)
+    assert ReportCard.objects.get(kind="external").exam == "Thi thử"
 
 
 def test_a_school_that_a_list_added_by_mistake_goes_with_its_figures_and_rows(cast, admin, upload):

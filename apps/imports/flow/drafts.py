@@ -70,9 +70,14 @@ def abandon(imports: QuerySet[Import]) -> int:
     return count
 
 
+def own_pending(school_id: int) -> QuerySet[Import]:
+    """What the department sent is not the school's."""
+    return Import.everywhere.filter(school=school_id, state__in=Import.PENDING).exclude(uploader__role=Role.DEPARTMENT)
+
+
 def abandon_pending(school_id: int) -> int:
-    """For when a student is erased, since any upload may name them. What the department sent is not the school's."""
-    return abandon(Import.everywhere.filter(school=school_id).exclude(uploader__role=Role.DEPARTMENT))
+    """For when a student is erased, since any upload may name them."""
+    return abandon(own_pending(school_id))
 
 
 @hourly

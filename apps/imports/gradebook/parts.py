@@ -85,6 +85,7 @@ class Corrections(Document, omit_defaults=True):
     answers: dict[str, str] = {}  # by Question.key
     with_tests: bool = False  # whether mid-term and final marks beside a table's own kind are read too
     cells: dict[str, str] = {}  # by "sheet:row:column"; "" skips the cell
+    as_sent: "Corrections | None" = None  # what the department said of its list, to which starting over returns
 
 
 @dataclass(slots=True)

@@ -6,6 +6,7 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import redirect
+from msgspec.structs import replace
 
 from apps.core.marks import show_mark
 from apps.core.periods import year_label
@@ -34,7 +35,8 @@ MOST_LISTED = 50
 def show_plan(request: UserRequest, draft: Draft, plan: GradebookPlan, context: dict[str, Any]) -> HttpResponse:
     if "start_over" in request.POST:
         with changing(draft):
-            draft.corrections, draft.answers = Corrections(), {}
+            sent = draft.corrections.as_sent
+            draft.corrections, draft.answers = replace(sent or Corrections(), as_sent=sent), {}
         return redirect(draft.upload)
     if "with_tests" in request.POST or "without_tests" in request.POST:
         with changing(draft):

@@ -27,9 +27,12 @@ class Person(Mention):
         dates = (self.birth_date, exchange_day_and_month(self.birth_date)) if self.birth_date else ()
         numbers = (entrance.candidate_number for entrance in self.entrances.values())
         places = (f"{year} {name}" for year, name in self.classes.items())
+        # A row with nothing to tell namesakes apart means whoever had that name in that year.
+        is_bare = not (self.codes or dates) and all(map(is_whole_grade, self.classes.values()))
+        years = (f"year {record.year}" for record in self.records if is_bare and record.kind != ADMISSION)
         # A school may give an erased student's code to someone else, so with a name it proves nothing alone.
         is_known_by_code = erased.include("", self.id_hash, self.is_numbered and code_key(self.code))
-        return is_known_by_code or erased.include(self.name, *self.codes, *dates, *numbers, *places)
+        return is_known_by_code or erased.include(self.name, *self.codes, *dates, *numbers, *places, *years)
 
 
 def gather_people(book: Gradebook, records: Iterable[Record]) -> dict[Hashable, Person]:

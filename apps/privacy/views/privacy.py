@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.db.locks import lock_school
-from apps.imports.models import Import
+from apps.imports.flow.drafts import own_pending
 from apps.jobs.queueing import start_job
 from apps.privacy import log_events, retention
 from apps.privacy.consent import Consent, record_consent
@@ -62,7 +62,7 @@ def erase_student(request: StaffRequest, student_id: int) -> HttpResponse:
         erase_on_request(student, request.user)
         messages.success(request, _("The student has been erased."))
         return redirect("students:list")
-    pending = Import.objects.filter(state__in=Import.PENDING).count()
+    pending = own_pending(request.school.pk).count()
     context = {"student": student, "form": form, "held": _held(student), "pending": pending}
     return render(request, "privacy/erase.html", context)
 
