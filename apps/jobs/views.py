@@ -5,6 +5,7 @@ from django.conf import settings
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
 from django.views.decorators.http import require_POST
+from django_htmx.http import HttpResponseClientRefresh
 
 from apps.jobs import queueing
 from apps.jobs.downloads import send_file
@@ -22,7 +23,9 @@ LEAST_FREE_BYTES = 2**20
 def job(request: UserRequest, job_id: UUID) -> HttpResponse:
     found = _own_job(request, job_id)
     if found.state == Job.State.DONE:
-        return go_to(request, found.result_url)
+        # A reload puts the result in this page's place in the browser's history, so that Back does not lead here.
+        is_own_page = request.htmx.current_url_abs_path == request.path
+        return HttpResponseClientRefresh() if is_own_page else go_to(request, found.result_url)
     context = {"job": found, "title": KINDS[found.kind].title, "place": place_in_line(found)}
     if found.is_interrupted and shutil.disk_usage(settings.DATA_DIR).free < LEAST_FREE_BYTES:
         # On a full disk the worker may be unable to store even that.

@@ -44,6 +44,9 @@ def test_students_are_followed_across_two_school_years_and_an_import_is_undone(e
     page.get_by_role("button", name="Lưu câu trả lời").click()
     confirm(page)
     expect(page.locator("#outcome")).to_contain_text("trong đó 0 em mới")
+    # A finished job's page leads forward again, so Back would never get past it.
+    history = page.context.new_cdp_session(page).send("Page.getNavigationHistory")["entries"]
+    assert not [entry for entry in history if "/jobs/" in entry["url"]]
     stored = """
 from apps.students.models import Student
 students = Student.objects.filter(enrolments__school_class__name="7Z")
