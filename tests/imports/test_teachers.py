@@ -19,6 +19,16 @@ def test_a_subject_teacher_neither_sees_nor_changes_other_subjects(upload, cast)
     assert (marks_of(cast.student), cast.student.aptitude) == ([{"math": 9, "literature": 6.1}], "")
 
 
+def test_a_slip_in_the_teachers_own_subject_is_asked_about_and_a_blank_refuses_no_row(upload, cast):
+    rows = [["N1", "Lê An", "9A", "7..5", 2], ["N2", "Lê Bình", "9A", "", 2], ["N3", "Lê Chi", "9A", 5, "6..5"]]
+    visit = upload(gradebook(HEADER, *rows), by=cast.math_teacher)
+    assert "“7..5” is not a mark" in visit.text
+    assert "“6..5” is not a mark" not in visit.text, "a colleague's subject is not theirs to correct"
+    assert "You do not teach these subjects" not in visit.text
+    visit = upload(gradebook(HEADER, rows[1]), by=cast.math_teacher)
+    assert "You do not teach these subjects in class 9A" in visit.text
+
+
 @pytest.mark.parametrize("class_name", ["9A", ""])
 def test_a_code_from_another_class_reveals_and_changes_nothing(class_name, upload, cast):
     rows = [["HS002", "", class_name, 1, 1], ["N1", "Lê An", "9A", 5]]
@@ -89,3 +99,11 @@ def test_the_grid_of_missing_marks_shows_each_their_own(cast, sign_in):
     give_marks({tenth[0]: {"math": 5, "physics": 5}})
     assert grid(cast.principal)[-1] == ["10B (1)", "Missing", "·", "·"]
     assert grid(cast.idle_teacher, "?year=x") == []
+
+
+@pytest.mark.parametrize("final", ["", 7])
+def test_other_tests_are_offered_only_where_they_have_marks(final, upload, cast):
+    title = ["Kiểm tra giữa kì 1 môn Toán lớp 9A năm học 2026-2027"]
+    content = gradebook("Mã HS,Họ tên,ĐĐGgk,ĐĐGck", ["HS001", cast.student.full_name, 6, final], title=title)
+    visit = upload(content, by=cast.math_teacher)
+    assert ("with_tests" in visit.client.get(visit.path).text) == bool(final)

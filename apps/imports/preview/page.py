@@ -75,7 +75,13 @@ def _describe_plan(plan: GradebookPlan, names: SubjectNames) -> dict[str, Any]:
         "former_student_count": sum(not each.id and "left_on" in changes[each].fields for each in changes),
         "left_out_count": len(plan.matches.left_out - plan.erased),
         "has_only_fits": bool(plan.matches.find_only_fits()),
-        "has_tests": any(any(pick_tests(table)) for table in plan.book.tables),
+        "has_tests": any(
+            plan.book.sheets[table.sheet].rows[row][column.index] != ""
+            for table in plan.book.tables
+            for tests in pick_tests(table)
+            for column in tests.columns_of(Role.MARK)
+            for row in table.rows
+        ),
         "periods": [
             period.label({year for person in plan.matches.students for year in person.entrances})
             for period in sorted({period for _student, period in plan.marks})

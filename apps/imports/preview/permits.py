@@ -1,6 +1,7 @@
 """Which of a file's rows and marks its uploader may import. A principal may import all."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Collection, Iterable, Mapping
 
 from apps.core.messages import Message
 from apps.core.periods import year_label
@@ -26,9 +27,16 @@ class Permit:
             if each.pk in reach.class_ids
         }
 
-    def refuse_row(self, person: Person) -> Message | None:
+    def refuse_rows(self, people: Collection[Person]) -> dict[Person, Message]:
         if self.is_unlimited:
-            return None
+            return {}
+        # By class, since one row may lack the teacher's subject only because its cell is blank or mistyped.
+        given: defaultdict[str | None, set[str]] = defaultdict(set)
+        for person in people:
+            given[person.classes.get(self.year)].update(*(record.marks for record in person.records))
+        return {person: reason for person in people if (reason := self._refuse_row(person, given))}
+
+    def _refuse_row(self, person: Person, given: Mapping[str | None, set[str]]) -> Message | None:
         if not self.subjects:
             return Message("You have not been assigned a class this year.")
         if person.entrances:
@@ -45,8 +53,7 @@ class Permit:
         if name not in self.subjects:
             return Message("You are not assigned to class {name}.", name=name)
         allowed = self.subjects[name]
-        given = {subject for record in person.records for subject in record.marks}
-        if allowed is not None and given and given.isdisjoint(allowed):
+        if allowed is not None and given[name] and given[name].isdisjoint(allowed):
             return Message("You do not teach these subjects in class {name}.", name=name)
         return None
 

@@ -123,7 +123,7 @@ def make_plan(draft: Draft, book: Gradebook, user: User) -> GradebookPlan:
         _collect_marks(plan, permit)
         _compare_with_stored(plan)
         _find_new_classes(plan)
-    plan.problems += _problems_that_matter(plan)
+    plan.problems += _problems_that_matter(plan, permit)
     return plan
 
 
@@ -190,12 +190,8 @@ def _spell_classes_as_the_school_does(plan: GradebookPlan) -> None:
 
 
 def _match(plan: GradebookPlan, permit: Permit) -> None:
-    people = []
-    for person in plan.people.values():
-        if reason := permit.refuse_row(person):
-            plan.withheld[person] = reason
-        else:
-            people.append(person)
+    plan.withheld = permit.refuse_rows(plan.people.values())
+    people = [person for person in plan.people.values() if person not in plan.withheld]
     roster = load_roster_for(people, set(plan.answers.students.values()))
     matches = plan.matches = match_people(people, roster, plan.answers, permit)
     permit.withhold_strangers(matches, plan.withheld)
@@ -279,14 +275,20 @@ def _find_new_classes(plan: GradebookPlan) -> None:
     plan.needs_grade = (admits or lacks_grade) and not plan.grade
 
 
-def _problems_that_matter(plan: GradebookPlan) -> list[SheetProblem]:
-    """Not those in rows that are left out anyway."""
+def _problems_that_matter(plan: GradebookPlan, permit: Permit) -> list[SheetProblem]:
+    """Not those in rows or subjects that are left out anyway."""
     if not plan.book.problems:
         return []
-    left_out = {
-        (table.sheet, record.row)
-        for table in plan.book.tables
-        for record in table.records
-        if (person := plan.people.get(record.person)) is None or plan.is_left_out(person)
-    }
-    return [problem for problem in plan.book.problems if (problem.sheet, problem.row) not in left_out]
+    left_out: set[tuple[int | None, ...]] = set()
+    for table in plan.book.tables:
+        for record in table.records:
+            if (person := plan.people.get(record.person)) is None or plan.is_left_out(person):
+                left_out.add((table.sheet, record.row))
+            elif (student := plan.matches.students.get(person)) and (allowed := permit.subjects_for(person, student)):
+                others = (column for column in table.columns if column.subject and column.subject not in allowed)
+                left_out.update((table.sheet, record.row, column.index) for column in others)
+    return [
+        each
+        for each in plan.book.problems
+        if left_out.isdisjoint({(each.sheet, each.row), (each.sheet, each.row, each.column)})
+    ]
