@@ -28,6 +28,9 @@ FILES = {
     "a row per class": delimited(
         [["Lớp", "GVCN", "Lí", "Tin"], ["9A", "", "LE THI HOA", "-"], ["9B", "hoa", "hoa", "lê thị hòa"]], ";"
     ),
+    "the tone on the other vowel": delimited(
+        [["Giáo viên", "Phân công"], ["Lê Thị Hoà", "Lí 9A 9B + Tin 9B + GVCN 9B"]]
+    ),
     "decomposed letters": delimited(
         [
             ["Teacher", "Classes", "Homeroom"],

@@ -9,7 +9,7 @@ from collections import defaultdict
 from typing import NamedTuple
 
 from apps.core.messages import BadInput, Message
-from apps.core.vietnamese import squeeze
+from apps.core.vietnamese import name_order, squeeze
 from apps.sheets import FoundTable, Limits, Role, Sheet, TableRow, find_table
 from apps.sheets.limits import MEGABYTE
 from apps.sheets.vocabulary import find_role
@@ -59,7 +59,7 @@ class FileAssignments:
         self._usernames = {person.username: person.pk for person in staffing.staff.values()}
         self._exact, self._loose = defaultdict(list), defaultdict(list)
         for person in staffing.staff.values():
-            self._exact[person.full_name.casefold()].append(person.pk)
+            self._exact[name_order(person.full_name)].append(person.pk)
             self._loose[squeeze(person.full_name)].append(person.pk)
         unread = [sheet for sheet in sheets if sheet.hidden or not self._read_sheet(sheet)]
         if len(unread) == len(sheets):
@@ -143,7 +143,7 @@ class FileAssignments:
         if by_username := self._usernames.get(cell.text.lower()):
             return by_username
         # Names that differ in an accent are different people, so accents are ignored only where none was typed.
-        found = self._exact[cell.text.casefold()] or (self._loose[squeeze(cell.text)] if cell.text.isascii() else [])
+        found = self._exact[name_order(cell.text)] or (self._loose[squeeze(cell.text)] if cell.text.isascii() else [])
         if len(found) == 1:
             return found[0]
         if found:
