@@ -102,7 +102,8 @@ def _unify_case(cells: pd.Series) -> pd.Series:
     spelling = {}
     for text in sorted(counts, key=lambda text: (-counts[text], text)):
         common = usual.setdefault(text.casefold(), text)
-        spelling[text] = common if len(text) > 2 or 3 * counts[text] <= counts[common] else text
+        is_word = len(text) > 2 or not text.isascii() or text.casefold() in ("no", "tb")
+        spelling[text] = common if is_word or 3 * counts[text] <= counts[common] else text
     return cells.astype(object).map(spelling).astype("category")
 
 

@@ -24,6 +24,12 @@ def test_a_slip_of_letter_case_makes_no_new_value():
     assert [column.values.tolist() for column in table.columns] == [["G"], ["A", "a"]]
 
 
+@pytest.mark.parametrize("word", ["Có", "Nữ", "No", "TB"])
+def test_a_short_word_is_one_value_however_often_it_is_typed_in_lower_case(word):
+    table = load_table(f"x,y\n{word},a\n{word},b\n{word.lower()},a\n".encode()).code()
+    assert table.column("x").values.tolist() == [word]
+
+
 def test_a_recurring_word_among_a_few_numbers_is_a_level():
     rows = "".join(f"{children},a\n" for children in ["0", "1", "2", "3", "4", "5+"] * 3)
     assert load_table(f"children,y\n{rows}".encode()).code().column("children").values[-1] == "5+"
