@@ -87,6 +87,17 @@ def test_teachers_see_their_own_students_and_no_marks_beyond_their_subject(cast,
 def test_a_mark_that_is_high_enough_is_no_reason():
     low, high = Interval(None, high=Bound(6, False)), Interval(None, low=Bound(4, True))
     assert low_marks_of(Rule(1, (low, high), "missed", 1, 1, 10, ())).conditions == (low,)
+    between = Interval(None, low=Bound(4, True), high=Bound(6, False))
+    assert low_marks_of(Rule(1, (between,), "missed", 1, 1, 10, ())).conditions == (low,)
+
+
+def test_a_student_who_is_already_failing_is_told_so_without_a_sign(cast, failures, sign_in, run_jobs, monkeypatch):
+    monkeypatch.setattr("apps.studies.warnings.flags.find_signs", lambda tree: [])
+    principal = sign_in(cast.principal)
+    run_warning(principal, run_jobs)
+    give_marks({cast.student: {"chemistry": 3.5}, cast.student_9b: {"chemistry": 5.0}})
+    set_size(principal, "2")
+    assert flagged(principal) == {cast.student: ["Chemistry under 5 (3.5)"], cast.student_9b: []}
 
 
 def test_more_flags_take_no_more_queries(cast, failures, sign_in, run_jobs):

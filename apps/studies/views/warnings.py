@@ -29,6 +29,8 @@ from apps.ui.downloads import Table
 from apps.ui.listings import Column, Listing
 from apps.ui.pages import paginate, render_page
 
+STUDENTS_ON_A_PAGE = 200  # so that a large grade's list prints whole
+
 
 @allow(*STAFF)
 def warning_list(request: StaffRequest) -> HttpResponse:
@@ -53,7 +55,7 @@ def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
     study, reach = find_study(request, study_id, kind=Study.Kind.WARNING), reach_of(request.user)
     watched, question = WatchList(study, request.school), study.warning
     named, year = watched.named_to(reach), watched.group.year
-    page = paginate(request, named)
+    page = paginate(request, named, STUDENTS_ON_A_PAGE)
     page.object_list = flags = watched.flags(list(page), reach)
     context = {
         "study": study,

@@ -7,9 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from apps.core.marks import TOP_MARK, Mark
+from apps.core.marks import TOP_MARK, Mark, show_mark
 from apps.mining.prediction import predict
-from apps.mining.rules import Rule, rules_of
+from apps.mining.rules import Interval, Rule, rules_of
 from apps.mining.trees.stored import Tree
 from apps.modeling.dataset.inputs import SubjectMarks, read_marks
 from apps.modeling.dataset.recipes import MISSED
@@ -37,7 +37,7 @@ class Flag(NamedTuple):
     chance: float
     latest_mark: Mark | None
     later_mark: Mark | None
-    # None for a subject teacher, since a rule would tell them about other subjects. Empty if no sign is met.
+    # None for a subject teacher, since a rule would tell them about other subjects. Empty if no one mark stands out.
     reasons: list[str] | None
 
 
@@ -118,6 +118,10 @@ class WatchList:
         later = read_marks(students, [self.question.later.period(year)])
         fully_seen = set(self.taught(Reach(reach.whole_school, reach.homerooms)))
         reasons = self._reasons({each: inputs.pick(latest.get(each, {})) for each in ids if each in fully_seen})
+        for each, found in reasons.items():
+            mark = latest.get(each, {}).get(subject)
+            if not found and isinstance(mark, float | int) and mark < self.question.pass_mark:
+                found.append(f"{self.study.wording.label(MISSED)} ({show_mark(mark)})")
         named = with_class_name(students, year).in_bulk()
         return [
             Flag(
@@ -150,7 +154,8 @@ class WatchList:
 
 def low_marks_of(rule: Rule) -> Rule:
     """“Chemistry is at least 4” only parts one sign from a worse one. It is no reason to worry about a student."""
-    return replace(rule, conditions=tuple(each for each in rule.conditions if getattr(each, "high", True)))
+    worrying = (each for each in rule.conditions if getattr(each, "high", True))
+    return replace(rule, conditions=tuple(replace(c, low=None) if isinstance(c, Interval) else c for c in worrying))
 
 
 def _failing_shares(tree: Tree) -> np.ndarray:
