@@ -3,6 +3,7 @@ from django.urls import reverse
 from apps.schools.models import AuditEntry
 from apps.students.models import Student
 from tests.modeling.cohorts import add_cohort
+from tests.support.cast import add_student
 
 GRID = reverse("modeling:aptitudes")
 
@@ -21,6 +22,14 @@ def test_a_homeroom_teacher_marks_and_clears_aptitudes_and_it_is_logged(cast, si
     mark(teacher, cast.student, "", seen="literature")
     assert cast.student.aptitude == ""
     assert AuditEntry.objects.filter(student_id=cast.student.pk, actor=cast.teacher).count() == 2
+
+
+def test_namesakes_are_told_apart(cast, sign_in):
+    teacher = sign_in(cast.teacher)
+    assert "04/03/2012" not in teacher.get(GRID).text
+    add_student(cast.class_9a, cast.student.full_name, code="HS777")
+    page = teacher.get(GRID).text
+    assert "04/03/2012" in page and "HS777" in page
 
 
 def test_a_typed_aptitude_becomes_the_subject_of_that_name_or_stays_as_written(cast, sign_in):

@@ -22,6 +22,7 @@ from apps.modeling.display.drawing import draw_tree
 from apps.modeling.display.files import plan_file
 from apps.modeling.display.rule_list import list_rules
 from apps.modeling.display.wording import Wording
+from apps.modeling.training.importance import weigh_columns
 from apps.students.subjects.names import SubjectNames
 
 WORDING = Wording(SubjectNames(), SubjectNames())
@@ -179,6 +180,12 @@ def test_a_chain_of_tests_on_one_thing_is_one_question_that_is_defined_once(rf):
     with translation.override("en"):
         book = load_workbook(BytesIO(plan_file({}, tree, wording, "rules", "xlsx").content()))
     assert str([list(sheet.values) for sheet in book]).count("not counting Biology") == 1
+
+
+def test_the_subject_that_is_left_as_the_strongest_matters_too():
+    others = Node([4, 4], Split.ONE_VALUE, BEST, 1, 0, [Node([0, 4]), Node([4, 0])])
+    tree = assemble(("a", "b"), Node([8, 4], Split.ONE_VALUE, BEST, 0, 0, [Node([4, 0]), others]))
+    assert weigh_columns(tree) == pytest.approx({"math": 1 / 4, "literature": 3 / 8, "physics": 3 / 8})
 
 
 def test_the_drawings_colours_are_the_pages():

@@ -143,6 +143,7 @@ def test_a_page_for_parents_is_of_one_student(cast, sign_in):
     sheets = Screen(sign_in(cast.teacher), "students:for_parents").page.findall(".//article")
     first, second = (" ".join(" ".join(sheet.itertext()).split()) for sheet in sheets)
     assert cast.student.full_name in first and "Math 7 8.5 −1.5 5.5" in first and other.full_name not in first
+    assert "(HS001)" in first, "namesakes' pages differ only in the code"
     assert other.full_name in second and "Math 4 – – 5.5" in second and cast.student.full_name not in second
 
 

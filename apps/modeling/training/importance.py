@@ -17,8 +17,16 @@ def weigh_columns(tree: Tree) -> dict[str, float]:
         feature = tree.features[tree.feature[node]]
         named = (feature.subject,) if feature.subject else feature.columns
         if feature.kind == FeatureKind.STRONGEST and tree.split[node] == Split.ONE_VALUE:
-            named = (feature.columns[int(tree.threshold[node])],)
+            named = tuple(feature.columns[at] for at in _singled_out(tree, node))
         for column in named:
             credit[column] += gains[node] / len(named)
     total = sum(credit.values())
     return {column: float(gain / total) for column, gain in credit.most_common()}
+
+
+def _singled_out(tree: Tree, node: int) -> set[int]:
+    """The column that this test of the strongest asks about, and the last one if "no" leaves no other."""
+    feature = tree.feature[node]
+    asked = {int(tree.threshold[each]) for each in tree.path(node) if tree.feature[each] == feature}
+    rest = set(range(len(tree.features[feature].columns))) - asked
+    return {int(tree.threshold[node])} | (rest if len(rest) == 1 else set())

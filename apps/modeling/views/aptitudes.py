@@ -1,5 +1,7 @@
 """The grid in which teachers mark aptitudes. It shows no marks, so that the judgement is the teacher's own."""
 
+from collections import Counter
+
 from django.contrib import messages
 from django.http import Http404, HttpResponse
 from django.shortcuts import redirect, render
@@ -62,6 +64,7 @@ def aptitudes(request: StaffRequest) -> HttpResponse:
         "columns": [(key, names[key]) for key in offered],
         "page": page,
         "rows": [(student, not student.aptitude or student.aptitude in offered) for student in page],
+        "shared_names": {name for name, count in Counter(each.full_name for each in page).items() if count > 1},
         "marked": students.exclude(aptitude="").count(),
         "may_mark_any": may_mark_any,
     }
