@@ -76,7 +76,7 @@ ROLE_PATTERNS = {
     Role.CLASS: "(ten|ma)?lop(hoc|hientai)?|class(name|room)?|homeroom",
     Role.FORMER_SCHOOL: f"({_STUDENT}|ten)?truong(thcs|cu|dahoc|lop9|cap2|tieuhoc).*|{_STUDENT}truong"
     "|(former|previous)school",
-    Role.SCHOOL: "(ten)?truong(hoc|thpt)?|(ten)?(donvi|cosogiaoduc)|schools?(name)?",
+    Role.SCHOOL: "(ten)?truong(hoc|thpt)?(trungtuyen|nhaphoc)?|(ten)?(donvi|cosogiaoduc)|schools?(name)?",
     Role.YEAR: "namhoc|nh|nienkhoa|(school|academic)?year",
     Role.TERM: "hock[yi]|hk|k[yi](hoc)?|term|semester|period",
     Role.KIND: "loai(diem|bai(kiemtra|kt|thi)?)|kindofmarks?",

@@ -102,6 +102,19 @@ def test_a_new_school_takes_its_commonest_spelling_and_the_type_chosen_beside_an
     assert list(cast.department.schools.filter(staff=None).values_list("name", "kind")) == [(names[0], "private")]
 
 
+@pytest.mark.parametrize("heading", ["Trường THPT", "Trường trúng tuyển"])
+def test_an_entrance_list_is_of_the_schools_that_admit(admin, upload, heading):
+    rows = [[f"Em {at}", "THPT Xa", 6] for at in range(10)]
+    upload(xlsx([["KẾT QUẢ TUYỂN SINH VÀO LỚP 10"], ["Họ và tên", heading, "Toán"], *rows])).confirm()
+    assert students_and_means(admin)["THPT Xa"] == (10, 6)
+
+
+def test_only_marks_are_taken_for_entrance_marks(upload):
+    header = [*HEADER, "NV trúng tuyển", "Năm tuyển sinh", "Diện xét tuyển"]
+    page = upload(xlsx([header, *([*row, 1, 2024, "Thi"] for row in ROWS)])).page
+    assert page.xpath("//select[option[@selected]/@value='entrance']/@name") == [f"column-{len(HEADER) - 1}"]
+
+
 def test_columns_that_were_not_recognised_can_be_named(admin, upload):
     rows = [[row[1], row[2], row[3], 2 * row[4], row[6]] for row in ROWS]
     page = upload(xlsx([["Họ và tên", "Trường", "Lớp", "Bài 1", "Năm kia"], *rows]))

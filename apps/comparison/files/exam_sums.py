@@ -14,6 +14,7 @@ from apps.comparison.marks.progress import PairSums, sum_pairs
 from apps.core.documents import Document
 from apps.core.marks import OFFICIAL_CUTS, TOP_MARK, read_number
 from apps.core.messages import BadInput, Message
+from apps.core.vietnamese import words
 from apps.imports.gradebook.parts import ColumnChoice, Corrections, Gradebook, Question, Record, SheetColumn, SheetTable
 from apps.imports.gradebook.repeated_faults import ONE_BY_ONE
 from apps.imports.gradebook.workbook import read_gradebook
@@ -28,6 +29,8 @@ CELLS_NAMED = 5
 ENTRANCE = "entrance"
 NO_GRADE = 0
 _WHEN = ("year", "term", "kind", "exam")
+# In headings about admission, such as “Nguyện vọng trúng tuyển”.
+_NO_MARKS = re.compile(r"\b(truong|nv|nguyen vong|dien|nam(?! hoc)|ngay|sbd|bao danh|diem chuan|uu tien|year|date)\b")
 
 
 class Sums(msgspec.Struct, array_like=True):
@@ -159,7 +162,8 @@ def _columns(book: Gradebook) -> dict[str, SheetColumn]:
 
 
 def _looks_like_entrance(column: SheetColumn) -> bool:
-    return column.role in (Role.MARK, Role.TOTAL, Role.UNKNOWN, Role.IGNORED) and is_about_entrance(column.header)
+    may_be_marks = column.role in (Role.MARK, Role.TOTAL, Role.UNKNOWN, Role.IGNORED)
+    return may_be_marks and is_about_entrance(column.header) and not _NO_MARKS.search(words(column.header))
 
 
 def _list_columns(table: SheetTable, reading: ReadingChoices) -> list[ListedColumn]:

@@ -98,7 +98,8 @@ def fit_to_context(
         elif column.role is (Role.CLASS if is_admission else Role.TOTAL):
             column.role = Role.IGNORED
         elif is_admission and column.role is Role.SCHOOL and Role.FORMER_SCHOOL not in roles:
-            column.role = Role.FORMER_SCHOOL
+            is_new_school = squeeze(column.header).endswith(("thpt", "trungtuyen", "nhaphoc"))
+            column.role = Role.SCHOOL if is_new_school else Role.FORMER_SCHOOL
         elif not is_admission and column.role is Role.FORMER_SCHOOL and Role.SCHOOL not in roles:
             column.role = Role.SCHOOL if squeeze(column.header).endswith("thcs") else Role.IGNORED
 
