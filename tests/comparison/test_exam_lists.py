@@ -14,7 +14,7 @@ from apps.privacy.erasure import erase_on_request
 from apps.students.models import ReportCard, Student
 from apps.ui.downloads import Table, write_workbook
 from tests.comparison.province import HEADER, invent_province
-from tests.comparison.support import Upload, main_of, rows_of, sheets_of, text_of
+from tests.comparison.support import Upload, main_of, plant, rows_of, sheets_of, text_of
 from tests.imports.support import GRADEBOOKS, expected
 from tests.sheets.files import xlsx
 from tests.students.support import Screen
@@ -103,10 +103,12 @@ def test_a_new_school_takes_its_commonest_spelling_and_the_type_chosen_beside_an
 
 
 @pytest.mark.parametrize("heading", ["Trường THPT", "Trường trúng tuyển"])
-def test_an_entrance_list_is_of_the_schools_that_admit(admin, upload, heading):
-    rows = [[f"Em {at}", "THPT Xa", 6] for at in range(10)]
+def test_an_entrance_list_is_of_the_schools_that_admit(cast, admin, upload, heading):
+    rows = [[f"Em {at}", cast.school.name, 6] for at in range(10)]
     upload(xlsx([["KẾT QUẢ TUYỂN SINH VÀO LỚP 10"], ["Họ và tên", heading, "Toán"], *rows])).confirm()
-    assert students_and_means(admin)["THPT Xa"] == (10, 6)
+    assert students_and_means(admin)[cast.school.name] == (10, 6)
+    plant(cast.school, [8] * 10, period=ExamFigure.objects.get().period._replace(kind="average", exam=""))
+    assert "No school has both" in text_of(admin.get(reverse("comparison:strictness")))
 
 
 def test_only_marks_are_taken_for_entrance_marks(upload):

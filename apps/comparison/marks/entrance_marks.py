@@ -23,7 +23,7 @@ from apps.core.periods import Kind, Period, Term
 from apps.core.vietnamese import words
 from apps.db.prepared import prepared
 from apps.students.models import Admission, AdmissionList, ReportCard, Student
-from apps.students.subjects.catalogue import SUBJECTS
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, SUBJECTS
 
 SumsBySubject = dict[str, dict[int, PairSums]]  # and then by school
 NO_PAIRS = (0,) * len(PairSums._fields)
@@ -50,6 +50,18 @@ def may_be_entrance_exam(period: Period) -> bool:
     """An admission list's marks are kept as an outside exam of term 1, which need not have a name."""
     return (period.term, period.kind) == (Term.FIRST, Kind.EXTERNAL) and (
         not period.exam or is_about_entrance(period.exam)
+    )
+
+
+@scopes_disabled()
+def is_entrance_exam(chosen: Selection, exam: Period) -> bool:
+    """Known by its name, by a school's admission list, or by what the department said of its own list."""
+    if (chosen.grade, exam.term, exam.kind) != (FIRST_UPPER_GRADE, Term.FIRST, Kind.EXTERNAL):
+        return False
+    if may_be_entrance_exam(exam):
+        return bool(exam.exam) or exam.year in chosen.admission_years
+    return any(
+        row[:4] == exam for row in _sum_entrance_exams(chosen.department_id, exam.year - chosen.grade, chosen.grade)
     )
 
 

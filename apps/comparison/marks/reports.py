@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from apps.comparison.marks import columns
 from apps.comparison.marks.charts import Axis, draw_gap, plot_trend
 from apps.comparison.marks.completeness import judge_uploads
-from apps.comparison.marks.entrance_marks import may_be_entrance_exam
+from apps.comparison.marks.entrance_marks import is_entrance_exam, may_be_entrance_exam
 from apps.comparison.marks.figures import FigureTable
 from apps.comparison.marks.lines import Line, Report, SchoolGroup, list_schools
 from apps.comparison.marks.queries import read_figures
@@ -85,7 +85,8 @@ def check_strictness(chosen: Selection) -> Report:
     subject, name = chosen.choose_subject()
     report = chosen.period._replace(kind=Kind.AVERAGE.value, exam="")
     of_year = (each for each, grade in sorted(chosen.available) if (each.year, grade) == (report.year, chosen.grade))
-    periods = [report, *(each for each in of_year if each.kind in EXAM_KINDS and not _is_entrance_exam(chosen, each))]
+    # A gap from the entrance exam is what the school has taught since, and would pass for generous marking.
+    periods = [report, *(each for each in of_year if each.kind in EXAM_KINDS and not is_entrance_exam(chosen, each))]
     part = replace(chosen.slice([]), columns=[(period, subject) for period in periods])
     figures = read_figures(part)
     has_both = figures.exist & figures.exist[:, :1]
@@ -134,12 +135,6 @@ def set_side_by_side(chosen: Selection) -> Report:
         listings.append(Listing(name, means, lines, totals=[group.total_line(at)]))
         listings.append(Listing(f"{name} · {_('Distribution')}", spread, lines))
     return Report(listings, caption, {"schools": schools})
-
-
-def _is_entrance_exam(chosen: Selection, exam: Period) -> bool:
-    """A gap from it is what the school has taught since, and would pass for generous marking."""
-    is_known = bool(exam.exam) or exam.year in chosen.admission_years
-    return chosen.grade == FIRST_UPPER_GRADE and may_be_entrance_exam(exam) and is_known
 
 
 def _order_exams(chosen: Selection, sat: Mapping[Period, int]) -> list[Period]:
