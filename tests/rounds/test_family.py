@@ -56,6 +56,15 @@ def test_after_the_last_day_only_staff_can_enter_wishes(cast, scene, family, sig
     assert scene.wishes(cast.student) == ["TH2"]
 
 
+def test_wishes_that_close_early_are_not_said_to_be_past_their_last_day(cast, scene, family, principal):
+    scene.open()
+    Round.objects.update(closes_on=timezone.localdate() + timedelta(days=5))
+    principal.post(reverse("rounds:close", args=[scene.round.pk]))
+    family.cookies["django_language"] = "vi"
+    page = family.get(link(scene, cast.student)).text
+    assert "Đã đóng đăng kí" in page and "hết hạn" not in page
+
+
 def test_the_seat_shows_only_once_published_and_then_the_link_expires(cast, scene, family, sign_in):
     scene.open({cast.student: "TH2"}).seat().split()
     section, own_page = scene.entry(cast.student).section.name, scene.entry(cast.student).get_absolute_url()

@@ -153,3 +153,17 @@ def test_a_later_intakes_run_counts_all_of_an_overfilled_option(cast, scene, pup
     later.change_option("TH1", greatest_size=1)
     outcome = later.open().run().outcomes.get(option__name="TH1")
     assert (outcome.filled, outcome.seats) == (2, 1)
+
+
+def test_a_student_barred_from_an_empty_option_is_not_told_that_it_is_full(scene, pupils, principal):
+    scene.change_option("TH1", entry_subject="math", entry_minimum=8)
+    scene.open({pupils[3]: "TH1"}).seat()
+    assert scene.seats()[pupils[3].pk] is None and "full" not in scene.reasons(pupils[3])
+    assert "barred by an entry rule" in principal.get(reverse("rounds:decisions", args=[scene.round.pk])).text
+
+
+def test_the_classes_page_asks_once_to_update_the_list(cast, crowded, principal):
+    crowded.seat().split()
+    add_student(cast.class_9a, "Lê Mới")
+    page = principal.get(reverse("rounds:classes", args=[crowded.round.pk])).text
+    assert page.count("Students have joined or left") == 1
