@@ -11,7 +11,7 @@ from apps.core.periods import Kind, Period, Term
 from apps.electives.computing.batch_plan import first_to_advise
 from apps.electives.models import Decision, recommendations_to_show
 from apps.imports.coverage import Coverage
-from apps.rounds.models import Round
+from apps.rounds.models import Entry, Round, Typist
 from apps.schools.models import Department, Role, School, User
 from apps.students.classes.groups import Group, groups_of
 from apps.students.models import MarkHistogram
@@ -92,9 +92,11 @@ def teacher_steps(teacher: User, reach: Reach, coverage: Coverage, period: Perio
     students = reach.homeroom_students()
     has_advice = recommendations_to_show().filter(student__in=students, year__gte=period.year).exists()
     has_marks = coverage.counts["complete"] + coverage.counts["partial"] > 0
+    of_homeroom = Entry.objects.filter(student__in=students).values("round")
+    typed = Typist.objects.filter(teacher=teacher).values("round")
     steps = [
         Step("layout-grid", _("Type in the wish forms"), str(each), _("Open the round"), each.get_absolute_url(), False)
-        for each in Round.objects.filter(typists__teacher=teacher, state=Round.State.WISHES)
+        for each in Round.objects.filter(Q(pk__in=of_homeroom) | Q(pk__in=typed), state=Round.State.WISHES)
     ]
     steps += [
         Step(

@@ -9,6 +9,7 @@ from apps.schools.models import Role
 from apps.students.models import AdmissionList, MarkHistogram
 from tests.comparison.support import plant
 from tests.electives.support import give_advice
+from tests.rounds.support import Scene
 from tests.support.cast import YEAR, add_class, add_student, add_user, assign, give_marks
 from tests.support.clients import client_of
 
@@ -104,3 +105,11 @@ def test_files_that_wait_are_shown_to_whoever_must_confirm_them(cast, sign_in):
         [str(each) for each in sign_in(user).get("/").context["imports"]] for user in (cast.teacher, cast.principal)
     ]
     assert shown == [["mine.xlsx"], ["passed-on.xlsx"]]
+
+
+def test_a_homeroom_teacher_is_led_to_their_students_open_round(cast, sign_in):
+    teacher, scene = sign_in(cast.teacher), Scene(cast)
+    url = scene.round.get_absolute_url()
+    assert next_url(teacher) != url
+    scene.open()
+    assert next_url(teacher) == url != next_url(sign_in(cast.math_teacher))
