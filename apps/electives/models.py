@@ -89,6 +89,7 @@ class Doubt(models.TextChoices):
     NONE = "", _("Clear")
     CLOSE = "close", _("Close call")
     MISSING = "missing", _("Marks missing")
+    OLD = "old", _("Latest term's marks missing")
     FEW = "few", _("Few students like this")
 
 

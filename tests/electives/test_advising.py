@@ -1,6 +1,7 @@
 from collections import Counter
 
 import pytest
+from django.urls import reverse
 from django_scopes import scope
 from msgspec.structs import replace
 
@@ -20,7 +21,16 @@ from apps.students.models import Student
 from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
 from tests.electives.conftest import LOWER, NINTH
 from tests.electives.support import advice_of, give_advice
-from tests.modeling.cohorts import SUBJECTS, add_labelled, add_years, at_random, by_noisy_best, by_threshold, place
+from tests.modeling.cohorts import (
+    SUBJECTS,
+    TAUGHT,
+    add_labelled,
+    add_years,
+    at_random,
+    by_noisy_best,
+    by_threshold,
+    place,
+)
 from tests.support.cast import YEAR, add_user, give_marks
 
 EIGHTH = Group(YEAR, 8)
@@ -79,6 +89,29 @@ def test_a_fail_that_the_forecast_passes_over_is_named(cast, ninth, give):
     [note] = [note for note in advice_of(cast.student).notes if "not a pass" in note]
     assert note.startswith("The latest mark in Natural science (4.2) is not a pass: weigh that before choosing ")
     assert set(note[:-1].split("choosing ")[1].split(", ")) == {"Physics", "Chemistry", "Biology"}
+
+
+def test_full_marks_speak_against_no_elective(cast, give):
+    add_years(cast.school, 120, YEAR - 1, [8, 9], seed=1)
+    add_years(cast.school, 60, YEAR, [8, 9], last_terms="1")
+    give_marks({cast.student: dict.fromkeys(TAUGHT, 10.0)})
+    save_offer(cast.school, cast.principal, 10, list(UPPER_SECONDARY_ELECTIVES), 2)
+    assert give().outlook.outlook.least_difference
+    advice = advice_of(cast.student)
+    assert {each.tier for each in advice.recommendation.outlooks.values()} == {EQUAL}
+    assert len(set(advice.recommendation.scores.values())) == 1 and "about equally well" in advice.notes[0]
+
+
+def test_advice_from_an_earlier_term_waits_for_a_person(cast, ninth, give, sign_in):
+    absent, untested, *others = ninth
+    give_marks({each: ninth[each] for each in others} | {untested: {"math": 7.0}}, Period(YEAR, "2"))
+    batch, principal = give(), sign_in(cast.principal)
+    principal.post(reverse("electives:accept", args=[NINTH.key]), {"up_to": batch.pk})
+    waiting = Recommendation.objects.filter(decision="")
+    assert {each.student: each.doubt for each in waiting} == {absent: Doubt.OLD, untested: Doubt.OLD}
+    page = principal.get(reverse("electives:student", args=[absent.pk])).text
+    assert "Marks of Term 2 2026-2027 are missing, so earlier ones stand in" in page
+    assert "Marks were looked for in: Term 1 2026-2027 → Term 2 2026-2027." in page
 
 
 def test_a_lenient_subject_wins_nothing_and_half_a_mark_off_changes_no_order(cast):

@@ -1,6 +1,6 @@
 """From a cohort's marks to each student's recommendation. Stored advice and typed-in marks both come here."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from random import Random
 from typing import NamedTuple
 
@@ -14,7 +14,7 @@ from apps.mining.prediction import predict
 from apps.modeling.dataset.inputs import SubjectMarks
 from apps.modeling.models import Origin, StoredOutlook
 from apps.modeling.outlooks.band_trees import LEAST_BEHIND_A_RULE
-from apps.modeling.outlooks.forecasts import ElectiveOutlook, read_outlooks
+from apps.modeling.outlooks.forecasts import ElectiveOutlook, forecast_for_advice, read_outlooks
 from apps.modeling.outlooks.histories import find_sources
 from apps.schools.models import School
 
@@ -39,16 +39,27 @@ def recommend(
     """Unsaved and with no student, for each row of a whole cohort: its latest marks, and those that the tree reads."""
     assert batch.outlook is not None
     outlook = batch.outlook.outlook
-    forecast = outlook.forecast(earlier)
+    forecast = forecast_for_advice(outlook, earlier)
     sources = {subject for elective in batch.electives for subject in outlook.sources.get(elective, ())}
     marked = sum(map(bool, latest))
     expected = {each for each in sources if sum(each in row for row in latest) >= EXPECTED_SHARE * marked > 0}
+    lacks_last_term = _lacks_last_term(earlier, sources)
     for row, aptitude in enumerate(_find_aptitudes(batch, tree_marks)):
         found = _rank(batch, forecast, row, aptitude)
         found.latest_marks, found.marks = dict(latest[row]), tree_marks[row]
         if not found.advised or expected - latest[row].keys():
             found.doubt = Doubt.MISSING.value
+        elif lacks_last_term[row]:
+            found.doubt = Doubt.OLD.value
         yield found
+
+
+def _lacks_last_term(earlier: EarlierMarks, subjects: Collection[str]) -> np.ndarray:
+    """(students,) who has no mark of the latest term in one of these subjects, where those marked then mostly do."""
+    has_mark = ~np.isnan(earlier.of_subjects(list(subjects))[:, -1])
+    marked = (~np.isnan(earlier.marks[:, -1])).any(axis=1).sum()
+    is_expected = has_mark.sum(axis=0) >= max(EXPECTED_SHARE * marked, 1)
+    return np.asarray((is_expected & ~has_mark).any(axis=1))
 
 
 def as_earlier_marks(marks: Mapping[str, float]) -> EarlierMarks:
@@ -71,7 +82,7 @@ def outlook_from_marks(
         outlook = stored.outlook
     else:
         outlook = typical_outlook(earlier, electives, find_sources(earlier, links_to(school, electives), {}))
-    return read_outlooks(outlook.forecast(earlier), 0, electives, takes)
+    return read_outlooks(forecast_for_advice(outlook, earlier), 0, electives, takes)
 
 
 def _rank(batch: Batch, forecast: Forecast, row: int, aptitude: Aptitude | None) -> Recommendation:

@@ -94,8 +94,12 @@ class Advice:
         return {key: found[key] for key in sorted(keys, key=lambda key: (key not in taken, -found[key].standing))}
 
     @property
+    def _period_names(self) -> list[str]:
+        return [each.label([self.batch.cohort_year] * self.batch.for_admitted) for each in self.batch.periods]
+
+    @property
     def periods(self) -> str:
-        periods = [each.label([self.batch.cohort_year] * self.batch.for_admitted) for each in self.batch.periods]
+        periods = self._period_names
         return " → ".join(periods if len(periods) < 3 else [periods[0], periods[-1]])
 
     @property
@@ -116,6 +120,9 @@ class Advice:
         if found.doubt == Doubt.MISSING and (lacking := self._lacking()):
             sentence = _("There is no recent numeric mark in %(subjects)s, so the forecasts are less sure.")
             notes.append(sentence % {"subjects": listed(self.names, lacking)})
+        if found.doubt == Doubt.OLD:
+            sentence = _("Marks of %(period)s are missing, so earlier ones stand in and the forecasts are less sure.")
+            notes.append(sentence % {"period": self._period_names[-1]})
         if silent := [key for key in batch.electives if key not in found.scores and key not in found.evidence]:
             sentence = _("The marks say nothing about %(electives)s: go by interest.")
             notes.append(sentence % {"electives": listed(self.names, silent)})

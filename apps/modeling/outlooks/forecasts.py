@@ -1,11 +1,13 @@
 """One student's outlook in one elective, as it is stored and shown."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import msgspec
+import numpy as np
 
-from apps.core.marks import OFFICIAL_CUTS, PASS_MARK, show_mark
-from apps.mining.outlook import Forecast
+from apps.core.marks import OFFICIAL_CUTS, PASS_MARK, TOP_MARK, show_mark
+from apps.mining.outlook import EarlierMarks, Forecast, Outlook
 
 # An elective is at risk from this chance of a mark under the pass mark.
 RISK = 0.2
@@ -43,6 +45,16 @@ class ElectiveOutlook(msgspec.Struct, frozen=True, array_like=True):
 
     def __str__(self) -> str:
         return f"{show_mark(self.expected)} ({self.span})"
+
+
+def forecast_for_advice(outlook: Outlook, earlier: EarlierMarks) -> Forecast:
+    """Electives that rest on a year of full marks share the best of their standings: the scale can show no more."""
+    forecast = outlook.forecast(earlier)
+    is_full = np.zeros(forecast.standing.shape, bool)
+    for at, sources in enumerate(outlook.sources.values()):
+        is_full[:, at] = earlier.last_year(sources) >= TOP_MARK
+    best = forecast.standing.max(axis=1, keepdims=True, where=is_full, initial=-np.inf)
+    return replace(forecast, standing=np.where(is_full, best, forecast.standing))
 
 
 def read_outlooks(forecast: Forecast, row: int, electives: Sequence[str], takes: int = 0) -> dict[str, ElectiveOutlook]:
