@@ -136,7 +136,7 @@ def test_postgresql_knows_of_the_rows_that_a_job_adds(cast):
             Student.objects.bulk_create(Student(school=run.school, full_name="An") for _ in range(1000))
 
     run_job(start(cast.principal, add_students).pk)
-    [explained] = json.loads(Student.objects.filter(school=cast.principal.school).explain(format="json"))
+    [explained] = json.loads(Student.objects.filter(full_name="An").explain(format="json"))
     assert explained["Plan"]["Plan Rows"] >= 1000
 
 
