@@ -11,7 +11,7 @@ from apps.imports.drafts import read_draft
 from apps.imports.flow import load_sheets
 from apps.imports.models import Draft, FilePiece, Import
 from apps.privacy.erasure import erase_on_request
-from apps.students.models import ReportCard, Student
+from apps.students.models import Admission, ReportCard, Student
 from apps.ui.downloads import Table, write_workbook
 from tests.comparison.province import HEADER, invent_province
 from tests.comparison.support import Upload, main_of, plant, rows_of, sheets_of, text_of
@@ -176,6 +176,15 @@ def test_rows_that_are_sent_reach_only_their_school_and_still_count_once(cast, a
     assert [card.period for card in cards] == [ExamList.objects.get().period] * 14
     assert students_and_means(admin) == before
     assert "1 of 2" in text_of(admin.get(ExamList.objects.get().get_absolute_url()))
+
+
+def test_an_entrance_list_that_is_sent_keeps_its_scores(cast, principal, run_jobs, upload):
+    rows = [[f"Em {letter}", cast.school.name, 6, 21.5] for letter in "AB"]
+    header = ["Họ và tên", "Trường THPT", "Toán", "Điểm xét tuyển"]
+    upload(xlsx([["KẾT QUẢ TUYỂN SINH"], header, *rows])).confirm(is_sent="on", year=YEAR)
+    principal.post(Import.objects.get(school=cast.school).get_absolute_url(), {"grade": 10})
+    confirm_as_principal(principal, run_jobs, cast.school)
+    assert list(Admission.objects.values_list("total", flat=True)) == [21.5, 21.5]
 
 
 def test_an_erased_student_leaves_a_waiting_list_and_is_not_in_it_when_sent_again(cast, sign_in, run_jobs, upload):

@@ -67,7 +67,11 @@ class ExamLists(FileKind[ListPlan]):
     def load_for_applying(self, draft: Draft) -> ListPlan:
         plan = self.load(draft)
         if plan.details and plan.details.is_sent:
-            sheets, corrections = load_sheets(draft), corrections_for(plan.outline.reading)
+            reading = plan.outline.reading
+            if plan.details.is_entrance:  # Its score is no earlier mark to leave out: schools fill classes by it.
+                meanings = {key: meaning for key, meaning in reading.meanings.items() if meaning != ENTRANCE}
+                reading = msgspec.structs.replace(reading, meanings=meanings)
+            sheets, corrections = load_sheets(draft), corrections_for(reading)
             return plan._replace(to_send=ReadList(sheets, read_gradebook(sheets, corrections).tables, corrections))
         return plan
 
