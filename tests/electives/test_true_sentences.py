@@ -152,6 +152,8 @@ def test_every_sentence_is_true_of_its_student(cast, sign_in, give, train_for, s
         slip, row = slip_of[student.full_name], row_of[student.code]
         advised, chart = row["Advised electives"].split(", "), read_chart(slip)
         assert [chip.text for chip in slip.find_class("chips")[0]] == advised
+        standings = [student.recommendations.get().outlooks[key].standing for key in chart]
+        assert standings == sorted(standings, reverse=True)  # as its caption says, whatever the aptitude
         for key, (expected, low, high) in chart.items():
             assert (row[f"{key}: expected mark"], row[f"{key}: likely range"]) == (expected, f"{low:g}–{high:g}")
         for notes, why in ((row["Notes"] or "", row["Why"]), (words(slip.find_class("advice-answer")[0]), words(slip))):

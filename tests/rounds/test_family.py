@@ -1,5 +1,6 @@
 import logging
 from datetime import timedelta
+from html import unescape
 
 import pytest
 from django.db import connection
@@ -38,6 +39,12 @@ def test_a_family_sees_its_own_child_and_gives_wishes(cast, scene, pupils, famil
     assert [student for student in pupils if student.full_name in page.text] == [cast.student]
     assert scene.wishes(cast.student) == ["TH2", "TH1"]
     assert page["Referrer-Policy"] == "strict-origin" and "no-store" in page["Cache-Control"]
+
+
+@pytest.mark.parametrize(("leaf", "words"), [(None, "where the student would stand"), (1, "the student's aptitude")])
+def test_a_family_is_told_what_the_order_follows(cast, scene, family, leaf, words):
+    give_advice(cast.student, {"physics": 0.4, "chemistry": 0.97}, leaf=leaf)
+    assert f"The order follows {words}" in unescape(family.get(link(scene.open(), cast.student)).text)
 
 
 @pytest.mark.parametrize(("names", "words"), [(["TH1", "TH1"], "already a higher wish"), ([], "at least one")])

@@ -84,7 +84,8 @@ class Advice:
 
     @property
     def chart(self) -> SafeString:
-        return draw_outlooks(self.outlooks, self.names, self.electives)
+        by_standing = dict(sorted(self.outlooks.items(), key=lambda each: -each[1].standing))
+        return draw_outlooks(by_standing, self.names, self.electives)
 
     @property
     def outlooks(self) -> dict[str, ElectiveOutlook]:

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from apps.core.marks import PASS_MARK
 from apps.core.messages import Message
 from apps.db.prepared import prepared
-from apps.electives.computing.scores import CLOSE
+from apps.electives.computing.scores import APTITUDE_SCORE, CLOSE
 from apps.electives.display.wording import listed
 from apps.electives.models import Decision, Recommendation, current_recommendations
 from apps.modeling.outlooks.forecasts import ElectiveOutlook
@@ -63,7 +63,7 @@ class Guide:
         reports = FamilyReport.objects.filter(student__in=ids, year=year).values_list(
             "student_id", "scores", "favourites", "study_field_id", *["marks", "outlooks"] * in_full, named=True
         )
-        return cls(roster, read_recommendations(ids, year, *["outlooks"] * in_full), reports)
+        return cls(roster, read_recommendations(ids, year, *["outlooks", "leaf"] * in_full), reports)
 
     @classmethod
     def of_entry(cls, entry: Entry) -> Self:
@@ -124,19 +124,24 @@ class Guide:
         if not self.has_fit(member):
             return [_("There is no advice to go by yet, so the options are not ranked by fit.")]
         roster, best, lines = self.roster, self.best_options(member), []
+        report, advised = self.reports.get(member.student_id), self.recommendations.get(member.student_id)
+        offered = dict.fromkeys(key for option in roster.open_options for key in option.subjects)
+        by_tree = advised.scores if advised and advised.leaf is not None else {}
         if self._is_overridden(member.student_id):
             lines.append(_("The order follows the electives that the principal advises."))
         elif not best and len(roster.within_reach(member)) > 1:
             lines.append(_("The student should do about equally well in these options: choose by interest."))
         else:
-            lines.append(_("The order follows where the student would stand among classmates in each option."))
+            lines.append(
+                _("The order follows the student's aptitude first, and then where they would stand among classmates.")
+                if any(by_tree.get(key, 0) >= APTITUDE_SCORE for key in offered)
+                else _("The order follows where the student would stand among classmates in each option.")
+            )
             if len(best) > 1:
                 equals = ", ".join(option.name for option in best)
                 lines.append(_("%(options)s fit about equally well: choose by interest.") % {"options": equals})
         if 0 < len(self._closing_field(member)) < len(roster.open_options):
             lines.append(_("Those that close the intended field of study come last."))
-        report, advised = self.reports.get(member.student_id), self.recommendations.get(member.student_id)
-        offered = dict.fromkeys(key for option in roster.open_options for key in option.subjects)
         if reported := [key for key in offered if report and key in report.outlooks]:
             sentence = _(
                 "In this list, the outlook in %(subjects)s rests on marks that the family reported. The school has "
