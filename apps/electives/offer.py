@@ -1,6 +1,7 @@
 """Which electives a grade is offered, and which earlier subjects lead to each."""
 
 from collections.abc import Collection, Mapping, Sequence
+from functools import partial
 
 from django.db import transaction
 
@@ -13,7 +14,7 @@ from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 from apps.students.models import MarkHistogram, SchoolClass, Student
 from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, LAST_GRADE, SUBJECTS, UPPER_SECONDARY_ELECTIVES
-from apps.students.subjects.names import subject_names, subjects_of
+from apps.students.subjects.names import own_names, subjects_of
 
 UPPER_SECONDARY_TAKES = 4
 # Beside these, every subject leads to the elective of its own name.
@@ -105,16 +106,18 @@ def in_card_order(keys: Collection[str]) -> list[str]:
 def save_offer(school: School, editor: User, grade: int, electives: list[str], takes: int) -> None:
     lock_school(school.pk)
     Offer.objects.update_or_create(school=school, grade=grade, defaults={"electives": electives, "takes": takes})
-    message = log_events.OFFER_SET(grade=grade, takes=takes, electives=listed(subject_names(school), electives))
+    message = log_events.OFFER_SET(grade=grade, takes=takes, electives=partial(listed, own_names(school), electives))
     log(school, editor, Topic.EDIT, message)
 
 
 @transaction.atomic
 def save_links(school: School, editor: User, links: Links) -> None:
     lock_school(school.pk)
-    before, names = links_of(school), subject_names(school)
+    before, names = links_of(school), own_names(school)
     for subject, electives in links.items():
         if set(electives) != set(before.get(subject, ())):
             SubjectLink.objects.update_or_create(school=school, subject=subject, defaults={"electives": electives})
-            message = log_events.SUBJECT_LINKS_SET(subject=names[subject], electives=listed(names, electives) or "–")
+            message = log_events.SUBJECT_LINKS_SET(
+                subject=partial(listed, names, [subject]), electives=partial(listed, names, electives or ["–"])
+            )
             log(school, editor, Topic.EDIT, message)

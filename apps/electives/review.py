@@ -1,6 +1,7 @@
 """Decisions on advice. Each names the token that its reviewer saw, so that none is made or undone unawares."""
 
 from collections.abc import Collection, Sequence
+from functools import partial
 
 from django.db import transaction
 from django.db.models import F, QuerySet
@@ -17,7 +18,7 @@ from apps.modeling.dataset.inputs import consenting
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
 from apps.students.models import Student
-from apps.students.subjects.names import subject_names
+from apps.students.subjects.names import own_names
 
 
 @transaction.atomic
@@ -28,9 +29,10 @@ def accept(school: School, reviewer: User, among: QuerySet[Recommendation], toke
     accepted = [each for each in waiting if each.advised and (tokens is None or each.token in tokens)]
     for some in in_batches([each.pk for each in accepted]):
         _sign(Recommendation.objects.filter(pk__in=some), reviewer, Decision.ACCEPTED, F("advised"))
-    names = subject_names(school)
+    names = own_names(school)
     entries = (
-        (each.student_id, log_events.ADVICE_ACCEPTED(electives=listed(names, each.advised))) for each in accepted
+        (each.student_id, log_events.ADVICE_ACCEPTED(electives=partial(listed, names, each.advised)))
+        for each in accepted
     )
     log_each(school, reviewer, Topic.DECISION, entries)
     return len(accepted)
@@ -54,8 +56,10 @@ def override(reviewer: User, seen: Recommendation, token: str, chosen: Sequence[
     school = seen.school
     held = _hold(seen, token)
     _sign(held, reviewer, Decision.OVERRIDDEN, list(chosen), reason)
-    names = names_in(seen.batch, subject_names(school))
-    message = log_events.ADVICE_OVERRIDDEN(advised=listed(names, seen.advised) or "–", chosen=listed(names, chosen))
+    names = names_in(seen.batch, own_names(school))
+    message = log_events.ADVICE_OVERRIDDEN(
+        advised=lambda: listed(names, seen.advised) or "–", chosen=lambda: listed(names, chosen)
+    )
     log(school, reviewer, Topic.DECISION, message, student_id=seen.student_id)
 
 

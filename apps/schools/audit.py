@@ -1,6 +1,9 @@
 """Writing a school's audit log. An entry stores its event's code, so the sentence may be reworded at any time."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+
+from django.conf import settings
+from django.utils import translation
 
 from apps.schools.models import AuditEntry, Occurrence, School, User
 
@@ -14,8 +17,14 @@ class Event:
         self.code = code
         AuditEntry.SENTENCES[code] = sentence
 
-    def __call__(self, **values: str | int | float) -> Occurrence:
-        return Occurrence(self.code, values)
+    def __call__(self, **values: str | int | float | Callable[[], str]) -> Occurrence:
+        """Give a value that depends on the reader's language as a function. It is stored in each."""
+        stored = {name: _in_each_language(value) if callable(value) else value for name, value in values.items()}
+        return Occurrence(self.code, stored)
+
+
+def _in_each_language(word: Callable[[], str]) -> dict[str, str]:
+    return {language: translation.override(language)(word)() for language, _name in settings.LANGUAGES}
 
 
 def log(school: School, actor: User | None, topic: Topic, what: Occurrence, *, student_id: int | None = None) -> None:

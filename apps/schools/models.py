@@ -6,7 +6,7 @@ from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
 from django.utils.crypto import salted_hmac
-from django.utils.translation import gettext
+from django.utils.translation import get_language, gettext
 from django.utils.translation import gettext_lazy as _
 from django_scopes import ScopedManager
 
@@ -177,7 +177,11 @@ class AuditEntry(SchoolRecord):
 
     @property
     def sentence(self) -> str:
-        return gettext(self.SENTENCES[self.message.code]).format_map(self.message.values)
+        values = {
+            name: value[get_language()] if isinstance(value, dict) else value
+            for name, value in self.message.values.items()
+        }
+        return gettext(self.SENTENCES[self.message.code]).format_map(values)
 
 
 class Erasure(SchoolRecord):

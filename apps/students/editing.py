@@ -1,6 +1,7 @@
 """Changing a student or their marks by hand."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Any
 
 from django.db import transaction
@@ -17,7 +18,7 @@ from apps.students import log_events
 from apps.students.identity.people import code_key
 from apps.students.marks.cards import CardUpdate, load_cards, regrade, write_marks
 from apps.students.models import Enrolment, Revision, SchoolClass, Student, Subject
-from apps.students.subjects.names import subject_names, subjects_of
+from apps.students.subjects.names import own_names, subjects_of
 from apps.students.visibility import Reach
 
 
@@ -49,8 +50,8 @@ def change_student(student: Student, details: Mapping[str, Any], actor: User) ->
     if "code" in changed:
         _check_code(current)
     current.save()
-    labels = ", ".join(str(field.verbose_name) for field in Student._meta.fields if field.name in changed)
-    message = log_events.DETAILS_CHANGED(fields=labels)
+    labels = [field.verbose_name for field in Student._meta.fields if field.name in changed]
+    message = log_events.DETAILS_CHANGED(fields=lambda: ", ".join(map(str, labels)))
     log(student.school, actor, Topic.EDIT, message, student_id=student.pk)
 
 
@@ -103,10 +104,13 @@ def change_marks(student: Student, period: Period, marks: Mapping[str, Mark | No
     if not changed:
         return 0
     write_marks(Revision.objects.create(school=school, author=actor), [CardUpdate(student.pk, period, changed)])
-    names = subject_names(school)
+    names = own_names(school)
     entries = [
         log_events.MARK_CHANGED(
-            subject=names[subject], period=str(period), old=show_mark(old.get(subject)), new=show_mark(mark)
+            subject=partial(names.__getitem__, subject),
+            period=partial(str, period),
+            old=partial(show_mark, old.get(subject)),
+            new=partial(show_mark, mark),
         )
         for subject, mark in changed.items()
     ]

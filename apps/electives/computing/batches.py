@@ -116,7 +116,9 @@ def store_advice(author: User, prepared: PreparedBatch, *, renews_decided: bool 
     )
     Batch.objects.filter(school=school, recommendations=None).delete()
     StoredOutlook.objects.filter(school=school, batches=None).exclude(origin=Origin.DEPARTMENT).delete()
-    message = log_events.ADVICE_GIVEN(count=len(present - kept), group=str(group), kept=len(kept) + len(renewed))
+    message = log_events.ADVICE_GIVEN(
+        count=len(present - kept), group=lambda: str(group), kept=len(kept) + len(renewed)
+    )
     log(school, author, Topic.MODEL, message, student_id=prepared.student)
     return batch
 

@@ -28,7 +28,8 @@ def export_advice(user: User, advice: GroupAdvice) -> list[Table]:
     names = subject_names(user.school)
     for batch, _count in advice.batches:
         names = names_in(batch, names)
-    log(user.school, user, Topic.EXPORT, log_events.ADVICE_EXPORTED(count=len(cases), group=str(advice.group)))
+    exported = log_events.ADVICE_EXPORTED(count=len(cases), group=lambda: str(advice.group))
+    log(user.school, user, Topic.EXPORT, exported)
     foreseen = [key for key in advice.electives if any(key in case.recommendation.outlooks for case in cases)]
     listing = Listing(_("Advice"), _columns(foreseen, names), cases)
     return [listing.as_table(QueryDict()), _tally_table(tally_of(advice.all), advice.electives, names)]

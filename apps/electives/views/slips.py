@@ -32,7 +32,7 @@ def slips(request: StaffRequest, key: str) -> HttpResponse:
     advice = find_group_advice(request.user, request.GET, key)
     page = paginate(request, advice.in_class_order(), SLIPS_AT_ONCE)
     if page:
-        opened = log_events.SLIPS_OPENED(count=len(page), group=str(advice.group))
+        opened = log_events.SLIPS_OPENED(count=len(page), group=lambda: str(advice.group))
         log(request.school, request.user, Topic.EXPORT, opened)
     context = {
         "title": advice.group,

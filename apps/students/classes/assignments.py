@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from django.db import transaction
@@ -17,7 +18,7 @@ from apps.students import log_events
 from apps.students.classes.groups import class_order
 from apps.students.models import Assignment, SchoolClass
 from apps.students.subjects.catalogue import SUBJECTS
-from apps.students.subjects.names import add_subjects, subject_names
+from apps.students.subjects.names import add_subjects, own_names, subject_names
 
 HOMEROOM = ""
 
@@ -37,7 +38,7 @@ class Staffing:
         self.staff = {person.pk: person for person in staff}
         classes = SchoolClass.objects.filter(school=school, year=year)
         self.classes = {each.pk: each for each in sorted(classes, key=lambda c: (c.grade, class_order(c.name)))}
-        self.names = subject_names(school)
+        self.names = own_names(school)
         rows = Assignment.objects.filter(school_class__in=classes, teacher__is_active=True)
         self.ids = {Duty(*row[1:]): row[0] for row in rows.values_list("pk", "teacher", "school_class", "subject")}
 
@@ -47,7 +48,7 @@ class Staffing:
 
     @property
     def subject_keys(self) -> list[str]:
-        return list(dict.fromkeys([*self.names, *SUBJECTS]))
+        return list(dict.fromkeys([*subject_names(self.school), *SUBJECTS]))
 
     def by_teacher(self, duties: Iterable[Duty]) -> dict[int, dict[str, list[SchoolClass]]]:
         """Each teacher's classes by subject, with the homeroom first."""
@@ -87,11 +88,15 @@ def assign(school: School, year: int, duties: set[Duty], replacing: Collection[i
         for teacher_id, class_id, subject in added
     )
     now = staffing.by_teacher((staffing.duties - removed) | added)
+
+    def describe(teacher_id: int) -> str:
+        return "; ".join(staffing.describe(now[teacher_id])) or "–"
+
     entries = [
         log_events.ASSIGNMENTS_SET(
             username=staffing.staff[teacher_id].username,
             year=year_label(year),
-            duties="; ".join(staffing.describe(now[teacher_id])) or "–",
+            duties=partial(describe, teacher_id),
         )
         for teacher_id in sorted({duty.teacher_id for duty in added | removed})
     ]

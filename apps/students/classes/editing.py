@@ -1,11 +1,12 @@
 """Adding, changing and removing classes, and locking terms."""
 
 from collections.abc import Iterable
+from functools import partial
 
 from django.db import transaction
 
 from apps.core.messages import BadInput
-from apps.core.periods import Term, year_label
+from apps.core.periods import Period, Term, year_label
 from apps.db.locks import lock_school
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
@@ -68,7 +69,7 @@ def set_locked(school: School, year: int, term: Term, locked: bool, actor: User)
     lock = LockedTerm.objects.filter(school=school, year=year, term=term)
     if lock.exists() == locked:
         return
-    period = f"{term.label} {year_label(year)}"
+    period = partial(str, Period(year, term))
     if locked:
         LockedTerm.objects.create(school=school, year=year, term=term)
         log(school, actor, Topic.EDIT, log_events.MARKS_LOCKED(period=period))

@@ -38,7 +38,9 @@ def change_subject(subject: Subject, name: str, top_mark: float, actor: User) ->
         raise BadInput("Another subject is known by the name {name}.", name=name)
     _check_scale(school, [subject.key], top_mark)
     Subject.objects.filter(pk=subject.pk).update(name=name, top_mark=top_mark)
-    message = log_events.SUBJECT_CHANGED(old=str(subject), name=name or str(subject), top=f"{top_mark:g}")
+    message = log_events.SUBJECT_CHANGED(
+        old=lambda: str(subject), name=name or (lambda: str(subject)), top=f"{top_mark:g}"
+    )
     log(school, actor, Topic.EDIT, message)
 
 
@@ -51,7 +53,7 @@ def remove_subject(subject: Subject, actor: User) -> None:
         raise BadInput("{name} has marks, so it cannot be removed.", name=str(subject))
     Assignment.objects.filter(school=subject.school_id, subject=subject.key).delete()
     subject.delete()
-    log(subject.school, actor, Topic.EDIT, log_events.SUBJECT_REMOVED(name=str(subject)))
+    log(subject.school, actor, Topic.EDIT, log_events.SUBJECT_REMOVED(name=lambda: str(subject)))
 
 
 @transaction.atomic

@@ -37,6 +37,11 @@ def subject_names(school: School) -> SubjectNames:
     return SubjectNames({subject.key: str(subject) for subject in subjects_of(school)})
 
 
+def own_names(school: School) -> SubjectNames:
+    """Only those that the school gave, so that the others follow the language of the moment."""
+    return SubjectNames({subject.key: subject.name for subject in subjects_of(school) if subject.name})
+
+
 def add_subjects(school: School, keys: Iterable[str], top_mark: float | None = None) -> None:
     """Add those that the school lacks. A key that is no national subject's is also the name."""
     Subject.objects.bulk_create(
