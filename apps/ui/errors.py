@@ -8,6 +8,8 @@ from django.http import HttpRequest, HttpResponse
 from django.template.loader import render_to_string
 
 POSTGRESQL_DISK_FULL = "53100"
+# The second comes on opening, when there is no room for the index of the write-ahead log.
+SQLITE_DISK_FULL = (sqlite3.SQLITE_FULL, sqlite3.SQLITE_IOERR_SHMSIZE)
 
 
 def is_disk_full(error: BaseException | None) -> bool:
@@ -16,7 +18,7 @@ def is_disk_full(error: BaseException | None) -> bool:
     return (
         getattr(error, "sqlstate", None) == POSTGRESQL_DISK_FULL
         or (isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT))
-        or getattr(error, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        or getattr(error, "sqlite_errorcode", None) in SQLITE_DISK_FULL
         or is_disk_full(error.__cause__)
     )
 

@@ -253,15 +253,19 @@ def test_the_embedded_server_is_killed(make_site, demo_folder):
     assert ask(site, "SELECT max(claims) FROM jobs_job") >= 2
 
 
-def test_the_disk_fills_during_an_upload(make_site, demo_folder):
+def on_a_small_disk(site, demo_folder, then=""):
     if subprocess.run(["unshare", "-rm", "true"]).returncode and not os.environ.get("CI"):
         pytest.skip("needs a mount namespace for a small disk")
-    site = make_site(**SHORT_LEASE)
     site.folder.mkdir()
     site.environment["TMPDIR"] = str(site.folder)
     folder, demo = shlex.quote(str(site.folder)), shlex.quote(str(demo_folder))
-    small_disk = f'mount -t tmpfs -o size=256m tmpfs {folder} && cp -r {demo}/. {folder} && exec "$@"'
+    small_disk = f'mount -t tmpfs -o size=256m tmpfs {folder} && cp -r {demo}/. {folder} && {then} exec "$@"'
     site.command = ["unshare", "-rm", "sh", "-c", small_disk, "sh", *site.command]
+    return site
+
+
+def test_the_disk_fills_during_an_upload(make_site, demo_folder):
+    site = on_a_small_disk(make_site(**SHORT_LEASE), demo_folder)
     visitor = Visitor(site.start(), "principal")
     filler = Path(f"/proc/{site.processes['web'].pid}/root{site.folder}/filler")
     with pytest.raises(OSError, match="No space"):
@@ -277,3 +281,8 @@ def test_the_disk_fills_during_an_upload(make_site, demo_folder):
     assert "diem.csv" not in visitor.open("/").text
     assert not visitor.upload(grade_sheet(STUDENTS)).press(CONFIRM).wait().has_failed
     assert str(STUDENTS * len(SUBJECTS)) in visitor.text
+
+
+def test_a_command_on_a_full_disk_says_so(make_site, demo_folder):
+    site = on_a_small_disk(make_site(), demo_folder, 'cat /dev/zero >"$NANGKHIEU_DATA/filler";')
+    assert "The disk is full" in site.run("reset-link", "principal").stderr
