@@ -14,7 +14,7 @@ from apps.imports.coverage import Coverage
 from apps.rounds.models import Entry, Round, Typist
 from apps.schools.models import Department, Role, School, User
 from apps.students.classes.groups import Group, groups_of
-from apps.students.models import MarkHistogram
+from apps.students.models import MarkHistogram, Student
 from apps.students.visibility import Reach
 
 
@@ -60,6 +60,8 @@ def principal_steps(school: School, reach: Reach) -> list[Step]:
         .exclude(state=Round.State.PUBLISHED, year__lt=school.year + F("years_ahead"))  # last year's work
         .first()
     )
+    if latest_round and latest_round.is_published and has_intake and _has_unplaced(max(intake_years)):
+        latest_round = None
     can_go_on = bool(advice["all"] or cohort or has_intake or latest_round)
     if can_go_on and period:
         about_marks = _("Latest marks: %(period)s.") % {"period": period.label(intake_years)}
@@ -204,6 +206,13 @@ def department_steps(department: Department) -> list[Step]:
 
 def _given_by_teachers(school: School) -> Q:
     return Q(year=school.year) & ~Q(kind=Kind.EXTERNAL)
+
+
+def _has_unplaced(year: int) -> bool:
+    """Whether anyone admitted for that year is still in no class and no round, as after a second admission list."""
+    admitted = Student.objects.filter(admissions__admission_list__year=year, left_on=None)
+    in_rounds = Entry.objects.filter(round__year=year).values("student")
+    return admitted.exclude(enrolments__year=year).exclude(pk__in=in_rounds).exists()
 
 
 def _count_advice(since: int) -> dict[str, int]:

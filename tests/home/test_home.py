@@ -6,7 +6,7 @@ from apps.imports.models import Import
 from apps.jobs.models import Job
 from apps.rounds.models import Round
 from apps.schools.models import Role
-from apps.students.models import AdmissionList, MarkHistogram
+from apps.students.models import Admission, AdmissionList, MarkHistogram
 from tests.comparison.support import plant
 from tests.electives.support import give_advice
 from tests.rounds.support import Scene
@@ -113,3 +113,14 @@ def test_a_homeroom_teacher_is_led_to_their_students_open_round(cast, sign_in):
     assert next_url(teacher) != url
     scene.open()
     assert next_url(teacher) == url != next_url(sign_in(cast.math_teacher))
+
+
+def test_students_admitted_after_publishing_lead_to_another_round(cast, sign_in):
+    principal, listed = sign_in(cast.principal), AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
+    give_marks({cast.student: {"math": 7.0}, cast.student_9b: {"math": 6.0}})
+    Admission.objects.create(school=cast.school, admission_list=listed, student=cast.student)
+    Scene(cast).open().seat().publish()
+    assert next_url(principal) is None
+    newcomer = add_student(add_class(cast.school, "9X", 9, YEAR - 1), "Lê Mới")
+    Admission.objects.create(school=cast.school, admission_list=listed, student=newcomer)
+    assert next_url(principal) == reverse("rounds:new")
