@@ -119,7 +119,8 @@ def test_an_admission_list_learns_from_last_years_intake(school, learn):
     assert typical.outlook.sources == {"physics": ("math",)}
     assert typical.outlook.formulas["physics"].expected[0] > 6  # a strict exam's 4 is no forecast of failing
 
-    first_term = add_years(school, 60, YEAR, [10], last_terms="1")[Period(YEAR, "1")]
+    first_term = add_years(school, 60, YEAR, [9, 10], last_terms="1")[Period(YEAR, "1")]
+    assert learn(admitted).origin == Origin.TYPICAL  # their report marks of grade 9 are no test of an exam
     exam = {each: {"math": mark(marks["math"] - 2)} for each, marks in first_term.items()}
     give_marks(exam, Period(YEAR, "1", "external"))
     learned = learn(admitted, {"physics": ["math"]})

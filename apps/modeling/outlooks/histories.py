@@ -23,12 +23,14 @@ class CohortStep(NamedTuple):
     later_classes: list[str]
 
 
-def find_step(cohort: CohortMarks, last: Period, *, admitted: bool) -> CohortStep | None:
+def find_step(cohort: CohortMarks, last: Period, *, admitted: bool, exam_only: bool = False) -> CohortStep | None:
     """`last` is the latest period to read. Those admitted get their later marks in the same school year."""
     year = cohort.group.year
     earlier = cohort.until(last)
     if not admitted and last.year == year and not any(period.year == year for period in earlier.periods):
         earlier = cohort.so_far()  # it may have only a whole year's average, where the advised have one term's
+    if exam_only:  # what report marks foretold says nothing of what three exam marks can
+        earlier = earlier.only([at for at, period in enumerate(earlier.periods) if period.year == year])
     later_year = year if admitted else year + 1
     later = cohort.year_means(later_year)
     later[np.isnan(earlier.marks).all(axis=(1, 2))] = np.nan

@@ -73,10 +73,12 @@ def keep_outlook(learned: StoredOutlook) -> StoredOutlook:
 def _read_steps(school: School, advised: CohortMarks, grade: int) -> list[CohortStep]:
     """Of this grade's latest cohorts that have later marks, each read as far into its year as the advised are."""
     group, last = advised.group, advised.periods[-1]
+    exam_only = group.is_admission_list and advised.periods[0].year == group.year
 
     def read(cohort: Group) -> CohortStep | None:
         then = last._replace(year=last.year - group.year + cohort.year)
-        return find_step(read_cohort(school, cohort, advised.subjects), then, admitted=group.is_admission_list)
+        marks = read_cohort(school, cohort, advised.subjects)
+        return find_step(marks, then, admitted=group.is_admission_list, exam_only=exam_only)
 
     return list(islice(filter(None, map(read, reversed(cohorts_with_marks(grade)))), MOST_COHORTS))
 
