@@ -21,8 +21,8 @@ class Job(models.Model):
         RUNNING = "running"
         DONE = "done"
         CANCELLED = "cancelled"
-        FAILED = "failed"  # The input was unusable.
-        ERRORED = "errored"  # A bug or a fault: trying again may work.
+        FAILED = "failed"  # The input was unusable or out of date, and would be so again.
+        ERRORED = "errored"  # A bug, a fault or a full queue: trying again may work.
 
     ACTIVE = (State.QUEUED, State.RUNNING)
 
@@ -65,6 +65,10 @@ class Job(models.Model):
     @property
     def is_active(self) -> bool:
         return self.state in self.ACTIVE
+
+    @property
+    def may_retry(self) -> bool:
+        return self.state in (self.State.CANCELLED, self.State.ERRORED)
 
     @property
     def milliseconds_to_next_look(self) -> int:

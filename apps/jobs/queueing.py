@@ -25,7 +25,7 @@ def start_job(kind: JobKind, owner: User, *, back_url: str, **arguments: Any) ->
     """Queue a job in the owner's school. A second press of the button gets the job that the first one started.
 
     `arguments` are JSON and hold ids, never names or marks. `back_url` is where a failed job's page leads.
-    Past the owner's cap the job is stored as failed, so that its page says why and offers to try again.
+    Past the owner's cap the job is stored as errored, so that its page says why and offers to try again.
     """
     fingerprint = hashlib.sha256(json.dumps([kind.name, owner.pk, arguments], sort_keys=True).encode()).hexdigest()
     job = Job(kind=kind.name, lane=kind.lane, owner=owner, school_id=owner.school_id, back_url=back_url)
@@ -41,11 +41,11 @@ def cancel(job: Job) -> None:
 
 
 def retry(job: Job) -> Job:
-    """Queue a job again that did not finish. Returns the job to watch: its twin, if one was started meanwhile."""
+    """Queue a job again, if that may help. Returns the job to watch: its twin, if one was started meanwhile."""
     with transaction.atomic():
         _lock_jobs_of(job.owner_id)
         job.refresh_from_db()
-        return job if job.is_active or job.state == Job.State.DONE else _queue(job)
+        return _queue(job) if job.may_retry else job
 
 
 def call_worker(lane: str) -> None:
@@ -77,7 +77,7 @@ def _queue(job: Job) -> Job:
     cap = MOST_JOBS_PER_ACCOUNT[job.lane]
     if active.filter(lane=job.lane).count() >= cap:
         too_many = Message("You already have {count} tasks under way. Try again when one has finished.", count=cap)
-        job.state, job.message = Job.State.FAILED, too_many.to_json()
+        job.state, job.message = Job.State.ERRORED, too_many.to_json()
     job.save()
     if job.is_active:
         transaction.on_commit(partial(call_worker, job.lane))

@@ -60,7 +60,7 @@ def test_a_job_sees_only_its_school(cast, run_jobs):
     ("error", "state", "shown"),
     [(BadInput("Cell {cell} is bad.", cell="D4"), "failed", "Cell D4 is bad."), (KeyError(), "errored", "went wrong")],
 )
-def test_a_job_that_raises_stores_nothing_and_can_be_retried(cast, sign_in, run_jobs, error, state, shown):
+def test_a_job_that_raises_stores_nothing_and_only_a_fault_is_retried(cast, sign_in, run_jobs, error, state, shown):
     errors = [error]
 
     def fail_once(run):
@@ -72,10 +72,11 @@ def test_a_job_that_raises_stores_nothing_and_can_be_retried(cast, sign_in, run_
     job, client = start(cast.principal, fail_once), sign_in(cast.principal)
     run_jobs()
     assert (state_of(job), classes_added()) == (state, 0)
-    assert shown in client.get(job.get_absolute_url(), headers={"HX-Request": "true", "HX-Target": "progress"}).text
+    page = client.get(job.get_absolute_url(), headers={"HX-Request": "true", "HX-Target": "progress"}).text
+    assert (shown in page, "Try again" in page) == (True, state == "errored")
     client.post(reverse("jobs:retry", args=[job.pk]))
     run_jobs()
-    assert (state_of(job), classes_added()) == ("done", 1)
+    assert (state_of(job), classes_added()) == (("done", 1) if state == "errored" else ("failed", 0))
 
 
 def test_a_cancelled_job_stops_at_its_next_report(cast, run_jobs):
@@ -167,7 +168,9 @@ def test_an_account_has_a_cap_and_may_try_again_once_there_is_room(cast, sign_in
     *taken, refused = [start(cast.principal, number=number) for number in range(cap + 1)]
     assert {job.state for job in [*taken, start(cast.other_principal)]} == {"queued"}
     assert start(cast.principal, number=0) == taken[0]
-    assert f"already have {cap} tasks" in client.post(reverse("jobs:retry", args=[refused.pk]), follow=True).text
+    page = client.post(reverse("jobs:retry", args=[refused.pk]), follow=True).text
+    assert f"already have {cap} tasks" in page
+    assert "Try again</button>" in page
     run_next()
     client.post(reverse("jobs:retry", args=[refused.pk]))
     assert state_of(refused) == "queued"
