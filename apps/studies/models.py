@@ -8,6 +8,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.db.documents import DocumentField
 from apps.mining import working
 from apps.mining.fitting import ModelDocument
+from apps.mining.preparation.bands import name_bands
 from apps.mining.trees.stored import Tree
 from apps.modeling.display.wording import Wording
 from apps.modeling.training.reports import TreeReport
@@ -15,6 +16,7 @@ from apps.schools.models import Department, School, User
 from apps.students.subjects.names import subject_names
 from apps.studies.tables.questions import ColumnFacts, RoughSets, TableQuestion
 from apps.studies.warnings.questions import WarningQuestion
+from apps.ui.components import separators
 
 
 class Study(models.Model):
@@ -85,7 +87,9 @@ class Study(models.Model):
         if self.is_warning and self.school:
             return self.warning.labels.wording(subject_names(self.school), self.warning.inputs.subjects)
         numbers = [name for name in self.table_question.attributes if name not in self.table_question.categories]
-        return Wording(of_students=False, inputs=numbers)
+        names = (name for cuts in self.table_question.cuts.values() for name in name_bands(tuple(cuts)))
+        bands = {name: name.translate(separators()) for name in names}
+        return Wording(classes=bands, values=bands, of_students=False, inputs=numbers)
 
 
 class StudyTable(models.Model):

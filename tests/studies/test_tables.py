@@ -1,5 +1,6 @@
 """Studies of uploaded tables."""
 
+import re
 import zlib
 from io import BytesIO
 
@@ -51,6 +52,28 @@ def classify(user):
         ]
 
     return answer
+
+
+def test_bands_have_the_readers_decimal_sign(cast, run, sign_in, run_jobs):
+    rows = "".join(f"{at / 2};{at * 7 % 19 / 2};{at / 2}\n" for at in range(21))
+    study = run(f"Giờ;Toán;Lí\n{rows}".encode(), bands_0="1; 2,5", bands_2="2,5;")
+    reader = sign_in(cast.idle_teacher, "vi")
+
+    def cells_of(download):
+        return str([list(sheet.values) for sheet in load_workbook(BytesIO(download.getvalue()))])
+
+    def url(name, *more):
+        return reverse(f"studies:{name}", args=[study.pk, *more])
+
+    job = reader.post(url("working_file"))
+    run_jobs()
+    answers = upload(reader, "Giờ\n2\n".encode(), url("new_cases"))
+    files = [reader.get(job.url).url + "?download", answers.request["PATH_INFO"] + "?download", url("rules_file")]
+    pages = [url("study"), url("node", 0), url("reducts"), url("new_cases") + "?case_0=2"]
+    texts = [html.fromstring(reader.get(page).text).text_content() for page in pages]
+    for text in [*texts, *(cells_of(reader.get(file)) for file in files)]:
+        assert "1 … < 2,5" in text
+        assert not re.search(r"[<≥] \d\.", text)
 
 
 def test_banded_numbers_classify_a_file_as_people_save_it(run, visit, classify):

@@ -65,6 +65,15 @@ def test_the_school_chooses_how_many_it_can_help(cast, failures, sign_in, run_jo
     assert len(flagged(principal)) == 2
 
 
+def test_a_long_list_is_on_one_page_so_that_it_prints_whole(cast, failures, sign_in, run_jobs):
+    weak = add_cohort(cast.school, 70, grade=9, name="9D")
+    give_marks({student: {"math": 3.0} for student in weak})
+    principal = sign_in(cast.principal)
+    run_warning(principal, run_jobs)
+    links = html.fromstring(set_size(principal, "72").text).xpath("//tbody/tr/th/a/@href")
+    assert len(set(links)) == 72
+
+
 def test_teachers_see_their_own_students_and_no_marks_beyond_their_subject(cast, failures, sign_in, run_jobs):
     run_warning(sign_in(cast.principal), run_jobs)
     study = Study.objects.get()

@@ -54,7 +54,7 @@ def test_each_formula_gives_the_figure_that_the_method_used(cast, sign_in, run_j
                         assert formula.value == pytest.approx(used, rel=1e-4, abs=1e-4)
                         checked += 1
         reduct = study.reducts.reduct
-        steps = explain_reduct(table, reduct)[1]
+        steps = explain_reduct(study, table)[1]
     assert checked >= 5
     assert [[by_calculator(trial.formulas[0]) for trial in step.trials] for step in steps] == [
         [reduct.start],

@@ -61,13 +61,14 @@ class Reason(NamedTuple):
 
 @dataclass(frozen=True)
 class Wording:
-    """A column or class with no name here stands for itself."""
+    """A column, class or value with no name here stands for itself."""
 
     columns: Mapping[str, str] = field(default_factory=dict)
     classes: Mapping[str, str] = field(default_factory=dict)
     of_students: bool = True  # False where the rows are any cases, and the columns need not be marks
     inputs: Collection[str] = ()  # all that the model reads: an average or a "strongest" of fewer says of which
     has_definitions: bool = False  # `scopes` stand beside the conditions, which then do not repeat them
+    values: Mapping[str, str] = field(default_factory=dict)  # of nominal columns
 
     def column(self, key: str) -> str:
         return _look_up(self.columns, key)
@@ -169,7 +170,7 @@ class Wording:
             own = f"{', '.join(map(self.column, level or [value]))} {number(known[value], DECIMALS)}"
             return f"{own}; {_('a tie goes to the first')}" if len(level) > 1 else own
         if feature.labels:
-            return str(value)
+            return _look_up(self.values, str(value))
         decimals = _decimals_apart(feature, value, condition)
         if not feature.standardised:
             return _show_marks(feature, known, decimals)
@@ -220,7 +221,8 @@ class Wording:
         return _("%(name)s is %(range)s") % {"name": self.subject(feature), "range": span}
 
     def _one_of(self, condition: OneOf) -> str:
-        feature, negated, values = condition.feature, condition.negated, list(condition.values)
+        feature, negated = condition.feature, condition.negated
+        values = [_look_up(self.values, value) for value in condition.values]
         if feature.kind == FeatureKind.STRONGEST:
             negated, subjects = _shorten(condition)
             values = [self.column(subject) for subject in subjects]

@@ -67,7 +67,11 @@ def answer_cases(study: Study, given: pd.DataFrame) -> Table:
         answer: list[Any] = [None, None, _("Nothing that the tree asks about is known.")]
         if not case or any(value is not None for value in case.values()):
             tests = [state(each, *map(case.get, each.feature.columns)) for each in conditions_at(leaf)]
-            answer = [_as_cell(label), round(100 * confidence, 2), f" {_('AND')} ".join(tests) or _("always")]
+            answer = [
+                _as_cell(study.wording.label(label)),
+                round(100 * confidence, 2),
+                f" {_('AND')} ".join(tests) or _("always"),
+            ]
         rows.append([*map(_as_cell, cells.values()), *answer, unread or None])
     header = [*given.columns, _("Answer"), _("Confidence (%)"), _("Why"), _("Not recognised, so taken as unknown")]
     return Table(_("New cases"), header, rows)

@@ -69,7 +69,7 @@ def node_page(request: UserRequest, study_id: int, node: int) -> HttpResponse:
     }
     if working and (table := load_small_table(study)):
         whole, step = explain_node(study, table, node, working)
-        context |= {"steps": [step], "numbered": number_rows(table, whole.shares)}
+        context |= {"steps": [step], "numbered": number_rows(whole.table, whole.shares)}
     return render(request, "studies/node.html", context)
 
 

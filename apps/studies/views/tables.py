@@ -93,8 +93,9 @@ def reducts(request: UserRequest, study_id: int) -> HttpResponse:
     for name, cuts in reduct.cuts.items():
         bands.setdefault("; ".join(number(cut, 6) for cut in cuts) or "–", []).append(name)
     context = {"study": study, "found": study.reducts, "reduct": reduct, "scores": scores, "bands": bands}
+    context["classes"] = [each._replace(answer=study.wording.label(each.answer)) for each in study.reducts.classes]
     if table := load_small_table(study):
-        banded, context["steps"] = explain_reduct(table, reduct)
+        banded, context["steps"] = explain_reduct(study, table)
         context["numbered"] = number_rows(banded)
     return render(request, "studies/reducts.html", context)
 
@@ -124,13 +125,15 @@ def new_cases(request: UserRequest, study_id: int) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "form": form, "kind": CasesFile}
     if form.is_valid():
         tree, (found, tests) = study.tree, explain_case(study, form.case)
-        series = series_of(tree.classes.index(found.label))
+        series, say_class = series_of(tree.classes.index(found.label)), study.wording.label
         context |= {
             "shown": show_rule(tree, found.rule, study.wording)._replace(
-                conditions=tests, answer=found.label, series=series
+                conditions=tests, answer=say_class(found.label), series=series
             ),
-            "answer": found.label,
-            "chances": [(name, p, series_of(tree.classes.index(name))) for name, p in found.probabilities.items()],
+            "answer": say_class(found.label),
+            "chances": [
+                (say_class(name), p, series_of(tree.classes.index(name))) for name, p in found.probabilities.items()
+            ],
             "is_spread": len(found.paths) > 1,
             "drawing": draw_tree(request, tree, study.wording, lit=found.node_weights, node_url=study.node_url),
         }

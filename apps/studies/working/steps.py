@@ -1,6 +1,7 @@
 """A small table's steps, for "studies/_by_hand.html": at a node of its tree, or on the way to its reduct."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -8,13 +9,13 @@ from django.utils.translation import gettext as _
 
 from apps.mining.prediction import reach
 from apps.mining.preparation.bands import apply_cuts
-from apps.mining.reducts import Reduct
-from apps.mining.table import Table
+from apps.mining.table import CodedColumn, Table
 from apps.mining.working import AttributeScore, NodeWorking
 from apps.studies.models import Study, StudyTable
 from apps.studies.working import formulas
 from apps.studies.working.blocks import LEAST_SHARE, Block, show_cells, split_by_test, split_by_values
 from apps.studies.working.formulas import WorkedFormula
+from apps.ui.components import separators
 
 # Rows times columns squared, since each step tries every column. No one checks more by hand, and a request is quick.
 MOST_WORK = 1000
@@ -50,6 +51,17 @@ def load_small_table(study: Study) -> Table | None:
     return code_table(stored, study.table_question)
 
 
+def show_bands(table: Table, banded: Collection[str]) -> Table:
+    """The table with the reader's decimal sign in these columns' bands. The tree knows them by their stored names."""
+
+    def show(column: CodedColumn) -> CodedColumn:
+        if column.name not in banded:
+            return column
+        return column.from_codes(column.name, (name.translate(separators()) for name in column.values), column.codes)
+
+    return replace(table, columns=tuple(map(show, table.columns)), target=show(table.target))
+
+
 def number_rows(table: Table, shares: np.ndarray | None = None) -> NumberedRows:
     """All the rows, or those that have a share."""
     columns = [*table.columns, table.target]
@@ -60,13 +72,13 @@ def number_rows(table: Table, shares: np.ndarray | None = None) -> NumberedRows:
 
 def explain_node(study: Study, table: Table, node: int, working: NodeWorking) -> tuple[Block, NodeStep]:
     """The rows that come to the node, and how each column would split them."""
-    whole = Block("", table, reach(study.tree, table, node))
+    whole = Block("", show_bands(table, study.table_question.cuts), reach(study.tree, table, node))
     trials = [
         ColumnTrial(_("Before the split"), [(whole, None)], [formulas.entropy(whole), formulas.conflicts([whole])])
     ]
     for score in working.attributes:
         if score.gain is not None or score.conflicts is not None:
-            blocks = split_by_test(whole, table.column(score.name), score.threshold, study.tree)
+            blocks = split_by_test(whole, whole.table.column(score.name), score.threshold, study.tree)
             measured = [(block, None if score.gain is None else formulas.entropy(block)) for block in blocks]
             is_corrected = study.mined.options.method == "c45" and score.threshold is not None
             trials.append(
@@ -75,9 +87,10 @@ def explain_node(study: Study, table: Table, node: int, working: NodeWorking) ->
     return whole, NodeStep(_("Check it by hand"), trials)
 
 
-def explain_reduct(table: Table, reduct: Reduct) -> tuple[Table, list[NodeStep]]:
+def explain_reduct(study: Study, table: Table) -> tuple[Table, list[NodeStep]]:
     """The table in bands, and each step. Held-out rows are no matter for a pencil, so that measure has none."""
-    banded = apply_cuts(table, reduct.cuts)
+    reduct = study.reducts.reduct
+    banded = show_bands(apply_cuts(table, reduct.cuts), {*study.table_question.cuts, *reduct.cuts})
     if reduct.measure == "held-out-bits":
         return banded, []
     measure = formulas.conflicts if reduct.measure == "conflicts" else formulas.positive_region

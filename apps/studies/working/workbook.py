@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from apps.mining.rules import rule_at
 from apps.studies.models import Study
-from apps.studies.working.steps import NodeStep, explain_node, explain_reduct, load_small_table
+from apps.studies.working.steps import NodeStep, explain_node, explain_reduct, load_small_table, show_bands
 from apps.ui.downloads import Table
 
 
@@ -47,8 +47,9 @@ def list_working(study: Study, *, with_rows: bool) -> Iterator[Table]:
     header = [_("Step"), _("Column"), _("Block"), _("Rows"), _("Answers"), _("Measure"), _("Formula"), _("Result")]
     nodes = [explain_node(study, table, *each)[1]._replace(title=places[each[0]]) for each in workings.items()]
     yield Table(_("The tree by hand"), header, _list_lines(nodes, with_rows))
-    yield Table(_("The reduct by hand"), header, _list_lines(explain_reduct(table, reduct)[1], with_rows))
+    yield Table(_("The reduct by hand"), header, _list_lines(explain_reduct(study, table)[1], with_rows))
     if with_rows:
+        table = show_bands(table, study.table_question.cuts)
         columns = [*table.columns, table.target]
         cells = zip(range(1, len(table) + 1), *(column.decode().tolist() for column in columns), strict=True)
         rows = [[None if cell != cell else cell for cell in row] for row in cells]
