@@ -52,6 +52,11 @@ def name_key(name: str) -> str:
     return _keys(name)[0]
 
 
+def loose_key(name: str, level: str = "") -> tuple[str, str]:
+    """The level that a name states, or else this one; and the rest of it, whatever its accents, with Quí for Quý."""
+    return find_level(name) or level, squeeze(re.sub(r"\b(qu|[hklmst])y\b", r"\1i", fold(_keys(name)[2])))
+
+
 def find_level(text: str) -> str:
     lower, upper = (bool(re.search(pattern, squeeze(text))) for pattern in (LOWER, UPPER))
     if (lower and upper) or squeeze(text) in ("both", "liencap"):

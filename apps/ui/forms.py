@@ -32,6 +32,14 @@ class NumberField(forms.FloatField):
         return localize(int(value) if value.is_integer() else value) if isinstance(value, float) else value
 
 
+class NumbersField(forms.CharField):
+    """Several numbers as text. 2,5 is one number, as in `NumberField`, and a comma before a space parts two."""
+
+    def to_python(self, value: Any) -> str:
+        text = (super().to_python(value) or "").replace(", ", "; ")
+        return text.replace(",", ".") if text.count(",") == 1 and "." not in text else text
+
+
 class NameField(forms.CharField):
     """One line of text, in composed letters."""
 

@@ -90,6 +90,18 @@ def test_answers_can_be_forgotten(upload):
     assert visit.press("Forget my answers").questions == {"school"}
 
 
+def test_every_spelling_of_the_school_is_kept_and_its_namesake_of_another_level_is_not(upload, cast):
+    cast.school.name, cast.school.level = "Trường THCS Lê Quý Đôn", "lower"
+    cast.school.save()
+    ours = ["THCS Lê Quý Đôn", "Lê Quý Đôn", "THCS LÊ QUÍ ĐÔN", "Trường Trung học cơ sở Lê Quý Đôn"]
+    schools = [*ours, "THPT Lê Quý Đôn", "THCS Trần Phú"]
+    rows = [[f"N{at}", f"Lê {'ABCDEG'[at]}an", "9A", name, 5] for at, name in enumerate(schools)]
+    header = "Mã HS,Họ tên,Lớp,Trường,Toán"
+    assert upload(gradebook(header, *rows[4:])).press("Continue").questions == {"school"}
+    upload(gradebook(header, *rows)).confirm()
+    assert {each.code for each in Student.objects.filter(code__startswith="N")} == {"N0", "N1", "N2", "N3"}
+
+
 def test_a_list_of_names_imports_and_prose_does_not(upload):
     upload(gradebook("Họ tên,Lớp,Cân nặng", ["Lê An", "9A", 40])).confirm()
     assert Student.objects.get(full_name="Lê An").enrolments.exists()

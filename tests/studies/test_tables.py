@@ -56,7 +56,8 @@ def classify(user):
 
 def test_bands_have_the_readers_decimal_sign(cast, run, sign_in, run_jobs):
     rows = "".join(f"{at / 2};{at * 7 % 19 / 2};{at / 2}\n" for at in range(21))
-    study = run(f"Giờ;Toán;Lí\n{rows}".encode(), bands_0="1; 2,5", bands_2="2,5;")
+    study = run(f"Giờ;Toán;Lí\n{rows}".encode(), bands_0="1, 2,5", bands_2="2,5")
+    assert study.question.cuts == {"Giờ": [1, 2.5], "Lí": [2.5]}
     reader = sign_in(cast.idle_teacher, "vi")
 
     def cells_of(download):

@@ -10,7 +10,6 @@ from typing import NamedTuple
 from apps.core.marks import Mark
 from apps.core.messages import Message
 from apps.core.periods import Period, year_label
-from apps.core.vietnamese import squeeze
 from apps.imports.gradebook.parts import ADMISSION, Gradebook, Record, SheetProblem, SheetTable
 from apps.imports.gradebook.titles import find_entry_grade
 from apps.imports.models import Draft, GradebookAnswers, ImportSummary
@@ -19,6 +18,7 @@ from apps.imports.preview.people import Person, find_classes_to_join, gather_peo
 from apps.imports.preview.permits import Permit
 from apps.schools.erasures import ErasedStudents
 from apps.schools.models import School, User
+from apps.schools.school_names import loose_key
 from apps.sheets import Role
 from apps.students.classes.names import class_key, grade_in
 from apps.students.identity.matching import Matches
@@ -112,7 +112,7 @@ def make_plan(draft: Draft, book: Gradebook, user: User) -> GradebookPlan:
     first_new_id = draft.upload.arguments.get("first_new_id", inf)
     plan = GradebookPlan(draft.school, book, draft.read_answers(GradebookAnswers), first_new_id)
     plan.classes = {(each.year, each.name): each for each in SchoolClass.objects.all()}
-    records = _keep_own_school(plan, draft.school.name)
+    records = _keep_own_school(plan)
     _find_missing(plan, records)
     _check_scales(plan)
     permit = Permit(user, plan.classes)
@@ -127,24 +127,21 @@ def make_plan(draft: Draft, book: Gradebook, user: User) -> GradebookPlan:
     return plan
 
 
-def _keep_own_school(plan: GradebookPlan, school_name: str) -> list[Record]:
+def _keep_own_school(plan: GradebookPlan) -> list[Record]:
     listing = {table.key for table in plan.book.tables if table.columns_of(Role.SCHOOL)}
     records = plan.book.records
     students = {(record.school, record.person) for record in records if record.table in listing and record.school}
     plan.schools = Counter(school for school, _ in students)
     if not plan.schools:
         return records
-
-    def key(name: str) -> str:
-        return squeeze(name).removeprefix("truong")
-
     answer = plan.answers.school
     if answer is None:
-        answer = next((name for name in sorted(plan.schools) if key(name) == key(school_name)), None)
+        answer = next((name for name in sorted(plan.schools) if loose_key(name) == loose_key(plan.school.name)), None)
     plan.own_school = answer
     if not answer:
         return records
-    spellings = {name for name in plan.schools if key(name) == key(answer)}
+    own = loose_key(answer, plan.school.level)
+    spellings = {name for name in plan.schools if loose_key(name, own[0]) == own}
     return [record for record in records if record.table not in listing or record.school in spellings]
 
 

@@ -9,7 +9,6 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 
 from apps.core.periods import Kind, Period, Term, year_label
-from apps.core.vietnamese import squeeze
 from apps.imports.forms import (
     YEARS_BACK,
     ClassField,
@@ -32,6 +31,8 @@ from apps.imports.gradebook.parts import (
 from apps.imports.gradebook.titles import read_sheet_name
 from apps.imports.models import Draft, GradebookAnswers
 from apps.imports.preview.plan import GradebookPlan
+from apps.schools.models import School
+from apps.schools.school_names import loose_key
 from apps.sheets import Role
 from apps.students.models import ReportCard
 from apps.students.subjects.aliases import index_subjects
@@ -41,7 +42,6 @@ from apps.ui.pages import say
 
 MOST_QUESTIONS = 10  # at a time
 EVERY_ROW = "*"
-SCHOOL_LEVELS = ("truong", "thcs", "thpt")
 
 
 def next_questions(data: Any, draft: Draft, plan: GradebookPlan) -> "ReaderForm | HistoryForm | MissingForm":
@@ -189,15 +189,18 @@ class MissingForm(forms.Form):
             answers.school = "" if said["school"] == EVERY_ROW else said["school"]
 
     def _ask_for_school(self) -> None:
-        def core(name: str) -> str:
-            return squeeze(" ".join(word for word in name.split() if squeeze(word) not in SCHOOL_LEVELS))
+        own = self.draft.school
+
+        def is_likely(name: str) -> bool:
+            level, rest = loose_key(name, own.level)
+            return rest == loose_key(own.name)[1] and own.level in (level, School.Level.BOTH)
 
         schools = sorted(self.plan.schools.items())
         choices = [(name, f"{name} ({count})") for name, count in schools] + [(EVERY_ROW, _("Every row is ours"))]
         self.fields["school"] = forms.ChoiceField(
             label=_("Which is your school?"),
             choices=or_none(choices),
-            initial=next((name for name, _count in schools if core(name) == core(self.draft.school.name)), None),
+            initial=next((name for name, _count in schools if is_likely(name)), None),
         )
 
 

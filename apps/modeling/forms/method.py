@@ -13,7 +13,7 @@ from apps.mining.options import TreeOptions
 from apps.mining.preparation.bands import parse_cuts
 from apps.mining.reducts import ReductOptions
 from apps.ui.components import number
-from apps.ui.forms import NumberField
+from apps.ui.forms import NumberField, NumbersField
 from apps.ui.pages import say
 
 LARGEST_STOP = 1_000_000
@@ -92,7 +92,7 @@ class MethodForm(forms.Form):
             ("own", _("Cuts of my own")),
         ],
     )
-    cuts = forms.CharField(label=_("Cuts"), help_text=_("From low to high, such as 5; 6.5; 8."), required=False)
+    cuts = NumbersField(label=_("Cuts"), help_text=_("From low to high, such as 5; 6.5; 8."), required=False)
     set_count = forms.TypedChoiceField(
         label=_("Fuzzy sets for each column"),
         help_text=_("They overlap, so a mark can be partly medium and partly high. They are placed to suit the data."),
@@ -117,7 +117,7 @@ class MethodForm(forms.Form):
         self.columns = list(columns)
         for position, name in enumerate(columns.values()):
             for prefix in ("cuts", "peaks"):
-                self.fields[f"{prefix}_{position}"] = forms.CharField(label=name, required=False, max_length=200)
+                self.fields[f"{prefix}_{position}"] = NumbersField(label=name, required=False, max_length=200)
 
     @property
     def methods(self) -> list[tuple[str, TreeMethod, bool]]:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.messages import BadInput
 from apps.mining.preparation.bands import parse_cuts
 from apps.studies.tables.questions import ColumnFacts, TableQuestion
-from apps.ui.forms import NameField, NumberField
+from apps.ui.forms import NameField, NumberField, NumbersField
 
 NUMBER, CATEGORY, UNUSED = "number", "category", "unused"
 USES = [(NUMBER, _("As a number")), (CATEGORY, _("As categories")), (UNUSED, _("Not used"))]
@@ -38,7 +38,7 @@ class QuestionForm(forms.Form):
                 widget=forms.Select(attrs={"aria-label": f"{column.name}: {_('How it is read')}"}),
             )
             if column.is_numeric:
-                self.fields[f"bands_{at}"] = forms.CharField(
+                self.fields[f"bands_{at}"] = NumbersField(
                     required=False,
                     max_length=200,
                     widget=forms.TextInput(attrs={"aria-label": f"{column.name}: {_('Cuts')}", "size": 12}),
