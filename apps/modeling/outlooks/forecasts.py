@@ -48,13 +48,11 @@ class ElectiveOutlook(msgspec.Struct, frozen=True, array_like=True):
 
 
 def forecast_for_advice(outlook: Outlook, earlier: EarlierMarks) -> Forecast:
-    """Electives that rest on a year of full marks share the best of their standings: the scale can show no more."""
+    """With full marks in all that the electives build on, a student stands alike in each: the scale shows no more."""
     forecast = outlook.forecast(earlier)
-    is_full = np.zeros(forecast.standing.shape, bool)
-    for at, sources in enumerate(outlook.sources.values()):
-        is_full[:, at] = earlier.last_year(sources) >= TOP_MARK
-    best = forecast.standing.max(axis=1, keepdims=True, where=is_full, initial=-np.inf)
-    return replace(forecast, standing=np.where(is_full, best, forecast.standing))
+    is_full = earlier.last_year(sorted(set().union(*outlook.sources.values()))) >= TOP_MARK
+    best = forecast.standing.max(axis=1, keepdims=True, initial=-np.inf)
+    return replace(forecast, standing=np.where(is_full[:, None], best, forecast.standing))
 
 
 def read_outlooks(forecast: Forecast, row: int, electives: Sequence[str], takes: int = 0) -> dict[str, ElectiveOutlook]:
