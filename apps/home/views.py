@@ -10,6 +10,7 @@ from apps.imports.coverage import measure_coverage
 from apps.imports.models import Import
 from apps.jobs.kinds import KINDS
 from apps.jobs.models import Job
+from apps.ops.backup.automatic import is_backup_overdue
 from apps.privacy.retention import due_now
 from apps.schools.access import DEPARTMENT, STAFF, UserRequest, allow
 from apps.schools.accounts import recent_access_changes
@@ -34,6 +35,7 @@ def home(request: UserRequest) -> HttpResponse:
         )[:5]
     jobs = Job.objects.filter(owner=user, state__in=Job.ACTIVE).order_by("queued_at")[:5]
     context |= {"next": next_steps.next_of(context["steps"]), "jobs": [(job, KINDS[job.kind].title) for job in jobs]}
+    context["backup_is_overdue"] = not user.is_teacher and is_backup_overdue()
     return render(request, "home/home.html", context)
 
 

@@ -5,13 +5,16 @@ wrong clock cannot delete them: one goes only when enough newer ones exist.
 """
 
 import re
+from datetime import timedelta
 from pathlib import Path
 
 from django.conf import settings
 from django.utils import timezone
+from django_scopes import scopes_disabled
 
 from apps.ops import schema
 from apps.ops.backup.archive import DRAFT_SUFFIX, write_archive
+from apps.schools.models import AuditEntry
 
 NAME = re.compile(r"(daily|before-upgrade|before-restore)(-(?P<number>\d{5}))?-\d{4}-\d\d-\d\d-\d{6}\.zip")
 
@@ -28,13 +31,25 @@ def back_up_daily() -> None:
     for draft in backup_folder().glob(f"*{DRAFT_SUFFIX}"):
         draft.unlink(missing_ok=True)
     latest = _latest_number()
-    has_todays = any(backup_folder().glob(f"daily-{latest:05}-{timezone.localdate()}-*.zip"))
-    if has_todays or not settings.DAILY_BACKUPS or not schema.holds_data():
+    if _has_daily(days_ago=0) or not settings.DAILY_BACKUPS or not schema.holds_data():
         return
     _back_up(f"daily-{latest + 1:05}")
     for file, number in _numbered().items():
         if number <= latest + 1 - settings.DAILY_BACKUPS:
             file.unlink()
+
+
+def is_backup_overdue() -> bool:
+    """Judged by the files, since a full disk or a killed process leaves no record of a failure."""
+    if not settings.DAILY_BACKUPS or _has_daily(days_ago=0) or _has_daily(days_ago=1):
+        return False
+    with scopes_disabled():  # A site set up just now has not had its first one yet.
+        return AuditEntry.objects.filter(at__lt=timezone.now() - timedelta(days=1)).exists()
+
+
+def _has_daily(days_ago: int) -> bool:
+    day = timezone.localdate() - timedelta(days=days_ago)
+    return any(backup_folder().glob(f"daily-{_latest_number():05}-{day}-*.zip"))
 
 
 def _numbered() -> dict[Path, int]:

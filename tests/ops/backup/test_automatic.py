@@ -6,6 +6,9 @@ from django.utils import timezone
 
 from apps.ops.backup import automatic
 from apps.ops.backup.archive import check_archive
+from apps.privacy.log_events import RESTORED
+from apps.schools.audit import Topic, log
+from apps.schools.models import AuditEntry
 from tests.support.services import wait_until
 
 TODAY = datetime(2027, 3, 1, 3, tzinfo=UTC)
@@ -62,3 +65,18 @@ def test_a_site_takes_one_when_it_starts_and_removes_drafts(small_site):
     [daily] = wait_until(lambda: list(backups.glob("daily-*.zip")), "the daily backup")
     assert list(backups.iterdir()) == [daily]
     assert "students.student" in check_archive(daily).tables
+
+
+def test_the_home_page_says_when_backups_have_stopped(chore_on, cast, sign_in, monkeypatch):
+    def warned_on(day):
+        monkeypatch.setattr(timezone, "now", lambda: TODAY + timedelta(days=day))
+        people = (cast.admin, cast.principal, cast.teacher)
+        return ["The daily backup has not been made" in sign_in(user).get("/").text for user in people]
+
+    log(cast.school, None, Topic.PRIVACY, RESTORED(when=""))
+    AuditEntry.objects.update(at=TODAY)
+    assert not any(warned_on(0))
+    assert warned_on(2) == [True, True, False]
+    chore_on(2)
+    assert not any(warned_on(3))
+    assert warned_on(4) == [True, True, False]
