@@ -44,7 +44,7 @@ def merge_records(tables: list[SheetTable], problems: list[SheetProblem]) -> lis
 
 
 def _identify_people(tables: list[SheetTable], problems: list[SheetProblem]) -> None:
-    """Set `Record.person`: by code, or else by name within a class."""
+    """Set `Record.person`: by code, or else by candidate number or name within a class."""
     holders: defaultdict[Hashable, list[_CodeHolder]] = defaultdict(list)
     namesakes: set[Hashable] = set()
     for table in tables:
@@ -63,6 +63,9 @@ def _identify_people(tables: list[SheetTable], problems: list[SheetProblem]) -> 
                     message = Message("This code is also given to {name}.", name=holders[key][0].name or "")
                     column = table.columns_of(*CODE_ROLES)[0].index
                     problems.append(SheetProblem("warning", message, table.sheet, record.row, column))
+            elif record.candidate and record.years_on is None:
+                name = (record.name or "").casefold()
+                record.person = (name, record.birth_date, record.candidate, (record.school, record.class_name))
             elif record.name:
                 is_history = record.years_on is not None
                 place = (record.school, is_history or record.class_name or record.birth_date or table.key)
