@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.schools.models import Role, School, User
 from apps.schools.school_list import lock_school_list
-from apps.schools.school_names import name_key
+from apps.schools.school_names import code_key, name_key
 from apps.schools.two_step import refuse_code
 from apps.ui.filters import FilterForm
 from apps.ui.forms import NameField
@@ -100,7 +100,7 @@ class SchoolForm(forms.ModelForm[School]):
 
     def clean_code(self) -> Any:
         code = self.cleaned_data["code"]
-        if code and code.casefold() in map(str.casefold, self._of_the_others("code")):
+        if code and code_key(code) in map(code_key, self._of_the_others("code")):
             raise ValidationError(_("Another school has this code."))
         return code
 

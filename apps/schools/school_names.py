@@ -1,10 +1,11 @@
 """Knowing a school by the way a file spells it, and its level and type by the words for them."""
 
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
 
-from apps.core.vietnamese import fold, squeeze, tidy
+from apps.core.vietnamese import TONES, fold, squeeze, tidy
 from apps.schools.models import School
 
 # Patterns for squeezed text.
@@ -15,7 +16,14 @@ KINDS = {
     School.Kind.SPECIALISED: "chuyen|speciali[sz]ed",
     School.Kind.PUBLIC: "conglap|public",
 }
-_LONG_FORMS = {"trung học phổ thông": "thpt", "trung học cơ sở": "thcs"}
+_LONG_FORMS = {"trung học phổ thông": "thpt", "trung học cơ sở": "thcs", "trung tâm": "tt"}
+# In decomposed text: Hòa is Hoà, Quý is Quí, Số 01 is Số 1, and the Icelandic letter stands in for đ.
+_SPELLINGS = {
+    rf"([ou])([{TONES}])([aey])\b": r"\1\3\2",
+    r"\b(qu|[hklmst])y\b": r"\1i",
+    r" 0+(?=\d)": " ",
+    "ð": "đ",
+}
 
 
 class Directory:
@@ -29,7 +37,7 @@ class Directory:
 
     def add(self, school: School) -> School:
         self._by_name[school.name] = school
-        for key in {*_keys(school.name), school.code.casefold()} - {""}:
+        for key in {*_keys(school.name), code_key(school.code)} - {""}:
             self._by_key[key].append(school)
         return school
 
@@ -43,7 +51,7 @@ class Directory:
             return [self._by_name[text]]
         exact, folded, bare = _keys(text)
         # Only a name without accents may stand for one with them, and only one without a level for one with it.
-        keys = [tidy(text).casefold(), exact, *[folded] * (exact == folded), *[bare] * (bare == exact)]
+        keys = [code_key(text), exact, *[folded] * (exact == folded), *[bare] * (bare == exact)]
         return next((self._by_key[key] for key in keys if key in self._by_key), [])
 
 
@@ -54,7 +62,12 @@ def name_key(name: str) -> str:
 
 def loose_key(name: str, level: str = "") -> tuple[str, str]:
     """The level that a name states, or else this one; and the rest of it, whatever its accents, with Quí for Quý."""
-    return find_level(name) or level, squeeze(re.sub(r"\b(qu|[hklmst])y\b", r"\1i", fold(_keys(name)[2])))
+    return find_level(name) or level, squeeze(_keys(name)[2])
+
+
+def code_key(code: str) -> str:
+    """Excel drops leading zeros."""
+    return re.sub(r"^0+(?=.)", "", tidy(code).casefold())
 
 
 def find_level(text: str) -> str:
@@ -86,4 +99,7 @@ def _keys(name: str) -> tuple[str, str, str]:
     for long, short in _LONG_FORMS.items():
         text = text.replace(long, short).replace(fold(long), short)
     text = re.sub(r"^(trường|truong) ", "", text).replace("thcs và thpt", "thcs thpt")
+    text = unicodedata.normalize("NFD", text)
+    for spelling, usual in _SPELLINGS.items():
+        text = re.sub(spelling, usual, text)
     return text, fold(text), re.sub(r"^(thcs |thpt )+", "", text)

@@ -80,6 +80,46 @@ def test_no_mark_is_counted_twice(admin, upload):
     assert not ExamFigure.objects.exists()
 
 
+@pytest.mark.parametrize("kept", [slice(0, 4), slice(0, 4, 2)], ids=["names", "numbers"])
+def test_a_candidate_who_is_listed_again_counts_once(admin, upload, kept):
+    rows = [["SBD", "Họ và tên", "Trường", "Lớp"], *([100 + at, f"Em {at}", "Xa", "12A"] for at in range(12))]
+    rows = [[*row[kept], mark] for row, mark in zip(rows, ["Toán", *[4] * 6, *[6] * 6], strict=True)]
+    page = upload(xlsx(rows + rows[1:4]), xlsx(rows[:6]))
+    assert page.page.xpath("//input[@name='exam']")[0].value in ("", None)
+    page.confirm({"grade": "12"} if kept.step else {}, exam="Thi thử")
+    assert students_and_means(admin)["Xa"] == (12, 5)
+
+
+def test_a_corrected_list_takes_the_place_of_the_rows_that_still_wait(admin, upload):
+    upload(xlsx([HEADER, *ROWS])).confirm(is_sent="on")
+    upload(xlsx([HEADER, *([*row[:4], 9, *row[5:]] for row in ROWS[:30])])).confirm(is_sent="on", exam="thi thu")
+    assert {figure.exam for figure in ExamFigure.objects.all()} == {"Thi thử"}
+    waiting = [(draft.school.name, read_draft(draft).records[0].marks["math"]) for draft in Draft.everywhere.all()]
+    assert sorted(waiting) == [("THPT Số 1", 9), ("THPT Số 2", ROWS[30][4]), ("THPT Số 3", ROWS[60][4])]
+
+
+@pytest.mark.parametrize("heading", ["Mã trường", "Xã/Phường"])
+def test_two_schools_of_one_name_are_told_apart_by_code_or_area(admin, upload, heading):
+    schools = [("THCS Lê Lợi", "A", 3), ("THCS Lê Lợi", "B", 7), *((f"THCS Số {at}", f"C{at}", 5) for at in range(3))]
+    rows = [[at + 1, name, tag, "9A", mark] for name, tag, mark in schools for at in range(10)]
+    upload(xlsx([["SBD", "Trường", heading, "Lớp", "Toán"], *rows])).confirm(is_sent="on")
+    shown = students_and_means(admin)
+    assert [shown[name] for name in ("THCS Lê Lợi (A)", "THCS Lê Lợi (B)", "THCS Số 1")] == [(10, 3), (10, 7), (10, 5)]
+    assert [len(read_draft(draft).records) for draft in Draft.everywhere.all()] == [10] * 5
+
+
+def test_where_students_live_parts_no_school(upload):
+    rows = [[at + 1, name, f"KV{at % 2 + 1}", "9A", 5] for name in ("Xa", "Gần") for at in range(20)]
+    assert "2 Schools named" in upload(xlsx([["SBD", "Trường", "Khu vực", "Lớp", "Toán"], *rows])).text
+
+
+def test_an_entrance_list_by_former_school_leaves_those_schools_lower_secondary(cast, upload):
+    rows = [[f"Em {at}", "THCS Xa", 6] for at in range(10)]
+    page = upload(xlsx([["KẾT QUẢ TUYỂN SINH VÀO LỚP 10"], ["Họ và tên", "Trường THCS", "Toán"], *rows]))
+    page.press("Read again", {"column-1": "school"}).confirm()
+    assert cast.department.schools.get(name="THCS Xa").level == "lower"
+
+
 def test_spellings_of_a_school_are_one_school_whose_type_follows_from_its_name(cast, admin, upload):
     names = ["Trường THPT Lê Lợi", "THPT LE LOI", "Lê Lợi", "TT GDNN-GDTX Sơn Hà", "THPT Chuyên Ba", "Bỏ Qua"]
     rows = [[f"Em {at}", name, 5] for at, name in enumerate(names * 10)]

@@ -68,14 +68,33 @@ def test_schools_are_added_from_a_spreadsheet_once(cast, admin, run_jobs, conten
 
 def test_a_list_of_schools_fills_in_what_known_schools_lack_and_overwrites_nothing(cast, admin, run_jobs):
     cast.department.schools.create(name="THPT Một")
-    cast.department.schools.create(name="THPT Chuyên Ba", code="B3", kind="private", area="Xã C")
+    cast.department.schools.create(name="THPT Chuyên Ba", code="3", kind="private", area="Xã C")
     page = Upload(admin, run_jobs, "import_schools", xlsx(SCHOOLS))
     assert "that they lacked: 1." in page.text
     page.confirm()
     assert list(cast.department.schools.order_by("pk").values_list("name", "code", "kind", "area"))[2:4] == [
         ("THPT Một", "001", "private", "Xã A"),
-        ("THPT Chuyên Ba", "B3", "private", "Xã C"),
+        ("THPT Chuyên Ba", "3", "private", "Xã C"),
     ]
+
+
+def test_a_namesake_with_another_code_is_not_passed_over_as_known(cast, admin, run_jobs):
+    cast.department.schools.create(name="THPT Một", code="009")
+    assert "Your list has THPT Một with the code 009" in Upload(admin, run_jobs, "import_schools", xlsx(SCHOOLS)).text
+
+
+@pytest.mark.parametrize(
+    ("name", "spelling"),
+    [
+        ("THPT Hòa Thủy", "THPT Hoà Thuỷ"),
+        ("THPT Lê Quý Đôn", "THPT Lê Quí \N{LATIN CAPITAL LETTER ETH}ôn"),
+        ("Trung tâm GDTX Số 1", "TT GDTX số 01"),
+        ("THPT Mỹ Lý", "thpt my ly"),
+        ("THPT Ba Gia", "7"),
+    ],
+)
+def test_a_school_is_known_in_any_usual_spelling(name, spelling):
+    assert Directory([School(name=name, code="007")]).find(spelling)
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,6 @@
 """What a department confirms about an exam list: its columns, which exam it is, and its schools."""
 
+import re
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -102,9 +103,10 @@ class ExamForm(forms.Form):
 
     def __init__(self, data: QueryDict | None, outline: Outline, file_name: str) -> None:
         stated = outline.stated
+        stem = "" if re.search(r"\.\w{3,4}, ", file_name) else PurePath(file_name).stem  # unless there are several
         initial: dict[str, Any] = {
             "kind": stated["kind"] if stated.get("kind") in EXAM_KINDS else Kind.EXTERNAL.value,
-            "exam": (stated.get("exam") or PurePath(file_name).stem)[:LONGEST_EXAM_NAME],
+            "exam": (stated.get("exam") or stem)[:LONGEST_EXAM_NAME],
             "year": int(stated["year"][:4]) if "year" in stated else year_of_today(),
             "term": stated.get("term") or (Term.SECOND if 2 <= timezone.localdate().month <= 7 else Term.FIRST).value,
         }

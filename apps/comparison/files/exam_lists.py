@@ -12,20 +12,21 @@ from django_scopes import scopes_disabled
 from apps.comparison.files.exam_forms import ColumnsForm, ExamDetails, ExamForm, SchoolsForm
 from apps.comparison.files.exam_sending import ReadList, send_to_schools
 from apps.comparison.files.exam_sums import ENTRANCE, Outline, Sums, corrections_for, outline_list
+from apps.comparison.files.namesake_schools import read_list
 from apps.comparison.marks.selection import NAMES
 from apps.comparison.marks.small_groups import FEWEST
 from apps.comparison.models import ExamFigure, ExamList
 from apps.core.documents import Document
 from apps.core.messages import BadInput
 from apps.core.periods import year_label
+from apps.core.vietnamese import is_same_name
 from apps.db.bulk import in_batches, insert_rows
 from apps.imports.flow import File, FileKind, answering, file_kind, load_sheets
 from apps.imports.flow.confirming import start_applying
-from apps.imports.flow.drafts import set_sheets
+from apps.imports.flow.drafts import abandon, set_sheets
 from apps.imports.flow.kinds import fingerprint_effects
 from apps.imports.gradebook.parts import ADMISSION, Context
-from apps.imports.gradebook.workbook import read_gradebook
-from apps.imports.models import Draft
+from apps.imports.models import Draft, Import
 from apps.schools.access import DEPARTMENT, UserRequest
 from apps.schools.models import Department, School, User
 from apps.schools.school_list import lock_school_list
@@ -72,7 +73,7 @@ class ExamLists(FileKind[ListPlan]):
                 meanings = {key: meaning for key, meaning in reading.meanings.items() if meaning != ENTRANCE}
                 reading = msgspec.structs.replace(reading, meanings=meanings)
             sheets, corrections = load_sheets(draft), corrections_for(reading)
-            return plan._replace(to_send=ReadList(sheets, read_gradebook(sheets, corrections).tables, corrections))
+            return plan._replace(to_send=ReadList(sheets, read_list(sheets, corrections).tables, corrections))
         return plan
 
     def plan(self, draft: Draft, content: ListPlan, user: User) -> ListPlan:
@@ -119,6 +120,7 @@ class ExamLists(FileKind[ListPlan]):
         details = plan.details
         assert details is not None
         lock_school_list(user.department_id)
+        details = _with_known_name(details, user.department)
         owners = _find_or_add_schools(user.department, plan.outline, details)
         exam_list = ExamList.objects.create(
             department=user.department,
@@ -143,6 +145,16 @@ class ExamLists(FileKind[ListPlan]):
         return outline
 
 
+@scopes_disabled()
+def _with_known_name(details: ExamDetails, department: Department) -> ExamDetails:
+    """“thi thu” corrects “Thi thử”, and is no second exam."""
+    period = details.period
+    figures = ExamFigure.objects.filter(school__department=department, year=period.year, term=period.term)
+    known = list(figures.order_by("exam").values_list("exam", flat=True).distinct())
+    alike = [] if period.exam in known else [name for name in known if is_same_name(name, period.exam)]
+    return msgspec.structs.replace(details, period=period._replace(exam=alike[0])) if alike else details
+
+
 def _find_or_add_schools(department: Department, outline: Outline, details: ExamDetails) -> dict[str, School]:
     """By the file's name for each."""
     directory = Directory(department.schools.all())
@@ -150,7 +162,7 @@ def _find_or_add_schools(department: Department, outline: Outline, details: Exam
     for listed, named in details.schools.items():
         if not (school := directory.find(named.name)):
             grades = [details.grade_of(group.grade) for group in outline.groups if group.school == listed]
-            level = guess_level(named.name, grades)
+            level = guess_level(named.name, [] if details.is_entrance else grades)  # It may list where they came from.
             school = directory.add(department.schools.create(name=named.name, kind=named.kind, level=level))
         owners[listed] = school
     return owners
@@ -167,8 +179,14 @@ def _store_figures(exam_list: ExamList, outline: Outline, details: ExamDetails, 
                 summed[key] = summed[key] + sums if key in summed else sums
     earlier = ExamFigure.objects.filter(school__department=exam_list.department_id, **details.period._asdict())
     replaced = [pk for pk, *key in earlier.values_list("pk", "school", "grade", "subject") if tuple(key) in summed]
+    corrected: set[int] = set()
     for ids in in_batches(replaced):
+        corrected.update(ExamFigure.objects.filter(pk__in=ids).values_list("exam_list", flat=True))
         ExamFigure.objects.filter(pk__in=ids).delete()
+    # A principal must not be left to choose between the wrong rows and the right ones.
+    for each in ExamList.objects.filter(pk__in=corrected) if details.is_sent else ():
+        outdated = Import.everywhere.filter(pk__in=each.import_ids, school__in=owners.values())
+        abandon(outdated.exclude(school__in=each.figures.values("school")))
 
     def write(value: object) -> str:
         return msgspec.json.encode(value).decode()

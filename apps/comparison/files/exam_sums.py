@@ -8,6 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
+from apps.comparison.files.namesake_schools import read_list
 from apps.comparison.marks.bands import BANDS, Floats
 from apps.comparison.marks.entrance_marks import is_about_entrance
 from apps.comparison.marks.progress import PairSums, sum_pairs
@@ -17,7 +18,6 @@ from apps.core.messages import BadInput, Message
 from apps.core.vietnamese import words
 from apps.imports.gradebook.parts import ColumnChoice, Corrections, Gradebook, Question, Record, SheetColumn, SheetTable
 from apps.imports.gradebook.repeated_faults import ONE_BY_ONE
-from apps.imports.gradebook.workbook import read_gradebook
 from apps.sheets import Role, Sheet
 from apps.students.classes.names import grade_in
 from apps.students.subjects.catalogue import SUBJECTS
@@ -111,7 +111,7 @@ class Outline(Document):
 
 def outline_list(sheets: Sequence[Sheet], reading: ReadingChoices | None = None) -> Outline:
     """Without a `reading`, columns are taken for what their headings say."""
-    book = read_gradebook(sheets, corrections_for(reading or ReadingChoices()))
+    book = read_list(sheets, corrections_for(reading or ReadingChoices()))
     for problem in book.problems if not book.tables else ():
         if problem.sheet is not None:
             raise BadInput("{reason}", reason=say(problem.message))
@@ -123,7 +123,7 @@ def outline_list(sheets: Sequence[Sheet], reading: ReadingChoices | None = None)
             entrance = {}  # It is the entrance exam's own list.
         reading = ReadingChoices(meanings=dict.fromkeys(entrance, ENTRANCE))
         if any(column.role is Role.MARK for column in entrance.values()):
-            book = read_gradebook(sheets, corrections_for(reading))
+            book = read_list(sheets, corrections_for(reading))
     records = [record for record in book.records if record.school]
     faults = [problem for problem in book.problems if problem.severity == "error" and problem.cell]
     return Outline(

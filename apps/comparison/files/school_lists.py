@@ -14,7 +14,7 @@ from apps.imports.models import Draft
 from apps.schools.access import DEPARTMENT, UserRequest
 from apps.schools.models import School, User
 from apps.schools.school_list import lock_school_list
-from apps.schools.school_names import find_kind, find_level, guess_kind, guess_level, name_key
+from apps.schools.school_names import code_key, find_kind, find_level, guess_kind, guess_level, name_key
 from apps.sheets import Role, Sheet, find_table
 from apps.sheets.finding import TableRow
 from apps.ui.listings import Column, Listing
@@ -57,13 +57,21 @@ class SchoolLists(FileKind[SchoolsPlan]):
         stored = user.department.schools.values_list("pk", *ListedSchool._fields)
         known = {row[0]: ListedSchool(*row[1:]) for row in stored}
         by_name = {name_key(school.name): id for id, school in known.items()}
-        by_code = {school.code.casefold(): id for id, school in known.items() if school.code}
+        by_code = {code_key(school.code): id for id, school in known.items() if school.code}
         new, completed = [], {}
         for each in listed:
-            has_code = by_code.get(each.code.casefold())
+            has_code = by_code.get(code_key(each.code))
             if not (id := by_name.get(name_key(each.name), has_code)):
                 new.append(each)
                 continue
+            if each.code and known[id].code and code_key(each.code) != code_key(known[id].code):
+                problems.append(
+                    Message(
+                        "Your list has {school} with the code {code}. Correct the code, or give each school its own name.",
+                        school=known[id].name,
+                        code=known[id].code,
+                    )
+                )
             # An exam list adds schools by name alone, and as public unless the name says otherwise.
             school = known[id]._replace(
                 code=known[id].code or ("" if has_code else each.code),
@@ -111,7 +119,7 @@ def read_school_list(sheets: Sequence[Sheet]) -> tuple[list[ListedSchool], list[
     read = [(row, _read_row(row)) for row in rows]
     problems = [problem for row, school in read for problem in _find_problems(row, school)]
     schools = list(dict.fromkeys(school for _row, school in read))
-    for keys in ([name_key(school.name) for school in schools], [school.code.casefold() for school in schools]):
+    for keys in ([name_key(school.name) for school in schools], [code_key(school.code) for school in schools]):
         firsts: dict[str, ListedSchool] = {}
         problems += [
             Message("{school} has the same name or code as an earlier row. Give each its own.", school=school.name)
