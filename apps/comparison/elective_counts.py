@@ -8,8 +8,9 @@ from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils.translation import gettext as _
 from django_scopes import scopes_disabled
 
-from apps.comparison.marks.columns import name_column, school_columns
-from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo
+from apps.comparison.marks.columns import coverage_column, name_column, school_columns
+from apps.comparison.marks.lines import write_coverage
+from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo, levels_teaching
 from apps.comparison.marks.small_groups import FEWEST, round_count
 from apps.comparison.models import SentFile
 from apps.comparison.stored_counts import Count
@@ -41,6 +42,7 @@ class CountedLine(NamedTuple):
     counts: Mapping[str, int]
     subject: str = ""
     school: SchoolInfo | None = None
+    coverage: str = ""  # of a total
 
     @property
     def most(self) -> int:
@@ -121,7 +123,9 @@ def subjects_in(counts: Iterable[Counts]) -> list[str]:
     return [key for key in SUBJECTS if key in found] + sorted(found - SUBJECTS.keys())
 
 
-def list_electives(counts: Mapping[int, Counts], schools: SchoolFilter, subject: str) -> list[Listing[CountedLine]]:
+def list_electives(
+    counts: Mapping[int, Counts], schools: SchoolFilter, subject: str, grade: int
+) -> list[Listing[CountedLine]]:
     """The subjects over all the schools, and then each school in one subject."""
     total: Counter[str] = Counter()
     for each in counts.values():
@@ -141,7 +145,9 @@ def list_electives(counts: Mapping[int, Counts], schools: SchoolFilter, subject:
     by_school = [
         CountedLine(each.name, counts[id], subject, each) for id, each in schools.matching.items() if id in counts
     ]
-    totals = [CountedLine(schools.total_name, total, subject)]
+    levels = levels_teaching(grade)
+    out_of_schools = sum(id in counts or each.level in levels for id, each in schools.matching.items())
+    totals = [CountedLine(schools.total_name, total, subject, coverage=write_coverage(len(by_school), out_of_schools))]
     decisions = [
         _count_column(_("Students advised"), "advised"),
         _count_column(_("Decided"), "decided"),
@@ -155,7 +161,7 @@ def list_electives(counts: Mapping[int, Counts], schools: SchoolFilter, subject:
         Listing(_("By subject"), [name_column(_("Subject")), *pictured], by_subject, totals=[out_of], page_size=None),
         Listing(
             NAMES[subject] or _("By school"),
-            [*school_columns(), answered, *measures],
+            [*school_columns(), coverage_column(), answered, *measures],
             by_school,
             totals=totals,
             default_sort="school",

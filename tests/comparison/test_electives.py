@@ -1,5 +1,5 @@
 from apps.rounds.models import Entry, Option, Round, Wish
-from tests.comparison.support import add_students, sheets_of
+from tests.comparison.support import add_school, add_students, sheets_of
 from tests.electives.support import give_advice
 from tests.support.cast import YEAR
 
@@ -37,11 +37,14 @@ def test_advice_wishes_seats_and_overrides_are_counted_to_the_nearest_ten(cast, 
     add_round(cast.school, {("science", "science"): 31, ("science", "humanities"): 18})
     add_round(cast.other_school, {("science", "science"): 22}, state="wishes")
     advise(cast.school, accepted=29, overridden=11)
+    for level in ("upper", "lower"):
+        add_school(cast.department, level, level=level)
     subjects, schools, decisions, _ = sheets_of(admin, "electives", subject="physics")
     assert figures(schools[cast.school.name]) == [40, 50, 30, 20]
     assert figures(schools[cast.other_school.name]) == [None, 20, None, None]
     assert figures(schools["Whole province"]) == figures(subjects["Physics"]) == [40, 70, 30, 20]
     assert figures(subjects["Out of these students"]) == [40, 70, 50, 50]
+    assert schools["Whole province"]["Schools covered"] == "2 of 3 schools"
     row = decisions[cast.school.name]
     assert (row["Overridden"], row["Share overridden (%)"], row["Got their first wish (%)"]) == (10, 25, 60)
 

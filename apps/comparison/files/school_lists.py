@@ -67,7 +67,8 @@ class SchoolLists(FileKind[SchoolsPlan]):
             if each.code and known[id].code and code_key(each.code) != code_key(known[id].code):
                 problems.append(
                     Message(
-                        "Your list has {school} with the code {code}. Correct the code, or give each school its own name.",
+                        "Your list has {school} with the code {code}. Correct the code, or give each school "
+                        "its own name.",
                         school=known[id].name,
                         code=known[id].code,
                     )

@@ -71,7 +71,7 @@ def school_columns(to_tick: SchoolFilter | None = None) -> list[Column[Any]]:
     ]
 
 
-def coverage_column() -> Column[Line]:
+def coverage_column() -> Column[Any]:
     return Column(_("Schools covered"), lambda line: line.coverage or None, only="file")
 
 

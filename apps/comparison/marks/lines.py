@@ -40,9 +40,7 @@ class Line:
 
     @property
     def coverage(self) -> str:
-        if not self.out_of:
-            return ""
-        return _("%(covered)s of %(schools)s schools") % {"covered": self.covered, "schools": self.out_of}
+        return write_coverage(self.covered, self.out_of) if self.out_of else ""
 
     @cached_property
     def bands(self) -> list[Band]:
@@ -94,6 +92,10 @@ class SchoolGroup:
     def lines(self) -> list[Line]:
         """Of the members that have a figure."""
         return [self.line(row) for row in self.rows.tolist()]
+
+
+def write_coverage(covered: int, out_of: int) -> str:
+    return _("%(covered)s of %(schools)s schools") % {"covered": covered, "schools": out_of}
 
 
 def list_schools(chosen: Selection, figures: FigureTable, schools: SchoolFilter) -> tuple[list[Line], SchoolGroup]:

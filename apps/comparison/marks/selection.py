@@ -122,7 +122,7 @@ class Selection:
             key: NAMES[key] for key in read_subjects(department_id, self.period, self.grade) or ["math"]
         }
         self.schools = read_schools(department_id)
-        levels = [level for level in School.Level.values if not self.grade or self.grade in School(level=level).grades]
+        levels = levels_teaching(self.grade)
         self.has_grade = np.array([school.level in levels for school in self.schools])
 
     def choose_subject(self, *, or_all: bool = False) -> tuple[str, str]:
@@ -168,6 +168,10 @@ class Selection:
             if Period(*period) in periods and tuple(period[:2]) >= usual[:2]:
                 return Period(*period), grade
         return usual, None
+
+
+def levels_teaching(grade: int) -> list[str]:
+    return [level for level in School.Level.values if not grade or grade in School(level=level).grades]
 
 
 def grade_name(grade: int) -> str:

@@ -24,5 +24,5 @@ def electives(request: UserRequest) -> HttpResponse:
     subjects = {key: NAMES[key] for key in subjects_in(counts.values())}
     subject = filters.choose("subject", _("Subject"), subjects) if subjects else ""
     filters.order_fields(["intake", "subject"])
-    report = Report(list_electives(counts, schools, subject), [intakes[intake], *schools.caption])
+    report = Report(list_electives(counts, schools, subject, intake[1]), [intakes[intake], *schools.caption])
     return answer(request, "comparison/electives.html", filters, report, counted_at=counted_at)
