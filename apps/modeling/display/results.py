@@ -80,7 +80,9 @@ class Results:
             return _("The tree is clearly better than a simple guess")
         if self.verdict.source == Source.BEST_MARK:
             return _("The tree is not clearly better than picking the best mark")
-        return _("The marks cannot tell") if self.wording.of_students else _("The tree is no better than a guess")
+        return (
+            _("The marks cannot tell") if self.wording.of_students else _("The tree is not clearly better than a guess")
+        )
 
     @property
     def is_suspicious(self) -> bool:
