@@ -3,7 +3,7 @@ from typing import Any
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
-from django.utils.formats import localize
+from django.utils.formats import get_format, localize
 from django.utils.functional import lazy
 from django.utils.translation import gettext_lazy as _
 
@@ -38,6 +38,9 @@ class NumbersField(forms.CharField):
     def to_python(self, value: Any) -> str:
         text = (super().to_python(value) or "").replace(", ", "; ")
         return text.replace(",", ".") if text.count(",") == 1 and "." not in text else text
+
+    def prepare_value(self, value: Any) -> Any:
+        return value.replace(".", get_format("DECIMAL_SEPARATOR")) if value and "," not in value else value
 
 
 class NameField(forms.CharField):

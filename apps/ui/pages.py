@@ -9,6 +9,7 @@ from django.core.paginator import Page, Paginator
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
+from django.utils.formats import localize
 from django.utils.translation import gettext
 from django_htmx.http import HttpResponseClientRedirect
 from django_htmx.middleware import HtmxDetails
@@ -54,4 +55,5 @@ def say(what: Message | BadInput | Mapping[str, Any]) -> str:
         what = what.message
     elif not isinstance(what, Message):
         what = Message.from_json(what)
-    return what.render(gettext)
+    values = {name: localize(value) if isinstance(value, float) else value for name, value in what.values.items()}
+    return Message(what.template, **values).render(gettext)

@@ -84,6 +84,12 @@ def test_what_the_file_does_not_say_is_asked_until_it_is_answered(upload):
     assert (card.year, card.term, card.grade, card.marks) == (2026, "2", 7, {"chemistry": 7})
 
 
+def test_a_worked_out_average_has_the_readers_decimal_sign(upload, cast, own_row, sign_in):
+    rows = [[TITLE], ["Môn: Toán"], ["Mã HS", "Họ tên", "Lớp", "TX1", "TX2", "ĐĐGgk", "ĐĐGck", "ĐTBmhk"]]
+    assert "the marks give 6.9." in upload(delimited([*rows, [*own_row, 7, 8, 6, 7, 5]])).text
+    assert "thì ra 6,9." in sign_in(cast.principal, "vi").get(Import.objects.get().get_absolute_url()).text
+
+
 def test_answers_can_be_forgotten(upload):
     visit = upload(gradebook("Họ tên,Lớp,Trường,Toán", ["Lê An", "9A", "Hoa Ban", 5], ["Vũ Hà", "9A", "Hoa Cúc", 84]))
     assert visit.press("Continue", school="Hoa Ban").is_ready

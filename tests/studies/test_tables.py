@@ -66,6 +66,7 @@ def test_bands_have_the_readers_decimal_sign(cast, run, sign_in, run_jobs):
     def url(name, *more):
         return reverse(f"studies:{name}", args=[study.pk, *more])
 
+    assert 'name="bands_2" value="2,5"' in reader.get(url("set_up")).text
     job = reader.post(url("working_file"))
     run_jobs()
     answers = upload(reader, "Giờ\n2\n".encode(), url("new_cases"))

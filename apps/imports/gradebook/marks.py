@@ -222,8 +222,7 @@ def _read_subject(cells: TableCells, columns: list[SheetColumn]) -> Marks:
         elif has_finals and isinstance(mark, float) and any(given) and not given[-1]:
             cells.warn(Message("This average is kept, though the final test has no mark."), place, main)
         elif isinstance(mark, float) and average is not None and abs(mark - average) > 0.051:
-            message = Message("This average is kept, though the marks give {average}.", average=f"{average:g}")
-            cells.warn(message, place, main)
+            cells.warn(Message("This average is kept, though the marks give {average}.", average=average), place, main)
     return saved
 
 

@@ -29,8 +29,8 @@ def history(request: StaffRequest) -> HttpResponse:
         Column(_("Time"), "uploaded_at", key="uploaded_at", css="nowrap"),
         Column(_("Class"), "summary.classes", show=shorten),
         Column(_("Term"), lambda upload: upload.summary.name_periods(admission_years), show=shorten, css="wide"),
-        Column(_("New mark"), lambda upload: upload.revision and upload.summary.new_marks, decimals=0),
-        Column(_("Changed mark"), lambda upload: upload.revision and upload.summary.changed_marks, decimals=0),
+        Column(_("New marks"), lambda upload: upload.revision and upload.summary.new_marks, decimals=0),
+        Column(_("Changed marks"), lambda upload: upload.revision and upload.summary.changed_marks, decimals=0),
     ]
     uploads = imports_of(request.user).filter(kind=GRADEBOOK).exclude(state=Import.State.ABANDONED)
     context = {"imports": Listing(_("Earlier imports"), columns, uploads)}
