@@ -14,6 +14,8 @@ def erase_leavers(run: Run) -> None:
     with run.finishing():
         lock_school(run.school.pk)
         due = retention.due_now(run.school)
+        if not due.exists():  # Confirmed twice, or by a colleague too.
+            return
         if retention.stamp(due) != run.arguments["seen"]:
             raise BadInput("The list changed after you saw it, so no one was erased. Go back and check it again.")
         count = erase_students(run.school, due)

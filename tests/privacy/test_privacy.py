@@ -222,6 +222,16 @@ def test_a_shorter_time_names_who_is_due_and_a_stale_list_erases_no_one(cast, si
     assert "for 2 years after" in Screen(screen.client, "privacy:notice", language="en").text
 
 
+def test_confirming_leavers_again_does_not_say_that_no_one_was_erased(cast, sign_in, run_jobs):
+    leaver(cast, 6)
+    screen = Screen(sign_in(cast.principal), "privacy:retention")
+    for _ in range(2):
+        screen.client.post(screen.url, {"seen": screen.page.xpath("//input[@name='seen']/@value")})
+        run_jobs()
+    assert list(Job.objects.values_list("state", flat=True)) == [Job.State.DONE] * 2
+    assert AuditEntry.objects.filter(topic=AuditEntry.Topic.PRIVACY).count() == 1
+
+
 def test_the_notice_prints_in_either_language_or_both(cast, sign_in):
     for language, wanted in (("vi", ["vi"]), ("en", ["en"]), ("both", ["vi", "en"])):
         screen = Screen(sign_in(cast.teacher), "privacy:notice", language=language)
