@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Iterable
+from functools import lru_cache
 
 from apps.core.vietnamese import TONES, fold, squeeze, tidy
 from apps.schools.models import School
@@ -93,6 +94,7 @@ def guess_kind(name: str) -> str:
     return find_kind(name) or School.Kind.PUBLIC.value
 
 
+@lru_cache(maxsize=4096)
 def _keys(name: str) -> tuple[str, str, str]:
     """The name without “Trường”; that without accents; and the first without its level."""
     text = " ".join(re.findall(r"\w+", tidy(name).casefold()))

@@ -108,6 +108,15 @@ def test_two_schools_of_one_name_are_told_apart_by_code_or_area(admin, upload, h
     assert [len(read_draft(draft).records) for draft in Draft.everywhere.all()] == [10] * 5
 
 
+def test_a_name_that_fits_two_schools_makes_no_third(cast, upload):
+    page = upload(xlsx([["Họ và tên", "Trường", "Lớp", "Toán"], *([f"Em {at}", "Xa", "9A", 5] for at in range(10))]))
+    for name in ("THCS Xa", "THPT Xa"):
+        cast.department.schools.create(name=name)
+    assert "“Xa” fits more than one school" in page.confirm().text
+    page.confirm({box_of(page, "Xa"): "thcs xa"})
+    assert ExamFigure.objects.get().school.name == "THCS Xa"
+
+
 def test_where_students_live_parts_no_school(upload):
     rows = [[at + 1, name, f"KV{at % 2 + 1}", "9A", 5] for name in ("Xa", "Gần") for at in range(20)]
     assert "2 Schools named" in upload(xlsx([["SBD", "Trường", "Khu vực", "Lớp", "Toán"], *rows])).text

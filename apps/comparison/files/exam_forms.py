@@ -157,7 +157,7 @@ class SchoolsForm(forms.Form):
         known = list(department.schools.order_by("name"))
         self.known_names = [school.name for school in known]
         directory, students = Directory(known), outline.students_by_school
-        self.rows = []
+        self.directory, self.rows = directory, []
         # A new school takes the commonest spelling that has accents and a level, and the others are taken for it.
         best_first = sorted(
             students, key=lambda name: (name_key(name).isascii(), not find_level(name), -students[name], name)
@@ -191,6 +191,9 @@ class SchoolsForm(forms.Form):
     def clean(self) -> Any:
         if not self.errors and not self.schools():
             raise forms.ValidationError(_("Name at least one school."))
+        for row in self.rows:
+            if (name := self.cleaned_data.get(row.name.name)) and len(self.directory.find_all(name)) > 1:
+                self.add_error(None, _("“%(name)s” fits more than one school. Write its full name.") % {"name": name})
 
     def schools(self) -> dict[str, NamedSchool]:
         said = self.cleaned_data

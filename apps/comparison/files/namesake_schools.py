@@ -7,7 +7,7 @@ from apps.comparison.marks.small_groups import FEWEST
 from apps.core.vietnamese import squeeze
 from apps.imports.gradebook.parts import Corrections, Gradebook
 from apps.imports.gradebook.workbook import read_gradebook
-from apps.schools.school_names import name_key
+from apps.schools.school_names import code_key, name_key
 from apps.sheets import Role, Sheet, cell_text
 from apps.sheets.vocabulary import find_role
 
@@ -32,7 +32,7 @@ def _part_namesakes(sheets: Sequence[Sheet], book: Gradebook, role: Role) -> boo
     counted = Counter((each.school, rows[each.row][at]) for rows, own, _, at in places for each in own if each.school)
     tags: defaultdict[str, set[str]] = defaultdict(set)
     for (name, cell), students in counted.items():
-        if students >= FEWEST and (tag := squeeze(cell_text(cell)).lstrip("0")):
+        if students >= FEWEST and (tag := code_key(squeeze(cell_text(cell)))):
             tags[name_key(name)].add(tag)
     shared = {key for key, own in tags.items() if len(own) > 1}
     # A column that varies within many schools says where each student lives, or came from.
