@@ -39,7 +39,7 @@ class Basis(models.TextChoices):
     APTITUDE = "aptitude", _("Recorded aptitudes, and then each student's outlook")
     # No advice is given in these ways any more. What was stored under them can still be read.
     MODEL = "model", _("The model's prediction")
-    WEAK_MODEL = "weak_model", _("The decision tree, though it is no better than a simple rule")
+    WEAK_MODEL = "weak_model", _("The decision tree, though it is not clearly better than a simple rule")
     BEST_MARK = "best_mark", _("Each student's best mark")
     COMMON = "common", _("The most common result")
     STRENGTHS = "strengths", _("Relative strengths")
