@@ -1,7 +1,8 @@
 """Advising a group: the learning and computing, and then the one transaction that stores it."""
 
 from collections.abc import Collection
-from dataclasses import dataclass
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from math import isnan
 
 import msgspec
@@ -40,6 +41,7 @@ class PreparedBatch:
     student: int | None  # the only one to advise
     model: StoredModel | None  # of aptitudes, whether or not it passed its test
     values: dict[int, tuple[object, ...]]  # by student id: the cards' version, `_AS_JSON` and `_PLAIN`
+    own: "PreparedBatch | None" = None  # for the school's own students on an admission list
 
 
 def advise(school: School, author: User, group: Group, grade: int | None = None) -> Batch:
@@ -56,8 +58,21 @@ def prepare_advice(
     school: School, group: Group, grade: int, student: int | None = None, report: Report = lambda share, step: None
 ) -> PreparedBatch:
     """With a `student`, for them alone, and by the same aptitude tree as their earlier advice."""
+    prepared = _prepare(school, group, cohort_of(group), grade, student, report)
+    former = Group(group.year - 1, group.grade - 1)
+    is_by_exam = group.is_admission_list and prepared.batch.periods[0].year == group.year
+    if is_by_exam and former.students(_among(group, student)).exists():
+        # Report marks say more than an exam, so whoever has them here is advised as their own grade is.
+        with suppress(BadInput):
+            return replace(prepared, own=_prepare(school, group, former, grade, student, lambda share, step: None))
+    return prepared
+
+
+def _prepare(
+    school: School, group: Group, cohort: Group, grade: int, student: int | None, report: Report
+) -> PreparedBatch:
+    """For those of the group who are in the cohort. A cohort other than the group's speaks only where it has marks."""
     report(0.05, Message("Reading marks…"))
-    cohort = cohort_of(group)
     # The versions are read first, so that a mark that changes in between is noticed later.
     versions = dict(_among(group, student).values_list("pk", "cards_version"))
     if not versions:
@@ -84,7 +99,7 @@ def prepare_advice(
             *(getattr(each, name) for name in _PLAIN),
         )
         for pk, each in zip(marks.students, found, strict=True)
-        if pk in versions
+        if pk in versions and (each.advised or cohort == cohort_of(group))
     }
     return PreparedBatch(batch, group, student, model, values)
 
@@ -94,25 +109,25 @@ def store_advice(author: User, prepared: PreparedBatch, *, renews_decided: bool 
     """With `renews_decided`, decided advice that is out of date gets today's figures too, and keeps its decision."""
     batch, group, school = prepared.batch, prepared.group, prepared.batch.school
     lock_school(school.pk)
-    if prepared.model and not prepared.model.pk:
-        put_in_use(store(prepared.model, author), author)
-    assert batch.outlook is not None
-    batch.author, batch.outlook = author, keep_outlook(batch.outlook)
-    batch.save()
+    values = {}
+    for part in filter(None, (prepared, prepared.own)):
+        if part.model and not part.model.pk:
+            put_in_use(store(part.model, author), author)
+        assert part.batch.outlook is not None
+        part.batch.author, part.batch.outlook = author, keep_outlook(part.batch.outlook)
+        part.batch.save()
+        values |= {pk: (part.batch.pk, *row) for pk, row in part.values.items()}
     # Read again, since a student may have been erased or opted out while the advice was computed.
     students = _among(group, prepared.student)
-    present = prepared.values.keys() & set(students.values_list("pk", flat=True))
+    present = values.keys() & set(students.values_list("pk", flat=True))
     earlier = Recommendation.objects.filter(student__in=students.values("pk"), year=batch.year)
     earlier.filter(decision=Decision.WAITING).delete()
     renewed = _take_decisions(outdated(earlier), present) if renews_decided else {}
     kept = set(earlier.values_list("student", flat=True))
     insert_rows(
         Recommendation,
-        ["school_id", "batch_id", "year", "student_id", "cards_version", *_AS_JSON, *_PLAIN, *_DECISION, "version"],
-        [
-            (school.pk, batch.pk, batch.year, pk, *prepared.values[pk], *renewed.get(pk, _UNDECIDED), 0)
-            for pk in sorted(present - kept)
-        ],
+        ["school_id", "year", "student_id", "batch_id", "cards_version", *_AS_JSON, *_PLAIN, *_DECISION, "version"],
+        [(school.pk, batch.year, pk, *values[pk], *renewed.get(pk, _UNDECIDED), 0) for pk in sorted(present - kept)],
     )
     Batch.objects.filter(school=school, recommendations=None).delete()
     StoredOutlook.objects.filter(school=school, batches=None).exclude(origin=Origin.DEPARTMENT).delete()
