@@ -11,19 +11,22 @@ from apps.electives.computing.batches import advise, prepare_advice, store_advic
 from apps.electives.computing.freshness import outdated
 from apps.electives.computing.recommendations import outlook_from_marks
 from apps.electives.computing.scores import NEUTRAL, in_order
+from apps.electives.display.student_case import read_advice
 from apps.electives.models import Basis, Batch, Doubt, Recommendation
 from apps.electives.offer import offer_of, save_links, save_offer
 from apps.electives.review import accept
+from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM
 from apps.modeling.models import Origin, StoredModel, StoredOutlook
 from apps.modeling.outlooks.forecasts import EQUAL
 from apps.students.classes.groups import Group
-from apps.students.models import Student
+from apps.students.models import Admission, AdmissionList, Student
 from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
 from tests.electives.conftest import LOWER, NINTH
 from tests.electives.support import advice_of, give_advice
 from tests.modeling.cohorts import (
     SUBJECTS,
     TAUGHT,
+    add_cohort,
     add_labelled,
     add_years,
     at_random,
@@ -271,3 +274,31 @@ def test_reported_marks_give_an_outlook_that_a_lenient_subject_does_not_lead(cas
     assert list(found) == [*SCIENCES, "technology"]
     assert found["physics"].standing > found["technology"].standing
     assert outlook_from_marks(cast.school, 10, UPPER_SECONDARY_ELECTIVES, {}) == {}
+
+
+def test_the_schools_own_students_on_an_admission_list_keep_advice_from_their_reports(cast, ninth, give):
+    give()
+    before = cast.student.recommendations.get()
+    admitted = AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
+    [unmarked] = add_cohort(cast.school, 1, grade=9, name="9Z")
+    others = [Student.objects.create(school=cast.school, full_name=f"Thí sinh {at}") for at in range(9)]
+    students = [cast.student, unmarked, *others]
+    Admission.objects.bulk_create(Admission(school=cast.school, admission_list=admitted, student=s) for s in students)
+    give_marks({each: {"math": 2.0, "literature": 9.0} for each in students}, ENTRANCE_EXAM.period(YEAR + 1))
+    give(Group(YEAR + 1, 10, is_admission_list=True))
+    after = cast.student.recommendations.get()
+    assert (after.outlooks, after.batch.cohort) == (before.outlooks, NINTH)
+    assert all(each.recommendations.get().batch.for_admitted for each in (unmarked, *others))
+    assert outdated_students(cast.school) == set()
+
+
+def test_an_advised_elective_that_the_student_has_not_taken_is_named(cast, give):
+    students = add_cohort(cast.school, 20, grade=11)
+    taken = [["physics", "chemistry", "biology", "informatics"], ["physics", "geography", "technology"]]
+    give_marks({each: dict.fromkeys(taken[at % 2], 5 + at / 5) for at, each in enumerate(students)})
+    give(Group(YEAR, 11), 11)
+    with scope(school=cast.school.pk):
+        [advice] = read_advice(cast.school, students[1].recommendations.all())
+        [note] = [each for each in advice.notes if "make up" in each]
+    named = {key for key in advice.outlooks if advice.names[key] in note}
+    assert named >= set(advice.electives) - set(taken[1]) and not named & set(taken[1])

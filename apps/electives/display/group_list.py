@@ -7,7 +7,7 @@ from typing import Any
 
 from django import forms
 from django.db import models
-from django.db.models import Count, ExpressionWrapper, Q, QuerySet
+from django.db.models import Count, ExpressionWrapper, OuterRef, Q, QuerySet, Subquery
 from django.http import Http404, QueryDict
 from django.utils.translation import gettext_lazy as _
 
@@ -16,10 +16,11 @@ from apps.electives.computing.freshness import is_outdated
 from apps.electives.models import Batch, Decision, Doubt, Recommendation, light_batches, recommendations_to_show
 from apps.schools.models import User
 from apps.students.classes.groups import Group, class_name_in, class_order, groups_of, search
-from apps.students.models import Enrolment, Student
+from apps.students.models import Admission, Enrolment, Student
 from apps.students.visibility import Reach, reach_of
 from apps.ui.filters import FilterForm
 from apps.ui.forms import NameField
+from apps.ui.listings import Column
 
 BY_NAME = ("student__name_order", "student_id")
 
@@ -97,11 +98,20 @@ class GroupAdvice:
         return found
 
     def named(self, found: QuerySet[Recommendation]) -> QuerySet[Any]:
-        """With each one's student, their `class_name`, and whether it `is_outdated`."""
+        """With each one's student, their `class_name` and any `candidate_number`, and whether it `is_outdated`."""
+        if self.group.is_admission_list:
+            admissions = Admission.objects.filter(student=OuterRef("student"), admission_list__year=self.group.year)
+            found = found.annotate(candidate_number=Subquery(admissions.values("candidate_number")[:1]))
         return found.select_related("student").annotate(
             class_name=class_name_in(self.group.year, "student"),
             is_outdated=ExpressionWrapper(self.is_outdated, models.BooleanField()),
         )
+
+    def place_column(self, path: str = "") -> Column[Any]:
+        """What tells namesakes apart, in `named` rows at this path. Those admitted have no class or code yet."""
+        if self.group.is_admission_list:
+            return Column(_("Candidate number"), f"{path}candidate_number", css="class-name")
+        return Column(_("Class"), f"{path}class_name", css="class-name")
 
     def attach_batches(self, found: Iterable[Recommendation]) -> list[Recommendation]:
         """And reviewers, each loaded once. One whose batch has just been replaced is left out."""

@@ -21,6 +21,7 @@ from apps.modeling.outlooks.band_trees import AVERAGE, count_rule, find_node, wi
 from apps.modeling.outlooks.forecasts import AHEAD, BEHIND, EQUAL, ElectiveOutlook
 from apps.schools.models import School
 from apps.students.models import Student
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.components import percent, signed
 from apps.ui.filters import FilterForm
@@ -124,6 +125,12 @@ class Advice:
         if found.doubt == Doubt.OLD:
             sentence = _("Marks of %(period)s are missing, so earlier ones stand in and the forecasts are less sure.")
             notes.append(sentence % {"period": self._period_names[-1]})
+        if untaken := self._untaken():
+            sentence = _(
+                "There is no recent numeric mark in %(electives)s, so the forecast comes from other subjects. "
+                "A student who takes up a new elective must make up what they missed."
+            )
+            notes.append(sentence % {"electives": listed(self.names, untaken)})
         if silent := [key for key in batch.electives if key not in found.scores and key not in found.evidence]:
             sentence = _("The marks say nothing about %(electives)s: go by interest.")
             notes.append(sentence % {"electives": listed(self.names, silent)})
@@ -247,10 +254,13 @@ class Advice:
             text % {"electives": listed(names, keys)} for tier, text in sentences.items() if (keys := self._tier(tier))
         ]
 
+    def _led_to(self) -> list[str]:
+        """The electives with an outlook that a family is led to: those taken, and those that are about equal."""
+        keys = dict.fromkeys([*self.electives, *self._tier(EQUAL)])
+        return [key for key in keys if key in self.recommendation.outlooks]
+
     def _candidates(self, *, at_risk: bool) -> list[str]:
-        """Among the electives that a family is led to: those taken, and those that are about equal."""
-        outlooks, keys = self.recommendation.outlooks, dict.fromkeys([*self.electives, *self._tier(EQUAL)])
-        return [key for key in keys if key in outlooks and outlooks[key].is_at_risk == at_risk]
+        return [key for key in self._led_to() if self.recommendation.outlooks[key].is_at_risk == at_risk]
 
     def _risks(self) -> Iterator[str]:
         """The order ignores risk, so a safer elective that is about equal is named."""
@@ -283,6 +293,14 @@ class Advice:
             "electives": listed(names, (key for key in seem_safe if failed.keys() & set(formulas[key].sources))),
         }
         return [_("The latest mark in %(marks)s is not a pass: weigh that before choosing %(electives)s.") % values]
+
+    def _untaken(self) -> list[str]:
+        """Where the latest marks are of a grade that already has electives: those led to that are not among them."""
+        batch = self.batch
+        grades = (batch.cohort_grade - batch.cohort_year + period.year for period in batch.periods)
+        if batch.for_admitted or all(grade < FIRST_UPPER_GRADE for grade in grades):
+            return []
+        return [key for key in self._led_to() if key not in self.recommendation.latest_marks]
 
     def _lacking(self) -> list[str]:
         assert self.batch.outlook is not None

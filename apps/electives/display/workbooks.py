@@ -31,7 +31,7 @@ def export_advice(user: User, advice: GroupAdvice) -> list[Table]:
     exported = log_events.ADVICE_EXPORTED(count=len(cases), group=lambda: str(advice.group))
     log(user.school, user, Topic.EXPORT, exported)
     foreseen = [key for key in advice.electives if any(key in case.recommendation.outlooks for case in cases)]
-    listing = Listing(_("Advice"), _columns(foreseen, names), cases)
+    listing = Listing(_("Advice"), _columns(advice, foreseen, names), cases)
     return [listing.as_table(QueryDict()), _tally_table(tally_of(advice.all), advice.electives, names)]
 
 
@@ -41,7 +41,7 @@ def _tally_table(tally: AdviceTally, electives: Sequence[str], names: SubjectNam
     return Table(_("Electives"), header, [[names[key], *(each[key] for each in counters)] for key in electives])
 
 
-def _columns(foreseen: Sequence[str], names: SubjectNames) -> list[Column[Any]]:
+def _columns(advice: GroupAdvice, foreseen: Sequence[str], names: SubjectNames) -> list[Column[Any]]:
     decisions, basis, stale = {each: str(each.label) for each in Decision}, cache(describe_basis), _("Out of date")
 
     def figure(heading: str, key: str, name: str) -> Column[Any]:
@@ -51,7 +51,7 @@ def _columns(foreseen: Sequence[str], names: SubjectNames) -> list[Column[Any]]:
     return [
         Column(_("Student code"), "recommendation.student.code"),
         Column(_("Full name"), "recommendation.student.full_name"),
-        Column(_("Class"), "recommendation.class_name"),
+        advice.place_column("recommendation."),
         Column(_("Advised electives"), lambda row: listed(row.names, row.electives)),
         Column(_("Notes"), lambda row: " ".join(row.notes) or None),
         Column(_("Why"), lambda row: row.first_reasons or None),

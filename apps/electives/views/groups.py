@@ -130,7 +130,7 @@ def _list_students(request: StaffRequest, advice: GroupAdvice, *, can_tick: bool
     ticks: list[Column[Any]] = [Column("", template=f"{cells}tick", heading_template=f"{cells}tick_all", css="tick")]
     columns: list[Column[Any]] = [
         Column(_("Student"), "student.full_name", link=lambda row: row.get_absolute_url() + queue, is_row_heading=True),
-        Column(_("Class"), lambda row: row.class_name, css="class-name"),
+        advice.place_column(),
         Column(_("Advice"), template=f"{cells}electives"),
         Column(_("Decision"), template=f"{cells}state"),
     ]
