@@ -122,6 +122,8 @@ def test_the_export_has_the_schools_columns_and_is_logged(seated, pupils, princi
 def test_the_export_calls_an_option_what_its_round_does(cast, principal, kind, heading):
     scene = Scene(cast, kind=kind).open({cast.student: "TH2"}).seat().publish()
     principal.cookies[settings.LANGUAGE_COOKIE_NAME] = "vi"
+    form = principal.get(reverse("rounds:export", args=[scene.round.pk])).context["form"]
+    assert form["place_subjects"].initial and bool(form["place_option"].initial) == (kind == "classes")
     sent = principal.post(reverse("rounds:export", args=[scene.round.pk]), {"place_option": 1, "in_one_sheet": "on"})
     assert next(load_workbook(BytesIO(sent.content)).active.values) == (heading,)
 

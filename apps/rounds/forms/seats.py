@@ -70,7 +70,8 @@ class ExportForm(forms.Form):
         super().__init__(data)
         earlier = (each.export_columns for each in Round.objects.filter(kind=round.kind) if each.export_columns)
         saved = dict(round.export_columns or next(earlier, []))
-        order = list(saved) or USUAL_COLUMNS
+        # A single elective is usually named after its subject, which would then stand twice.
+        order = list(saved) or [key for key in USUAL_COLUMNS if round.forms_classes or key != "option"]
         self.keys = list(dict.fromkeys([*order, *COLUMNS]))
         for key in self.keys:
             label = words_of(round).option if key == "option" else str(COLUMNS[key].heading)

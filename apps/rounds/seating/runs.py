@@ -121,7 +121,7 @@ def choose_run(run: Allocation, actor: User) -> None:
         if stored.filter(is_chosen=True).exists():
             return
         if not stored.filter(fingerprint=RunInputs(round).fingerprint).exists():
-            raise BadInput("Wishes, marks, pins or options have changed since this run. Run it again.")
+            raise BadInput("Students, wishes, marks, pins or options have changed since this run. Run it again.")
         take_back_seats(round)
         round.entries.update(may_overfill=False)
         for option_id, classes in run.outcomes.values_list("option", "classes"):
