@@ -276,19 +276,21 @@ def test_reported_marks_give_an_outlook_that_a_lenient_subject_does_not_lead(cas
     assert outlook_from_marks(cast.school, 10, UPPER_SECONDARY_ELECTIVES, {}) == {}
 
 
-def test_the_schools_own_students_on_an_admission_list_keep_advice_from_their_reports(cast, ninth, give):
+@pytest.mark.parametrize("own", [3, 20])
+def test_the_schools_own_students_on_an_admission_list_keep_advice_from_their_reports(cast, ninth, give, own):
     give()
     before = cast.student.recommendations.get()
     admitted = AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
     [unmarked] = add_cohort(cast.school, 1, grade=9, name="9Z")
     others = [Student.objects.create(school=cast.school, full_name=f"Thí sinh {at}") for at in range(9)]
-    students = [cast.student, unmarked, *others]
+    students = [*list(ninth)[-own:], unmarked, *others]
     Admission.objects.bulk_create(Admission(school=cast.school, admission_list=admitted, student=s) for s in students)
     give_marks({each: {"math": 2.0, "literature": 9.0} for each in students}, ENTRANCE_EXAM.period(YEAR + 1))
     give(Group(YEAR + 1, 10, is_admission_list=True))
     after = cast.student.recommendations.get()
     assert (after.outlooks, after.batch.cohort) == (before.outlooks, NINTH)
-    assert all(each.recommendations.get().batch.for_admitted for each in (unmarked, *others))
+    assert all(each.recommendations.get().batch.periods == [ENTRANCE_EXAM.period(YEAR + 1)] for each in others)
+    assert unmarked.recommendations.get().batch.for_admitted
     assert outdated_students(cast.school) == set()
 
 

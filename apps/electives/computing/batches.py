@@ -109,7 +109,7 @@ def store_advice(author: User, prepared: PreparedBatch, *, renews_decided: bool 
     """With `renews_decided`, decided advice that is out of date gets today's figures too, and keeps its decision."""
     batch, group, school = prepared.batch, prepared.group, prepared.batch.school
     lock_school(school.pk)
-    values = {}
+    values: dict[int, tuple[object, ...]] = {}
     for part in filter(None, (prepared, prepared.own)):
         if part.model and not part.model.pk:
             put_in_use(store(part.model, author), author)

@@ -20,6 +20,8 @@ from apps.students.subjects.names import subjects_of
 
 # A period is read once it has this share of the students that the fullest has.
 FULL_ENOUGH = 0.4
+# An admission list is read by its exam alone unless this share of its marked students have earlier marks too.
+SHARE_WITH_REPORTS = 0.8
 TERMS_IN_A_YEAR = 2
 _MIDDLE_OF_LEVEL = {level: (BAND_EDGES[at] + BAND_EDGES[at + 1]) / 2 for at, level in enumerate(LEVELS)}
 
@@ -57,9 +59,13 @@ class CohortMarks:
     def so_far(self) -> Self:
         """The terms to read for advice. For an admission list they end with the entrance exam."""
         year = self.group.year
-        return self.until(
-            ENTRANCE_EXAM.period(year) if self.group.is_admission_list else Period(year, Term.YEAR.value, Kind.FINAL)
-        )
+        if not self.group.is_admission_list:
+            return self.until(Period(year, Term.YEAR.value, Kind.FINAL))
+        read = self.until(ENTRANCE_EXAM.period(year))
+        exams = [at for at, period in enumerate(read.periods) if period.year == year]
+        with_reports = np.delete(read._has_marks, exams, axis=1).any(axis=1).sum()
+        is_by_exam = exams and with_reports < SHARE_WITH_REPORTS * read._has_marks.any(axis=1).sum()
+        return read.only(exams) if is_by_exam else read
 
     def year_means(self, year: int) -> np.ndarray:
         """(students, subjects) that year's report average. Where none is stored, it is worked out from the terms."""
