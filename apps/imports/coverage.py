@@ -3,7 +3,7 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count
+from django.db.models import Count, Q
 
 from apps.core.periods import Period
 from apps.schools.models import School
@@ -40,8 +40,12 @@ class Coverage:
 
 def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
     """A class should have a subject that it is taught, has in another term or, electives aside, its grade has."""
-    classes = reach.classes().filter(year=period.year).annotate(size=Count("enrolments"))
+    # No marks are awaited for a student who has left. Of a past year's students, all may have.
+    is_past = period.year < school.year
+    size = Count("enrolments", filter=None if is_past else Q(enrolments__student__left_on=None))
+    classes = reach.classes().filter(year=period.year).annotate(size=size)
     cards = ReportCard.objects.filter(
+        Q() if is_past else Q(student__left_on=None),
         year=period.year,
         kind=period.kind,
         exam=period.exam,

@@ -95,6 +95,8 @@ def test_the_grid_of_missing_marks_shows_each_their_own(cast, sign_in):
     ]
     assert grid(cast.math_teacher) == [["Class", "Math"], ["9A (2)", "✓"]]
     assert grid(cast.math_teacher, "?year=2026&term=2&kind=average")[1] == ["9A (2)", "Missing"]
+    Student.objects.filter(full_name="Lê An").update(left_on="2027-01-04")
+    assert grid(cast.principal)[1] == ["9A (1)", "✓", "✓", "Missing"]
     tenth = [add_student(add_class(cast.school, name, 10), "Vũ Hà") for name in ("10A", "10B")]
     give_marks({tenth[0]: {"math": 5, "physics": 5}})
     assert grid(cast.principal)[-1] == ["10B (1)", "Missing", "·", "·"]
