@@ -178,13 +178,16 @@ def test_what_is_preselected_runs(cast, sign_in, run_jobs, terms_this_year):
     assert "graded on its own inputs" in client.get(reverse("studies:new_warning"), {"later": "0:year:average"}).text
 
 
-def test_a_grade_that_the_school_no_longer_has_is_offered_once(cast, sign_in):
+def test_a_grade_that_the_school_no_longer_has_is_offered_once_and_waits_for_the_next(cast, sign_in, run_jobs):
     for year in (YEAR - 2, YEAR - 1):
         students = add_cohort(cast.school, 40, year=year, grade=7)
         for term in "12":
             give_marks({each: {"math": 3 + at / 10} for at, each in enumerate(students)}, Period(year, term))
     form = sign_in(cast.principal).get(reverse("studies:new_warning")).context["form"]
     assert [prospect.group.year for prospect in form.prospects] == [YEAR - 1]
+    Student.objects.filter(enrolments__school_class__grade=7).update(left_on=f"{YEAR}-05-31")
+    page = run_warning(sign_in(cast.principal), run_jobs, **form.initial)
+    assert f"once this grade has its marks for Term 1 {YEAR}-{YEAR + 1}" in text_of(page, "flagged")
 
 
 def test_a_purity_that_is_already_met_is_explained(cast, failures, sign_in, run_jobs):

@@ -61,7 +61,8 @@ class WatchList:
         self.study, self.school, self.question = study, school, study.warning
         first = Group(self.question.year, self.question.grade)
         this_year = Group(max(first.year, school.year), first.grade)
-        self.group = this_year if this_year.students().exists() else first
+        has_moved_on = this_year.students().exists() or not first.students().filter(left_on=None).exists()
+        self.group = this_year if has_moved_on else first
 
     @cached_property
     def chances(self) -> dict[int, float]:
