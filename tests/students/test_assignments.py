@@ -8,7 +8,7 @@ from apps.students.models import Assignment
 from tests.imports.support import past_reading
 from tests.sheets.files import delimited, xlsx
 from tests.students.support import Screen, logged
-from tests.support.cast import add_user, assign
+from tests.support.cast import add_class, add_user, assign
 
 WANTED = {("9A", "physics"), ("9B", "physics"), ("9B", "informatics"), ("9B", "")}
 BY_SUBJECT = [
@@ -81,6 +81,16 @@ def test_each_usual_layout_is_previewed_and_then_saved(cast, sign_in, hoa, layou
     run_jobs()
     assert screen.press("Save").url.startswith(reverse("students:assignments"))
     assert duties(hoa) == WANTED
+
+
+def test_classes_may_share_their_beginning_and_cn_is_homeroom_in_that_column(cast, sign_in, hoa, run_jobs):
+    for name in ("8A1", "8A2", "8A3", "8A4", "7/1", "7/2"):
+        add_class(cast.school, name, int(name[0]))
+    rows = [["Giáo viên", "Môn", "Lớp", "Chủ nhiệm"], ["hoa", "Toán", "8A1,2, 3 (4); 7/1,2, 9A", "CN 9B"]]
+    preview(sign_in(cast.principal), xlsx(rows)).press("Save")
+    run_jobs()
+    taught = {(name, "math") for name in ("8A1", "8A2", "8A3", "7/1", "7/2", "9A")}
+    assert duties(hoa) == taught | {("9B", "")}
 
 
 def test_other_assignments_go_only_if_asked_and_only_for_teachers_in_the_file(cast, sign_in, hoa, run_jobs):

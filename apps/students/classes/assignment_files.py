@@ -32,6 +32,7 @@ TEACHER_ROLES = (Role.USERNAME, Role.TEACHER, Role.NAME)
 CLASS_ROLES = (Role.TAUGHT_CLASSES, Role.CLASS)
 ROLES = (Role.HOMEROOM, *TEACHER_ROLES, *CLASS_ROLES, Role.SUBJECT)
 SEPARATORS = re.compile(r"[,;+():]")
+SHORT_CLASS_LIST = re.compile(r"\b(\d\d?(?:[A-Za-z]{1,3}|/))\d\d?(?:, ?\d\d?(?= ?(?:[,;+()]|$)))+")
 NOTHING = re.compile(r"[-–—.\s]*")
 
 
@@ -113,14 +114,15 @@ class FileAssignments:
 
     def _add(self, teacher: int, cell: FilledCell, subject: str | None) -> None:
         """A subject named in the cell holds for the classes after it."""
-        for piece in _pieces(cell.text):
+        is_homeroom_cell = subject == HOMEROOM
+        for piece in _pieces(_spell_out_classes(cell.text)):
             for token in self._tokens(piece):
                 if class_id := self._classes.get(class_key(token)):
                     if subject is None:
                         self._note(cell, Message("It is not clear which subject is taught in {name}.", name=token))
                     else:
                         self.duties.add(Duty(teacher, class_id, subject))
-                elif find_role(token, (Role.HOMEROOM,)):
+                elif find_role(token, (Role.HOMEROOM,)) or (is_homeroom_cell and squeeze(token) == "cn"):
                     subject = HOMEROOM
                 elif squeeze(token) == "cn":
                     subject = None
@@ -165,6 +167,11 @@ def _cell_under(row: TableRow, *roles: Role) -> FilledCell:
     """The first filled cell under any of them."""
     cells = (_cell_at(row, row.table.columns[role]) for role in roles if row.table.has(role))
     return next((cell for cell in cells if cell.text), NOWHERE)
+
+
+def _spell_out_classes(text: str) -> str:
+    """“9A1,2,3” is 9A1, 9A2 and 9A3."""
+    return SHORT_CLASS_LIST.sub(lambda found: re.sub(", ?", f",{found[1]}", found[0]), text)
 
 
 def _pieces(text: str) -> list[str]:
