@@ -132,7 +132,10 @@ def _find_table_problems(table: SheetTable, body: Body, sheet: Sheet) -> Iterato
             )
             yield SheetProblem("warning", message, table.sheet)
     if len({column.years_later for column in marks if column.grade}) > 1:
-        yield SheetProblem("warning", Message("Marks of lower grades are put in earlier school years."), table.sheet)
+        message = Message(
+            "The year is that of the highest grade. Marks of lower grades are put in earlier school years."
+        )
+        yield SheetProblem("warning", message, table.sheet)
     for column in table.columns_of(Role.IGNORED):
         if column.is_hidden and column.subject and not column.is_chosen:
             message = Message("Column {column} ({header}) is hidden in the file, so it is left out.", **column.in_words)
