@@ -79,7 +79,9 @@ def test_the_departments_outlook_reaches_a_school_with_only_an_admission_list(ca
     assert "about 180 students of 3 schools" in text_of(admin.get(pooled.get_absolute_url()))
 
     principal, adopt = sign_in(cast.principal), reverse("comparison:adopt_model", args=[pooled.pk])
-    assert principal.get(pooled.get_absolute_url()).status_code == principal.post(adopt).status_code == 404
+    for answer in (principal.get(pooled.get_absolute_url(), follow=True), principal.post(adopt, follow=True)):
+        assert "is not offering these forecasts" in answer.text and "180" not in text_of(answer)
+    assert not StoredOutlook.objects.filter(origin=Origin.DEPARTMENT).exists()
     assert pooled.get_absolute_url() not in principal.get("/").text
     admin.post(reverse("comparison:offer_model", args=[pooled.pk]), {"offer": ""})
     assert pooled.get_absolute_url() in principal.get("/").text

@@ -14,14 +14,18 @@ from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 
 
-def offered_to(school: School) -> QuerySet[Any]:
+def pooled_for(school: School) -> QuerySet[Any]:
     """For the grades that the school teaches. Each says whether it `is_adopted`, and if the school `has_history`."""
     own = StoredOutlook.objects.filter(school=school, grade=OuterRef("grade"), for_admitted=OuterRef("for_admitted"))
-    offered = PooledModel.objects.filter(department=school.department_id, is_offered=True, grade__in=school.grades)
-    return offered.defer("outlook").annotate(
+    pooled = PooledModel.objects.filter(department=school.department_id, grade__in=school.grades)
+    return pooled.defer("outlook").annotate(
         is_adopted=Exists(own.filter(origin=Origin.DEPARTMENT, created_at__gte=OuterRef("created_at"))),
         has_history=Exists(own.filter(origin=Origin.HISTORY)),
     )
+
+
+def offered_to(school: School) -> QuerySet[Any]:
+    return pooled_for(school).filter(is_offered=True)
 
 
 def worth_adopting(school: School) -> QuerySet[PooledModel]:

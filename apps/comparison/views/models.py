@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.comparison import jobs
-from apps.comparison.across_schools.adoption import adopt, offered_to
+from apps.comparison.across_schools.adoption import adopt, pooled_for
 from apps.comparison.across_schools.cross_tests import find_testable, list_trials
 from apps.comparison.across_schools.model_summaries import list_models, read_summaries
 from apps.comparison.forms import PoolForm
@@ -98,6 +98,8 @@ def pool(request: UserRequest) -> HttpResponse:
 @allow(DEPARTMENT, PRINCIPAL)
 def pooled_model(request: UserRequest, pooled_id: int) -> HttpResponse:
     pooled = _visible(request, pooled_id)
+    if request.user.school and not pooled.is_offered:
+        return _say_not_offered(request)
     if pooled.outlook:
         shown = ShownTest(pooled.outlook, NAMES)
         return render(request, "comparison/pooled_outlook.html", {"pooled": pooled, "shown": shown})
@@ -129,6 +131,8 @@ def offer_model(request: UserRequest, pooled_id: int) -> HttpResponse:
 @require_POST
 def adopt_model(request: StaffRequest, pooled_id: int) -> HttpResponse:
     pooled = _visible(request, pooled_id)
+    if not pooled.is_offered:
+        return _say_not_offered(request)
     adopt(pooled, request.school, request.user)
     messages.success(request, _("Adopted. Advice that you give from now on can use the department's forecasts."))
     return redirect("electives:overview")
@@ -136,5 +140,11 @@ def adopt_model(request: StaffRequest, pooled_id: int) -> HttpResponse:
 
 def _visible(request: UserRequest, pooled_id: int) -> PooledModel:
     school = request.user.school
-    visible = offered_to(school) if school else PooledModel.objects.filter(department=request.user.department_id)
+    visible = pooled_for(school) if school else PooledModel.objects.filter(department=request.user.department_id)
     return get_object_or_404(visible, pk=pooled_id)
+
+
+def _say_not_offered(request: UserRequest) -> HttpResponse:
+    """The department may withdraw an offer while a principal has its page open."""
+    messages.warning(request, _("The department is not offering these forecasts now. Nothing changed at your school."))
+    return redirect("/")
