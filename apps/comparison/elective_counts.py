@@ -187,8 +187,10 @@ def _count_column(heading: str, measure: str, *, with_bar: bool = False) -> Colu
 
 
 def _share_column(heading: str, measure: str) -> Column[CountedLine]:
+    """It is of rounded counts: 65 of 120 shows as 58."""
+
     def percent(row: CountedLine) -> int | None:
         count = row.of(measure)
         return round(100 * count / row.counts[BASES[measure]]) if count else None
 
-    return Column(f"{heading} (%)", percent, key=f"{measure}_share", decimals=0)
+    return Column(f"{heading} (≈ %)", percent, key=f"{measure}_share", decimals=0)

@@ -46,7 +46,7 @@ def test_advice_wishes_seats_and_overrides_are_counted_to_the_nearest_ten(cast, 
     assert figures(subjects["Out of these students"]) == [40, 70, 50, 50]
     assert schools["Whole province"]["Schools covered"] == "2 of 3 schools"
     row = decisions[cast.school.name]
-    assert (row["Overridden"], row["Share overridden (%)"], row["Got their first wish (%)"]) == (10, 25, 60)
+    assert (row["Overridden"], row["Share overridden (≈ %)"], row["Got their first wish (≈ %)"]) == (10, 25, 60)
 
 
 def test_a_pass_mark_forecast_is_not_the_default_intake(cast, admin):
