@@ -18,6 +18,10 @@ KINDS = {
     School.Kind.PUBLIC: "conglap|public",
 }
 _LONG_FORMS = {"trung học phổ thông": "thpt", "trung học cơ sở": "thcs", "trung tâm": "tt"}
+# A bare “Trường Chinh” loses its first word as any “Trường” does, so “THPT Trường Chinh” must too.
+_LEVEL_WORDS = re.compile(unicodedata.normalize("NFD", "^(thcs |thpt )+(trường |truong )?"))
+# As an exam list's namesakes are told apart: “THCS Lê Lợi (01)”.
+_TAGGED = re.compile(r"(.+) \((.+)\)")
 # In decomposed text: Hòa is Hoà, Quý is Quí, Số 01 is Số 1, and the Icelandic letter stands in for đ.
 _SPELLINGS = {
     rf"([ou])([{TONES}])([aey])\b": r"\1\3\2",
@@ -33,6 +37,7 @@ class Directory:
     def __init__(self, schools: Iterable[School]) -> None:
         self._by_name: dict[str, School] = {}
         self._by_key: defaultdict[str, list[School]] = defaultdict(list)
+        self._tagged: defaultdict[str, list[School]] = defaultdict(list)
         for school in schools:
             self.add(school)
 
@@ -40,6 +45,8 @@ class Directory:
         self._by_name[school.name] = school
         for key in {*_keys(school.name), code_key(school.code)} - {""}:
             self._by_key[key].append(school)
+        if tagged := _TAGGED.fullmatch(school.name):
+            self._tagged[name_key(tagged[1])].append(school)
         return school
 
     def find(self, text: str) -> School | None:
@@ -53,7 +60,12 @@ class Directory:
         exact, folded, bare = _keys(text)
         # Only a name without accents may stand for one with them, and only one without a level for one with it.
         keys = [code_key(text), exact, *[folded] * (exact == folded), *[bare] * (bare == exact)]
-        return next((self._by_key[key] for key in keys if key in self._by_key), [])
+        if found := next((self._by_key[key] for key in keys if key in self._by_key), []):
+            return found
+        if tagged := _TAGGED.fullmatch(text):
+            namesakes = self._by_key.get(name_key(tagged[1]), [])
+            return [each for each in namesakes if code_key(each.code) == code_key(tagged[2])]
+        return namesakes if len(namesakes := self._tagged.get(exact, [])) > 1 else []
 
 
 def name_key(name: str) -> str:
@@ -100,8 +112,8 @@ def _keys(name: str) -> tuple[str, str, str]:
     text = " ".join(re.findall(r"\w+", tidy(name).casefold()))
     for long, short in _LONG_FORMS.items():
         text = text.replace(long, short).replace(fold(long), short)
-    text = re.sub(r"^(trường|truong) ", "", text).replace("thcs và thpt", "thcs thpt")
+    text = re.sub(r"^(trường |truong )+", "", text).replace("thcs và thpt", "thcs thpt")
     text = unicodedata.normalize("NFD", text)
     for spelling, usual in _SPELLINGS.items():
         text = re.sub(spelling, usual, text)
-    return text, fold(text), re.sub(r"^(thcs |thpt )+", "", text)
+    return text, fold(text), _LEVEL_WORDS.sub("", text)

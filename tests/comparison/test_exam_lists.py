@@ -98,6 +98,27 @@ def test_a_corrected_list_takes_the_place_of_the_rows_that_still_wait(admin, upl
     assert sorted(waiting) == [("THPT Số 1", 9), ("THPT Số 2", ROWS[30][4]), ("THPT Số 3", ROWS[60][4])]
 
 
+def test_a_correction_that_is_not_sent_takes_back_the_wrong_rows(upload):
+    upload(xlsx([HEADER, *ROWS])).confirm(is_sent="on")
+    upload(xlsx([HEADER, *([*row[:4], 9, *row[5:]] for row in ROWS[:30])])).confirm()
+    assert sorted(draft.school.name for draft in Draft.everywhere.all()) == ["THPT Số 2", "THPT Số 3"]
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "students"),
+    [
+        (["0099", "Lê Thị Hòa", "THPT Số 1", 12], [99, "Lê Thị Hoà", "Trường THPT Số 01", 12], 11),
+        ([0, "Lê An", "THPT Số 1", 12], [0, "Lê An", "THPT Số 1", 12], 12),
+        (["Tự do", "Lê An", "THPT Số 1", 12], ["Tự do", "Lê An", "THPT Số 1", 12], 12),
+        ([99, "Lê An", "THPT Số 1", 11], [99, "Lê An", "THPT Số 1", 12], 11),
+    ],
+)
+def test_two_rows_are_one_candidate_only_by_a_real_number(upload, first, second, students):
+    rows = [*([at + 1, f"Em {at}", "THPT Số 1", 12] for at in range(10)), first, second]
+    upload(xlsx([["SBD", "Họ và tên", "Trường", "Khối", "Toán"], *([*row, 5] for row in rows)])).confirm()
+    assert ExamFigure.objects.get(grade=12).numbers == students
+
+
 @pytest.mark.parametrize("heading", ["Mã trường", "Xã/Phường"])
 def test_two_schools_of_one_name_are_told_apart_by_code_or_area(admin, upload, heading):
     schools = [("THCS Lê Lợi", "A", 3), ("THCS Lê Lợi", "B", 7), *((f"THCS Số {at}", f"C{at}", 5) for at in range(3))]
@@ -106,6 +127,13 @@ def test_two_schools_of_one_name_are_told_apart_by_code_or_area(admin, upload, h
     shown = students_and_means(admin)
     assert [shown[name] for name in ("THCS Lê Lợi (A)", "THCS Lê Lợi (B)", "THCS Số 1")] == [(10, 3), (10, 7), (10, 5)]
     assert [len(read_draft(draft).records) for draft in Draft.everywhere.all()] == [10] * 5
+    upload(xlsx([["SBD", "Trường", heading, "Lớp", "Toán"], *([*row[:4], 8] for row in rows[10:20])])).confirm()
+    shown = students_and_means(admin)
+    assert [shown.get(name) for name in ("THCS Lê Lợi (A)", "THCS Lê Lợi (B)", "THCS Lê Lợi")] == [
+        (10, 3),
+        (10, 8),
+        None,
+    ]
 
 
 def test_a_name_that_fits_two_schools_makes_no_third(cast, upload):
@@ -117,8 +145,11 @@ def test_a_name_that_fits_two_schools_makes_no_third(cast, upload):
     assert ExamFigure.objects.get().school.name == "THCS Xa"
 
 
-def test_where_students_live_parts_no_school(upload):
-    rows = [[at + 1, name, f"KV{at % 2 + 1}", "9A", 5] for name in ("Xa", "Gần") for at in range(20)]
+@pytest.mark.parametrize(
+    "areas", [{"Xa": ("A", "B"), "Gần": ("A", "B")}, {"Xa": ("KV1", "KV2-NT"), "Gần": ("KV1",) * 2}]
+)
+def test_where_students_live_parts_no_school(upload, areas):
+    rows = [[at + 1, name, areas[name][at % 2], "9A", 5] for name in areas for at in range(20)]
     assert "2 Schools named" in upload(xlsx([["SBD", "Trường", "Khu vực", "Lớp", "Toán"], *rows])).text
 
 

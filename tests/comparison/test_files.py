@@ -91,10 +91,17 @@ def test_a_namesake_with_another_code_is_not_passed_over_as_known(cast, admin, r
         ("Trung tâm GDTX Số 1", "TT GDTX số 01"),
         ("THPT Mỹ Lý", "thpt my ly"),
         ("THPT Ba Gia", "7"),
+        ("THPT Ba Gia", "THPT Ba Gia (07)"),
+        ("THPT Trường Chinh", "Trường Chinh"),
     ],
 )
 def test_a_school_is_known_in_any_usual_spelling(name, spelling):
     assert Directory([School(name=name, code="007")]).find(spelling)
+
+
+def test_a_name_without_its_tag_is_neither_namesake_nor_a_third():
+    directory = Directory(School(name=name) for name in ("THCS Xa (01)", "THCS Xa (02)", "THCS Gần (cơ sở 2)"))
+    assert [len(directory.find_all(name)) for name in ("THCS Xa", "THCS Xa (03)", "THCS Gần")] == [2, 0, 0]
 
 
 @pytest.mark.parametrize(

@@ -163,7 +163,8 @@ class SchoolsForm(forms.Form):
             students, key=lambda name: (name_key(name).isascii(), not find_level(name), -students[name], name)
         )
         for at, listed in enumerate(best_first):
-            fits = directory.find_all(listed) or [directory.add(School(name=listed))]
+            tagged = directory.find_all(f"{listed} ({tag})") if (tag := outline.tags.get(listed)) else []
+            fits = tagged or directory.find_all(listed) or [directory.add(School(name=listed))]
             box = forms.TextInput(attrs={"list": "names", "autocomplete": "off", "aria-label": listed})
             name = fits[0].name if len(fits) == 1 else ""
             self.fields[f"school-{at}"] = NameField(max_length=200, required=False, initial=name, widget=box)

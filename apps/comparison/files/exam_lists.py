@@ -183,8 +183,8 @@ def _store_figures(exam_list: ExamList, outline: Outline, details: ExamDetails, 
     for ids in in_batches(replaced):
         corrected.update(ExamFigure.objects.filter(pk__in=ids).values_list("exam_list", flat=True))
         ExamFigure.objects.filter(pk__in=ids).delete()
-    # A principal must not be left to choose between the wrong rows and the right ones.
-    for each in ExamList.objects.filter(pk__in=corrected) if details.is_sent else ():
+    # A principal must not confirm the wrong rows, whether or not the right ones are sent.
+    for each in ExamList.objects.filter(pk__in=corrected):
         outdated = Import.everywhere.filter(pk__in=each.import_ids, school__in=owners.values())
         abandon(outdated.exclude(school__in=each.figures.values("school")))
 

@@ -8,7 +8,7 @@ from typing import Any
 import msgspec
 import numpy as np
 
-from apps.comparison.files.namesake_schools import read_list
+from apps.comparison.files.namesake_schools import read_list, read_tags
 from apps.comparison.marks.bands import BANDS, Floats
 from apps.comparison.marks.entrance_marks import is_about_entrance
 from apps.comparison.marks.progress import PairSums, sum_pairs
@@ -91,6 +91,7 @@ class Outline(Document):
     rows_without_school: int
     bad_cells: int
     first_bad_cells: list[str]
+    tags: dict[str, str] = {}  # a code or an area, by the file's name for a school
 
     @property
     def is_settled(self) -> bool:
@@ -130,6 +131,7 @@ def outline_list(sheets: Sequence[Sheet], reading: ReadingChoices | None = None)
         reading=reading,
         columns=list({each.key: each for table in book.tables for each in _list_columns(table, reading)}.values()),
         groups=_sum_groups(records, _read_entrance_marks(sheets, book, records, reading), _read_scales(book)),
+        tags=read_tags(sheets, book),
         stated=_find_stated(book),
         obstacles=list(dict.fromkeys(map(say, _find_obstacles(book)))),
         questions=[

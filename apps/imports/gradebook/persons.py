@@ -1,16 +1,18 @@
 """Which rows of a file are one person's. Where the file leaves a doubt they stay apart, and the matcher asks."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable
 from dataclasses import dataclass, replace
 
 from apps.core.messages import Message
-from apps.core.vietnamese import is_same_name
+from apps.core.vietnamese import is_same_name, squeeze
 from apps.imports.gradebook.marks import find_source
 from apps.imports.gradebook.parts import Record, SheetProblem, SheetTable
 from apps.sheets.vocabulary import CODE_ROLES, Role
 
 LARGEST_CLASS = 99
+_OPTIONAL = re.compile(r"^(truong)+|(?<!\d)0+")  # in a school's squeezed name
 
 
 @dataclass(slots=True)
@@ -63,9 +65,8 @@ def _identify_people(tables: list[SheetTable], problems: list[SheetProblem]) -> 
                     message = Message("This code is also given to {name}.", name=holders[key][0].name or "")
                     column = table.columns_of(*CODE_ROLES)[0].index
                     problems.append(SheetProblem("warning", message, table.sheet, record.row, column))
-            elif record.candidate and record.years_on is None:
-                name = (record.name or "").casefold()
-                record.person = (name, record.birth_date, record.candidate, (record.school, record.class_name))
+            elif record.years_on is None and (candidate := _identify_candidate(record)):
+                record.person = candidate
             elif record.name:
                 is_history = record.years_on is not None
                 place = (record.school, is_history or record.class_name or record.birth_date or table.key)
@@ -82,6 +83,16 @@ def _identify_people(tables: list[SheetTable], problems: list[SheetProblem]) -> 
             rows[record.table, record.person][record.row].append(record)
     for own_rows in rows.values():
         _part_namesakes(list(own_rows.values()))
+
+
+def _identify_candidate(record: Record) -> Hashable:
+    """None where “0” or “Tuyển thẳng” stands for a number. Numbers may start again in each school, grade or class."""
+    number = (record.candidate or "").lstrip("0")  # Excel drops them.
+    if not any(map(str.isdecimal, number)):
+        return None
+    # Only beside a name may the school's spelling vary, since Tân Bình and Tấn Bình can each have a number 1.
+    school = _OPTIONAL.sub("", squeeze(record.school or "")) if record.name else record.school
+    return squeeze(record.name or ""), record.birth_date, number, school, record.class_name or record.grade
 
 
 def numbers_its_rows(table: SheetTable) -> bool:
