@@ -10,12 +10,15 @@ from django_scopes import scopes_disabled
 
 from apps.jobs.kinds import KINDS
 from apps.schools.access import school_scope
+from apps.schools.models import School
 from benchmarks.everything.commands import time_commands
 from benchmarks.everything.report import SIGN_IN
 from benchmarks.everything.school import add_school
 from benchmarks.everything.stopwatch import Stopwatch
 from benchmarks.everything.year import Year
 from tests.support.sites import Site
+
+NEIGHBOUR = 200  # students in a third school, which the department's forecasts need
 
 
 def warm_up() -> None:
@@ -28,6 +31,8 @@ def warm_up() -> None:
 def measure_school(students: int, stopwatch: Stopwatch, sites: tuple[Site, Site] | None) -> list[str]:
     """Returns what went wrong."""
     with scopes_disabled():
+        if School.objects.count() == 1:
+            add_school(NEIGHBOUR)
         school = add_school(students)
     with school_scope(school.pk):
         year = Year(school, stopwatch)

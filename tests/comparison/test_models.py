@@ -101,9 +101,9 @@ def test_the_departments_outlook_reaches_a_school_with_only_an_admission_list(ca
     assert middling.outlooks["physics"].expected == pytest.approx(8, abs=0.3)
 
 
-def test_pooling_needs_two_schools(cast, admin, run_jobs):
-    for school, seed, state in ((cast.school, 0, "failed"), (cast.other_school, 1, "done")):
-        add_intake(school, 6, seed)
+def test_pooling_needs_three_schools(cast, admin, run_jobs):
+    for seed, state in enumerate(["failed", "failed", "done"]):
+        add_intake(add_school(cast.department, f"Trường {seed}"), 6, seed)
         admin.post(reverse("comparison:pool"), ADMITTED)
         run_jobs()
         assert Job.objects.latest("queued_at").state == state
