@@ -66,7 +66,9 @@ def test_bands_have_the_readers_decimal_sign(cast, run, sign_in, run_jobs):
     def url(name, *more):
         return reverse(f"studies:{name}", args=[study.pk, *more])
 
-    assert 'name="bands_2" value="2,5"' in reader.get(url("set_up")).text
+    set_up = reader.get(url("set_up")).text
+    assert 'name="bands_2" value="2,5"' in set_up
+    assert "0,0 · 0,5 · 1,0 · 1,5 …" in set_up
     job = reader.post(url("working_file"))
     run_jobs()
     answers = upload(reader, "Giờ\n2\n".encode(), url("new_cases"))

@@ -1,9 +1,11 @@
 """Setting up a study of a table, and typing in a new case."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django import forms
+from django.utils.formats import get_format
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.messages import BadInput
@@ -13,6 +15,7 @@ from apps.ui.forms import NameField, NumberField, NumbersField
 
 NUMBER, CATEGORY, UNUSED = "number", "category", "unused"
 USES = [(NUMBER, _("As a number")), (CATEGORY, _("As categories")), (UNUSED, _("Not used"))]
+DECIMAL = re.compile(r"^([-+]?\d*)[.,](\d+%?)$")
 
 
 class QuestionForm(forms.Form):
@@ -45,9 +48,9 @@ class QuestionForm(forms.Form):
                 )
 
     @property
-    def rows(self) -> list[tuple[ColumnFacts, forms.BoundField, forms.BoundField | None]]:
+    def rows(self) -> list[tuple[ColumnFacts, list[str], forms.BoundField, forms.BoundField | None]]:
         return [
-            (column, self[f"use_{at}"], self[f"bands_{at}"] if column.is_numeric else None)
+            (column, _show_examples(column), self[f"use_{at}"], self[f"bands_{at}"] if column.is_numeric else None)
             for at, column in enumerate(self.columns)
         ]
 
@@ -67,6 +70,12 @@ class QuestionForm(forms.Form):
                     self.add_error(f"bands_{at}", _("From low to high, such as 5; 6.5; 8."))
         if not question.attributes:
             self.add_error(None, _("Use at least one column besides the one to explain."))
+
+
+def _show_examples(column: ColumnFacts) -> list[str]:
+    """Numbers get the reader's decimal sign. A typing slip stays as it was typed."""
+    sign = get_format("DECIMAL_SEPARATOR")
+    return [DECIMAL.sub(rf"\1{sign}\2", text) if column.is_numeric else text for text in column.examples]
 
 
 class CaseForm(forms.Form):
