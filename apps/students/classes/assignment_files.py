@@ -32,7 +32,7 @@ TEACHER_ROLES = (Role.USERNAME, Role.TEACHER, Role.NAME)
 CLASS_ROLES = (Role.TAUGHT_CLASSES, Role.CLASS)
 ROLES = (Role.HOMEROOM, *TEACHER_ROLES, *CLASS_ROLES, Role.SUBJECT)
 SEPARATORS = re.compile(r"[,;+():]")
-SHORT_CLASS_LIST = re.compile(r"\b(\d\d?(?:[A-Za-z]{1,3}|/))\d\d?(?:, ?\d\d?(?= ?(?:[,;+()]|$)))+")
+SHORT_CLASS_LIST = re.compile(r"\b(\d\d?([A-Za-z]{1,3}|/))\d\d?(?:, ?\2?\d\d?(?= ?(?:[,;+()]|$)))+")
 NOTHING = re.compile(r"[-–—.\s]*")
 
 
@@ -170,8 +170,8 @@ def _cell_under(row: TableRow, *roles: Role) -> FilledCell:
 
 
 def _spell_out_classes(text: str) -> str:
-    """“9A1,2,3” is 9A1, 9A2 and 9A3."""
-    return SHORT_CLASS_LIST.sub(lambda found: re.sub(", ?", f",{found[1]}", found[0]), text)
+    """“9A1,2,3” and “9A1, A2, A3” are 9A1, 9A2 and 9A3."""
+    return SHORT_CLASS_LIST.sub(lambda found: re.sub(r", ?\D*", f",{found[1]}", found[0]), text)
 
 
 def _pieces(text: str) -> list[str]:
