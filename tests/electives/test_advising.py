@@ -6,7 +6,7 @@ from django_scopes import scope
 from msgspec.structs import replace
 
 from apps.core.messages import BadInput
-from apps.core.periods import Period
+from apps.core.periods import Period, Term
 from apps.electives.computing.batches import advise, prepare_advice, store_advice
 from apps.electives.computing.freshness import outdated
 from apps.electives.computing.recommendations import outlook_from_marks
@@ -294,13 +294,17 @@ def test_the_schools_own_students_on_an_admission_list_keep_advice_from_their_re
     assert outdated_students(cast.school) == set()
 
 
-def test_an_advised_elective_that_the_student_has_not_taken_is_named(cast, give):
-    students = add_cohort(cast.school, 20, grade=11)
+@pytest.mark.parametrize("grade", [10, 11])
+def test_an_advised_elective_that_the_student_has_not_taken_is_named(cast, give, grade):
+    students = add_cohort(cast.school, 20, grade=grade)
+    if grade == 10:
+        give_marks({each: {"informatics": 9.0, "technology": 9.0} for each in students}, Period(YEAR - 1, Term.SECOND.value))
     taken = [["physics", "chemistry", "biology", "informatics"], ["physics", "geography", "technology"]]
     give_marks({each: dict.fromkeys(taken[at % 2], 5 + at / 5) for at, each in enumerate(students)})
-    give(Group(YEAR, 11), 11)
+    give(Group(YEAR, grade), grade)
     with scope(school=cast.school.pk):
         [advice] = read_advice(cast.school, students[1].recommendations.all())
         [note] = [each for each in advice.notes if "make up" in each]
     named = {key for key in advice.outlooks if advice.names[key] in note}
+    assert "informatics" in named
     assert named >= set(advice.electives) - set(taken[1]) and not named & set(taken[1])

@@ -1,10 +1,12 @@
 """From a cohort's marks to each student's recommendation. Stored advice and typed-in marks both come here."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from itertools import compress
 from random import Random
 from typing import NamedTuple
 
 import numpy as np
+from msgspec.structs import replace
 
 from apps.electives.computing.scores import in_order, scores_of
 from apps.electives.models import Batch, Doubt, Recommendation
@@ -14,9 +16,11 @@ from apps.mining.prediction import predict
 from apps.modeling.dataset.inputs import SubjectMarks
 from apps.modeling.models import Origin, StoredOutlook
 from apps.modeling.outlooks.band_trees import LEAST_BEHIND_A_RULE
+from apps.modeling.outlooks.cohort_marks import TERMS_IN_A_YEAR
 from apps.modeling.outlooks.forecasts import ElectiveOutlook, forecast_for_advice, read_outlooks
 from apps.modeling.outlooks.histories import find_sources
 from apps.schools.models import School
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE
 
 # A mark is missing only if this share of the cohort has one. The rest are subjects that only some take.
 EXPECTED_SHARE = 0.8
@@ -44,8 +48,11 @@ def recommend(
     marked = sum(map(bool, latest))
     expected = {each for each in sources if sum(each in row for row in latest) >= EXPECTED_SHARE * marked > 0}
     lacks_last_term = _lacks_last_term(earlier, sources)
+    untaken = _untaken(batch, earlier)
     for row, aptitude in enumerate(_find_aptitudes(batch, tree_marks)):
         found = _rank(batch, forecast, row, aptitude)
+        for elective in untaken[row] & found.outlooks.keys():
+            found.outlooks[elective] = replace(found.outlooks[elective], is_untaken=True)
         found.latest_marks, found.marks = dict(latest[row]), tree_marks[row]
         if not found.advised or expected - latest[row].keys():
             found.doubt = Doubt.MISSING.value
@@ -60,6 +67,14 @@ def _lacks_last_term(earlier: EarlierMarks, subjects: Collection[str]) -> np.nda
     marked = (~np.isnan(earlier.marks[:, -1])).any(axis=1).sum()
     is_expected = has_mark.sum(axis=0) >= max(EXPECTED_SHARE * marked, 1)
     return np.asarray((is_expected & ~has_mark).any(axis=1))
+
+
+def _untaken(batch: Batch, earlier: EarlierMarks) -> list[set[str]]:
+    """Each student's electives with no recent mark in a grade that has electives. Grade 9's marks show no choice."""
+    grades = [batch.cohort_grade - batch.cohort_year + period.year for period in batch.periods[-TERMS_IN_A_YEAR:]]
+    terms = 0 if batch.for_admitted else sum(grade >= FIRST_UPPER_GRADE for grade in grades)
+    lacks = np.isnan(earlier.of_subjects(batch.electives)[:, -terms:]).all(axis=1)
+    return [set(compress(batch.electives, row)) if terms else set() for row in lacks]
 
 
 def as_earlier_marks(marks: Mapping[str, float]) -> EarlierMarks:

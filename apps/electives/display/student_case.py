@@ -21,7 +21,6 @@ from apps.modeling.outlooks.band_trees import AVERAGE, count_rule, find_node, wi
 from apps.modeling.outlooks.forecasts import AHEAD, BEHIND, EQUAL, ElectiveOutlook
 from apps.schools.models import School
 from apps.students.models import Student
-from apps.students.subjects.catalogue import FIRST_UPPER_GRADE
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.components import percent, signed
 from apps.ui.filters import FilterForm
@@ -125,10 +124,10 @@ class Advice:
         if found.doubt == Doubt.OLD:
             sentence = _("Marks of %(period)s are missing, so earlier ones stand in and the forecasts are less sure.")
             notes.append(sentence % {"period": self._period_names[-1]})
-        if untaken := self._untaken():
+        if untaken := [key for key in self._led_to() if found.outlooks[key].is_untaken]:
             sentence = _(
-                "There is no recent numeric mark in %(electives)s, so the forecast comes from other subjects. "
-                "A student who takes up a new elective must make up what they missed."
+                "There is no recent numeric mark in %(electives)s at upper-secondary level, so the forecast comes from "
+                "other marks. A student who takes up a new elective must make up what they missed."
             )
             notes.append(sentence % {"electives": listed(self.names, untaken)})
         if silent := [key for key in batch.electives if key not in found.scores and key not in found.evidence]:
@@ -293,14 +292,6 @@ class Advice:
             "electives": listed(names, (key for key in seem_safe if failed.keys() & set(formulas[key].sources))),
         }
         return [_("The latest mark in %(marks)s is not a pass: weigh that before choosing %(electives)s.") % values]
-
-    def _untaken(self) -> list[str]:
-        """Where the latest marks are of a grade that already has electives: those led to that are not among them."""
-        batch = self.batch
-        grades = (batch.cohort_grade - batch.cohort_year + period.year for period in batch.periods)
-        if batch.for_admitted or all(grade < FIRST_UPPER_GRADE for grade in grades):
-            return []
-        return [key for key in self._led_to() if key not in self.recommendation.latest_marks]
 
     def _lacking(self) -> list[str]:
         assert self.batch.outlook is not None

@@ -30,6 +30,7 @@ class ElectiveOutlook(msgspec.Struct, frozen=True, array_like=True):
     level: float
     own: float
     others: float
+    is_untaken: bool = False  # the student is of a grade that has electives, and has no recent mark there in this one
 
     @property
     def risk(self) -> float:
