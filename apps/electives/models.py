@@ -125,6 +125,9 @@ class Recommendation(SchoolRecord):
     decided_at = models.DateTimeField(_("Decided on"), null=True)
     version = models.PositiveIntegerField(default=0, editable=False)
 
+    # Undecided advice is no one's work, so it does not keep a student whose import is undone.
+    DISPOSABLE = Q(decision=Decision.WAITING)
+
     class Meta:
         verbose_name = _("Advice")
         verbose_name_plural = _("Advice")

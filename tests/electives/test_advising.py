@@ -298,7 +298,9 @@ def test_the_schools_own_students_on_an_admission_list_keep_advice_from_their_re
 def test_an_advised_elective_that_the_student_has_not_taken_is_named(cast, give, grade):
     students = add_cohort(cast.school, 20, grade=grade)
     if grade == 10:
-        give_marks({each: {"informatics": 9.0, "technology": 9.0} for each in students}, Period(YEAR - 1, Term.SECOND.value))
+        give_marks(
+            {each: {"informatics": 9.0, "technology": 9.0} for each in students}, Period(YEAR - 1, Term.SECOND.value)
+        )
     taken = [["physics", "chemistry", "biology", "informatics"], ["physics", "geography", "technology"]]
     give_marks({each: dict.fromkeys(taken[at % 2], 5 + at / 5) for at, each in enumerate(students)})
     give(Group(YEAR, grade), grade)

@@ -5,6 +5,8 @@ from datetime import date
 import pytest
 from django_scopes import scope
 
+from apps.electives.computing.batches import advise
+from apps.electives.models import Recommendation
 from apps.imports.drafts import offer_import
 from apps.imports.flow import load_sheets
 from apps.imports.gradebook.parts import Corrections
@@ -13,6 +15,7 @@ from apps.privacy.duplicates import find_duplicates
 from apps.privacy.erasure import erase_on_request
 from apps.privacy.merging import merge_students
 from apps.sheets import read_sheets
+from apps.students.classes.groups import Group
 from apps.students.models import Admission, AdmissionList, ReportCard, SchoolClass, Student
 from tests.imports.support import GRADEBOOKS, gradebook, marks_of
 from tests.sheets.files import xlsx
@@ -152,6 +155,17 @@ def test_undoing_keeps_a_withdrawn_consent(upload):
     upload(content).confirm()
     consents = ReportCard.objects.filter(grade=6).values_list("student__full_name", "student__consent")
     assert sorted(consents) == [("Lê An", "withdrawn"), ("Vũ Hà", "unknown")]
+
+
+def test_undoing_a_list_keeps_only_those_whose_advice_is_decided(upload, cast):
+    rows = [["1", "Lê An", 8, 24], ["2", "Vũ Hà", 6, 18]]
+    content = gradebook("SBD,Họ tên,Toán,Tổng điểm", *rows, title=["Danh sách trúng tuyển năm học 2027-2028"])
+    visit = upload(content).press("Continue").confirm()
+    advise(cast.school, cast.principal, Group(2027, 10, is_admission_list=True))
+    Recommendation.objects.filter(student__full_name="Lê An").update(decision="accepted")
+    assert not visit.undo().failure
+    assert [each.student.full_name for each in Admission.objects.all()] == ["Lê An"]
+    assert Recommendation.objects.get().decision == "accepted"
 
 
 def test_undoing_a_linked_admission_list_takes_its_admissions_back(upload, cast):

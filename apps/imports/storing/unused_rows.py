@@ -3,11 +3,13 @@
 from collections.abc import Collection
 
 from django.db import connection
-from django.db.models import Model
+from django.db.models import Model, Q
+
+from apps.db.bulk import in_batches
 
 
 def find_in_use(model: type[Model], ids: Collection[int], besides: Collection[object] = ()) -> set[int]:
-    """Those of these rows that any other row refers to."""
+    """Those of these rows that any other row refers to. Rows that their model calls `DISPOSABLE` do not count."""
     relations = [
         relation
         for relation in model._meta.get_fields(include_hidden=True)
@@ -19,14 +21,19 @@ def find_in_use(model: type[Model], ids: Collection[int], besides: Collection[ob
     for relation in relations:
         name = relation.remote_field.name  # type: ignore[union-attr]
         rows = relation.related_model._base_manager.filter(**{f"{name}__pk__range": span})  # type: ignore[union-attr]
+        rows = rows.exclude(getattr(relation.related_model, "DISPOSABLE", Q()))
         in_use.update(rows.order_by().values_list(name, flat=True).distinct())
     return in_use.intersection(ids)
 
 
 def delete_unused(model: type[Model], ids: Collection[int]) -> None:
-    """In plain SQL: nothing refers to these rows, and Django would look through every relation again."""
+    """In plain SQL: nothing else refers to these rows, and Django would look through every relation again."""
     statement = f"DELETE FROM {connection.ops.quote_name(model._meta.db_table)} WHERE id = %s"
     unused = set(ids) - find_in_use(model, ids)
-    in_school = model._default_manager.order_by().values_list("pk", flat=True)
+    unused = unused.intersection(model._default_manager.order_by().values_list("pk", flat=True))
+    for relation in model._meta.related_objects:
+        if hasattr(relation.related_model, "DISPOSABLE"):
+            for batch in in_batches(list(unused)):
+                relation.related_model._base_manager.filter(**{f"{relation.field.name}__in": batch}).delete()
     with connection.cursor() as cursor:
-        cursor.executemany(statement, [(pk,) for pk in unused.intersection(in_school)])
+        cursor.executemany(statement, [(pk,) for pk in unused])
