@@ -310,3 +310,13 @@ def test_an_advised_elective_that_the_student_has_not_taken_is_named(cast, give,
     named = {key for key in advice.outlooks if advice.names[key] in note}
     assert "informatics" in named
     assert named >= set(advice.electives) - set(taken[1]) and not named & set(taken[1])
+
+
+def test_an_exam_does_not_replace_the_report_marks_that_rules_are_counted_on(cast, give):
+    students = add_cohort(cast.school, 20, grade=9)
+    give_marks({each: {"math": 8.0, "informatics": 7.0} for each in students})
+    admitted = AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
+    Admission.objects.bulk_create(Admission(school=cast.school, admission_list=admitted, student=s) for s in students)
+    give_marks({each: {"math": 2.0, "literature": 3.0} for each in students}, ENTRANCE_EXAM.period(YEAR + 1))
+    give(Group(YEAR + 1, 10, is_admission_list=True))
+    assert students[0].recommendations.get().latest_marks == {"math": 8.0, "literature": 3.0, "informatics": 7.0}

@@ -76,7 +76,10 @@ class CohortMarks:
     def latest(self) -> np.ndarray:
         """(students, subjects) each subject's latest number among the last year of terms."""
         latest = np.full((len(self.students), len(self.subjects)), np.nan)
-        for at in range(len(self.periods))[-TERMS_IN_A_YEAR:]:
+        recent = list(range(len(self.periods))[-TERMS_IN_A_YEAR:])
+        if self.group.is_admission_list:  # The exam is marked harder, so it only fills in for a missing report mark.
+            recent.sort(key=lambda at: self.periods[at].year != self.group.year)
+        for at in recent:
             latest = np.where(np.isnan(self.marks[:, at]) | self.is_level[:, at], latest, self.marks[:, at])
         return latest
 
