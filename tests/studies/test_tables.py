@@ -80,6 +80,16 @@ def test_bands_have_the_readers_decimal_sign(cast, run, sign_in, run_jobs):
         assert not re.search(r"[<≥] \d\.", text)
 
 
+def test_a_reducts_steps_keep_the_tables_order_of_columns(run, user, run_jobs):
+    study = run(b"Weather,Air,Play\nsun,dry,Yes\nsun,wet,No\nrain,dry,No\nrain,wet,No\n")
+    job = user.post(reverse("studies:working_file", args=[study.pk]))
+    run_jobs()
+    book = load_workbook(BytesIO(user.get(user.get(job.url).url + "?download").getvalue()))
+    assert [row[1] for row in book["Reducts"].values if row[0] == 1] == ["Weather", "Air"]
+    by_hand = [row[1] for row in book.worksheets[-2].values if row[0] == "Step 1"]
+    assert list(dict.fromkeys(by_hand)) == ["Weather", "Air"]
+
+
 def test_banded_numbers_classify_a_file_as_people_save_it(run, visit, classify):
     rows = "".join(f"{mark / 2};{'Yes' if mark >= 13 else 'No'}\n".replace(".", ",") for mark in range(21))
     study = run(f"Điểm;Kết quả\n{rows}".encode(), bands_0="5; 6,5")

@@ -103,7 +103,9 @@ def explain_reduct(study: Study, table: Table) -> tuple[Table, list[NodeStep]]:
     steps = [NodeStep(_("At the start"), [try_columns([])])]
     chosen: list[str] = []
     for count, step in enumerate(reduct.steps, start=1):
-        trials = [try_columns([*chosen, name], is_chosen=name == step.chosen) for name in step.scores]
+        # In the table's order: PostgreSQL does not keep the order of a stored document's keys.
+        tried = [name for name in study.table_question.attributes if name in step.scores]
+        trials = [try_columns([*chosen, name], is_chosen=name == step.chosen) for name in tried]
         steps.append(NodeStep(_("Step %(number)s") % {"number": count}, trials))
         chosen += filter(None, [step.chosen])
     if reduct.dropped:

@@ -37,9 +37,10 @@ def list_working(study: Study, *, with_rows: bool) -> Iterator[Table]:
         _("Reducts"),
         [_("Step"), _("Column"), _("Result"), _("Chosen")],
         [
-            [count, name, score, "✓" if name == step.chosen else None]
+            [count, name, step.scores[name], "✓" if name == step.chosen else None]
             for count, step in enumerate(reduct.steps, start=1)
-            for name, score in step.scores.items()
+            for name in study.table_question.attributes
+            if name in step.scores
         ],
     )
     if (table := load_small_table(study)) is None:
