@@ -145,6 +145,13 @@ def test_a_change_moves_no_one_else_and_records_what_must_be_made_up(seated, pup
     )
 
 
+def test_a_late_request_is_not_offered_an_option_that_has_no_class(seated, principal):
+    seated.publish()
+    seated.round.options.filter(name="TH2").update(classes=0)
+    page = principal.get(reverse("rounds:late_admission", args=[seated.round.pk])).text
+    assert "TH1 (" in page and "TH2 (" not in page
+
+
 def test_a_late_admission_overfills_only_when_the_principal_says_so(seated, principal):
     seated.publish()
     before = classes_in(2027)

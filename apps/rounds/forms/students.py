@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from django import forms
+from django.db.models import Q
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
@@ -43,13 +44,14 @@ class WishFormsFilter(MemberFilter):
 
 
 class OptionChoiceForm(forms.Form):
-    """Its field `option` gives one of a round's options, each shown with its seats."""
+    """Its field `option` gives one of a round's opened options, each shown with its seats."""
 
     def __init__(self, round: Round, data: Any = None, *, blank: str = "–", **settings: Any) -> None:
         super().__init__(data, **settings)
         taken, label = round.count_holders(), gettext("%(option)s (%(taken)s of %(seats)s seats taken)")
         field: Any = self.fields["option"]
-        field.queryset, field.empty_label = round.options.all(), blank
+        field.queryset = round.options.filter(Q(classes__gt=0) | Q(pk=self.initial.get("option")))
+        field.empty_label = blank
         field.label_from_instance = lambda each: label % {"option": each, "taken": taken[each.pk], "seats": each.seats}
 
 
