@@ -60,13 +60,17 @@ def _mark_tables(student: Student, names: SubjectNames) -> Iterator[Table]:
         at = timezone.make_naive(revision.at).replace(microsecond=0)
         return [str(card.period), names[subject], shown, origin, str(revision.author or ""), at]
 
+    def in_order(by_subject: dict[str, Any]) -> list[tuple[str, Any]]:
+        """As on a report card: PostgreSQL gives a document's keys back shortest first."""
+        return [(key, by_subject[key]) for key in names | by_subject if key in by_subject]
+
     header = [_("Term"), _("Subject"), _("Mark")]
-    marks = [row(card, key, mark, card.sources[key]) for card in cards for key, mark in card.marks.items()]
+    marks = [row(card, key, mark, card.sources[key]) for card in cards for key, mark in in_order(card.marks)]
     yield Table(_("Marks"), [*header, _("Source"), _("Who"), _("When")], marks)
     replaced = [
         row(change, key, mark, change.revision_id)
         for change in changes
-        for key, (mark, _source) in change.before.items()
+        for key, (mark, _source) in in_order(change.before)
         if mark is not None
     ]
     yield Table(_("Replaced marks"), [*header, _("Replaced by"), _("Who"), _("When")], replaced)

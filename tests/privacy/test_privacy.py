@@ -88,7 +88,7 @@ def test_the_export_holds_all_of_one_student_and_nothing_of_another(cast, sign_i
     sheets = sheets_of(sign_in(cast.principal).post(reverse("privacy:export_student", args=[cast.student.pk])))
     assert {"HS001", cast.student.full_name} <= set(sheets["Personal details"][1])
     assert sheets["Class"][1] == ("9A", "2026-2027")
-    assert {row[1:3] for row in sheets["Marks"][1:]} == {("Math", 9), ("Literature", 6.1), ("Music", "Exempt")}
+    assert [row[1:3] for row in sheets["Marks"][1:]] == [("Math", 9), ("Literature", 6.1), ("Music", "Exempt")]
     assert sheets["Replaced marks"][1][1:3] == ("Math", 8.5)
     assert sheets["Wish"][1] == (f"#{entry.pk}", 1, "Tự nhiên")
     assert sheets["Audit log"][1][2] == "Exported all that is held on the student."
