@@ -6,7 +6,7 @@ from apps.imports.models import Import
 from apps.jobs.models import Job
 from apps.rounds.models import Round
 from apps.schools.models import Role
-from apps.students.models import Admission, AdmissionList, MarkHistogram
+from apps.students.models import Admission, AdmissionList, MarkHistogram, Student
 from tests.comparison.support import plant
 from tests.electives.support import give_advice
 from tests.rounds.support import Scene
@@ -30,6 +30,12 @@ def test_a_principal_is_led_from_marks_to_advice(cast, sign_in, run_jobs):
     run_jobs()
     assert Job.objects.get(pk=job.url.split("/")[2]).state == Job.State.DONE
     assert next_url(principal) == reverse("electives:overview")
+
+
+def test_a_grade_that_has_left_is_not_the_next_to_advise(cast, sign_in):
+    give_marks({cast.student: {"natural_science": 7.0}})
+    Student.objects.update(left_on=f"{YEAR + 1}-01-02")
+    assert next_url(sign_in(cast.principal)) == reverse("imports:upload")
 
 
 def test_an_admission_list_leads_to_the_round(cast, sign_in):

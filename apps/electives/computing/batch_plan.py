@@ -3,13 +3,14 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from apps.core.messages import BadInput
 from apps.electives.models import Basis, Batch
 from apps.electives.offer import ENTRANCE_LINKS, links_to, offer_of, offers_of
 from apps.modeling.dataset.available_marks import suggest_recipe, with_aptitude
 from apps.modeling.dataset.examples import LEAST_STUDENTS
+from apps.modeling.dataset.inputs import consenting
 from apps.modeling.models import StoredModel
 from apps.modeling.outlooks.cohort_marks import CohortMarks
 from apps.modeling.outlooks.learning import learn_outlook
@@ -17,13 +18,18 @@ from apps.modeling.training.school_model import Report, build_model
 from apps.modeling.training.versions import model_for
 from apps.schools.models import School
 from apps.students.classes.groups import Group
-from apps.students.models import MarkHistogram
+from apps.students.models import MarkHistogram, Student
 from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, LAST_GRADE
 
 
 def cohort_of(group: Group) -> Group:
     """A class is compared with, and advised as, its whole grade."""
     return Group(group.year, group.grade, is_admission_list=group.is_admission_list)
+
+
+def advisable(group: Group) -> QuerySet[Student]:
+    """Not those whose consent is withdrawn, nor those who have left."""
+    return consenting(group.students()).filter(left_on=None)
 
 
 def grades_ahead(group: Group) -> list[int]:
@@ -57,7 +63,7 @@ def first_to_advise(school: School, groups: Iterable[Group]) -> Group | None:
     """The nearest to choosing of those that have a number in a subject that leads to one of their electives."""
     offers = offers_of(school)
     for cohort in cohorts_to_advise(school, groups):
-        if offer := offers.get(grades_ahead(cohort)[0]):
+        if (offer := offers.get(grades_ahead(cohort)[0])) and advisable(cohort).exists():
             links = links_to(school, offer.electives)
             their_marks = Q(year=cohort.year, grade=cohort.grade) | Q(year=cohort.year - 1, grade=cohort.grade - 1)
             subjects = {subject for sources in links.values() for subject in sources}

@@ -13,11 +13,10 @@ from apps.core.messages import BadInput, Message
 from apps.db.bulk import in_batches, insert_rows
 from apps.db.locks import lock_school
 from apps.electives import log_events
-from apps.electives.computing.batch_plan import cohort_of, find_aptitude_model, grades_ahead, plan_batch
+from apps.electives.computing.batch_plan import advisable, cohort_of, find_aptitude_model, grades_ahead, plan_batch
 from apps.electives.computing.freshness import outdated
 from apps.electives.computing.recommendations import recommend
 from apps.electives.models import Batch, Decision, Recommendation
-from apps.modeling.dataset.inputs import consenting
 from apps.modeling.models import Origin, StoredModel, StoredOutlook
 from apps.modeling.outlooks.cohort_marks import read_cohort
 from apps.modeling.outlooks.learning import keep_outlook
@@ -47,11 +46,6 @@ class PreparedBatch:
 def advise(school: School, author: User, group: Group, grade: int | None = None) -> Batch:
     """Learn, and advise a group on the electives of a grade. Decided advice is left as it is."""
     return store_advice(author, prepare_advice(school, group, grade or grades_ahead(group)[0]))
-
-
-def advisable(group: Group) -> QuerySet[Student]:
-    """Not those whose consent is withdrawn, nor those who have left."""
-    return consenting(group.students()).filter(left_on=None)
 
 
 def prepare_advice(

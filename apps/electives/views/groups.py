@@ -14,8 +14,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import ngettext
 from django.views.decorators.http import require_POST
 
-from apps.electives.computing.batch_plan import cohort_of
-from apps.electives.computing.batches import advisable
+from apps.electives.computing.batch_plan import advisable, cohort_of
 from apps.electives.display.group_list import GroupAdvice, ListFilter, advised_groups, find_group_advice
 from apps.electives.display.student_case import read_advice
 from apps.electives.display.tallies import tally_of

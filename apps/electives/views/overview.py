@@ -10,8 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.core.periods import year_label
-from apps.electives.computing.batch_plan import cohorts_to_advise, grades_ahead
-from apps.electives.computing.batches import advisable
+from apps.electives.computing.batch_plan import advisable, cohorts_to_advise, grades_ahead
 from apps.electives.display.group_list import GroupAdvice, advised_groups
 from apps.electives.display.wording import listed
 from apps.electives.forms import AdviseForm
