@@ -24,12 +24,12 @@ FIRST_ROWS = 30  # enough for a table that is nearly empty
 STATISTICS_TARGET = 25
 SQLITE_ROWS_PER_INDEX = 1000
 
-# Each with its columns, but for documents and files: no query filters by them, and sorting them is most of the work.
+_DOCUMENT_COLUMNS = """
+    SELECT attrelid::regclass::text, quote_ident(attname) FROM pg_attribute
+    WHERE attrelid::regclass::text = ANY(%s) AND atttypid::regtype IN ('jsonb', 'bytea')
+"""
 _OUTGROWN_TABLES = """
-    SELECT relid::regclass || ' (' || (
-        SELECT string_agg(quote_ident(attname), ', ') FROM pg_attribute
-        WHERE attrelid = relid AND attnum > 0 AND NOT attisdropped AND atttypid::regtype NOT IN ('jsonb', 'bytea')
-    ) || ')'
+    SELECT relid::regclass::text
     FROM pg_stat_xact_user_tables AS now JOIN pg_stat_user_tables AS before USING (relid)
     WHERE now.n_tup_ins > 0 AND now.n_tup_ins + before.n_mod_since_analyze
         > LEAST(%s + %s * before.n_live_tup, %s + before.n_live_tup)
@@ -44,6 +44,15 @@ class HiddenId(RelatedExact):
         sql, parameters = super().process_rhs(compiler, connection)
         is_id = self.rhs_is_direct_value() or isinstance(self.rhs, RawSQL)  # as in a prepared query
         return f"(SELECT {sql})" if is_id and connection.vendor == "postgresql" else sql, parameters
+
+
+def leave_documents_unanalysed() -> None:
+    """No query filters by a document or a file, and sorting them would be most of an analysis."""
+    if connection.vendor == "postgresql":
+        with connection.cursor() as cursor:
+            cursor.execute(_DOCUMENT_COLUMNS, [connection.introspection.django_table_names()])
+            for table, column in cursor.fetchall():
+                cursor.execute(f"ALTER TABLE {table} ALTER {column} SET STATISTICS 0")
 
 
 def refresh_statistics() -> None:

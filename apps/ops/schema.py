@@ -12,6 +12,7 @@ from django.db.migrations.recorder import MigrationRecorder
 from django.db.models import Model
 
 from apps.core.messages import BadInput
+from apps.db.planner import leave_documents_unanalysed
 from apps.schools.models import Department
 
 Migration = tuple[str, str]
@@ -53,6 +54,7 @@ def migrate(targets: list[Migration] | None = None) -> None:
     executor = MigrationExecutor(connection)
     with connection.execute_wrapper(_check_before_altering):
         executor.migrate(executor.loader.graph.leaf_nodes() if targets is None else targets)
+        leave_documents_unanalysed()
 
 
 def holds_data() -> bool:
@@ -89,5 +91,6 @@ def _create_tables() -> None:
         for model in apps.get_models():
             if model._meta.managed and not model._meta.proxy:
                 editor.create_model(model)
+    leave_documents_unanalysed()
     for app, name in sorted(_known_migrations()):
         recorder.record_applied(app, name)

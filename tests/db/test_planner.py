@@ -3,7 +3,7 @@ import json
 from django.db import connection
 from django_scopes import scope
 
-from apps.db.planner import refresh_statistics
+from apps.db.planner import leave_documents_unanalysed, refresh_statistics
 from apps.students.models import Enrolment
 from tests.modeling.cohorts import add_cohort
 
@@ -32,3 +32,14 @@ def test_the_planner_learns_of_a_first_grade(cast):
     add_cohort(cast.school, 280)
     refresh_statistics()
     assert expected_rows(Enrolment.objects.filter(year__gt=0)) == Enrolment.objects.count()
+
+
+def test_an_analysis_leaves_out_documents(cast):
+    connection.check_constraints()
+    leave_documents_unanalysed()
+    with connection.cursor() as cursor:
+        cursor.execute("DELETE FROM pg_statistic WHERE starelid = 'students_reportcard'::regclass")
+        cursor.execute("ANALYZE students_reportcard")
+        cursor.execute("SELECT attname FROM pg_stats WHERE tablename = 'students_reportcard'")
+        analysed = {column for (column,) in cursor.fetchall()}
+    assert "year" in analysed and "marks" not in analysed
