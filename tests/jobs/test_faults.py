@@ -83,6 +83,7 @@ def own_redis():
 def site(own_postgres, own_redis, demo_folder, tmp_path_factory):
     """One site suffers every fault, and each test leaves it running."""
     database = own_postgres.url(own_postgres.create_database(own_postgres.demo))
+    own_postgres.execute("CHECKPOINT")  # or a crash sets the copy's sequences back to the template's
     site = Site(tmp_path_factory.mktemp("broken") / "data", DATABASE_URL=database, REDIS_URL=own_redis.url)
     site.environment |= SHORT_LEASE | key_of(demo_folder)
     yield site.start()
