@@ -95,6 +95,8 @@ class PooledTree(Document):
 class PooledModel(DepartmentRecord):
     """An outlook learned from several schools' students, for the schools that have no history of their own."""
 
+    FEWEST_TO_OFFER = 3  # schools; with two, each could work out the other's mean marks from the forecasts
+
     grade = models.PositiveSmallIntegerField()
     for_admitted = models.BooleanField(default=False)
     schools = models.PositiveIntegerField()
@@ -106,6 +108,10 @@ class PooledModel(DepartmentRecord):
 
     def get_absolute_url(self) -> str:
         return reverse("comparison:pooled_model", args=[self.pk])
+
+    @property
+    def may_be_offered(self) -> bool:
+        return self.outlook is not None and self.schools >= self.FEWEST_TO_OFFER
 
     @property
     def purpose_name(self) -> str:

@@ -18,7 +18,7 @@ from benchmarks.everything.stopwatch import Stopwatch
 from benchmarks.everything.year import Year
 from tests.support.sites import Site
 
-NEIGHBOUR = 200  # students in a third school, which the department's forecasts need
+NEIGHBOUR = 200  # students in a third school, without which the department can offer no forecasts
 
 
 def warm_up() -> None:

@@ -44,7 +44,7 @@ def bell(size, mean, deviation=1.2, seed=0):
 
 
 def add_pooled_model(admin, size=40):
-    for number in range(3):
+    for number in range(2):
         add_years(add_school(admin.department, f"Trường Mẫu {number}"), size, YEAR, [8, 9], seed=number)
     pooled = pool_outlook(admin, 8, False, lambda share, step: None)
     pooled.is_offered = True

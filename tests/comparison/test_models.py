@@ -15,7 +15,7 @@ from apps.modeling.training.school_model import train
 from apps.students.classes.groups import Group
 from apps.students.marks.cards import CardUpdate, write_marks
 from apps.students.models import Revision, Subject
-from tests.comparison.support import TERM, add_school, add_students, sheets_of, text_of
+from tests.comparison.support import TERM, add_pooled_model, add_school, add_students, sheets_of, text_of
 from tests.imports.support import Visit, gradebook
 from tests.modeling.cohorts import add_labelled, by_threshold, mark
 from tests.support.cast import YEAR, give_marks
@@ -101,12 +101,19 @@ def test_the_departments_outlook_reaches_a_school_with_only_an_admission_list(ca
     assert middling.outlooks["physics"].expected == pytest.approx(8, abs=0.3)
 
 
-def test_pooling_needs_three_schools(cast, admin, run_jobs):
-    for seed, state in enumerate(["failed", "failed", "done"]):
-        add_intake(add_school(cast.department, f"Trường {seed}"), 6, seed)
+def test_pooling_needs_two_schools(cast, admin, run_jobs):
+    for school, seed, state in ((cast.school, 0, "failed"), (cast.other_school, 1, "done")):
+        add_intake(school, 6, seed)
         admin.post(reverse("comparison:pool"), ADMITTED)
         run_jobs()
         assert Job.objects.latest("queued_at").state == state
+
+
+def test_forecasts_of_two_schools_are_not_offered(cast, admin):
+    pooled = add_pooled_model(cast.admin)
+    PooledModel.objects.update(is_offered=False)
+    page = admin.post(reverse("comparison:offer_model", args=[pooled.pk]), {"offer": ""}, follow=True)
+    assert not PooledModel.objects.get().is_offered and "made from three schools" in text_of(page)
 
 
 def test_pooling_stops_reading_once_it_has_enough_students(cast, monkeypatch):

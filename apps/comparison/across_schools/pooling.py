@@ -23,7 +23,7 @@ from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, SUBJECTS, UPPER_
 # A few dozen weights learn nothing more from further students, so time and memory need not grow with the province.
 MOST_STUDENTS = 20_000
 COHORTS_OF_A_SCHOOL = 2
-FEWEST_SCHOOLS = 3  # With two, each could work out the other's mean marks from the forecasts.
+FEWEST_SCHOOLS = 2
 
 
 def pool_outlook(

@@ -122,7 +122,7 @@ def pooled_model(request: UserRequest, pooled_id: int) -> HttpResponse:
 @require_POST
 def offer_model(request: UserRequest, pooled_id: int) -> HttpResponse:
     pooled = _visible(request, pooled_id)
-    pooled.is_offered = "offer" in request.POST and pooled.outlook is not None
+    pooled.is_offered = "offer" in request.POST and pooled.may_be_offered
     pooled.save(update_fields=["is_offered"])
     return redirect(pooled)
 
