@@ -97,12 +97,19 @@ def test_a_sheet_without_marks_is_left_out_until_it_is_asked_for(name, other):
         ("Môn Toán", "TX1|TX2|GK|CK|TBM", "7|7|7|7|0", {"math": 7}),
         ("Điểm giữa kỳ 1 môn Toán", "ĐĐGtx|ĐĐGgk|ĐĐGck|ĐTBmhk", "8|6||6.7", {"math": 6}),
         ("BẢNG ĐIỂM MÔN ROBOTICS - HỌC KỲ 1", "TBM", "7", {"Robotics": 7}),
+        ("Bảng điểm môn Robotics HK2", "TBM", "7", {"Robotics": 7}),
         ("BẢNG ĐIỂM MÔN TIẾNG ANH TĂNG CƯỜNG HỌC KỲ 1", "TBM", "7", {"Tiếng anh tăng cường": 7}),
     ],
 )  # fmt: skip
 def test_a_header_is_read_with_its_neighbours_and_its_cells(title, header, cells, marks):
     book = read(f"{title}\n{table(header, cells)}")
     assert (first_marks(book), problems(book), book.questions) == ([marks], [], [])
+
+
+@pytest.mark.parametrize("term", ["HK2 2026-2027", "HKI", "kì 1", "GK1"])
+def test_a_term_in_the_title_is_not_taken_for_the_subject(term):
+    book = read(f"Điểm trung bình môn {term}\n{table('TBM', '7')}")
+    assert book.tables[0].lacks_subject
 
 
 def test_two_grades_marks_stay_apart_before_the_year_is_known():

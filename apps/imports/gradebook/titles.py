@@ -81,8 +81,9 @@ _BARE_CLASS = re.compile(
 _SEVERAL_CLASSES = re.compile(rf"{_SHORT_CLASS} ?(?:[,;+&–-]|và|đến) ?{_GRADE}[a-z]\d?\b", re.IGNORECASE)
 _END_OF_NAME = r"(?=\s*$|\s*[-–—|,;:(.…]|\s+(?:lớp|khối|học k[ìỳ]|hk|năm học|nh|môn|cả năm|giữa|cuối|gv|giáo viên)\b"
 _OWN_SUBJECT = re.compile(
-    rf"(?<!bộ )\bmôn(?: học| thi)?(?::? \||:)? (?!(?:học|thi|lớp|khối|hk|cả|giữa|cuối|năm|của|trong|và|theo)\b)"
-    rf"([^\W\d][\w &]{{1,58}}?){_END_OF_NAME}|\s+\d)",
+    r"(?<!bộ )\bmôn(?: học| thi)?(?::? \||:)? "
+    r"(?!(?:học|thi|lớp|khối|(?:[gc]?hk|[gc]k)(?:\d+|i+)?|k[ìỳ]|cả|giữa|cuối|năm|của|trong|và|theo)\b)"
+    rf"([^\W\d][\w &]{{1,58}}?){_END_OF_NAME}|\s+\d|\s+hk(?:\d+|i+)\b)",
     re.IGNORECASE,
 )
 _SUBJECT_AND_GRADE = re.compile(
