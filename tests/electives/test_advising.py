@@ -257,6 +257,18 @@ def test_marks_in_the_electives_own_year_do_not_outdate_the_decision(cast, ninth
     assert outdated_students(cast.school) == set()
 
 
+def test_the_entrance_exam_leaves_advice_from_grade_nine_as_it_was(cast, ninth, give):
+    give()
+    give_marks({cast.student_9b: {"civics": 9.9}})
+    admitted = AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
+    Admission.objects.bulk_create(Admission(school=cast.school, admission_list=admitted, student=s) for s in ninth)
+    give_marks({each: {"math": 2.0} for each in ninth}, ENTRANCE_EXAM.period(YEAR + 1))
+    assert outdated_students(cast.school) == {cast.student_9b}
+    give(Group(YEAR + 1, 10, is_admission_list=True))
+    give_marks({cast.student: {"math": 3.0}}, ENTRANCE_EXAM.period(YEAR + 1))
+    assert outdated_students(cast.school) == {cast.student}
+
+
 def test_editing_the_offer_or_the_map_puts_advice_out_of_date(cast, ninth, give):
     give()
     save_offer(cast.school, cast.principal, 10, list(UPPER_SECONDARY_ELECTIVES), 4)

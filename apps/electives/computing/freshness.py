@@ -3,6 +3,7 @@
 from django.db.models import Exists, F, OuterRef, Q, QuerySet
 from django.utils.translation import gettext as _
 
+from apps.db.bulk import in_batches
 from apps.electives.models import Batch, Decision, Offer, Recommendation
 from apps.electives.offer import find_links, links_of
 from apps.students.models import Enrolment
@@ -27,6 +28,15 @@ def is_outdated() -> Q:
     has_changed = ~Q(cards_version=F("student__cards_version")) | Q(batch__in=_with_another_offer(batches))
     is_retired = Q(batch__in=[batch.pk for batch in batches if batch.is_retired])
     return (has_changed & (waits | ~has_moved_up)) | (waits & is_retired)
+
+
+def overlook_later_years(students: list[int], first_year: int, **_signal: object) -> None:
+    """Advice reads no marks of a later year, such as the entrance exam's, so those leave it as fresh as it was."""
+    if batches := list(Batch.objects.filter(cohort_year__lt=first_year).values_list("pk", flat=True)):
+        for ids in in_batches(students):
+            Recommendation.objects.filter(batch__in=batches, student__in=ids).update(
+                cards_version=F("cards_version") + 1
+            )
 
 
 def describe_changes(recommendation: Recommendation) -> list[str]:

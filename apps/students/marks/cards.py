@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F
+from django.dispatch import Signal
 
 from apps.core.marks import WORD_MARKS, Mark
 from apps.core.messages import BadInput
@@ -18,6 +19,9 @@ from apps.students.models import Admission, CardChange, Enrolment, LockedTerm, R
 
 CardKey = tuple[int, Period]  # the student's id, and the period
 Entry = tuple[Mark | None, int | None]  # a mark, and the id of the revision that set it
+
+# Sent with the `students` whose version has gone up by one, and the `first_year` of the cards that changed.
+cards_changed = Signal()
 
 
 class CardUpdate(NamedTuple):
@@ -180,8 +184,10 @@ def _store(school_id: int, cards: Mapping[CardKey, Card], entries: Mapping[CardK
         ReportCard.objects.filter(pk__in=ids).delete()
     insert_rows(ReportCard, ["school_id", "student_id", *Period._fields, "grade", "marks", "sources"], rows)
     change_histograms(school_id, removed, added)
-    for ids in in_batches(list({student_id for student_id, _ in entries})):
-        Student.objects.filter(pk__in=ids).update(cards_version=F("cards_version") + 1)
+    if students := list({student_id for student_id, _ in entries}):
+        for ids in in_batches(students):
+            Student.objects.filter(pk__in=ids).update(cards_version=F("cards_version") + 1)
+        cards_changed.send(ReportCard, students=students, first_year=min(period.year for _, period in entries))
 
 
 def _grades(keys: Collection[CardKey]) -> dict[tuple[int, int], int]:
