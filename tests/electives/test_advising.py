@@ -289,7 +289,7 @@ def test_reported_marks_give_an_outlook_that_a_lenient_subject_does_not_lead(cas
 
 
 @pytest.mark.parametrize("own", [3, 20])
-def test_the_schools_own_students_on_an_admission_list_keep_advice_from_their_reports(cast, ninth, give, own):
+def test_the_schools_own_students_on_an_admission_list_keep_advice_from_their_reports(cast, ninth, give, own, sign_in):
     give()
     before = cast.student.recommendations.get()
     admitted = AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
@@ -304,6 +304,8 @@ def test_the_schools_own_students_on_an_admission_list_keep_advice_from_their_re
     assert all(each.recommendations.get().batch.periods == [ENTRANCE_EXAM.period(YEAR + 1)] for each in others)
     assert unmarked.recommendations.get().batch.for_admitted
     assert outdated_students(cast.school) == set()
+    cards = sign_in(cast.principal).get("/advice/").context["cards"]
+    assert {card["group"].grade: card["students"] for card in cards} == {9: len(ninth) + 1, 10: len(students)}
 
 
 @pytest.mark.parametrize("grade", [10, 11])

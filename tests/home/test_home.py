@@ -43,6 +43,14 @@ def test_an_admission_list_leads_to_the_round(cast, sign_in):
     assert next_url(sign_in(cast.principal)) == reverse("rounds:new")
 
 
+def test_an_admission_list_with_exam_marks_is_the_one_to_advise(cast, sign_in):
+    listed = AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
+    admitted = Student.objects.create(school=cast.school, full_name="Lê Mới")
+    Admission.objects.create(school=cast.school, admission_list=listed, student=admitted)
+    give_marks({admitted: {"math": 7.0, "literature": 6.0}}, Period(YEAR + 1, "1", "external"))
+    assert sign_in(cast.principal).get("/").context["steps"][-1].advises.is_admission_list
+
+
 def test_last_years_work_does_not_stand_for_this_years(cast, sign_in):
     principal = sign_in(cast.principal)
     last_year = {"school": cast.school, "year": YEAR, "grade": 10, "kind": "classes", "state": "published"}

@@ -7,7 +7,7 @@ from django.db.models import Q, QuerySet
 
 from apps.core.messages import BadInput
 from apps.electives.models import Basis, Batch
-from apps.electives.offer import ENTRANCE_LINKS, links_to, offer_of, offers_of
+from apps.electives.offer import ENTRANCE_LINKS, Links, links_to, offer_of, offers_of
 from apps.modeling.dataset.available_marks import suggest_recipe, with_aptitude
 from apps.modeling.dataset.examples import LEAST_STUDENTS
 from apps.modeling.dataset.inputs import consenting
@@ -66,7 +66,8 @@ def first_to_advise(school: School, groups: Iterable[Group]) -> Group | None:
         if (offer := offers.get(grades_ahead(cohort)[0])) and advisable(cohort).exists():
             links = links_to(school, offer.electives)
             their_marks = Q(year=cohort.year, grade=cohort.grade) | Q(year=cohort.year - 1, grade=cohort.grade - 1)
-            subjects = {subject for sources in links.values() for subject in sources}
+            looser = _looser_links(cohort)
+            subjects = {subject for key in links for subject in (*links[key], *looser.get(key, ()))}
             if MarkHistogram.objects.filter(their_marks, subject__in=subjects, numbers__gt=0).exists():
                 return cohort
     return None
@@ -92,7 +93,7 @@ def plan_batch(school: School, marks: CohortMarks, grade: int, model: StoredMode
     """Unsaved, as its outlook may be. The model is used only if its tree passed its test."""
     cohort, offer = marks.group, offer_of(school, grade)
     links = links_to(school, offer.electives)
-    outlook = learn_outlook(school, marks, links, ENTRANCE_LINKS if cohort.is_admission_list else {})
+    outlook = learn_outlook(school, marks, links, _looser_links(cohort))
     tree = model.tree if model and model.can_advise else None
     has_tree = tree is not None and any(label in subjects for label in tree.classes for subjects in links.values())
     if not has_tree and not set(outlook.outlook.electives) & set(links):
@@ -115,3 +116,7 @@ def plan_batch(school: School, marks: CohortMarks, grade: int, model: StoredMode
         takes=offer.takes,
         links=links,
     )
+
+
+def _looser_links(cohort: Group) -> Links:
+    return ENTRANCE_LINKS if cohort.is_admission_list else {}

@@ -36,16 +36,19 @@ _COHORT = ("batch__cohort_year", "batch__cohort_grade", "batch__for_admitted")
 def overview(request: StaffRequest) -> HttpResponse:
     reach = reach_of(request.user)
     groups = advised_groups(reach)
+    advice = recommendations_to_show()
+    # A card counts what its list shows. A school's own student on its admission list is on two.
     cards: list[dict[str, Any]] = []
     if reach.whole_school:
-        for row in recommendations_to_show().values("year", *_COHORT).annotate(**_COUNTS).order_by("-year", "-latest"):
-            year, grade, is_admitted = (row[name] for name in _COHORT)
-            cards.append({**row, "group": Group(year, grade, is_admission_list=is_admitted)})
+        cohorts = advice.values_list("year", *_COHORT).annotate(latest=Max("batch")).order_by("-year", "-latest")
+        for year, cohort_year, grade, is_admitted, _latest in cohorts:
+            if (group := Group(cohort_year, grade, is_admission_list=is_admitted)).key in groups:
+                listed_there = advice.filter(student__in=group.students().values("pk"), year=year)
+                cards += [{**row, "group": group} for row in listed_there.values("year").annotate(**_COUNTS)]
     else:
         for group in groups.values():
             rows = GroupAdvice(group, QueryDict()).all.values("year").annotate(**_COUNTS)
             cards += [{**row, "group": group} for row in rows]
-    cards = [card for card in cards if card["group"].key in groups]
     batches = Batch.objects.in_bulk([card["latest"] for card in cards])
     for card in cards:
         card |= {
