@@ -33,7 +33,7 @@ class ShownTest:
         assert test is not None
         errors = {
             _("These forecasts"): test.error,
-            _("The same as last year's mark"): test.last_year_error,
+            _("The same as the earlier mark"): test.last_year_error,
             _("The usual mark, for everyone"): test.usual_error,
         }
         return [(name, error, error / (max(errors.values()) or 1)) for name, error in errors.items()]
@@ -47,7 +47,7 @@ class ShownTest:
             Column(_("Builds on"), lambda row: ", ".join(names[each] for each in sources[row[0]]) or None),
             Column(_("Students"), lambda row: row[1].students, decimals=0),
             Column(_("The forecast was off by"), lambda row: row[1].error, decimals=2),
-            Column(_("Last year's mark was off by"), lambda row: row[1].last_year_error, decimals=2),
+            Column(_("The earlier mark was off by"), lambda row: row[1].last_year_error, decimals=2),
             Column(_("Inside the range"), lambda row: row[1].inside, show=percent, css="number"),
         ]
         return Listing(_("Electives"), columns, list(self.outlook.test.by_elective.items()), page_size=None)
