@@ -26,6 +26,8 @@ def read_arguments() -> argparse.Namespace:
 
 def main() -> None:
     asked = read_arguments()
+    if asked.profiles:
+        asked.profiles.mkdir(parents=True, exist_ok=True)
     with ExitStack() as stack:
         folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
         for name in ("DATABASE_URL", "REDIS_URL", "NANGKHIEU_URL", "PYTHONDONTWRITEBYTECODE"):

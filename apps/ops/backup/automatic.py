@@ -31,7 +31,7 @@ def back_up_daily() -> None:
     for draft in backup_folder().glob(f"*{DRAFT_SUFFIX}"):
         draft.unlink(missing_ok=True)
     latest = _latest_number()
-    if _has_daily(days_ago=0) or not settings.DAILY_BACKUPS or not schema.holds_data():
+    if _has_daily(days=1) or not settings.DAILY_BACKUPS or not schema.holds_data():
         return
     _back_up(f"daily-{latest + 1:05}")
     for file, number in _numbered().items():
@@ -41,15 +41,17 @@ def back_up_daily() -> None:
 
 def is_backup_overdue() -> bool:
     """Judged by the files, since a full disk or a killed process leaves no record of a failure."""
-    if not settings.DAILY_BACKUPS or _has_daily(days_ago=0) or _has_daily(days_ago=1):
+    if not settings.DAILY_BACKUPS or _has_daily(days=2):
         return False
     with scopes_disabled():  # A site set up just now has not had its first one yet.
         return AuditEntry.objects.filter(at__lt=timezone.now() - timedelta(days=1)).exists()
 
 
-def _has_daily(days_ago: int) -> bool:
-    day = timezone.localdate() - timedelta(days=days_ago)
-    return any(backup_folder().glob(f"daily-{_latest_number():05}-{day}-*.zip"))
+def _has_daily(days: int) -> bool:
+    """Whether the latest daily backup is of the last `days` days, today included."""
+    numbered, today = _numbered(), timezone.localdate()
+    names = tuple(f"daily-{max(numbered.values(), default=0):05}-{today - timedelta(ago)}-" for ago in range(days))
+    return any(file.name.startswith(names) for file in numbered)
 
 
 def _numbered() -> dict[Path, int]:
