@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.periods import year_label
 from apps.electives.computing.freshness import is_outdated
+from apps.electives.display.tallies import AdviceTally
 from apps.electives.models import Batch, Decision, Doubt, Recommendation, light_batches, recommendations_to_show
 from apps.schools.models import User
 from apps.students.classes.groups import Group, class_name_in, class_order, groups_of, search
@@ -61,7 +62,9 @@ class GroupAdvice:
     @cached_property
     def batches(self) -> list[tuple[Batch, int]]:
         """Each that some of them come from, with how many; the newest first."""
-        counts = dict(self.all.order_by().values_list("batch").annotate(Count("pk")))
+        counts = Counter[int]()
+        for row in self._alike:
+            counts[row.batch] += row.students
         return [(batch, counts[batch.pk]) for batch in light_batches().filter(pk__in=counts).order_by("-pk")]
 
     @cached_property
@@ -74,13 +77,28 @@ class GroupAdvice:
 
     @cached_property
     def counts(self) -> dict[str, int]:
-        rows = self.all.order_by().annotate(is_old=ExpressionWrapper(self.is_outdated, models.BooleanField()))
         counts = Counter[str](newest=max((batch.pk for batch, _count in self.batches), default=0))
-        for is_old, decision, doubt, count in rows.values_list("is_old", "decision", "doubt").annotate(Count("pk")):
-            counts["outdated"] += count * is_old
-            counts["outdated_waiting"] += count * (is_old and not decision)
-            counts["clear"] += count * (not is_old and not decision and not doubt)
+        for row in self._alike:
+            counts["outdated"] += row.students * row.is_old
+            counts["outdated_waiting"] += row.students * (row.is_old and not row.decision)
+            counts["clear"] += row.students * (not row.is_old and not row.decision and not row.doubt)
+            counts["present"] += row.students * row.is_present
         return counts
+
+    @cached_property
+    def tally(self) -> AdviceTally:
+        tally = AdviceTally()
+        for row in self._alike:
+            tally.add(row.advised, row.doubt, row.decision, row.chosen, row.students)
+        return tally
+
+    @cached_property
+    def _alike(self) -> list[Any]:
+        """The students counted by all that a page counts them by, in one query."""
+        facts = {"is_old": self.is_outdated, "is_present": Q(student__left_on=None)}
+        rows = self.all.order_by().annotate(**{name: _as_column(fact) for name, fact in facts.items()})
+        columns = ("batch", "advised", "doubt", "decision", "chosen", *facts)
+        return list(rows.values(*columns).annotate(students=Count("pk")).values_list(*columns, "students", named=True))
 
     def matching(self) -> QuerySet[Recommendation]:
         found = self.all.order_by(*BY_NAME)
@@ -104,7 +122,7 @@ class GroupAdvice:
             found = found.annotate(candidate_number=Subquery(admissions.values("candidate_number")[:1]))
         return found.select_related("student").annotate(
             class_name=class_name_in(self.group.year, "student"),
-            is_outdated=ExpressionWrapper(self.is_outdated, models.BooleanField()),
+            is_outdated=_as_column(self.is_outdated),
         )
 
     def place_column(self, path: str = "") -> Column[Any]:
@@ -153,3 +171,7 @@ def find_group_advice(user: User, query: QueryDict, key: str) -> GroupAdvice:
 def _in_queue_order(recommendations: QuerySet[Recommendation]) -> QuerySet[Recommendation]:
     """Those in doubt come first, and then the narrowest leads."""
     return recommendations.alias(is_clear=Q(doubt=Doubt.NONE)).order_by("is_clear", "margin", *BY_NAME)
+
+
+def _as_column(condition: Q) -> ExpressionWrapper[Any]:
+    return ExpressionWrapper(condition, models.BooleanField())

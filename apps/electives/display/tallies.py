@@ -1,9 +1,7 @@
 """Counting advice and decisions."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
-from typing import Any
 
 from django.db.models import Count, QuerySet
 
@@ -43,20 +41,10 @@ class AdviceTally:
             self.overridden_to.update({elective: count for elective in chosen if elective not in recommended})
 
 
-def tally_of(recommendations: QuerySet[Recommendation]) -> AdviceTally:
-    tally = AdviceTally()
-    for alike in _count_alike(recommendations):
-        tally.add(*alike)
-    return tally
-
-
 def tally_by_school(recommendations: QuerySet[Recommendation]) -> defaultdict[int, AdviceTally]:
     """By school id, in one grouped query. Pass-mark forecasts and students who withdrew consent are left out."""
     tallies: defaultdict[int, AdviceTally] = defaultdict(AdviceTally)
-    for school_id, *alike in _count_alike(on_electives(recommendations), "school"):
+    rows = on_electives(recommendations).order_by().values_list("school", "advised", "doubt", "decision", "chosen")
+    for school_id, *alike in rows.annotate(Count("pk")):
         tallies[school_id].add(*alike)
     return tallies
-
-
-def _count_alike(recommendations: QuerySet[Recommendation], *by: str) -> Iterable[Any]:
-    return recommendations.order_by().values_list(*by, "advised", "doubt", "decision", "chosen").annotate(Count("pk"))

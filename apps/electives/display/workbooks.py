@@ -11,7 +11,7 @@ from django.utils.translation import gettext as _
 from apps.electives import log_events
 from apps.electives.display.group_list import GroupAdvice
 from apps.electives.display.student_case import read_advice
-from apps.electives.display.tallies import AdviceTally, tally_of
+from apps.electives.display.tallies import AdviceTally
 from apps.electives.display.wording import describe_basis, listed, names_in
 from apps.electives.models import Decision
 from apps.schools.audit import Topic, log
@@ -32,7 +32,7 @@ def export_advice(user: User, advice: GroupAdvice) -> list[Table]:
     log(user.school, user, Topic.EXPORT, exported)
     foreseen = [key for key in advice.electives if any(key in case.recommendation.outlooks for case in cases)]
     listing = Listing(_("Advice"), _columns(advice, foreseen, names), cases)
-    return [listing.as_table(QueryDict()), _tally_table(tally_of(advice.all), advice.electives, names)]
+    return [listing.as_table(QueryDict()), _tally_table(advice.tally, advice.electives, names)]
 
 
 def _tally_table(tally: AdviceTally, electives: Sequence[str], names: SubjectNames) -> Table:

@@ -17,7 +17,6 @@ from django.views.decorators.http import require_POST
 from apps.electives.computing.batch_plan import advisable, cohort_of
 from apps.electives.display.group_list import GroupAdvice, ListFilter, advised_groups, find_group_advice
 from apps.electives.display.student_case import read_advice
-from apps.electives.display.tallies import tally_of
 from apps.electives.display.wording import describe_basis, names_in
 from apps.electives.display.workbooks import export_advice
 from apps.electives.forms import AcceptForm
@@ -39,7 +38,7 @@ def group_list(request: StaffRequest, key: str) -> HttpResponse:
     group = advice.group
     if not advice.batches:
         return render(request, "electives/group_without_advice.html", {"group": group})
-    tally, names = tally_of(advice.all), names_in(advice.batches[0][0], subject_names(request.school))
+    tally, names = advice.tally, names_in(advice.batches[0][0], subject_names(request.school))
     advice.filters.choose(
         "elective", _("Elective"), {"": _("Any elective")} | {key: names[key] for key in advice.electives}
     )
@@ -66,7 +65,7 @@ def group_list(request: StaffRequest, key: str) -> HttpResponse:
         % {"number": advice.counts["clear"]},
         "electives": [(names[key], tally.recommended_for[key]) for key in advice.electives],
         "tabs": [(*choice, count) for choice, count in zip(ListFilter.choices, counts, strict=True)],
-        "unadvised": advisable(group).exclude(pk__in=advice.all.values("student")).count(),
+        "unadvised": advisable(group).count() - advice.counts["present"],
         "students": _list_students(request, advice, can_tick=request.user.is_principal and tally.waiting > 0),
     }
     return render_page(request, "electives/group.html", context, parts=("results",))

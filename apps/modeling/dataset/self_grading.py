@@ -1,7 +1,7 @@
 """The checks that keep a tree from being graded on its own inputs."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
 from itertools import product
 
 import numpy as np
@@ -9,10 +9,10 @@ import numpy as np
 from apps.core.marks import LEVELS
 from apps.core.messages import BadInput
 from apps.core.periods import Term
-from apps.modeling.dataset.inputs import SubjectMarks, read_marks
+from apps.db.planner import in_bulk
+from apps.modeling.dataset.inputs import SubjectMarks, cards_in, read_marks
 from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.dataset.relative_periods import Slot
-from apps.students.classes.groups import Group
 
 # People's judgement never follows the best mark this closely; a formula does.
 COPIED_SHARE = 0.97
@@ -24,35 +24,33 @@ ROUNDING = 0.051
 
 
 def check_order(recipe: Recipe) -> None:
-    later, subjects = recipe.labels.slot, set(recipe.labels.subjects)
+    later = recipe.labels.slot
     if later is None or all(map(later.follows, recipe.slots)):
         return
-    if not (all(map(later.may_follow, recipe.slots)) and subjects <= _subjects_marked_afresh(recipe.learn_from, later)):
+    if not (all(map(later.may_follow, recipe.slots)) and _is_marked_afresh(recipe, later)):
         raise BadInput(
             "The later marks must come wholly after the marks that the tree reads. A whole-year average contains "
             "both terms, and a term's average contains its tests, so the tree would be graded on its own inputs."
         )
 
 
-def _subjects_marked_afresh(groups: Iterable[Group], later: Slot) -> set[str]:
-    """The subjects whose whole-year marks, in the year of `later`, cannot be averages of that year's terms."""
-    compared, outside = Counter[str](), Counter[str]()
-    for group in groups:
-        students, period = group.students(), later.period(group.year)
-        if not (whole := read_marks(students, [period])):
-            continue
-        terms = [read_marks(students, [period._replace(term=term.value)]) for term in (Term.FIRST, Term.SECOND)]
-        for student, row in whole.items():
-            for subject, mark in row.items():
-                parts = [part for term in terms if isinstance(part := term.get(student, {}).get(subject), int | float)]
-                if len(parts) == len(terms) and isinstance(mark, int | float):
-                    compared[subject] += 1
-                    outside[subject] += not min(parts) - ROUNDING <= mark <= max(parts) + ROUNDING
-    return {
-        subject
-        for subject, count in compared.items()
-        if count >= LEAST_STUDENTS_TO_TELL and outside[subject] >= LEAST_SHARE_OUTSIDE * count
-    }
+@in_bulk()
+def _is_marked_afresh(recipe: Recipe, later: Slot) -> bool:
+    """Whether the answer's whole-year marks, in the year of `later`, cannot be averages of that year's terms."""
+    cards = defaultdict[tuple[int, int], dict[str, SubjectMarks]](dict)  # by student and year, and then by term
+    for group in recipe.learn_from:
+        periods = [later.period(group.year)._replace(term=term.value) for term in Term]
+        for student, term, marks in cards_in(group.students(), periods).values_list("student", "term", "marks"):
+            cards[student, group.year][term] = marks
+    terms = (Term.FIRST.value, Term.SECOND.value, later.term)
+    for subject in recipe.labels.subjects:
+        rows = ([of_year.get(term, {}).get(subject) for term in terms] for of_year in cards.values())
+        numbers = [row for row in rows if all(isinstance(mark, int | float) for mark in row)]
+        first, second, whole = np.array(numbers, float).reshape(-1, len(terms)).T
+        outside = (whole < np.minimum(first, second) - ROUNDING) | (whole > np.maximum(first, second) + ROUNDING)
+        if len(outside) < LEAST_STUDENTS_TO_TELL or outside.mean() < LEAST_SHARE_OUTSIDE:
+            return False
+    return True
 
 
 def check_not_copied(rows: Sequence[SubjectMarks], labels: Sequence[str]) -> None:

@@ -7,14 +7,15 @@ limit is stated where it begins to hold, and then where it holds in full.
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from math import log10
 from statistics import fmean
 from typing import Any, NamedTuple
 
 import numpy as np
 from django.utils.text import capfirst
+from django.utils.translation import get_language, gettext_lazy, pgettext_lazy
 from django.utils.translation import gettext as _
-from django.utils.translation import gettext_lazy, pgettext_lazy
 
 from apps.mining.rules import Bound, Condition, InSet, Interval, OneOf, Rule
 from apps.mining.table import label_of
@@ -69,6 +70,8 @@ class Wording:
     inputs: Collection[str] = ()  # all that the model reads: an average or a "strongest" of fewer says of which
     has_definitions: bool = False  # `scopes` stand beside the conditions, which then do not repeat them
     values: Mapping[str, str] = field(default_factory=dict)  # of nominal columns
+    # A list of students repeats a few conditions hundreds of times.
+    _worded: dict[tuple[Condition, str | None], str] = field(default_factory=dict, init=False, compare=False)
 
     def column(self, key: str) -> str:
         return _look_up(self.columns, key)
@@ -97,6 +100,11 @@ class Wording:
         return self._qualify(feature, self.subject(feature))
 
     def condition(self, condition: Condition) -> str:
+        if (key := (condition, get_language())) not in self._worded:
+            self._worded[key] = self._condition(condition)
+        return self._worded[key]
+
+    def _condition(self, condition: Condition) -> str:
         feature = condition.feature
         if isinstance(condition, Interval):
             return self._qualify(feature, self._interval(condition))
@@ -105,7 +113,7 @@ class Wording:
             return _("%(name)s is %(range)s") % {"name": self.feature(feature), "range": value}
         return self._qualify(feature, self._one_of(condition))
 
-    @property
+    @cached_property
     def unscoped(self) -> "Wording":
         """For where `scopes` are stated once, beside the conditions."""
         return replace(self, has_definitions=True)
@@ -159,7 +167,7 @@ class Wording:
     def _scoping_once(self, rule: Rule) -> Iterable[tuple["Wording", Condition]]:
         stated = set()
         for condition in rule.conditions:
-            scope = tuple(self.scopes([condition.feature]))
+            scope = tuple(self.scopes([condition.feature])) if condition.feature.kind != FeatureKind.COLUMN else ()
             yield self.unscoped if scope in stated else self, condition
             stated.add(scope)
 

@@ -110,7 +110,12 @@ class CohortMarks:
 
 @in_bulk()
 def read_cohort(
-    school: School, group: Group, subjects: Sequence[str] | None = None, periods: Sequence[Period] | None = None
+    school: School,
+    group: Group,
+    subjects: Sequence[str] | None = None,
+    periods: Sequence[Period] | None = None,
+    *,
+    with_classes: bool = True,
 ) -> CohortMarks:
     """The group's cards of these periods, or else of all. Students whose consent is withdrawn are left out."""
     members = consenting(group.students()).order_by("pk").values_list("pk", flat=True)
@@ -134,7 +139,7 @@ def read_cohort(
         marks[place] = given
     marks = np.where(is_level, marks, np.round(marks * [scales.get(subject, 1) for subject in column_of], 4))
     enrolments = Enrolment.objects.filter(student__in=members).values_list("student", "year", "school_class")
-    classes = {(student, year): school_class for student, year, school_class in enrolments}
+    classes = {(student, year): school_class for student, year, school_class in enrolments} if with_classes else {}
     key = f"{school.pk}:{group.year}:{group.grade}"
     return CohortMarks(key, group, list(row_of), tuple(column_of), tuple(periods), marks, is_level, classes)
 

@@ -1,10 +1,12 @@
 """Early warnings: asking for one, and the students whom it flags."""
 
 from collections.abc import Sequence
+from html import escape
 
 from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
@@ -120,8 +122,15 @@ def _flag_table(flags: Sequence[Flag]) -> Listing[Flag]:
         Column(_("Chance of failing"), "chance", show=percent, css="number", only="page"),
         Column(_("Chance of failing (%)"), lambda flag: int(round_half_up(100 * flag.chance, 0)), only="file"),
         if_any(_("Latest mark"), "latest_mark"),
-        Column(_("Why"), template="studies/flagged.html#why"),
+        Column(_("Why"), draw=_draw_reasons, only="page"),
         Column(_("Why"), lambda flag: "; ".join(flag.reasons or []), only="file"),
         if_any(_("Actual mark"), "later_mark"),
     ]
     return Listing(_("Students to help"), columns, flags, page_size=None, row_css=lambda flag: "nowrap")
+
+
+def _draw_reasons(flag: Flag) -> str:
+    if flag.reasons:
+        return f"<td>{'<br>'.join(escape(capfirst(reason)) for reason in flag.reasons)}</td>"
+    text = _("Ask the homeroom teacher") if flag.reasons is None else _("No one sign: all the marks together")
+    return f'<td class="muted">{escape(text)}</td>'

@@ -72,16 +72,17 @@ class WatchList:
             return self._chances_by_tree(self.question.inputs.read(present, self.group.year))
         ranking, subject = self.question.ranking, self.question.subject
         periods = [slot.period(self.group.year) for slot in ranking.terms]
-        cohort = read_cohort(self.school, self.group, sorted({subject, *ranking.outlook.subjects}), periods)
+        subjects = sorted({subject, *ranking.outlook.subjects})
+        cohort = read_cohort(self.school, self.group, subjects, periods, with_classes=False)  # they move only standings
         is_marked = ~np.isnan(cohort.marks)
         if not is_marked[:, -1].any():
             return {}
-        forecast = ranking.outlook.forecast(replace(cohort.earlier(), classes=None))  # classes move only standings
+        forecast = ranking.outlook.forecast(replace(cohort.earlier(), classes=None))
         chances = forecast.chance_below(on_scale_of_ten(self.question.pass_mark, subject))[:, 0].tolist()
         # Once the grade has begun a subject, a student with no mark in it does not take it.
         in_subject = is_marked[:, :, cohort.subjects.index(subject)]
         takes = in_subject.any(axis=1) if in_subject[:, -1].any() else forecast.marks_used > 0
-        ids = set(present.values_list("pk", flat=True))
+        ids = set(present.order_by().values_list("pk", flat=True))
         return {each: chances[row] for row, each in enumerate(cohort.students) if takes[row] and each in ids}
 
     @property
@@ -123,7 +124,7 @@ class WatchList:
             mark = latest.get(each, {}).get(subject)
             if not found and isinstance(mark, float | int) and mark < self.question.pass_mark:
                 found.append(f"{self.study.wording.label(MISSED)} ({show_mark(mark)})")
-        named = with_class_name(students, year).in_bulk()
+        named = with_class_name(students.only("code", "full_name"), year).order_by().in_bulk()
         return [
             Flag(
                 named[each],
