@@ -1,14 +1,12 @@
 """Reading a gradebook's draft, with what people have said about it and about earlier files with its header."""
 
-from typing import Any
-
 from django.db import transaction
 from django.utils.text import Truncator
 from msgspec.structs import replace
 
 from apps.imports.flow.drafts import changing, digest_national_id, load_sheets, set_sheets
 from apps.imports.gradebook.national_ids import mask_national_ids
-from apps.imports.gradebook.parts import ColumnChoice, Corrections, Gradebook, SchoolSubject, SheetTable
+from apps.imports.gradebook.parts import Corrections, Gradebook, SchoolSubject
 from apps.imports.gradebook.workbook import read_gradebook
 from apps.imports.models import GRADEBOOK, Draft, Import, Layout
 from apps.imports.preview.people import Person, gather_people
@@ -67,7 +65,8 @@ def _may_be_a_namesake(person: Person, matches: Matches[Person]) -> bool:
 
 def hash_chosen_ids(draft: Draft) -> None:
     """In the draft's cells, hash any column that people have said holds national IDs."""
-    if any(choice.role is Role.NATIONAL_ID for layout in _layouts(draft).values() for choice in layout.values()):
+    layouts = [*Layout.objects.values_list("choices", flat=True), *draft.corrections.layouts.values()]
+    if any(choice.role is Role.NATIONAL_ID for layout in layouts for choice in layout.values()):
         sheets = load_sheets(draft)
         for table in read_draft(draft).tables:
             columns = [column.index for column in table.columns_of(Role.NATIONAL_ID)]
@@ -80,31 +79,5 @@ def read_draft(draft: Draft) -> Gradebook:
         key: SchoolSubject(name, top) for key, name, top in Subject.objects.values_list("key", "name", "top_mark")
     }
     sheets, said = load_sheets(draft), draft.corrections
-    corrections = replace(said, scale=said.scale or draft.school.top_mark, layouts=_layouts(draft))
-    book = read_gradebook(sheets, corrections, subjects)
-    if any([_forget_what_was_of_one_file(table, corrections, said) for table in book.tables]):  # noqa: C419
-        book = read_gradebook(sheets, corrections, subjects)
-    return book
-
-
-def _layouts(draft: Draft) -> dict[str, dict[int, ColumnChoice]]:
-    """The choices made for this file, over those that the school remembers."""
-    remembered = dict(Layout.objects.values_list("key", "choices"))
-    return remembered | {key: remembered.get(key, {}) | own for key, own in draft.corrections.layouts.items()}
-
-
-def _forget_what_was_of_one_file(table: SheetTable, corrections: Corrections, of_this_file: Corrections) -> bool:
-    """A subject or term that tells no two columns apart was said of an earlier file, not of its header.
-
-    No remembered subject overrules a title. Returns whether anything was forgotten.
-    """
-    marks = table.columns_of(Role.MARK)
-    blanks: dict[str, Any] = {"term": None, "years_later": 0}
-    blanks = {name: blank for name, blank in blanks.items() if len({getattr(each, name) for each in marks}) == 1}
-    if "subject" in table.context or len({column.subject for column in marks} - {None}) == 1:
-        blanks["subject"] = None
-    before = corrections.layouts.get(table.layout, {})
-    after = {at: replace(each, **blanks) for at, each in before.items()} | of_this_file.layouts.get(table.layout, {})
-    if after != before:
-        corrections.layouts[table.layout] = after
-    return after != before
+    corrections = replace(said, scale=said.scale or draft.school.top_mark)
+    return read_gradebook(sheets, corrections, subjects, dict(Layout.objects.values_list("key", "choices")))

@@ -132,3 +132,30 @@ def test_a_subject_chosen_for_one_column_of_several_is_not_remembered(upload):
     visit.press("Save", {"subject": "Toán", "column6-subject": "Toán"}).confirm()
     upload(xlsx(rows(f"Môn Ngữ văn {WHEN}", header, 8, 8, 8, 8, 8))).confirm()
     assert stored() == [({"math": 5, "literature": 8},)]
+
+
+@pytest.mark.parametrize("correction", [{"term": "2"}, {"years_later": "-1"}, {"part": "midterm"}])
+def test_the_period_given_to_a_lone_column_is_not_remembered(upload, correction):
+    visit = upload(xlsx(rows(f"Giữa kỳ {WHEN}", "Toán", 5))).follow("Correct class")
+    assert not visit.press("Save", {f"column2-{name}": said for name, said in correction.items()}).confirm().failure
+    upload(xlsx(rows(f"Tổng kết {WHEN}", "Toán", 8))).confirm()
+    assert stored("year", "term", "kind").count((2026, "1", "average", {"math": 8})) == 1
+
+
+@pytest.mark.parametrize("correction", [{"term": "2"}, {"subject": "Sử"}, {"role": "ignored"}])
+def test_a_correction_that_overrules_a_heading_is_asked_about_until_it_is_denied(upload, correction):
+    def send(mark):
+        return upload(xlsx(rows(f"Tổng kết {WHEN}", "Toán,Văn", mark, mark)))
+
+    send(5).follow("Correct class").press(
+        "Save", {f"column2-{name}": said for name, said in correction.items()}
+    ).confirm()
+    before = str(stored("term"))
+    visit = send(6)
+    assert "in these columns: C (Toán)." in visit.text and not visit.is_ready
+    choose(visit, "Yes, read them").confirm()
+    assert str(stored("term")) == before.replace("5.0", "6.0")
+    choose(send(7), "No, go by their headings").confirm()
+    send(8).confirm()
+    marks = dict(stored("term"))["1"]
+    assert (marks["math"], marks["literature"]) == (8, 8)

@@ -64,6 +64,9 @@ class ColumnChoice(Struct, omit_defaults=True):
     joins: str | None = None
 
 
+Layouts = dict[str, dict[int, ColumnChoice]]  # by SheetTable.layout, then by column
+
+
 class HistoryStart(Struct):
     """The grade and the year of a history's first term."""
 
@@ -80,7 +83,7 @@ class Corrections(Document, omit_defaults=True):
     use_sheets: dict[int, bool] = {}
     header_rows: dict[int, int] = {}  # by sheet; -1 if there is no header
     tables: dict[str, Context] = {}  # by SheetTable.key
-    layouts: dict[str, dict[int, ColumnChoice]] = {}  # by SheetTable.layout, then by column
+    layouts: Layouts = {}
     history: HistoryStart | None = None
     answers: dict[str, str] = {}  # by Question.key
     with_tests: bool = False  # whether mid-term and final marks beside a table's own kind are read too
@@ -255,6 +258,7 @@ class Gradebook:
     sheets: Sequence[Sheet]  # with the cells that were fixed
     corrections: Corrections
     subjects: Mapping[str, str]  # keys by spelling
+    remembered: Layouts = field(default_factory=dict)  # what was said of the columns of earlier files
     tables: list[SheetTable] = field(default_factory=list)
     questions: list[UndatedHistory | Question] = field(default_factory=list)  # those still open
     ignored_sheets: dict[int, Message] = field(default_factory=dict)

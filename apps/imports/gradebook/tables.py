@@ -15,6 +15,7 @@ from apps.imports.gradebook.columns import (
 )
 from apps.imports.gradebook.headers import GradebookHeaders, name_layout
 from apps.imports.gradebook.parts import Gradebook, SheetColumn, SheetTable
+from apps.imports.gradebook.remembered import recall_choices
 from apps.imports.gradebook.rows import Body, RowSorter
 from apps.imports.gradebook.titles import (
     has_own_title,
@@ -85,7 +86,7 @@ def _find_tables(book: Gradebook, index: int) -> Iterator[Found]:
     finder = GradebookHeaders(sheet, subjects)
     main = corrections.header_rows.get(index)
     if main is None:
-        main = finder.find_main_row(corrections.layouts)
+        main = finder.find_main_row(book.remembered | corrections.layouts)
     if main is None:
         main = finder.guess_main_row()
     context = read_sheet_name(sheet.name, subjects)
@@ -113,7 +114,7 @@ def _find_tables(book: Gradebook, index: int) -> Iterator[Found]:
             corrected = corrections.tables.get(key, {})
             told = context | corrected
             fit_to_context(block, samples, told, is_about_other_things([sheet.name, *lines]))
-            apply_choices(block, corrections.layouts.get(layout, {}))
+            apply_choices(block, recall_choices(book, index, layout, block, told) | corrections.layouts.get(layout, {}))
             body = RowSorter(finder, block).sort(header)
             if body.students:
                 used = [column for column in block if column.header or _is_used(column, sheet.rows, body.students)]

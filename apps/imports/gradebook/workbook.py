@@ -12,7 +12,7 @@ from apps.imports.gradebook.context import ask_exam_names, settle_contexts
 from apps.imports.gradebook.garbage_collection import collector_paused
 from apps.imports.gradebook.history import place_history
 from apps.imports.gradebook.marks import UNSAVED_FORMULAS, TableCells, pick_tests
-from apps.imports.gradebook.parts import Corrections, Gradebook, Part, SchoolSubject, SheetProblem, SheetTable
+from apps.imports.gradebook.parts import Corrections, Gradebook, Layouts, Part, SchoolSubject, SheetProblem, SheetTable
 from apps.imports.gradebook.persons import merge_records
 from apps.imports.gradebook.records import read_records
 from apps.imports.gradebook.repeated_faults import ask_about_bad_cells, ask_about_clashing_sheets, shorten_warnings
@@ -31,16 +31,17 @@ def read_gradebook(
     sheets: Sequence[Sheet],
     corrections: Corrections | None = None,
     school_subjects: Mapping[str, SchoolSubject] | None = None,
+    remembered: Layouts | None = None,
 ) -> Gradebook:
     """`school_subjects` are those that the school already has, by key."""
     corrections, school_subjects = corrections or Corrections(), school_subjects or {}
     subjects = index_subjects({key: subject.name for key, subject in school_subjects.items()})
-    book = Gradebook(_fix_cells(sheets, corrections.cells), corrections, subjects)
+    book = Gradebook(_fix_cells(sheets, corrections.cells), corrections, subjects, remembered or {})
     _read(book, school_subjects)
     ask_about_clashing_sheets(book)
     # An answer about many cells is applied as the fixes that it stands for.
     if (fixes := corrections.cells | ask_about_bad_cells(book)) != corrections.cells:
-        return read_gradebook(sheets, replace(corrections, cells=fixes), school_subjects)
+        return read_gradebook(sheets, replace(corrections, cells=fixes), school_subjects, remembered)
     book.problems = shorten_warnings(book.problems)
     book.problems.sort(key=lambda p: (p.sheet or 0, -1 if p.row is None else p.row, p.column or 0))
     return book

@@ -78,6 +78,10 @@ def _summarise(
 
 def _remember_layouts(plan: GradebookPlan, draft: Draft, upload: Import) -> None:
     corrected = draft.corrections.layouts
+    for table in plan.book.tables:
+        earlier = plan.book.remembered.get(table.layout, {})
+        if denied := earlier.keys() & {column.index for column in table.columns if not column.is_chosen}:
+            Layout.objects.filter(key=table.layout).update(choices={at: earlier[at] for at in earlier.keys() - denied})
     for key in {table.layout for table in plan.book.tables if table.header_rows} & corrected.keys():
         layout = Layout.objects.filter(key=key).first() or Layout(school=draft.school, key=key, choices={})
         layout.choices, layout.taught_by = layout.choices | corrected[key], upload
