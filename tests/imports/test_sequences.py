@@ -75,6 +75,16 @@ def test_corrected_marks_of_namesakes_are_asked_about_and_their_teacher_can_tell
     assert (marks_of(first), marks_of(second)) == ([{"math": 5}], [{"math": 5.5}])
 
 
+def test_one_student_chosen_for_two_rows_is_asked_again_with_the_reason(upload):
+    upload(gradebook("Họ tên,Lớp,Toán", ["Lê An", "9A", 8], ["Lê An", "9A", 5])).confirm()
+    first, second = (str(each.pk) for each in Student.objects.filter(full_name="Lê An"))
+    visit = upload(gradebook("Họ tên,Lớp,Văn", ["Lê An", "9A", 1], ["Lê An", "9A", 2]))
+    visit.press("Save the answers", {"0-0-2": first, "0-0-3": first})
+    assert visit.text.count("Lê An is already taken for row 3") == 1 and not visit.is_ready
+    visit.press("Save the answers", {"0-0-3": second})
+    assert "already taken" not in visit.text and visit.is_ready
+
+
 def test_namesakes_marks_that_change_places_are_not_taken_for_a_repeat(upload):
     upload(gradebook("Họ tên,Lớp,Toán", ["Lê An", "9A", 8], ["Lê An", "9A", 5])).confirm()
     assert not upload(gradebook("Họ tên,Lớp,Toán", ["Lê An", "9A", 5], ["Lê An", "9A", 8])).is_ready

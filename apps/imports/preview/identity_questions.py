@@ -44,6 +44,7 @@ class IdentityQuestion(NamedTuple):
     about: str
     candidates: list[OfferedStudent]
     answer: str  # a candidate's `ref`, NEW or LEAVE_OUT; blank while it is open
+    refusal: str  # why the answer that was given could not be taken
 
 
 def ask_about(
@@ -68,9 +69,24 @@ def ask_about(
             return LEAVE_OUT if person in plan.matches.left_out else ""
         return student.ref if student.id or student in candidates[person] else NEW
 
+    def refusal_for(person: Person) -> str:
+        if not (student := plan.matches.chosen_twice.get(person)):
+            return ""
+        rival = next(
+            other
+            for other, taken in plan.matches.students.items()
+            if taken is student and not other.lists.isdisjoint(person.lists)
+        )
+        text = _("%(name)s is already taken for row %(row)s, and a student has only one row. Change one of the two.")
+        return text % {"name": student.name, "row": rival.records[0].row + 1}
+
     return [
         IdentityQuestion(
-            person, _describe_row(person, names), [offer(person, each) for each in found], answer_for(person)
+            person,
+            _describe_row(person, names),
+            [offer(person, each) for each in found],
+            answer_for(person),
+            refusal_for(person),
         )
         for person, found in candidates.items()
     ]

@@ -24,6 +24,7 @@ class Matches(Generic[Someone]):
     doubts: dict[Someone, list[KnownStudent]] = field(default_factory=dict)
     left_out: set[Someone] = field(default_factory=set)
     with_taken_code: set[Someone] = field(default_factory=set)  # whose code is another student's
+    chosen_twice: dict[Someone, KnownStudent] = field(default_factory=dict)  # answers that another row gave first
 
     @property
     def open_doubts(self) -> dict[Someone, list[KnownStudent]]:
@@ -95,6 +96,8 @@ class _Matcher(Generic[Someone]):
         if self._is_free(student, mention):
             self.chosen.add(student)
             self._take(mention, student)
+        else:
+            self.matches.chosen_twice[mention] = student
 
     def take_proven(self, mentions: Collection[Someone]) -> None:
         """Where rows of one list claim one student, only a row with more evidence than all the others has them."""
