@@ -83,7 +83,12 @@ def show_mark(mark: Mark | None) -> str:
             return pgettext("mark", "Exempt")
         case str():
             return mark
-    return f"{round_half_up(mark):.10g}".replace(".", pgettext("decimal separator", "."))
+    return show_number(round_half_up(mark))
+
+
+def show_number(number: float) -> str:
+    """Unrounded, as a spreadsheet in the reader's language shows it."""
+    return f"{number:.15g}".replace(".", pgettext("decimal separator", "."))
 
 
 def show_band(first: int, last: int | None = None) -> str:

@@ -12,6 +12,7 @@ from django.utils.html import format_html
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
+from apps.core.marks import show_mark
 from apps.core.periods import LONGEST_EXAM_NAME, Term, year_label
 from apps.imports.flow.drafts import digest_national_id
 from apps.imports.gradebook.national_ids import mask_text
@@ -159,7 +160,7 @@ class ColumnForm(forms.Form):
         self.fields = fields | {"scale": scale_field(required=False)}
         # A scale that is only the default is a hint, so that answering the question about the scale still changes it.
         if is_mark and not column.has_own_scale:
-            self.fields["scale"].widget.attrs["placeholder"] = f"{initial.pop('scale'):g}"
+            self.fields["scale"].widget.attrs["placeholder"] = show_mark(initial.pop("scale"))
 
     @property
     def choice(self) -> ColumnChoice:

@@ -39,7 +39,8 @@ def read_mark(cell: Cell, scale: float, places: int = DECIMALS) -> Mark | Messag
         return read_word_mark(text) or Message("“{text}” is not a mark.", text=text[:40])
     if 0 <= number <= scale + 1e-9:
         return round_half_up(number, places)
-    return Message("{text} is outside the scale of 0 to {scale}.", text=cell_text(cell), scale=f"{scale:g}")
+    shown = cell if isinstance(cell, float) and cell % 1 else cell_text(cell)  # A page gives a float its own separator.
+    return Message("{text} is outside the scale of 0 to {scale}.", text=shown, scale=f"{scale:g}")
 
 
 def read_marks(cell: Cell, scale: float) -> tuple[Mark, ...] | Message | None:

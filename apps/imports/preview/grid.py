@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from apps.core.marks import Mark, show_mark
+from apps.core.marks import Mark, read_number, show_mark, show_number
 from apps.imports.gradebook.marks import find_source
 from apps.imports.gradebook.national_ids import MASK
 from apps.imports.gradebook.parts import Record, SheetColumn, SheetTable
@@ -40,7 +40,7 @@ class GridRow(NamedTuple):
 
 
 def show_cell(cell: Cell) -> str:
-    text = cell_text(cell)
+    text = cell_text(cell) if isinstance(cell, str) else show_number(cell)
     return MASK * 6 if MASK in text else text if len(text) <= LONGEST_SHOWN else f"{text[:LONGEST_SHOWN]}…"
 
 
@@ -74,7 +74,7 @@ def describe_columns(table: SheetTable, names: SubjectNames, usual_scale: float)
                 _("Counted in the mark before it") if column.joins else parts.get(column.part or ""),
                 term_label(column.term) if column.term else "",
                 column.year or describe_years_later(column.years_later),
-                f"0–{column.scale:g}" if column.scale != usual_scale else "",
+                f"0–{show_mark(column.scale)}" if column.scale != usual_scale else "",
             ]
         detail, is_used = " · ".join(filter(None, details)), column.role not in (*UNUSED, Role.NATIONAL_ID)
         yield GridColumn(column_letters(column.index), column.header, meaning, detail, column.role, is_used)
@@ -121,8 +121,9 @@ def _state_of(plan: GradebookPlan, record: Record) -> str:
 
 def _show_plain(column: SheetColumn, cells: list[Cell]) -> tuple[str, str, None]:
     cell = cells[column.index]
-    is_mark = column.role is Role.MARK and isinstance(cell, float) and abs(cell) < 1e9
-    return escape(show_mark(cell) if is_mark else show_cell(cell)), "unused" if column.role in UNUSED else "", None
+    number = read_number(cell) if column.role in (Role.MARK, Role.TOTAL) else None
+    text = show_mark(number) if number is not None and abs(number) < 1e9 else show_cell(cell)
+    return escape(text), "unused" if column.role in UNUSED else "", None
 
 
 def _compare_marks(plan: GradebookPlan, record: Record) -> Iterator[tuple[str, Mark, str, Mark | None]]:
