@@ -3,6 +3,7 @@
 import threading
 import zlib
 from datetime import timedelta
+from itertools import permutations
 
 import pytest
 from django.core import serializers
@@ -34,7 +35,7 @@ from apps.students.models import (
     Student,
     Subject,
 )
-from tests.imports.support import TITLE, gradebook, marks_of
+from tests.imports.support import TITLE, Visit, gradebook, marks_of
 from tests.sheets.files import delimited, xlsx
 from tests.support.cast import assign, give_marks
 
@@ -146,7 +147,9 @@ def test_corrections_are_remembered_by_the_school_alone(upload, cast):
     visit = upload(content(5)).follow("Header row").press("Read the sheet", header="2").follow("Correct class")
     roles = {"column0-role": "name", "column1-role": "class"}
     visit.press("Save", roles | {"column2-subject": "Toán", "column3-subject": "Văn"}).confirm()
-    upload(content(6)).confirm()
+    visit = upload(content(6))
+    assert "Read as corrected in an earlier file with this header: columns A, B, C, D." in visit.text
+    visit.confirm()
     assert marks_of(Student.objects.get(full_name="Z'Ren")) == [{"math": 6, "literature": 1}]
     assert "No column was recognised" in upload(content(6), by=cast.other_principal).text
 
@@ -391,3 +394,45 @@ def test_a_files_name_suggests_the_answers(upload, cast):
     visit = upload(xlsx([["Họ tên", "Điểm"], ["Lê An", 7]]), name="toan_9A_GK2.xlsx").press("Continue").confirm()
     assert visit.upload.summary.classes == ["9A"]
     assert marks_of(Student.objects.get(full_name="Lê An"), term="2", kind="midterm") == [{"math": 7}]
+
+
+@pytest.mark.parametrize("order", list(permutations(range(3))))
+def test_imports_that_are_undone_in_any_order_leave_nothing(upload, cast, order):
+    title = ["Tổng kết học kỳ 1 năm học 2027-2028"]
+    rows = [["N1", "Lê An", "10Z", 5], ["HS002", cast.student_9b.full_name, "10Z", 6]]
+    before = snapshot()
+    visits = [
+        upload(gradebook(f"Mã HS,Họ tên,Lớp,{subject}", *own, title=title)).confirm()
+        for subject, own in (("Sinh", rows), ("Hóa", rows), ("Sinh", [["N2", "Vũ Hà", "10Z", 7]]))
+    ]
+    for count, at in enumerate(order, 1):
+        assert not visits[at].undo().failure
+        placed = Student.objects.filter(enrolments__school_class__name="10Z")
+        assert placed.count() == 2 * bool({0, 1} & set(order[count:])) + (2 in order[count:])
+    assert snapshot() == before
+
+
+def test_an_admission_list_that_is_undone_before_its_students_marks_leaves_nothing(upload):
+    before = snapshot()
+    header, title = "Mã HS,Họ tên,Ngày sinh,", ["Danh sách trúng tuyển vào lớp 10 năm học 2027-2028"]
+    first = upload(gradebook(f"{header}Tổng điểm", ["N1", "Lê An", "1/2/2012", 20], title=title)).confirm()
+    title = ["Tổng kết học kỳ 1 năm học 2027-2028"]
+    second = upload(gradebook(f"{header}Lớp,Toán", ["N1", "Lê An", "1/2/2012", "10Z", 5], title=title)).confirm()
+    assert not first.undo().failure and not second.undo().failure
+    assert snapshot() == before
+
+
+@pytest.mark.parametrize("write", [xlsx, delimited])
+def test_a_vietnamese_preview_has_decimal_commas(write, cast, sign_in, run_jobs):
+    rows = [
+        ["Trúng tuyển vào lớp 10 năm học 2027-2028"],
+        ["SBD", "Họ tên", "Toán", "Tổng điểm"],
+        [1, "Lê An", 7.5, 18.75],
+    ]
+    assert "7,5 18,75" in Visit(sign_in(cast.principal, "vi"), run_jobs, write(rows)).text
+
+
+def test_a_bad_number_is_shown_with_a_decimal_comma(cast, sign_in, run_jobs, own_row):
+    visit = Visit(sign_in(cast.principal, "vi"), run_jobs, gradebook(HEADER, [*own_row, 10.5]))
+    for text in (visit.text, visit.open(f"{visit.path}tables/0-0/").text):
+        assert "10,5" in text and "10.5" not in text

@@ -9,6 +9,7 @@ from apps.core.messages import BadInput
 from apps.db.bulk import in_batches
 from apps.imports import log_events
 from apps.imports.models import DetailChanges, Import, ImportSummary, Layout, StudentChange
+from apps.imports.storing.leftovers import pass_on_leftovers
 from apps.imports.storing.student_details import regrade_placed, set_entrances, set_fields
 from apps.imports.storing.unused_rows import delete_unused, find_in_use
 from apps.schools.audit import Topic, log
@@ -68,6 +69,7 @@ def undo_import(upload: Import, user: User) -> None:
     delete_unused(Student, added - in_use)
     regrade_placed(upload.school.pk, {pk: change for pk, change in changes.items() if pk not in added})
     _remove_unused(upload.summary)
+    pass_on_leftovers(upload, changes, added)
     Layout.objects.filter(taught_by=upload).delete()
 
     upload.state = Import.State.UNDONE
