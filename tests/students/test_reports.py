@@ -117,6 +117,17 @@ def test_a_hard_term_makes_no_one_fall_against_their_outlook(cast, sign_in):
     assert all(gap == pytest.approx(mark - expected) for _, mark, expected, gap in moves)
 
 
+def test_movers_are_in_the_order_of_the_gaps_that_are_shown(cast, sign_in):
+    chance, students = random.Random(8), [add_student(cast.class_9b, name(at)) for at in range(40)]
+    for period in (Period(YEAR, "1"), TERM_2):
+        give_marks(
+            {each: {key: chance.randint(50, 80) / 10 for key in ("math", "literature")} for each in students}, period
+        )
+    gaps = [row[3] for row in workbook(sign_in(cast.principal))["Against the outlook"][1:]]
+    assert len(gaps) == 10
+    assert gaps == sorted(gaps, key=lambda gap: (gap > 0, -abs(gap)))
+
+
 def test_withdrawn_consent_keeps_the_mark_and_drops_the_outlook(cast, sign_in):
     Student.objects.filter(pk=planted_class(cast)[25].pk).update(consent=Student.Consent.WITHDRAWN)
     sheets = workbook(sign_in(cast.principal), subject="math")

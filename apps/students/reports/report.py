@@ -205,22 +205,17 @@ class MarksReport(ReportChoice):
         if lacking.all():
             return {}
         marks, expected = (mean_of_present(np.where(lacking, np.nan, part), axis=1) for part in (marks, expected))
-        order = np.argsort(marks - expected, kind="stable")[: (~lacking.all(axis=1)).sum()].tolist()
         places = 2 if self.subject else 1
         least = SMALLEST_MOVE * (self.subject.top_mark / TOP_MARK if self.subject else 1)
-
-        def furthest(order: list[int], sign: int) -> list[Mover]:
-            movers = [
-                Mover(
-                    self.marks.members[self.rows[at]], round_half_up(marks[at], places), round_half_up(expected[at], 1)
-                )
-                for at in order[:MOVERS_SHOWN]
-            ]
-            return [mover for mover in movers if sign * mover.gap >= least]
-
+        order = np.argsort(marks - expected, kind="stable")[: (~lacking.all(axis=1)).sum()].tolist()
+        movers = [
+            Mover(self.marks.members[self.rows[at]], round_half_up(marks[at], places), round_half_up(expected[at], 1))
+            for at in order
+        ]
+        movers.sort(key=lambda mover: mover.gap)  # As it is shown. The unrounded gap only breaks ties.
         return {
-            _("Fell most below their outlook"): furthest(order, -1),
-            _("Rose most above it"): furthest(order[::-1], 1),
+            _("Fell most below their outlook"): [each for each in movers[:MOVERS_SHOWN] if each.gap <= -least],
+            _("Rose most above it"): [each for each in movers[::-1][:MOVERS_SHOWN] if each.gap >= least],
         }
 
     def _rows_of(self, group: Group) -> np.ndarray:
