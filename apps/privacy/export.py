@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from apps.core.marks import Mark, show_mark
 from apps.core.periods import year_label
 from apps.imports.models import StudentChange
-from apps.privacy.student_rows import StudentTable, in_words, read_field, student_tables
+from apps.privacy.student_rows import StudentTable, in_subject_order, in_words, read_field, student_tables
 from apps.schools.models import AuditEntry
 from apps.students.models import CardChange, ReportCard, Revision, Student
 from apps.students.subjects.names import SubjectNames, subject_names
@@ -60,17 +60,15 @@ def _mark_tables(student: Student, names: SubjectNames) -> Iterator[Table]:
         at = timezone.make_naive(revision.at).replace(microsecond=0)
         return [str(card.period), names[subject], shown, origin, str(revision.author or ""), at]
 
-    def in_order(by_subject: dict[str, Any]) -> list[tuple[str, Any]]:
-        """As on a report card: PostgreSQL gives a document's keys back shortest first."""
-        return [(key, by_subject[key]) for key in names | by_subject if key in by_subject]
-
     header = [_("Term"), _("Subject"), _("Mark")]
-    marks = [row(card, key, mark, card.sources[key]) for card in cards for key, mark in in_order(card.marks)]
+    marks = [
+        row(card, key, mark, card.sources[key]) for card in cards for key, mark in in_subject_order(card.marks, names)
+    ]
     yield Table(_("Marks"), [*header, _("Source"), _("Who"), _("When")], marks)
     replaced = [
         row(change, key, mark, change.revision_id)
         for change in changes
-        for key, (mark, _source) in in_order(change.before)
+        for key, (mark, _source) in in_subject_order(change.before, names)
         if mark is not None
     ]
     yield Table(_("Replaced marks"), [*header, _("Replaced by"), _("Who"), _("When")], replaced)

@@ -77,7 +77,7 @@ def read_field(row: models.Model, field: Any, names: SubjectNames) -> Any:
 
 def in_words(value: Any, names: SubjectNames) -> str:
     if isinstance(value, dict):
-        return "; ".join(f"{names[key]}: {in_words(item, names)}" for key, item in value.items())
+        return "; ".join(f"{names[key]}: {in_words(item, names)}" for key, item in in_subject_order(value, names))
     if isinstance(value, list | tuple):
         return ", ".join(in_words(item, names) for item in value)
     if isinstance(value, bool):
@@ -87,6 +87,11 @@ def in_words(value: Any, names: SubjectNames) -> str:
     if isinstance(value, date):
         return f"{value:%d/%m/%Y}"
     return "–" if value is None else names[str(value)]
+
+
+def in_subject_order(by_subject: dict[str, Any], names: SubjectNames) -> list[tuple[str, Any]]:
+    """As on a report card: PostgreSQL gives a document's keys back shortest first."""
+    return [(key, by_subject[key]) for key in dict.fromkeys([*names, *sorted(by_subject)]) if key in by_subject]
 
 
 def describe(table: StudentTable, row: models.Model, names: SubjectNames) -> str:

@@ -3,9 +3,10 @@
 from django.apps import apps
 from django.db import models
 
-from apps.privacy.student_rows import student_tables
+from apps.privacy.student_rows import in_words, student_tables
 from apps.schools.models import AuditEntry
 from apps.students.models import Student
+from apps.students.subjects.names import SubjectNames
 
 # Columns out of the walk's reach that can take any text. Before adding one, make sure that no student gets into it.
 CLEARED_ON_ERASING = {
@@ -91,3 +92,8 @@ def test_a_students_rows_can_be_merged():
         assert all(getattr(each, "fields", True) for each in table.model._meta.constraints), table
         assert table.path.split("__")[-1] == "student", table
         assert not any(isinstance(field, models.FileField) for field in table.model._meta.fields), table
+
+
+def test_marks_are_worded_in_the_order_of_the_subjects_however_the_database_gives_them():
+    names = SubjectNames(literature="Văn", math="Toán")
+    assert in_words({"z": 1, "math": 2, "old": 3, "literature": 4}, names) == "Văn: 4; Toán: 2; old: 3; z: 1"
