@@ -3,11 +3,11 @@
 from collections import Counter, defaultdict
 from dataclasses import dataclass
 
-from django.db.models import Count, Q
+from django.db.models import Q
 
 from apps.core.periods import Period
 from apps.schools.models import School
-from apps.students.classes.groups import class_order
+from apps.students.classes.groups import class_order, class_sizes
 from apps.students.models import Assignment, MarkHistogram, ReportCard, SchoolClass, Subject
 from apps.students.subjects.catalogue import COMPONENTS, FIRST_UPPER_GRADE, UPPER_SECONDARY_ELECTIVES
 from apps.students.subjects.names import subjects_of
@@ -40,16 +40,13 @@ class Coverage:
 
 def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
     """A class should have a subject that it is taught, has in another term or, electives aside, its grade has."""
-    # No marks are awaited for a student who has left. Of a past year's students, all may have.
-    is_past = period.year < school.year
-    size = Count("enrolments", filter=None if is_past else Q(enrolments__student__left_on=None))
-    classes = reach.classes().filter(year=period.year).annotate(size=size)
+    classes, sizes = reach.classes().filter(year=period.year), class_sizes(school, period.year)
     cards = ReportCard.objects.filter(
-        Q() if is_past else Q(student__left_on=None),
+        Q() if period.year < school.year else Q(student__left_on=None),  # those whom the sizes count
         year=period.year,
         kind=period.kind,
         exam=period.exam,
-        student__enrolments__school_class__in=reach.classes().filter(year=period.year),
+        student__enrolments__school_class__in=classes,
     )
     marked: defaultdict[int, Counter[str]] = defaultdict(Counter)
     in_classes: defaultdict[int, set[str]] = defaultdict(set)
@@ -68,12 +65,12 @@ def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
     merged = {(grade, part) for year, grade, key in in_years if year == period.year for part in COMPONENTS.get(key, ())}
     in_grades = {(grade, key) for _year, grade, key in in_years} - merged
 
-    def square(school_class: SchoolClass, size: int, subject: str) -> Square:
+    def square(school_class: SchoolClass, subject: str) -> Square:
         if not reach.may_mark(school_class.pk, subject):
             return Square("hidden")
         count, names = marked[school_class.pk][subject], ", ".join(teachers[school_class.pk, subject])
         if count:
-            return Square("complete" if count >= size else "partial", count, names)
+            return Square("complete" if count >= sizes[school_class.pk] else "partial", count, names)
         is_elective = school_class.grade >= FIRST_UPPER_GRADE and subject in UPPER_SECONDARY_ELECTIVES
         is_usual = (school_class.grade, subject) in in_grades and not is_elective
         return Square(
@@ -82,7 +79,7 @@ def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
 
     subjects = subjects_of(school)
     rows = [
-        ClassRow(each, each.size, [square(each, each.size, subject.key) for subject in subjects])
+        ClassRow(each, sizes[each.pk], [square(each, subject.key) for subject in subjects])
         for each in sorted(classes, key=lambda each: (each.grade, class_order(each.name)))
     ]
     shown = [

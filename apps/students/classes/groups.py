@@ -6,11 +6,12 @@ from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
-from django.db.models import F, OuterRef, Q, QuerySet, Subquery
+from django.db.models import Count, F, OuterRef, Q, QuerySet, Subquery
 from django.utils.translation import gettext as _
 
 from apps.core.periods import year_label
 from apps.core.vietnamese import fold
+from apps.schools.models import School
 from apps.students.classes.names import is_whole_grade
 from apps.students.models import Admission, AdmissionList, Enrolment, SchoolClass, Student
 from apps.students.visibility import Reach
@@ -83,6 +84,12 @@ def group_choices(groups: Iterable[Group]) -> list[tuple[str, list[tuple[str, st
         (year_label(year), [(group.key, str(group)) for group in of_year])
         for year, of_year in groupby(groups, key=lambda group: group.year)
     ]
+
+
+def class_sizes(school: School, year: int) -> Counter[int]:
+    """By class id, without those who have left. Of a past year's students all may have, so all count."""
+    enrolments = Enrolment.objects.filter(Q() if year < school.year else Q(student__left_on=None), year=year)
+    return Counter(dict(enrolments.order_by().values_list("school_class").annotate(Count("pk"))))
 
 
 def class_order(name: str) -> tuple[int, str]:

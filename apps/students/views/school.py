@@ -4,7 +4,6 @@ from collections import defaultdict
 from typing import Any
 
 from django.contrib import messages
-from django.db.models import Count, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -16,6 +15,7 @@ from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.schools.refusals import refusal_shown
 from apps.students.classes import editing as classes
 from apps.students.classes.assignments import HOMEROOM, Staffing
+from apps.students.classes.groups import class_sizes
 from apps.students.filters import choose_year, refuse_other_choices
 from apps.students.forms.school import ClassForm, NewClassesForm, NewSubjectForm, ScaleForm, SubjectForm
 from apps.students.models import LockedTerm, SchoolClass, Subject
@@ -53,12 +53,11 @@ def class_list(request: StaffRequest) -> HttpResponse:
     for duty in sorted(staffing.duties):
         if duty.subject == HOMEROOM:
             teachers[duty.class_id].append(staffing.staff[duty.teacher_id])
-    counted = Count("enrolments", filter=None if year < request.school.year else Q(enrolments__student__left_on=None))
-    sizes = dict(SchoolClass.objects.filter(year=year).values_list("pk").annotate(size=counted))
+    sizes = class_sizes(request.school, year)
     locked = set(LockedTerm.objects.filter(year=year).values_list("term", flat=True))
     context |= {
         "form": form,
-        "classes": [(each, sizes.get(pk), teachers[pk]) for pk, each in staffing.classes.items()],
+        "classes": [(each, sizes[pk], teachers[pk]) for pk, each in staffing.classes.items()],
         "terms": [(term, term in locked) for term in Term],
     }
     return render(request, "students/classes.html", context)
