@@ -11,7 +11,7 @@ from apps.core.messages import BadInput, Message
 from apps.jobs.kinds import hourly, job_kind
 from apps.jobs.models import Lane
 from apps.jobs.running import Run
-from apps.schools.access import DEPARTMENT
+from apps.schools.access import DEPARTMENT, PRINCIPAL
 
 
 @job_kind("comparison.pool", title=Message("Learning from all the schools"), roles=(DEPARTMENT,), lane=Lane.LONG)
@@ -34,7 +34,9 @@ def cross(run: Run) -> None:
         run.result_url = test.get_absolute_url()
 
 
-@job_kind("comparison.count", title=Message("Counting across the schools"), roles=(DEPARTMENT,), lane=Lane.QUICK)
+@job_kind(
+    "comparison.count", title=Message("Counting across the schools"), roles=(DEPARTMENT, PRINCIPAL), lane=Lane.QUICK
+)
 def count(run: Run) -> None:
     wanted = next(each for each in (ELECTIVES, ADMITTED) if each.name == run.arguments["name"])
     counted = wanted.make(run.owner.department_id, *run.arguments["asked"])

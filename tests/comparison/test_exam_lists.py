@@ -37,6 +37,16 @@ def box_of(page, listed):
     return page.page.xpath("//input[@aria-label=$listed]/@name", listed=listed)[0]
 
 
+def settle(page, answer, *ticked):
+    """Answer the question about an earlier list."""
+    (name,) = set(page.page.xpath("//input[@type='radio'][not(@checked)]/@name"))
+    return page.confirm({name: answer} | ({f"{name}-parts": ticked} if ticked else {}))
+
+
+def waiting_marks():
+    return {draft.school.name: read_draft(draft).records[0].marks for draft in Draft.everywhere.exclude(school=None)}
+
+
 def confirm_as_principal(client, run_jobs, school):
     url = Import.objects.filter(school=school).first().get_absolute_url()
     (form,) = main_of(client.get(url, follow=True)).xpath("//form[.//button[@id='confirm']]")
@@ -72,7 +82,7 @@ def test_no_mark_is_counted_twice(admin, upload):
     upload(content, xlsx([HEADER, *ROWS[:40]])).confirm(exam="Thi thử")
     assert students_and_means(admin) == once and ExamList.objects.count() == 1
 
-    upload(xlsx([HEADER, *([*row[:4], 9, *row[5:]] for row in ROWS[:30])])).confirm()
+    settle(upload(xlsx([HEADER, *([*row[:4], 9, *row[5:]] for row in ROWS[:30])])).confirm(), "keep")
     corrected = students_and_means(admin)
     assert corrected["THPT Số 1"] == (30, 9) and corrected["THPT Số 2"] == once["THPT Số 2"]
     for each in ExamList.objects.all():
@@ -92,7 +102,8 @@ def test_a_candidate_who_is_listed_again_counts_once(admin, upload, kept):
 
 def test_a_corrected_list_takes_the_place_of_the_rows_that_still_wait(admin, upload):
     upload(xlsx([HEADER, *ROWS])).confirm(is_sent="on")
-    upload(xlsx([HEADER, *([*row[:4], 9, *row[5:]] for row in ROWS[:30])])).confirm(is_sent="on", exam="thi thu")
+    page = upload(xlsx([HEADER, *([*row[:4], 9, *row[5:]] for row in ROWS[:30])]))
+    settle(page.confirm(is_sent="on", exam="thi thu"), "keep")
     assert {figure.exam for figure in ExamFigure.objects.all()} == {"Thi thử"}
     waiting = [(draft.school.name, read_draft(draft).records[0].marks["math"]) for draft in Draft.everywhere.all()]
     assert sorted(waiting) == [("THPT Số 1", 9), ("THPT Số 2", ROWS[30][4]), ("THPT Số 3", ROWS[60][4])]
@@ -100,8 +111,58 @@ def test_a_corrected_list_takes_the_place_of_the_rows_that_still_wait(admin, upl
 
 def test_a_correction_that_is_not_sent_takes_back_the_wrong_rows(upload):
     upload(xlsx([HEADER, *ROWS])).confirm(is_sent="on")
-    upload(xlsx([HEADER, *([*row[:4], 9, *row[5:]] for row in ROWS[:30])])).confirm()
+    settle(upload(xlsx([HEADER, *([*row[:4], 9, *row[5:]] for row in ROWS[:30])])).confirm(), "keep")
     assert sorted(draft.school.name for draft in Draft.everywhere.all()) == ["THPT Số 2", "THPT Số 3"]
+
+
+def test_a_correction_of_one_subject_takes_only_that_subject_from_the_waiting_rows(upload):
+    upload(xlsx([HEADER, *ROWS])).confirm(is_sent="on")
+    settle(upload(xlsx([HEADER[:5], *([*row[:4], 9] for row in ROWS[:60])])).confirm(), "keep")
+    assert waiting_marks() == {
+        "THPT Số 1": {"literature": ROWS[0][5]},
+        "THPT Số 2": {"literature": ROWS[30][5]},
+        "THPT Số 3": {"math": ROWS[60][4], "literature": ROWS[60][5]},
+    }
+
+
+@pytest.mark.parametrize(("corrected", "answer"), [(ROWS, "all"), (ROWS[:30], "keep")], ids=["whole", "one school"])
+def test_a_misnamed_school_is_not_counted_again_under_its_right_name(admin, upload, corrected, answer):
+    upload(xlsx([HEADER, *([*row[:2], "THPT Nhầm", *row[3:]] for row in ROWS[:30]), *ROWS[30:]])).confirm(is_sent="on")
+    page = upload(xlsx([HEADER, *corrected]), name="Bản sửa.xlsx").confirm(exam="Thi thử")
+    assert "Only the earlier list has: THPT Nhầm" in page.confirm().text and ExamList.objects.count() == 1
+    settle(page, answer)
+    shown = students_and_means(admin)
+    assert shown[PROVINCE][0] == 90 and "THPT Nhầm" not in {*shown, *waiting_marks()}
+
+
+def test_a_misnamed_subject_is_not_counted_again(upload):
+    upload(xlsx([[*HEADER[:4], "Vật lí"], *(row[:5] for row in ROWS)])).confirm()
+    page = upload(xlsx([row[:5] for row in [HEADER, *ROWS]]), name="Bản sửa.xlsx").confirm(exam="Thi thử")
+    assert "Only the earlier list has: Physics." in page.text
+    settle(page, "all")
+    assert [figure.subject for figure in ExamFigure.objects.all()] == ["math"] * 3 and ExamList.objects.count() == 1
+
+
+def test_files_of_other_areas_and_subjects_are_added_without_a_question(upload):
+    for at, (rows, column) in enumerate([(ROWS[:30], 4), (ROWS[30:], 4), (ROWS, 5)]):
+        content = xlsx([[*row[:4], row[column]] for row in [HEADER, *rows]])
+        assert "Ranking" in upload(content, name=f"{at}.xlsx").confirm(exam="Thi thử").text
+    assert [figure.numbers for figure in ExamFigure.objects.all()] == [30] * 6
+
+
+def test_a_schools_other_students_do_not_silently_replace_its_figure(upload):
+    upload(xlsx([HEADER, *ROWS[:48]])).confirm()
+    page = upload(xlsx([HEADER, *ROWS[48:]])).confirm()
+    assert "different numbers of students for: THPT Số 2." in page.text and ExamList.objects.count() == 1
+
+
+def test_a_list_that_came_in_since_the_preview_is_asked_about(upload, run_jobs):
+    tabs = [upload(xlsx([HEADER, *rows])) for rows in (ROWS, ROWS[:30])]
+    for tab in tabs:
+        tab.press("Confirm and compare")
+    run_jobs()
+    assert "Something changed since the preview" in tabs[1].open(tabs[1].path).text
+    assert ExamList.objects.count() == 1
 
 
 @pytest.mark.parametrize(
@@ -123,11 +184,13 @@ def test_two_rows_are_one_candidate_only_by_a_real_number(upload, first, second,
 def test_two_schools_of_one_name_are_told_apart_by_code_or_area(admin, upload, heading):
     schools = [("THCS Lê Lợi", "A", 3), ("THCS Lê Lợi", "B", 7), *((f"THCS Số {at}", f"C{at}", 5) for at in range(3))]
     rows = [[at + 1, name, tag, "9A", mark] for name, tag, mark in schools for at in range(10)]
-    upload(xlsx([["SBD", "Trường", heading, "Lớp", "Toán"], *rows])).confirm(is_sent="on")
+    page = upload(xlsx([["SBD", "Trường", heading, "Lớp", "Toán"], *rows]))
+    (page if heading == "Mã trường" else page.press("Read again", namesakes="schools")).confirm(is_sent="on")
     shown = students_and_means(admin)
     assert [shown[name] for name in ("THCS Lê Lợi (A)", "THCS Lê Lợi (B)", "THCS Số 1")] == [(10, 3), (10, 7), (10, 5)]
     assert [len(read_draft(draft).records) for draft in Draft.everywhere.all()] == [10] * 5
-    upload(xlsx([["SBD", "Trường", heading, "Lớp", "Toán"], *([*row[:4], 8] for row in rows[10:20])])).confirm()
+    page = upload(xlsx([["SBD", "Trường", heading, "Lớp", "Toán"], *([*row[:4], 8] for row in rows[10:20])]))
+    settle(page.confirm(), "keep")
     shown = students_and_means(admin)
     assert [shown.get(name) for name in ("THCS Lê Lợi (A)", "THCS Lê Lợi (B)", "THCS Lê Lợi")] == [
         (10, 3),
@@ -153,6 +216,22 @@ def test_where_students_live_parts_no_school(upload, areas):
     assert "2 Schools named" in upload(xlsx([["SBD", "Trường", "Khu vực", "Lớp", "Toán"], *rows])).text
 
 
+def test_a_ward_that_varies_in_one_school_is_asked_about(admin, upload):
+    rows = [[at + 1, "Xa" if at < 20 else "Gần", "AB"[at < 10], "9A", 5] for at in range(30)]
+    page = upload(xlsx([["SBD", "Trường", "Xã/Phường", "Lớp", "Toán"], *rows])).confirm()
+    assert "several areas or codes: Xa (B, A)" in page.text and not ExamList.objects.exists()
+    page.press("Read again", namesakes="students").confirm()
+    assert students_and_means(admin) == {PROVINCE: (30, 5), "Xa": (20, 5), "Gần": (10, 5)}
+
+
+def test_a_spelling_that_was_taken_for_another_school_can_be_set_apart(admin, upload):
+    rows = [[f"Em {at}", name, "12A", 5] for at, name in enumerate(["THPT Tân Bình", "THPT Tan Binh"] * 10)]
+    page = upload(xlsx([["Họ và tên", "Trường", "Lớp", "Toán"], *rows]))
+    assert "two schools of one name would count as one" in page.text
+    page.confirm({box_of(page, "THPT Tan Binh"): "THPT Tấn Bình"})
+    assert students_and_means(admin) == {PROVINCE: (20, 5), "THPT Tân Bình": (10, 5), "THPT Tấn Bình": (10, 5)}
+
+
 def test_an_entrance_list_by_former_school_leaves_those_schools_lower_secondary(cast, upload):
     rows = [[f"Em {at}", "THCS Xa", 6] for at in range(10)]
     page = upload(xlsx([["KẾT QUẢ TUYỂN SINH VÀO LỚP 10"], ["Họ và tên", "Trường THCS", "Toán"], *rows]))
@@ -164,7 +243,7 @@ def test_spellings_of_a_school_are_one_school_whose_type_follows_from_its_name(c
     names = ["Trường THPT Lê Lợi", "THPT LE LOI", "Lê Lợi", "TT GDNN-GDTX Sơn Hà", "THPT Chuyên Ba", "Bỏ Qua"]
     rows = [[f"Em {at}", name, 5] for at, name in enumerate(names * 10)]
     page = upload(xlsx([["Họ và tên", "Trường", "Toán"], *rows, ["Em Út", "TRƯỜNG THPT CHUYÊN BA", 5]]))
-    assert "4 Schools named" in page.text
+    assert "4 Schools named" in page.text and len(page.page.xpath("//main//tbody/tr")) == 4
     assert "Choose it" in page.confirm().text
     page.confirm({box_of(page, "Bỏ Qua"): ""}, grade="12")
     assert set(cast.department.schools.filter(staff=None).values_list("name", "kind", "level")) == {
@@ -175,7 +254,7 @@ def test_spellings_of_a_school_are_one_school_whose_type_follows_from_its_name(c
     assert students_and_means(admin)[names[0]] == (30, 5)
 
 
-def test_a_new_school_takes_its_commonest_spelling_and_the_type_chosen_beside_any(cast, admin, upload):
+def test_a_new_school_takes_its_commonest_spelling_and_the_type_chosen(cast, admin, upload):
     names = ["THPT Ba Gia"] * 10 + ["Trường THPT Ba Gia", "Ba Gia"]
     page = upload(xlsx([["Họ và tên", "Trường", "Toán"], *([f"Em {at}", name, 5] for at, name in enumerate(names))]))
     page.confirm({box_of(page, names[0]).replace("school", "kind"): "private"}, grade="12")

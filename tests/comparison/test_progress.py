@@ -4,12 +4,14 @@ from collections import defaultdict
 
 import numpy as np
 import pytest
+from django.urls import reverse
 
+from apps.comparison import stored_counts
 from apps.comparison.marks.progress import measure_progress, sum_pairs
 from apps.core.periods import Period
 from apps.students.models import Admission, AdmissionList
 from tests.comparison.province import HEADER, PAPERS, SLOPE, invent_province
-from tests.comparison.support import Upload, add_school, plant, rows_of
+from tests.comparison.support import Upload, add_school, plant, rows_of, sheets_of
 from tests.sheets.files import xlsx
 from tests.support.cast import YEAR
 
@@ -79,14 +81,33 @@ def test_an_entrance_list_and_a_later_list_give_progress_by_the_schools_means(ad
     assert (rows["THPT Số 1"]["Rank"], rows["THPT Số 20"]["Rank"]) == (1, 20)
 
 
+def admit(school, lowest, effect):
+    scores = [lowest + at / 3 for at in range(30)]
+    students = plant(school, [round(score / 4 + effect, 2) for score in scores], period=Period(YEAR, "1"))
+    listed = AdmissionList.objects.create(school=school, year=YEAR, grade=10)
+    Admission.objects.bulk_create(
+        Admission(school=school, admission_list=listed, student=student, total=score)
+        for student, score in zip(students, scores, strict=True)
+    )
+
+
 def test_schools_own_admission_lists_give_progress(cast, admin):
     for name, lowest, effect in (("Selective", 20, -0.5), ("Open", 12, 0.5)):
-        school, scores = add_school(cast.department, name), [lowest + at / 3 for at in range(30)]
-        students = plant(school, [round(score / 4 + effect, 2) for score in scores], period=Period(YEAR, "1"))
-        listed = AdmissionList.objects.create(school=school, year=YEAR, grade=10)
-        Admission.objects.bulk_create(
-            Admission(school=school, admission_list=listed, student=student, total=score)
-            for student, score in zip(students, scores, strict=True)
-        )
+        admit(add_school(cast.department, name), lowest, effect)
     ranked = [(name, row["Progress"], row["Mean"] > 5) for name, row in rows_of(admin).items()]
     assert ranked[1:] == [("Open", 1, False), ("Selective", -1, True)]
+
+
+def test_a_principal_sees_progress_first_once_three_other_schools_have_it(
+    cast, admin, principal, run_jobs, monkeypatch
+):
+    admit(cast.school, 12, 0.5)
+    for number in range(3):
+        assert "Progress" not in rows_of(principal, "own_school")["Math"]
+        admit(add_school(cast.department, f"Selective {number}"), 20, 0)
+    monkeypatch.setattr(stored_counts, "ROWS_IN_A_REQUEST", 10)
+    assert principal.get(reverse("comparison:own_school")).url.startswith("/jobs/")
+    run_jobs()
+    progress, means, *_ = sheets_of(principal, "own_school")
+    assert progress["Math"]["Progress"] == rows_of(admin)[cast.school.name]["Progress"] == 0.5
+    assert means["Math"]["Against the overall mean"] == "Clearly below"

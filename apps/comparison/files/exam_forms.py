@@ -1,4 +1,4 @@
-"""What a department confirms about an exam list: its columns, which exam it is, and its schools."""
+"""What a department confirms about an exam list: its columns, which exam it is, its schools, and earlier lists."""
 
 import re
 from pathlib import PurePath
@@ -10,6 +10,7 @@ from django.http import QueryDict
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from apps.comparison.files.earlier_lists import WHOLE_LIST, EarlierList
 from apps.comparison.files.exam_sums import ENTRANCE, NO_GRADE, Outline, ReadingChoices
 from apps.comparison.marks.selection import NAMES, grade_name
 from apps.core.documents import Document
@@ -42,6 +43,7 @@ class ExamDetails(Document):
     grade: int  # of the rows that give none, or of all in an entrance exam
     schools: dict[str, NamedSchool]  # by the file's name for each, without those that are left out
     is_sent: bool
+    dropped: dict[str, list[str]] = {}  # of earlier lists, by `EarlierList.question`
 
     def grade_of(self, listed: int) -> int:
         return self.grade if self.is_entrance else listed or self.grade
@@ -141,6 +143,7 @@ class SchoolRow(NamedTuple):
     name: forms.BoundField
     kind: forms.BoundField | None  # of a school that is not known yet
     is_ambiguous: bool
+    spellings: dict[str, forms.BoundField | None]  # the file's others; one that is only a guess has a box of its own
 
 
 class SchoolsForm(forms.Form):
@@ -157,7 +160,8 @@ class SchoolsForm(forms.Form):
         known = list(department.schools.order_by("name"))
         self.known_names = [school.name for school in known]
         directory, students = Directory(known), outline.students_by_school
-        self.directory, self.rows = directory, []
+        self.directory = directory
+        rows: dict[str, SchoolRow] = {}
         # A new school takes the commonest spelling that has accents and a level, and the others are taken for it.
         best_first = sorted(
             students, key=lambda name: (name_key(name).isascii(), not find_level(name), -students[name], name)
@@ -167,6 +171,15 @@ class SchoolsForm(forms.Form):
             fits = tagged or directory.find_all(listed) or [directory.add(School(name=listed))]
             box = forms.TextInput(attrs={"list": "names", "autocomplete": "off", "aria-label": listed})
             name = fits[0].name if len(fits) == 1 else ""
+            key = name or name_key(listed)
+            if row := rows.get(key):
+                rows[key] = row._replace(students=row.students + students[listed])
+                row.spellings[listed] = None
+                if name_key(listed) != name_key(row.listed):
+                    box.attrs["placeholder"] = _("The same school")
+                    self.fields[f"school-{at}"] = NameField(max_length=200, required=False, widget=box)
+                    row.spellings[listed] = self[f"school-{at}"]
+                continue
             self.fields[f"school-{at}"] = NameField(max_length=200, required=False, initial=name, widget=box)
             if is_unknown := len(fits) > 1 or not fits[0].pk:
                 kinds = forms.Select(attrs={"aria-label": _("School type")})
@@ -174,35 +187,62 @@ class SchoolsForm(forms.Form):
                     choices=School.Kind.choices, required=False, initial=guess_kind(name or listed), widget=kinds
                 )
             kind = self[f"kind-{at}"] if is_unknown else None
-            self.rows.append(SchoolRow(listed, students[listed], self[f"school-{at}"], kind, len(fits) > 1))
-        self.rows.sort(key=lambda row: (not row.is_ambiguous, row.kind is None, fold(row.listed)))
-
-    @property
-    def named(self) -> int:
-        return len({row.name.initial or row.listed for row in self.rows})
+            rows[key] = SchoolRow(listed, students[listed], self[f"school-{at}"], kind, len(fits) > 1, {})
+        self.rows = sorted(rows.values(), key=lambda row: (not row.is_ambiguous, row.kind is None, fold(row.listed)))
 
     @property
     def new(self) -> int:
-        return len({row.name.initial for row in self.rows if row.kind is not None and not row.is_ambiguous})
+        return sum(row.kind is not None and not row.is_ambiguous for row in self.rows)
 
     @property
     def ambiguous(self) -> int:
         return sum(row.is_ambiguous for row in self.rows)
 
     def clean(self) -> Any:
-        if not self.errors and not self.schools():
+        if self.errors:
+            return
+        if not (names := {school.name for school in self.schools().values()}):
             raise forms.ValidationError(_("Name at least one school."))
-        for row in self.rows:
-            if (name := self.cleaned_data.get(row.name.name)) and len(self.directory.find_all(name)) > 1:
+        for name in sorted(names):
+            if len(self.directory.find_all(name)) > 1:
                 self.add_error(None, _("“%(name)s” fits more than one school. Write its full name.") % {"name": name})
 
     def schools(self) -> dict[str, NamedSchool]:
-        said = self.cleaned_data
-        # A school has a row for each spelling, and a type that is changed in any of them holds for all.
+        said, names = self.cleaned_data, {}
+        for row in self.rows:
+            names[row.listed] = said[row.name.name]
+            for listed, box in row.spellings.items():
+                names[listed] = said[row.name.name] if box is None else said[box.name] or said[row.name.name]
+        # Two rows may be given one name, and a type that is changed in either holds for both.
         boxes = [(row.name.name, row.kind.name) for row in self.rows if row.kind is not None]
         kinds = {said[name]: said[kind] for name, kind in sorted(boxes, key=lambda box: box[1] in self.changed_data)}
         return {
-            row.listed: NamedSchool(name, kinds.get(name) or guess_kind(name))
-            for row in self.rows
-            if (name := said[row.name.name])
+            listed: NamedSchool(name, kinds.get(name) or guess_kind(name)) for listed, name in names.items() if name
+        }
+
+
+class EarlierListsForm(forms.Form):
+    """It has no default: replacing an earlier list could lose figures, and keeping it could count students twice."""
+
+    def __init__(self, data: QueryDict, lists: list[EarlierList]) -> None:
+        super().__init__(data.copy())
+        self.questions = []
+        for earlier in (each for each in lists if each.is_in_doubt):
+            name, parts = earlier.question, f"{earlier.question}-parts"
+            options = {WHOLE_LIST: _("This list corrects it: remove the earlier list whole")}
+            if earlier.only_here:
+                options["keep"] = _("Keep what only the earlier list has")
+            self.fields[name] = forms.ChoiceField(choices=list(options.items()), widget=forms.RadioSelect)
+            self.fields[parts] = forms.MultipleChoiceField(
+                choices=list(earlier.only_here.items()), required=False, widget=forms.CheckboxSelectMultiple
+            )
+            if name not in data and len(earlier.only_here) > 1:
+                self.data.setlist(parts, list(earlier.repeats))  # type: ignore[attr-defined]
+            self.questions.append((earlier, self[name], self[parts]))
+
+    def dropped(self) -> dict[str, list[str]]:
+        said = self.cleaned_data
+        return {
+            answer.name: [WHOLE_LIST] if said[answer.name] == WHOLE_LIST else said[parts.name]
+            for _earlier, answer, parts in self.questions
         }

@@ -9,7 +9,8 @@ from django.shortcuts import redirect
 from django.utils import timezone
 from django_scopes import scopes_disabled
 
-from apps.comparison.files.exam_forms import ColumnsForm, ExamDetails, ExamForm, SchoolsForm
+from apps.comparison.files.earlier_lists import FigureKey, NewList, find_earlier_lists
+from apps.comparison.files.exam_forms import ColumnsForm, EarlierListsForm, ExamDetails, ExamForm, SchoolsForm
 from apps.comparison.files.exam_sending import ReadList, send_to_schools
 from apps.comparison.files.exam_sums import ENTRANCE, Outline, Sums, corrections_for, outline_list
 from apps.comparison.files.namesake_schools import read_list
@@ -20,13 +21,13 @@ from apps.core.documents import Document
 from apps.core.messages import BadInput
 from apps.core.periods import year_label
 from apps.core.vietnamese import is_same_name
-from apps.db.bulk import in_batches, insert_rows
+from apps.db.bulk import insert_rows
 from apps.imports.flow import File, FileKind, answering, file_kind, load_sheets
 from apps.imports.flow.confirming import start_applying
-from apps.imports.flow.drafts import abandon, set_sheets
+from apps.imports.flow.drafts import set_sheets
 from apps.imports.flow.kinds import fingerprint_effects
 from apps.imports.gradebook.parts import ADMISSION, Context
-from apps.imports.models import Draft, Import
+from apps.imports.models import Draft
 from apps.schools.access import DEPARTMENT, UserRequest
 from apps.schools.models import Department, School, User
 from apps.schools.school_list import lock_school_list
@@ -100,11 +101,19 @@ class ExamLists(FileKind[ListPlan]):
         schools = SchoolsForm(posted, outline, request.user.department)
         if all(form.is_valid() for form in (columns, exam, schools)) and outline.is_settled:
             details = exam.details(schools.schools(), is_sent=schools.cleaned_data["is_sent"])
-            if details != plan.details:
-                with answering(draft, ListAnswers) as answers:
-                    answers.details = details
-            seen = fingerprint_effects(self, plan._replace(details=details), draft)
-            return redirect(start_applying(draft, request.user, QueryDict(f"seen={seen}")))
+            details = _with_known_name(details, request.user.department)
+            new = _sum_list(draft, outline, details, _find_schools(request.user.department, outline, details))
+            earlier = EarlierListsForm(
+                request.POST, find_earlier_lists(request.user.department_id, details.period, new)
+            )
+            if earlier.is_valid():
+                details = msgspec.structs.replace(details, dropped=earlier.dropped())
+                if details != plan.details:
+                    with answering(draft, ListAnswers) as answers:
+                        answers.details = details
+                seen = fingerprint_effects(self, plan._replace(details=details), draft)
+                return redirect(start_applying(draft, request.user, QueryDict(f"seen={seen}")))
+            context["earlier"] = earlier
         context |= {
             "outline": outline,
             "students": outline.students_by_school.total(),
@@ -121,14 +130,25 @@ class ExamLists(FileKind[ListPlan]):
         assert details is not None
         lock_school_list(user.department_id)
         details = _with_known_name(details, user.department)
-        owners = _find_or_add_schools(user.department, plan.outline, details)
+        owners = _find_schools(user.department, plan.outline, details)
+        new = _sum_list(draft, plan.outline, details, owners)
+        for school in owners.values():
+            if not school.pk:
+                school.save()
+        with scopes_disabled():
+            for earlier in find_earlier_lists(user.department_id, details.period, new):
+                if earlier.is_in_doubt and earlier.question not in details.dropped:
+                    raise BadInput(
+                        "Something changed since the preview, so nothing was imported. Go back and look again."
+                    )
+                earlier.give_way(details.dropped.get(earlier.question, ()))
         exam_list = ExamList.objects.create(
             department=user.department,
             author=user,
-            file_name=draft.upload.file_names[:200],
+            file_name=new.file_name,
             is_entrance=details.is_entrance,
         )
-        has_figures = _store_figures(exam_list, plan.outline, details, owners)
+        has_figures = _store_figures(exam_list, new, details, owners)
         if plan.to_send:
             exam_list.import_ids = send_to_schools(plan.to_send, owners, _context(details), user, exam_list.file_name)
             exam_list.sent_at = timezone.now()
@@ -155,51 +175,42 @@ def _with_known_name(details: ExamDetails, department: Department) -> ExamDetail
     return msgspec.structs.replace(details, period=period._replace(exam=alike[0])) if alike else details
 
 
-def _find_or_add_schools(department: Department, outline: Outline, details: ExamDetails) -> dict[str, School]:
-    """By the file's name for each."""
+def _find_schools(department: Department, outline: Outline, details: ExamDetails) -> dict[str, School]:
+    """By the file's name for each. The new ones are not saved yet."""
     directory = Directory(department.schools.all())
     owners = {}
     for listed, named in details.schools.items():
         if not (school := directory.find(named.name)):
             grades = [details.grade_of(group.grade) for group in outline.groups if group.school == listed]
             level = guess_level(named.name, [] if details.is_entrance else grades)  # It may list where they came from.
-            school = directory.add(department.schools.create(name=named.name, kind=named.kind, level=level))
+            school = directory.add(School(department=department, name=named.name, kind=named.kind, level=level))
         owners[listed] = school
     return owners
 
 
-@scopes_disabled()
-def _store_figures(exam_list: ExamList, outline: Outline, details: ExamDetails, owners: dict[str, School]) -> bool:
-    """They take the place of an earlier list's for the same exam, school, grade and subject."""
-    summed: dict[tuple[int, int, str], Sums] = {}
+def _sum_list(draft: Draft, outline: Outline, details: ExamDetails, owners: dict[str, School]) -> NewList:
+    summed: dict[FigureKey, Sums] = {}
     for group in outline.groups:
         if group.school in owners:
             for subject, sums in group.sums.items():
-                key = owners[group.school].pk, details.grade_of(group.grade), subject
+                key = owners[group.school].name, details.grade_of(group.grade), subject
                 summed[key] = summed[key] + sums if key in summed else sums
-    earlier = ExamFigure.objects.filter(school__department=exam_list.department_id, **details.period._asdict())
-    replaced = [pk for pk, *key in earlier.values_list("pk", "school", "grade", "subject") if tuple(key) in summed]
-    corrected: set[int] = set()
-    for ids in in_batches(replaced):
-        corrected.update(ExamFigure.objects.filter(pk__in=ids).values_list("exam_list", flat=True))
-        ExamFigure.objects.filter(pk__in=ids).delete()
-    # A principal must not confirm the wrong rows, whether or not the right ones are sent.
-    for each in ExamList.objects.filter(pk__in=corrected):
-        outdated = Import.everywhere.filter(pk__in=each.import_ids, school__in=owners.values())
-        abandon(outdated.exclude(school__in=each.figures.values("school")))
+    return NewList(draft.upload.file_names[:200], summed)
 
+
+@scopes_disabled()
+def _store_figures(exam_list: ExamList, new: NewList, details: ExamDetails, owners: dict[str, School]) -> bool:
     def write(value: object) -> str:
         return msgspec.json.encode(value).decode()
 
-    rows = []
-    for key, sums in summed.items():
+    rows, ids = [], {school.name: school.pk for school in owners.values()}
+    for (school, grade, subject), sums in new.sums.items():
         if sum(sums.counts) >= FEWEST:
+            key = ids[school], grade, subject
             is_followed = sums.pairs and sums.pairs.students >= FEWEST and not details.is_entrance
             figure = sum(sums.counts), sums.total, sums.squares, write(sums.counts)
             rows.append((exam_list.pk, *details.period, *key, *figure, write(sums.pairs) if is_followed else None))
     insert_rows(ExamFigure, FIGURE_COLUMNS.split(), rows)
-    others = ExamList.objects.filter(department=exam_list.department_id).exclude(pk=exam_list.pk)
-    others.filter(figures=None, sent_at=None).delete()
     return bool(rows)
 
 

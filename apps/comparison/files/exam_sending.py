@@ -1,16 +1,21 @@
-"""Cutting a province-wide exam list into a pending import for each school."""
+"""Cutting a province-wide exam list into a pending import for each school, and taking back what was wrong."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
+from django.db.models import QuerySet
 from msgspec.structs import replace
 
 from apps.imports.drafts import blank_erased_rows, offer_import
+from apps.imports.flow.drafts import abandon, changing, load_sheets, set_sheets
 from apps.imports.gradebook.parts import Context, Corrections, Record, SheetTable
+from apps.imports.gradebook.workbook import read_gradebook
+from apps.imports.models import Draft, Import
 from apps.schools.access import school_scope
 from apps.schools.models import Erasure, School, User
 from apps.sheets import Role, Sheet
+from apps.students.classes.names import grade_in
 
 
 class ReadList(NamedTuple):
@@ -44,6 +49,37 @@ def send_to_schools(
             if Erasure.objects.exists():
                 blank_erased_rows(school)
     return import_ids
+
+
+def withdraw_marks(
+    sent: QuerySet[Import], grades: Collection[int], is_gone: Callable[[tuple[str, int, str]], bool]
+) -> None:
+    """Empty the waiting cells whose school's name, grade and subject `is_gone`. `grades` are those of their list."""
+    emptied = []
+    for draft in Draft.everywhere.filter(upload__in=sent).select_related("school"):
+        assert draft.school
+        sheets, is_changed, has_marks = load_sheets(draft), False, False
+        for table in read_gradebook(sheets, draft.corrections.as_sent or draft.corrections).tables:
+            subjects = {
+                each.index: each.subject or table.context.get("subject") for each in table.columns_of(Role.MARK)
+            }
+            totals = [each.index for each in table.columns_of(Role.TOTAL)]
+            for record in table.records:
+                grade = record.grade or grade_in(record.class_name or "")
+                own = [grade] if grade and grade in grades else grades
+                gone = {each for each in record.marks if any(is_gone((draft.school.name, at, each)) for at in own)}
+                has_marks |= len(gone) < len(record.marks)
+                if gone:
+                    is_changed = True
+                    for index in totals + [index for index, subject in subjects.items() if subject in gone]:
+                        sheets[table.sheet].rows[record.row][index] = ""
+        if not has_marks:
+            emptied.append(draft.upload_id)
+        elif is_changed:
+            with changing(draft, "cells"):
+                set_sheets(draft, sheets)
+            draft.pages.all().delete()
+    abandon(sent.filter(pk__in=emptied))
 
 
 def _cut(sheet: Sheet, table: SheetTable, school: School, records: Sequence[Record]) -> Sheet:

@@ -66,6 +66,12 @@ def is_entrance_exam(chosen: Selection, exam: Period) -> bool:
 
 
 @scopes_disabled()
+def may_have_progress(chosen: Selection, figures: FigureTable) -> bool:
+    cohort = chosen.department_id, chosen.period.year - chosen.grade, chosen.grade
+    return bool(figures.is_from_list.any() or _find_admission_list(*cohort) or _sum_entrance_exams(*cohort))
+
+
+@scopes_disabled()
 def read_progress(chosen: Selection, part: Slice, figures: FigureTable) -> SchoolsProgress:
     """From the best source that has any. Two are never mixed, since their entrance marks may be on other scales."""
     sums, counted_at = np.zeros((*part.shape, len(PairSums._fields))), None

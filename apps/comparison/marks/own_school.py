@@ -9,8 +9,10 @@ from django.utils.translation import gettext as _
 from apps.comparison.marks import columns
 from apps.comparison.marks.charts import Axis, plot_trend
 from apps.comparison.marks.completeness import judge_uploads
+from apps.comparison.marks.entrance_marks import may_have_progress, read_progress
 from apps.comparison.marks.figures import FigureTable
 from apps.comparison.marks.lines import Report, SchoolGroup
+from apps.comparison.marks.progress import Progress
 from apps.comparison.marks.queries import read_figures
 from apps.comparison.marks.selection import Selection
 from apps.core.marks import DECIMALS
@@ -75,4 +77,25 @@ def compare_own(chosen: Selection, school: School) -> Report:
         "has_shares": True,
         "fewest_others": FEWEST_OTHER_SCHOOLS,
     }
-    return Report(listings, chosen.caption, context)
+    progress = _report_progress(chosen, by_subject, row)
+    own = dict(zip(("means", "bands", "years"), listings, strict=True))
+    return Report(progress.listings + listings, chosen.caption, {**context, **own, **progress.context})
+
+
+def _report_progress(chosen: Selection, group: SchoolGroup, row: int) -> Report:
+    """In the subjects that have it, just as the department sees it."""
+    if not may_have_progress(chosen, group.figures):
+        return Report([], [])
+    part = chosen.slice(chosen.subject_names)
+    judge_uploads(part, group.figures)
+    source, lines = read_progress(chosen, part, group.figures), []
+    for at, (name, schools) in enumerate(zip(chosen.subject_names.values(), source.by_subject, strict=True)):
+        is_followed = ~np.isnan(Progress(*schools).gain)
+        if is_followed[row] and is_followed.sum() > FEWEST_OTHER_SCHOOLS:
+            lines.append(replace(group.line(row, at, name), progress=Progress(*schools[:, row].tolist())))
+    if not lines:
+        return Report([], [])
+    axis = Axis.around_zero(np.transpose([line.progress.interval for line in lines if line.progress]))
+    shown = columns.unsortable([columns.name_column(_("Subject")), *columns.progress_columns(axis)])
+    listing = Listing(_("Progress since entrance"), shown, lines)
+    return Report([listing], [], {"progress": listing, "source": source})

@@ -51,6 +51,7 @@ def compare(request: UserRequest, tab: str) -> HttpResponse:
 
 
 @allow(PRINCIPAL)
+@waits_for_counts
 def own_school(request: StaffRequest) -> HttpResponse:
     school = request.school
     filters, available = FilterForm(request.GET), read_school_periods(school.pk)
