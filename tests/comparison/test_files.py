@@ -206,6 +206,17 @@ def test_an_aggregates_file_gives_the_same_comparisons_as_the_marks(cast, admin,
     assert "No marks to compare yet" in text_of(other.get(reverse("comparison:marks")))
 
 
+def test_the_province_is_not_cut_inside_a_band_that_a_file_joined(cast, admin, take_in):
+    plant(cast.school, [2, 4, 6, 7, 9] * 10)
+    figure = {"year": YEAR, "term": "1", "kind": "average", "grade": 10, "subject": "math", "upload": 100}
+    figure |= {"mean": 6, "deviation": 1.5, "bands": [[0, 6.5, 25], [6.5, 8, 12], [8, 10, 10]]}
+    sent = {"format": "nangkhieu-aggregates", "version": 1, "school": add_school(cast.department, "Xa").name}
+    take_in(admin, json.dumps(sent | {"marks": [figure], "electives": [], "models": []}).encode())
+    province = rows_of(admin, "distribution")["Whole province"]
+    assert [province[band] for band in ("0–<3.5", "6.5–<8", "8–10")] == ["55 (0–<6.5)", 22, 20]
+    assert "came joined in an aggregates file" in text_of(admin.get(reverse("comparison:distribution")))
+
+
 def test_one_file_cannot_be_filed_under_two_schools(cast, admin, sign_in, take_in, aggregates):
     other = sign_in(cast.other_admin)
     take_in(other, aggregates)
