@@ -35,10 +35,13 @@ def apply_plan(plan: GradebookPlan, draft: Draft, upload: Import, user: User) ->
     }
 
     counts, changes = plan.count(), find_changes(plan)
+    added = [student for student in changes if student.id is None]
     write_changes(upload, changes, plan, {year: each.pk for year, (each, _) in lists.items()})
     upload.revision = Revision.objects.create(school=school, author=user, origin=upload.file_names)
     write_marks(
-        upload.revision, (CardUpdate(student.id or 0, period, marks) for (student, period), marks in plan.marks.items())
+        upload.revision,
+        (CardUpdate(student.id or 0, period, marks) for (student, period), marks in plan.marks.items()),
+        just_added={student.id or 0 for student in added},
     )
 
     upload.summary = _summarise(plan, counts, new_classes, [each.pk for each, is_new in lists.values() if is_new])

@@ -2,12 +2,13 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from django.db import transaction
 from django.db.models import F
 from django.dispatch import Signal
+from msgspec.json import encode
 
 from apps.core.marks import WORD_MARKS, Mark
 from apps.core.messages import BadInput
@@ -49,17 +50,20 @@ _CHANGE_COLUMNS = ["school_id", "revision_id", "student_id", *Period._fields, "b
 
 
 @transaction.atomic
-def write_marks(revision: Revision, updates: Iterable[CardUpdate]) -> int:
-    """Store marks under a revision, all or none, and return how many changed. Enrol the students first."""
+def write_marks(revision: Revision, updates: Iterable[CardUpdate], just_added: Set[int] = frozenset()) -> int:
+    """Store marks under a revision, all or none, and return how many changed. Enrol the students first.
+
+    Students `just_added` in this transaction have no cards to look for, and no version that anyone has read.
+    """
     school_id = revision.school_id
     lock_school(school_id)
     wanted: defaultdict[CardKey, dict[str, Mark | None]] = defaultdict(dict)
     for student_id, period, marks in updates:
         wanted[student_id, period].update(marks)
-    _check_students(school_id, {student_id for student_id, _ in wanted})
+    _check_students(school_id, {student_id for student_id, _ in wanted} - just_added)
     _check_marks(school_id, {pair for marks in wanted.values() for pair in marks.items()})
 
-    cards = load_cards(wanted)
+    cards = load_cards([key for key in wanted if key[0] not in just_added])
     source = revision.pk
     entries: dict[CardKey, Mapping[str, Entry]] = {}
     history = []
@@ -68,9 +72,9 @@ def write_marks(revision: Revision, updates: Iterable[CardUpdate]) -> int:
         if changed := {subject: (mark, source) for subject, mark in marks.items() if old.get(subject) != mark}:
             entries[key] = changed
             before = {subject: (old.get(subject), sources.get(subject)) for subject in changed}
-            history.append((school_id, source, key[0], *key[1], json.dumps(before)))
+            history.append((school_id, source, key[0], *key[1], encode(before).decode()))
     _check_unlocked(school_id, entries)
-    _store(school_id, cards, entries)
+    _store(school_id, cards, entries, just_added)
     insert_rows(CardChange, _CHANGE_COLUMNS, history)
     return sum(map(len, entries.values()))
 
@@ -160,11 +164,16 @@ def _merge_history(
                 if (subject in taken.get((kept_id, change.period), ())) == (kept_id != change.student_id):
                     merged[change.revision_id, kept_id, change.period][subject] = entry
         changes.delete()
-    rows = [(school_id, *key[:2], *key[2], json.dumps(before)) for key, before in merged.items()]
+    rows = [(school_id, *key[:2], *key[2], encode(before).decode()) for key, before in merged.items()]
     insert_rows(CardChange, _CHANGE_COLUMNS, rows)
 
 
-def _store(school_id: int, cards: Mapping[CardKey, Card], entries: Mapping[CardKey, Mapping[str, Entry]]) -> None:
+def _store(
+    school_id: int,
+    cards: Mapping[CardKey, Card],
+    entries: Mapping[CardKey, Mapping[str, Entry]],
+    just_added: Set[int] = frozenset(),
+) -> None:
     grades = _grades(entries)
     replaced, removed, added, rows = [], [], [], []
     for (student_id, period), changes in entries.items():
@@ -179,12 +188,12 @@ def _store(school_id: int, cards: Mapping[CardKey, Card], entries: Mapping[CardK
         if sources:
             grade = grades.get((student_id, period.year), 0)
             added.append((period, grade, marks))
-            rows.append((school_id, student_id, *period, grade, json.dumps(marks), json.dumps(sources)))
+            rows.append((school_id, student_id, *period, grade, json.dumps(marks), encode(sources).decode()))
     for ids in in_batches(replaced):
         ReportCard.objects.filter(pk__in=ids).delete()
     insert_rows(ReportCard, ["school_id", "student_id", *Period._fields, "grade", "marks", "sources"], rows)
     change_histograms(school_id, removed, added)
-    if students := list({student_id for student_id, _ in entries}):
+    if students := list({student_id for student_id, _ in entries} - just_added):
         for ids in in_batches(students):
             Student.objects.filter(pk__in=ids).update(cards_version=F("cards_version") + 1)
         cards_changed.send(ReportCard, students=students, first_year=min(period.year for _, period in entries))
@@ -192,15 +201,14 @@ def _store(school_id: int, cards: Mapping[CardKey, Card], entries: Mapping[CardK
 
 def _grades(keys: Collection[CardKey]) -> dict[tuple[int, int], int]:
     """Each student's grade in each year: their class's, or else their admission list's."""
-    grades = {}
-    for ids in in_batches(list({student_id for student_id, _ in keys})):
-        admitted = Admission.objects.filter(student__in=ids)
-        enrolled = Enrolment.objects.filter(student__in=ids)
-        for student_id, year, grade in (
-            *admitted.values_list("student_id", "admission_list__year", "admission_list__grade"),
-            *enrolled.values_list("student_id", "year", "school_class__grade"),
-        ):
-            grades[student_id, year] = grade
+    grades: dict[tuple[int, int], int] = {}
+    for places in (
+        Enrolment.objects.values_list("student_id", "year", "school_class__grade"),
+        Admission.objects.values_list("student_id", "admission_list__year", "admission_list__grade"),
+    ):
+        for ids in in_batches(list({pk for pk, period in keys if (pk, period.year) not in grades})):
+            for student_id, year, grade in places.filter(student__in=ids):
+                grades.setdefault((student_id, year), grade)
     return grades
 
 
