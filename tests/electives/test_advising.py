@@ -10,14 +10,14 @@ from apps.core.periods import Period, Term
 from apps.electives.computing.batches import advise, prepare_advice, store_advice
 from apps.electives.computing.freshness import outdated
 from apps.electives.computing.recommendations import outlook_from_marks
-from apps.electives.computing.scores import NEUTRAL, in_order
+from apps.electives.computing.scores import APTITUDE_SCORE, NEUTRAL, in_order, scores_of
 from apps.electives.display.student_case import read_advice
 from apps.electives.models import Basis, Batch, Doubt, Recommendation
 from apps.electives.offer import offer_of, save_links, save_offer
 from apps.electives.review import accept
 from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM
 from apps.modeling.models import Origin, StoredModel, StoredOutlook
-from apps.modeling.outlooks.forecasts import EQUAL
+from apps.modeling.outlooks.forecasts import AHEAD, EQUAL
 from apps.students.classes.groups import Group
 from apps.students.models import Admission, AdmissionList, Student
 from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
@@ -179,6 +179,20 @@ def test_a_safer_elective_that_ranks_about_as_high_is_named(cast):
     assert "The risk is lower in Informatics, where the student would stand about as high." in (
         advice_of(cast.student).notes
     )
+
+
+def test_an_outstanding_elective_is_not_taken_for_an_aptitude(cast):
+    standings = {"geography": 9.0, "informatics": 8.0, "physics": 0.1, "biology": 0.0}
+    scores = dict(zip(standings, (0.9, 0.8, 0.5, 0.4), strict=True))
+    found = give_advice(cast.student, scores, electives=list(scores), takes=3)
+    found.outlooks = {
+        key: replace(found.outlooks[key], standing=standing, tier=AHEAD if standing > 1 else EQUAL)
+        for key, standing in standings.items()
+    }
+    found.scores, found.advised = scores_of(found.outlooks), list(standings)[:3]
+    found.save()
+    assert advice_of(cast.student).notes[0] == "The marks speak most for Geography, Informatics."
+    assert max(found.scores.values()) < APTITUDE_SCORE <= scores_of(found.outlooks, ["biology"])["biology"]
 
 
 def test_the_aptitude_comes_first_and_the_outlook_fills_the_rest(cast, give):

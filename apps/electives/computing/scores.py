@@ -8,14 +8,17 @@ from apps.modeling.outlooks.forecasts import ElectiveOutlook
 NEUTRAL = 0.5
 # Electives whose scores differ by less than this are a close call.
 CLOSE = 0.08
-# Standings rarely give as much, so an aptitude comes first.
+# Only an aptitude scores as much, so it comes first and is known by its score.
 APTITUDE_SCORE = 0.95
+# What a standing gives above this counts half, which keeps it under an aptitude.
+HIGH = 0.89
 
 
 def scores_of(outlooks: Mapping[str, ElectiveOutlook], aptitudes: Collection[str] = ()) -> dict[str, float]:
     """From 0 to 1, by how far each standing lies above the student's own mean standing."""
     usual = sum(outlook.standing for outlook in outlooks.values()) / max(len(outlooks), 1)
-    scores = {key: round((1 + math.tanh(outlook.standing - usual)) / 2, 6) for key, outlook in outlooks.items()}
+    scores = {key: (1 + math.tanh(outlook.standing - usual)) / 2 for key, outlook in outlooks.items()}
+    scores = {key: round(min(score, (HIGH + score) / 2), 6) for key, score in scores.items()}
     return scores | {key: APTITUDE_SCORE + (1 - APTITUDE_SCORE) * scores.get(key, NEUTRAL) for key in aptitudes}
 
 
