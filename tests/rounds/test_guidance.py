@@ -100,6 +100,7 @@ def test_of_options_that_fit_alike_one_with_a_subject_at_risk_is_not_the_best(ca
     give_advice(cast.student, {"chemistry": 0.1, "biology": 0.9})
     page = principal.get(scene.entry(cast.student).get_absolute_url())
     assert list(ranked(page)) == ["TH1", "TH2 Best fit", "TH3 Best fit"] and "under 5: Chemistry" in ranked(page)["TH1"]
+    assert "TH1 would fit about as well as TH2, but with a risk of a mark under 5." in page.text
 
 
 def test_an_option_that_closes_the_intended_field_is_never_advised_over_one_that_keeps_it(report):

@@ -102,6 +102,12 @@ def test_the_printed_rule_is_the_one_that_orders_students(scene, pupils, princip
     assert "subject by subject: Literature" in notice and "no score come after all others" in notice
 
 
+def test_a_rule_sent_after_wishes_opened_is_refused_aloud(scene, principal):
+    Round.objects.update(state=Round.State.WISHES)
+    page = principal.post(reverse("rounds:rule", args=[scene.round.pk]), {"score": "lot"}, follow=True)
+    assert "the rule can no longer be changed" in page.text
+
+
 def test_an_admission_list_without_totals_goes_by_its_exam_marks(cast, principal):
     admitted = AdmissionList.objects.create(school=cast.school, year=2027)
     Admission.objects.create(school=cast.school, admission_list=admitted, student=cast.student)

@@ -140,6 +140,11 @@ class Guide:
             if len(best) > 1:
                 equals = ", ".join(option.name for option in best)
                 lines.append(_("%(options)s fit about equally well: choose by interest.") % {"options": equals})
+        fits = self._fits_by_option(member)
+        others = [option for option in self._contenders(member) if best and option not in best]
+        if riskier := [option.name for option in others if fits[option.pk] >= fits[best[-1].pk]]:
+            sentence = _("%(options)s would fit about as well as %(best)s, but with a risk of a mark under 5.")
+            lines.append(sentence % {"options": ", ".join(riskier), "best": best[0].name})
         if 0 < len(self._closing_field(member)) < len(roster.open_options):
             lines.append(_("Those that close the intended field of study come last."))
         if reported := [key for key in offered if report and key in report.outlooks]:

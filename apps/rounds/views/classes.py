@@ -31,7 +31,7 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
     if form.is_valid():
         with reporting(request):
             # Publishing takes the names as they are typed, saved or not.
-            if not round.is_published:
+            if not (round.is_published and "publish" in request.POST):
                 classes.rename_classes(round, form.names())
             if "publish" not in request.POST:
                 return redirect("rounds:classes", round.pk)

@@ -69,6 +69,7 @@ def delete_option(request: StaffRequest, option_id: int) -> HttpResponse:
 def edit_rule(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
     if round.state != round.State.OFFER:
+        messages.error(request, _("Wishes have been opened, so the rule can no longer be changed."))
         return redirect("rounds:offer", round.pk)
     form = RuleForm(round, request.POST or None)
     if form.is_valid():
