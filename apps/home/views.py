@@ -1,6 +1,7 @@
+from collections import defaultdict
 from typing import Any
 
-from django.db.models import Count, Q
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 
@@ -17,6 +18,7 @@ from apps.schools.accounts import recent_access_changes
 from apps.schools.held_links import held_until, links_to_decide
 from apps.schools.models import School, User
 from apps.schools.years import year_of_today
+from apps.students.classes.groups import class_sizes
 from apps.students.models import SchoolClass
 from apps.students.visibility import reach_of
 
@@ -40,12 +42,16 @@ def home(request: UserRequest) -> HttpResponse:
 
 
 def _principal(principal: User, school: School) -> dict[str, Any]:
-    grades = SchoolClass.objects.filter(year=school.year).values("grade").order_by("grade")
-    sizes = list(grades.annotate(classes=Count("pk", distinct=True), students=Count("enrolments")))
-    largest = max((size["students"] for size in sizes), default=0) or 1
+    sizes, classes = class_sizes(school, school.year), defaultdict[int, list[int]](list)
+    for grade, pk in SchoolClass.objects.filter(year=school.year).order_by("grade").values_list("grade", "pk"):
+        classes[grade].append(sizes[pk])
+    largest = max(map(sum, classes.values()), default=0) or 1
     return {
         "steps": next_steps.principal_steps(school, reach_of(principal)),
-        "grades": [{**size, "share": size["students"] / largest} for size in sizes],
+        "grades": [
+            {"grade": grade, "classes": len(each), "students": sum(each), "share": sum(each) / largest}
+            for grade, each in classes.items()
+        ],
         "access_changes": recent_access_changes(principal)[:5],
         "links_to_decide": [(person, held_until(person)) for person in links_to_decide(school.pk)],
         "offered_outlooks": worth_adopting(school)[:3],

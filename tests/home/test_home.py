@@ -38,6 +38,13 @@ def test_a_grade_that_has_left_is_not_the_next_to_advise(cast, sign_in):
     assert next_url(sign_in(cast.principal)) == reverse("imports:upload")
 
 
+def test_a_student_who_has_left_is_not_among_this_years(cast, sign_in):
+    principal = sign_in(cast.principal)
+    [before] = principal.get("/").context["grades"]
+    Student.objects.filter(pk=cast.student.pk).update(left_on=f"{YEAR + 1}-01-02")
+    assert principal.get("/").context["grades"] == [before | {"students": before["students"] - 1}]
+
+
 def test_an_admission_list_leads_to_the_round(cast, sign_in):
     AdmissionList.objects.create(school=cast.school, year=cast.school.year + 1)
     assert next_url(sign_in(cast.principal)) == reverse("rounds:new")
