@@ -156,6 +156,34 @@ def test_a_schools_other_students_do_not_silently_replace_its_figure(upload):
     assert "different numbers of students for: THPT Số 2." in page.text and ExamList.objects.count() == 1
 
 
+def test_equal_halves_of_every_school_are_asked_about_and_add_up_when_uploaded_together(admin, upload):
+    halves = [xlsx([HEADER, *ROWS[start::2]]) for start in (0, 1)]
+    upload(halves[0]).confirm()
+    page = upload(halves[1]).confirm()
+    assert "different marks for: THPT Số 1, THPT Số 2, THPT Số 3." in page.text and "not added" in page.text
+    settle(upload(*halves).confirm(exam="Thi thử"), "all")
+    assert students_and_means(admin)[PROVINCE][0] == 90
+
+
+def test_the_same_marks_again_are_asked_about_only_if_sent_rows_or_entrance_marks_would_go(upload):
+    upload(xlsx([HEADER, *ROWS])).confirm()
+    assert "Ranking" in upload(xlsx([HEADER, *ROWS])).confirm(is_sent="on").text
+    page = upload(xlsx([row[:6] for row in [HEADER, *ROWS]])).confirm()
+    assert "taken back from the schools" in page.text and "lacks the earlier one's entrance marks" in page.text
+    assert len(waiting_marks()) == 3
+
+
+def test_a_list_beside_its_correction_is_refused_by_the_cell_that_differs(upload):
+    page = upload(xlsx([HEADER, *ROWS]), xlsx([HEADER, [*ROWS[0][:4], 9.99, *ROWS[0][5:]], *ROWS[1:]])).confirm(
+        exam="A"
+    )
+    assert ".xlsx!E2 (1 in all)" in page.text and not ExamList.objects.exists()
+
+
+def test_the_preview_names_the_schools_that_are_too_small_to_keep(upload):
+    assert "fewer than 10 students: THPT Số 2." in upload(xlsx([HEADER, *ROWS[:39]])).text
+
+
 def test_a_list_that_came_in_since_the_preview_is_asked_about(upload, run_jobs):
     tabs = [upload(xlsx([HEADER, *rows])) for rows in (ROWS, ROWS[:30])]
     for tab in tabs:

@@ -11,6 +11,7 @@ from django_scopes import scopes_disabled
 
 from apps.comparison.files.exam_sending import withdraw_marks
 from apps.comparison.files.exam_sums import Sums
+from apps.comparison.marks.progress import PairSums
 from apps.comparison.marks.selection import NAMES, grade_name
 from apps.comparison.models import ExamFigure, ExamList
 from apps.core.periods import Period
@@ -19,7 +20,6 @@ from apps.imports.flow.drafts import abandon
 from apps.imports.models import Import
 
 WHOLE_LIST = "all"
-RESIZED_BY = 0.1  # A correction has about as many students; another file of the same school has not.
 
 FigureKey = tuple[str, int, str]  # a school's name, a grade and a subject
 
@@ -30,6 +30,11 @@ class OldFigure(NamedTuple):
     students: int
     total: float
     squares: float
+    entrance_sums: PairSums | None
+
+    @property
+    def marks(self) -> tuple[float, ...]:
+        return _fingerprint(self.students, self.total, self.squares)
 
 
 class NewList:
@@ -63,37 +68,46 @@ class EarlierList:
         own = {each.key for each in self.figures}
         added = (sums for key, sums in self.new.sums.items() if key not in own)
         marks = {_fingerprint(sum(sums.counts), sums.total, sums.squares) for sums in added}
-        return {self.new.find_lack(each.key) for each in self.figures if _fingerprint(*each[2:]) in marks} - {""}
+        return {self.new.find_lack(each.key) for each in self.figures if each.marks in marks} - {""}
 
     @cached_property
-    def resized(self) -> list[str]:
-        """The schools in both lists that seem to have other students in each."""
-        sizes = ((each, sum(sums.counts)) for each in self.figures if (sums := self.new.sums.get(each.key)))
+    def replaced(self) -> list[tuple[OldFigure, Sums]]:
+        return [(each, sums) for each in self.figures if (sums := self.new.sums.get(each.key))]
+
+    @cached_property
+    def changed(self) -> list[str]:
+        """The schools with other marks in each list. Sums cannot tell a correction from a school's other students."""
         return sorted(
             {
-                each.key[0]
-                for each, students in sizes
-                if abs(students - each.students) > RESIZED_BY * max(students, each.students)
+                old.key[0]
+                for old, sums in self.replaced
+                if old.marks != _fingerprint(sum(sums.counts), sums.total, sums.squares)
             }
         )
 
+    @cached_property
+    def resized(self) -> list[str]:
+        return sorted({old.key[0] for old, sums in self.replaced if old.students != sum(sums.counts)})
+
     @property
-    def overlaps(self) -> bool:
-        return any(each.key in self.new.sums for each in self.figures)
+    def loses_entrance_marks(self) -> bool:
+        return any(old.entrance_sums and not sums.pairs for old, sums in self.replaced)
 
     @property
     def is_in_doubt(self) -> bool:
-        """Not where the new list plainly corrects all of it, or is plainly of other schools or subjects."""
+        """Not where the new list only repeats it, or is plainly of other schools or subjects."""
         sizes = sorted((key[2], sum(sums.counts)) for key, sums in self.new.sums.items())
         looks_alike = self.stored.file_name == self.new.file_name or sizes == sorted(
             (each.key[2], each.students) for each in self.figures
         )
-        return bool(self.resized or (self.only_here and (self.overlaps or self.repeats or looks_alike)))
+        if self.replaced:
+            return bool(self.changed or self.only_here or self.loses_entrance_marks or self.stored.sent_at)
+        return bool(self.repeats or looks_alike)
 
     @property
     def question(self) -> str:
         """It changes with what there is to decide, so that no answer is taken for another question's."""
-        return f"earlier-{self.stored.pk}-{zlib.crc32(repr([sorted(self.only_here), self.resized]).encode())}"
+        return f"earlier-{self.stored.pk}-{zlib.crc32(repr([sorted(self.only_here), self.changed]).encode())}"
 
     def give_way(self, dropped: Collection[str]) -> None:
         """Delete what the new list has too, and what is `dropped`: some of `only_here`, or `WHOLE_LIST`."""
@@ -122,7 +136,7 @@ class EarlierList:
 @scopes_disabled()
 def find_earlier_lists(department_id: int, period: Period, new: NewList) -> list[EarlierList]:
     stored = ExamFigure.objects.filter(school__department=department_id, **period._asdict())
-    columns = "exam_list", "pk", "school__name", "grade", "subject", "numbers", "total", "squares"
+    columns = "exam_list", "pk", "school__name", "grade", "subject", "numbers", "total", "squares", "entrance_sums"
     figures = defaultdict(list)
     for list_id, id, school, grade, subject, *sums in stored.values_list(*columns):
         figures[list_id].append(OldFigure(id, (school, grade, subject), *sums))

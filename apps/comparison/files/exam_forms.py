@@ -13,6 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.comparison.files.earlier_lists import WHOLE_LIST, EarlierList
 from apps.comparison.files.exam_sums import ENTRANCE, NO_GRADE, Outline, ReadingChoices
 from apps.comparison.marks.selection import NAMES, grade_name
+from apps.comparison.marks.small_groups import FEWEST
 from apps.core.documents import Document
 from apps.core.periods import LONGEST_EXAM_NAME, Kind, Period, Term, year_label
 from apps.core.vietnamese import fold
@@ -198,6 +199,10 @@ class SchoolsForm(forms.Form):
     def ambiguous(self) -> int:
         return sum(row.is_ambiguous for row in self.rows)
 
+    @property
+    def too_small(self) -> list[str]:
+        return [row.listed for row in self.rows if row.students < FEWEST]
+
     def clean(self) -> Any:
         if self.errors:
             return
@@ -229,9 +234,9 @@ class EarlierListsForm(forms.Form):
         self.questions = []
         for earlier in (each for each in lists if each.is_in_doubt):
             name, parts = earlier.question, f"{earlier.question}-parts"
-            options = {WHOLE_LIST: _("This list corrects it: remove the earlier list whole")}
+            options = {WHOLE_LIST: _("Remove the earlier list whole, and use only this one")}
             if earlier.only_here:
-                options["keep"] = _("Keep what only the earlier list has")
+                options["keep"] = _("Use this list, and keep what only the earlier one has")
             self.fields[name] = forms.ChoiceField(choices=list(options.items()), widget=forms.RadioSelect)
             self.fields[parts] = forms.MultipleChoiceField(
                 choices=list(earlier.only_here.items()), required=False, widget=forms.CheckboxSelectMultiple

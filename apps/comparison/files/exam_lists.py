@@ -59,12 +59,12 @@ class ExamLists(FileKind[ListPlan]):
 
     def read(self, draft: Draft, files: Iterable[File]) -> None:
         sheets = self.read_sheets(draft, files)
-        draft.answers = msgspec.to_builtins(ListAnswers(outline=outline_list(sheets)))
+        draft.answers = msgspec.to_builtins(ListAnswers(outline=outline_list(sheets, draft.sheet_labels)))
         set_sheets(draft, sheets)
 
     def load(self, draft: Draft) -> ListPlan:
         answers = draft.read_answers(ListAnswers)
-        return ListPlan(answers.outline or outline_list(load_sheets(draft)), answers.details, None)
+        return ListPlan(answers.outline or outline_list(load_sheets(draft), draft.sheet_labels), answers.details, None)
 
     def load_for_applying(self, draft: Draft) -> ListPlan:
         plan = self.load(draft)
@@ -159,7 +159,7 @@ class ExamLists(FileKind[ListPlan]):
 
     def _read_again(self, draft: Draft, outline: Outline, columns: ColumnsForm) -> Outline:
         if columns.reading() != outline.reading:
-            outline = outline_list(load_sheets(draft), columns.reading())
+            outline = outline_list(load_sheets(draft), draft.sheet_labels, columns.reading())
             with answering(draft, ListAnswers) as answers:
                 answers.outline, answers.details = outline, None
         return outline

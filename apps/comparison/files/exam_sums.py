@@ -16,7 +16,16 @@ from apps.core.documents import Document
 from apps.core.marks import OFFICIAL_CUTS, TOP_MARK, read_number
 from apps.core.messages import BadInput, Message
 from apps.core.vietnamese import words
-from apps.imports.gradebook.parts import ColumnChoice, Corrections, Gradebook, Question, Record, SheetColumn, SheetTable
+from apps.imports.gradebook.parts import (
+    ColumnChoice,
+    Corrections,
+    Gradebook,
+    Question,
+    Record,
+    SheetColumn,
+    SheetProblem,
+    SheetTable,
+)
 from apps.imports.gradebook.repeated_faults import ONE_BY_ONE
 from apps.sheets import Role, Sheet
 from apps.students.classes.names import grade_in
@@ -110,8 +119,8 @@ class Outline(Document):
         return counted
 
 
-def outline_list(sheets: Sequence[Sheet], reading: ReadingChoices | None = None) -> Outline:
-    """Without a `reading`, columns are taken for what their headings say."""
+def outline_list(sheets: Sequence[Sheet], labels: Sequence[str], reading: ReadingChoices | None = None) -> Outline:
+    """`labels` name the sheets. Without a `reading`, columns are taken for what their headings say."""
     book = read_list(sheets, corrections_for(reading or ReadingChoices()))
     for problem in book.problems if not book.tables else ():
         if problem.sheet is not None:
@@ -133,7 +142,7 @@ def outline_list(sheets: Sequence[Sheet], reading: ReadingChoices | None = None)
         groups=_sum_groups(records, _read_entrance_marks(sheets, book, records, reading), _read_scales(book)),
         tags=read_tags(sheets, book),
         stated=_find_stated(book),
-        obstacles=list(dict.fromkeys(map(say, _find_obstacles(book)))),
+        obstacles=list(dict.fromkeys(map(say, _find_obstacles(book, labels)))),
         questions=[
             CellQuestion(
                 each.key, say(each.text), {key: say(text) for key, text in each.options.items() if key != ONE_BY_ONE}
@@ -143,10 +152,7 @@ def outline_list(sheets: Sequence[Sheet], reading: ReadingChoices | None = None)
         ],
         rows_without_school=len(book.records) - len(records),
         bad_cells=len(faults),
-        first_bad_cells=[
-            f"{sheets[fault.sheet or 0].name}!{fault.cell}" if len(sheets) > 1 else str(fault.cell)
-            for fault in faults[:CELLS_NAMED]
-        ],
+        first_bad_cells=_name_first_cells(faults, labels),
     )
 
 
@@ -179,7 +185,21 @@ def _list_columns(table: SheetTable, reading: ReadingChoices) -> list[ListedColu
     return listed
 
 
-def _find_obstacles(book: Gradebook) -> Iterator[Message]:
+def _name_first_cells(faults: Sequence[SheetProblem], labels: Sequence[str]) -> list[str]:
+    return [
+        f"{labels[fault.sheet or 0]}!{fault.cell}" if len(labels) > 1 else str(fault.cell)
+        for fault in faults[:CELLS_NAMED]
+    ]
+
+
+def _find_obstacles(book: Gradebook, labels: Sequence[str]) -> Iterator[Message]:
+    if clashes := [problem for problem in book.problems if problem.cause == "clash"]:
+        yield Message(
+            "These cells give a student another mark than an earlier row or file does: {cells} ({count} in all). "
+            "Keep only the right row or file, and upload again.",
+            cells=", ".join(_name_first_cells(clashes, labels)),
+            count=len(clashes),
+        )
     yield from (problem.message for problem in book.problems if problem.severity == "error" and not problem.cell)
     for column in _columns(book).values():
         if column.suggested_scale:
