@@ -27,6 +27,7 @@ _BLANK_FORMULA = re.compile(
 )
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
+_ODS_VALUE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value"
 # The types of an .xls file's records.
 _END, _SHEET, _FORMAT, _STYLE, _ROW, _COLUMNS = 0x0A, 0x85, 0x41E, 0xE0, 0x208, 0x7D
 _NUMBER, _SHORT_NUMBER, _SHORT_NUMBERS, _RESULT = 0x203, 0x27E, 0xBD, 0x06
@@ -144,16 +145,34 @@ def _read_text(body: bytes) -> str:
 
 def _look_at_ods(archive: zipfile.ZipFile, sheets: Mapping[str, Sheet]) -> Iterator[Sheet]:
     def find_hidden(table: ElementTree.Element, name: str) -> Iterator[range]:
-        end = 0
-        for each in table.iter(f"{_ODS}table-{name}"):
-            start, end = end, end + int(each.get(f"{_ODS}number-{name}s-repeated", 1))
-            if each.get(f"{_ODS}visibility", "visible") != "visible":
-                yield range(start, end)
+        runs = _place_runs(table.iter(f"{_ODS}table-{name}"), name)
+        return (run for run, each in runs if each.get(f"{_ODS}visibility", "visible") != "visible")
 
-    if b":visibility=" in (content := archive.read("content.xml")):
+    content = archive.read("content.xml")
+    if b":visibility=" in content or (b":formula=" in content and b':value="0"' in content):
         for table in ElementTree.fromstring(content).iter(f"{_ODS}table"):
             if sheet := sheets.get(table.get(f"{_ODS}name", "")):
+                _replace_false_zeros(table, sheet)
                 yield _hide(sheet, find_hidden(table, "row"), find_hidden(table, "column"))
+
+
+def _place_runs(elements: Iterable[ElementTree.Element], name: str) -> Iterator[tuple[range, ElementTree.Element]]:
+    """The rows or columns that each element of an .ods table stands for."""
+    end = 0
+    for each in elements:
+        start, end = end, end + int(each.get(f"{_ODS}number-{name}s-repeated", 1))
+        yield range(start, end), each
+
+
+def _replace_false_zeros(table: ElementTree.Element, sheet: Sheet) -> None:
+    """Some programs save a formula's error or empty text as the number 0. Only the text that it shows tells."""
+    for rows, row in _place_runs(table.iter(f"{_ODS}table-row"), "row"):
+        for columns, cell in _place_runs(row, "column"):
+            if cell.get(_ODS_VALUE) == "0" and cell.get(f"{_ODS}formula"):
+                shown = "".join(text for line in cell.iterfind("{*}p") for text in line.itertext()).strip()
+                if not re.match(r"-?[.,]?0", shown):
+                    for cells in sheet.rows[rows.start : rows.stop]:
+                        cells[columns.start : columns.stop] = [shown] * len(columns)
 
 
 def _hide(sheet: Sheet, rows: Iterable[range], columns: Iterable[range]) -> Sheet:

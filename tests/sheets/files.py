@@ -31,6 +31,9 @@ def ods(sheets):
         if isinstance(value, str):
             text = f'<table:table-cell office:value-type="string"><text:p>{escape(value)}</text:p></table:table-cell>'
             return text if value else "<table:table-cell/>"
+        if isinstance(value, tuple):  # a formula's saved number, and the text that it shows
+            saved = f'table:formula="of:=[.A1]" office:value-type="float" office:value="{value[0]}"'
+            return f"<table:table-cell {saved}><text:p>{value[1]}</text:p></table:table-cell>"
         return f'<table:table-cell office:value-type="float" office:value="{value}"/>'
 
     tables = "".join(

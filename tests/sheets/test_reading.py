@@ -135,3 +135,8 @@ def test_limits_of_cost_leave_no_process_behind(limits, cause):
 def test_reading_sheets_does_not_load_pandas():
     code = "import sys, apps.sheets as s; s.read_sheets(b'a,b'); sys.exit('pandas' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code]).returncode == 0
+
+
+def test_an_ods_formula_that_shows_an_error_or_nothing_is_no_zero():
+    [sheet] = read_sheets(ods([["An"], ["Bình", (0, "#N/A"), (0, ""), (0, "0,0"), 0, (7.25, "7,3")]]))
+    assert sheet.rows[1] == ["Bình", "#N/A", "", 0, 0, 7.25]
