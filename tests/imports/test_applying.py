@@ -436,3 +436,11 @@ def test_a_bad_number_is_shown_with_a_decimal_comma(cast, sign_in, run_jobs, own
     visit = Visit(sign_in(cast.principal, "vi"), run_jobs, gradebook(HEADER, [*own_row, 10.5]))
     for text in (visit.text, visit.open(f"{visit.path}tables/0-0/").text):
         assert "10,5" in text and "10.5" not in text
+
+
+def test_a_whole_grade_that_was_emptied_and_brought_back_goes_with_its_import(upload):
+    before, title = snapshot(), ["Tổng kết học kỳ 1 năm học 2026-2027"]
+    first = upload(gradebook("Mã HS,Họ tên,Khối,Toán", ["N1", "Lê An", 8, 5], title=title)).confirm()
+    second = upload(gradebook("Mã HS,Họ tên,Lớp,Văn", ["N1", "Lê An", "8Z", 6], title=title)).confirm()
+    assert not second.undo().failure and not first.undo().failure
+    assert snapshot() == before

@@ -138,7 +138,9 @@ def test_a_subject_chosen_for_one_column_of_several_is_not_remembered(upload):
 def test_the_period_given_to_a_lone_column_is_not_remembered(upload, correction):
     visit = upload(xlsx(rows(f"Giữa kỳ {WHEN}", "Toán", 5))).follow("Correct class")
     assert not visit.press("Save", {f"column2-{name}": said for name, said in correction.items()}).confirm().failure
-    upload(xlsx(rows(f"Tổng kết {WHEN}", "Toán", 8))).confirm()
+    visit = upload(xlsx(rows(f"Tổng kết {WHEN}", "Toán", 8)))
+    assert "Read as corrected" not in visit.text
+    visit.confirm()
     assert stored("year", "term", "kind").count((2026, "1", "average", {"math": 8})) == 1
 
 

@@ -36,8 +36,8 @@ def recall_choices(
         if book.ask(Question(f"as-before:{layout}", text, options, sheet)) == "no":
             for column in doubted:
                 del choices[column.index]
-    if choices:
-        letters = ", ".join(map(column_letters, choices))
+    if corrected := [each.index for each in columns if each.index in choices and _differs(choices[each.index], each)]:
+        letters = ", ".join(map(column_letters, corrected))
         note = Message("Read as corrected in an earlier file with this header: columns {columns}.", columns=letters)
         book.problems.append(SheetProblem("warning", note, sheet))
     return choices
@@ -53,5 +53,8 @@ def _find_unsaid(columns: Sequence[ColumnChoice | SheetColumn], context: Context
 
 def _overrules(choice: ColumnChoice, column: SheetColumn) -> bool:
     """National IDs are never asked about, since no answer may leave them in the clear."""
-    differs = any(getattr(choice, name) != getattr(column, name) for name in ("role", "joins", *_UNSAID))
-    return differs and column.role is Role.MARK and choice.role is not Role.NATIONAL_ID
+    return _differs(choice, column) and column.role is Role.MARK and choice.role is not Role.NATIONAL_ID
+
+
+def _differs(choice: ColumnChoice, column: SheetColumn) -> bool:
+    return any(getattr(choice, name) != getattr(column, name) for name in ("role", "joins", *_UNSAID))

@@ -154,7 +154,9 @@ def _restore_places(changes: Mapping[int, DetailChanges]) -> None:
 
 
 def _remove_unused(summary: ImportSummary) -> None:
-    delete_unused(SchoolClass, summary.new_class_ids)
+    # A whole grade's class has another id once a later import has emptied it and been undone.
+    whole_grades = [each.pk for each in SchoolClass.objects.all() if each.is_whole_grade]
+    delete_unused(SchoolClass, [*summary.new_class_ids, *whole_grades])
     delete_unused(AdmissionList, summary.new_list_ids)
     subjects = Subject.objects.filter(key__in=summary.new_subjects)
     subjects.exclude(key__in=MarkHistogram.objects.values("subject")).exclude(

@@ -44,5 +44,5 @@ def coverage(request: StaffRequest) -> HttpResponse:
     terms = MarkHistogram.objects.filter(year=year, kind=Kind.AVERAGE).order_by("term").values_list("term", flat=True)
     filters = FilterForm(request.GET)
     period = choose_period(filters, reach.classes().values_list("year", flat=True), Period(year, terms.last() or "1"))
-    context = {"coverage": measure_coverage(request.school, reach, period), "filters": filters}
+    context = {"coverage": measure_coverage(request.school, reach, period), "filters": filters, "period": period}
     return render_page(request, "imports/coverage.html", context, parts=("results",))
