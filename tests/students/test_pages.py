@@ -4,7 +4,7 @@ import pytest
 from django.urls import reverse
 
 from apps.core.periods import Period
-from apps.students.models import LockedTerm, Revision, Student
+from apps.students.models import LockedTerm, Revision, SchoolClass, Student
 from tests.students.support import Screen, class_in, count_queries, logged, sheets_of
 from tests.students.test_marks import assert_histograms_equal_cards
 from tests.support.cast import TERM_1, YEAR, add_class, add_student, enrol, give_marks
@@ -92,6 +92,17 @@ def test_an_edited_mark_is_stored_traced_and_logged(cast, sign_in, typed, stored
     (entry,) = logged(student_id=cast.student.pk)
     assert entry.startswith("Changed Math, Term 1 2026-2027, from 8.5 to ")
     assert_histograms_equal_cards()
+
+
+def test_a_form_left_open_over_the_new_year_writes_in_the_year_that_it_shows(cast, sign_in):
+    client = sign_in(cast.principal)
+    card, classes = Screen(client, "students:edit_marks", cast.student.pk, term="2"), Screen(client, "students:classes")
+    cast.school.year += 1
+    cast.school.save()
+    card.press("Save", {card.field("Math"): "7"})
+    assert marks(cast.student, Period(YEAR, "2")) == {"math": 7}
+    classes.press("Add classes", names="9Z")
+    assert SchoolClass.objects.get(name="9Z").year == YEAR
 
 
 @pytest.mark.parametrize("typed", ["84", "-1", "abc", "nan", "inf", "7.125"])
