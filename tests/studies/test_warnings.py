@@ -17,7 +17,7 @@ from tests.imports.support import Visit
 from tests.modeling.cohorts import add_cohort
 from tests.shared_data import SHARED, needs_shared_data
 from tests.studies.support import WARNING, add_last_year, run_warning, text_of
-from tests.support.cast import YEAR, assign, give_marks
+from tests.support.cast import YEAR, add_class, assign, give_marks
 
 
 @pytest.fixture
@@ -107,6 +107,33 @@ def test_a_student_who_is_already_failing_is_told_so_without_a_sign(cast, failur
     give_marks({cast.student: {"chemistry": 3.5}, cast.student_9b: {"chemistry": 5.0}})
     set_size(principal, "2")
     assert flagged(principal) == {cast.student: ["Chemistry under 5 (3.5)"], cast.student_9b: []}
+
+
+def test_a_warning_for_the_next_grade_shows_the_last_known_mark_and_follows_its_students(cast, sign_in, run_jobs):
+    old, new = (add_cohort(cast.school, 40, year=year, grade=7, name="7A") for year in (YEAR - 1, YEAR))
+    moved_up, next_year = add_class(cast.school, "8A", 8), add_class(cast.school, "8B", 8, YEAR + 1)
+    for students, after in ((old, moved_up), (new, next_year)):
+        for each in students:
+            each.enrolments.create(school=cast.school, school_class=after, year=after.year)
+    chance = Random(0)
+    for period in (Period(YEAR - 1, "1"), Period(YEAR - 1, "2"), Period(YEAR, "1")):
+        marks = [round(3 + at / 8 + chance.random(), 1) for at in range(40)]
+        give_marks({each: {"math": mark} for each, mark in zip(old, marks, strict=True)}, period)
+    give_marks({each: {"math": 7.0} for each in new} | {new[0]: {"math": 2.0}})
+    give_marks({each: {"math": 7.0} for each in new[20:]}, Period(YEAR, "2"))
+    principal = sign_in(cast.principal)
+    choices = {"group": f"grade-{YEAR}-7", "subject": "math", "earlier": "0:2:average", "later": "1:1:average"}
+    page = run_warning(principal, run_jobs, **choices)
+    first = page.context["page"][0]
+    assert (first.student, first.latest_mark, first.reasons) == (new[0], 2, ["Math under 5 (2)"])
+
+    cast.school.year += 1
+    cast.school.save()
+    [newcomer] = add_cohort(cast.school, 1, year=YEAR + 1, grade=7, name="7A")
+    first = principal.get(page.request["PATH_INFO"]).context["page"][0]
+    assert (first.student, first.student.class_name) == (new[0], "8B")
+    give_marks({newcomer: {"math": 3.0}}, Period(YEAR + 1, "2"))
+    assert list(flagged(principal)) == [newcomer]
 
 
 def test_more_flags_take_no_more_queries(cast, failures, sign_in, run_jobs):

@@ -6,12 +6,13 @@ from functools import cached_property
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.db.models import QuerySet
 
 from apps.core.marks import TOP_MARK, Mark, show_mark
 from apps.mining.prediction import predict
 from apps.mining.rules import Interval, Rule, rules_of
 from apps.mining.trees.stored import Tree
-from apps.modeling.dataset.inputs import SubjectMarks, read_marks
+from apps.modeling.dataset.inputs import SubjectMarks, cards_in, combine_cards, read_marks
 from apps.modeling.dataset.recipes import MISSED
 from apps.modeling.outlooks.cohort_marks import read_cohort
 from apps.schools.models import School
@@ -63,6 +64,11 @@ class WatchList:
         this_year = Group(max(first.year, school.year), first.grade)
         has_moved_on = this_year.students().exists() or not first.students().filter(left_on=None).exists()
         self.group = this_year if has_moved_on else first
+        # A result of the next grade is awaited in the next year, so its students stay listed until others have marks.
+        moved_up = Group(school.year - self.question.later.offset, first.grade)
+        if first.year <= moved_up.year < self.group.year:
+            newer_cards = cards_in(self.group.students(), self.question.inputs.periods(self.group.year))
+            self.group = self.group if newer_cards.exists() else moved_up
 
     @cached_property
     def chances(self) -> dict[int, float]:
@@ -116,26 +122,35 @@ class WatchList:
         """For some of the students `named_to` this person."""
         subject, year, inputs = self.question.subject, self.group.year, self.question.inputs
         students = Student.objects.filter(pk__in=ids)
-        latest = read_marks(students, inputs.periods(year))
+        rows, latest = read_marks(students, inputs.periods(year)), self._latest_marks(students)
         later = read_marks(students, [self.question.later.period(year)])
         fully_seen = set(self.taught(Reach(reach.whole_school, reach.homerooms)))
-        reasons = self._reasons({each: inputs.pick(latest.get(each, {})) for each in ids if each in fully_seen})
+        reasons = self._reasons({each: inputs.pick(rows.get(each, {})) for each in ids if each in fully_seen})
         for each, found in reasons.items():
-            mark = latest.get(each, {}).get(subject)
+            mark = latest.get(each)
             if not found and isinstance(mark, float | int) and mark < self.question.pass_mark:
                 found.append(f"{self.study.wording.label(MISSED)} ({show_mark(mark)})")
-        named = with_class_name(students.only("code", "full_name"), year).order_by().in_bulk()
+        class_year = max(year, min(self.school.year, year + self.question.later.offset))
+        named = with_class_name(students.only("code", "full_name"), class_year).order_by().in_bulk()
         return [
             Flag(
                 named[each],
                 min(max(self.chances[each], LEAST_CHANCE), 1 - LEAST_CHANCE),
-                latest.get(each, {}).get(subject),
+                latest.get(each),
                 later.get(each, {}).get(subject),
                 reasons.get(each),
             )
             for each in ids
             if each in named
         ]
+
+    def _latest_marks(self, students: QuerySet[Student]) -> dict[int, Mark]:
+        """In the subject. Where the last term's is missing, the chance rests on an earlier one."""
+        question, subject = self.question, self.question.subject
+        slots = question.ranking.terms if question.ranking else question.inputs.slots
+        periods = [slot.period(self.group.year) for slot in slots]
+        cards = cards_in(students, periods).order_by("year", "term").values_list("student", "marks")
+        return {student: marks[subject] for student, marks in cards if subject in combine_cards([marks])}
 
     def _reasons(self, rows: Mapping[int, SubjectMarks]) -> dict[int, list[str]]:
         signs = {sign.rule.leaf: low_marks_of(sign.rule) for sign in find_signs(self.study.tree)}

@@ -25,7 +25,7 @@ class WarningForm(forms.Form):
     subject = forms.ChoiceField(label=_("Subject"))
     pass_mark = NumberField(
         label=_("Pass mark"),
-        help_text=_("A mark under this counts as failing. Where hardly anyone fails, a higher one is suggested."),
+        help_text=_("A mark under this counts as failing. If too few failed to learn from, a higher one is suggested."),
         min_value=0.01,
     )
     earlier = forms.ChoiceField(
