@@ -135,5 +135,8 @@ def _describe_advice(model: StoredModel) -> str:
     if model.is_retired:
         return ""
     if model.can_advise:
-        return _("So the tree names each student's aptitude, and their outlook decides the remaining electives.")
+        return _(
+            "So the tree names each student's aptitude. If that leads to an elective on offer, it comes first in their "
+            "advice; their outlook decides the rest."
+        )
     return _("So the tree is only for reading, and each student's outlook decides their advice.")
