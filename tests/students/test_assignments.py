@@ -71,6 +71,16 @@ def test_a_teacher_is_given_a_homeroom_and_a_subject_in_several_classes_with_one
     assert duties(hoa) == {("9A", "physics"), ("9B", "physics"), ("9A", "music")}
 
 
+def test_a_colleagues_change_is_shown_before_it_is_replaced(cast, sign_in, hoa):
+    screen = Screen(sign_in(cast.principal), "students:teacher_assignments", hoa.pk)
+    screen.press("Save", {"classes-0": cast.class_9b.pk})
+    warned = screen.press("Save", {"subject-1": "physics", "classes-1": cast.class_9a.pk})
+    assert "just changed these assignments to: Homeroom: 9B." in warned.text
+    assert duties(hoa) == {("9B", "")}
+    warned.press("Save")
+    assert duties(hoa) == {("9A", "physics")}
+
+
 @pytest.mark.parametrize("layout", FILES)
 def test_each_usual_layout_is_previewed_and_then_saved(cast, sign_in, hoa, layout, run_jobs):
     screen = preview(sign_in(cast.principal), FILES[layout])

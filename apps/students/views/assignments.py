@@ -43,16 +43,23 @@ def teacher_assignments(request: StaffRequest, user_id: int) -> HttpResponse:
     taught = staffing.by_teacher(staffing.duties)[teacher.pk]
     stored: list[Block] = [(key, {each.pk for each in taught.get(key, ())}) for key in sorted({HOMEROOM, *taught})]
     typed = _typed_blocks(request.POST)
-    if any(subject is None and class_ids for subject, class_ids in typed):
+    duties = {Duty(teacher.pk, class_id, subject or HOMEROOM) for subject, ids in typed for class_id in ids}
+    rows = {duty: pk for duty, pk in staffing.ids.items() if duty.teacher_id == teacher.pk}
+    version = ",".join(map(str, sorted(rows.values())))
+    is_overtaken = request.POST.get("version", version) != version and duties != rows.keys()
+    if is_overtaken:
+        text = _("Someone has just changed these assignments to: %(now)s. Save again to replace them with yours.")
+        messages.warning(request, text % {"now": "; ".join(staffing.describe(taught)) or "–"})
+    elif any(subject is None and class_ids for subject, class_ids in typed):
         messages.error(request, _("Choose the subject for the classes that you ticked."))
     elif typed:
-        duties = {Duty(teacher.pk, class_id, subject or HOMEROOM) for subject, ids in typed for class_id in ids}
         with refusal_shown(request):
             assign(request.school, year, duties, {teacher.pk}, request.user)
             messages.success(request, _("The assignments have been saved."))
         return redirect(request.get_full_path() if "another" in request.POST else in_year("students:assignments", year))
     context |= {
         "teacher": teacher,
+        "version": version,
         "blocks": typed or [*stored, (None, set())],
         "new_classes": NewClassesForm(),
         "subjects": [(key, staffing.names[key]) for key in staffing.subject_keys],
