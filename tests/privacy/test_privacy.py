@@ -126,6 +126,7 @@ def test_withdrawing_consent_removes_advice_and_keeps_the_seat_and_the_marks(cas
     screen = Screen(sign_in(cast.principal), "privacy:student_privacy", cast.student.pk)
     for _ in range(2):
         screen.press("Save", consent="withdrawn")
+    screen.press("Save")  # the page is stale, and nothing was chosen on it
     assert Student.objects.get(pk=cast.student.pk).consent == "withdrawn"
     assert Recommendation.objects.get().student == cast.student_9b
     assert not Comment.objects.exists()

@@ -71,6 +71,14 @@ def test_a_teacher_is_given_a_homeroom_and_a_subject_in_several_classes_with_one
     assert duties(hoa) == {("9A", "physics"), ("9B", "physics"), ("9A", "music")}
 
 
+def test_only_a_teacher_whose_account_is_on_is_offered_classes(cast, sign_in, hoa):
+    client = sign_in(cast.principal)
+    assert "Assign classes" in Screen(client, "schools:person", hoa.pk).text
+    hoa.is_active = False
+    hoa.save()
+    assert "Assign classes" not in Screen(client, "schools:person", hoa.pk).text
+
+
 def test_a_colleagues_change_is_shown_before_it_is_replaced(cast, sign_in, hoa):
     screen = Screen(sign_in(cast.principal), "students:teacher_assignments", hoa.pk)
     screen.press("Save", {"classes-0": cast.class_9b.pk})

@@ -40,7 +40,8 @@ CONSENTS_PER_PAGE = 100
 def student_privacy(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(Student, pk=student_id)
     if (form := ConsentForm(request.POST)).is_valid():
-        record_consent(request.school, {student.pk: form.cleaned_data["consent"]}, request.user)
+        if (answer := form.cleaned_data["consent"]) != request.POST.get("was"):  # a stale page keeps a withdrawal
+            record_consent(request.school, {student.pk: answer}, request.user)
         messages.success(request, _("The changes have been saved."))
         return redirect("privacy:student_privacy", student.pk)
     return render(request, "privacy/student.html", {"student": student, "held": _held(student)})
