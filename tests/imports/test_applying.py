@@ -444,3 +444,13 @@ def test_a_whole_grade_that_was_emptied_and_brought_back_goes_with_its_import(up
     second = upload(gradebook("Mã HS,Họ tên,Lớp,Văn", ["N1", "Lê An", "8Z", 6], title=title)).confirm()
     assert not second.undo().failure and not first.undo().failure
     assert snapshot() == before
+
+
+def test_a_file_with_a_cell_to_fix_is_not_said_to_change_nothing(upload):
+    def send(mark):
+        rows = [["N1", "Lê An", "9A", 5], ["N2", "Vũ Hà", "9A", mark]]
+        return upload(gradebook("Mã HS,Họ tên,Lớp,Toán", *rows))
+
+    send(6).confirm()
+    assert "already stored" in send(6).text
+    assert "already stored" not in send(77).text

@@ -155,8 +155,10 @@ def _restore_places(changes: Mapping[int, DetailChanges]) -> None:
 
 def _remove_unused(summary: ImportSummary) -> None:
     # A whole grade's class has another id once a later import has emptied it and been undone.
-    whole_grades = [each.pk for each in SchoolClass.objects.all() if each.is_whole_grade]
-    delete_unused(SchoolClass, [*summary.new_class_ids, *whole_grades])
+    classes, added = SchoolClass.objects.in_bulk(), set(summary.new_class_ids)
+    if added - classes.keys():
+        added |= {pk for pk, each in classes.items() if each.is_whole_grade}
+    delete_unused(SchoolClass, added)
     delete_unused(AdmissionList, summary.new_list_ids)
     subjects = Subject.objects.filter(key__in=summary.new_subjects)
     subjects.exclude(key__in=MarkHistogram.objects.values("subject")).exclude(
