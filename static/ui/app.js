@@ -21,7 +21,8 @@ document.addEventListener("htmx:responseError", ({ detail }) => {
 });
 // A poll goes on while the page that it was sent to loads, and would send the window there again and again.
 document.addEventListener("htmx:beforeOnLoad", ({ detail }) => {
-  if (detail.xhr.getResponseHeader("HX-Redirect") && detail.elt.matches("[hx-trigger^=every]")) {
+  const leaves = ["HX-Redirect", "HX-Refresh"].some((name) => detail.xhr.getResponseHeader(name));
+  if (leaves && detail.elt.matches("[hx-trigger^=every]")) {
     detail.elt.addEventListener("htmx:confirm", (event) => event.preventDefault());
   }
 });

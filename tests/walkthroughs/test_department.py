@@ -8,9 +8,14 @@ from playwright.sync_api import expect
 from tests.comparison.province import HEADER, invent_province
 from tests.sheets.files import xlsx
 from tests.support.browser import PHONE, page_faults
+from tests.support.services import wait_until
 from tests.walkthroughs.test_it_teacher import PASSWORD, arrive, follow, press, type_new_password, type_person
 
 OTHER_TYPES = {"THPT Số 2": "Trung tâm GDNN-GDTX Sơn Hà", "THPT Số 11": "THPT Chuyên Lê Khiết"}
+START_POLLING = """() => {
+    document.body.insertAdjacentHTML("beforeend", '<p hx-get="/poll" hx-trigger="every 25ms" hx-sync="this:drop"></p>');
+    htmx.process(document.body.lastChild);
+}"""
 
 
 def test_from_an_empty_site_and_one_exam_list_to_a_report(browser, make_site):
@@ -70,3 +75,12 @@ def test_from_an_empty_site_and_one_exam_list_to_a_report(browser, make_site):
     page.emulate_media(media="print")
     expect(page.locator("#filters")).to_be_hidden()
     expect(page.get_by_text("Sở GD&ĐT Mẫu ·")).to_be_visible()
+
+    # A finished job's page reloads only once, however slow the line, since a page that a worker drew is served once.
+    polls = []
+    page.route("**/poll", lambda route: polls.append(route.fulfill(headers={"HX-Refresh": "true"})))
+    page.route("**/report/**", lambda route: route.fulfill(status=204))  # The old page stays, as while the new loads.
+    page.evaluate(START_POLLING)
+    wait_until(lambda: page.wait_for_timeout(50) or polls, "a poll")
+    page.wait_for_timeout(300)
+    assert len(polls) == 1
