@@ -72,7 +72,10 @@ def test_the_interval_holds_the_planted_effect_19_times_in_20(luck):
 def test_an_entrance_list_and_a_later_list_give_progress_by_the_schools_means(admin, run_jobs):
     province = invent_province(size=60)
     entrance = [["Họ và tên", "Trường", "Toán"], *([row[1], row[2], round(row[6] / 3, 2)] for row in province.rows)]
-    Upload(admin, run_jobs, "upload_exam_list", xlsx(entrance)).confirm(kind="admission", year=YEAR - 2, exam="Vào 10")
+    # A correction that is left under its own file's name is the one that counts.
+    wrong = [entrance[0], *([*row[:2], 5] for row in entrance[1:])]
+    for exam, rows in (("A", wrong), ("Z", wrong), ("Bản sửa", entrance)):
+        Upload(admin, run_jobs, "upload_exam_list", xlsx(rows)).confirm(kind="admission", year=YEAR - 2, exam=exam)
     later = xlsx([row[:-1] for row in [HEADER, *province.rows]])
     assert (
         "same mean in the entrance exam" in Upload(admin, run_jobs, "upload_exam_list", later).confirm(year=YEAR).text

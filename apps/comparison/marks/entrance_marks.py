@@ -6,7 +6,7 @@ from functools import lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
-from django.db.models import F, QuerySet, Sum
+from django.db.models import F, Max, QuerySet, Sum
 from django_scopes import scopes_disabled
 
 from apps.comparison.marks.bands import Floats
@@ -101,10 +101,10 @@ def _read_mean_intakes(chosen: Selection) -> Floats:
 
 @prepared
 def _sum_entrance_exams(department_id: int, cohort: int, grade: int) -> QuerySet[Any]:
-    """A cohort is a year less the grade in that year."""
+    """The latest comes last, and of one year's the last uploaded. A cohort is a year less the grade in that year."""
     lists = ExamFigure.objects.filter(exam_list__department=department_id, exam_list__is_entrance=True)
     rows = lists.filter(year=F("grade") + cohort, grade__lte=grade).values_list(*Period._fields, "school")
-    return rows.annotate(mean=Sum("total") / Sum("numbers")).order_by("year")
+    return rows.annotate(mean=Sum("total") / Sum("numbers"), upload=Max("exam_list")).order_by("year", "upload")
 
 
 def _admission_lists(department_id: int, cohort: int, grade: int) -> QuerySet[AdmissionList]:
