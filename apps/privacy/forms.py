@@ -9,11 +9,7 @@ from apps.privacy.retention import CHOICES
 from apps.schools.models import AuditEntry, User
 from apps.students.models import Student
 from apps.ui.filters import FilterForm
-from apps.ui.forms import DayField, NameField
-
-
-class ConsentForm(forms.Form):
-    consent = forms.ChoiceField(choices=Student.Consent)
+from apps.ui.forms import DayField, EditForm, NameField
 
 
 class EraseForm(forms.Form):
@@ -30,7 +26,7 @@ class EraseForm(forms.Form):
             raise forms.ValidationError(_("That is not this student's name. Nothing was erased."))
 
 
-class RetentionForm(forms.Form):
+class RetentionForm(EditForm):
     years = forms.TypedChoiceField(
         label=_("Years to keep them after they leave"), coerce=int, choices=[(each, each) for each in CHOICES]
     )

@@ -1,6 +1,5 @@
 """How long those who have left are kept. A clock can be wrong, so only a principal's word erases them."""
 
-import hashlib
 from datetime import date
 
 from django.db import transaction
@@ -12,6 +11,7 @@ from apps.privacy import log_events
 from apps.privacy.models import Retention
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
+from apps.schools.refusals import stamp_of
 from apps.schools.years import FIRST_MONTH
 from apps.students.models import Student
 
@@ -45,7 +45,7 @@ def due_now(school: School) -> QuerySet[Student]:
 
 def stamp(students: QuerySet[Student]) -> str:
     """Stands for exactly these students, so that a confirmation names whom it saw."""
-    return hashlib.sha256(str(list(students.order_by("pk").values_list("pk", flat=True))).encode()).hexdigest()
+    return stamp_of(list(students.order_by("pk").values_list("pk", flat=True)))
 
 
 @transaction.atomic

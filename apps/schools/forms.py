@@ -11,7 +11,7 @@ from apps.schools.school_list import lock_school_list
 from apps.schools.school_names import code_key, name_key
 from apps.schools.two_step import refuse_code
 from apps.ui.filters import FilterForm
-from apps.ui.forms import NameField
+from apps.ui.forms import EditForm, NameField
 from apps.ui.pages import say
 
 STAFF_ROLES = [(role.value, role.label) for role in (Role.TEACHER, Role.PRINCIPAL)]
@@ -64,11 +64,11 @@ class PersonForm(forms.ModelForm[User]):
         return User.normalize_username(self.cleaned_data["username"])
 
 
-class NameForm(forms.Form):
+class NameForm(EditForm):
     full_name = NameField(label=_("Full name"), max_length=150)
 
 
-class RoleForm(forms.Form):
+class RoleForm(EditForm):
     role = forms.ChoiceField(
         label=_("Role"),
         choices=STAFF_ROLES,
@@ -85,7 +85,7 @@ class StaffForm(PersonForm):
         fields = ["full_name", "username", "role"]
 
 
-class SchoolForm(forms.ModelForm[School]):
+class SchoolForm(EditForm, forms.ModelForm[School]):
     class Meta:
         model = School
         fields = ["name", "level", "kind", "code", "area"]

@@ -1,5 +1,6 @@
 """Showing a `BadInput` to the person who asked: on their form, or on the next page."""
 
+import hashlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 
@@ -9,6 +10,16 @@ from django.http import HttpRequest
 
 from apps.core.messages import BadInput
 from apps.ui.pages import say
+
+
+def stamp_of(shown: object) -> str:
+    """Stands for what a page asks to have confirmed. Its form sends this back as `seen`."""
+    return hashlib.sha256(str(shown).encode()).hexdigest()
+
+
+def refuse_unseen(request: HttpRequest, stamp: str) -> None:
+    if request.POST.get("seen", stamp) != stamp:
+        raise BadInput("This changed after you opened the page, so nothing was done. Check it again as it is now.")
 
 
 @contextmanager

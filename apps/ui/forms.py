@@ -1,4 +1,6 @@
 from collections.abc import Iterable
+from contextlib import suppress
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -14,6 +16,40 @@ from apps.core.vietnamese import tidy
 class Renderer(TemplatesSetting):
     form_template_name = "ui/form.html"
     field_template_name = "ui/field.html"
+
+
+class EditForm(forms.Form):
+    """For changing what is stored, which is its `initial`. The page may have been open while a colleague changed that.
+
+    So it sends back what it showed. A field that was left alone keeps the colleague's value, and one that both changed
+    is replaced only by a second press.
+    """
+
+    data: Any
+
+    def __init__(self, data: Any = None, **options: Any) -> None:
+        super().__init__(data and data.copy(), **options)
+        for field in self.fields.values():
+            field.show_hidden_initial = True
+
+    def full_clean(self) -> None:
+        overtaken = {}
+        for box in [each for each in self if each.html_initial_name in self.data]:
+            stored = "" if box.initial is None else str(box.field.prepare_value(box.initial))
+            with suppress(forms.ValidationError):  # Cleaning reports what cannot be read.
+                shown, now, typed = map(box.field.to_python, (self.data[box.html_initial_name], stored, box.data))
+                self.data[box.html_initial_name] = stored
+                if typed == shown != now:
+                    self.data[box.html_name] = stored
+                elif typed != now != shown:
+                    labels = {str(key): label for key, label in getattr(box.field, "choices", ())}
+                    day = f"{now:%d/%m/%Y}" if isinstance(now, date) else None
+                    overtaken[box.name] = day or labels.get(stored, stored) or "–"
+        super().full_clean()
+        for name, value in overtaken.items():
+            self.add_error(
+                name, _("Someone has just changed this to %(now)s. Save again to replace it.") % {"now": value}
+            )
 
 
 class NumberField(forms.FloatField):

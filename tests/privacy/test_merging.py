@@ -155,7 +155,8 @@ def test_a_long_admission_list_is_linked_in_one_press(cast, sign_in):
         add_student(cast.class_9a, f"Em {number}", birth_date=BORN if number else None, code=f"E{number}")
     screen = Screen(sign_in(cast.principal), "privacy:link_codes", AdmissionList.objects.get().pk)
     assert "linked to their codes: 29" in screen.press("Link all").text
-    assert "linked to their codes: 0" in screen.press("Link all").text
+    Student.objects.filter(code="E0").update(birth_date=BORN)  # a match that the page did not count
+    assert "nothing was done" in screen.press("Link all").text
     assert Student.objects.get(code="").full_name == "Em 0"
 
 

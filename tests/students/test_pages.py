@@ -125,7 +125,7 @@ def test_a_mark_that_a_colleague_has_just_changed_is_replaced_only_knowingly(cas
     screen = Screen(sign_in(cast.teacher), "students:edit_marks", cast.student.pk)
     give_marks({cast.student: {"math": 9.25}})
     warned = screen.press("Save", {screen.field("Math"): "7"})
-    assert "changed this mark to 9.25" in warned.text and marks(cast.student)["math"] == 9.25
+    assert "changed this to 9.25" in warned.text and marks(cast.student)["math"] == 9.25
     warned.press("Save")
     assert marks(cast.student)["math"] == 7
 

@@ -61,6 +61,10 @@ def test_the_school_chooses_how_many_it_can_help(cast, failures, sign_in, run_jo
     assert "such as 20" in set_size(principal, "0").text
     assert set_size(principal, "99").context["catches"].share == 1
     assert [bool(reasons) for reasons in flagged(principal).values()] == [True, True, False, False, False]
+    stale = principal.post(
+        reverse("studies:list_size", args=[Study.objects.get().pk]), {"size": 3, "initial-size": 1}, follow=True
+    )
+    assert "just changed this to 99" in stale.text
     set_size(principal, "")
     assert len(flagged(principal)) == 2
 
@@ -134,6 +138,21 @@ def test_a_warning_for_the_next_grade_shows_the_last_known_mark_and_follows_its_
     assert (first.student, first.student.class_name) == (new[0], "8B")
     give_marks({newcomer: {"math": 3.0}}, Period(YEAR + 1, "2"))
     assert list(flagged(principal)) == [newcomer]
+
+
+def test_one_classs_early_marks_do_not_move_the_suggestion_to_next_year(cast, failures, sign_in):
+    old, moved_up = Student.objects.exclude(left_on=None), add_class(cast.school, "10A", 10)
+    for each in old:
+        each.enrolments.create(school=cast.school, school_class=moved_up, year=YEAR)
+    give_marks({each: {"math": 3.0 + at % 6} for at, each in enumerate(old)})
+    give_marks({cast.student: {"math": 4.0}}, Period(YEAR, "2"))
+    initial = (
+        sign_in(cast.principal)
+        .get(reverse("studies:new_warning"), {"group": f"grade-{YEAR}-9"})
+        .context["form"]
+        .initial
+    )
+    assert (initial["earlier"], initial["later"]) == ("0:1:average", "0:2:average")
 
 
 def test_more_flags_take_no_more_queries(cast, failures, sign_in, run_jobs):

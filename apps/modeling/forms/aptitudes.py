@@ -14,6 +14,7 @@ from apps.modeling import log_events
 from apps.modeling.dataset.examples import MOST_LABELS
 from apps.schools.audit import Topic, log_each
 from apps.schools.models import School, User
+from apps.students.forms.school import by_id
 from apps.students.models import MarkHistogram, SchoolClass, Student
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import SubjectNames, subjects_of
@@ -61,6 +62,12 @@ class AptitudeGrid(forms.Form):
             if seen is not None and wanted is not None and seen != wanted:
                 changes[pk] = seen, wanted
         return changes
+
+    @property
+    def has_lost_ticks(self) -> bool:
+        """Whether a student has left the class, or a column has gone, since the page was opened."""
+        seen, wanted = by_id(self.data, "seen"), by_id(self.data, "aptitude")
+        return any(pk not in self.changes and fold(each) != fold(seen.get(pk, "")) for pk, each in wanted.items())
 
     @transaction.atomic
     def save(self, school: School, actor: User) -> list[Student]:

@@ -52,7 +52,9 @@ def aptitudes(request: StaffRequest) -> HttpResponse:
         if overtaken := grid.save(request.school, request.user):
             text = _("Someone else has just marked %(names)s, so their choice was kept. The rest is saved.")
             messages.warning(request, text % {"names": ", ".join(map(str, overtaken))})
-        elif grid.changes or not request.POST.get("add"):
+        if grid.has_lost_ticks:
+            messages.warning(request, _("The class has just changed, so some ticks were not saved. Please check them."))
+        elif not overtaken and (grid.changes or not request.POST.get("add")):
             messages.success(request, _("The aptitudes are saved."))
         filters.data.setlist("add", added)
         return redirect(f"{request.path}?{filters.data.urlencode()}")

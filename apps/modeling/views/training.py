@@ -16,6 +16,7 @@ from apps.modeling.jobs import train_model
 from apps.modeling.models import StoredModel
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.students.classes.groups import groups_of
+from apps.students.filters import refuse_other_choices
 from apps.students.subjects.names import subject_names
 from apps.students.visibility import reach_of
 from apps.ui.filters import FilterForm
@@ -40,6 +41,8 @@ def train(request: StaffRequest) -> HttpResponse:
         suggested = survey.recipe(advised, earlier.inputs.slots)
 
     data = request.POST if request.method == "POST" else None
+    if data:
+        refuse_other_choices(filters, request.GET)
     form = RecipeForm(data, survey, suggested)
     method_form = MethodForm(
         data, columns=names, options=earlier.fitted.options if earlier and earlier.fitted else None

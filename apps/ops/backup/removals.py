@@ -3,11 +3,15 @@
 from typing import Any
 from zipfile import ZipFile
 
+from django.db.models import QuerySet
+
 from apps.ops.backup.archive import read_records
 from apps.privacy.consent import Consent, record_consent
 from apps.privacy.erasure import erase_again
 from apps.privacy.log_events import MERGED
 from apps.schools.access import school_scope
+from apps.schools.audit import Event, Topic, log
+from apps.schools.log_events import ACCOUNT_SWITCHED_OFF, MADE_TEACHER
 from apps.schools.models import AuditEntry, Erasure, Role, School, User
 from apps.students.models import FormerIdentity, Student
 
@@ -72,7 +76,7 @@ class Removals:
 
     def _demote(self) -> int:
         teachers = [username for username, row in self.accounts.items() if row["role"] == Role.TEACHER]
-        return User.objects.filter(role=Role.PRINCIPAL, username__in=teachers).update(role=Role.TEACHER)
+        return _change(User.objects.filter(role=Role.PRINCIPAL, username__in=teachers), MADE_TEACHER, role=Role.TEACHER)
 
     def _switch_off(self) -> int:
         """Except admins, if none would be left to invite the successors whom the backup does not know."""
@@ -81,4 +85,13 @@ class Removals:
         returned = active.filter(username__in=usernames)
         if not active.filter(role=Role.DEPARTMENT).exclude(username__in=usernames).exists():
             returned = returned.exclude(role=Role.DEPARTMENT)
-        return returned.update(is_active=False)
+        return _change(returned, ACCOUNT_SWITCHED_OFF, is_active=False)
+
+
+def _change(accounts: QuerySet[User], event: Event, **values: Any) -> int:
+    """The restored log has lost the entry that said why, so each account gets a new one."""
+    for person in accounts:
+        if person.school:
+            with school_scope(person.school_id):
+                log(person.school, None, Topic.STAFF, event(username=person.username))
+    return accounts.update(**values)

@@ -12,7 +12,9 @@ from django.views.decorators.http import require_POST
 from apps.core.messages import BadInput
 from apps.privacy.duplicates import Links, find_duplicates, find_links, records_of, tell_apart, waiting_for_codes
 from apps.privacy.merging import merge_students, plan_merges
+from apps.privacy.models import ToldApart
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
+from apps.schools.refusals import refusal_shown, refuse_unseen, stamp_of
 from apps.students.classes.groups import search
 from apps.students.editing import give_codes
 from apps.students.filters import SearchForm
@@ -51,16 +53,23 @@ def find_twin(request: StaffRequest, student_id: int) -> HttpResponse:
 @allow(PRINCIPAL)
 def merge(request: StaffRequest, kept_id: int, duplicate_id: int) -> HttpResponse:
     kept = get_object_or_404(Student.objects.exclude(pk=duplicate_id), pk=kept_id)
-    pairs = [(kept_id, duplicate_id)] if Student.objects.filter(pk=duplicate_id).exists() else []
-    if request.method == "POST":
-        if merge_students(request.school, pairs, request.user):
-            messages.success(request, _("The two records are now one."))
-        return redirect(kept)
-    merges = plan_merges(request.school, pairs)
+    pair = kept_id, duplicate_id
+    merges = plan_merges(request.school, [pair]) if Student.objects.filter(pk=duplicate_id).exists() else []
     if not merges:
+        if request.method == "POST":  # a second press
+            return redirect(kept)
         raise Http404
-    records = records_of(pairs[0])
-    return render(request, "privacy/merge.html", {"merge": merges[0], "records": map(records.get, pairs[0])})
+    is_told_apart = ToldApart.objects.filter(student__in=pair, namesake__in=pair).exists()
+    stamp = stamp_of([sorted(merges[0].conflicts), merges[0].gains, is_told_apart])
+    if request.method == "POST":
+        with refusal_shown(request):
+            refuse_unseen(request, stamp)
+            if merge_students(request.school, [pair], request.user):
+                messages.success(request, _("The two records are now one."))
+            return redirect(kept)
+    records = map(records_of(pair).get, pair)
+    context = {"merge": merges[0], "records": records, "is_told_apart": is_told_apart, "seen": stamp}
+    return render(request, "privacy/merge.html", context)
 
 
 @allow(PRINCIPAL)
@@ -76,11 +85,13 @@ def two_people(request: StaffRequest, first_id: int, second_id: int) -> HttpResp
 def link_codes(request: StaffRequest, list_id: int) -> HttpResponse:
     admission_list = get_object_or_404(AdmissionList, pk=list_id)
     links = find_links(admission_list)
+    stamp = stamp_of(sorted(links.clear.items()))
     typed, chosen = by_id(request.POST, "code"), by_id(request.POST, "same")
     if request.method != "POST" or "clear" in request.POST:
         chosen = {admitted: str(kept) for admitted, kept in links.clear.items()}
     if request.method == "POST":
         try:
+            refuse_unseen(request, stamp)
             count = _link(request, links, typed, chosen)
         except BadInput as error:
             messages.error(request, say(error))
@@ -95,7 +106,7 @@ def link_codes(request: StaffRequest, list_id: int) -> HttpResponse:
         (records.get(pk), [records.get(twin) for twin in links.matches.get(pk, ())], typed.get(pk, ""), chosen.get(pk))
         for pk in page
     ]
-    context = {"list": admission_list, "page": page, "rows": rows, "clear": len(links.clear)}
+    context = {"list": admission_list, "page": page, "rows": rows, "clear": len(links.clear), "seen": stamp}
     return render(request, "privacy/link_codes.html", context)
 
 

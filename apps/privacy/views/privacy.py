@@ -19,7 +19,7 @@ from apps.privacy import log_events, retention
 from apps.privacy.consent import Consent, record_consent
 from apps.privacy.erasure import erase_on_request
 from apps.privacy.export import tables_of
-from apps.privacy.forms import ConsentForm, EraseForm, LeaversForm, RetentionForm
+from apps.privacy.forms import EraseForm, LeaversForm, RetentionForm
 from apps.privacy.jobs import erase_leavers
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
@@ -39,10 +39,12 @@ CONSENTS_PER_PAGE = 100
 @allow(PRINCIPAL)
 def student_privacy(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(Student, pk=student_id)
-    if (form := ConsentForm(request.POST)).is_valid():
-        if (answer := form.cleaned_data["consent"]) != request.POST.get("was"):  # a stale page keeps a withdrawal
-            record_consent(request.school, {student.pk: answer}, request.user)
-        messages.success(request, _("The changes have been saved."))
+    if request.method == "POST":
+        _save_consents(
+            request,
+            {student.pk: request.POST.get("was", student.consent)},
+            {student.pk: request.POST.get("consent", "")},
+        )
         return redirect("privacy:student_privacy", student.pk)
     return render(request, "privacy/student.html", {"student": student, "held": _held(student)})
 
@@ -79,16 +81,7 @@ def consent(request: StaffRequest) -> HttpResponse:
     group = filters.choose("group", _("Class"), groups, key=lambda each: each.key) if groups else None
     students = group.students().filter(left_on=None) if group else Student.objects.none()
     if request.method == "POST":
-        shown = by_id(request.POST, "was")
-        # Only what was changed on the page, so that a stale page cannot take back a withdrawal.
-        answers = {pk: answer for pk, answer in by_id(request.POST, "consent").items() if answer != shown.get(pk)}
-        with transaction.atomic():
-            lock_school(request.school.pk)
-            if "rest" in request.POST:
-                unrecorded = students.filter(consent=Consent.UNKNOWN).values_list("pk", flat=True)
-                answers = {pk: Consent.GIVEN.value for pk in unrecorded if pk in shown} | answers
-            record_consent(request.school, answers, request.user)
-        messages.success(request, _("The changes have been saved."))
+        _save_consents(request, by_id(request.POST, "was"), by_id(request.POST, "consent"))
         return redirect(request.get_full_path())
     counts = {value: Count("pk", filter=Q(consent=value)) for value in Consent.values}
     context = {
@@ -139,6 +132,23 @@ def keeping(request: StaffRequest) -> HttpResponse:
         "soon": SOON.days,
     }
     return render(request, "privacy/retention.html", context)
+
+
+@transaction.atomic
+def _save_consents(request: StaffRequest, shown: dict[int, str], chosen: dict[int, str]) -> None:
+    """Only what was changed on the page, and never over an answer that the page did not show."""
+    lock_school(request.school.pk)
+    answers = {pk: answer for pk, answer in chosen.items() if answer != shown.get(pk) and answer in Consent.values}
+    if "rest" in request.POST:
+        answers = {pk: Consent.GIVEN.value for pk, was in shown.items() if was == Consent.UNKNOWN} | answers
+    students = Student.objects.filter(pk__in=answers)
+    kept = {each.pk: each for each in students if each.consent not in (shown.get(each.pk), answers[each.pk])}
+    record_consent(request.school, {pk: answer for pk, answer in answers.items() if pk not in kept}, request.user)
+    if kept:
+        text = _("Someone else has just recorded an answer for %(names)s, so that was kept. Please check it.")
+        messages.warning(request, text % {"names": ", ".join(map(str, kept.values()))})
+    else:
+        messages.success(request, _("The changes have been saved."))
 
 
 def _held(student: Student) -> list[tuple[str, int]]:

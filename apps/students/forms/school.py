@@ -10,7 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.vietnamese import tidy
 from apps.students.classes.editing import LONGEST_NAME
 from apps.students.classes.new_year import Choices, Fate
-from apps.ui.forms import NameField, NumberField
+from apps.ui.forms import EditForm, NameField, NumberField
 
 GRADES = [(grade, grade) for grade in range(1, 13)]
 
@@ -25,12 +25,12 @@ class NewClassesForm(forms.Form):
         return [name for name in map(tidy, re.split("[,;]", self.cleaned_data["names"])) if name]
 
 
-class ClassForm(forms.Form):
+class ClassForm(EditForm):
     name = NameField(label=_("Class"), max_length=LONGEST_NAME)
     grade = forms.TypedChoiceField(label=_("Grade"), coerce=int, choices=[("", "–"), *GRADES])
 
 
-class ScaleForm(forms.Form):
+class ScaleForm(EditForm):
     top_mark = NumberField(label=_("Highest mark"), min_value=1, max_value=10_000)
 
 

@@ -14,7 +14,7 @@ from apps.schools.models import School
 from apps.students.classes.groups import class_order
 from apps.students.models import SchoolClass, Student, Subject
 from apps.students.subjects.names import subject_names
-from apps.ui.forms import DayField, NameField, NumberField
+from apps.ui.forms import DayField, EditForm, NameField, NumberField
 
 EARLIEST_DAY = date(1950, 1, 1)
 
@@ -33,7 +33,7 @@ class CodeField(NameField):
             raise ValidationError(_("This looks like a national ID, which is never stored. Use the school's own code."))
 
 
-class StudentForm(forms.Form):
+class StudentForm(EditForm):
     full_name = NameField(label=_("Full name"), max_length=150)
     code = CodeField(label=_("Student code"))
     birth_date = DayField(label=_("Date of birth"), required=False, validators=[check_past_day])
@@ -67,9 +67,6 @@ class StudentForm(forms.Form):
         self.initial = {name: getattr(student, name) for name in self.fields if name != "school_class"}
         if enrolment := student.enrolments.filter(year=school.year).first():
             self.initial["school_class"] = str(enrolment.school_class_id)
-        # The form sends back what it showed, so that what someone else has changed meanwhile is left alone.
-        for field in self.fields.values():
-            field.show_hidden_initial = True
 
     @property
     def details(self) -> dict[str, Any]:
@@ -109,22 +106,17 @@ class MarkField(NumberField):
             )
 
 
-class CardForm(forms.Form):
+class CardForm(EditForm):
     def __init__(self, data: Any, subjects: Sequence[Subject], marks: Mapping[str, Mark]) -> None:
-        super().__init__(data and data.copy())
+        super().__init__(data)
         self.keys = {f"subject_{subject.pk}": subject.key for subject in subjects}
         for subject in subjects:
             self.fields[f"subject_{subject.pk}"] = MarkField(subject, marks.get(subject.key))
 
     def clean(self) -> None:
-        """A mark that someone else has changed since the form was shown is replaced only by a second press."""
-        for name in self.changed_data:
-            box, field = self[name], self.fields[name]
-            shown = self.data.get(box.html_initial_name, box.initial)
-            if (shown or "") != (box.initial or "") and field.has_changed(box.initial, box.data):
-                message = _("Someone has just changed this mark to %(mark)s. Save again to replace it.")
-                self.add_error(name, message % {"mark": box.initial or "–"})
-                self.data[box.html_initial_name] = box.initial or ""  # type: ignore[index]
+        for name, typed in self.data.items():
+            if name not in self.fields and typed != self.data.get(f"initial-{name}", typed):
+                raise ValidationError(_("You can no longer mark one of those subjects. Check the rest and save again."))
 
     @property
     def changed_marks(self) -> dict[str, Mark | None]:

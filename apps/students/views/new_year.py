@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from apps.core.periods import year_label
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.schools.refusals import refusal_shown
+from apps.schools.refusals import refusal_shown, refuse_unseen, stamp_of
 from apps.schools.years import year_of_today
 from apps.students.classes.new_year import Choices, plan_classes, plan_new_year, start_new_year, unplaced_students
 from apps.students.forms.school import NewYearForm
@@ -24,14 +24,19 @@ def new_year(request: StaffRequest) -> HttpResponse:
     choices = form.choices() if step else Choices()
     context = {"choices": choices, "year": str(year), "label": year_label(year), "is_early": year > year_of_today()}
     with refusal_shown(request):
-        if step == "start":
-            start_new_year(school, year, choices, request.user)
-            messages.success(request, _("The new school year has started. Next, assign this year's teachers."))
-            return redirect("students:assignments")
-        if step == "preview":
+        if step in ("preview", "start"):
+            plan = plan_new_year(school, choices)
+            stamp = stamp_of([sorted(plan.seats.items()), sorted(plan.leavers)])
+            if step == "start":
+                with refusal_shown(request):
+                    refuse_unseen(request, stamp)
+                    start_new_year(school, year, choices, request.user)
+                    messages.success(request, _("The new school year has started. Next, assign this year's teachers."))
+                    return redirect("students:assignments")
             admitted = Student.objects.filter(admissions__admission_list__year=year, left_on=None)
             context |= {
-                "plan": plan_new_year(school, choices),
+                "plan": plan,
+                "seen": stamp,
                 "waiting": admitted.exclude(enrolments__year__gte=school.year).count(),
             }
             return render(request, "students/new_year_preview.html", context)

@@ -63,6 +63,8 @@ def node_page(request: UserRequest, study_id: int, node: int) -> HttpResponse:
         "study": study,
         "above": study.node_url(int(tree.parent[node])) if node else None,
         "branches": [show_rule(tree, rule_at(tree, child), wording, study.node_url(child)) for child in children],
+        "is_asked_again": any(tree.feature[child] == tree.feature[node] and not tree.ramp[child] for child in children)
+        and not tree.ramp[node],
         "working": (working := study.workings.filter(node=node).values_list("figures", flat=True).first()),
         "has_limits": working and any(score.threshold is not None for score in working.attributes),
         "scores": [(wording.column(score.name), score) for score in working.attributes] if working else [],

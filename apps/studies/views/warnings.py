@@ -81,12 +81,13 @@ def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
 @allow(PRINCIPAL)
 @require_POST
 def set_list_size(request: StaffRequest, study_id: int) -> HttpResponse:
-    study, form = find_study(request, study_id, kind=Study.Kind.WARNING), ListSizeForm(request.POST)
+    study = find_study(request, study_id, kind=Study.Kind.WARNING)
+    form = ListSizeForm(request.POST, initial={"size": study.warning.list_size})
     if form.is_valid():
         study.warning.list_size = form.cleaned_data["size"]
         study.save(update_fields=["question"])
     else:
-        messages.error(request, _("Enter a number of students, such as 20, or leave it empty."))
+        messages.error(request, str(form.errors["size"][0]))
     return redirect(study)
 
 

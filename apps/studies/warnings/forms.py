@@ -14,7 +14,7 @@ from apps.schools.models import School
 from apps.students.classes.groups import Group, group_choices
 from apps.students.subjects.names import subject_names
 from apps.studies.warnings.prospects import find_prospects, suggest
-from apps.ui.forms import NumberField
+from apps.ui.forms import EditForm, NumberField
 
 
 class WarningForm(forms.Form):
@@ -83,12 +83,15 @@ class WarningForm(forms.Form):
         field.choices, self.initial[name] = choices, initial
 
 
-class ListSizeForm(forms.Form):
+class ListSizeForm(EditForm):
     size = forms.IntegerField(
         label=_("How many can the school help?"),
         required=False,
         min_value=1,
         max_value=100_000,
+        error_messages=dict.fromkeys(
+            ["invalid", "min_value", "max_value"], _("Enter a number of students, such as 20, or leave it empty.")
+        ),
         widget=forms.NumberInput(attrs={"class": "short"}),
     )
 

@@ -8,7 +8,7 @@ from functools import cached_property
 from apps.core.messages import BadInput
 from apps.core.periods import Kind
 from apps.mining.outlook.fitting import FEWEST_STUDENTS
-from apps.modeling.dataset.available_marks import MarkStock
+from apps.modeling.dataset.available_marks import FULL_ENOUGH, MarkStock
 from apps.modeling.dataset.examples import gather_examples
 from apps.modeling.dataset.recipes import LabelKind, Labels, Recipe
 from apps.modeling.dataset.relative_periods import Slot
@@ -35,6 +35,12 @@ class WatchableGrade:
     def have(self) -> list[Slot]:
         """What these students have already, from this year and the last."""
         return _in_order(slot for slot in self.stock.slots_of(self.group) if slot.offset in (-1, 0))
+
+    @cached_property
+    def most_have(self) -> set[Slot]:
+        """Without the periods for which only the first classes' marks are in."""
+        counts = self.stock.slots_of(self.group)
+        return {slot for slot in self.have if counts[slot] >= FULL_ENOUGH * max(map(counts.__getitem__, self.have))}
 
     @cached_property
     def pairs(self) -> list[tuple[Slot, Slot]]:
@@ -78,10 +84,10 @@ class WatchableGrade:
     def _usefulness(self, pair: tuple[Slot, Slot]) -> tuple[object, ...]:
         """From the latest report to the next one that these students have yet to get, or else to their last."""
         earlier, later = pair
-        is_known = later in self.have
+        is_known = later in self.most_have
         are_tests = later.kind != Kind.AVERAGE, earlier.kind != Kind.AVERAGE
         when = (-later.end, later.start) if is_known else (later.end, -later.start)
-        return is_known, are_tests, -earlier.end, earlier.start, when, pair
+        return is_known, earlier not in self.most_have, are_tests, -earlier.end, earlier.start, when, pair
 
 
 @dataclass(frozen=True)

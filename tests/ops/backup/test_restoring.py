@@ -97,6 +97,8 @@ print(student.pk)""")
     assert ask(small_site, f"SELECT count(*) FROM electives_recommendation WHERE student_id IN ({withdrawn})") == 0
     assert ask(small_site, "SELECT count(*) FROM schools_user WHERE role = 'teacher' AND is_active") == 0
     assert ask(small_site, "SELECT count(*) FROM schools_user WHERE role = 'department' AND is_active") > 0
+    logged = ask(small_site, "SELECT count(*) FROM schools_auditentry WHERE message LIKE '%account_switched_off%'")
+    assert logged == ask(small_site, "SELECT count(*) FROM schools_user WHERE role = 'teacher'") > 0
     assert ask(small_site, f"SELECT count(*) FROM students_student WHERE id = {erased}") == 0
     assert count_rows(small_site)["students_student"] == 374
 
