@@ -6,13 +6,14 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.marks import LEVELS
 from apps.core.vietnamese import fold
+from apps.electives.display.wording import listed
 from apps.electives.models import Offer
 from apps.modeling.dataset.inputs import SubjectMarks
 from apps.students.subjects.catalogue import SUBJECTS
 from apps.students.subjects.names import SubjectNames
 from apps.ui.components import number
 from apps.ui.filters import FilterForm
-from apps.ui.forms import NameField, NumberField
+from apps.ui.forms import NameField, NumberField, guard_against_stale_page
 
 LONGEST_TEXT = 1000
 
@@ -31,6 +32,7 @@ class OfferForm(forms.Form):
         self.fields["electives"] = _boxes(choices, names, label=_("Electives on offer"), required=False)
         self.key_of = {fold(names[key]): key for key in [*SUBJECTS, *choices]}
         self.choices = choices
+        guard_against_stale_page(self, [listed(names, offer.electives), f"{self['takes'].label}: {offer.takes}"])
 
     def clean(self) -> dict[str, Any]:
         cleaned = self.cleaned_data
@@ -63,6 +65,9 @@ class LinksForm(forms.Form):
             self.fields[f"of:{subject}"] = _boxes(
                 others, names, label=names[subject], initial=links.get(subject, ()), required=False
             )
+        guard_against_stale_page(
+            self, (f"{names[key]} → {listed(names, led_to)}" for key, led_to in sorted(links.items()))
+        )
 
     @property
     def rows(self) -> list[tuple[forms.BoundField, list[str]]]:

@@ -24,6 +24,13 @@ def words_of(round: Round) -> OptionWords:
     return OptionWords(_("Subject"), _("Add a subject"), pgettext("of single electives", "Seats"))
 
 
+def describe_link(round: Round) -> str:
+    """Beside a printed QR code."""
+    if round.takes_family_wishes:
+        return _("Scan to give wishes and, later, to see the result. Keep this link private.")
+    return _("Scan to see the result. Keep this link private.")
+
+
 def describe_rule(roster: Roster) -> list[str]:
     """The order of priority, as it is printed before wishes open."""
     round, names = roster.round, roster.names

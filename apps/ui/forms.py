@@ -7,6 +7,7 @@ from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.utils.formats import get_format, localize
 from django.utils.functional import lazy
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.periods import Kind, Term
@@ -96,3 +97,25 @@ class DayField(forms.DateField):
 def choices_of(members: Iterable[Term] | Iterable[Kind]) -> list[tuple[str, Any]]:
     """For a field or a template. The labels are translated when they are shown."""
     return [(member.value, lazy(getattr, str)(member, "label")) for member in members]
+
+
+def guard_against_stale_page(form: forms.BaseForm, stored: Iterable[Any]) -> None:
+    """Refuse the form once, and show the difference, if what is `stored` has changed since its page was opened."""
+    now = " · ".join(str(each) for each in stored if each not in (None, ""))
+    seen = form.data.get("seen", now)
+    if form.is_bound:
+        form.data = form.data.copy()  # type: ignore[attr-defined]
+        form.data["seen"] = now
+
+    def check(_value: str) -> None:
+        if seen != now:
+            before, after = seen.split(" · "), now.split(" · ")
+            gone, new = [each for each in before if each not in after], [each for each in after if each not in before]
+            old_text, new_text = (" · ".join(gone), " · ".join(new)) if gone or new else (seen, now)
+            text = gettext(
+                "Nothing was saved: since this page was opened, “%(seen)s” has become “%(now)s”. "
+                "To replace it, save again."
+            )
+            form.add_error(None, text % {"seen": old_text[:300] or "–", "now": new_text[:300] or "–"})
+
+    form.fields["seen"] = forms.CharField(initial=now, required=False, widget=forms.HiddenInput, validators=[check])

@@ -98,9 +98,18 @@ def test_options_that_the_marks_cannot_tell_apart_are_left_to_interest(cast, sce
 
 def test_of_options_that_fit_alike_one_with_a_subject_at_risk_is_not_the_best(cast, scene, principal):
     give_advice(cast.student, {"chemistry": 0.1, "biology": 0.9})
+    Recommendation.objects.update(scores={"chemistry": 0.1, "biology": 0.9, "geography": 0.5})
     page = principal.get(scene.entry(cast.student).get_absolute_url())
     assert list(ranked(page)) == ["TH1", "TH2 Best fit", "TH3 Best fit"] and "under 5: Chemistry" in ranked(page)["TH1"]
     assert "TH1 would fit about as well as TH2, but with a risk of a mark under 5." in page.text
+
+
+def test_an_option_of_which_the_marks_say_nothing_is_neither_best_nor_worse(cast, scene, principal):
+    give_advice(cast.student, {"chemistry": 0.2, "technology": 0.4})
+    page = principal.get(scene.open({cast.student: "TH3"}).entry(cast.student).get_absolute_url())
+    assert "TH3" in ranked(page) and "The marks say nothing about TH3" in page.text
+    Recommendation.objects.update(scores={"chemistry": 0.9, "technology": 0.4})
+    assert "clearly better" not in principal.get(scene.entry(cast.student).get_absolute_url()).text
 
 
 def test_an_option_that_closes_the_intended_field_is_never_advised_over_one_that_keeps_it(report):

@@ -142,7 +142,7 @@ def test_an_option_page_opened_earlier_does_not_undo_a_change(scene, principal):
     form = OPTION | {"seen": principal.get(url).context["form"]["seen"].value()}
     scene.change_option("TH1", classes=7)
     page = principal.post(url, form)
-    assert "has become “TH1 · 7 × 1–2" in page.text and scene.round.options.first().classes == 7
+    assert "has become “7 × 1–2" in page.text and scene.round.options.first().classes == 7
     principal.post(url, form | {"seen": page.context["form"]["seen"].value()})
     assert scene.round.options.first().classes == 2
 

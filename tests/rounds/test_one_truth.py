@@ -54,7 +54,8 @@ def test_a_leaver_has_no_seat_anywhere_and_comes_back_as_the_same_student(cast, 
     with pytest.raises(BadInput, match="has left the school"):
         approve(change, seated.principal, reason="Đồng ý", make_up=[], has_commitment=False)
     principal.post(change.get_absolute_url(), {"refuse": "", "reason": "Đã chuyển trường"})
-    assert "the other way" in principal.post(change.get_absolute_url(), {"approve": "", "reason": "Đồng ý"}).text
+    for button in ("approve", "refuse"):
+        assert "already decided" in principal.post(change.get_absolute_url(), {button: "", "reason": "Khác"}).text
 
     form = {"full_name": cast.student.full_name, "birth_date": "2012-03-04", "request": "Quay lại"}
     late, form["option"] = reverse("rounds:late_admission", args=[round_id]), seated.options["TH2"].pk

@@ -136,7 +136,7 @@ def test_a_change_moves_no_one_else_and_records_what_must_be_made_up(seated, pup
     with pytest.raises(BadInput, match="commit"):
         approve(change, seated.principal, **APPROVAL | {"make_up": change.make_up})
     approve(change, seated.principal, **APPROVAL | {"make_up": change.make_up, "has_commitment": True})
-    with pytest.raises(BadInput, match="the other way"):
+    with pytest.raises(BadInput, match="already decided"):
         refuse(change, seated.principal, reason="Bấm nhầm")
     assert classes_in(2027) == before | {pupils[0].pk: "10A2"}
     assert Change.objects.values_list("decision", "reason", "decided_by").get() == (

@@ -162,13 +162,6 @@ def test_a_student_barred_from_an_empty_option_is_not_told_that_it_is_full(scene
     assert "barred by an entry rule" in principal.get(reverse("rounds:decisions", args=[scene.round.pk])).text
 
 
-def test_class_names_sent_after_publishing_are_refused_aloud(crowded, principal):
-    crowded.seat().split().publish()
-    url = reverse("rounds:classes", args=[crowded.round.pk])
-    names = {f"name_{entry.section_id}": f"10C{entry.section_id}" for entry in crowded.round.entries.all()}
-    assert "published and locked" in principal.post(url, names, follow=True).text
-
-
 def test_the_classes_page_asks_once_to_update_the_list(cast, crowded, principal):
     crowded.seat().split()
     add_student(cast.class_9a, "Lê Mới")

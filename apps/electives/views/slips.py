@@ -62,13 +62,14 @@ def _render_slips(
     extras = draw_extras(request, [case.recommendation.student for case in cases], advice.year, "slip")
     basis, zone, cohort_name = cache(describe_basis), timezone.get_current_timezone(), advice.group.name
     in_class, born, reviewed = _("Class %(name)s"), _("Born %(day)s"), _("Reviewed on %(day)s")
-    shown = []
+    shown, candidate = [], _("Candidate number")
     for case in cases:
         found: Any = case.recommendation
         student = found.student
         details = [
             in_class % {"name": found.class_name} if found.class_name else cohort_name,
             student.code,
+            (number := getattr(found, "candidate_number", "")) and f"{candidate} {number}",
             student.birth_date and born % {"day": f"{student.birth_date:%d/%m/%Y}"},
         ]
         shown.append(

@@ -35,6 +35,8 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
     if form.is_valid():
         if review.add_comment(request.user, student, form.cleaned_data["text"]):
             messages.success(request, _("Your comment on %(name)s has been saved.") % {"name": student})
+        else:
+            messages.error(request, _("Your comment was not saved, since the family has withdrawn consent."))
         return redirect(request.get_full_path())
     comments = student.advice_comments.select_related("author")
     context = {"student": student, "comments": comments, "comment_form": form}
@@ -43,6 +45,8 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
         return render(request, "electives/student_comments.html", context)
     if advice := find_advice(student, request.GET):
         return _advised_page(request, advice, advised_groups(reach), pressed, context)
+    if pressed.value("action") not in ("", "comment"):
+        messages.error(request, _("This advice has been deleted meanwhile. Nothing was saved."))
     return render(request, "electives/student_without_advice.html", context | {"group": _group_of(student)})
 
 

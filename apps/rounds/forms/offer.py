@@ -9,8 +9,9 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.periods import Period, Term, year_label
+from apps.electives.display.wording import listed
 from apps.electives.models import Batch
-from apps.rounds.forms.common import NOTHING, guard_against_stale_page, set_choices, subject_choices
+from apps.rounds.forms.common import NOTHING, set_choices, subject_choices
 from apps.rounds.models import Option, Round
 from apps.rounds.offer.admission_groups import COMPULSORY
 from apps.rounds.stages import periods_with_marks
@@ -19,7 +20,7 @@ from apps.students.classes.groups import group_choices, groups_of
 from apps.students.subjects.catalogue import SUBJECTS, UPPER_SECONDARY_ELECTIVES
 from apps.students.subjects.names import subject_names
 from apps.students.visibility import reach_of
-from apps.ui.forms import DayField, NameField, NumberField
+from apps.ui.forms import DayField, NameField, NumberField, guard_against_stale_page
 
 MOST_WISHES = 10
 CLUSTERS_TAKEN = 3
@@ -119,6 +120,16 @@ class RuleForm(forms.Form):
             period_key=[*NOTHING, *{period.key: round.name_period(period) for period in periods}.items()],
             score_subjects=subjects,
             **dict.fromkeys(TIE_FIELDS, NOTHING + subjects),
+        )
+        guard_against_stale_page(
+            self,
+            [
+                f"{self['most_wishes'].label}: {round.most_wishes}",
+                round.get_score_display(),
+                round.period and round.name_period(round.period),
+                listed(names, round.score_subjects),
+                f"{self['tie_1'].label}: {listed(names, round.tie_subjects) or '–'}",
+            ],
         )
 
     def clean(self) -> None:
@@ -234,3 +245,4 @@ class TypistsForm(forms.Form):
         super().__init__(data, initial={"teachers": list(round.typists.values_list("teacher", flat=True))})
         teachers = User.objects.filter(school=round.school_id, role=Role.TEACHER, is_active=True)
         self.fields["teachers"].queryset = teachers.order_by("full_name")  # type: ignore[attr-defined]
+        guard_against_stale_page(self, teachers.filter(pk__in=self.initial["teachers"]).order_by("pk") or ["–"])

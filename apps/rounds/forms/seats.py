@@ -1,17 +1,19 @@
 """The forms for a run, the classes' names and the export."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from django import forms
+from django.db.models import QuerySet
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.vietnamese import tidy
 from apps.rounds.models import Allocation, Round, Section
 from apps.rounds.publishing.workbooks import COLUMNS, USUAL_COLUMNS
 from apps.rounds.roster import Roster
 from apps.rounds.wording import words_of
-from apps.ui.forms import NameField
+from apps.ui.forms import NameField, guard_against_stale_page
 
 
 class RunForm(forms.Form):
@@ -51,14 +53,20 @@ class RunForm(forms.Form):
 
 
 class ClassNamesForm(forms.Form):
-    def __init__(self, sections: Iterable[Section], data: Any = None) -> None:
+    def __init__(self, sections: QuerySet[Section], data: Any = None) -> None:
         super().__init__(data)
         for section in sections:
             is_formed = bool(section.school_class)
             self.fields[f"name_{section.pk}"] = NameField(max_length=50, initial=str(section), disabled=is_formed)
+        self.stored = {section.pk: str(section) for section in sections}
+        guard_against_stale_page(self, self.stored.values())
 
     def names(self) -> dict[int, str]:
-        return {int(field.removeprefix("name_")): name for field, name in self.cleaned_data.items()}
+        return {pk: self.cleaned_data[f"name_{pk}"] for pk in self.stored}
+
+    def has_other_names(self) -> bool:
+        """Even for classes that can no longer be renamed here."""
+        return any(tidy(self.data.get(f"name_{pk}", name)) != name for pk, name in self.stored.items())
 
 
 class ExportForm(forms.Form):

@@ -10,7 +10,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.vietnamese import fold
-from apps.rounds.forms.common import NOTHING, guard_against_stale_page, set_choices, subject_choices
+from apps.rounds.forms.common import NOTHING, set_choices, subject_choices
 from apps.rounds.models import Change, Entry, Option, Round
 from apps.rounds.publishing.late_changes import late_candidates
 from apps.rounds.roster import Member, Roster
@@ -18,8 +18,9 @@ from apps.students.classes.groups import class_order
 from apps.students.filters import SearchForm
 from apps.students.models import Student
 from apps.students.subjects.names import subject_names
+from apps.ui.components import number
 from apps.ui.filters import FilterForm
-from apps.ui.forms import DayField, NameField, NumberField
+from apps.ui.forms import DayField, NameField, NumberField, guard_against_stale_page
 
 
 class MemberFilter(SearchForm):
@@ -71,6 +72,10 @@ class SeatForm(OptionChoiceForm):
 
 class ScoreForm(forms.Form):
     score = NumberField(label=_("Priority score set by the principal"), required=False, min_value=0, max_value=10_000)
+
+    def __init__(self, entry: Entry, data: Any = None) -> None:
+        super().__init__(data, initial={"score": entry.given_score})
+        guard_against_stale_page(self, [number(entry.given_score)])
 
 
 class MoveForm(OptionChoiceForm):

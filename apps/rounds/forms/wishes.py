@@ -9,7 +9,7 @@ from django.utils.translation import gettext
 
 from apps.core.marks import TOP_MARK, round_half_up, show_mark
 from apps.electives.display.wording import listed
-from apps.rounds.forms.common import NOTHING, guard_against_stale_page, subject_choices
+from apps.rounds.forms.common import NOTHING, subject_choices
 from apps.rounds.guidance.family_reports import subjects_to_report
 from apps.rounds.guidance.guide import Guide
 from apps.rounds.models import Entry
@@ -19,7 +19,7 @@ from apps.rounds.wishes.answers import Answer, UnseenWishes, save_wishes
 from apps.schools.models import User
 from apps.students.identity.people import Identity, KnownStudent, Mention
 from apps.students.subjects.catalogue import SUBJECTS
-from apps.ui.forms import NumberField
+from apps.ui.forms import NumberField, guard_against_stale_page
 from apps.ui.pages import say
 
 DOUBTS_AT_ONCE = 50

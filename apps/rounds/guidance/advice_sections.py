@@ -16,6 +16,7 @@ from apps.rounds.models import Round
 from apps.rounds.offer.options import NamedOption
 from apps.rounds.roster import Member, Roster
 from apps.rounds.wishes.family_links import link_url
+from apps.rounds.wording import describe_link
 from apps.students.models import Student
 from apps.ui.qr_codes import qr_code
 
@@ -48,7 +49,7 @@ def _slip_drawer(request: HttpRequest, guide: Guide) -> Callable[[Member], SafeS
     groups = next(iter(guide.options.values())).admissions.groups
     heading, legend = escape(_("The school's combinations")), escape("; ".join(map(str, groups)))
     best, barred, at_risk, then = _("Best fit"), _("Entry rule not met"), _("At risk"), _("Then")
-    scan = _("Scan to give wishes and, later, to see the result. Keep this link private.")
+    scan = describe_link(round)
 
     def draw_ranking(member: Member) -> str:
         ranked, items = guide.rank(member), []

@@ -54,6 +54,7 @@ class Guide:
             # A year's mark in the subject itself says more than an entrance exam in another.
             if not self._is_overridden(pk):
                 scores[pk] = {**scores.get(pk, {}), **report.scores}
+        self._scores = scores
         self._fits = find_fits({pk: each for pk, each in scores.items() if each}, roster.options)
 
     @classmethod
@@ -94,6 +95,11 @@ class Guide:
     def has_fit(self, member: Member) -> bool:
         return member.student_id in self._fits
 
+    def compared(self, member: Member) -> list[Option]:
+        """The options within the student's reach of which the advice says something."""
+        unknown = self._unknown(member)
+        return [option for option in self.roster.within_reach(member) if option.pk not in unknown]
+
     def best_options(self, member: Member) -> list[Option]:
         """The contenders that are about as good as the best, and free of risk if any is. None if all options are."""
         if not (fits := self._fits_by_option(member)):
@@ -102,12 +108,12 @@ class Guide:
         best = [option for option in contenders if fits[contenders[0].pk] - fits[option.pk] < CLEAR_GAP / 2]
         if len(best) > 1 and (risky := self._at_risk(member)):
             best = [option for option in best if risky.isdisjoint(option.subjects)] or best
-        return best if len(best) < len(self.roster.within_reach(member)) else []
+        return best if len(best) < len(self.compared(member)) else []
 
     def rank(self, member: Member) -> list[RankedOption]:
         """The open options, the best fit first."""
         roster, best, risky = self.roster, self.best_options(member), self._at_risk(member)
-        fits, closing = self._fits_by_option(member), self._closing_field(member)
+        fits, closing, unknown = self._fits_by_option(member), self._closing_field(member), self._unknown(member)
         return [
             RankedOption(
                 self.options[option.pk],
@@ -116,7 +122,8 @@ class Guide:
                 [roster.names[subject] for subject in option.subjects if subject in risky],
             )
             for option in sorted(
-                roster.open_options, key=lambda option: (option.pk in closing, -fits.get(option.pk, 0))
+                roster.open_options,
+                key=lambda option: (option.pk in closing, option.pk in unknown, -fits.get(option.pk, 0)),
             )
         ]
 
@@ -127,11 +134,12 @@ class Guide:
         report, advised = self.reports.get(member.student_id), self.recommendations.get(member.student_id)
         offered = dict.fromkeys(key for option in roster.open_options for key in option.subjects)
         by_tree = advised.scores if advised and advised.leaf is not None else {}
+        unknown = self._unknown(member)
         if self._is_overridden(member.student_id):
             lines.append(_("The order follows the electives that the principal advises."))
-        elif not best and len(roster.within_reach(member)) > 1:
+        elif not best and len(self.compared(member)) > 1:
             lines.append(_("The student should do about equally well in these options: choose by interest."))
-        else:
+        elif len(roster.open_options) - len(unknown) > 1 or not unknown:
             lines.append(
                 _("The order follows the student's aptitude first, and then where they would stand among classmates.")
                 if any(by_tree.get(key, 0) >= APTITUDE_SCORE for key in offered)
@@ -140,6 +148,8 @@ class Guide:
             if len(best) > 1:
                 equals = ", ".join(option.name for option in best)
                 lines.append(_("%(options)s fit about equally well: choose by interest.") % {"options": equals})
+        if silent := ", ".join(option.name for option in roster.open_options if option.pk in unknown):
+            lines.append(_("The marks say nothing about %(electives)s: go by interest.") % {"electives": silent})
         fits = self._fits_by_option(member)
         others = [option for option in self._contenders(member) if best and option not in best]
         if riskier := [option.name for option in others if fits[option.pk] >= fits[best[-1].pk]]:
@@ -173,7 +183,7 @@ class Guide:
         fits = self._fits.get(member.student_id)
         if fits and max(fits) >= (clearly_better := fits[roster.positions[first.pk]] + CLEAR_GAP):
             best = max(self._contenders(member), key=lambda option: fits[roster.positions[option.pk]], default=first)
-            if fits[roster.positions[best.pk]] >= clearly_better:
+            if fits[roster.positions[best.pk]] >= clearly_better and first.pk not in self._unknown(member):
                 yield Message("{option} fits clearly better than the first wish.", option=best.name)
         if member.student_id not in self.reports:
             return
@@ -186,9 +196,17 @@ class Guide:
                 yield Message("The first wish has none of the favourite electives: {subjects}.", subjects=missed)
 
     def _contenders(self, member: Member) -> list[Option]:
-        """The options within the student's reach that keep their intended field open, or all if none does."""
-        reached, closing = self.roster.within_reach(member), self._closing_field(member)
+        """The compared options that keep their intended field open, or all if none does."""
+        reached, closing = self.compared(member), self._closing_field(member)
         return [option for option in reached if option.pk not in closing] or reached
+
+    def _unknown(self, member: Member) -> set[int]:
+        """The ids of the open options with no scored subject. An aptitude or an override goes before them too."""
+        fits = self._fits.get(member.student_id)
+        if not fits or max(fits) >= APTITUDE_SCORE * FULL_FIT:
+            return set()
+        scored = self._scores[member.student_id].keys()
+        return {option.pk for option in self.roster.open_options if scored.isdisjoint(option.subjects)}
 
     def _closing_field(self, member: Member) -> set[int]:
         """The ids of the open options that close the student's intended field."""

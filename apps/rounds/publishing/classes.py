@@ -194,8 +194,10 @@ def rename_classes(round: Round, names: Mapping[int, str]) -> None:
 def move_to_class(entry: Entry, section: Section, actor: User) -> None:
     """Within the student's option. Publishing checks the sizes, so that two students can change places."""
     with changing(entry.round, State.SEATS):
-        elsewhere = entry.round.active_entries().filter(pk=entry.pk, seat=section.option_id).exclude(section=section)
-        if elsewhere.update(section=section, is_class_fixed=True):
+        seated = entry.round.active_entries().filter(pk=entry.pk, seat=section.option_id)
+        if not seated.exists():
+            raise BadInput("The round changed while you were working. Please start again.")
+        if seated.exclude(section=section).update(section=section, is_class_fixed=True):
             log_round(entry.round, actor, log_events.MOVED_TO_CLASS, entry.student_id, name=str(section))
 
 

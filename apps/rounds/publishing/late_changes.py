@@ -79,7 +79,7 @@ def approve(
 ) -> None:
     entry, round, option = change.entry, change.entry.round, change.new_option
     with changing(round, State.PUBLISHED):
-        if not _is_pending(change, Change.Decision.APPROVED):
+        if not _is_pending(change, Change.Decision.APPROVED, reason):
             return
         if make_up and not has_commitment:
             raise BadInput("The parent must first commit to making up the missed subjects.")
@@ -106,7 +106,7 @@ def approve(
 def refuse(change: Change, actor: User, *, reason: str) -> None:
     round = change.entry.round
     with changing(round, State.PUBLISHED):
-        if _is_pending(change, Change.Decision.REFUSED):
+        if _is_pending(change, Change.Decision.REFUSED, reason):
             _record(change, actor, Change.Decision.REFUSED, reason, log_events.CHANGE_REFUSED)
             # An applicant who is on none of the school's lists never became its student.
             outsider = Student.objects.filter(
@@ -137,12 +137,12 @@ def _admit(entry: Entry) -> None:
         )
 
 
-def _is_pending(change: Change, wanted: Change.Decision) -> bool:
-    """The same decision twice is a second click, but the opposite one must not pass unnoticed."""
-    stored = Change.objects.filter(pk=change.pk).values_list("decision", flat=True).first()
-    if stored not in (None, Change.Decision.PENDING, wanted):
-        raise BadInput("Someone has already decided this request the other way. Nothing was saved.")
-    return stored == Change.Decision.PENDING
+def _is_pending(change: Change, wanted: Change.Decision, reason: str) -> bool:
+    """The same decision and reason twice is a second click, but any other must not pass unnoticed."""
+    stored = Change.objects.filter(pk=change.pk)
+    if stored.exclude(decision=Change.Decision.PENDING).exclude(decision=wanted, reason=reason).exists():
+        raise BadInput("Someone has already decided this request. Nothing was saved.")
+    return stored.filter(decision=Change.Decision.PENDING).exists()
 
 
 def _record(change: Change, actor: User, decision: Change.Decision, reason: str, event: Event) -> None:

@@ -2,6 +2,7 @@
 
 from functools import partial
 
+from django.contrib import messages
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -28,11 +29,14 @@ from apps.schools.models import User
 def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
     round = get_round(round_id)
     form = ClassNamesForm(classes.sections_of(round), request.POST or None)
+    if form.is_bound and round.is_published:
+        if form.has_other_names():
+            messages.error(request, _("These classes were published meanwhile. The names on your page were not saved."))
+        return redirect("rounds:lists", round.pk)
     if form.is_valid():
         with reporting(request):
             # Publishing takes the names as they are typed, saved or not.
-            if not (round.is_published and "publish" in request.POST):
-                classes.rename_classes(round, form.names())
+            classes.rename_classes(round, form.names())
             if "publish" not in request.POST:
                 return redirect("rounds:classes", round.pk)
             return redirect(start_job(jobs.publish_round, request.user, back_url=request.path, round_id=round.pk))
@@ -47,6 +51,7 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
         )
     context = {
         "classes": list_classes(round, lists if is_split else [], None if round.is_published else form),
+        "form": form,
         "obstacles": obstacles,
         **count_genders(roster),
     }
@@ -64,8 +69,9 @@ def split(request: StaffRequest, round_id: int) -> HttpResponse:
 @require_POST
 def move_to_class(request: StaffRequest, entry_id: int, section_id: int) -> HttpResponse:
     entry = get_entry(request, entry_id)
+    section = get_object_or_404(Section, pk=section_id, option__round=entry.round)
     with reporting(request, _("The changes have been saved.")):
-        classes.move_to_class(entry, get_object_or_404(Section, pk=section_id, option=entry.seat_id), request.user)
+        classes.move_to_class(entry, section, request.user)
     return redirect(entry)
 
 

@@ -85,8 +85,14 @@ def present_step(round: Round) -> str:
     return "decisions" if seated.filter(seat=None).exists() or not seated.exclude(section=None).exists() else "classes"
 
 
-def _steps_of(round: Round) -> dict[str, dict[str, Any]]:
-    present = list(STEPS).index(name := present_step(round))
+def check_step(request: HttpRequest, round: Round) -> None:
+    """For a button that can undo later steps, and warns of that only where its page knew of them."""
+    if request.POST.get("step") not in (None, present_step(round)):
+        raise BadInput("Nothing was changed: the round has moved to another step since that page was opened.")
+
+
+def _steps_of(round: Round, name: str) -> dict[str, dict[str, Any]]:
+    present = list(STEPS).index(name)
     # Seats may be tried out while wishes come in, and the classes' page says what is still undecided.
     furthest = present + (name in ("wishes", "decisions"))
     return {
@@ -101,7 +107,8 @@ def render_step(
     """A page within a step of the round. A step that has not been reached leads to the present one."""
     context = {"round": round, "words": words_of(round), "step": step, **context}
     if request.user.is_principal:
-        context["steps"] = _steps_of(round)
+        context["present_step"] = present_step(round)
+        context["steps"] = _steps_of(round, context["present_step"])
         if not context["steps"][step]["url"]:
             return redirect(round)
         context["is_list_outdated"] = not round.is_published and is_list_outdated(round)

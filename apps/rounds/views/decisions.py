@@ -30,8 +30,11 @@ def decisions_page(request: StaffRequest, round_id: int) -> HttpResponse:
 def move(request: StaffRequest, entry_id: int) -> HttpResponse:
     """Answers htmx with the list and the seat counts as they now stand."""
     entry = get_entry(request, entry_id)
-    form, outcome = MoveForm(entry.round, request.POST), {}
-    if form.is_valid():
+    form, outcome = MoveForm(entry.round, request.POST), dict[str, Any]()
+    member = Roster.of_entry(entry).everyone[0]
+    if not member.takes_part or request.POST.get("seen") not in (None, str(member.seat_id or 0)):
+        outcome = {"is_stale": True, "seat_now": entry.seat if member.takes_part else _("Takes no seat")}
+    elif form.is_valid():
         try:
             decide(entry, request.user, **form.cleaned_data)
         except BadInput as refusal:

@@ -39,6 +39,10 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
 @allow(*STAFF)
 def type_wishes(request: StaffRequest, entry_id: int) -> HttpResponse:
     """A teacher who is only named to type in forms gets a page with nothing else on it."""
+    closed = Entry.objects.filter(pk=entry_id, round__typists__teacher=request.user, round__state=Round.State.PUBLISHED)
+    if request.method == "POST" and closed.exists():
+        messages.error(request, _("Nothing was saved: the school no longer takes this student's wishes."))
+        return redirect("rounds:list")
     entry = get_entry(request, entry_id, for_typing=True)
     roster, sees_all = Roster.of_entry(entry), reached_entries(request).filter(pk=entry.pk).exists()
     member = roster.everyone[0]
@@ -63,7 +67,8 @@ def type_wishes(request: StaffRequest, entry_id: int) -> HttpResponse:
 @allow(PRINCIPAL)
 @require_POST
 def give_score(request: StaffRequest, entry_id: int) -> HttpResponse:
-    entry, form = get_entry(request, entry_id), ScoreForm(request.POST)
+    entry = get_entry(request, entry_id)
+    form = ScoreForm(entry, request.POST)
     if not form.is_valid():
         return _render(request, entry, score_form=form)
     with reporting(request, _("The changes have been saved.")):
@@ -149,5 +154,5 @@ def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResp
                 if section.option_id == member.seat_id and section.pk != member.section_id
             ]
             if round.score != Round.Score.LOT and roster.earned_score(member) is None:
-                context["score_form"] = ScoreForm(initial={"score": member.given_score})
+                context["score_form"] = ScoreForm(entry)
     return render(request, "rounds/entry.html", context | bound_forms)

@@ -2,8 +2,10 @@
 
 from typing import Any
 
+from django.contrib import messages
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
+from django.utils.translation import gettext as _
 from django.views.decorators.csrf import csrf_exempt
 
 from apps.electives.display.student_case import Advice
@@ -46,6 +48,8 @@ def _answer(request: HttpRequest, entry: Entry) -> HttpResponse:
     context: dict[str, Any] = {"entry": entry, "round": round, "rule": describe_rule(roster)}
     context["wishes"] = [guide.options[wish] for wish in member.wishes]
     if round.is_published or not member.takes_part:
+        if request.method == "POST":
+            messages.error(request, _("Nothing was saved: the school no longer takes this student's wishes."))
         context |= {"state": StudentState(roster, member), "seat": guide.options.get(member.seat_id or 0)}
         return render(request, "rounds/family.html", context)
 

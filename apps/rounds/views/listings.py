@@ -35,7 +35,7 @@ def list_wishes(roster: Roster, members: list[Member], *, only_types: bool) -> L
         guide = guides[member.pk]
         best = guide.best_options(member)
         names = ", ".join(option.name for option in best) if len(best) <= MOST_MARKED else ""
-        return (names or _("About equal")) if guide.has_fit(member) else None
+        return (names or _("About equal")) if guide.has_fit(member) and len(guide.compared(member)) > 1 else None
 
     def tell_disagreements(member: Member) -> str:
         return " ".join(map(say, guides[member.pk].disagreements(member))) if member.takes_part else ""

@@ -15,7 +15,7 @@ from apps.rounds.roster import Roster
 from apps.rounds.stages import log_round
 from apps.rounds.views.common import get_roster, get_round
 from apps.rounds.wishes.family_links import link_url
-from apps.rounds.wording import describe_rule, words_of
+from apps.rounds.wording import describe_link, describe_rule, words_of
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic
 from apps.students.classes.groups import class_order
@@ -57,7 +57,7 @@ def wish_forms(request: StaffRequest, round_id: int) -> HttpResponse:
     ]
     log_round(round, request.user, log_events.WISH_FORMS_OPENED, topic=Topic.EXPORT, count=len(forms))
     context |= {"page": page, "forms": forms, "is_private_site": not settings.PUBLIC_URL, "filters": filters}
-    return render(request, "rounds/print_forms.html", context)
+    return render(request, "rounds/print_forms.html", context | {"link_caption": describe_link(round)})
 
 
 @allow(PRINCIPAL)

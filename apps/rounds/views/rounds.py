@@ -14,7 +14,15 @@ from apps.rounds import stages
 from apps.rounds.forms.offer import OpeningForm, RoundForm, TypistsForm
 from apps.rounds.models import Round, Wish
 from apps.rounds.offer.options import add_usual_combinations
-from apps.rounds.views.common import get_roster, get_round, present_step, reached_entries, render_step, reporting
+from apps.rounds.views.common import (
+    check_step,
+    get_roster,
+    get_round,
+    present_step,
+    reached_entries,
+    render_step,
+    reporting,
+)
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.models import User
 
@@ -60,6 +68,8 @@ def open_wishes(request: StaffRequest, round_id: int) -> HttpResponse:
             return redirect("rounds:notice", round.pk)
     else:
         with reporting(request, _("Wishes are open.")):
+            if (round.state, round.closes_on) != (Round.State.WISHES, form.cleaned_data["closes_on"]):
+                check_step(request, round)
             stages.open_wishes(round, request.user, form.cleaned_data["closes_on"])
     return redirect(round)
 

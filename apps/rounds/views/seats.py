@@ -12,7 +12,7 @@ from apps.rounds.models import Allocation, Outcome
 from apps.rounds.roster import Roster
 from apps.rounds.seating.run_summaries import summarise, too_small
 from apps.rounds.seating.runs import RunInputs
-from apps.rounds.views.common import get_round, render_step
+from apps.rounds.views.common import check_step, get_round, render_step, reporting
 from apps.rounds.views.listings import list_missing_marks, list_passed_over
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 
@@ -77,4 +77,8 @@ def choose(request: StaffRequest, allocation_id: int) -> HttpResponse:
     run = get_object_or_404(Allocation, pk=allocation_id)
     arguments = {"round_id": run.round_id, "allocation_id": run.pk}
     back_url = reverse("rounds:seats", args=[run.round_id])
-    return redirect(start_job(jobs.use_run, request.user, back_url=back_url, **arguments))
+    with reporting(request):
+        if not run.is_chosen:
+            check_step(request, run.round)
+        return redirect(start_job(jobs.use_run, request.user, back_url=back_url, **arguments))
+    return redirect(back_url)
