@@ -135,6 +135,19 @@ def test_a_misnamed_school_is_not_counted_again_under_its_right_name(admin, uplo
     assert shown[PROVINCE][0] == 90 and "THPT Nhầm" not in {*shown, *waiting_marks()}
 
 
+def test_only_a_list_with_an_earlier_ones_marks_is_taken_for_its_correction(upload):
+    upload(xlsx([HEADER, *ROWS])).confirm(is_sent="on", exam="Lần 1", term="year")
+    other = upload(xlsx([HEADER, *invent_province(schools=3, size=31).rows]), name="Lần 2.xlsx")
+    assert other.page.xpath("//input[@name='exam']/@value") == ["Lần 2"]
+    assert other.page.xpath("//datalist[@id='exams']/option/@value") == ["Lần 1"]
+    page = upload(xlsx([HEADER, [*ROWS[0][:4], 9.99, *ROWS[0][5:]], *ROWS[1:]]), name="Bản sửa.xlsx").confirm()
+    assert "is of the same exam" in page.text and "Choose what to do" not in page.text
+    assert "Choose what to do" in page.confirm().text
+    settle(page, "all")
+    (kept,) = ExamList.objects.all()
+    assert (kept.file_name, kept.period.term, kept.period.exam) == ("Bản sửa.xlsx", "year", "Lần 1")
+
+
 def test_a_misnamed_subject_is_not_counted_again(upload):
     upload(xlsx([[*HEADER[:4], "Vật lí"], *(row[:5] for row in ROWS)])).confirm()
     page = upload(xlsx([row[:5] for row in [HEADER, *ROWS]]), name="Bản sửa.xlsx").confirm(exam="Thi thử")
@@ -296,6 +309,12 @@ def test_an_entrance_list_is_of_the_schools_that_admit(cast, admin, upload, head
     assert students_and_means(admin)[cast.school.name] == (10, 6)
     plant(cast.school, [8] * 10, period=ExamFigure.objects.get().period._replace(kind="average", exam=""))
     assert "No school has both" in text_of(admin.get(reverse("comparison:strictness")))
+
+
+@pytest.mark.parametrize(("name", "is_asked"), [("THPT Xa", False), ("THCS Xa", True), ("Xa", True)])
+def test_an_entrance_lists_bare_school_column_is_asked_about_unless_its_schools_admit(upload, name, is_asked):
+    page = upload(xlsx([["KẾT QUẢ TUYỂN SINH VÀO LỚP 10"], ["Họ và tên", "Trường", "Toán"], ["Lê An", name, 6]]))
+    assert ("No column was recognised as the school" in page.text) == is_asked
 
 
 def test_only_marks_are_taken_for_entrance_marks(upload):

@@ -36,7 +36,7 @@ SCHOOLS = [
     ["STT", "Tên trường", "Mã trường", "Cấp học", "Loại hình", "Khu vực"],
     [1, "Trường THPT Một", "001", "THPT", "Ngoài công lập", "Xã A"],
     [2, "Trường THCS và THPT Hai", "", "", "", ""],
-    [3, "THPT Chuyên Ba", "003", "cấp 3", "", "Xã B"],
+    [3, "THPT Chuyên Ba", "003", "cấp 3", "Công lập", "Xã B"],
     [4, "trường hoa sen", "", "THCS", "Công lập", ""],
 ]
 

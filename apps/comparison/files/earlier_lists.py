@@ -1,7 +1,7 @@
 """What a new exam list does to earlier lists of the same exam, which it may correct or only add to."""
 
 import zlib
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,14 +10,16 @@ from typing import NamedTuple
 from django_scopes import scopes_disabled
 
 from apps.comparison.files.exam_sending import withdraw_marks
-from apps.comparison.files.exam_sums import Sums
+from apps.comparison.files.exam_sums import Outline, Sums
 from apps.comparison.marks.progress import PairSums
 from apps.comparison.marks.selection import NAMES, grade_name
+from apps.comparison.marks.small_groups import FEWEST
 from apps.comparison.models import ExamFigure, ExamList
 from apps.core.periods import Period
 from apps.db.bulk import in_batches
 from apps.imports.flow.drafts import abandon
-from apps.imports.models import Import
+from apps.imports.models import Draft, Import
+from apps.schools.school_names import name_key
 
 WHOLE_LIST = "all"
 
@@ -120,14 +122,14 @@ class EarlierList:
             ExamFigure.objects.filter(pk__in=ids).delete()
         # A principal must not confirm the wrong marks, whether or not the right ones are sent.
         sent = Import.everywhere.filter(pk__in=self.stored.import_ids)
-        if len(gone) == len(self.figures) and not self.stored.sent_at:
-            self.stored.delete()
-        elif WHOLE_LIST in dropped:
+        if WHOLE_LIST in dropped:
             abandon(sent)
         elif gone:
             schools = [name for name in sent.values_list("school__name", flat=True) if self._touches(name, dropped)]
             grades = {each.key[1] for each in self.figures}
             withdraw_marks(sent.filter(school__name__in=schools), grades, is_gone)
+        if len(gone) == len(self.figures) and not Draft.everywhere.filter(upload__in=sent).exists():
+            self.stored.delete()
 
     def _touches(self, school: str, dropped: Collection[str]) -> bool:
         return school in self.new.schools or f"school:{school}" in dropped
@@ -141,6 +143,24 @@ def find_earlier_lists(department_id: int, period: Period, new: NewList) -> list
     for list_id, id, school, grade, subject, *sums in stored.values_list(*columns):
         figures[list_id].append(OldFigure(id, (school, grade, subject), *sums))
     return [EarlierList(each, figures[each.pk], new) for each in ExamList.objects.filter(pk__in=figures)]
+
+
+@scopes_disabled()
+def find_exams(department_id: int, year: int, outline: Outline) -> dict[ExamList, bool]:
+    """The year's lists, newest first, and whether each has the very marks of at least half of the outline's figures."""
+    summed: dict[FigureKey, Sums] = {}
+    for group in outline.groups:
+        for subject, sums in group.sums.items():
+            key = name_key(group.school), group.grade, subject
+            summed[key] = summed[key] + sums if key in summed else sums
+    marks = {_fingerprint(sum(sums.counts), sums.total, sums.squares) for sums in summed.values()}
+    marks = {each for each in marks if each[0] >= FEWEST}
+    stored = ExamFigure.objects.filter(school__department=department_id, year=year)
+    repeated = Counter[int]()
+    for list_id, students, total, squares in stored.values_list("exam_list", "numbers", "total", "squares").distinct():
+        repeated[list_id] += _fingerprint(students, total, squares) in marks
+    lists = ExamList.objects.filter(pk__in=repeated).order_by("-pk")
+    return {each: 0 < len(marks) <= 2 * repeated[each.pk] for each in lists}
 
 
 def _fingerprint(students: int, total: float, squares: float) -> tuple[float, ...]:

@@ -10,7 +10,7 @@ from django.http import QueryDict
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from apps.comparison.files.earlier_lists import WHOLE_LIST, EarlierList
+from apps.comparison.files.earlier_lists import WHOLE_LIST, EarlierList, find_exams
 from apps.comparison.files.exam_sums import ENTRANCE, NO_GRADE, Outline, ReadingChoices
 from apps.comparison.marks.selection import NAMES, grade_name
 from apps.comparison.marks.small_groups import FEWEST
@@ -104,7 +104,7 @@ class ExamForm(forms.Form):
         required=False,
     )
 
-    def __init__(self, data: QueryDict | None, outline: Outline, file_name: str) -> None:
+    def __init__(self, data: QueryDict | None, outline: Outline, file_name: str, department_id: int) -> None:
         stated = outline.stated
         stem = "" if re.search(r"\.\w{3,4}, ", file_name) else PurePath(file_name).stem  # unless there are several
         initial: dict[str, Any] = {
@@ -113,7 +113,15 @@ class ExamForm(forms.Form):
             "year": int(stated["year"][:4]) if "year" in stated else year_of_today(),
             "term": stated.get("term") or (Term.SECOND if 2 <= timezone.localdate().month <= 7 else Term.FIRST).value,
         }
+        lists = find_exams(department_id, initial["year"], outline)
+        self.earlier_exams = list(dict.fromkeys(each.period for each in lists))
+        # Only its marks show that a file is a correction: its name may be any, and a new exam's may be alike.
+        self.corrected = next((each for each, is_repeated in lists.items() if is_repeated), None)
+        if self.corrected and (period := self.corrected.period):
+            initial |= period._asdict() | ({"kind": ADMISSION} if self.corrected.is_entrance else {})
+            initial["term"] = stated.get("term") or period.term  # The term may be what was corrected.
         super().__init__(data, initial=initial)
+        self.fields["exam"].widget.attrs |= {"list": "exams", "autocomplete": "off"}
         years = {*range(year_of_today() - YEARS_BACK, year_of_today() + 2), initial["year"]}
         self.fields["year"].choices = [(year, year_label(year)) for year in sorted(years, reverse=True)]  # type: ignore[attr-defined]
         if all(group.grade for group in outline.groups):
@@ -231,17 +239,18 @@ class EarlierListsForm(forms.Form):
 
     def __init__(self, data: QueryDict, lists: list[EarlierList]) -> None:
         super().__init__(data.copy())
-        self.questions = []
+        self.questions, self.asked = [], data.getlist("asked")
         for earlier in (each for each in lists if each.is_in_doubt):
             name, parts = earlier.question, f"{earlier.question}-parts"
             options = {WHOLE_LIST: _("Remove the earlier list whole, and use only this one")}
             if earlier.only_here:
                 options["keep"] = _("Use this list, and keep what only the earlier one has")
             self.fields[name] = forms.ChoiceField(choices=list(options.items()), widget=forms.RadioSelect)
+            self.fields[name].error_messages["required"] = _("Choose what to do with the earlier list.")
             self.fields[parts] = forms.MultipleChoiceField(
                 choices=list(earlier.only_here.items()), required=False, widget=forms.CheckboxSelectMultiple
             )
-            if name not in data and len(earlier.only_here) > 1:
+            if name not in self.asked and len(earlier.only_here) > 1:
                 self.data.setlist(parts, list(earlier.repeats))  # type: ignore[attr-defined]
             self.questions.append((earlier, self[name], self[parts]))
 

@@ -86,14 +86,15 @@ class ExamLists(FileKind[ListPlan]):
     def show(self, request: UserRequest, draft: Draft, plan: ListPlan, context: dict[str, Any]) -> HttpResponse:
         outline, posted = plan.outline, request.POST if request.method == "POST" else None
         columns = ColumnsForm(posted, outline)
-        exam = ExamForm(posted, outline, draft.upload.file_names)
+        source = draft.upload.file_names, request.user.department_id
+        exam = ExamForm(posted, outline, *source)
         if columns.is_valid() and (columns.reading() != outline.reading or "confirm" not in request.POST):
             try:
                 outline = self._read_again(draft, outline, columns)
             except BadInput as refusal:
                 columns.add_error(None, say(refusal))
             else:
-                columns, exam = ColumnsForm(None, outline), ExamForm(None, outline, draft.upload.file_names)
+                columns, exam = ColumnsForm(None, outline), ExamForm(None, outline, *source)
                 exam.initial.update({name: request.POST[name] for name in exam.fields if name in request.POST})
                 context["was_read_again"] = True
             if not plan.outline.subjects or outline.students_by_school != plan.outline.students_by_school:

@@ -27,6 +27,8 @@ from apps.imports.gradebook.parts import (
     SheetTable,
 )
 from apps.imports.gradebook.repeated_faults import ONE_BY_ONE
+from apps.schools.models import School
+from apps.schools.school_names import find_level
 from apps.sheets import Role, Sheet
 from apps.students.classes.names import grade_in
 from apps.students.subjects.catalogue import SUBJECTS
@@ -132,7 +134,9 @@ def outline_list(sheets: Sequence[Sheet], labels: Sequence[str], reading: Readin
         if all(key in entrance for key, column in _columns(book).items() if column.role is Role.MARK):
             entrance = {}  # It is the entrance exam's own list.
         reading = ReadingChoices(meanings=dict.fromkeys(entrance, ENTRANCE))
-        if any(column.role is Role.MARK for column in entrance.values()):
+        admitting = _find_admitting_columns(book)
+        reading.meanings.update(dict.fromkeys(admitting, Role.SCHOOL.value))
+        if admitting or any(column.role is Role.MARK for column in entrance.values()):
             book = read_list(sheets, corrections_for(reading))
     records = [record for record in book.records if record.school]
     faults = [problem for problem in book.problems if problem.severity == "error" and problem.cell]
@@ -172,6 +176,16 @@ def _columns(book: Gradebook) -> dict[str, SheetColumn]:
 def _looks_like_entrance(column: SheetColumn) -> bool:
     may_be_marks = column.role in (Role.MARK, Role.TOTAL, Role.UNKNOWN, Role.IGNORED)
     return may_be_marks and is_about_entrance(column.header) and not _NO_MARKS.search(words(column.header))
+
+
+def _find_admitting_columns(book: Gradebook) -> list[str]:
+    """An entrance list's bare “Trường” is taken for the former school, which an upper-secondary one cannot be."""
+    names = {record.former_school for record in book.records if record.former_school}
+    if any(record.school for record in book.records) or 2 * sum(
+        find_level(name) == School.Level.UPPER for name in names
+    ) <= len(names):
+        return []
+    return [key for key, column in _columns(book).items() if column.role is Role.FORMER_SCHOOL]
 
 
 def _list_columns(table: SheetTable, reading: ReadingChoices) -> list[ListedColumn]:

@@ -139,9 +139,12 @@ def _looks_like_school(row: TableRow) -> bool:
 
 def _read_row(row: TableRow) -> ListedSchool:
     given = ListedSchool(**{field: row.text(*roles) for field, roles in ROLES.items()})
+    kind, named = find_kind(given.kind), guess_kind(given.name)
+    # Specialised schools and continuing-education centres are public too, and lists often say no more.
+    is_named = not given.kind or (kind == School.Kind.PUBLIC and named != School.Kind.PRIVATE)
     return given._replace(
         level=find_level(given.level) if given.level else guess_level(given.name),
-        kind=find_kind(given.kind) if given.kind else guess_kind(given.name),
+        kind=named if is_named else kind,
     )
 
 
