@@ -23,7 +23,8 @@ def name(number):
 
 def upload(client, run_jobs, term, rows):
     title = [f"Bảng điểm tổng kết học kỳ {term} năm học 2026-2027"]
-    return Visit(client, run_jobs, gradebook(HEADER, *rows, title=title)).confirm()
+    visit = Visit(client, run_jobs, gradebook(HEADER, *rows, title=title))
+    return (visit.press("Continue", zeros="0") if visit.questions else visit).confirm()
 
 
 def two_terms(seed):
@@ -156,6 +157,18 @@ def test_a_page_for_parents_is_of_one_student(cast, sign_in):
     assert cast.student.full_name in first and "Math 7 8.5 −1.5 5.5" in first and other.full_name not in first
     assert "(HS001)" in first, "namesakes' pages differ only in the code"
     assert other.full_name in second and "Math 4 – – 5.5" in second and cast.student.full_name not in second
+
+
+def test_namesakes_are_told_apart_and_a_leaver_has_no_page_for_parents(cast, sign_in):
+    born, left = (add_student(cast.class_9a, "Vũ Bạn Học") for _ in range(2))
+    Student.objects.filter(pk=born.pk).update(birth_date="2012-03-14", code="")
+    Student.objects.filter(pk=left.pk).update(code="X2", left_on="2027-01-02")
+    give_marks({born: {"math": 7.0}, left: {"math": 4.0}}, TERM_2)
+    teacher = sign_in(cast.teacher)
+    report = Screen(teacher, "students:report").page.text_content()
+    assert "Vũ Bạn Học (14/03/2012)" in report and "Vũ Bạn Học (X2)" in report
+    [sheet] = Screen(teacher, "students:for_parents").page.findall(".//article")
+    assert "Vũ Bạn Học (14/03/2012)" in sheet.text_content()
 
 
 def test_the_queries_do_not_grow_with_the_class(cast, sign_in):

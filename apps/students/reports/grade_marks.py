@@ -23,11 +23,12 @@ _BAND_OF_LEVEL = {level: band for band, level in enumerate(LEVELS)}
 
 class GradeMember(NamedTuple):
     pk: int
+    class_id: int
     name: str
     code: str
-    class_id: int
     consent: str
     left_on: date | None
+    birth_date: date | None
 
     @property
     def url(self) -> str:
@@ -62,9 +63,8 @@ class GradeMarks:
             school_class__school=F("school"), school_class__year=period.year, school_class__grade=grade
         )
         cards = [_cards(each, enrolments) for each in (*self.earlier_periods, period)]
-        people = enrolments.order_by("student__name_order", "student").values_list(
-            "student", "student__full_name", "student__code", "school_class", "student__consent", "student__left_on"
-        )
+        details = (f"student__{name}" for name in ("full_name", "code", "consent", "left_on", "birth_date"))
+        people = enrolments.order_by("student__name_order", "student").values_list("student", "school_class", *details)
         self.members = [each for each in map(GradeMember._make, people) if each.pk in cards[-1] or not each.left_on]
         self.classes = np.array([member.class_id for member in self.members], int)
         by_period = [[of_period.get(member.pk, {}) for member in self.members] for of_period in cards]

@@ -8,7 +8,6 @@ import numpy as np
 
 from apps.core.marks import show_mark
 from apps.students.reports.charts import draw_place
-from apps.students.reports.grade_marks import GradeMember
 from apps.students.reports.report import MarksReport
 from apps.students.reports.tables import show_judged_mark
 from apps.ui.components import number, signed
@@ -26,7 +25,7 @@ class PrintedLine(NamedTuple):
 
 
 class ParentsPage(NamedTuple):
-    member: GradeMember
+    name: str
     class_name: str
     lines: list[PrintedLine]
 
@@ -56,4 +55,9 @@ def parents_pages(report: MarksReport, rows: Iterable[int]) -> list[ParentsPage]
                     "" if mean is None or isinstance(mark, str) else draw_place(mark, mean, subject.top_mark),
                 )
 
-    return [ParentsPage(marks.members[row], names[marks.members[row].class_id], list(lines_of(row))) for row in rows]
+    def page_of(row: int) -> ParentsPage:
+        member = marks.members[row]
+        name = f"{member.name} ({member.code})" if member.code else report.names[row]
+        return ParentsPage(name, names[member.class_id], list(lines_of(row)))
+
+    return list(map(page_of, rows))

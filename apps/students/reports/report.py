@@ -1,5 +1,6 @@
 """Which report the reader asked for, within their rights, and what it says."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -43,6 +44,7 @@ class SummaryLine(NamedTuple):
 
 
 class Mover(NamedTuple):
+    name: str
     member: GradeMember
     mark: float
     expected: float
@@ -129,6 +131,18 @@ class MarksReport(ReportChoice):
     def class_names(self) -> dict[int, str]:
         return {group.school_class.pk: group.school_class.name for group in self.groups if group.school_class}
 
+    @cached_property
+    def names(self) -> dict[int, str]:
+        """By row. A namesake's has their birth date, or else their code."""
+        members = {row: self.marks.members[row] for row in self.rows.tolist()}
+        counts = Counter(each.name for each in members.values())
+
+        def tell_apart(member: GradeMember) -> str:
+            detail = f"{member.birth_date:%d/%m/%Y}" if member.birth_date else member.code
+            return f"{member.name} ({detail})" if detail else member.name
+
+        return {row: tell_apart(each) if counts[each.name] > 1 else each.name for row, each in members.items()}
+
     @property
     def is_of_part(self) -> bool:
         """Whether the grade has marks beyond this class's, to set beside them."""
@@ -209,8 +223,13 @@ class MarksReport(ReportChoice):
         least = SMALLEST_MOVE * (self.subject.top_mark / TOP_MARK if self.subject else 1)
         order = np.argsort(marks - expected, kind="stable")[: (~lacking.all(axis=1)).sum()].tolist()
         movers = [
-            Mover(self.marks.members[self.rows[at]], round_half_up(marks[at], places), round_half_up(expected[at], 1))
-            for at in order
+            Mover(
+                self.names[row],
+                self.marks.members[row],
+                round_half_up(marks[at], places),
+                round_half_up(expected[at], 1),
+            )
+            for at, row in zip(order, self.rows[order].tolist(), strict=True)
         ]
         movers.sort(key=lambda mover: mover.gap)  # As it is shown. The unrounded gap only breaks ties.
         return {

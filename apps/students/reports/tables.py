@@ -62,13 +62,16 @@ def marks_table(report: MarksReport) -> Listing[int]:
     columns: list[Column[int]] = [
         Column(
             _("Full name"),
-            lambda row: marks.members[row].name,
+            report.names.get,
             key="name",
             order=lambda row: row,
             link=lambda row: marks.members[row].url,
             is_row_heading=True,
+            only="page",
         ),
+        Column(_("Full name"), lambda row: marks.members[row].name, only="file"),
         Column(_("Student code"), lambda row: marks.members[row].code, only="file"),
+        Column(_("Date of birth"), lambda row: marks.members[row].birth_date, only="file"),
     ]
     if not report.group.school_class and len(set(marks.classes.tolist())) > 1:
         columns.append(Column(_("Class"), lambda row: report.class_names.get(marks.members[row].class_id), key="class"))
@@ -89,7 +92,7 @@ def marks_table(report: MarksReport) -> Listing[int]:
 
 def movers_table(title: str, movers: list[Mover]) -> Listing[Mover]:
     columns: list[Column[Mover]] = [
-        Column(_("Full name"), "member.name", link=lambda mover: mover.member.url, is_row_heading=True),
+        Column(_("Full name"), "name", link=lambda mover: mover.member.url, is_row_heading=True),
         Column(_("Mark"), "mark", css="number"),
         Column(_("Outlook"), "expected", decimals=1),
         Column(_("Difference"), "gap", show=signed, css="number"),

@@ -65,7 +65,9 @@ def for_parents(request: StaffRequest) -> HttpResponse:
         return redirect("students:report")
     if not report.has_parents_pages:
         raise PermissionDenied
-    page = paginate(request, [row for row in report.rows.tolist() if report.marks.cards[row]], STUDENTS_ON_A_PAGE)
+    marks, is_past = report.marks, report.period.year < request.school.year
+    rows = [row for row in report.rows.tolist() if marks.cards[row] and (is_past or not marks.members[row].left_on)]
+    page = paginate(request, rows, STUDENTS_ON_A_PAGE)
     context = {"report": report, "page": page, "sheets": parents_pages(report, page)}
     return render(request, "students/reports/for_parents.html", context)
 
