@@ -10,11 +10,13 @@ import struct
 import zipfile
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
+from itertools import islice
 from xml.etree import ElementTree
 
 from apps.sheets.grid import Sheet, column_index
 
 SAMPLED_BYTES = 500_000  # of a sheet, to learn its columns' formats: several hundred rows
+SAMPLED_ODS_ROWS = 500
 _BUILT_IN_FORMATS = {2: "0.00", 4: "#,##0.00"}
 _FIXED_POINT = re.compile(r"[#,0]*[.]([0#]{1,2})(?![0#%eE])")
 _HIDDEN = re.compile(rb' hidden="(?:1|true)"')
@@ -28,6 +30,7 @@ _BLANK_FORMULA = re.compile(
 _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_VALUE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value"
+_ODS_DECIMALS = re.compile(rb':value="\d+\.(\d+)"[^<>]*><\w+:p>\d+[.,](\d\d?)<')
 # The types of an .xls file's records.
 _END, _SHEET, _FORMAT, _STYLE, _ROW, _COLUMNS = 0x0A, 0x85, 0x41E, 0xE0, 0x208, 0x7D
 _NUMBER, _SHORT_NUMBER, _SHORT_NUMBERS, _RESULT = 0x203, 0x27E, 0xBD, 0x06
@@ -149,11 +152,22 @@ def _look_at_ods(archive: zipfile.ZipFile, sheets: Mapping[str, Sheet]) -> Itera
         return (run for run, each in runs if each.get(f"{_ODS}visibility", "visible") != "visible")
 
     content = archive.read("content.xml")
-    if b":visibility=" in content or (b":formula=" in content and b':value="0"' in content):
+    is_rounded = any(len(kept) > len(shown) for kept, shown in _ODS_DECIMALS.findall(content[:SAMPLED_BYTES]))
+    if is_rounded or b":visibility=" in content or (b":formula=" in content and b':value="0"' in content):
         for table in ElementTree.fromstring(content).iter(f"{_ODS}table"):
             if sheet := sheets.get(table.get(f"{_ODS}name", "")):
                 _replace_false_zeros(table, sheet)
-                yield _hide(sheet, find_hidden(table, "row"), find_hidden(table, "column"))
+                sheet = _hide(sheet, find_hidden(table, "row"), find_hidden(table, "column"))
+                yield sheet._replace(decimals=_usual_places(_find_rounded_in_ods(table)))
+
+
+def _find_rounded_in_ods(table: ElementTree.Element) -> Iterator[tuple[int, int]]:
+    """The column and the decimals shown of each number that has more than it shows."""
+    for row in islice(table.iter(f"{_ODS}table-row"), SAMPLED_ODS_ROWS):
+        for columns, cell in _place_runs(row, "column"):
+            shown = re.fullmatch(r"\d+[.,](\d\d?)", cell.findtext("{*}p", ""))
+            if shown and len(cell.get(_ODS_VALUE, "").partition(".")[2]) > len(shown[1]):
+                yield from ((column, len(shown[1])) for column in columns)
 
 
 def _place_runs(elements: Iterable[ElementTree.Element], name: str) -> Iterator[tuple[range, ElementTree.Element]]:

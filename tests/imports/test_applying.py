@@ -369,13 +369,18 @@ def test_an_imported_entrance_exam_goes_by_its_name(upload):
     assert "2027-2028 Entrance exam" in done.open(Admission.objects.get().student.get_absolute_url()).text
 
 
+def test_the_preview_writes_dates_day_first_and_no_scale_for_a_subject_that_is_only_passed(upload):
+    visit = upload(gradebook("Họ tên,Lớp,Ngày sinh,HĐTN", ["Lê Văn An", "9A", "2012-03-14", "Đ"]))
+    assert "14/03/2012" in visit.text and "New subjects Experiential" in visit.text and "0–10" not in visit.text
+
+
 def test_undo_names_what_stands_in_its_way(upload, cast, own_row):
     first = upload(gradebook(HEADER, [*own_row, 1])).confirm()
     second = upload(gradebook(HEADER, [*own_row, 2]), name="sau.xlsx").confirm()
     assert "sau.xlsx, by Principal" in first.undo().failure
     second.undo()
     give_marks({cast.student: {"math": 3}})
-    assert "edited its marks" in first.undo().failure
+    assert f"edited the marks of {cast.student.full_name}," in first.undo().failure
 
 
 def test_undo_keeps_students_with_other_marks_and_brings_back_no_erased_one(upload, cast):

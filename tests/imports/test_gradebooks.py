@@ -17,8 +17,8 @@ from tests.shared_data import SHARED, needs_shared_data
 
 
 def answer_questions(visit):
-    answers = {"at-odds:class_name": "title", "term": "1", "kind": "average"}
-    for _ in range(2):
+    answers = {"at-odds:class_name": "title", "term": "1", "kind": "average", "zeros": "0"}
+    for _ in range(3):
         if visit.questions:
             visit.press("Continue", {name: answers[name] for name in visit.questions & answers.keys()})
     if "Cells to fix or skip" in visit.text:

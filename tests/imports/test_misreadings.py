@@ -11,7 +11,7 @@ from apps.imports.gradebook.workbook import read_gradebook
 from apps.sheets import Sheet, read_sheets
 from tests.imports.support import AWKWARD
 from tests.imports.test_reader import problems, read, sheet, told
-from tests.sheets.files import xlsx
+from tests.sheets.files import ods, xlsx
 
 NAMES = ("Lê Văn An", "Vũ Thị Hà", "Đỗ Gia Nam")
 OLD_PARTS = "M|15p|1 tiết|HK|TBm"
@@ -234,6 +234,7 @@ TERM_2 = "Môn Văn học kỳ 2\n"
         (TERM_2 + table("Điểm bằng số|Số tờ", "7,5 điểm|1"), {"2": {"literature": 7.5}}),
         (TERM_2 + table("Điểm số", "8 / 10"), {"2": {"literature": 8}}),
         (TERM_2 + table("TX1|TX2|GK|CK|TBM", "||||0"), {"2": {}}),
+        (TERM_2 + table("TX1|TX2|GK|CK|TBM", "||||0,0") + "4|Hồ Văn Tư|7|7|7|7|7,0", {"2": {}}),
         (TERM_2 + table("TX1|TX2|GK|CK|TBM", "||||#DIV/0!"), {"2": {}}),
         ("Môn GDTC HK1\n" + table("ĐĐGtx|ĐĐGgk|ĐĐGck|KQĐG", "Đ|Đ|CĐ|CĐ"), {"1": {"physical_education": "fail"}}),
         ("Môn Tiếng Pháp (Ngoại ngữ 2) HK1\n" + table("TBM", "7"), {"1": {"second_language": 7}}),
@@ -323,3 +324,30 @@ def test_a_sheet_named_kii_is_of_term_2():
 @pytest.mark.parametrize("text", ["Hä vµ tªn|Lý|Sinh" + "\nNguyÔn V¨n An|5|6" * 9, "Teân|Sinh|Tin" + "\nNguyeãn Vaên An|5|6" * 9])  # fmt: skip
 def test_names_in_an_old_font_are_refused(text):
     assert "old font" in problems(read(text))[0]
+
+
+ELECTIVES = "Tổng kết HK1\nHọ tên|Toán|LY\nLê Văn An|7|{0}\nVũ Thị Hà|6|{0}\nĐỗ Gia Nam|5|8"
+
+
+@pytest.mark.parametrize(("answer", "marks"), [("-", {"math": 7}), ("0", {"math": 7, "physics": 0})])
+def test_zeros_are_asked_about_since_formulas_give_them_for_electives_not_taken(answer, marks):
+    [question] = read(ELECTIVES.format("0,0")).questions
+    assert question.example.cell == "C3"
+    book = read(ELECTIVES.format("0,0"), answers={question.key: answer})
+    assert (first_marks(book), book.questions) == ([marks], [])
+
+
+def test_a_column_of_mostly_errors_keeps_its_marks():
+    book = read(ELECTIVES.format("#N/A"))
+    assert (problems(book), book.records[2].marks) == (["C3", "C4"], {"math": 5, "physics": 8})
+
+
+@pytest.mark.parametrize(("number", "shown", "mark"), [(4.957, "4,96", 4.96), (4.96, "5.0", 5), (4.957, "4.957", 5)])
+def test_an_ods_average_is_what_the_teacher_sees(number, shown, mark):
+    file = ods([["Tổng kết học kỳ 1"], ["Họ tên", "Toán"], ["Lê Văn An", (number, shown)]])
+    assert first_marks(read_gradebook(read_sheets(file))) == [{"math": mark}]
+
+
+def test_the_sum_of_no_entrance_marks_is_no_score():
+    book = read("Danh sách trúng tuyển lớp 10\nSBD|Họ tên|Toán|Văn|Tổng điểm\n1|Lê An|||0.00\n2|Vũ Hà|7|8|15")
+    assert told(book, "total") == [(None,), (15,)]

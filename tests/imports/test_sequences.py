@@ -70,7 +70,7 @@ def test_corrected_marks_of_namesakes_are_asked_about_and_their_teacher_can_tell
     assign(cast.math_teacher, SchoolClass.objects.get(name="10A3"), "math")
     visit = send("names-only-2-corrected", by=cast.math_teacher)
     assert not visit.is_ready
-    assert "Math 8 · no. 1 of this name" in visit.text and "Math 5 · no. 2 of this name" in visit.text
+    assert "2026-2027: Math 8 · no. 1 of this name" in visit.text and "Math 5 · no. 2 of this name" in visit.text
     visit.press("Save the answers", {"0-0-6": str(first.pk), "0-0-7": str(second.pk)}).confirm()
     assert (marks_of(first), marks_of(second)) == ([{"math": 5}], [{"math": 5.5}])
 

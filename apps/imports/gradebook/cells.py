@@ -63,6 +63,11 @@ def suggest_scale(cells: Sequence[Cell], scale: float) -> int | None:
     return next((usual for usual in USUAL_SCALES if usual >= numbers[len(numbers) * 99 // 100]), None)
 
 
+def is_error(cell: Cell) -> bool:
+    """Whether it is what a formula shows when it fails."""
+    return isinstance(cell, str) and cell.startswith("#") and cell.endswith(("!", "?", "N/A"))
+
+
 def is_mark(cell: Cell) -> bool:
     """On any scale."""
     return read_number(cell) is not None or isinstance(read_mark(cell, TOP_MARK), float | str)

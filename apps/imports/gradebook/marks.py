@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from apps.core.marks import DECIMALS, TOP_MARK, Mark, average_term, average_year, read_number
 from apps.core.messages import Message
 from apps.core.periods import Kind
-from apps.imports.gradebook.cells import read_mark, read_marks
+from apps.imports.gradebook.cells import is_error, read_mark, read_marks
 from apps.imports.gradebook.parts import ADMISSION, ColumnPeriod, Part, SheetColumn, SheetProblem, SheetTable
 from apps.sheets import Cell, Sheet, column_letters
 from apps.sheets.lost_letters import is_spoiled_name
@@ -71,7 +71,7 @@ class TableCells:
     def blank_averages_of_nothing(self, average: SheetColumn, parts: Sequence[SheetColumn]) -> None:
         """For a student with no marks, the formula gives 0 or an error."""
         self.columns[average.index] = [
-            "" if cell in (0, "0", "#DIV/0!", "#VALUE!") and not any(each != "" for each in given) else cell
+            "" if (read_number(cell) == 0 or is_error(cell)) and not any(each != "" for each in given) else cell
             for cell, *given in zip(*(self.columns[each.index] for each in (average, *parts)), strict=True)
         ]
 

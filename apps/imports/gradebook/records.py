@@ -11,7 +11,7 @@ from typing import cast
 from apps.core.messages import Message
 from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import fold, squeeze
-from apps.imports.gradebook.cells import convert, join_date, read_dates, read_mark, were_dates_exchanged
+from apps.imports.gradebook.cells import convert, is_error, join_date, read_dates, read_mark, were_dates_exchanged
 from apps.imports.gradebook.marks import TableCells, read_table_marks
 from apps.imports.gradebook.parts import ADMISSION, ColumnPeriod, Part, Record
 from apps.imports.gradebook.titles import find_grade, find_year, read_kind_cell, read_term_cell, tidy_class
@@ -228,7 +228,8 @@ class _Fields:
     def read_totals(self) -> list[float | None]:
         for column in self.table.columns_of(Role.TOTAL):
             totals = self.cells.read(column, lambda cell: read_mark(cell, HIGHEST_TOTAL))
-            return [total if isinstance(total, float) else None for total in totals]
+            # The sum of no marks is 0, as for a student admitted without the exam.
+            return [total if isinstance(total, float) and total else None for total in totals]
         return list(self.blanks)
 
     def _inherit(self, texts: Texts) -> Texts:
@@ -242,7 +243,7 @@ def _is_filled(cell: Cell) -> bool:
 
 
 def _read_name(text: str) -> str | Message:
-    if text.startswith("#") and text.endswith(("!", "?", "N/A")):
+    if is_error(text):
         return Message("“{text}” is not a name.", text=text)
     if not text.replace(" ", "").isalpha() and is_spoiled_name(text):
         return refuse_spoiled(text).message

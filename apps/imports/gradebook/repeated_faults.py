@@ -10,12 +10,14 @@ from apps.core.marks import TOP_MARK, read_number
 from apps.core.messages import Message
 from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import squeeze
+from apps.imports.gradebook.marks import find_source
 from apps.imports.gradebook.parts import Context, Gradebook, Question, SheetColumn, SheetProblem, SheetTable
 from apps.sheets import cell_text
 from apps.sheets.vocabulary import NAME_ROLES, Role
 from apps.students.subjects.aliases import SUBJECT_NAMES
 
 MANY = 8
+VERY_LOW_MARK = 2
 ONE_BY_ONE = "each"
 
 
@@ -54,6 +56,29 @@ def ask_about_bad_cells(book: Gradebook) -> dict[str, str]:
                 fixes |= _find_fixes(group, answer) if answer else {}
     _drop(book, asked)
     return fixes
+
+
+def ask_about_zeros(book: Gradebook) -> dict[str, str]:
+    """A formula saves 0 for a subject that is not taken. True zeros are fewer than the very low marks above them."""
+    kinds = (Kind.AVERAGE, Kind.MIDTERM, Kind.FINAL)
+    records = [(table, record) for table in book.tables for record in table.records if record.kind in kinds]
+    message = Message("A formula often gives 0 for a subject that the student does not take.")
+    zeros = [
+        SheetProblem("warning", message, table.sheet, record.row, column.index)
+        for table, record in records
+        if 0 in record.marks.values()
+        for subject, mark in record.marks.items()
+        if mark == 0 and subject in SUBJECT_NAMES
+        if (column := find_source(table, subject, record.period, record.kind))
+        if read_number(book.sheets[table.sheet].rows[record.row][column.index]) == 0
+    ]
+    marks = (mark for _, record in records for mark in record.marks.values())
+    if not zeros or len(zeros) <= sum(isinstance(mark, float) and 0 < mark < VERY_LOW_MARK for mark in marks):
+        return {}
+    text = Message("Marks of 0 in this file: {count}. What do they mean?", count=len(zeros))
+    options = {"-": Message("No mark"), "0": Message("They really are marks of 0")}
+    answer = book.ask(Question("zeros", text, options, zeros[0].sheet, zeros[0]))
+    return {zero.address: answer for zero in zeros} if answer == "-" else {}
 
 
 def ask_about_clashing_sheets(book: Gradebook) -> None:

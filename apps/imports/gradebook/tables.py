@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from itertools import islice
 
 from apps.core.messages import Message
-from apps.imports.gradebook.cells import is_plausible_mark
+from apps.imports.gradebook.cells import is_error, is_plausible_mark
 from apps.imports.gradebook.columns import (
     apply_choices,
     fit_to_context,
@@ -137,7 +137,8 @@ def _sample(sheet: Sheet, start: int) -> list[list[str]]:
     counts = [len(row) - row.count("") for row in window]
     fullest = max(counts, default=0)
     full = [row for row, count in zip(window, counts, strict=True) if 2 * count >= fullest]
-    return [[text for row in full if (text := cell_text(row[column]))] for column in range(len(rows[0]))]
+    columns = ([cell_text(row[column]) for row in full] for column in range(len(rows[0])))
+    return [[text for text in texts if text and not is_error(text)] for texts in columns]
 
 
 def _is_used(column: SheetColumn, rows: list[list[Cell]], students: list[int]) -> bool:

@@ -15,7 +15,12 @@ from apps.imports.gradebook.marks import UNSAVED_FORMULAS, TableCells, pick_test
 from apps.imports.gradebook.parts import Corrections, Gradebook, Layouts, Part, SchoolSubject, SheetProblem, SheetTable
 from apps.imports.gradebook.persons import merge_records
 from apps.imports.gradebook.records import read_records
-from apps.imports.gradebook.repeated_faults import ask_about_bad_cells, ask_about_clashing_sheets, shorten_warnings
+from apps.imports.gradebook.repeated_faults import (
+    ask_about_bad_cells,
+    ask_about_clashing_sheets,
+    ask_about_zeros,
+    shorten_warnings,
+)
 from apps.imports.gradebook.rows import Body
 from apps.imports.gradebook.several_columns import choose_among_repeats, join_split_tests
 from apps.imports.gradebook.tables import MOST_TABLES, choose_tables
@@ -40,7 +45,7 @@ def read_gradebook(
     _read(book, school_subjects)
     ask_about_clashing_sheets(book)
     # An answer about many cells is applied as the fixes that it stands for.
-    if (fixes := corrections.cells | ask_about_bad_cells(book)) != corrections.cells:
+    if (fixes := corrections.cells | ask_about_bad_cells(book) | ask_about_zeros(book)) != corrections.cells:
         return read_gradebook(sheets, replace(corrections, cells=fixes), school_subjects, remembered)
     book.problems = shorten_warnings(book.problems)
     book.problems.sort(key=lambda p: (p.sheet or 0, -1 if p.row is None else p.row, p.column or 0))

@@ -1,5 +1,6 @@
 """A table as the preview draws it: each column with its meaning, and each cell with its fate."""
 
+import re
 from collections.abc import Iterator, Sequence
 from functools import cache, partial
 from html import escape
@@ -22,6 +23,7 @@ from apps.ui.pages import say
 
 LONGEST_SHOWN = 40
 UNUSED = (Role.IGNORED, Role.UNKNOWN, Role.ROW_NUMBER)
+_STORED_DATE = re.compile(r"^(\d{4})-(\d\d)-(\d\d)$")
 
 
 class GridColumn(NamedTuple):
@@ -40,7 +42,7 @@ class GridRow(NamedTuple):
 
 
 def show_cell(cell: Cell) -> str:
-    text = cell_text(cell) if isinstance(cell, str) else show_number(cell)
+    text = _STORED_DATE.sub(r"\3/\2/\1", cell_text(cell)) if isinstance(cell, str) else show_number(cell)
     return MASK * 6 if MASK in text else text if len(text) <= LONGEST_SHOWN else f"{text[:LONGEST_SHOWN]}…"
 
 
@@ -96,9 +98,9 @@ def draw_rows(plan: GradebookPlan, table: SheetTable, rows: Sequence[int]) -> li
             for subject, mark, state, old in _compare_marks(plan, record)
             if (source := source_of(subject, record.period, record.kind))
         }
-        cells = []
+        cells, given = [], plan.book.sheets[table.sheet].rows[row]
         for column in table.columns:
-            text, state, old = marks.get(column.index) or _show_plain(column, plan.book.sheets[table.sheet].rows[row])
+            text, state, old = marks.get(column.index) or _show_plain(column, given[column.index], own[0])
             if old is not None:
                 text = f"<del>{escape(show(old))}</del> → {text}"
             title = ""
@@ -119,8 +121,9 @@ def _state_of(plan: GradebookPlan, record: Record) -> str:
     return "doubtful" if person in plan.matches.doubts else ""
 
 
-def _show_plain(column: SheetColumn, cells: list[Cell]) -> tuple[str, str, None]:
-    cell = cells[column.index]
+def _show_plain(column: SheetColumn, cell: Cell, record: Record) -> tuple[str, str, None]:
+    if column.role is Role.BIRTH_DATE and _STORED_DATE.match(str(cell)):
+        cell = record.birth_date or cell  # Its day and month may have been put right.
     number = read_number(cell) if column.role in (Role.MARK, Role.TOTAL) else None
     text = show_mark(number) if number is not None and abs(number) < 1e9 else show_cell(cell)
     return escape(text), "unused" if column.role in UNUSED else "", None

@@ -1,6 +1,5 @@
 """The questions about who is who, with what helps a person to tell namesakes apart."""
 
-from collections import defaultdict
 from collections.abc import Collection, Mapping
 from itertools import islice
 from typing import NamedTuple
@@ -9,7 +8,7 @@ from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
 from apps.core.marks import Mark, show_mark
-from apps.core.periods import year_label
+from apps.core.periods import Period, year_label
 from apps.imports.preview.people import Person
 from apps.imports.preview.plan import GradebookPlan
 from apps.schools.models import User
@@ -50,14 +49,14 @@ class IdentityQuestion(NamedTuple):
 def ask_about(
     candidates: Mapping[Person, Collection[KnownStudent]], plan: GradebookPlan, user: User, names: SubjectNames
 ) -> list[IdentityQuestion]:
-    marks = _latest_marks({each.id for found in candidates.values() for each in found if each.id}, user)
+    marks = _describe_latest_marks({each.id for found in candidates.values() for each in found if each.id}, user, names)
     # Whom this import adds is known by their first row.
     first_rows = {student: person for person, student in reversed(plan.matches.students.items()) if not student.id}
 
     def offer(person: Person, student: KnownStudent) -> OfferedStudent:
         if not student.id:
             return OfferedStudent(student, _describe_row(first_rows.get(student, person), names), [])
-        facts = [_describe(student, marks.get(student.id, {}), names)]
+        facts = [_describe(student), marks.get(student.id)]
         twins = [each.id for each in candidates[person] if each.id and _look_alike(each, student)]
         if len(twins) > 1:
             facts.append(_("no. %(place)s of this name in the list") % {"place": sorted(twins).index(student.id) + 1})
@@ -92,33 +91,36 @@ def ask_about(
     ]
 
 
-def _latest_marks(ids: Collection[int], user: User) -> dict[int, dict[str, Mark]]:
+def _describe_latest_marks(ids: Collection[int], user: User, names: SubjectNames) -> dict[int, str]:
     """Of each student, those that this user may see."""
     reach = reach_of(user)
     enrolments = Enrolment.objects.filter(student__in=ids, school_class__in=reach.class_ids)
     class_ids = dict(enrolments.values_list("student", "school_class"))
-    cards = ReportCard.objects.filter(student__in=ids).order_by("year", "term")
-    latest: defaultdict[int, dict[str, Mark]] = defaultdict(dict)
-    for pk, marks in cards.values_list("student", "marks"):
+    cards = ReportCard.objects.filter(student__in=ids).order_by("year", "term", "-kind")  # a term's average last
+    latest = {}
+    for pk, marks, *period in cards.values_list("student", "marks", *Period._fields):
         visible = {subject: mark for subject, mark in marks.items() if reach.may_mark(class_ids.get(pk, 0), subject)}
-        latest[pk] = visible or latest[pk]
+        if visible:
+            latest[pk] = f"{Period(*period)}: {_describe_marks(visible, names)}"
     return latest
 
 
 def _describe_row(person: Person, names: SubjectNames) -> str:
     record = person.records[0]
-    return " · ".join(
-        filter(None, [_("Row %(row)s") % {"row": record.row + 1}, _describe(person, record.marks, names)])
-    )
+    facts = [_("Row %(row)s") % {"row": record.row + 1}, _describe(person), _describe_marks(record.marks, names)]
+    return " · ".join(filter(None, facts))
 
 
-def _describe(someone: Identity, marks: Mapping[str, Mark], names: SubjectNames) -> str:
+def _describe_marks(marks: Mapping[str, Mark], names: SubjectNames) -> str:
+    return "; ".join(islice((f"{names[key]} {show_mark(marks[key])}" for key in names if key in marks), SHOWN_MARKS))
+
+
+def _describe(someone: Identity) -> str:
     facts = [
         someone.code,
         "/".join(reversed((someone.birth_date or "").split("-"))),
         *(f"{name} ({year_label(year)})" for year, name in sorted(someone.classes.items())[-SHOWN_CLASSES:]),
         *(" ".join([_("Admission list"), year_label(year)]) for year in someone.entrances),
-        "; ".join(islice((f"{names[key]} {show_mark(marks[key])}" for key in names if key in marks), SHOWN_MARKS)),
     ]
     return " · ".join(filter(None, facts))
 

@@ -96,7 +96,10 @@ def _describe_plan(plan: GradebookPlan, names: SubjectNames) -> dict[str, Any]:
         "new_classes": [
             f"{name} ({year_label(year)})" for year, name in sorted(plan.new_classes) if not is_whole_grade(name)
         ],
-        "new_subjects": [f"{names[key]} (0–{show_mark(scale)})" for key, scale in plan.new_subjects.items()],
+        "new_subjects": [
+            names[key] if scale == plan.school.top_mark else f"{names[key]} (0–{show_mark(scale)})"
+            for key, scale in plan.new_subjects.items()
+        ],
         "withheld": Counter(map(say, plan.withheld.values())).most_common(10),
         "withheld_subjects": [names[key] for key in sorted(plan.withheld_subjects)],
         "open_doubt_count": len(plan.matches.open_doubts),

@@ -93,7 +93,13 @@ def _blocked_by(revision_ids: Collection[int]) -> BadInput:
     revision = Revision.objects.select_related("author").get(pk=max(revision_ids))
     who, when = str(revision.author or ""), f"{timezone.localtime(revision.at):%H:%M %d/%m/%Y}"
     if not Import.objects.filter(revision=revision).exists():
-        return BadInput("This cannot be undone: {who} has since edited its marks, at {when}.", who=who, when=when)
+        name = ", ".join(revision.changes.values_list("student__full_name", flat=True).distinct())
+        return BadInput(
+            "This cannot be undone: {who} has since edited the marks of {name}, at {when}.",
+            who=who,
+            name=name,
+            when=when,
+        )
     return BadInput(
         "A later import changed the same students: {files}, by {who} at {when}. Undo that one first.",
         files=revision.origin,
