@@ -319,6 +319,8 @@ def test_the_schools_own_students_on_an_admission_list_keep_advice_from_their_re
     assert unmarked.recommendations.get().batch.for_admitted
     others[0].admissions.update(candidate_number="05004")
     assert "Candidate number 05004" in sign_in(cast.principal).get(f"/advice/students/{others[0].pk}/slip/").text
+    found = sign_in(cast.principal).get(f"/advice/groups/admitted-{YEAR + 1}-10/?q=05004").text
+    assert others[0].full_name in found and others[1].full_name not in found
     assert outdated_students(cast.school) == set()
     cards = sign_in(cast.principal).get("/advice/").context["cards"]
     assert {card["group"].grade: card["students"] for card in cards} == {9: len(ninth) + 1, 10: len(students)}

@@ -107,7 +107,7 @@ def test_of_options_that_fit_alike_one_with_a_subject_at_risk_is_not_the_best(ca
 def test_an_option_of_which_the_marks_say_nothing_is_neither_best_nor_worse(cast, scene, principal):
     give_advice(cast.student, {"chemistry": 0.2, "technology": 0.4})
     page = principal.get(scene.open({cast.student: "TH3"}).entry(cast.student).get_absolute_url())
-    assert "TH3" in ranked(page) and "The marks say nothing about TH3" in page.text
+    assert list(ranked(page))[-1] == "TH3" and "The marks say nothing about Geography, " in page.text
     Recommendation.objects.update(scores={"chemistry": 0.9, "technology": 0.4})
     assert "clearly better" not in principal.get(scene.entry(cast.student).get_absolute_url()).text
 

@@ -6,6 +6,7 @@ from lxml import html
 
 from apps.rounds.models import Round, StudyField
 from apps.rounds.publishing.classes import rename_classes, sections_of
+from apps.rounds.publishing.late_changes import request_change
 from apps.rounds.seating.decisions import decide, set_score
 from apps.rounds.stages import set_typists
 
@@ -84,3 +85,10 @@ def test_after_publishing_wishes_are_refused_aloud_and_no_longer_asked_for(cast,
         assert "Nothing was saved" in sign_in(user).post(url, {"wish_1": entry.seat_id}, follow=True).text
     assert "Scan to see the result" in principal.get(url_of(opened, "wish_forms")).text
     assert "change their wishes" not in principal.get(entry.get_absolute_url()).text
+
+
+def test_an_approved_request_counts_its_own_seat(opened, pupils, principal):
+    change = request_change(opened.seat().publish().entry(pupils[0]), opened.options["TH2"], "Xin", opened.principal)
+    assert "1 of 2 seats taken" in principal.get(change.get_absolute_url()).text
+    page = principal.post(change.get_absolute_url(), {"approve": "", "reason": "Được"}, follow=True)
+    assert "2 of 2 seats taken" in page.text

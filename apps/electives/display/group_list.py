@@ -109,7 +109,9 @@ class GroupAdvice:
         elif self.show:
             found = found.filter(decision=self.show)
         if query := self.filters.value("q"):
-            found = found.filter(student__in=search(Student.objects.all(), query).values("pk"))
+            named = search(Student.objects.all(), query).values("pk")
+            numbered = Admission.objects.filter(candidate_number=query, admission_list__year=self.group.year)
+            found = found.filter(Q(student__in=named) | Q(student__in=numbered.values("student")))
         if elective := self.filters.value("elective"):
             rows = found.order_by().values_list("pk", "chosen", "advised")
             found = found.filter(pk__in=[pk for pk, chosen, advised in rows if elective in (chosen or advised)])

@@ -148,7 +148,8 @@ class Guide:
             if len(best) > 1:
                 equals = ", ".join(option.name for option in best)
                 lines.append(_("%(options)s fit about equally well: choose by interest.") % {"options": equals})
-        if silent := ", ".join(option.name for option in roster.open_options if option.pk in unknown):
+        untold = (key for option in roster.open_options if option.pk in unknown for key in option.subjects)
+        if silent := listed(roster.names, dict.fromkeys(untold)):
             lines.append(_("The marks say nothing about %(electives)s: go by interest.") % {"electives": silent})
         fits = self._fits_by_option(member)
         others = [option for option in self._contenders(member) if best and option not in best]

@@ -36,7 +36,8 @@ def change_page(request: StaffRequest, change_id: int) -> HttpResponse:
             return redirect(change)
         change = Change.objects.get(pk=change_id)
     entry, option = change.entry, change.new_option
-    roster, taken = Roster.of_entry(entry), entry.round.count_holders(but=entry.student_id)[option.pk]
+    asking = entry.student_id if change.decision == Change.Decision.PENDING else 0
+    roster, taken = Roster.of_entry(entry), entry.round.count_holders(but=asking)[option.pk]
     context = {
         "change": change,
         "entry": entry,
