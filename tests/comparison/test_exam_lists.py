@@ -384,13 +384,14 @@ def test_rows_that_are_sent_reach_only_their_school_and_still_count_once(cast, a
     assert "1 of 2" in text_of(admin.get(ExamList.objects.get().get_absolute_url()))
 
 
-def test_an_entrance_list_that_is_sent_keeps_its_scores(cast, principal, run_jobs, upload):
+def test_an_entrance_list_that_is_sent_is_the_schools_own_with_its_scores(cast, principal, run_jobs, upload):
     rows = [[f"Em {letter}", cast.school.name, 6, 21.5] for letter in "AB"]
     header = ["Họ và tên", "Trường THPT", "Toán", "Điểm xét tuyển"]
     upload(xlsx([["KẾT QUẢ TUYỂN SINH"], header, *rows])).confirm(is_sent="on", year=YEAR)
     principal.post(Import.objects.get(school=cast.school).get_absolute_url(), {"grade": 10})
     confirm_as_principal(principal, run_jobs, cast.school)
     assert list(Admission.objects.values_list("total", flat=True)) == [21.5, 21.5]
+    assert [card.period.is_entrance_exam([YEAR]) for card in ReportCard.objects.filter(kind="external")] == [True] * 2
 
 
 def test_an_erased_student_leaves_a_waiting_list_and_is_not_in_it_when_sent_again(cast, sign_in, run_jobs, upload):

@@ -217,4 +217,6 @@ def _store_figures(exam_list: ExamList, new: NewList, details: ExamDetails, owne
 
 def _context(details: ExamDetails) -> Context:
     year, term, kind, exam = details.period
-    return Context(year=year_label(year), term=term, kind=ADMISSION if details.is_entrance else kind, exam=exam)
+    if details.is_entrance:  # A school knows its entrance exam as the one without a name.
+        kind, exam = ADMISSION, ""
+    return Context(year=year_label(year), term=term, kind=kind, exam=exam)

@@ -29,7 +29,8 @@ class RecipeForm(forms.Form):
         initial = {name: [each.key for each in getattr(suggested, name)] for name in ("slots", "learn_from")}
         super().__init__(data, initial=initial)
         self.suggested, self.groups, advised = suggested, survey.labelled, suggested.advised
-        self._offer("slots", {slot: slot.period(advised.year) for slot in survey.slots_of(advised)})
+        admitted = [advised.year] if advised.is_admission_list else []
+        self._offer("slots", {slot: slot.period(advised.year).label(admitted) for slot in survey.slots_of(advised)})
         self._offer("learn_from", {group: f"{group} ({Wording().count(size)})" for group, size in self.groups.items()})
 
     @property
