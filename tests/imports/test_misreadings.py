@@ -351,3 +351,24 @@ def test_an_ods_average_is_what_the_teacher_sees(number, shown, mark):
 def test_the_sum_of_no_entrance_marks_is_no_score():
     book = read("Danh sách trúng tuyển lớp 10\nSBD|Họ tên|Toán|Văn|Tổng điểm\n1|Lê An|||0.00\n2|Vũ Hà|7|8|15")
     assert told(book, "total") == [(None,), (15,)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "years"), [("6.7||2.23", [7]), ("|6|4", [7]), ("6.7||6.7", [6.7, 7]), ("||8", [8, 7])]
+)
+def test_a_years_formula_that_takes_a_blank_term_for_zero_is_left_out(cells, years):
+    book = read(f"Tổng kết môn Toán\nHọ tên|HK1|HK2|Cả năm\nLê An|{cells}\nVũ Hà|7|7|7")
+    assert [record.marks["math"] for record in book.records if record.term == "year" and record.marks] == years
+
+
+def test_so_is_one_on_a_sheet_of_its_own():
+    book = read(*(f"Tổng kết {term} lớp 9A\nHọ tên|Toán\nLê An|{mark}" for term, mark in (("HK1", 6), ("cả năm", 2))))
+    assert (told(book, "marks"), problems(book, "warning")) == ([({"math": 6},), ({},)], ["B3"])
+
+
+def test_what_formulas_leave_is_no_code_class_or_student():
+    book = read("STT|Mã HS|Họ tên|Lớp|Toán\n1|0|Lê An|0|7\n2|A2|Vũ Hà|#N/A|8\n3|0|||0\n4||||0")
+    assert (told(book, "name", "code", "class_name"), problems(book)) == (
+        [("Lê An", None, None), ("Vũ Hà", "A2", None)],
+        ["D3"],
+    )

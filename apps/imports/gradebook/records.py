@@ -127,12 +127,16 @@ class _Fields:
 
     def read(self, role: Role, read: Callable[[str], str | Message] = str) -> Texts:
         longest = LONGEST.get(role, LONGEST_TEXT)
+        # A formula that copies an empty cell gives 0.
+        blanks = ("", "0") if role in (Role.CODE, Role.CLASS) and self.table.columns_of(*NAME_ROLES) else ("",)
 
         def read_cell(cell: Cell) -> str | Message | None:
             text = cell_text(cell)
             if len(text) > longest:
                 return Message("This is longer than {limit} characters.", limit=longest)
-            return read(text) if text else None
+            if is_error(text):
+                return Message("The formula in this cell gives an error: {text}", text=text)
+            return None if text in blanks else read(text)
 
         columns = self.table.columns_of(role)
         if not columns:
@@ -243,8 +247,6 @@ def _is_filled(cell: Cell) -> bool:
 
 
 def _read_name(text: str) -> str | Message:
-    if is_error(text):
-        return Message("“{text}” is not a name.", text=text)
     if not text.replace(" ", "").isalpha() and is_spoiled_name(text):
         return refuse_spoiled(text).message
     text = re.sub(r"^\d+[.)] ?(?=\D)| ?\(?\*{1,3}\)?$", "", text) if text[0].isdigit() or "*" in text else text
@@ -252,7 +254,7 @@ def _read_name(text: str) -> str | Message:
 
 
 def _read_code(text: str) -> str | Message:
-    if re.fullmatch(r"\d[.,]\d+[eE]\+\d+|#.*[!?]|#N/A", text):
+    if re.fullmatch(r"\d[.,]\d+[eE]\+\d+", text):
         return Message("Excel has spoiled this code: {text}. Save the column as text.", text=text)
     # A column formatted as numbers is saved with its thousands marked.
     is_grouped = re.fullmatch(r"[1-9]\d{0,2}([., ]\d{3}){2,}", text)

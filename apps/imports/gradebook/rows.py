@@ -150,7 +150,7 @@ class RowSorter:
         """A formula that copies the name from an empty row of another sheet shows 0, or an error."""
         if not self.names or not (cells[self.names[0]] in (0, "0") or str(cells[self.names[0]]).startswith("#")):
             return False
-        return not any(read_number(cells[index]) or read_word_mark(str(cells[index])) for index in self.marks)
+        return not self._has_true_marks(cells)
 
     def _is_statistic(self, cells: list[Cell], first_student: list[Cell]) -> bool:
         """Below a numbered list, a row with no number or code needs a whole name to be a latecomer."""
@@ -198,7 +198,11 @@ class RowSorter:
         return {"class_name": section["class_name"]} if "class_name" in section else {}
 
     def _is_nameless(self, cells: list[Cell]) -> bool:
-        return not self._name(cells) and self._count_marks(cells) > 0 and not _has_summary(cells[: min(self.marks)])
+        return not self._name(cells) and self._has_true_marks(cells) and not _has_summary(cells[: min(self.marks)])
+
+    def _has_true_marks(self, cells: list[Cell]) -> bool:
+        """In the spare rows of a form, formulas give 0."""
+        return any(read_number(cells[index]) or read_word_mark(str(cells[index])) for index in self.marks)
 
     def _has_only_numbers(self, cells: list[Cell]) -> bool:
         return self._has_row_number(cells) and self._count_marks(cells) > 0 and all(is_mark(c) for c in cells if c)
@@ -208,7 +212,7 @@ class RowSorter:
 
     def _has_code(self, cells: list[Cell]) -> bool:
         texts = [cell_text(cells[index]) for index in self.codes]
-        return any(map(_CODE.search, texts)) if self.names else any(texts)
+        return any(text != "0" and _CODE.search(text) for text in texts) if self.names else any(texts)
 
     def _has_row_number(self, cells: list[Cell]) -> bool:
         return any(read_number(cells[index]) is not None for index in self.numbers)

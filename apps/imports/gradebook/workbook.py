@@ -5,13 +5,14 @@ from copy import copy
 
 from msgspec.structs import replace
 
-from apps.core.marks import TOP_MARK, read_number
+from apps.core.marks import TOP_MARK, average_year, read_number
 from apps.core.messages import BadInput, Message
+from apps.core.periods import Term
 from apps.imports.gradebook.cells import suggest_scale
 from apps.imports.gradebook.context import ask_exam_names, settle_contexts
 from apps.imports.gradebook.garbage_collection import collector_paused
 from apps.imports.gradebook.history import place_history
-from apps.imports.gradebook.marks import UNSAVED_FORMULAS, TableCells, pick_tests
+from apps.imports.gradebook.marks import UNSAVED_FORMULAS, TableCells, find_source, pick_tests
 from apps.imports.gradebook.parts import Corrections, Gradebook, Layouts, Part, SchoolSubject, SheetProblem, SheetTable
 from apps.imports.gradebook.persons import merge_records
 from apps.imports.gradebook.records import read_records
@@ -78,7 +79,30 @@ def _read(book: Gradebook, school_subjects: Mapping[str, SchoolSubject]) -> None
     if (history := place_history(understood, sheets, start)) and not start:
         book.questions.append(history)
     book.records = merge_records(understood, book.problems)
+    _drop_unfinished_years(book)
     book.problems = [problem for problem in book.problems if not fixes or fixes.get(problem.address) != ""]
+
+
+def _drop_unfinished_years(book: Gradebook) -> None:
+    """A year's formula takes a blank term for 0, on its own sheet or from another."""
+    years = [record for record in book.records if record.term == Term.YEAR]
+    marks = {
+        (each.person, each.year, each.years_on, each.kind, each.term): each.marks for each in book.records if years
+    }
+    tables = {table.key: table for table in book.tables}
+    message = Message("A term has no mark yet, so this mark for the whole year is left out.")
+    for record in years:
+        terms = [marks.get((record.person, record.year, record.years_on, record.kind, term), {}) for term in "12"]
+        for subject, mark in list(record.marks.items()):
+            given = [term.get(subject) for term in terms]
+            with_zero = average_year(*(each or 0.0 for each in given)) if given.count(None) == 1 else None
+            if with_zero and isinstance(mark, float) and abs(mark - with_zero) < 0.06:
+                del record.marks[subject]
+                table = tables[record.table]
+                column = find_source(table, subject, record.period, record.kind)
+                book.problems.append(
+                    SheetProblem("warning", message, table.sheet, record.row, column.index if column else None)
+                )
 
 
 def _read_table(book: Gradebook, table: SheetTable, school_subjects: Mapping[str, SchoolSubject]) -> None:
