@@ -3,6 +3,7 @@
 from datetime import date
 
 import pytest
+from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from apps.privacy.duplicates import tell_apart
 from apps.students.classes.new_year import Choices, start_new_year
@@ -45,6 +46,15 @@ def test_a_colleagues_value_stays_until_it_has_been_shown(cast, sign_in, view, o
         assert stored() == theirs
         warned.press(button)
         assert stored() == mine
+
+
+def test_a_phone_set_up_since_the_page_was_opened_is_not_switched_off(cast, sign_in):
+    TOTPDevice.objects.create(user=cast.teacher)
+    screen = Screen(sign_in(cast.principal), "schools:person", cast.teacher.pk)
+    assert "sign-in is off" in screen.press("Switch off two-step").text
+    TOTPDevice.objects.create(user=cast.teacher)
+    assert "nothing was done" in screen.press("Switch off two-step").text
+    assert TOTPDevice.objects.exists()
 
 
 def test_consent_is_never_given_over_a_withdrawal_that_the_page_did_not_show(cast, sign_in):
@@ -100,6 +110,12 @@ def test_a_teacher_is_told_of_marks_that_are_no_longer_theirs_to_save(cast, sign
     assert gone.status_code == 404
     assert "a new school year may have begun" in gone.text
     assert ReportCard.objects.get(student=cast.student).marks["math"] == 8.5
+
+
+def test_no_student_is_added_to_a_class_of_the_year_that_has_just_ended(cast, sign_in):
+    screen = Screen(sign_in(cast.principal), "students:add")
+    start_new_year(cast.school, YEAR + 1, Choices(), cast.principal)
+    assert "no longer on offer" in screen.press("Save", full_name="Mới Đến", school_class=cast.class_9a.pk).text
 
 
 def test_a_tick_for_a_student_who_has_changed_class_is_not_called_saved(cast, sign_in):

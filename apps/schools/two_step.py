@@ -20,6 +20,11 @@ def has_two_step(person: User) -> bool:
     return bool(TOTPDevice.objects.filter(user=person, confirmed=True).exists())
 
 
+def stamp_of_device(person: User) -> str:
+    """Empty without two-step sign-in. It changes when a new phone is set up."""
+    return str(TOTPDevice.objects.filter(user=person, confirmed=True).values_list("pk", flat=True).first() or "")
+
+
 def begin_session(request: HttpRequest, person: User, then: str) -> HttpResponse:
     """Sign in someone who has proved their password, or first ask for their code."""
     if not has_two_step(person):

@@ -13,6 +13,9 @@ from django.utils.translation import gettext_lazy as _
 from apps.core.periods import Kind, Term
 from apps.core.vietnamese import tidy
 
+# Django's own message would show the choice's key.
+CHOICE_IS_GONE = {"invalid_choice": _("What you chose is no longer on offer. Please choose again.")}
+
 
 class Renderer(TemplatesSetting):
     form_template_name = "ui/form.html"

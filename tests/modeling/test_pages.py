@@ -159,6 +159,8 @@ def test_a_second_version_waits_until_it_is_put_in_use(cast, principal, trained)
     add_labelled(cast.school, by_threshold, 60)
     first, second = trained(method="c45"), trained(method="id3")
     assert model_for(Group(YEAR, 8)) == first
+    stale = principal.post(reverse("modeling:use", args=[second.pk]), {"seen": "another version"}, follow=True)
+    assert "nothing was done" in words(stale)
     assert "now in use" in words(principal.post(reverse("modeling:use", args=[second.pk]), follow=True))
     assert model_for(Group(YEAR, 8)) == second
 

@@ -12,10 +12,11 @@ from apps.modeling.dataset.recipes import Recipe
 from apps.modeling.dataset.relative_periods import Slot
 from apps.modeling.display.wording import Wording
 from apps.students.classes.groups import Group
+from apps.ui.forms import CHOICE_IS_GONE
 
 
 def _checkboxes(label: Any, help_text: Any = "") -> forms.MultipleChoiceField:
-    errors = {"required": _("Choose at least one.")}
+    errors = {"required": _("Choose at least one."), **CHOICE_IS_GONE}
     return forms.MultipleChoiceField(
         label=label, widget=forms.CheckboxSelectMultiple, help_text=help_text, error_messages=errors
     )

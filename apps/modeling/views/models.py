@@ -23,6 +23,7 @@ from apps.modeling.models import StoredModel, StoredOutlook
 from apps.modeling.training.versions import models_in_use, put_in_use
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.schools.models import User
+from apps.schools.refusals import refusal_shown, refuse_unseen, stamp_of
 from apps.students.classes.groups import groups_of, with_class_name
 from apps.students.models import ReportCard, Student
 from apps.students.visibility import reach_of
@@ -53,6 +54,7 @@ def model_page(request: StaffRequest, model_id: int) -> HttpResponse:
     context: dict[str, Any] = {
         "model": model,
         "advised": advised,
+        "seen": _stamp_of_use(model),
         "subjects": [wording.column(subject) for subject in model.inputs.subjects],
         "versions": _versions().filter(grade=model.grade, for_admitted=model.for_admitted)[:VERSIONS_SHOWN],
     }
@@ -69,8 +71,11 @@ def model_page(request: StaffRequest, model_id: int) -> HttpResponse:
 @require_POST
 def use(request: StaffRequest, model_id: int) -> HttpResponse:
     model = get_object_or_404(_versions(), pk=model_id, labels__kind=LabelKind.APTITUDE.value)
-    put_in_use(model, request.user)
-    messages.success(request, _("This tree is now in use. Decisions already made stay as they are."))
+    with refusal_shown(request):
+        if not model.is_in_use:
+            refuse_unseen(request, _stamp_of_use(model))
+        put_in_use(model, request.user)
+        messages.success(request, _("This tree is now in use. Decisions already made stay as they are."))
     return redirect(model)
 
 
@@ -122,6 +127,12 @@ def node_page(request: StaffRequest, model_id: int, node: int) -> HttpResponse:
 def _versions() -> QuerySet[Any]:
     in_use = Exists(models_in_use().filter(pk=OuterRef("pk")))
     return StoredModel.objects.defer("fitted").select_related("author").annotate(is_in_use=in_use)
+
+
+def _stamp_of_use(model: StoredModel) -> str:
+    """Of the version that this one would replace."""
+    rival = models_in_use().filter(grade=model.grade, for_admitted=model.for_admitted)
+    return stamp_of(rival.values_list("pk", flat=True).first())
 
 
 def _model_and_tree(model_id: int) -> tuple[StoredModel, Tree]:

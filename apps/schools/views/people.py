@@ -17,8 +17,8 @@ from apps.schools.access import DEPARTMENT, PRINCIPAL, UserRequest, allow
 from apps.schools.forms import NameForm, PersonForm, RoleForm, StaffForm
 from apps.schools.held_links import held_until
 from apps.schools.models import Role, School, User
-from apps.schools.refusals import refusal_shown
-from apps.schools.two_step import has_two_step
+from apps.schools.refusals import refusal_shown, refuse_unseen
+from apps.schools.two_step import stamp_of_device
 from apps.ui.pages import full_url
 
 
@@ -56,7 +56,7 @@ def person(request: UserRequest, user_id: int) -> HttpResponse:
             accounts.change_role(found, role.cleaned_data["role"], request.user)
             messages.success(request, _("The role has been saved."))
         return redirect("schools:person", found.pk)
-    context = {"person": found, "name_form": name, "role_form": role, "has_two_step": has_two_step(found)}
+    context = {"person": found, "name_form": name, "role_form": role, "device": stamp_of_device(found)}
     return render(request, "schools/person.html", context)
 
 
@@ -103,8 +103,11 @@ def switch_account(request: UserRequest, user_id: int) -> HttpResponse:
 @require_POST
 def lost_phone(request: UserRequest, user_id: int) -> HttpResponse:
     found = get_object_or_404(accounts.managed_by(request.user).exclude(pk=request.user.pk), pk=user_id)
-    accounts.switch_off_two_step(found, request.user)
-    messages.success(request, _("Two-step sign-in is off."))
+    with refusal_shown(request):
+        if device := stamp_of_device(found):
+            refuse_unseen(request, device)
+            accounts.switch_off_two_step(found, request.user)
+        messages.success(request, _("Two-step sign-in is off."))
     return redirect("schools:person", found.pk)
 
 

@@ -14,7 +14,7 @@ from apps.schools.models import School
 from apps.students.classes.groups import class_order
 from apps.students.models import SchoolClass, Student, Subject
 from apps.students.subjects.names import subject_names
-from apps.ui.forms import DayField, EditForm, NameField, NumberField
+from apps.ui.forms import CHOICE_IS_GONE, DayField, EditForm, NameField, NumberField
 
 EARLIEST_DAY = date(1950, 1, 1)
 
@@ -125,3 +125,4 @@ class CardForm(EditForm):
 
 def _offer(field: Any, choices: Sequence[tuple[str, str]]) -> None:
     field.choices = [("", "–"), *choices]
+    field.error_messages |= CHOICE_IS_GONE

@@ -14,7 +14,7 @@ from apps.schools.models import School
 from apps.students.classes.groups import Group, group_choices
 from apps.students.subjects.names import subject_names
 from apps.studies.warnings.prospects import find_prospects, suggest
-from apps.ui.forms import EditForm, NumberField
+from apps.ui.forms import CHOICE_IS_GONE, EditForm, NumberField
 
 
 class WarningForm(forms.Form):
@@ -81,6 +81,7 @@ class WarningForm(forms.Form):
     def _offer(self, name: str, choices: list[Any], initial: Any) -> None:
         field: Any = self.fields[name]
         field.choices, self.initial[name] = choices, initial
+        field.error_messages |= CHOICE_IS_GONE
 
 
 class ListSizeForm(EditForm):
