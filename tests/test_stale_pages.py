@@ -6,6 +6,7 @@ import pytest
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from apps.privacy.duplicates import tell_apart
+from apps.privacy.merging import merge_students
 from apps.students.classes.new_year import Choices, start_new_year
 from apps.students.models import Assignment, ReportCard, Student, Subject
 from tests.students.support import Screen
@@ -97,6 +98,14 @@ def test_a_merge_is_shown_again_if_the_records_or_the_verdict_changed(cast, sign
     screen = screen.press("merge")
     assert "confirmed that these are two students" in screen.text
     assert "now one" in screen.press("merge").text
+
+
+def test_an_erasure_is_shown_again_if_another_record_was_merged_in(cast, sign_in):
+    screen = Screen(sign_in(cast.principal), "privacy:erase_student", cast.student.pk)
+    merge_students(cast.school, [(cast.student.pk, cast.student_9b.pk)], cast.principal)
+    again = screen.press("Erase", name=cast.student.full_name)
+    assert "nothing was done" in again.text
+    assert "has been erased" in again.press("Erase").text
 
 
 def test_a_teacher_is_told_of_marks_that_are_no_longer_theirs_to_save(cast, sign_in):

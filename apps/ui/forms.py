@@ -30,6 +30,7 @@ class EditForm(forms.Form):
     """
 
     data: Any
+    overtaken_message = _("Someone has just changed this to %(now)s. Save again to replace it.")
 
     def __init__(self, data: Any = None, **options: Any) -> None:
         super().__init__(data and data.copy(), **options)
@@ -51,9 +52,7 @@ class EditForm(forms.Form):
                     overtaken[box.name] = day or labels.get(stored, stored) or "–"
         super().full_clean()
         for name, value in overtaken.items():
-            self.add_error(
-                name, _("Someone has just changed this to %(now)s. Save again to replace it.") % {"now": value}
-            )
+            self.add_error(name, self.overtaken_message % {"now": value})
 
 
 class NumberField(forms.FloatField):

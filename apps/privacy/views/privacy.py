@@ -23,6 +23,7 @@ from apps.privacy.forms import EraseForm, LeaversForm, RetentionForm
 from apps.privacy.jobs import erase_leavers
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
+from apps.schools.refusals import refusal_shown, refuse_unseen, stamp_of
 from apps.students.classes.groups import groups_of
 from apps.students.forms.school import by_id
 from apps.students.models import Student
@@ -60,13 +61,16 @@ def export_student(request: StaffRequest, student_id: int) -> HttpResponse:
 @allow(PRINCIPAL)
 def erase_student(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(Student, pk=student_id)
-    form = EraseForm(request.POST or None, student)
+    form, held = EraseForm(request.POST or None, student), _held(student)
+    stamp = stamp_of([count for _title, count in held])  # Another record may have been merged into this one.
     if form.is_valid():
-        erase_on_request(student, request.user)
-        messages.success(request, _("The student has been erased."))
-        return redirect("students:list")
+        with refusal_shown(request):
+            refuse_unseen(request, stamp)
+            erase_on_request(student, request.user)
+            messages.success(request, _("The student has been erased."))
+            return redirect("students:list")
     pending = own_pending(request.school.pk).count()
-    context = {"student": student, "form": form, "held": _held(student), "pending": pending}
+    context = {"student": student, "form": form, "held": held, "pending": pending, "seen": stamp}
     return render(request, "privacy/erase.html", context)
 
 

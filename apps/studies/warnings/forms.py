@@ -85,6 +85,8 @@ class WarningForm(forms.Form):
 
 
 class ListSizeForm(EditForm):
+    # The list's page is drawn afresh, without what was typed.
+    overtaken_message = _("Someone has just changed this to %(now)s. Type your number again to replace it.")
     size = forms.IntegerField(
         label=_("How many can the school help?"),
         required=False,
