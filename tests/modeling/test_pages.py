@@ -112,7 +112,7 @@ def test_stops_bands_and_tolerance_reach_the_method(cast, principal, trained):
         ({"method": "fuzzy", "peaks_0": "7"}, "two to five peaks"),
         ({"method": "forest"}, "Select a valid choice"),
         ({"learn_from": []}, "Choose at least one"),
-        ({"slots": "0:2:average"}, "Select a valid choice"),
+        ({"slots": "0:2:average"}, "no longer on offer"),
     ],
 )
 def test_bad_choices_name_their_cause_and_start_nothing(cast, principal, choices, cause):

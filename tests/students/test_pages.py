@@ -160,7 +160,7 @@ def test_adding_a_student_twice_adds_one_and_a_taken_code_or_national_id_is_refu
     details = {"full_name": " Ngô  Bảo ", "school_class": cast.class_9a.pk}
     assert "Another student has this code" in screen.press("Save", details, code="hs002").text
     assert "national ID" in screen.press("Save", details, code="001212345678").text
-    assert "valid choice" in screen.press("Save", details, school_class=cast.class_9b.pk).text
+    assert "no longer on offer" in screen.press("Save", details, school_class=cast.class_9b.pk).text
     screen.press("Save", details)
     screen.press("Save", details)
     assert class_in(Student.objects.get(search_name="ngo bao"), YEAR) == "9A"
