@@ -1,5 +1,6 @@
 """A department's list of schools, as a kind of file."""
 
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import Any, NamedTuple
@@ -9,6 +10,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.core.messages import BadInput, Message
+from apps.core.vietnamese import words
 from apps.imports.flow import FileKind, file_kind
 from apps.imports.models import Draft
 from apps.schools.access import DEPARTMENT, UserRequest
@@ -29,6 +31,8 @@ ROLES = {
     "kind": (Role.SCHOOL_KIND,),
     "area": (Role.AREA,),
 }
+# A total or a section's heading, written among the names.
+_CAPTION = re.compile(r"(tong (cong|so)|(tong|cong|total)(?= \d|$)|ghi chu|([ivx]+ )?(khoi|cap) (thpt|thcs|gdtx))\b")
 
 
 class ListedSchool(NamedTuple):
@@ -112,7 +116,9 @@ def read_school_list(sheets: Sequence[Sheet]) -> tuple[list[ListedSchool], list[
     roles = [role for own in ROLES.values() for role in own]
     tables = (find_table(sheet, roles, lambda table: table.has(*ROLES["name"])) for sheet in sheets if not sheet.hidden)
     named = (row for table in tables if table for row in table.rows() if row.text(*ROLES["name"]))
-    rows = list(islice(named, MOST_SCHOOLS + 1))
+    rows = list(islice((row for row in named if not _CAPTION.match(words(row.text(*ROLES["name"])))), MOST_SCHOOLS + 1))
+    while rows and _is_signature(rows[-1]) and not _is_signature(rows[0]):
+        rows.pop()
     if not rows or not any(row.table.has(Role.SCHOOL) or _looks_like_school(row) for row in rows):
         raise BadInput("No schools were found. The file needs a column headed “Tên trường” or “School”.")
     if len(rows) > MOST_SCHOOLS:
@@ -135,6 +141,13 @@ def _looks_like_school(row: TableRow) -> bool:
     return row.table.has(Role.SCHOOL_CODE, Role.SCHOOL_LEVEL, Role.SCHOOL_KIND) or bool(
         find_level(row.text(*ROLES["name"]))
     )
+
+
+def _is_signature(row: TableRow) -> bool:
+    """Alone in its row, without even a number, and with none of a school's words."""
+    cells, name = row.table.sheet.rows[row.index], row.text(*ROLES["name"])
+    is_alone = cells.count("") == len(cells) - 1
+    return is_alone and not (find_level(name) or words(name).startswith(("truong", "trung tam", "pt", "tt")))
 
 
 def _read_row(row: TableRow) -> ListedSchool:
