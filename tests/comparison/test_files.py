@@ -49,10 +49,11 @@ def as_text(rows, separator):
     "content",
     [
         xlsx([["Danh sách các trường"], [], *SCHOOLS, [], SCHOOLS[1]]),
+        xlsx([SCHOOLS[0], ["I", "Khối THPT"], *SCHOOLS[1:], ["", "Tổng cộng: 4 trường"], [], ["", "Võ Thị Lan"]]),
         unicodedata.normalize("NFD", as_text(SCHOOLS, ";")).encode("utf-8-sig"),
         as_text([[cell.upper() for cell in SCHOOLS[0]], *SCHOOLS[1:]], "\t").encode("utf-16"),
     ],
-    ids=["xlsx", "semicolons", "tabs"],
+    ids=["xlsx", "with a total and a signature", "semicolons", "tabs"],
 )
 def test_schools_are_added_from_a_spreadsheet_once(cast, admin, run_jobs, content):
     tabs = [Upload(admin, run_jobs, "import_schools", content) for _ in range(2)]
@@ -217,13 +218,30 @@ def test_the_province_is_not_cut_inside_a_band_that_a_file_joined(cast, admin, t
     assert "came joined in an aggregates file" in text_of(admin.get(reverse("comparison:distribution")))
 
 
-def test_one_file_cannot_be_filed_under_two_schools(cast, admin, sign_in, take_in, aggregates):
+def test_one_file_cannot_be_filed_under_two_schools(cast, admin, sign_in, run_jobs, take_in, aggregates):
     other = sign_in(cast.other_admin)
     take_in(other, aggregates)
-    for client, department in ((other, cast.other_admin.department), (admin, cast.department)):
+    for client, department, refusal in (
+        (other, cast.other_admin.department, f"These are the figures of {cast.school.name}"),
+        (admin, cast.department, f"{cast.school.name} keeps its marks here"),
+    ):
         second = add_school(department, "Trường Thứ Hai")
-        assert f"These are the figures of {cast.school.name}" in take_in(client, aggregates, second)
+        assert refusal in take_in(client, aggregates, second)
         assert not SentFigure.objects.filter(school=second).exists()
+        renamed = json.dumps(json.loads(aggregates) | {"school": second.name}).encode()
+        preview = Upload(client, run_jobs, "import_aggregates", renamed)
+        assert refusal in preview.text
+        assert preview.page.xpath("//main//option[@value!='']/text()") == [cast.school.name] * preview.is_ready
+        assert preview.is_ready == (client is other)
+
+
+def test_a_school_that_keeps_its_marks_here_is_not_offered(cast, admin, run_jobs):
+    plant(cast.school, bell(20, 6))
+    sent = {"format": "nangkhieu-aggregates", "version": 1, "school": cast.school.name}
+    content = json.dumps(sent | {"marks": [], "electives": [], "models": []}).encode()
+    preview = Upload(admin, run_jobs, "import_aggregates", content)
+    assert "needs no aggregates file" in preview.text
+    assert preview.page.xpath("//main//option[@value!='']/text()") == [cast.other_school.name]
 
 
 def test_a_file_of_the_first_release_is_taken_in(cast, admin, take_in):
@@ -251,7 +269,7 @@ def test_a_bad_aggregates_file_is_refused_and_the_last_one_kept(cast, sign_in, t
     for content, message in [
         ([], "not an aggregates file"),
         (good | {"version": 2}, "another version"),
-        (good | {"school": "Trường Lạ"}, "Choose the school"),
+        (good | {"school": "Trường Lạ", "marks": []}, "Choose the school"),
         (good | {"marks": good["marks"] * 2}, "damaged"),
         (good | {"electives": [{"year": 2027, "grade": 10, "counts": {"overridden": 20}}]}, "damaged"),
         (good | {"models": [{}]}, "damaged"),

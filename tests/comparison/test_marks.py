@@ -266,6 +266,19 @@ def test_a_principal_sees_the_province_but_no_other_school(cast, sign_in):
         assert "Neighbour" not in str(sheets) + text_of(principal.get(reverse("comparison:own_school"), query))
 
 
+def test_a_principal_is_first_shown_a_period_and_grade_that_the_province_has(cast, sign_in):
+    principal, later = sign_in(cast.principal), Period(YEAR, "2")
+    plant(cast.school, [4] * 10)
+    plant(cast.school, [5] * 10, grade=11)
+    plant(cast.school, [6] * 10, period=later)
+    for number in range(3):
+        assert rows_of(principal, "own_school")["Math"]["Mean"] == 6
+        plant(add_school(cast.department, f"Neighbour {number}"), [7] * 10, grade=11)
+    for query, expected in (({}, (5, 6.5)), ({"period": TERM.key}, (5, 6.5)), ({"period": later.key}, (6, None))):
+        row = rows_of(principal, "own_school", **query)["Math"]
+        assert (row["Mean"], row[PROVINCE]) == expected
+
+
 @pytest.mark.parametrize("page", [*MARK_PAGES, "electives", "models"])
 def test_odd_urls_and_names_do_no_harm_and_queries_do_not_grow(page, cast, admin):
     url = reverse(f"comparison:{page}")

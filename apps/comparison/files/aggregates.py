@@ -9,7 +9,7 @@ from typing import Any
 import msgspec
 from django import forms
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse, QueryDict
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
@@ -40,12 +40,13 @@ from apps.imports.flow import File, FileKind, file_kind
 from apps.imports.models import Draft
 from apps.schools.access import DEPARTMENT, UserRequest
 from apps.schools.audit import Topic, log
-from apps.schools.models import Department, School, User
+from apps.schools.models import School, User
 from apps.schools.school_list import lock_school_list
 from apps.schools.school_names import Directory
 from apps.sheets.limits import MEGABYTE, Limits
 from apps.students.models import MarkHistogram
 from apps.students.subjects.catalogue import SUBJECTS
+from apps.ui.pages import say
 
 MOST_MEGABYTES = 10  # ten years of a large school take under two
 FIGURES_COMPARED = 50
@@ -81,13 +82,8 @@ def store_aggregates(aggregates: Aggregates, school: School, admin: User) -> Non
     figures = [_as_figure(entry, school) for entry in aggregates.marks]
     with scope(school=school.pk), transaction.atomic():
         lock_school(school.pk)
-        if MarkHistogram.objects.filter(numbers__gte=FEWEST).exists():
-            raise BadInput("{school} keeps its marks here, so it needs no aggregates file.", school=school.name)
-        if twin := _find_twin(figures, school):
-            raise BadInput(
-                "These are the figures of {school}, which is already in the comparisons. Choose that school.",
-                school=twin,
-            )
+        if refusal := _find_refusal(school, _find_twin(figures, school.department.schools.exclude(pk=school.pk))):
+            raise refusal
         remove_aggregates(school)
         SentFile.objects.create(school=school, electives=aggregates.electives, summaries=aggregates.models)
         SentFigure.objects.bulk_create(figures)
@@ -95,25 +91,43 @@ def store_aggregates(aggregates: Aggregates, school: School, admin: User) -> Non
 
 
 @scopes_disabled()
-def _find_twin(figures: list[SentFigure], school: School) -> str | None:
-    """The name of another school that has these very figures. One of many may agree by chance, but not two."""
+def _find_refusal(school: School, twin: School | None) -> BadInput | None:
+    """Why the file cannot be this school's, given the school that has its figures already."""
+    for each in filter(None, (twin, school)):
+        if _own_marks().filter(school=each).exists():
+            return BadInput("{school} keeps its marks here, so it needs no aggregates file.", school=each.name)
+    if twin and twin != school:
+        return BadInput(
+            "These are the figures of {school}, which is already in the comparisons. Choose that school.",
+            school=twin.name,
+        )
+    return None
+
+
+def _own_marks() -> QuerySet[MarkHistogram]:
+    return MarkHistogram.objects.filter(numbers__gte=FEWEST)
+
+
+@scopes_disabled()
+def _find_twin(figures: list[SentFigure], schools: QuerySet[School]) -> School | None:
+    """The one of `schools` that has these very figures. One of many may agree by chance, but not two."""
     varied = [each for each in figures if each.squares * each.numbers > each.total**2 + 1e-3]
     sample = varied[:: len(varied) // FIGURES_COMPARED + 1]
     if not sample:
         return None
-    agreeing: Counter[str] = Counter()
+    agreeing: Counter[int] = Counter()
     for source in (SentFigure, MarkHistogram):
-        others = source.objects.filter(school__department=school.department_id).exclude(school=school)
-        agreeing.update(others.filter(reduce(or_, map(_is_same, sample))).values_list("school__name", flat=True))
-    return next((name for name, count in agreeing.most_common(1) if count >= min(2, len(sample))), None)
+        same = source.objects.filter(reduce(or_, map(_is_same, sample)), school__in=schools)
+        agreeing.update(same.values_list("school", flat=True))
+    return next((schools.get(pk=id) for id, count in agreeing.most_common(1) if count >= min(2, len(sample))), None)
 
 
 class SchoolChoice(forms.Form):
     school = forms.ModelChoiceField[School](None, label=_("The school that it is from"))
 
-    def __init__(self, data: QueryDict | None, department: Department, named: str) -> None:
-        super().__init__(data, initial={"school": Directory(department.schools.all()).find(named)})
-        self.fields["school"].queryset = department.schools.order_by("name")  # type: ignore[attr-defined]
+    def __init__(self, data: QueryDict | None, schools: QuerySet[School], likeliest: School | None = None) -> None:
+        super().__init__(data, initial={"school": likeliest})
+        self.fields["school"].queryset = schools.order_by("name")  # type: ignore[attr-defined]
 
 
 @file_kind
@@ -139,12 +153,22 @@ class AggregatesFiles(FileKind[Aggregates]):
         return plan.school
 
     def show(self, request: UserRequest, draft: Draft, plan: Aggregates, context: dict[str, Any]) -> HttpResponse:
-        context["form"] = SchoolChoice(None, request.user.department, plan.school)
+        """Offer only the schools that could take the file, and say why the one that it names cannot."""
+        schools = request.user.department.schools.all()
+        named = Directory(schools).find(plan.school)
+        twin = _find_twin([_as_figure(entry, named) for entry in plan.marks], schools)
+        if (likeliest := named or twin) and (refusal := _find_refusal(likeliest, twin)):
+            context["refusal"] = say(refusal)
+        with scopes_disabled():
+            able = schools.filter(~Exists(_own_marks().filter(school=OuterRef("pk"))), Q(pk=twin.pk) if twin else Q())
+        context["form"] = SchoolChoice(None, able, twin or named)
+        if twin and not able.exists():
+            context["seen"] = ""  # No school could take it, so there is nothing to confirm.
         context["years"] = [year_label(year) for year in sorted({entry.year for entry in plan.marks})]
         return super().show(request, draft, plan, context)
 
     def apply(self, plan: Aggregates, draft: Draft, user: User, choices: QueryDict) -> str:
-        form = SchoolChoice(choices, user.department, plan.school)
+        form = SchoolChoice(choices, user.department.schools.all())
         if not form.is_valid():
             raise BadInput("Choose the school that the file is from.")
         lock_school_list(user.department_id)  # so that two admins cannot file it under two schools at once
@@ -166,7 +190,7 @@ def remove_aggregates(school: School) -> None:
         SentFigure.objects.all().delete()
 
 
-def _as_figure(entry: MarkEntry, school: School) -> SentFigure:
+def _as_figure(entry: MarkEntry, school: School | None) -> SentFigure:
     students = sum(count for _low, _high, count in entry.bands)
     return SentFigure(
         school=school,

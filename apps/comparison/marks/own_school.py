@@ -13,15 +13,20 @@ from apps.comparison.marks.entrance_marks import may_have_progress, read_progres
 from apps.comparison.marks.figures import FigureTable
 from apps.comparison.marks.lines import Report, SchoolGroup
 from apps.comparison.marks.progress import Progress
-from apps.comparison.marks.queries import read_figures
+from apps.comparison.marks.queries import count_schools, read_figures
 from apps.comparison.marks.selection import Selection
 from apps.core.marks import DECIMALS
-from apps.core.periods import year_label
+from apps.core.periods import Period, year_label
 from apps.schools.models import School
 from apps.ui.listings import Column, Listing
 
 # With fewer, a principal could take their own students from the total and be left with a neighbour's figures.
 FEWEST_OTHER_SCHOOLS = 3
+
+
+def has_province(school: School, period: Period, grade: int) -> bool:
+    """Of a period and grade in which the school itself has a figure."""
+    return count_schools(school.department_id, period, grade) > FEWEST_OTHER_SCHOOLS
 
 
 def compare_own(chosen: Selection, school: School) -> Report:

@@ -88,6 +88,22 @@ def _read_school_periods(school_id: int) -> QuerySet[Any]:
     return own.union(listed)
 
 
+@scopes_disabled()
+def count_schools(department_id: int, period: Period, grade: int) -> int:
+    """Those that have a figure to show."""
+    return len(_read_schools_with_figures(department_id, grade, *period))
+
+
+@prepared
+def _read_schools_with_figures(department_id: int, grade: int, *period: Any) -> QuerySet[Any]:
+    when = dict(zip(Period._fields, period, strict=True), grade=grade)
+    first, *others = (
+        source.objects.filter(school__department=department_id, numbers__gte=FEWEST, **when).values_list("school")
+        for source in SOURCES
+    )
+    return first.union(*others)
+
+
 def read_subjects(department_id: int, period: Period, grade: int) -> list[str]:
     """National subjects only: a school's own have nothing to be compared with."""
     found = _distinct(department_id, ["subject"], {**period._asdict(), "grade": grade})

@@ -1,7 +1,7 @@
 """What a page's filters ask to compare. What they leave out, or has no figures, falls back to the latest that has."""
 
 from collections import Counter
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import compress
 from typing import NamedTuple
 
@@ -22,6 +22,7 @@ from apps.students.subjects.names import SubjectNames
 from apps.ui.filters import FilterForm
 
 MOST_SIDE_BY_SIDE = 5
+MOST_OPENINGS_TRIED = 30  # about a year's periods in every grade
 ALL_SUBJECTS = "all"
 NAMES = SubjectNames()
 
@@ -106,18 +107,31 @@ class SchoolFilter:
 
 
 class Selection:
-    """A period and grade, from those `available`, which is not empty."""
+    """A period and grade, from those `available`, which is not empty. Unasked, one that `is_preferred`, if any is."""
 
-    def __init__(self, department_id: int, available: Collection[tuple[Period, int]], filters: FilterForm) -> None:
+    def __init__(
+        self,
+        department_id: int,
+        available: Collection[tuple[Period, int]],
+        filters: FilterForm,
+        is_preferred: Callable[[Period, int], bool] = lambda period, grade: True,
+    ) -> None:
         self.department_id, self.available, self.filters = department_id, available, filters
         periods = sorted({period for period, _grade in available}, key=_latest_first)
         usual_period, usual_grade = self._find_usual(periods)
+
+        def usual_first(each: tuple[Period, int]) -> tuple[object, ...]:
+            period, grade = each
+            return period != usual_period, _latest_first(period), grade != usual_grade, grade < 10, abs(grade - 10)
+
+        asked = [each for each in available if each[0].key == filters.data.get("period")]
+        openings = sorted(asked or available, key=usual_first)[:MOST_OPENINGS_TRIED]
+        usual_period, usual_grade = next((each for each in openings if is_preferred(*each)), openings[0])
         self.admission_years = self._find_admission_years(periods)
         options = {period: period.label(self.admission_years) for period in periods}
         self.period = filters.choose("period", _("Period"), options, usual_period, key=lambda period: period.key)
         grades = {grade: grade_name(grade) for period, grade in sorted(available) if period == self.period}
-        usual = [grade for grade in grades if grade == usual_grade] + [grade for grade in grades if grade >= 10]
-        self.grade = filters.choose("grade", _("Grade"), grades, [*usual, max(grades)][0])
+        self.grade = filters.choose("grade", _("Grade"), grades, usual_grade)
         self.subject_names = {
             key: NAMES[key] for key in read_subjects(department_id, self.period, self.grade) or ["math"]
         }

@@ -1,6 +1,7 @@
 """Comparing marks."""
 
 from collections.abc import Callable
+from functools import partial
 
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -12,7 +13,7 @@ from apps.comparison.across_schools.adoption import offered_to
 from apps.comparison.files.aggregates import write_aggregates
 from apps.comparison.marks import reports
 from apps.comparison.marks.lines import Report
-from apps.comparison.marks.own_school import compare_own
+from apps.comparison.marks.own_school import compare_own, has_province
 from apps.comparison.marks.printed_report import report_on_province
 from apps.comparison.marks.queries import read_periods, read_school_periods
 from apps.comparison.marks.ranking import rank_schools
@@ -55,7 +56,7 @@ def compare(request: UserRequest, tab: str) -> HttpResponse:
 def own_school(request: StaffRequest) -> HttpResponse:
     school = request.school
     filters, available = FilterForm(request.GET), read_school_periods(school.pk)
-    chosen = Selection(school.department_id, available, filters) if available else None
+    chosen = Selection(school.department_id, available, filters, partial(has_province, school)) if available else None
     report = compare_own(chosen, school) if chosen else Report([], [])
     return answer(
         request, "comparison/own_school.html", filters, report, chosen=chosen, pooled_models=offered_to(school)
