@@ -53,7 +53,7 @@ def test_with_no_history_typical_weights_are_named_as_untested(cast, ninth, give
     scores = advice.recommendation.scores
     assert scores["physics"] == scores["biology"] > NEUTRAL and "music" not in scores
     assert "not been tested here" in advice.basis
-    assert "The marks say nothing about Technology, Music, Fine arts: go by interest." in advice.notes
+    assert "behind this advice say nothing about Technology, Music, Fine arts: " in advice.notes[-1]
 
 
 def test_as_many_are_advised_as_a_student_takes_and_only_from_the_offer(cast, ninth, give):

@@ -203,6 +203,8 @@ def test_a_student_who_has_left_stays_listed_only_if_decided(cast, principal):
     assert not any(words in listed for words in (cast.student_9b.full_name, "no advice yet"))
     assert "1 of 41 decided" in text(principal.get(reverse("electives:overview")))
     assert "has left the school" in text(principal.get(page_of(cast.student_9b)))
+    assert cast.student.full_name not in text(principal.get(reverse("electives:slips", args=[NINTH.key])))
+    assert cast.student.full_name in text(principal.get(page_of(cast.student, "slip")))
 
 
 def test_a_student_who_opted_out_is_on_no_page(cast, principal):

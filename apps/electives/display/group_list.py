@@ -149,10 +149,11 @@ class GroupAdvice:
         return self.attach_batches(by_id[pk] for pk in ids if pk in by_id)
 
     def in_class_order(self) -> list[int]:
+        """Of those who are still at the school."""
         enrolments = Enrolment.objects.filter(student__in=self.group.students().values("pk"), year=self.group.year)
         names = dict(enrolments.values_list("student", "school_class__name"))
         places = {name: class_order(name) for name in {*names.values(), ""}}
-        rows = self.all.order_by(*BY_NAME).values_list("pk", "student")
+        rows = self.all.filter(student__left_on=None).order_by(*BY_NAME).values_list("pk", "student")
         return [pk for pk, _student in sorted(rows, key=lambda row: places[names.get(row[1], "")])]
 
     def next_to_review(self, after: Recommendation) -> Recommendation | None:

@@ -131,7 +131,7 @@ class Advice:
             )
             notes.append(sentence % {"electives": listed(self.names, untaken)})
         if silent := [key for key in batch.electives if key not in found.scores and key not in found.evidence]:
-            sentence = _("The marks say nothing about %(electives)s: go by interest.")
+            sentence = _("The marks behind this advice say nothing about %(electives)s: consider interest.")
             notes.append(sentence % {"electives": listed(self.names, silent)})
         return notes
 
