@@ -34,13 +34,19 @@ class OfferForm(forms.Form):
         self.choices = choices
         guard_against_stale_page(self, [listed(names, offer.electives), f"{self['takes'].label}: {offer.takes}"])
 
+    def _wanted(self) -> list[str]:
+        wanted = set(self.cleaned_data.get("electives", ()))
+        if added := self.cleaned_data.get("added", ""):
+            wanted.add(added := self.key_of.get(fold(added), added))
+        return [key for key in dict.fromkeys([*self.choices, added]) if key in wanted]
+
+    def has_changed(self) -> bool:
+        return "takes" in self.changed_data or set(self._wanted()) != set(self.initial["electives"])
+
     def clean(self) -> dict[str, Any]:
         cleaned = self.cleaned_data
-        wanted = set(cleaned.get("electives", ()))
-        if added := cleaned.get("added"):
-            wanted.add(added := self.key_of.get(fold(added), added))
-        cleaned["electives"] = [key for key in dict.fromkeys([*self.choices, added]) if key in wanted]
-        if cleaned.get("takes", 1) >= len(wanted):
+        cleaned["electives"] = self._wanted()
+        if cleaned.get("takes", 1) >= len(cleaned["electives"]):
             self.add_error("electives", _("Offer more electives than each student takes, so that there is a choice."))
         return cleaned
 
@@ -68,6 +74,9 @@ class LinksForm(forms.Form):
         guard_against_stale_page(
             self, (f"{names[key]} → {listed(names, led_to)}" for key, led_to in sorted(links.items()))
         )
+
+    def has_changed(self) -> bool:
+        return any(name in self.cleaned_data["shown"] for name in self.changed_data)
 
     @property
     def rows(self) -> list[tuple[forms.BoundField, list[str]]]:

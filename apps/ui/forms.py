@@ -2,6 +2,7 @@ from collections.abc import Iterable
 from contextlib import suppress
 from datetime import date
 from typing import Any
+from zlib import crc32
 
 from django import forms
 from django.forms.renderers import TemplatesSetting
@@ -102,15 +103,20 @@ def choices_of(members: Iterable[Term] | Iterable[Kind]) -> list[tuple[str, Any]
 
 
 def guard_against_stale_page(form: forms.BaseForm, stored: Iterable[Any]) -> None:
-    """Refuse the form once, and show the difference, if what is `stored` has changed since its page was opened."""
+    """Refuse the form once, and show the difference, if it would replace what was stored after its page was opened.
+
+    `stored` words the form's `initial` in the reader's language, so a checksum tells a change from a translation.
+    """
     now = " · ".join(str(each) for each in stored if each not in (None, ""))
-    seen = form.data.get("seen", now)
+    checksum = str(crc32(repr([box.initial for box in form]).encode()))
+    shown = now and f"{checksum} {now}"
+    seen_checksum, _space, seen = form.data.get("seen", shown).partition(" ")
     if form.is_bound:
         form.data = form.data.copy()  # type: ignore[attr-defined]
-        form.data["seen"] = now
+        form.data["seen"] = shown
 
     def check(_value: str) -> None:
-        if seen != now:
+        if seen != now and seen_checksum != checksum and form.has_changed():
             before, after = seen.split(" · "), now.split(" · ")
             gone, new = [each for each in before if each not in after], [each for each in after if each not in before]
             old_text, new_text = (" · ".join(gone), " · ".join(new)) if gone or new else (seen, now)
@@ -120,4 +126,4 @@ def guard_against_stale_page(form: forms.BaseForm, stored: Iterable[Any]) -> Non
             )
             form.add_error(None, text % {"seen": old_text[:300] or "–", "now": new_text[:300] or "–"})
 
-    form.fields["seen"] = forms.CharField(initial=now, required=False, widget=forms.HiddenInput, validators=[check])
+    form.fields["seen"] = forms.CharField(initial=shown, required=False, widget=forms.HiddenInput, validators=[check])

@@ -1,5 +1,7 @@
 """A form sent from a page that a colleague has overtaken changes nothing, and says so."""
 
+from urllib.parse import parse_qs, urlencode
+
 import pytest
 from django.urls import reverse
 from lxml import html
@@ -22,7 +24,7 @@ def open_form(principal):
 
     def read(url, xpath="//main//form[.//*[@name='seen']]"):
         form = html.fromstring(principal.get(url).text).xpath(xpath)[0]
-        values = dict(form.form_values())
+        values = parse_qs(urlencode(form.form_values()), keep_blank_values=True)
         return lambda **typed: principal.post(form.get("action") or url, values | typed, follow=True).text
 
     return read
@@ -68,10 +70,27 @@ def test_settings_are_not_overwritten(cast, scene, pupils, open_form):
     Round.objects.update(most_wishes=2)
     StudyField.objects.first().delete()
     set_score(scene.entry(pupils[4]), 7.5, scene.principal)
-    assert all("Nothing was saved" in send() for send in forms)
+    assert all("Nothing was saved:" in send() for send in forms)
     send = open_form(url_of(scene.open(), "typists"))
     set_typists(scene.round, [cast.math_teacher], scene.principal)
-    assert "Nothing was saved" in send() and scene.round.typists.exists()
+    assert "Nothing was saved:" in send() and scene.round.typists.exists()
+
+
+def test_someone_alone_may_switch_language_and_send_a_form_twice(scene, pupils, principal, open_form):
+    edits = {
+        reverse("electives:offer", args=[10]): {"added": "Cờ vua"},
+        reverse("electives:links"): {"of:math": "physics"},
+        reverse("rounds:option", args=[scene.options["TH1"].pk]): {"classes": 2},
+        url_of(scene, "rule"): {"most_wishes": 2},
+        scene.entry(pupils[0]).get_absolute_url(): {"option": scene.options["TH1"].pk},
+        url_of(scene, "admission_groups"): {"form-7-code": "A02", "form-7-subject_1": "math"},
+    }
+    for url, typed in edits.items():
+        principal.cookies["django_language"] = "vi"
+        send = open_form(url)
+        principal.cookies["django_language"] = "en"
+        assert "Nothing was saved:" not in send(**typed) + send(**typed), url
+        assert "Nothing was saved:" in send(), url
 
 
 def test_after_publishing_wishes_are_refused_aloud_and_no_longer_asked_for(cast, opened, principal, sign_in):
@@ -82,7 +101,7 @@ def test_after_publishing_wishes_are_refused_aloud_and_no_longer_asked_for(cast,
         (None, reverse("rounds:family", args=[entry.token])),
         (cast.math_teacher, reverse("rounds:type_wishes", args=[entry.pk])),
     ]:
-        assert "Nothing was saved" in sign_in(user).post(url, {"wish_1": entry.seat_id}, follow=True).text
+        assert "Nothing was saved:" in sign_in(user).post(url, {"wish_1": entry.seat_id}, follow=True).text
     assert "Scan to see the result" in principal.get(url_of(opened, "wish_forms")).text
     assert "change their wishes" not in principal.get(entry.get_absolute_url()).text
 

@@ -1,16 +1,17 @@
 """The rows in which a school edits its university admission groups and fields of study."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from django import forms
 from django.utils.translation import gettext
 
+from apps.electives.display.wording import listed
 from apps.rounds.forms.common import NOTHING, subject_choices
-from apps.rounds.models import StudyField
+from apps.rounds.models import AdmissionGroup, StudyField
 from apps.rounds.offer.admission_groups import EXAM_SUBJECTS
 from apps.students.subjects.names import SubjectNames
-from apps.ui.forms import NameField
+from apps.ui.forms import NameField, guard_against_stale_page
 
 
 class GroupForm(forms.Form):
@@ -78,6 +79,23 @@ class BaseStudyFieldFormSet(forms.BaseFormSet[StudyFieldForm]):
             if (key := given["name"].casefold()) in self.study_fields:
                 raise forms.ValidationError(gettext("%(code)s is listed twice.") % {"code": given["name"]})
             self.study_fields[key] = StudyField(pk=given.get("id"), name=given["name"], group_codes=given.get("codes"))
+
+
+class GroupsGuard(forms.Form):
+    """Guards both sets of rows against a stale page. `sent` is what they hold, once they are valid."""
+
+    rows = forms.Field(required=False)
+
+    def __init__(self, data: Any, sent: tuple[dict[str, list[str]], Iterable[StudyField]] | None) -> None:
+        groups = {each.code: each.subjects for each in AdmissionGroup.objects.all()}
+        fields = {field.name: field.group_codes for field in StudyField.objects.all()}
+        super().__init__(data, initial={"rows": (groups, fields)})
+        self.sent = (sent[0], {each.name: each.group_codes for each in sent[1]}) if sent else None
+        words = [f"{code} ({listed(SubjectNames(), subjects)})" for code, subjects in groups.items()]
+        guard_against_stale_page(self, words + [f"{name} ({', '.join(codes)})" for name, codes in fields.items()])
+
+    def has_changed(self) -> bool:
+        return bool(self.sent != self.initial["rows"])
 
 
 GroupFormSet = forms.formset_factory(GroupForm, BaseGroupFormSet, extra=3, max_num=300)

@@ -66,8 +66,18 @@ class SeatForm(OptionChoiceForm):
     def __init__(self, entry: Entry, data: Any = None) -> None:
         initial = vars(entry) | {"option": entry.seat_id, "pin": entry.is_pinned}
         super().__init__(entry.round, data, blank=gettext("Not decided"), initial=initial)
+        self.round = entry.round
         ticked = [self[name].label for name in ("pin", "is_excused", "is_withdrawn") if initial[name]]
         guard_against_stale_page(self, [entry.seat or gettext("Not decided"), *ticked])
+
+    def has_changed(self) -> bool:
+        """Not by the boxes that deciding sets by itself."""
+        changed = set(self.changed_data) - {"may_overfill"}
+        if self.cleaned_data.get("is_withdrawn"):
+            changed -= {"option", "pin"}
+        elif not (self.cleaned_data.get("option") and self.round.allocations.filter(is_chosen=True).exists()):
+            changed -= {"pin"}
+        return bool(changed)
 
 
 class ScoreForm(forms.Form):

@@ -1,14 +1,12 @@
 """The offer: options, the rule of priority, and university admission groups."""
 
 from django.contrib import messages
-from django.forms import Form
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from apps.electives.display.wording import listed
-from apps.rounds.forms.admission_groups import GroupFormSet, StudyFieldFormSet
+from apps.rounds.forms.admission_groups import GroupFormSet, GroupsGuard, StudyFieldFormSet
 from apps.rounds.forms.offer import OpeningForm, OptionForm, RuleForm
 from apps.rounds.models import AdmissionGroup, Option, StudyField
 from apps.rounds.offer import options
@@ -17,8 +15,6 @@ from apps.rounds.roster import Roster
 from apps.rounds.views.common import get_round, render_step, reporting
 from apps.rounds.wording import describe_rule
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
-from apps.students.subjects.names import SubjectNames
-from apps.ui.forms import guard_against_stale_page
 
 
 @allow(PRINCIPAL)
@@ -98,13 +94,9 @@ def admission_groups(request: StaffRequest, round_id: int) -> HttpResponse:
         initial=[{**vars(each), "codes": ", ".join(each.group_codes)} for each in StudyField.objects.all()],
         form_kwargs={"known_codes": groups.subjects_by_code if is_valid else [each["code"] for each in stored]},
     )
-    guard = Form(request.POST or None)
-    guard_against_stale_page(
-        guard,
-        [f"{each.code} ({listed(SubjectNames(), each.subjects)})" for each in AdmissionGroup.objects.all()]
-        + [f"{each.name} ({', '.join(each.group_codes)})" for each in StudyField.objects.all()],
-    )
-    if is_valid and fields.is_valid() and guard.is_valid():
+    sent = (groups.subjects_by_code, fields.study_fields.values()) if is_valid and fields.is_valid() else None
+    guard = GroupsGuard(request.POST or None, sent)
+    if sent and guard.is_valid():
         replace_groups(request.school, groups.subjects_by_code, list(fields.study_fields.values()))
         messages.success(request, _("The changes have been saved."))
         return redirect("rounds:offer", round.pk)
