@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from datetime import date
 from io import BytesIO
 from itertools import zip_longest
 from typing import Any
@@ -14,10 +15,12 @@ from openpyxl.cell.cell import ILLEGAL_CHARACTERS_RE
 from openpyxl.styles import Font, PatternFill
 from openpyxl.utils import get_column_letter
 from openpyxl.workbook.child import INVALID_TITLE_REGEX
+from openpyxl.worksheet.page import PrintPageSetup
 
 from apps.core.vietnamese import tidy
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+A4 = 9  # as Excel numbers sizes of paper
 LONGEST_SHEET_TITLE = 28  # Excel takes 31 characters, and openpyxl numbers repeated titles.
 _UNSAFE_IN_FILE_NAMES = dict.fromkeys([*range(32), *map(ord, '\\/:*?"<>|')], " ")
 
@@ -36,13 +39,15 @@ def write_workbook(tables: Iterable[Table]) -> bytes:
         title = INVALID_TITLE_REGEX.sub(" ", ILLEGAL_CHARACTERS_RE.sub("", tidy(str(table.title))))
         sheet = book.create_sheet(title[:LONGEST_SHEET_TITLE].strip("' ") or "Sheet")
         header, rows = [str(heading) for heading in table.header], list(table.rows)
-        sheet.freeze_panes = "A2"
+        sheet.freeze_panes, sheet.print_title_rows = "A2", "1:1"
+        sheet.sheet_properties.pageSetUpPr.fitToPage = True
+        sheet.page_setup = PrintPageSetup(orientation="landscape", paperSize=A4, fitToHeight=0)
         for number, column in enumerate(zip_longest(header, *rows[:100]), start=1):
             width = max(len(str(value or "")) for value in column) + 3
             sheet.column_dimensions[get_column_letter(number)].width = min(max(width, 8), 70)
         sheet.append([_heading(sheet, text) for text in header])
         for row in rows:
-            sheet.append([_text(sheet, value) if isinstance(value, str) else value for value in row])
+            sheet.append([_cell(sheet, value) for value in row])
     file = BytesIO()
     book.save(file)
     return file.getvalue()
@@ -64,8 +69,14 @@ def download_workbook(name: str, *tables: Table) -> HttpResponse:
     return download(write_workbook(tables), f"{name}.xlsx", XLSX)
 
 
-def _text(sheet: Any, text: str) -> Any:
-    text = ILLEGAL_CHARACTERS_RE.sub("", text)
+def _cell(sheet: Any, value: Any) -> Any:
+    if type(value) is date:
+        cell = WriteOnlyCell(sheet)
+        cell.value, cell.number_format = value, "dd/mm/yyyy"
+        return cell
+    if not isinstance(value, str):
+        return value
+    text = ILLEGAL_CHARACTERS_RE.sub("", value)
     return _text_cell(sheet, text) if text.startswith(("=", "#")) else text
 
 

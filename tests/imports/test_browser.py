@@ -69,6 +69,8 @@ def test_a_teacher_checks_several_files_and_passes_them_to_the_principal(embedde
     teacher.get_by_label("Loại điểm", exact=True).select_option("average")
     assert page_faults(teacher) == []
     teacher.get_by_role("button", name="Lưu", exact=True).click()
+    teacher.get_by_label("Đúng là điểm 0").check()
+    teacher.get_by_role("button", name="Tiếp tục").click()
     teacher.click("#withheld button")
     expect(teacher.locator("main")).to_contain_text("Chờ ban giám hiệu")
 

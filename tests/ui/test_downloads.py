@@ -34,7 +34,7 @@ def test_each_value_keeps_its_kind_whatever_is_above_it():
     rows = [[None, moment, day, "007", np.int64(3)], [day, None, 7.5, 8, np.float32(0.5)]]
     sheet = read(Table("T", list("ABCDE"), rows)).active
     assert list(sheet.values)[1:] == [(None, moment, midnight, "007", 3), (midnight, None, 7.5, 8, 0.5)]
-    assert (sheet["A3"].number_format, sheet["B2"].number_format) == ("yyyy-mm-dd", "yyyy-mm-dd h:mm:ss")
+    assert (sheet["A3"].number_format, sheet["B2"].number_format) == ("dd/mm/yyyy", "yyyy-mm-dd h:mm:ss")
 
 
 def test_repeated_headings_and_titles_short_rows_and_empty_tables_lose_nothing():
@@ -47,3 +47,9 @@ def test_repeated_headings_and_titles_short_rows_and_empty_tables_lose_nothing()
     assert list(book["10a1"].values) == [("Mark", "Mark", "Note", None), (1, 2, None, None), (3, 4, "x", "more")]
     assert list(book["10A11"].values) == [("Name", "Mark")]
     assert book["Sheet"].freeze_panes == "A2"
+
+
+def test_a_sheet_prints_one_page_wide_with_its_header_and_its_dates_day_first():
+    sheet = read(Table("H'Nia", ["Born"], [[date(2011, 3, 2)]])).active
+    assert sheet.sheet_properties.pageSetUpPr.fitToPage and sheet.page_setup.fitToHeight == 0
+    assert (sheet.print_title_rows, sheet["A2"].number_format) == ("$1:$1", "dd/mm/yyyy")
