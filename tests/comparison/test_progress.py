@@ -8,10 +8,10 @@ from django.urls import reverse
 
 from apps.comparison import stored_counts
 from apps.comparison.marks.progress import measure_progress, sum_pairs
-from apps.core.periods import Period
+from apps.comparison.models import ExamFigure
 from apps.students.models import Admission, AdmissionList
 from tests.comparison.province import HEADER, PAPERS, SLOPE, invent_province
-from tests.comparison.support import Upload, add_school, plant, rows_of, sheets_of
+from tests.comparison.support import TERM, Upload, add_school, plant, rows_of, sheets_of
 from tests.sheets.files import xlsx
 from tests.support.cast import YEAR
 
@@ -69,7 +69,7 @@ def test_the_interval_holds_the_planted_effect_19_times_in_20(luck):
     assert len(held) == 1200 and 0.92 < np.mean(held) < 0.985
 
 
-def test_an_entrance_list_and_a_later_list_give_progress_by_the_schools_means(admin, run_jobs):
+def test_an_entrance_list_and_a_later_list_give_progress_by_the_schools_means(cast, admin, run_jobs):
     province = invent_province(size=60)
     entrance = [["Họ và tên", "Trường", "Toán"], *([row[1], row[2], round(row[6] / 3, 2)] for row in province.rows)]
     # A correction that is left under its own file's name is the one that counts.
@@ -82,12 +82,17 @@ def test_an_entrance_list_and_a_later_list_give_progress_by_the_schools_means(ad
     )
     rows = rows_of(admin)
     assert (rows["THPT Số 1"]["Rank"], rows["THPT Số 20"]["Rank"]) == (1, 20)
+    # A few schools that keep their own admission lists take nothing from the others.
+    period = ExamFigure.objects.last().period
+    for at, school in enumerate(cast.department.schools.filter(name__in=province.effects)[:3]):
+        admit(school, 14 + at, 0, period, grade=12)
+    assert rows_of(admin) == rows
 
 
-def admit(school, lowest, effect):
+def admit(school, lowest, effect, period=TERM, grade=10):
     scores = [lowest + at / 3 for at in range(30)]
-    students = plant(school, [round(score / 4 + effect, 2) for score in scores], period=Period(YEAR, "1"))
-    listed = AdmissionList.objects.create(school=school, year=YEAR, grade=10)
+    students = plant(school, [round(score / 4 + effect, 2) for score in scores], period=period, grade=grade)
+    listed = AdmissionList.objects.create(school=school, year=YEAR + 10 - grade, grade=10)
     Admission.objects.bulk_create(
         Admission(school=school, admission_list=listed, student=student, total=score)
         for student, score in zip(students, scores, strict=True)

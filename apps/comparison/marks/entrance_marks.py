@@ -11,7 +11,7 @@ from django_scopes import scopes_disabled
 
 from apps.comparison.marks.bands import Floats
 from apps.comparison.marks.figures import FigureTable
-from apps.comparison.marks.progress import PairSums, measure_progress, measure_progress_of_means, sum_pairs
+from apps.comparison.marks.progress import PairSums, Progress, measure_progress, measure_progress_of_means, sum_pairs
 from apps.comparison.marks.queries import decode_lists, read_scales
 from apps.comparison.marks.selection import Selection
 from apps.comparison.marks.slices import Slice
@@ -29,6 +29,7 @@ SumsBySubject = dict[str, dict[int, PairSums]]  # and then by school
 NO_PAIRS = (0,) * len(PairSums._fields)
 ENTRANCE_PAPERS = ("math", "literature", "foreign_language")
 MOST_HAVE_PAPERS = 0.9
+MOST_ARE_FOLLOWED = 0.9  # of the schools that the means would cover
 _ENTRANCE_WORDS = re.compile(
     r"\b(dau vao|tuyen sinh|xet tuyen|trung tuyen|vao (lop )?10|ts ?10|diem ts|entrance|admission)\b"
 )
@@ -84,11 +85,18 @@ def read_progress(chosen: Selection, part: Slice, figures: FigureTable) -> Schoo
             sums[:, column] = [counted.get(subject, {}).get(id, NO_PAIRS) for id in part.school_ids]
     sums[~figures.is_complete] = 0
     followed = np.array([measure_progress(each) for each in sums.swapaxes(0, 1)])
-    if not np.isnan(followed).all():
-        return SchoolsProgress(followed, counted_at=counted_at)
-    intakes = _read_mean_intakes(chosen)
-    by_means = [measure_progress_of_means(intakes, figures, column) for column in range(len(part.columns))]
-    return SchoolsProgress(np.array(by_means), follows_students=False)
+    # The first few schools to keep their students here must not take progress away from all the others.
+    if _count_covered(followed) < MOST_ARE_FOLLOWED * figures.is_complete.any(axis=1).sum():
+        intakes = _read_mean_intakes(chosen)
+        by_means = np.array([measure_progress_of_means(intakes, figures, at) for at in range(len(part.columns))])
+        if _count_covered(followed) < MOST_ARE_FOLLOWED * _count_covered(by_means):
+            return SchoolsProgress(by_means, follows_students=False)
+    return SchoolsProgress(followed, counted_at=counted_at)
+
+
+def _count_covered(by_subject: Floats) -> int:
+    """The schools that have progress in some subject."""
+    return int((~np.isnan(Progress(*by_subject.swapaxes(0, 1)).gain)).any(axis=0).sum())
 
 
 def _read_mean_intakes(chosen: Selection) -> Floats:
