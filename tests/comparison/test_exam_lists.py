@@ -388,7 +388,6 @@ def test_an_entrance_list_that_is_sent_is_the_schools_own_with_its_scores(cast, 
     rows = [[f"Em {letter}", cast.school.name, 6, 21.5] for letter in "AB"]
     header = ["Họ và tên", "Trường THPT", "Toán", "Điểm xét tuyển"]
     upload(xlsx([["KẾT QUẢ TUYỂN SINH"], header, *rows])).confirm(is_sent="on", year=YEAR)
-    principal.post(Import.objects.get(school=cast.school).get_absolute_url(), {"grade": 10})
     confirm_as_principal(principal, run_jobs, cast.school)
     assert list(Admission.objects.values_list("total", flat=True)) == [21.5, 21.5]
     assert [card.period.is_entrance_exam([YEAR]) for card in ReportCard.objects.filter(kind="external")] == [True] * 2

@@ -9,13 +9,15 @@ from msgspec.structs import replace
 
 from apps.imports.drafts import blank_erased_rows, offer_import
 from apps.imports.flow.drafts import abandon, changing, load_sheets, set_sheets
-from apps.imports.gradebook.parts import Context, Corrections, Record, SheetTable
+from apps.imports.gradebook.parts import ADMISSION, Context, Corrections, Record, SheetTable
 from apps.imports.gradebook.workbook import read_gradebook
 from apps.imports.models import Draft, Import
 from apps.schools.access import school_scope
 from apps.schools.models import Erasure, School, User
 from apps.sheets import Role, Sheet
 from apps.students.classes.names import grade_in
+
+ENTRANCE_TITLE = "Tuyển sinh vào lớp 10"  # from which the school's import reads the grade, so that it need not ask
 
 
 class ReadList(NamedTuple):
@@ -36,10 +38,10 @@ def send_to_schools(
                 records[owners[record.school]].append(record)
         for school, own in records.items():
             own_tables[school].append((table, own))
-    import_ids = []
+    import_ids, titles = [], [ENTRANCE_TITLE] * (period.get("kind") == ADMISSION)
     for school, tables in own_tables.items():
         with school_scope(school.pk):
-            sheets = [_cut(read.sheets[table.sheet], table, school, own) for table, own in tables]
+            sheets = [_cut(read.sheets[table.sheet], table, school, own, titles) for table, own in tables]
             contexts = {
                 f"{at}-0": table.context | period | {"school": school.name} for at, (table, _own) in enumerate(tables)
             }
@@ -82,16 +84,17 @@ def withdraw_marks(
     abandon(sent.filter(pk__in=emptied))
 
 
-def _cut(sheet: Sheet, table: SheetTable, school: School, records: Sequence[Record]) -> Sheet:
+def _cut(sheet: Sheet, table: SheetTable, school: School, records: Sequence[Record], titles: Sequence[str]) -> Sheet:
     """A school or class that the file writes once for many rows is written in each."""
     header, repeated = table.header_rows, table.columns_of(Role.SCHOOL, Role.CLASS)
     rows = [list(sheet.rows[at]) for at in header]
+    rows[:0], shift = [[title, *[""] * (len(rows[0]) - 1)] for title in titles], len(titles) - header.start
     for at, class_name in {record.row: record.class_name for record in records}.items():
         rows.append(list(sheet.rows[at]))
         for column in repeated:
             rows[-1][column.index] = school.name if column.role is Role.SCHOOL else class_name or ""
     merged = tuple(
-        (top - header.start, left, bottom - header.start, right)
+        (top + shift, left, bottom + shift, right)
         for top, left, bottom, right in sheet.merged
         if top in header and bottom in header
     )
