@@ -207,6 +207,14 @@ def test_a_student_who_has_left_stays_listed_only_if_decided(cast, principal):
     assert cast.student.full_name in text(principal.get(page_of(cast.student, "slip")))
 
 
+def test_a_doubt_that_is_decided_needs_no_closer_look(cast, principal):
+    Recommendation.objects.update(doubt="")
+    cast.student.recommendations.update(doubt="missing")
+    assert "1need a closer look" in text(principal.get(LIST))
+    decide(principal, cast.student, "accept")
+    assert "0need a closer look" in text(principal.get(LIST))
+
+
 def test_a_student_who_opted_out_is_on_no_page(cast, principal):
     Student.objects.filter(pk=cast.student.pk).update(consent="withdrawn")
     assert "at the family's wish" in text(principal.get(page_of(cast.student)))

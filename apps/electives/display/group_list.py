@@ -82,6 +82,7 @@ class GroupAdvice:
             counts["outdated"] += row.students * row.is_old
             counts["outdated_waiting"] += row.students * (row.is_old and not row.decision)
             counts["clear"] += row.students * (not row.is_old and not row.decision and not row.doubt)
+            counts["doubtful"] += row.students * bool(row.doubt and not row.decision)
             counts["present"] += row.students * row.is_present
         return counts
 
