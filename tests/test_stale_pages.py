@@ -3,6 +3,7 @@
 from datetime import date
 
 import pytest
+from django.urls import reverse
 from django_otp.plugins.otp_totp.models import TOTPDevice
 
 from apps.privacy.duplicates import tell_apart
@@ -106,6 +107,16 @@ def test_an_erasure_is_shown_again_if_another_record_was_merged_in(cast, sign_in
     again = screen.press("Erase", name=cast.student.full_name)
     assert "nothing was done" in again.text
     assert "has been erased" in again.press("Erase").text
+
+
+def test_a_copy_taken_or_a_language_switched_in_another_tab_stops_nothing(cast, sign_in):
+    client, twin = sign_in(cast.principal), add_student(cast.class_9b, cast.student.full_name)
+    merge = Screen(client, "privacy:merge", cast.student.pk, twin.pk)
+    client.cookies["django_language"] = "vi"
+    assert "đã được gộp" in merge.press("merge").text
+    erase = Screen(client, "privacy:erase_student", cast.student.pk)
+    assert client.post(reverse("privacy:export_student", args=[cast.student.pk])).status_code == 200
+    assert "Đã xóa" in erase.press("Xóa", name=cast.student.full_name).text
 
 
 def test_a_teacher_is_told_of_marks_that_are_no_longer_theirs_to_save(cast, sign_in):

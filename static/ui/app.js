@@ -30,6 +30,26 @@ document.addEventListener("htmx:afterRequest", ({ detail }) => {
   if (detail.successful) toast().hidden = true;
 });
 
+// These say what a form showed, so that only what was changed in it is saved. On Back the browser draws them afresh
+// but puts the old choices beside them, which would pass for changes and undo whatever has been saved since.
+const STAMPS = "[type=hidden]:is([name^=initial-], [name^=seen], [name^=was], [name=shown], [name=version])";
+const stampFields = () => [...document.querySelectorAll(STAMPS)];
+const stamps = () => stampFields().map((field) => field.value).join("\n");
+const stampsOfLastVisit = history.state?.stamps;
+let wasSent = false;
+
+document.addEventListener("htmx:load", () => {
+  if (stamps() !== (history.state?.stamps ?? "")) history.replaceState({ ...history.state, stamps: stamps() }, "");
+});
+addEventListener("pageshow", ({ persisted }) => {
+  if (persisted) {
+    // The browser kept the whole page, from before its form was saved.
+    if (wasSent && stamps()) location.replace(location.href);
+  } else if (performance.getEntriesByType("navigation")[0].type !== "navigate" && stamps() !== stampsOfLastVisit) {
+    setTimeout(() => new Set(stampFields().map((field) => field.form)).forEach((form) => form?.reset()));
+  }
+});
+
 document.addEventListener("submit", (event) => {
   const form = event.target;
   if (event.defaultPrevented || form.method !== "post") return;
@@ -38,6 +58,9 @@ document.addEventListener("submit", (event) => {
     event.preventDefault();
     return;
   }
+  // Filters may have changed the address since the page was drawn.
+  for (const field of form.querySelectorAll("[data-this-page]")) field.value = location.href;
+  wasSent = true;
   // A download leaves the page in place, so the form wakes up again by itself.
   form.ariaBusy = "true";
   setTimeout(() => (form.ariaBusy = null), 3000);

@@ -32,6 +32,32 @@ def open_student(page, query, name):
     expect(page.locator("h1")).to_have_text(name)
 
 
+def go_back_to_consents(page):
+    """Back keeps ticks that are not saved yet, and never brings back those from before a save."""
+    page.goto("/privacy/consent/")
+    page.select_option("[name=group]", index=1)
+    page.wait_for_url("**?group=*")
+    address = page.url
+    withdrawn, unknown = page.locator("[value=withdrawn]").first, page.locator("[value=unknown]:checked")
+    withdrawn.check()
+    page.goto("/students/")
+    page.go_back()
+    expect(withdrawn).to_be_checked()
+    page.locator("[name=rest]").click()
+    expect(page.get_by_text("The changes have been saved.")).to_be_visible()
+    page.go_back()
+    page.wait_for_timeout(200)  # The browser restores old choices after the page has loaded.
+    expect(unknown).to_have_count(0)
+
+    page.select_option("[name=group]", index=0)
+    page.wait_for_url(lambda url: url != address)
+    address = page.url
+    for language in ("Tiếng Việt", "English"):
+        with page.expect_navigation():
+            page.get_by_role("button", name=language).click()
+        assert page.url == address
+
+
 def files_holding(site, *texts):
     """Text is stored as it is, or with JSON's escapes."""
     needles = [form for text in texts for form in (text.encode(), json.dumps(text)[1:-1].encode())]
@@ -71,6 +97,8 @@ def test_a_student_is_followed_into_the_next_year_and_then_erased(browser, embed
     assert page_faults(teacher) == []
     open_student(principal, "ky lac thuyen", REPEATER)
     expect(principal.locator("main")).to_contain_text(f"{year_label(year + 1)} 10A1 {year_label(year)} 10A1")
+
+    go_back_to_consents(principal)
 
     upload(teacher, year + 1, [[CODE, NAME, "11A1", 9]], confirm=False)
     planted = (NAME, CODE, "ky lac xuyen")

@@ -7,6 +7,7 @@ from django.db.models import Count, Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
+from django.utils.translation import override
 from django.views.decorators.http import require_POST
 
 from apps.core.messages import BadInput
@@ -60,7 +61,9 @@ def merge(request: StaffRequest, kept_id: int, duplicate_id: int) -> HttpRespons
             return redirect(kept)
         raise Http404
     is_told_apart = ToldApart.objects.filter(student__in=pair, namesake__in=pair).exists()
-    stamp = stamp_of([sorted(merges[0].conflicts), merges[0].gains, is_told_apart])
+    with override("en"):  # The language may be switched while the page is open.
+        shown = plan_merges(request.school, [pair])[0]
+        stamp = stamp_of([sorted(shown.conflicts), shown.gains, is_told_apart])
     if request.method == "POST":
         with refusal_shown(request):
             refuse_unseen(request, stamp)

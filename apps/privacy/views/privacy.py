@@ -62,7 +62,8 @@ def export_student(request: StaffRequest, student_id: int) -> HttpResponse:
 def erase_student(request: StaffRequest, student_id: int) -> HttpResponse:
     student = get_object_or_404(Student, pk=student_id)
     form, held = EraseForm(request.POST or None, student), _held(student)
-    stamp = stamp_of([count for _title, count in held])  # Another record may have been merged into this one.
+    # Another record may have been merged into this one. The log also grows with a copy taken before the erasure.
+    stamp = stamp_of([count for title, count in held if title != _("Audit log")])
     if form.is_valid():
         with refusal_shown(request):
             refuse_unseen(request, stamp)
