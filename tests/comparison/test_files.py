@@ -49,7 +49,16 @@ def as_text(rows, separator):
     "content",
     [
         xlsx([["Danh sách các trường"], [], *SCHOOLS, [], SCHOOLS[1]]),
-        xlsx([SCHOOLS[0], ["I", "Khối THPT"], *SCHOOLS[1:], ["", "Tổng cộng: 4 trường"], [], ["", "Võ Thị Lan"]]),
+        xlsx(
+            [
+                SCHOOLS[0],
+                ["I", "Khối THPT"],
+                *SCHOOLS[1:],
+                ["", "Tổng cộng: 4 trường"],
+                [],
+                ["", "Võ Thị Lan", "A Tuấn"],
+            ]
+        ),
         unicodedata.normalize("NFD", as_text(SCHOOLS, ";")).encode("utf-8-sig"),
         as_text([[cell.upper() for cell in SCHOOLS[0]], *SCHOOLS[1:]], "\t").encode("utf-16"),
     ],

@@ -17,7 +17,7 @@ from apps.schools.access import DEPARTMENT, UserRequest
 from apps.schools.models import School, User
 from apps.schools.school_list import lock_school_list
 from apps.schools.school_names import code_key, find_kind, find_level, guess_kind, guess_level, name_key
-from apps.sheets import Role, Sheet, find_table
+from apps.sheets import Role, Sheet, cell_text, find_table
 from apps.sheets.finding import TableRow
 from apps.ui.listings import Column, Listing
 
@@ -31,8 +31,11 @@ ROLES = {
     "kind": (Role.SCHOOL_KIND,),
     "area": (Role.AREA,),
 }
-# A total or a section's heading, written among the names.
-_CAPTION = re.compile(r"(tong (cong|so)|(tong|cong|total)(?= \d|$)|ghi chu|([ivx]+ )?(khoi|cap) (thpt|thcs|gdtx))\b")
+# A total, a note or a section's heading, written among the names.
+_CAPTION = re.compile(
+    r"(tong (cong|so)|(tong|cong|total)(?= \d|$)|ghi chu|nguoi lap|([ivx]+ )?(khoi|cap) (thpt|thcs|gdtx))\b"
+)
+_SCHOOL_WORD = re.compile(r"truong (?!phong|ban)|trung tam|pt|tt")
 
 
 class ListedSchool(NamedTuple):
@@ -116,9 +119,8 @@ def read_school_list(sheets: Sequence[Sheet]) -> tuple[list[ListedSchool], list[
     roles = [role for own in ROLES.values() for role in own]
     tables = (find_table(sheet, roles, lambda table: table.has(*ROLES["name"])) for sheet in sheets if not sheet.hidden)
     named = (row for table in tables if table for row in table.rows() if row.text(*ROLES["name"]))
-    rows = list(islice((row for row in named if not _CAPTION.match(words(row.text(*ROLES["name"])))), MOST_SCHOOLS + 1))
-    while rows and _is_signature(rows[-1]) and not _is_signature(rows[0]):
-        rows.pop()
+    listed = (row for row in named if not _CAPTION.match(words(row.text(*ROLES["name"]))))
+    rows = _cut_signatures(list(islice(listed, MOST_SCHOOLS + 1)))
     if not rows or not any(row.table.has(Role.SCHOOL) or _looks_like_school(row) for row in rows):
         raise BadInput("No schools were found. The file needs a column headed “Tên trường” or “School”.")
     if len(rows) > MOST_SCHOOLS:
@@ -143,11 +145,21 @@ def _looks_like_school(row: TableRow) -> bool:
     )
 
 
-def _is_signature(row: TableRow) -> bool:
-    """Alone in its row, without even a number, and with none of a school's words."""
-    cells, name = row.table.sheet.rows[row.index], row.text(*ROLES["name"])
-    is_alone = cells.count("") == len(cells) - 1
-    return is_alone and not (find_level(name) or words(name).startswith(("truong", "trung tam", "pt", "tt")))
+def _cut_signatures(rows: list[TableRow]) -> list[TableRow]:
+    """They stand below the last row that is surely a school's, after a gap."""
+    end = next((at + 1 for at in reversed(range(len(rows))) if _is_surely_school(rows[at])), len(rows))
+    while end < len(rows) and (
+        rows[end].index == rows[end - 1].index + 1 or rows[end].table is not rows[end - 1].table
+    ):
+        end += 1
+    return rows[:end]
+
+
+def _is_surely_school(row: TableRow) -> bool:
+    """By a row number or code, a level, or its name's first word."""
+    texts = [words(cell_text(cell)) for cell in row.table.sheet.rows[row.index]]
+    name = words(row.text(*ROLES["name"]))
+    return any(text.isdigit() or find_level(text) for text in texts) or bool(_SCHOOL_WORD.match(name))
 
 
 def _read_row(row: TableRow) -> ListedSchool:
