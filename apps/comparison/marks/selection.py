@@ -192,5 +192,7 @@ def grade_name(grade: int) -> str:
     return _("Grade %(grade)s") % {"grade": grade} if grade else _("Students without a class")
 
 
-def _latest_first(period: Period) -> tuple[int, int, int, str]:
-    return -period.year, -list(Term).index(Term(period.term)), list(Kind).index(Kind(period.kind)), period.exam
+def _latest_first(period: Period) -> tuple[int, int, int, bool, str]:
+    """A named exam comes first: the department's entrance list has more schools than their own unnamed copies."""
+    term, kind = list(Term).index(Term(period.term)), list(Kind).index(Kind(period.kind))
+    return -period.year, -term, kind, not period.exam, period.exam
