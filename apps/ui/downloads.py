@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from datetime import date
+from datetime import date, datetime
 from io import BytesIO
 from itertools import zip_longest
 from typing import Any
@@ -70,9 +70,9 @@ def download_workbook(name: str, *tables: Table) -> HttpResponse:
 
 
 def _cell(sheet: Any, value: Any) -> Any:
-    if type(value) is date:
+    if isinstance(value, date):
         cell = WriteOnlyCell(sheet)
-        cell.value, cell.number_format = value, "dd/mm/yyyy"
+        cell.value, cell.number_format = value, "dd/mm/yyyy hh:mm:ss" if isinstance(value, datetime) else "dd/mm/yyyy"
         return cell
     if not isinstance(value, str):
         return value

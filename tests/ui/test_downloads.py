@@ -34,7 +34,7 @@ def test_each_value_keeps_its_kind_whatever_is_above_it():
     rows = [[None, moment, day, "007", np.int64(3)], [day, None, 7.5, 8, np.float32(0.5)]]
     sheet = read(Table("T", list("ABCDE"), rows)).active
     assert list(sheet.values)[1:] == [(None, moment, midnight, "007", 3), (midnight, None, 7.5, 8, 0.5)]
-    assert (sheet["A3"].number_format, sheet["B2"].number_format) == ("dd/mm/yyyy", "yyyy-mm-dd h:mm:ss")
+    assert (sheet["A3"].number_format, sheet["B2"].number_format) == ("dd/mm/yyyy", "dd/mm/yyyy hh:mm:ss")
 
 
 def test_repeated_headings_and_titles_short_rows_and_empty_tables_lose_nothing():
