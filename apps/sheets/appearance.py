@@ -1,4 +1,4 @@
-"""What a person sees in a workbook and the parser does not report: hidden rows and columns, decimals, blank formulas.
+"""What a person sees in a workbook and the parser does not report: what is hidden, number formats, blank formulas.
 
 The sheets' XML is searched, not parsed, since parsing it in Python would take five times as long as all the rest.
 """
@@ -19,6 +19,8 @@ SAMPLED_BYTES = 500_000  # of a sheet, to learn its columns' formats: several hu
 SAMPLED_ODS_ROWS = 500
 _BUILT_IN_FORMATS = {2: "0.00", 4: "#,##0.00"}
 _FIXED_POINT = re.compile(r"[#,0]*[.]([0#]{1,2})(?![0#%eE])")
+# With two digits it is a mark or a row's number, such as 08.
+_PADDED = re.compile(r"(0{3,})(?:;|$)")
 _HIDDEN = re.compile(rb' hidden="(?:1|true)"')
 _ATTRIBUTE = re.compile(rb' (\w+)="(\d+)"')
 _ADDRESS = re.compile(rb' r="([A-Z]{1,3})(\d+)"')
@@ -31,6 +33,7 @@ _FORMULA = re.compile(rb"<(?:\w+:)?f[ >]")
 _ODS = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _ODS_VALUE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}value"
 _ODS_DECIMALS = re.compile(rb':value="\d+\.(\d+)"[^<>]*><\w+:p>\d+[.,](\d\d?)<')
+_ODS_PADDED = re.compile(rb':value="[1-9]\d*"[^<>]*><\w+:p>0\d\d+<')
 # The types of an .xls file's records.
 _END, _SHEET, _FORMAT, _STYLE, _ROW, _COLUMNS = 0x0A, 0x85, 0x41E, 0xE0, 0x208, 0x7D
 _NUMBER, _SHORT_NUMBER, _SHORT_NUMBERS, _RESULT = 0x203, 0x27E, 0xBD, 0x06
@@ -58,12 +61,16 @@ def _look_at_xlsx(archive: zipfile.ZipFile, sheets: Mapping[str, Sheet]) -> Iter
     book, styles = ElementTree.fromstring(read("workbook.xml")), ElementTree.fromstring(read("styles.xml"))
     paths = {link.get("Id"): link.get("Target", "") for link in ElementTree.fromstring(read("_rels/workbook.xml.rels"))}
     formats = {int(each.get("numFmtId", 0)): each.get("formatCode", "") for each in styles.iterfind("{*}numFmts/*")}
-    places = _find_places((int(each.get("numFmtId", 0)) for each in styles.iterfind("{*}cellXfs/*")), formats)
+    numbered = [int(each.get("numFmtId", 0)) for each in styles.iterfind("{*}cellXfs/*")]
+    places, widths = _count_digits(_FIXED_POINT, numbered, formats), _count_digits(_PADDED, numbered, formats)
     awaits_calculation = book.find("{*}calcPr[@fullCalcOnLoad]") is not None
     for entry in book.iterfind("{*}sheets/*"):
         if not (sheet := sheets.get(entry.get("name", ""))) or not sheet.rows:
             continue
         xml = read(paths[next(value for name, value in entry.items() if name.endswith("}id"))])
+        for found in re.finditer(f' s="({"|".join(map(str, widths))})"'.encode(), xml) if widths else ():
+            if address := _ADDRESS.search(xml, xml.rfind(b"<", 0, found.start()), xml.find(b">", found.end())):
+                _pad(sheet, int(address[2]) - 1, column_index(address[1].decode()), widths[int(found[1])])
         rows, columns = [], []
         for found in _HIDDEN.finditer(xml):
             start = max(found.start() - 500, 0)
@@ -118,7 +125,7 @@ def _look_at_xls(data: bytes, sheets: Mapping[str, Sheet]) -> Iterator[Sheet]:
             formats[int.from_bytes(body[:2], "little")] = _read_text(body[4:])
         elif kind == _STYLE:
             styles.append(int.from_bytes(body[2:4], "little"))
-    places = _find_places(styles, formats)
+    places, widths = _count_digits(_FIXED_POINT, styles, formats), _count_digits(_PADDED, styles, formats)
     for name in starts.keys() & sheets.keys():
         rows, columns, rounded = [], [], []
         for kind, body in _read_records(stream, starts[name]):
@@ -127,10 +134,14 @@ def _look_at_xls(data: bytes, sheets: Mapping[str, Sheet]) -> Iterator[Sheet]:
             elif kind == _COLUMNS and body[8] & 1:
                 first, last = struct.unpack_from("<HH", body)
                 columns.append(range(first, last + 1))
-            elif kind in (_NUMBER, _SHORT_NUMBER, _SHORT_NUMBERS, _RESULT) and places:
+            elif kind in (_NUMBER, _SHORT_NUMBER, _SHORT_NUMBERS, _RESULT) and (places or widths):
                 cells = struct.iter_unpack("<H4x", body[4:-2] if kind == _SHORT_NUMBERS else body[4:10])
-                first = int.from_bytes(body[2:4], "little")
-                rounded += [(column, places[style]) for column, (style,) in enumerate(cells, first) if style in places]
+                row, first = struct.unpack_from("<HH", body)
+                for column, (style,) in enumerate(cells, first):
+                    if style in places:
+                        rounded.append((column, places[style]))
+                    elif style in widths:
+                        _pad(sheets[name], row, column, widths[style])
         yield _hide(sheets[name], rows, columns)._replace(decimals=_usual_places(rounded))
 
 
@@ -153,10 +164,11 @@ def _look_at_ods(archive: zipfile.ZipFile, sheets: Mapping[str, Sheet]) -> Itera
 
     content = archive.read("content.xml")
     is_rounded = any(len(kept) > len(shown) for kept, shown in _ODS_DECIMALS.findall(content[:SAMPLED_BYTES]))
-    if is_rounded or b":visibility=" in content or (b":formula=" in content and b':value="0"' in content):
+    has_zeros = _ODS_PADDED.search(content, 0, SAMPLED_BYTES) or (b":formula=" in content and b':value="0"' in content)
+    if is_rounded or has_zeros or b":visibility=" in content:
         for table in ElementTree.fromstring(content).iter(f"{_ODS}table"):
             if sheet := sheets.get(table.get(f"{_ODS}name", "")):
-                _replace_false_zeros(table, sheet)
+                _take_shown_texts(table, sheet)
                 sheet = _hide(sheet, find_hidden(table, "row"), find_hidden(table, "column"))
                 yield sheet._replace(decimals=_usual_places(_find_rounded_in_ods(table)))
 
@@ -178,13 +190,14 @@ def _place_runs(elements: Iterable[ElementTree.Element], name: str) -> Iterator[
         yield range(start, end), each
 
 
-def _replace_false_zeros(table: ElementTree.Element, sheet: Sheet) -> None:
-    """Some programs save a formula's error or empty text as the number 0. Only the text that it shows tells."""
+def _take_shown_texts(table: ElementTree.Element, sheet: Sheet) -> None:
+    """Only they have a code's leading zeros, or tell a formula's error or empty text from the 0 that is saved."""
     for rows, row in _place_runs(table.iter(f"{_ODS}table-row"), "row"):
         for columns, cell in _place_runs(row, "column"):
-            if cell.get(_ODS_VALUE) == "0" and cell.get(f"{_ODS}formula"):
+            value = cell.get(_ODS_VALUE, "")
+            if cell.get(f"{_ODS}formula") if value == "0" else value.isdigit():
                 shown = "".join(text for line in cell.iterfind("{*}p") for text in line.itertext()).strip()
-                if not re.match(r"-?[.,]?0", shown):
+                if not re.match(r"-?[.,]?0", shown) if value == "0" else re.fullmatch(r"0\d\d+", shown):
                     for cells in sheet.rows[rows.start : rows.stop]:
                         cells[columns.start : columns.stop] = [shown] * len(columns)
 
@@ -197,10 +210,17 @@ def _hide(sheet: Sheet, rows: Iterable[range], columns: Iterable[range]) -> Shee
     return sheet._replace(hidden_rows=within(rows, len(sheet.rows)), hidden_columns=within(columns, width))
 
 
-def _find_places(styles: Iterable[int], formats: Mapping[int, str]) -> dict[int, int]:
-    """The decimals that each style shows, where that is one or two. `styles` gives each one's format."""
+def _pad(sheet: Sheet, row: int, column: int, width: int) -> None:
+    """A number that is shown with leading zeros is a code, and becomes that text."""
+    cell = sheet.rows[row][column] if row < len(sheet.rows) and column < len(sheet.rows[row]) else ""
+    if not isinstance(cell, str) and cell > 0 and cell % 1 == 0 and (text := f"{cell:0{width}.0f}")[0] == "0":
+        sheet.rows[row][column] = text
+
+
+def _count_digits(pattern: re.Pattern[str], styles: Iterable[int], formats: Mapping[int, str]) -> dict[int, int]:
+    """The digits that the pattern finds in each style's format, if it fits. `styles` gives each one's format."""
     codes = (formats.get(number) or _BUILT_IN_FORMATS.get(number, "") for number in styles)
-    return {style: len(found[1]) for style, code in enumerate(codes) if (found := _FIXED_POINT.match(code))}
+    return {style: len(found[1]) for style, code in enumerate(codes) if (found := pattern.match(code))}
 
 
 def _usual_places(rounded: Iterable[tuple[int, int]]) -> tuple[tuple[int, int], ...]:

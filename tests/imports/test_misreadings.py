@@ -337,6 +337,25 @@ def test_zeros_are_asked_about_since_formulas_give_them_for_electives_not_taken(
     assert (first_marks(book), book.questions) == ([marks], [])
 
 
+@pytest.mark.parametrize(("count", "questions"), [(3, []), (4, ["zeros"])])
+def test_a_few_zeros_in_a_test_are_true_marks(count, questions):
+    rows = "".join(f"\nA{at}|{0 if at < count else 7}" for at in range(9))
+    assert [question.key for question in read(f"Điểm kiểm tra giữa học kỳ 1\nMã HS|Toán{rows}").questions] == questions
+
+
+@pytest.mark.parametrize(
+    "file",
+    [
+        xlsx([["Mã HS", "SBD", "Toán"], [123, 45, 8]], formats={"A2": "000000", "B2": "0000;@", "C2": "00"}),
+        ods([["Mã HS", "SBD", "Toán"], [(123, "000123"), (45, "0045"), (8, "08")]]),
+        (AWKWARD / "padded-codes.xls").read_bytes(),
+    ],
+    ids=["xlsx", "ods", "xls"],
+)
+def test_a_code_keeps_the_zeros_that_its_number_format_shows(file):
+    assert read_sheets(file)[0].rows[1] == ["000123", "0045", 8]
+
+
 def test_a_column_of_mostly_errors_keeps_its_marks():
     book = read(ELECTIVES.format("#N/A"))
     assert (problems(book), book.records[2].marks) == (["C3", "C4"], {"math": 5, "physics": 8})

@@ -18,6 +18,7 @@ from apps.students.subjects.aliases import SUBJECT_NAMES
 
 MANY = 8
 VERY_LOW_MARK = 2
+FEW_MISSED_TESTS = 3
 ONE_BY_ONE = "each"
 
 
@@ -73,7 +74,10 @@ def ask_about_zeros(book: Gradebook) -> dict[str, str]:
         if read_number(book.sheets[table.sheet].rows[record.row][column.index]) == 0
     ]
     marks = (mark for _, record in records for mark in record.marks.values())
-    if not zeros or len(zeros) <= sum(isinstance(mark, float) and 0 < mark < VERY_LOW_MARK for mark in marks):
+    # A missed test gets 0, but a whole term hardly does.
+    in_averages = any(record.kind == Kind.AVERAGE and 0 in record.marks.values() for _, record in records)
+    are_few = len(zeros) <= (0 if in_averages else FEW_MISSED_TESTS)
+    if are_few or len(zeros) <= sum(isinstance(mark, float) and 0 < mark < VERY_LOW_MARK for mark in marks):
         return {}
     text = Message("Marks of 0 in this file: {count}. What do they mean?", count=len(zeros))
     options = {"-": Message("No mark"), "0": Message("They really are marks of 0")}
