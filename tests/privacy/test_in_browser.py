@@ -77,6 +77,9 @@ def test_a_student_is_followed_into_the_next_year_and_then_erased(browser, embed
     ).click()
     principal.get_by_role("group", name=REPEATER).get_by_label("Repeats the grade").check()
     principal.get_by_role("button", name="Preview").click()
+    principal.wait_for_selector("[value=start]")
+    principal.go_back()
+    principal.get_by_role("button", name="Preview").click()
     expect(principal.get_by_role("cell", name=REPEATER)).to_be_visible()
     assert page_faults(principal) == []
     principal.get_by_role("button", name="Start the school year").click()

@@ -21,7 +21,12 @@ def new_year(request: StaffRequest) -> HttpResponse:
     if step and form.cleaned_data["year"] != year:
         messages.info(request, _("That school year has already been started. Nothing more was changed."))
         return redirect("students:classes")
-    choices = form.choices() if step else Choices()
+    # The browser's Back button and a change of language ask for the first step afresh, without its ticks.
+    draft_key = f"new_year_{year}"
+    if step:
+        request.session[draft_key] = request.POST.dict()
+    draft = NewYearForm(request.session.get(draft_key))
+    choices = draft.choices() if draft.is_valid() else Choices()
     context = {"choices": choices, "year": str(year), "label": year_label(year), "is_early": year > year_of_today()}
     with refusal_shown(request):
         if step in ("preview", "start"):
