@@ -2,11 +2,14 @@
 
 from datetime import date
 
+import pytest
+
 from apps.students.models import Admission, FormerIdentity, Student
 from tests.imports.support import gradebook, marks_of
 from tests.support.cast import add_class, add_student, give_marks
 
 NEXT_YEAR = ["Tổng kết học kỳ 1 năm học 2027-2028"]
+NAMES = ["Lê Một", "Vũ Hai", "Đỗ Ba", "Hà Bốn"]
 
 
 def count(name):
@@ -147,3 +150,11 @@ def test_a_file_of_other_students_than_the_class_has_is_pointed_out(upload, cast
 def test_each_school_of_a_list_is_offered_with_its_number_of_students(upload):
     visit = upload(gradebook("Trường,Họ tên,Lớp,Toán HK1,Toán HK2", ["Hoa Ban", "Lê An", "9A", 5, 6]))
     assert "Hoa Ban (1)" in visit.text
+
+
+@pytest.mark.parametrize(("second_class", "codes"), [("9X", ["001", "002", "003", "004"]), ("9Y", [""] * 4)])
+def test_padded_codes_are_kept_unless_they_start_again_in_each_class(upload, second_class, codes):
+    later = ["003", "004"] if second_class == "9X" else ["001", "002"]
+    rows = zip(["001", "002", *later], NAMES, ["9X", "9X", second_class, second_class], [7] * 4, strict=True)
+    upload(gradebook("Mã HS,Họ tên,Lớp,Toán", *rows, title=NEXT_YEAR)).confirm()
+    assert [Student.objects.get(full_name=name).code for name in NAMES] == codes

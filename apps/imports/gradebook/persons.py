@@ -49,12 +49,13 @@ def _identify_people(tables: list[SheetTable], problems: list[SheetProblem]) -> 
     """Set `Record.person`: by code, or else by candidate number or name within a class."""
     holders: defaultdict[Hashable, list[_CodeHolder]] = defaultdict(list)
     namesakes: set[Hashable] = set()
+    numbered = find_numbered_tables(tables)
     for table in tables:
         has_row_per_subject = bool(table.columns_of(Role.SUBJECT)) or (
             not any(column.subject for column in table.columns)
             and len({subject for record in table.records for subject in record.marks}) > 1
         )
-        is_numbered = numbers_its_rows(table)
+        is_numbered = table.key in numbered
         slots: Counter[tuple[Hashable, ...]] = Counter()
         for record in table.records:
             if code := record.code or record.national_id:
@@ -95,12 +96,20 @@ def _identify_candidate(record: Record) -> Hashable:
     return squeeze(record.name or ""), record.birth_date, number, school, record.class_name or record.grade
 
 
-def numbers_its_rows(table: SheetTable) -> bool:
-    """Whether its codes only count 1, 2, 3 within each class, and so mean nothing outside it."""
+def find_numbered_tables(tables: list[SheetTable]) -> set[str]:
+    """Those whose codes only count 1, 2, 3 within each class, and so mean nothing outside it."""
+    counting = [table for table in tables if _counts_in_each_class(table)]
+    # 001 may be the school's first code, unless several classes of a year start with it.
+    classes = {(record.class_year, record.class_name) for table in counting for record in table.records if record.code}
+    start_again = len(classes) > len(dict(classes))
+    return {table.key for table in counting if start_again or all(len(each.code or "") <= 2 for each in table.records)}
+
+
+def _counts_in_each_class(table: SheetTable) -> bool:
     numbers = defaultdict(set)
     for record in table.records:
         if record.code:
-            if not (record.class_name and record.code.isdecimal() and len(record.code) <= 2):
+            if not (record.class_name and record.code.isdecimal() and len(record.code.lstrip("0")) <= 2):
                 return False
             numbers[record.class_name].add(int(record.code))
     is_of_one_year = len({record.class_year for record in table.records}) == 1

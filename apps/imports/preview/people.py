@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from apps.core.periods import Kind, Period, Term
 from apps.imports.gradebook.national_ids import MASK
 from apps.imports.gradebook.parts import ADMISSION, Gradebook, Record
-from apps.imports.gradebook.persons import numbers_its_rows
+from apps.imports.gradebook.persons import find_numbered_tables
 from apps.schools.erasures import ErasedStudents
 from apps.students.classes.names import grade_in, is_whole_grade
 from apps.students.identity.evidence import exchange_day_and_month
@@ -37,7 +37,7 @@ class Person(Mention):
 
 def gather_people(book: Gradebook, records: Iterable[Record]) -> dict[Hashable, Person]:
     """By `Record.person`."""
-    numbered_tables = {table.key for table in book.tables if numbers_its_rows(table)}
+    numbered_tables = find_numbered_tables(book.tables)
     people: dict[Hashable, Person] = {}
     for record in records:
         person = people.get(record.person)
