@@ -71,6 +71,9 @@ def test_the_departments_outlook_reaches_a_school_with_only_an_admission_list(ca
         intake = add_intake(add_school(cast.department, f"Trường {seed}"), strength, seed)
     give_marks({each: {"literature": 1.25} for each in intake[:9]}, Period(YEAR, "1", "external"))
     add_intake(add_school(cast.other_admin.department, "Elsewhere"), 5, seed=3)
+    unlisted = add_students(add_school(cast.department, "No entrance marks"), 30)
+    for period in (TERM, Period(YEAR, "1", "external", "Khảo sát")):
+        give_marks({each: {"physics": 5.0} for each in unlisted}, period)
     admin.post(reverse("comparison:pool"), ADMITTED)
     run_jobs()
     pooled = PooledModel.objects.get()

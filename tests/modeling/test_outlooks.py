@@ -122,6 +122,12 @@ def test_an_admission_list_learns_from_last_years_intake(school, learn):
     first_term = add_years(school, 60, YEAR, [9, 10], last_terms="1")[Period(YEAR, "1")]
     assert learn(admitted).origin == Origin.TYPICAL  # their report marks of grade 9 are no test of an exam
     exam = {each: {"math": mark(marks["math"] - 2)} for each, marks in first_term.items()}
+    # An exam of term 1 is never taken for the entrance exam, though more sat it.
+    give_marks({each: {"physics": 5.0} for each in new}, Period(YEAR + 1, "1", "external", "Khảo sát"))
+    give_marks({new[0]: {"math": None}}, Period(YEAR + 1, "1", "external"))
+    give_marks(first_term, Period(YEAR, "1", "external", "Khảo sát"))
+    assert learn(admitted).origin == Origin.TYPICAL
+    exam.popitem()
     give_marks(exam, Period(YEAR, "1", "external"))
     learned = learn(admitted, {"physics": ["math"]})
     assert (learned.origin, learned.outlook.subjects) == (Origin.HISTORY, ("math",))

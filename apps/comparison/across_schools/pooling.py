@@ -10,7 +10,7 @@ import numpy as np
 from apps.comparison.marks.small_groups import FEWEST, round_count
 from apps.comparison.models import PooledModel
 from apps.core.messages import BadInput, Message
-from apps.core.periods import Kind, Period, Term
+from apps.core.periods import Period, Term
 from apps.electives.offer import ENTRANCE_LINKS, USUAL_LINKS, find_links
 from apps.mining.outlook import fit_outlook
 from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM
@@ -66,7 +66,7 @@ def _read_steps(school: School, grade: int, for_admitted: bool) -> Iterator[Coho
     for group in reversed(cohorts_with_marks(grade)):
         last = ENTRANCE_EXAM.period(group.year) if for_admitted else Period(group.year, Term.FIRST.value)
         step = find_step(read_cohort(school, group, tuple(SUBJECTS)), last, admitted=for_admitted)
-        if step is None or (for_admitted and step.earlier.periods[-1].kind != Kind.EXTERNAL):
+        if step is None or (for_admitted and step.earlier.periods[-1] != last):
             continue
         earlier = step.earlier.only([-1]) if for_admitted else step.earlier
         marks, later = _without_small_groups(earlier.marks), _without_small_groups(step.later)

@@ -48,7 +48,8 @@ class CohortMarks:
         }
         full = [period for period in counts if counts[period] >= FULL_ENOUGH * max(counts.values())]
         chosen: dict[tuple[int, str], Period] = {}
-        for period in sorted(full, key=lambda each: (each.kind != Kind.AVERAGE, -_place(each)[0], -counts[each])):
+        full.sort(key=lambda each: (each != last, -counts[each]))  # A term's outside exams all end together.
+        for period in sorted(full, key=lambda each: (each.kind != Kind.AVERAGE, -_place(each)[0])):
             if period.kind == Kind.AVERAGE and period.term == Term.YEAR:
                 if Period(period.year, Term.SECOND.value) not in full:
                     chosen.setdefault((period.year, Term.SECOND.value), period)

@@ -29,6 +29,8 @@ def find_step(cohort: CohortMarks, last: Period, *, admitted: bool, exam_only: b
     earlier = cohort.until(last)
     if not admitted and last.year == year and not any(period.year == year for period in earlier.periods):
         earlier = cohort.so_far()  # it may have only a whole year's average, where the advised have one term's
+    if admitted and not last.exam:  # a named exam of term 1 was sat after lessons began, and is no entrance exam
+        earlier = earlier.only([at for at, each in enumerate(earlier.periods) if each.year < year or not each.exam])
     if exam_only:  # what report marks foretold says nothing of what three exam marks can
         earlier = earlier.only([at for at, period in enumerate(earlier.periods) if period.year == year])
     later_year = year if admitted else year + 1
