@@ -53,7 +53,12 @@ def as_text(rows, separator):
             [
                 SCHOOLS[0],
                 ["I", "Khối THPT"],
-                *SCHOOLS[1:],
+                ["A", "CÔNG LẬP"],
+                *SCHOOLS[1:3],
+                ["", "Ngoài công lập"],
+                ["", "II. Vùng cao"],
+                ["", "Huyện Bình Sơn"],
+                *SCHOOLS[3:],
                 ["", "Tổng cộng: 4 trường"],
                 [],
                 ["", "Võ Thị Lan", "A Tuấn"],

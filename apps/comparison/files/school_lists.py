@@ -35,6 +35,9 @@ ROLES = {
 _CAPTION = re.compile(
     r"(tong (cong|so)|(tong|cong|total)(?= \d|$)|ghi chu|nguoi lap|([ivx]+ )?(khoi|cap) (thpt|thcs|gdtx))\b"
 )
+# These head a section where the row holds nothing else: "A", "II.", or a group of schools.
+_SECTION_LETTER = re.compile(r"([A-H]|[IVX]+)([.)]|$)")
+_SECTION_NAME = re.compile(r"(cac truong|khoi|cum|huyen|thi xa|thanh pho)\b|(truong )?(ngoai )?(cong lap|tu thuc)$")
 _SCHOOL_WORD = re.compile(r"truong (?!phong|ban)|trung tam|pt|tt")
 
 
@@ -119,7 +122,7 @@ def read_school_list(sheets: Sequence[Sheet]) -> tuple[list[ListedSchool], list[
     roles = [role for own in ROLES.values() for role in own]
     tables = (find_table(sheet, roles, lambda table: table.has(*ROLES["name"])) for sheet in sheets if not sheet.hidden)
     named = (row for table in tables if table for row in table.rows() if row.text(*ROLES["name"]))
-    listed = (row for row in named if not _CAPTION.match(words(row.text(*ROLES["name"]))))
+    listed = (row for row in named if not _is_caption(row))
     rows = _cut_signatures(list(islice(listed, MOST_SCHOOLS + 1)))
     if not rows or not any(row.table.has(Role.SCHOOL) or _looks_like_school(row) for row in rows):
         raise BadInput("No schools were found. The file needs a column headed “Tên trường” or “School”.")
@@ -143,6 +146,16 @@ def _looks_like_school(row: TableRow) -> bool:
     return row.table.has(Role.SCHOOL_CODE, Role.SCHOOL_LEVEL, Role.SCHOOL_KIND) or bool(
         find_level(row.text(*ROLES["name"]))
     )
+
+
+def _is_caption(row: TableRow) -> bool:
+    name = row.text(*ROLES["name"])
+    texts = [text for text in map(cell_text, row.table.sheet.rows[row.index]) if text]
+    if len(texts) > 1:
+        is_heading = texts[1:] == [name] and bool(_SECTION_LETTER.fullmatch(texts[0]))
+    else:
+        is_heading = bool(_SECTION_LETTER.match(name) or _SECTION_NAME.match(words(name)))
+    return is_heading or bool(_CAPTION.match(words(name)))
 
 
 def _cut_signatures(rows: list[TableRow]) -> list[TableRow]:
