@@ -11,7 +11,7 @@ from django_scopes import scopes_disabled
 from apps.comparison.marks.columns import coverage_column, name_column, school_columns
 from apps.comparison.marks.lines import write_coverage
 from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo, levels_teaching
-from apps.comparison.marks.small_groups import FEWEST, round_count
+from apps.comparison.marks.small_groups import FEWEST, round_count, round_percent
 from apps.comparison.models import SentFile
 from apps.comparison.stored_counts import Count
 from apps.electives.display.tallies import tally_by_school
@@ -191,6 +191,6 @@ def _share_column(heading: str, measure: str) -> Column[CountedLine]:
 
     def percent(row: CountedLine) -> int | None:
         count = row.of(measure)
-        return round(100 * count / row.counts[BASES[measure]]) if count else None
+        return round_percent(count / row.counts[BASES[measure]]) if count else None
 
     return Column(f"{heading} (≈ %)", percent, key=f"{measure}_share", decimals=0)

@@ -123,6 +123,7 @@ def test_a_share_does_not_count_the_few_on_its_other_side():
             assert len({str(guard_score(share, share - 0.1, share + 0.1, rounded)) for share in shares}) == 1
     assert write_percent(guard_percent(0.97, 100), 100) == "≥ 89"
     assert guard_score(0.614, 0.56, 0.66, 350) == (61, 56, 66)
+    assert guard_score(132 / 160, 0.765, 0.885, 160) == (83, 77, 89)
 
 
 def test_completeness_does_not_count_a_few_missing_students(cast, admin):

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from apps.core.marks import round_half_up
 from apps.modeling.training.verdicts import FEWEST
 
 COMPLETE = 100  # percent
@@ -36,6 +37,11 @@ def round_count(students: int) -> int | None:
     return (students + FEWEST // 2) // FEWEST * FEWEST if students >= FEWEST else None
 
 
+def round_percent(share: float) -> int:
+    """Half up, as the school's own pages show it."""
+    return int(round_half_up(100 * share, 0))
+
+
 def least_percent(students: int) -> int:
     """The smallest share that is sure to hold enough of these students, who are counted to the nearest ten."""
     return math.ceil(100 * FEWEST / (students - FEWEST // 2))
@@ -44,7 +50,7 @@ def least_percent(students: int) -> int:
 def guard_percent(share: float, students: int) -> int | None:
     """A share near either end would count the few on the other side, so it stops at a bound."""
     least = least_percent(students)
-    return min(max(round(100 * share), least), 100 - least) if least < 50 else None
+    return min(max(round_percent(share), least), 100 - least) if least < 50 else None
 
 
 def guard_score(share: float, low: float, high: float, students: int) -> tuple[int, int, int] | None:
@@ -53,7 +59,7 @@ def guard_score(share: float, low: float, high: float, students: int) -> tuple[i
     if percent is None:
         return None
     if least < percent < 100 - least:
-        return percent, round(100 * low), round(100 * high)
+        return percent, round_percent(low), round_percent(high)
     margin = math.ceil(2 * math.sqrt(percent * (100 - percent) / students))
     return (percent, 0, percent + margin) if percent == least else (percent, percent - margin, 100)
 
