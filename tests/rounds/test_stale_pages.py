@@ -81,7 +81,7 @@ def test_someone_alone_may_switch_language_and_send_a_form_twice(scene, pupils, 
         reverse("electives:offer", args=[10]): {"added": "Cờ vua"},
         reverse("electives:links"): {"of:math": "physics"},
         reverse("rounds:option", args=[scene.options["TH1"].pk]): {"classes": 2},
-        url_of(scene, "rule"): {"most_wishes": 2},
+        url_of(scene, "rule"): {"most_wishes": 2, "tie_1": "", "tie_2": "math"},
         scene.entry(pupils[0]).get_absolute_url(): {"option": scene.options["TH1"].pk},
         url_of(scene, "admission_groups"): {"form-7-code": "A02", "form-7-subject_1": "math"},
     }

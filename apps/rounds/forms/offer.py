@@ -132,10 +132,18 @@ class RuleForm(forms.Form):
             ],
         )
 
+    def has_changed(self) -> bool:
+        return bool(set(self.changed_data) - set(TIE_FIELDS)) or self._tie_subjects() != self.initial["tie_subjects"]
+
+    def _tie_subjects(self) -> list[str]:
+        if self.cleaned_data.get("score") == Round.Score.LOT:
+            return []
+        return list(dict.fromkeys(filter(None, map(self.cleaned_data.get, TIE_FIELDS))))
+
     def clean(self) -> None:
-        ties = [self.cleaned_data.pop(name, "") for name in TIE_FIELDS]
-        by_lot = self.cleaned_data.get("score") == Round.Score.LOT
-        self.cleaned_data["tie_subjects"] = [] if by_lot else list(dict.fromkeys(filter(None, ties)))
+        self.cleaned_data["tie_subjects"] = self._tie_subjects()
+        for name in TIE_FIELDS:
+            self.cleaned_data.pop(name, None)
         needs_marks = self.cleaned_data["tie_subjects"] or self.cleaned_data.get("score") == Round.Score.MARKS
         if needs_marks and not self.cleaned_data.get("period_key"):
             self.add_error("period_key", gettext("Choose which marks to use."))

@@ -98,7 +98,12 @@ class ReportForm(forms.Form):
 
     @property
     def marks(self) -> dict[str, float]:
-        return {key: round_half_up(mark) for key in self.subjects if (mark := self.cleaned_data[key]) is not None}
+        return {key: round_half_up(mark) for key in self.subjects if (mark := self.cleaned_data.get(key)) is not None}
+
+    def has_changed(self) -> bool:
+        """By the marks as they are kept: 7.25 is 7.3."""
+        changed = set(self.changed_data)
+        return any(key not in self.subjects or self.marks.get(key) != self.initial.get(key) for key in changed)
 
 
 class DoubtfulRowsForm(forms.Form):
