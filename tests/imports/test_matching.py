@@ -158,3 +158,13 @@ def test_padded_codes_are_kept_unless_they_start_again_in_each_class(upload, sec
     rows = zip(["001", "002", *later], NAMES, ["9X", "9X", second_class, second_class], [7] * 4, strict=True)
     upload(gradebook("Mã HS,Họ tên,Lớp,Toán", *rows, title=NEXT_YEAR)).confirm()
     assert [Student.objects.get(full_name=name).code for name in NAMES] == codes
+
+
+def test_padded_numbers_of_a_second_class_in_a_later_file_are_other_students(upload):
+    for names, school_class in [(NAMES[:2], "9X"), (NAMES[2:], "9Y")] * 2:
+        rows = ([f"00{at}", name, school_class, len(name)] for at, name in enumerate(names, 1))
+        visit = upload(gradebook("Mã HS,Họ tên,Lớp,Toán", *rows, title=NEXT_YEAR))
+        assert "Which student" not in visit.text
+        if not count(names[0]):
+            visit.confirm()
+    assert [Student.objects.get(full_name=name).code for name in NAMES] == ["001", "002", "", ""]

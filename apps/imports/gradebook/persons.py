@@ -98,14 +98,14 @@ def _identify_candidate(record: Record) -> Hashable:
 
 def find_numbered_tables(tables: list[SheetTable]) -> set[str]:
     """Those whose codes only count 1, 2, 3 within each class, and so mean nothing outside it."""
-    counting = [table for table in tables if _counts_in_each_class(table)]
+    counting = [table for table in tables if counts_in_each_class(table)]
     # 001 may be the school's first code, unless several classes of a year start with it.
     classes = {(record.class_year, record.class_name) for table in counting for record in table.records if record.code}
     start_again = len(classes) > len(dict(classes))
     return {table.key for table in counting if start_again or all(len(each.code or "") <= 2 for each in table.records)}
 
 
-def _counts_in_each_class(table: SheetTable) -> bool:
+def counts_in_each_class(table: SheetTable) -> bool:
     numbers = defaultdict(set)
     for record in table.records:
         if record.code:

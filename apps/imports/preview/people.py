@@ -1,15 +1,15 @@
 """The people whom a gradebook names."""
 
-from collections.abc import Hashable, Iterable
+from collections.abc import Collection, Hashable, Iterable
 from dataclasses import dataclass
 
 from apps.core.periods import Kind, Period, Term
 from apps.imports.gradebook.national_ids import MASK
 from apps.imports.gradebook.parts import ADMISSION, Gradebook, Record
-from apps.imports.gradebook.persons import find_numbered_tables
+from apps.imports.gradebook.persons import counts_in_each_class, find_numbered_tables
 from apps.schools.erasures import ErasedStudents
 from apps.students.classes.names import grade_in, is_whole_grade
-from apps.students.identity.evidence import exchange_day_and_month
+from apps.students.identity.evidence import Fact, exchange_day_and_month, weigh_evidence
 from apps.students.identity.people import NUMBERED, Entrance, KnownStudent, Mention, code_key
 
 
@@ -53,6 +53,17 @@ def gather_people(book: Gradebook, records: Iterable[Record]) -> dict[Hashable, 
         if person.records[0].table in numbered_tables:
             person.code = ""
     return people
+
+
+def drop_class_numbers(book: Gradebook, people: Collection[Person], roster: Iterable[KnownStudent]) -> None:
+    """001, 002 only count within a class if an earlier file gave them to other students, in another class."""
+    holders = {code_key(student.code): student for student in roster if student.code}
+    for table in filter(counts_in_each_class, book.tables):
+        listed = [person for person in people if person.records[0].table == table.key]
+        found = [weigh_evidence(each, holders[key]) for each in listed if (key := code_key(each.code)) in holders]
+        if sum(bool(each.differs) and each.agrees == {Fact.CODE} for each in found) > len(found) / 2:
+            for person in listed:
+                person.code = ""
 
 
 def find_classes_to_join(person: Person, student: KnownStudent) -> dict[int, str]:

@@ -14,7 +14,7 @@ from apps.imports.gradebook.parts import ADMISSION, Gradebook, Record, SheetProb
 from apps.imports.gradebook.titles import find_entry_grade
 from apps.imports.models import Draft, GradebookAnswers, ImportSummary
 from apps.imports.preview.matching import count_in_other_classes, find_unlike_classes, is_adrift, match_people
-from apps.imports.preview.people import Person, find_classes_to_join, gather_people, period_of
+from apps.imports.preview.people import Person, drop_class_numbers, find_classes_to_join, gather_people, period_of
 from apps.imports.preview.permits import Permit
 from apps.schools.erasures import ErasedStudents
 from apps.schools.models import School, User
@@ -190,6 +190,7 @@ def _match(plan: GradebookPlan, permit: Permit) -> None:
     plan.withheld = permit.refuse_rows(plan.people.values())
     people = [person for person in plan.people.values() if person not in plan.withheld]
     roster = load_roster_for(people, set(plan.answers.students.values()))
+    drop_class_numbers(plan.book, people, roster)
     matches = plan.matches = match_people(people, roster, plan.answers, permit)
     permit.withhold_strangers(matches, plan.withheld)
     erased = ErasedStudents(plan.school.pk)
