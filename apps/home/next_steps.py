@@ -86,12 +86,12 @@ def principal_steps(school: School, reach: Reach) -> list[Step]:
 def teacher_steps(teacher: User, reach: Reach, coverage: Coverage, period: Period) -> list[Step]:
     gaps = coverage.counts["missing"] + coverage.counts["partial"]
     owes_marks = any(
-        square.marked <= row.size / 2
+        square.state != "complete" and square.marked <= row.size / 2
         for row in coverage.rows
         for subject, square in zip(coverage.subjects, row.squares, strict=True)
         if row.size and subject.key in reach.subjects.get(row.school_class.pk, ())
     )
-    students = reach.homeroom_students()
+    students = reach.homeroom_students().filter(left_on=None)
     has_advice = recommendations_to_show().filter(student__in=students, year__gte=period.year).exists()
     has_marks = coverage.counts["complete"] + coverage.counts["partial"] > 0
     of_homeroom = Entry.objects.filter(student__in=students).values("round")

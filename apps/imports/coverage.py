@@ -13,6 +13,8 @@ from apps.students.subjects.catalogue import COMPONENTS, FIRST_UPPER_GRADE, UPPE
 from apps.students.subjects.names import subjects_of
 from apps.students.visibility import Reach
 
+NEARLY_ALL = 0.9  # An elective that more of a class takes is the whole class's.
+
 
 @dataclass
 class Square:
@@ -48,12 +50,9 @@ def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
         exam=period.exam,
         student__enrolments__school_class__in=classes,
     )
-    marked: defaultdict[int, Counter[str]] = defaultdict(Counter)
-    in_classes: defaultdict[int, set[str]] = defaultdict(set)
+    in_terms: defaultdict[int, defaultdict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
     for class_id, term, marks in cards.values_list("student__enrolments__school_class", "term", "marks"):
-        in_classes[class_id].update(marks)
-        if term == period.term:
-            marked[class_id].update(marks.keys())
+        in_terms[class_id][term].update(marks.keys())
     teachers = defaultdict(list)
     assignments = Assignment.objects.filter(school_class__year=period.year)
     for class_id, subject, name in assignments.values_list("school_class", "subject", "teacher__full_name"):
@@ -68,14 +67,15 @@ def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
     def square(school_class: SchoolClass, subject: str) -> Square:
         if not reach.may_mark(school_class.pk, subject):
             return Square("hidden")
-        count, names = marked[school_class.pk][subject], ", ".join(teachers[school_class.pk, subject])
-        if count:
-            return Square("complete" if count >= sizes[school_class.pk] else "partial", count, names)
+        terms, size = in_terms[school_class.pk], sizes[school_class.pk]
+        count, names = terms[period.term][subject], ", ".join(teachers[school_class.pk, subject])
+        takers = max(marked[subject] for marked in terms.values())
         is_elective = school_class.grade >= FIRST_UPPER_GRADE and subject in UPPER_SECONDARY_ELECTIVES
+        if count:
+            expected = takers if is_elective and takers <= NEARLY_ALL * size else size
+            return Square("complete" if count >= expected else "partial", count, names)
         is_usual = (school_class.grade, subject) in in_grades and not is_elective
-        return Square(
-            "missing" if names or is_usual or subject in in_classes[school_class.pk] else "untaught", 0, names
-        )
+        return Square("missing" if names or is_usual or takers else "untaught", 0, names)
 
     subjects = subjects_of(school)
     rows = [

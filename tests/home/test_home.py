@@ -1,3 +1,5 @@
+from datetime import date
+
 from django.urls import reverse
 
 from apps.core.periods import Period
@@ -145,3 +147,16 @@ def test_students_admitted_after_publishing_lead_to_another_round(cast, sign_in)
     newcomer = add_student(add_class(cast.school, "9X", 9, YEAR - 1), "Lê Mới")
     Admission.objects.create(school=cast.school, admission_list=listed, student=newcomer)
     assert next_url(principal) == reverse("rounds:new")
+
+
+def test_an_elective_of_part_of_a_class_is_not_missing_and_a_leaver_is_not_counted(cast, sign_in):
+    school_class = add_class(cast.school, "11A", 11)
+    students = [add_student(school_class, f"Lê {name}") for name in ("An", "Ba", "Ca", "Đi")]
+    students[3].left_on = date(YEAR, 10, 1)
+    students[3].save()
+    assign(cast.idle_teacher, school_class, "")
+    give_marks({students[0]: {"biology": 7.0}, students[1]: {"biology": 7.0}})
+    teacher = sign_in(cast.idle_teacher)
+    assert "Missing" not in teacher.get("/").text and "0 of 3 in your homeroom" in teacher.get("/").text
+    give_marks({students[0]: {"biology": 7.0}}, Period(YEAR, "2"))
+    assert "Missing: Biology" in teacher.get("/").text
