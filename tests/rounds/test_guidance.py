@@ -250,10 +250,11 @@ def test_a_bad_or_stale_report_keeps_the_earlier_one(report, fields, words):
     assert FamilyReport.objects.get().marks == {"math": 7}
 
 
-def test_a_mark_that_was_rounded_may_be_sent_again_from_the_same_page(report):
-    assert all("Nothing was saved" not in report(math="7,25", seen="").text for _ in range(2))
-    assert FamilyReport.objects.get().marks == {"math": 7.3}
-    assert "Nothing was saved" in report(math="7,25", favourites="math", seen="").text
+@pytest.mark.parametrize(("typed", "kept"), [("7,25", 7.25), ("7,125", 7.13)])
+def test_a_report_may_be_sent_again_from_the_same_page(report, typed, kept):
+    assert all("Nothing was saved" not in report(math=typed, seen="").text for _ in range(2))
+    assert FamilyReport.objects.get().marks == {"math": kept}
+    assert "Nothing was saved" in report(math=typed, favourites="math", seen="").text
 
 
 def test_a_report_leaves_the_wishes_alone_and_an_empty_one_is_deleted(intake, admitted, report):

@@ -101,7 +101,7 @@ class ReportForm(forms.Form):
         return {key: round_half_up(mark) for key in self.subjects if (mark := self.cleaned_data.get(key)) is not None}
 
     def has_changed(self) -> bool:
-        """By the marks as they are kept: 7.25 is 7.3."""
+        """By the marks as they are kept: 7.125 is 7.13."""
         changed = set(self.changed_data)
         return any(key not in self.subjects or self.marks.get(key) != self.initial.get(key) for key in changed)
 
