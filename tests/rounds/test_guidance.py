@@ -192,6 +192,13 @@ def test_reported_marks_rank_the_options_and_are_marked_as_the_familys(intake, a
     assert "reported" not in principal.get(intake.entry(admitted[1]).get_absolute_url()).text
 
 
+@pytest.mark.parametrize(("mark", "is_lifted"), [("10", True), ("2", False)])
+def test_a_report_of_one_mark_is_weighed_against_the_other_subjects(intake, admitted, report, mark, is_lifted):
+    give_advice(admitted[0], dict.fromkeys(SCIENCES, 0.5))
+    first = next(iter(ranked(report(natural_science=mark))))
+    assert first.startswith("TH1") == is_lifted and (first == "TH1 Best fit") == is_lifted
+
+
 def test_a_failed_mark_that_the_family_reports_is_named_even_where_the_outlook_is_kind(report):
     assert "is not a pass" not in report(**HUMANITIES).text
     assert "mark in Natural science is not a pass" in report(**HUMANITIES | {"natural_science": "4,2"}).text
@@ -252,9 +259,9 @@ def test_a_bad_or_stale_report_keeps_the_earlier_one(report, fields, words):
 
 @pytest.mark.parametrize(("typed", "kept"), [("7,25", 7.25), ("7,125", 7.13)])
 def test_a_report_may_be_sent_again_from_the_same_page(report, typed, kept):
-    assert all("Nothing was saved" not in report(math=typed, seen="").text for _ in range(2))
+    assert all("has become" not in report(math=typed, seen="").text for _ in range(2))
     assert FamilyReport.objects.get().marks == {"math": kept}
-    assert "Nothing was saved" in report(math=typed, favourites="math", seen="").text
+    assert "has become" in report(math=typed, favourites="math", seen="").text
 
 
 def test_a_report_leaves_the_wishes_alone_and_an_empty_one_is_deleted(intake, admitted, report):

@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from apps.core.marks import PASS_MARK
 from apps.core.messages import Message
 from apps.db.prepared import prepared
-from apps.electives.computing.scores import APTITUDE_SCORE, CLOSE
+from apps.electives.computing.scores import APTITUDE_SCORE, CLOSE, scores_of
 from apps.electives.display.wording import listed
 from apps.electives.models import Decision, Recommendation, current_recommendations
 from apps.modeling.outlooks.forecasts import ElectiveOutlook
@@ -37,6 +37,19 @@ def _read_recommendation(student_id: int, year: int) -> QuerySet[Recommendation]
     return found.select_related("batch__outlook").defer("batch__outlook__band_trees")
 
 
+def _score_with_advice(student_ids: list[int], year: int) -> dict[int, dict[str, float]]:
+    """For reports that leave subjects out. A score compares a subject with the others, so all are scored together."""
+    if not student_ids:
+        return {}
+    reported = dict(FamilyReport.objects.filter(student__in=student_ids, year=year).values_list("student", "outlooks"))
+    scores = {}
+    for advice in read_recommendations(student_ids, year, "outlooks"):
+        outlooks = reported.get(advice.student_id, {})
+        aptitudes = [key for key, score in advice.scores.items() if score >= APTITUDE_SCORE and key not in outlooks]
+        scores[advice.student_id] = scores_of({**advice.outlooks, **outlooks}, aptitudes)
+    return scores
+
+
 class RankedOption(NamedTuple):
     named: NamedOption
     meets_rule: bool
@@ -50,11 +63,10 @@ class Guide:
         self.recommendations = {each.student_id: each for each in recommendations}
         self.reports = {report.student_id: report for report in reports}
         scores = {pk: advised_scores(each) for pk, each in self.recommendations.items()}
-        for pk, report in self.reports.items():
-            # A year's mark in the subject itself says more than an entrance exam in another.
-            if not self._is_overridden(pk):
-                scores[pk] = {**scores.get(pk, {}), **report.scores}
-        self._scores = scores
+        # A year's mark in the subject itself says more than an entrance exam in another.
+        reported = {pk: each.scores for pk, each in self.reports.items() if each.scores and not self._is_overridden(pk)}
+        in_part = [pk for pk in reported if scores.get(pk, {}).keys() - reported[pk].keys()]
+        self._scores = scores = scores | reported | _score_with_advice(in_part, roster.round.year)
         self._fits = find_fits({pk: each for pk, each in scores.items() if each}, roster.options)
 
     @classmethod
