@@ -67,7 +67,10 @@ document.addEventListener("submit", (event) => {
 });
 
 document.addEventListener("change", ({ target }) => {
-  if (target.matches("[data-submit-on-change]")) target.form.requestSubmit();
+  if (!target.matches("[data-submit-on-change]")) return;
+  target.form.requestSubmit();
+  // Whoever comes Back to this page, or stays on it, must find the choice that it was drawn for.
+  target.form.reset();
 });
 
 document.addEventListener("click", async ({ target }) => {

@@ -18,6 +18,14 @@ def test_a_teacher_marks_aptitudes_and_the_principal_trains_and_reads_the_tree(b
     assert page_faults(teacher) == []
 
     page = browser.open(embedded_site, "principal")
+    page.goto("/models/aptitudes/")
+    first_class = page.input_value("[name=class]")
+    page.select_option("[name=class]", page.locator("[name=class] option:not(:checked)").first.get_attribute("value"))
+    page.wait_for_url("**?class=*")
+    page.go_back()
+    page.wait_for_timeout(200)  # The browser restores old choices after the page has loaded.
+    expect(page.locator("[name=class]")).to_have_value(first_class)
+
     page.goto("/models/train/")
     expect(page.locator("[name=learn_from]:checked").first).to_be_visible()
     page.get_by_text("Phương pháp và tùy chọn").click()

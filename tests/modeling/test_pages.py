@@ -50,6 +50,14 @@ def trained(principal, run_jobs):
     return train
 
 
+def test_a_grade_whose_classes_are_still_empty_is_not_offered(cast, principal):
+    add_labelled(cast.school, by_threshold)
+    add_class(cast.school, "9A", 9, YEAR + 1)
+    page = principal.get(TRAIN)
+    assert page.context["form"].initial == {name: [key] for name, key in GRADE_8.items()}
+    assert f"grade-{YEAR + 1}-9" not in page.text
+
+
 def test_one_press_trains_by_the_automatic_method_and_the_page_gives_the_verdict(cast, principal, trained):
     add_labelled(cast.school, by_threshold)
     assert "300 students have a recorded aptitude" in words(opened := principal.get(TRAIN))

@@ -49,6 +49,15 @@ def go_back_to_consents(page):
     page.wait_for_timeout(200)  # The browser restores old choices after the page has loaded.
     expect(unknown).to_have_count(0)
 
+    shown = page.input_value("[name=group]")
+    page.select_option("[name=group]", index=0)
+    page.wait_for_url(lambda url: url != address)
+    page.goto("/students/")
+    with page.expect_navigation():
+        page.evaluate("history.go(-2)")
+    page.wait_for_timeout(200)
+    expect(page.locator("[name=group]")).to_have_value(shown)
+
     page.select_option("[name=group]", index=0)
     page.wait_for_url(lambda url: url != address)
     address = page.url

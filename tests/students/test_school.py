@@ -19,7 +19,8 @@ def test_classes_are_added_once_with_the_grade_that_their_names_give(cast, sign_
     assert classes(cast) == {"9A": 9, "9B": 9}
     screen.press("Add classes", names="10A1, 6/2; 9 a, 10a1,")
     screen.press("Add classes", names="Sao Mai", grade="7")
-    assert classes(cast) == {"9A": 9, "9B": 9, "10A1": 10, "6/2": 6, "Sao Mai": 7}
+    screen.press("Add classes", names="10A1,2, A3")
+    assert classes(cast) == {"9A": 9, "9B": 9, "10A1": 10, "10A2": 10, "10A3": 10, "6/2": 6, "Sao Mai": 7}
 
 
 def test_a_class_is_renamed_and_regraded_but_never_to_anothers_name(cast, sign_in):

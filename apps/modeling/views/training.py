@@ -30,6 +30,8 @@ def train(request: StaffRequest) -> HttpResponse:
     """With `again`, a model's id, the form has that model's marks, method and options."""
     survey, names, filters = AvailableMarks(request.school), subject_names(request.school), FilterForm(request.GET)
     groups = [each for each in groups_of(reach_of(request.user)).values() if not each.school_class]
+    # Classes may be made before anyone is in them.
+    groups = [each for each in groups if each.year < request.school.year or each.students().exists()]
     if not (choices := {group: str(group) for group in groups if survey.slots_of(group)}):
         return render(request, "modeling/train.html")
     again = filters.choose("again", "", dict.fromkeys([None, *StoredModel.objects.values_list("pk", flat=True)], ""))

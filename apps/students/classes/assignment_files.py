@@ -14,7 +14,7 @@ from apps.sheets import FoundTable, Limits, Role, Sheet, TableRow, find_table
 from apps.sheets.limits import MEGABYTE
 from apps.sheets.vocabulary import find_role
 from apps.students.classes.assignments import HOMEROOM, Duty, Staffing
-from apps.students.classes.names import class_key
+from apps.students.classes.names import class_key, spell_out_classes
 from apps.students.subjects.aliases import find_subject
 from apps.students.subjects.editing import subject_index
 
@@ -32,7 +32,6 @@ TEACHER_ROLES = (Role.USERNAME, Role.TEACHER, Role.NAME)
 CLASS_ROLES = (Role.TAUGHT_CLASSES, Role.CLASS)
 ROLES = (Role.HOMEROOM, *TEACHER_ROLES, *CLASS_ROLES, Role.SUBJECT)
 SEPARATORS = re.compile(r"[,;+():]")
-SHORT_CLASS_LIST = re.compile(r"\b(\d\d?([A-Za-z]{1,3}|/))\d\d?(?:, ?\2?\d\d?(?= ?(?:[,;+()]|$)))+")
 NOTHING = re.compile(r"[-–—.\s]*")
 
 
@@ -115,7 +114,7 @@ class FileAssignments:
     def _add(self, teacher: int, cell: FilledCell, subject: str | None) -> None:
         """A subject named in the cell holds for the classes after it."""
         is_homeroom_cell = subject == HOMEROOM
-        for piece in _pieces(_spell_out_classes(cell.text)):
+        for piece in _pieces(spell_out_classes(cell.text)):
             for token in self._tokens(piece):
                 if class_id := self._classes.get(class_key(token)):
                     if subject is None:
@@ -167,11 +166,6 @@ def _cell_under(row: TableRow, *roles: Role) -> FilledCell:
     """The first filled cell under any of them."""
     cells = (_cell_at(row, row.table.columns[role]) for role in roles if row.table.has(role))
     return next((cell for cell in cells if cell.text), NOWHERE)
-
-
-def _spell_out_classes(text: str) -> str:
-    """“9A1,2,3” and “9A1, A2, A3” are 9A1, 9A2 and 9A3."""
-    return SHORT_CLASS_LIST.sub(lambda found: re.sub(r", ?\D*", f",{found[1]}", found[0]), text)
 
 
 def _pieces(text: str) -> list[str]:

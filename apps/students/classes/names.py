@@ -5,11 +5,17 @@ import re
 from apps.core.vietnamese import fold
 
 LEADING_GRADE = re.compile(r"(1[0-2]|[1-9])(?![0-9])")
+SHORT_CLASS_LIST = re.compile(r"\b(\d\d?([A-Za-z]{1,3}|/))\d\d?(?:, ?\2?\d\d?(?= ?(?:[,;+()]|$)))+")
 
 
 def class_key(name: str) -> str:
     """The form in which class names are compared: "10 a1" is 10A1."""
     return fold(name).replace(" ", "")
+
+
+def spell_out_classes(text: str) -> str:
+    """“9A1,2,3” and “9A1, A2, A3” are 9A1, 9A2 and 9A3."""
+    return SHORT_CLASS_LIST.sub(lambda found: re.sub(r", ?\D*", f",{found[1]}", found[0]), text)
 
 
 def grade_in(name: str) -> int | None:

@@ -9,6 +9,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.core.vietnamese import tidy
 from apps.students.classes.editing import LONGEST_NAME
+from apps.students.classes.names import spell_out_classes
 from apps.students.classes.new_year import Choices, Fate
 from apps.ui.forms import EditForm, NameField, NumberField
 
@@ -22,7 +23,7 @@ class NewClassesForm(forms.Form):
     )
 
     def clean_names(self) -> list[str]:
-        return [name for name in map(tidy, re.split("[,;]", self.cleaned_data["names"])) if name]
+        return [name for name in map(tidy, re.split("[,;]", spell_out_classes(self.cleaned_data["names"]))) if name]
 
 
 class ClassForm(EditForm):

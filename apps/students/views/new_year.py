@@ -25,6 +25,8 @@ def new_year(request: StaffRequest) -> HttpResponse:
     draft_key = f"new_year_{year}"
     if step:
         request.session[draft_key] = request.POST.dict()
+    if step == "choose":
+        return redirect("students:new_year")
     draft = NewYearForm(request.session.get(draft_key))
     choices = draft.choices() if draft.is_valid() else Choices()
     context = {"choices": choices, "year": str(year), "label": year_label(year), "is_early": year > year_of_today()}
