@@ -139,6 +139,10 @@ class ExamList(DepartmentRecord):
         return self._largest_figure.period if self._largest_figure else None
 
     @property
+    def period_label(self) -> str:
+        return period.label([period.year] * self.is_entrance) if (period := self.period) else ""
+
+    @property
     def comparison_url(self) -> str:
         """Blank if no school has enough students for a figure."""
         if not (figure := self._largest_figure):

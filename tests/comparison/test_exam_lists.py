@@ -393,6 +393,24 @@ def test_an_entrance_list_that_is_sent_is_the_schools_own_with_its_scores(cast, 
     assert [card.period.is_entrance_exam([YEAR]) for card in ReportCard.objects.filter(kind="external")] == [True] * 2
 
 
+def test_entrance_lists_are_one_exam_over_the_years_whatever_their_files_are_called(admin, upload):
+    for year in (YEAR - 1, YEAR):
+        rows = [[f"KẾT QUẢ TUYỂN SINH NĂM HỌC {year}-{year + 1}"], ["Họ và tên", "Trường THPT", "Toán"]]
+        page = upload(xlsx(rows + [[row[1], row[2], row[4]] for row in ROWS]), name=f"TS{year}.xlsx").confirm()
+    assert f"Entrance exam {YEAR}-" in page.text
+    assert f"Entrance exam {YEAR}-" in text_of(admin.get(reverse("comparison:data")))
+    assert rows_of(admin, "trends")[PROVINCE][f"{YEAR - 1}-{YEAR}"]
+
+
+def test_schools_are_sent_the_cells_as_the_department_settled_them(upload):
+    rows = [[row[1], row[2], 0 if at % 15 == 0 else 6, 84 if at % 10 == 0 else 7] for at, row in enumerate(ROWS)]
+    page = upload(xlsx([["KIỂM TRA CUỐI HỌC KÌ I KHỐI 10"], ["Họ và tên", "Trường", "Toán", "Văn"], *rows]))
+    (commas,) = page.page.xpath("//select[starts-with(@name, 'cells:')]/@name")
+    page.press("Read again", {"zeros": "-", commas: "tenths"})
+    page.confirm(is_sent="on", grade=10)
+    assert list(waiting_marks().values()) == [{"literature": 8.4}] * 3
+
+
 def test_an_erased_student_leaves_a_waiting_list_and_is_not_in_it_when_sent_again(cast, sign_in, run_jobs, upload):
     rows = [
         [each.code, each.full_name, "Hoa Sen", name, 7]

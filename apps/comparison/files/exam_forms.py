@@ -113,6 +113,8 @@ class ExamForm(forms.Form):
             "year": int(stated["year"][:4]) if "year" in stated else year_of_today(),
             "term": stated.get("term") or (Term.SECOND if 2 <= timezone.localdate().month <= 7 else Term.FIRST).value,
         }
+        if initial["kind"] == ADMISSION:  # Unnamed, it is one exam with the schools' own copies and other years'.
+            initial["exam"] = ""
         lists = find_exams(department_id, initial["year"], outline)
         self.earlier_exams = list(dict.fromkeys(each.period for each in lists))
         # Only its marks show that a file is a correction: its name may be any, and a new exam's may be alike.

@@ -73,8 +73,10 @@ class ExamLists(FileKind[ListPlan]):
             if plan.details.is_entrance:  # Its score is no earlier mark to leave out: schools fill classes by it.
                 meanings = {key: meaning for key, meaning in reading.meanings.items() if meaning != ENTRANCE}
                 reading = msgspec.structs.replace(reading, meanings=meanings)
-            sheets, corrections = load_sheets(draft), corrections_for(reading)
-            return plan._replace(to_send=ReadList(sheets, read_list(sheets, corrections).tables, corrections))
+            corrections = corrections_for(reading)
+            # The book's cells have the answers written in: a school's few would raise no question to answer.
+            book = read_list(load_sheets(draft), corrections)
+            return plan._replace(to_send=ReadList(book.sheets, book.tables, corrections))
         return plan
 
     def plan(self, draft: Draft, content: ListPlan, user: User) -> ListPlan:

@@ -44,7 +44,16 @@ _read_last_listed = prepared(
     )
 )
 _read_admission_years = prepared(
-    lambda id: AdmissionList.objects.filter(school__department=id).order_by().values_list("year").distinct()
+    lambda id: (
+        AdmissionList.objects.filter(school__department=id)
+        .order_by()
+        .values_list("year")
+        .union(
+            ExamFigure.objects.filter(exam_list__department=id, exam_list__is_entrance=True, exam="").values_list(
+                "year"
+            )
+        )
+    )
 )
 
 

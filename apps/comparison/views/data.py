@@ -36,7 +36,7 @@ def data(request: UserRequest) -> HttpResponse:
     lists = ExamList.objects.filter(department=department).annotate(schools=Count("figures__school", distinct=True))
     list_columns: list[Column[ExamList]] = [
         Column(_("File"), "file_name", link=lambda each: each.comparison_url, is_row_heading=True),
-        Column(_("Period"), "period"),
+        Column(_("Period"), "period_label"),
         Column(_("Schools"), "schools", decimals=0),
         Column(_("Uploaded"), "created_at"),
         Column(
