@@ -24,6 +24,11 @@ def test_a_homeroom_teacher_marks_and_clears_aptitudes_and_it_is_logged(cast, si
     assert AuditEntry.objects.filter(student_id=cast.student.pk, actor=cast.teacher).count() == 2
 
 
+def test_this_years_grid_leaves_out_a_student_who_has_left(cast, sign_in):
+    add_student(cast.class_9a, "Lê Đi", left_on="2026-10-01")
+    assert "Lê Đi" not in sign_in(cast.teacher).get(GRID).text
+
+
 def test_namesakes_are_told_apart(cast, sign_in):
     teacher = sign_in(cast.teacher)
     assert "04/03/2012" not in teacher.get(GRID).text

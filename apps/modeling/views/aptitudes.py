@@ -37,6 +37,8 @@ def aptitudes(request: StaffRequest) -> HttpResponse:
     filters.fields["class"].widget.attrs["data-submit-on-change"] = True
     assert group.school_class
     names, students = subject_names(request.school), consenting(group.students())
+    if group.year >= request.school.year:  # Earlier years' students are marked though they have left.
+        students = students.filter(left_on=None)
     may_mark_any = reach.whole_school or group in homerooms
     added: list[str] = []
     if may_mark_any:
