@@ -168,3 +168,25 @@ def test_padded_numbers_of_a_second_class_in_a_later_file_are_other_students(upl
         if not count(names[0]):
             visit.confirm()
     assert [Student.objects.get(full_name=name).code for name in NAMES] == ["001", "002", "", ""]
+
+
+def test_padded_numbers_raise_no_question_in_a_class_that_has_codes(upload):
+    for codes in (["HS7", "HS8"], ["001", "002"]):
+        rows = zip(codes, NAMES[:2], ["9X"] * 2, [len(codes[0]) + int(codes[0][-1]) / 10] * 2, strict=True)
+        upload(gradebook("Mã HS,Họ tên,Lớp,Toán", *rows, title=NEXT_YEAR)).confirm()
+    assert [Student.objects.get(full_name=name).code for name in NAMES[:2]] == ["HS7", "HS8"]
+
+
+def test_the_schools_code_replaces_a_padded_number_until_it_is_undone(upload):
+    def send(*codes):
+        rows = ([code, name, "9X", 7] for code, name in zip(codes, NAMES[:2], strict=True))
+        return upload(gradebook("Mã HS,Họ tên,Lớp,Toán", *rows, title=NEXT_YEAR))
+
+    send("001", "002").confirm()
+    students, visit = Student.objects.filter(full_name__in=NAMES).order_by("pk"), send("HS7", "HS8")
+    visit.press("Save the answers", {f"0-0-{row}": str(each.pk) for row, each in enumerate(students, 2)})
+    visit.confirm()
+    assert [each.code for each in students.all()] == ["HS7", "HS8"]
+    add_student(students[0].enrolments.get().school_class, "Lê Khác", code="002")
+    visit.undo()
+    assert [each.code for each in students.all()] == ["001", ""]

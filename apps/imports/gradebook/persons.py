@@ -105,11 +105,15 @@ def find_numbered_tables(tables: list[SheetTable]) -> set[str]:
     return {table.key for table in counting if start_again or all(len(each.code or "") <= 2 for each in table.records)}
 
 
+def could_count_in_class(code: str) -> bool:
+    return code.isdecimal() and len(code.lstrip("0")) <= 2
+
+
 def counts_in_each_class(table: SheetTable) -> bool:
     numbers = defaultdict(set)
     for record in table.records:
         if record.code:
-            if not (record.class_name and record.code.isdecimal() and len(record.code.lstrip("0")) <= 2):
+            if not (record.class_name and could_count_in_class(record.code)):
                 return False
             numbers[record.class_name].add(int(record.code))
     is_of_one_year = len({record.class_year for record in table.records}) == 1

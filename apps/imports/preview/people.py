@@ -56,12 +56,15 @@ def gather_people(book: Gradebook, records: Iterable[Record]) -> dict[Hashable, 
 
 
 def drop_class_numbers(book: Gradebook, people: Collection[Person], roster: Iterable[KnownStudent]) -> None:
-    """001, 002 only count within a class if an earlier file gave them to other students, in another class."""
+    """001, 002 only count within a class if other students have those codes, or the class's students have others."""
     holders = {code_key(student.code): student for student in roster if student.code}
     for table in filter(counts_in_each_class, book.tables):
         listed = [person for person in people if person.records[0].table == table.key]
         found = [weigh_evidence(each, holders[key]) for each in listed if (key := code_key(each.code)) in holders]
-        if sum(bool(each.differs) and each.agrees == {Fact.CODE} for each in found) > len(found) / 2:
+        places = {place for person in listed for place in person.classes.items() if not is_whole_grade(place[1])}
+        classmates = sum(not places.isdisjoint(student.classes.items()) for student in holders.values())
+        borne_out = sum(Fact.NAME in each.agrees or not each.differs for each in found)
+        if borne_out < max(len(found), min(classmates, len(listed))) / 2:
             for person in listed:
                 person.code = ""
 

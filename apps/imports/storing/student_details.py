@@ -9,6 +9,7 @@ from msgspec.json import encode
 
 from apps.db.bulk import in_batches, insert_rows
 from apps.db.planner import refresh_statistics
+from apps.imports.gradebook.persons import could_count_in_class
 from apps.imports.models import DetailChanges, Import, StudentChange
 from apps.imports.preview.people import Person, find_classes_to_join
 from apps.imports.preview.plan import GradebookPlan
@@ -24,7 +25,7 @@ LAST_GRADES = (5, 9, 12)  # of primary, lower secondary and upper secondary scho
 
 
 def find_changes(plan: GradebookPlan) -> dict[KnownStudent, DetailChanges]:
-    """For every new student, and for each other who changes. A blank never erases, and only a label overwrites."""
+    """For every new student, and for each other who changes. A blank never erases, and a detail is only filled in."""
     subjects = index_subjects(
         dict(Subject.objects.values_list("key", "name")) | {key: key for key in plan.new_subjects}
     )
@@ -38,6 +39,11 @@ def find_changes(plan: GradebookPlan) -> dict[KnownStudent, DetailChanges]:
         for name, value in wanted.items():
             if value and not getattr(student, name):
                 change.fields[name] = (getattr(student, name), value)
+        # A 001 that came first, from a teacher's own sheet, would otherwise keep the school's code out for good.
+        is_class_number = student.is_named and student.code.startswith("0") and could_count_in_class(student.code)
+        gives_way = is_class_number and person.code and not could_count_in_class(person.code)
+        if gives_way and person not in plan.without_details and person not in plan.matches.with_taken_code:
+            change.fields["code"] = (student.code, person.code)
         if person.label and person not in plan.without_details and read_label(person.label) != student.aptitude:
             change.fields["aptitude"] = (student.aptitude, read_label(person.label))
         for year, name in find_classes_to_join(person, student).items():

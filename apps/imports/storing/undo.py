@@ -110,11 +110,13 @@ def _blocked_by(revision_ids: Collection[int]) -> BadInput:
 
 def _restore_fields(changes: Mapping[int, DetailChanges]) -> None:
     """What has been edited by hand since is left as it is."""
-    restored = {}
+    restored, taken = {}, set(Student.objects.exclude(code="").values_list("code", flat=True))
     for ids in in_batches([pk for pk, change in changes.items() if change.fields]):
         for student in Student.objects.filter(pk__in=ids):
             pairs = changes[student.pk].fields.items()
             restored[student.pk] = {name: old for name, (old, new) in pairs if str(getattr(student, name)) == str(new)}
+            if restored[student.pk].get("code") in taken:
+                restored[student.pk]["code"] = ""
     set_fields(restored)
 
 
