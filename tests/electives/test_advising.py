@@ -34,7 +34,7 @@ from tests.modeling.cohorts import (
     by_threshold,
     place,
 )
-from tests.support.cast import YEAR, add_user, give_marks
+from tests.support.cast import YEAR, add_class, add_user, give_marks
 
 EIGHTH = Group(YEAR, 8)
 SCIENCES = ["physics", "chemistry", "biology"]
@@ -144,6 +144,11 @@ def test_the_map_decides_what_leads_to_an_elective(cast, ninth, give):
     save_offer(cast.school, cast.principal, 10, ["music", "physics"], 1)
     with pytest.raises(BadInput, match="leads to an elective of grade 10"):
         give()
+
+
+def test_a_grade_whose_classes_are_still_empty_is_not_offered(cast, ninth, sign_in):
+    add_class(cast.school, "10A", 10, YEAR + 1)
+    assert {each["group"] for each in sign_in(cast.principal).get("/advice/new/").context["choices"]} == {NINTH}
 
 
 def test_a_class_gets_the_advice_that_it_would_get_with_its_grade(cast, ninth, give):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from apps.core.messages import BadInput
 from apps.electives.models import Basis, Batch
@@ -18,7 +18,7 @@ from apps.modeling.training.school_model import Report, build_model
 from apps.modeling.training.versions import model_for
 from apps.schools.models import School
 from apps.students.classes.groups import Group
-from apps.students.models import MarkHistogram, Student
+from apps.students.models import Enrolment, MarkHistogram, SchoolClass, Student
 from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, LAST_GRADE
 
 
@@ -43,8 +43,14 @@ def grades_ahead(group: Group) -> list[int]:
 def cohorts_to_advise(school: School, groups: Iterable[Group]) -> list[Group]:
     """The present and coming grades and admission lists that have marks: first whoever is nearest to choosing."""
     marked = set(MarkHistogram.objects.values_list("year", "grade").distinct())
+    # Classes may be made before anyone is in them.
+    filled = SchoolClass.objects.filter(Exists(Enrolment.objects.filter(school_class=OuterRef("pk"))))
+    enrolled = set(filled.values_list("year", "grade"))
     cohorts = {
-        each for each in map(cohort_of, groups) if {(each.year, each.grade), (each.year - 1, each.grade - 1)} & marked
+        each
+        for each in map(cohort_of, groups)
+        if {(each.year, each.grade), (each.year - 1, each.grade - 1)} & marked
+        and (each.is_admission_list or (each.year, each.grade) in enrolled)
     }
     since = min(school.year, max((each.year for each in cohorts), default=0))
 
