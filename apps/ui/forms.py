@@ -8,7 +8,7 @@ from django import forms
 from django.forms.renderers import TemplatesSetting
 from django.utils.formats import get_format, localize
 from django.utils.functional import lazy
-from django.utils.translation import gettext
+from django.utils.translation import gettext, gettext_noop
 from django.utils.translation import gettext_lazy as _
 
 from apps.core.periods import Kind, Term
@@ -16,6 +16,8 @@ from apps.core.vietnamese import tidy
 
 # Django's own message would show the choice's key.
 CHOICE_IS_GONE = {"invalid_choice": _("What you chose is no longer on offer. Please choose again.")}
+# Translated afresh: Django's Vietnamese also reads as "This school is required".
+gettext_noop("This field is required.")
 
 
 class Renderer(TemplatesSetting):
