@@ -400,6 +400,7 @@ def test_entrance_lists_are_one_exam_over_the_years_whatever_their_files_are_cal
     assert f"Entrance exam {YEAR}-" in page.text
     assert f"Entrance exam {YEAR}-" in text_of(admin.get(reverse("comparison:data")))
     assert rows_of(admin, "trends")[PROVINCE][f"{YEAR - 1}-{YEAR}"]
+    assert "Grade 10 · Entrance exam" in text_of(admin.get(reverse("comparison:trends")))
 
 
 def test_schools_are_sent_the_cells_as_the_department_settled_them(upload):

@@ -77,7 +77,10 @@ def follow_years(chosen: Selection) -> Report:
     if len(years) > 1:
         shown.append(_gap_column(_("Change in the last year"), "change", list(years)[-1], list(years)[-2]))
     drawn = [table.totals[-1], *(line for line in table.lines if line.school in table.schools.picked)]
-    caption = [name, grade_name(chosen.grade), Term(chosen.period.term).label, chosen.period.kind_label]
+    when = [Term(chosen.period.term).label, chosen.period.kind_label]
+    if chosen.period.is_entrance_exam(chosen.admission_years):
+        when = [_("Entrance exam")]
+    caption = [name, grade_name(chosen.grade), *when]
     return table.report(_("Over the years"), shown, caption, trend=plot_trend(years, drawn) if years else None)
 
 
