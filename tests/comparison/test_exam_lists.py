@@ -341,6 +341,8 @@ def test_marks_typed_without_their_comma_are_asked_about_and_not_dropped(admin, 
     page = upload(xlsx([["Họ và tên", "Trường", "Lớp", "Toán"], *rows]))
     assert "10 cells under “Toán” cannot be used" in page.confirm().text and not ExamList.objects.exists()
     (question,) = page.page.xpath("//select[option/@value='tenths']/@name")
+    answers = page.confirm().page.xpath("//select[@name=$question]/option/@value", question=question)
+    assert answers == ["", "tenths", "skip", "column"]
     page.press("Read again", {question: "tenths"}).confirm()
     assert students_and_means(admin)["Xa"] == (50, 6.8)
 
@@ -401,6 +403,8 @@ def test_entrance_lists_are_one_exam_over_the_years_whatever_their_files_are_cal
     assert f"Entrance exam {YEAR}-" in text_of(admin.get(reverse("comparison:data")))
     assert rows_of(admin, "trends")[PROVINCE][f"{YEAR - 1}-{YEAR}"]
     assert "Grade 10 · Entrance exam" in text_of(admin.get(reverse("comparison:trends")))
+    assert "ranked by progress" not in upload(xlsx(rows + [[row[1], row[2], 5] for row in ROWS])).text
+    assert f"Uploaded already: Entrance exam {YEAR}-" in upload(xlsx([HEADER, *ROWS[1::2]])).text
 
 
 def test_schools_are_sent_the_cells_as_the_department_settled_them(upload):

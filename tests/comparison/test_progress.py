@@ -82,6 +82,7 @@ def test_an_entrance_list_and_a_later_list_give_progress_by_the_schools_means(ca
     )
     rows = rows_of(admin)
     assert (rows["THPT Số 1"]["Rank"], rows["THPT Số 20"]["Rank"]) == (1, 20)
+    assert rows["THPT Số 1"]["Entrance mark (mean of subjects)"] == pytest.approx(4.3, abs=0.4)
     # A few schools that keep their own admission lists take nothing from the others.
     period = ExamFigure.objects.last().period
     for at, school in enumerate(cast.department.schools.filter(name__in=province.effects)[:3]):

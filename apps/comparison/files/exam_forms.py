@@ -71,7 +71,8 @@ class ColumnsForm(forms.Form):
                 initial=column.meaning,
             )
         for each in outline.questions:
-            choices = [("", "–"), *each.options.items()]
+            # PostgreSQL reorders a stored object's keys. The answers that throw cells away belong last.
+            choices = [("", "–"), *sorted(each.options.items(), key=lambda option: option[0] in ("skip", "column"))]
             self.fields[each.key] = forms.ChoiceField(label=each.text, label_suffix="", choices=choices, required=False)
 
     @property
@@ -116,7 +117,7 @@ class ExamForm(forms.Form):
         if initial["kind"] == ADMISSION:  # Unnamed, it is one exam with the schools' own copies and other years'.
             initial["exam"] = ""
         lists = find_exams(department_id, initial["year"], outline)
-        self.earlier_exams = list(dict.fromkeys(each.period for each in lists))
+        self.earlier_exams = {each.period_label: each.period for each in lists}
         # Only its marks show that a file is a correction: its name may be any, and a new exam's may be alike.
         self.corrected = next((each for each, is_repeated in lists.items() if is_repeated), None)
         if self.corrected and (period := self.corrected.period):

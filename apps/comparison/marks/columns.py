@@ -116,12 +116,13 @@ def progress_column() -> Column[Line]:
     return Column(_("Progress"), gain, key="progress", decimals=DECIMALS, show=write_change)
 
 
-def progress_columns(axis: Axis) -> list[Column[Line]]:
+def progress_columns(axis: Axis, *, follows_students: bool) -> list[Column[Line]]:
     """Those who are followed are counted only roughly, since they may be a few less than those with a mark."""
     ends = _of_progress(lambda progress: progress.interval)
     followed = _of_progress(lambda progress: round_count(int(progress.students)))
+    entrance = _("Entrance mark") if follows_students else _("Entrance mark (mean of subjects)")
     return [
-        Column(_("Entrance mark"), _of_progress(lambda progress: progress.entrance), key="entrance", decimals=1),
+        Column(entrance, _of_progress(lambda progress: progress.entrance), key="entrance", decimals=1),
         progress_column(),
         Column(_("Students followed, to the nearest ten"), followed, only="file"),
         *_interval_columns(ends, lambda ends: " … ".join(map(write_change, ends))),

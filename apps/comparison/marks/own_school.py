@@ -101,6 +101,7 @@ def _report_progress(chosen: Selection, group: SchoolGroup, row: int) -> Report:
     if not lines:
         return Report([], [])
     axis = Axis.around_zero(np.transpose([line.progress.interval for line in lines if line.progress]))
-    shown = columns.unsortable([columns.name_column(_("Subject")), *columns.progress_columns(axis)])
+    progress = columns.progress_columns(axis, follows_students=source.follows_students)
+    shown = columns.unsortable([columns.name_column(_("Subject")), *progress])
     listing = Listing(_("Progress since entrance"), shown, lines)
     return Report([listing], [], {"progress": listing, "source": source})

@@ -103,7 +103,8 @@ def rank_schools(chosen: Selection) -> Report:
         *[columns.passed_column()] * (not is_all),
     ]
     if by_progress:
-        shown += columns.progress_columns(Axis.around_zero(np.array(standings.progress.interval)[:, group.rows]))
+        axis = Axis.around_zero(np.array(standings.progress.interval)[:, group.rows])
+        shown += columns.progress_columns(axis, follows_students=standings.source.follows_students)
     else:
         shown += columns.mean_interval_columns(Axis.around(figures.interval[:, group.rows]))
     context = {
