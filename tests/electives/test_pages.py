@@ -105,6 +105,16 @@ def test_the_queue_puts_the_doubtful_first_and_leads_from_one_to_the_next(cast, 
     )
 
 
+def test_the_count_of_each_elective_is_that_of_its_list(cast, principal, give):
+    give_marks({cast.student_9b: {"natural_science": None}})
+    give()
+    decide(principal, cast.student, "override", chosen=["music"], reason="Plays the piano")
+    page = principal.get(LIST).context
+    listed = [principal.get(LIST, {"elective": key}).context["advice"].matching() for key in page["advice"].electives]
+    assert [count for _name, count in page["electives"]] == [each.count() for each in listed]
+    assert dict(page["electives"])["Music"] == 1
+
+
 def test_accepting_is_logged_once_however_often_it_is_pressed(cast, principal):
     token = cast.student.recommendations.get().token
     for _ in range(2):

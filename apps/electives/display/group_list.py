@@ -94,6 +94,14 @@ class GroupAdvice:
         return tally
 
     @cached_property
+    def students_by_elective(self) -> Counter[str]:
+        """As the list shows them: by the decision, where there is one."""
+        counts = Counter[str]()
+        for row in self._alike:
+            counts.update(dict.fromkeys(row.chosen or row.advised, row.students))
+        return counts
+
+    @cached_property
     def _alike(self) -> list[Any]:
         """The students counted by all that a page counts them by, in one query."""
         facts = {"is_old": self.is_outdated, "is_present": Q(student__left_on=None)}

@@ -63,7 +63,7 @@ def group_list(request: StaffRequest, key: str) -> HttpResponse:
             "the queue."
         )
         % {"number": advice.counts["clear"]},
-        "electives": [(names[key], tally.recommended_for[key]) for key in advice.electives],
+        "electives": [(names[key], advice.students_by_elective[key]) for key in advice.electives],
         "tabs": [(*choice, count) for choice, count in zip(ListFilter.choices, counts, strict=True)],
         "unadvised": advisable(group).count() - advice.counts["present"],
         "students": _list_students(request, advice, can_tick=request.user.is_principal and tally.waiting > 0),
