@@ -88,8 +88,8 @@ class Batch(SchoolRecord):
 class Doubt(models.TextChoices):
     NONE = "", _("Clear")
     CLOSE = "close", _("Close call")
-    MISSING = "missing", _("Marks missing")
-    OLD = "old", _("Latest term's marks missing")
+    MISSING = "missing", _("A subject has no numeric mark")
+    OLD = "old", _("A subject has only an earlier mark")
     FEW = "few", _("Few students like this")
 
 

@@ -113,7 +113,7 @@ def test_advice_from_an_earlier_term_waits_for_a_person(cast, ninth, give, sign_
     waiting = Recommendation.objects.filter(decision="")
     assert {each.student: each.doubt for each in waiting} == {absent: Doubt.OLD, untested: Doubt.OLD}
     page = principal.get(reverse("electives:student", args=[absent.pk])).text
-    assert "Marks of Term 2 2026-2027 are missing, so earlier ones stand in" in page
+    assert "Term 2 2026-2027 has no number for a subject, so forecasts use earlier ones" in page
     assert "Marks were looked for in: Term 1 2026-2027 → Term 2 2026-2027." in page
 
 

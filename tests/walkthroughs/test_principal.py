@@ -86,7 +86,7 @@ def advise(page):
 def review_and_sign(page):
     take_next_step(page)
     follow(page, "Duyệt các gợi ý")
-    expect(page.locator("#results tbody tr").first).to_contain_text("Thiếu điểm")
+    expect(page.locator("#results tbody tr").first).to_contain_text("Có môn không có điểm số")
     follow(page, ABSENT)
     arrive(page, ABSENT)
     expect(page.locator(".advice-answer")).to_contain_text("không có điểm số môn Khoa học tự nhiên")

@@ -122,7 +122,7 @@ class Advice:
             sentence = _("There is no recent numeric mark in %(subjects)s, so the forecasts are less sure.")
             notes.append(sentence % {"subjects": listed(self.names, lacking)})
         if found.doubt == Doubt.OLD:
-            sentence = _("Marks of %(period)s are missing, so earlier ones stand in and the forecasts are less sure.")
+            sentence = _("%(period)s has no number for a subject, so forecasts use earlier ones and are less sure.")
             notes.append(sentence % {"period": self._period_names[-1]})
         if untaken := [key for key in self._led_to() if found.outlooks[key].is_untaken]:
             sentence = _(
