@@ -9,8 +9,10 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone, translation
 from lxml import html
+from msgspec.structs import replace
 
-from apps.electives.models import Recommendation
+from apps.electives.models import Decision, Recommendation
+from apps.modeling.outlooks.forecasts import EQUAL
 from apps.privacy.consent import record_consent
 from apps.privacy.erasure import erase_on_request
 from apps.privacy.export import tables_of
@@ -110,6 +112,23 @@ def test_an_option_of_which_the_marks_say_nothing_is_neither_best_nor_worse(cast
     assert list(ranked(page))[-1] == "TH3" and "The marks say nothing about Geography, " in page.text
     Recommendation.objects.update(scores={"chemistry": 0.9, "technology": 0.4})
     assert "clearly better" not in principal.get(scene.entry(cast.student).get_absolute_url()).text
+
+
+def test_no_option_is_clearly_better_by_electives_that_the_advice_calls_about_equal(cast, scene, principal):
+    outlooks = give_advice(cast.student, SCIENCES).outlooks
+    scene.open({cast.student: "TH3"})
+
+    def says_clearly_better():
+        pages = [reverse("electives:student", args=[cast.student.pk]), scene.entry(cast.student).get_absolute_url()]
+        listed = read_page(principal, reverse("rounds:wishes", args=[scene.round.pk]) + "?show=against")
+        is_listed = cast.student.full_name in text_of(listed.find(".//main"))
+        return {is_listed, *("fits clearly better" in principal.get(url).text for url in pages)}
+
+    assert says_clearly_better() == {True}
+    Recommendation.objects.update(outlooks={key: replace(each, tier=EQUAL) for key, each in outlooks.items()})
+    assert says_clearly_better() == {False}
+    Recommendation.objects.update(decision=Decision.OVERRIDDEN, chosen=["physics", "chemistry", "biology"])
+    assert says_clearly_better() == {True}
 
 
 def test_an_option_that_closes_the_intended_field_is_never_advised_over_one_that_keeps_it(report):

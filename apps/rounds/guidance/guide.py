@@ -16,7 +16,7 @@ from apps.db.prepared import prepared
 from apps.electives.computing.scores import APTITUDE_SCORE, CLOSE, scores_of
 from apps.electives.display.wording import listed
 from apps.electives.models import Decision, Recommendation, current_recommendations
-from apps.modeling.outlooks.forecasts import ElectiveOutlook
+from apps.modeling.outlooks.forecasts import EQUAL, ElectiveOutlook
 from apps.rounds.guidance.fits import advised_scores, find_fits, read_recommendations
 from apps.rounds.models import Entry, FamilyReport, Option, StudyField
 from apps.rounds.offer.options import NamedOption, list_options
@@ -195,7 +195,8 @@ class Guide:
                 yield Message("The student does not meet the entry rule of {option}.", option=option.name)
         fits = self._fits.get(member.student_id)
         if fits and max(fits) >= (clearly_better := fits[roster.positions[first.pk]] + CLEAR_GAP):
-            best = max(self._contenders(member), key=lambda option: fits[roster.positions[option.pk]], default=first)
+            others = (option for option in self._contenders(member) if self._tells_apart(member, option, first))
+            best = max(others, key=lambda option: fits[roster.positions[option.pk]], default=first)
             if fits[roster.positions[best.pk]] >= clearly_better and first.pk not in self._unknown(member):
                 yield Message("{option} fits clearly better than the first wish.", option=best.name)
         if member.student_id not in self.reports:
@@ -207,6 +208,17 @@ class Guide:
             offered = {subject for option in roster.within_reach(member) for subject in option.subjects}
             if missed := listed(roster.names, (subject for subject in favourites if subject in offered)):
                 yield Message("The first wish has none of the favourite electives: {subjects}.", subjects=missed)
+
+    def _tells_apart(self, member: Member, one: Option, other: Option) -> bool:
+        """Not where they differ only in electives that the school's advice calls about equal."""
+        advised, scores = self.recommendations.get(member.student_id), self._scores[member.student_id]
+        if self._is_overridden(member.student_id) or not (outlooks := getattr(advised, "outlooks", None)):
+            return True
+        reported = report.outlooks if (report := self.reports.get(member.student_id)) else {}
+        return any(
+            key not in outlooks or outlooks[key].tier != EQUAL or key in reported or scores[key] >= APTITUDE_SCORE
+            for key in scores.keys() & (set(one.subjects) ^ set(other.subjects))
+        )
 
     def _contenders(self, member: Member) -> list[Option]:
         """The compared options that keep their intended field open, or all if none does."""
@@ -240,3 +252,11 @@ class Guide:
     def _is_overridden(self, student_id: int) -> bool:
         found = self.recommendations.get(student_id)
         return found is not None and found.decision == Decision.OVERRIDDEN
+
+
+def worth_a_talk(roster: Roster) -> list[Member]:
+    """Outlooks can only clear a student, so they are read just for those whom the scores put in doubt."""
+    by_scores = Guide.of_all(roster, in_full=False)
+    doubtful = [member for member in roster.members if any(by_scores.disagreements(member))]
+    guide = Guide.of_all(roster.about(doubtful))
+    return [member for member in doubtful if any(guide.disagreements(member))]

@@ -11,7 +11,7 @@ from apps.jobs.downloads import Workbook, send_workbook
 from apps.rounds import log_events
 from apps.rounds.forms.offer import OpeningForm
 from apps.rounds.forms.students import MemberFilter
-from apps.rounds.guidance.guide import Guide
+from apps.rounds.guidance.guide import worth_a_talk
 from apps.rounds.publishing.workbooks import wish_table
 from apps.rounds.roster import Member
 from apps.rounds.stages import log_round
@@ -33,8 +33,7 @@ def wishes_page(request: StaffRequest, round_id: int) -> HttpResponse:
 
     @cache  # It takes everyone's advice, which a search within the page does not need.
     def doubtful() -> list[Member]:
-        guide = Guide.of_all(roster, in_full=False)
-        return [member for member in members if any(guide.disagreements(member))]
+        return worth_a_talk(roster)
 
     filters = MemberFilter(request.GET)
     views = {None: _("All students"), "missing": _("Have not answered"), "against": _("Worth a talk")}
