@@ -3,7 +3,7 @@ from datetime import date
 from lxml import html
 
 from apps.core.periods import Period
-from apps.students.classes.new_year import Choices, start_new_year
+from apps.students.classes.new_year import Choices, plan_new_year, start_new_year
 from apps.students.models import Assignment, SchoolClass, Student
 from tests.students.support import Screen, class_in, count_queries
 from tests.students.test_marks import assert_histograms_equal_cards
@@ -60,6 +60,13 @@ def test_students_already_placed_keep_their_class_and_a_mixed_class_gets_no_home
     assert class_in(cast.student, NEXT) == class_in(cast.student_9b, NEXT) == "10a"
     assert SchoolClass.objects.filter(year=NEXT).count() == 1
     assert not Assignment.objects.filter(school_class__year=NEXT).exists()
+
+
+def test_a_student_who_was_placed_and_then_left_is_not_counted_in_the_class(cast):
+    gone = add_student(cast.class_9a, "Đã Đi", left_on=date(YEAR, 10, 1))
+    enrol(gone, add_class(cast.school, "10A", 10, NEXT))
+    sizes = {each.name: size for each, size in plan_new_year(cast.school, Choices()).next_sizes}
+    assert sizes == {"10A": 1, "10B": 1}
 
 
 def test_a_class_with_no_next_name_leaves_and_those_without_a_class_only_if_asked(cast, sign_in):

@@ -137,7 +137,8 @@ def plan_new_year(school: School, choices: Choices) -> NewYearPlan:
     leavers = [pupil.id for each in plans for pupil in each.leaving]
     if choices.unplaced_leave:
         leavers += unplaced_students(school).values_list("pk", flat=True)
-    placed = Enrolment.objects.filter(school=school, year=year).values_list("school_class__name", flat=True)
+    staying = Enrolment.objects.filter(school=school, year=year, student__left_on=None)
+    placed = staying.values_list("school_class__name", flat=True)
     return NewYearPlan(year, plans, next_classes, seats, Counter([*seats.values(), *map(class_key, placed)]), leavers)
 
 
