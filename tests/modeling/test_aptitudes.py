@@ -3,7 +3,7 @@ from django.urls import reverse
 from apps.schools.models import AuditEntry
 from apps.students.models import Student
 from tests.modeling.cohorts import add_cohort
-from tests.support.cast import add_student
+from tests.support.cast import YEAR, add_class, add_student
 
 GRID = reverse("modeling:aptitudes")
 
@@ -27,6 +27,11 @@ def test_a_homeroom_teacher_marks_and_clears_aptitudes_and_it_is_logged(cast, si
 def test_this_years_grid_leaves_out_a_student_who_has_left(cast, sign_in):
     add_student(cast.class_9a, "Lê Đi", left_on="2026-10-01")
     assert "Lê Đi" not in sign_in(cast.teacher).get(GRID).text
+
+
+def test_the_grid_opens_on_a_class_with_students(cast, sign_in):
+    add_class(cast.school, "10A", 10, YEAR + 1)
+    assert cast.student.full_name in sign_in(cast.principal).get(GRID).text
 
 
 def test_namesakes_are_told_apart(cast, sign_in):

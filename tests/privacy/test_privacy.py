@@ -26,7 +26,7 @@ from tests.imports.support import Visit, gradebook
 from tests.privacy.support import comment_on, enter_round, tables_holding
 from tests.students.support import Screen, count_queries, logged, sheets_of
 from tests.students.test_marks import assert_histograms_equal_cards
-from tests.support.cast import add_class, add_student, enrol, give_marks
+from tests.support.cast import YEAR, add_class, add_student, enrol, give_marks
 
 NAME, CODE, COMMENT = "Kỳ Lạc Xuyến", "ZQ77341", "thích vẽ khủng long"
 HEADER = "Mã học sinh,Họ và tên,Lớp,Toán"
@@ -285,3 +285,8 @@ def test_the_log_is_filtered_and_paged(cast, sign_in, entries):
 def test_a_spoiled_confirmation_of_leavers_starts_nothing(cast, sign_in):
     assert sign_in(cast.principal).post(reverse("privacy:retention"), {"seen": "\0"}).status_code == 200
     assert not Job.objects.exists()
+
+
+def test_the_consent_page_opens_on_a_class_with_students(cast, sign_in):
+    add_class(cast.school, "10A", 10, YEAR + 1)
+    assert cast.student.full_name in sign_in(cast.principal).get(reverse("privacy:consent")).text

@@ -11,7 +11,7 @@ from apps.db.planner import in_bulk
 from apps.modeling.dataset.inputs import consenting
 from apps.modeling.forms.aptitudes import AptitudeGrid, aptitudes_to_offer, with_added
 from apps.schools.access import STAFF, StaffRequest, allow
-from apps.students.classes.groups import Group, class_order
+from apps.students.classes.groups import Group, class_order, group_to_open
 from apps.students.subjects.names import subject_names
 from apps.students.visibility import reach_of
 from apps.ui.filters import FilterForm
@@ -33,7 +33,8 @@ def aptitudes(request: StaffRequest) -> HttpResponse:
     if request.GET.get("class") not in (None, *classes):
         raise Http404
     filters, choices = FilterForm(request.GET), {group: str(group) for group in classes.values()}
-    group = filters.choose("class", _("Class"), choices, next(iter(homerooms), None), key=lambda each: each.key)
+    default = homerooms[0] if homerooms else group_to_open(choices, request.school)
+    group = filters.choose("class", _("Class"), choices, default, key=lambda each: each.key)
     filters.fields["class"].widget.attrs["data-submit-on-change"] = True
     assert group.school_class
     names, students = subject_names(request.school), consenting(group.students())

@@ -24,7 +24,7 @@ from apps.privacy.jobs import erase_leavers
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.schools.refusals import refusal_shown, refuse_unseen, stamp_of
-from apps.students.classes.groups import groups_of
+from apps.students.classes.groups import group_to_open, groups_of
 from apps.students.forms.school import by_id
 from apps.students.models import Student
 from apps.students.visibility import reach_of
@@ -83,7 +83,8 @@ def consent(request: StaffRequest) -> HttpResponse:
         for group in groups_of(reach_of(request.user)).values()
         if (group.school_class or group.is_admission_list) and group.year >= request.school.year
     }
-    group = filters.choose("group", _("Class"), groups, key=lambda each: each.key) if groups else None
+    default = group_to_open(groups, request.school)
+    group = filters.choose("group", _("Class"), groups, default, key=lambda each: each.key) if groups else None
     students = group.students().filter(left_on=None) if group else Student.objects.none()
     if request.method == "POST":
         _save_consents(request, by_id(request.POST, "was"), by_id(request.POST, "consent"))

@@ -92,6 +92,12 @@ def class_sizes(school: School, year: int) -> Counter[int]:
     return Counter(dict(enrolments.order_by().values_list("school_class").annotate(Count("pk"))))
 
 
+def group_to_open(groups: Iterable[Group], school: School) -> Group | None:
+    """The first admission list, or class with students this year. Lists begin with next year's classes, often empty."""
+    sizes = class_sizes(school, school.year)
+    return next((each for each in groups if not each.school_class or sizes[each.school_class.pk]), None)
+
+
 def class_order(name: str) -> tuple[int, str]:
     """10A2 before 10A10."""
     return len(name), fold(name)
