@@ -230,3 +230,11 @@ def test_bands_keep_their_order_and_the_reduct_names_its_own(run, visit):
     study = run(f"x,other,y\n{rows}".encode(), bands_0="4; 8")
     assert study.tree.tested(0).labels == ("< 4", "4 … < 8", "≥ 8")
     assert "cut at 3.5; 5; 6.5; 8: other." in text_of(visit(study, "reducts"), "steps")
+
+
+def test_failing_is_not_drawn_in_green(run, visit):
+    rows = "".join(f"{at % 10};{'Đạt' if at % 10 >= 5 else 'Chưa đạt'}\n" for at in range(40))
+    page = html.fromstring(visit(run(f"Toán;Kết quả\n{rows}".encode()), "study").text)
+    keys = page.xpath("//*[contains(@class, 'swatch')]")
+    colours = {(key.getparent().text_content().strip(), key.get("class").split()[-1]) for key in keys}
+    assert colours == {("Đạt", "series-0"), ("Chưa đạt", "series-1")}

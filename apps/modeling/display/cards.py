@@ -1,13 +1,15 @@
 """A tree's nodes as cards: the test that leads to each, its classes as a coloured bar, and its question or answer."""
 
-from collections.abc import Callable, Container, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from apps.core.marks import read_word_mark
 from apps.mining.rules import Condition, condition_into, merge_conditions
 from apps.mining.trees.stored import Split, Tree
+from apps.modeling.dataset.recipes import MISSED
 from apps.modeling.display.wording import Wording
 
 # The pages' series colours, spelled out because Word and Inkscape cannot read a downloaded tree's CSS variables.
@@ -27,7 +29,10 @@ class Share(NamedTuple):
         return COLOURS[self.series]
 
 
-def series_of(position: int) -> int:
+def series_of(position: int, classes: Sequence[str] = ()) -> int:
+    """The first colour is green, and the words for failing sort first: such a class swaps with the second."""
+    if position < 2 and classes and (classes[0] == MISSED or read_word_mark(classes[0]) == "fail"):
+        return 1 - position
     return position % len(COLOURS)
 
 
@@ -38,7 +43,7 @@ def shares_at(tree: Tree, node: int, wording: Wording) -> list[Share]:
     for position in sorted(range(len(weights)), key=lambda position: -weights[position]):
         if weights[position] > 0:
             share = weights[position] / float(tree.rows[node])
-            shares.append(Share(wording.label(tree.classes[position]), series_of(position), start, share))
+            shares.append(Share(wording.label(tree.classes[position]), series_of(position, tree.classes), start, share))
             start += share
     return shares
 
@@ -64,7 +69,8 @@ class NodeCard:
         self.question = f"{capfirst(wording.subject(asked))}?" if asked else ""
         self.count, self.coverage = wording.count(rows), rows / float(tree.rows[0])
         self.shares = shares_at(tree, node, wording)
-        self.answer = Share(wording.label(tree.classes[said]), series_of(said), 0, tree.weights[node, said] / rows)
+        series = series_of(said, tree.classes)
+        self.answer = Share(wording.label(tree.classes[said]), series, 0, tree.weights[node, said] / rows)
 
 
 def make_cards(

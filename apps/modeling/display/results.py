@@ -115,7 +115,7 @@ class Results:
         return [
             ConfusionRow(
                 self.classes[row],
-                series_of(row),
+                series_of(row, evaluation.classes),
                 [
                     (count, round(HEAT_LEVELS * count / (sum(counts) or 1)), at == row)
                     for at, count in enumerate(counts)

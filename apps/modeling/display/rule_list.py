@@ -80,5 +80,5 @@ def list_rules(request: HttpRequest, tree: Tree, wording: Wording, *, node_url: 
 
 def show_rule(tree: Tree, rule: Rule, wording: Wording, url: str = "") -> ShownRule:
     conditions = [wording.condition(condition) for condition in rule.conditions]
-    series = series_of(tree.classes.index(rule.label))
+    series = series_of(tree.classes.index(rule.label), tree.classes)
     return ShownRule(rule, conditions, wording.label(rule.label), series, wording.count(rule.rows), url)

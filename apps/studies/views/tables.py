@@ -125,14 +125,15 @@ def new_cases(request: UserRequest, study_id: int) -> HttpResponse:
     context: dict[str, Any] = {"study": study, "form": form, "kind": CasesFile}
     if form.is_valid():
         tree, (found, tests) = study.tree, explain_case(study, form.case)
-        series, say_class = series_of(tree.classes.index(found.label)), study.wording.label
+        series, say_class = series_of(tree.classes.index(found.label), tree.classes), study.wording.label
         context |= {
             "shown": show_rule(tree, found.rule, study.wording)._replace(
                 conditions=tests, answer=say_class(found.label), series=series
             ),
             "answer": say_class(found.label),
             "chances": [
-                (say_class(name), p, series_of(tree.classes.index(name))) for name, p in found.probabilities.items()
+                (say_class(name), p, series_of(tree.classes.index(name), tree.classes))
+                for name, p in found.probabilities.items()
             ],
             "is_spread": len(found.paths) > 1,
             "drawing": draw_tree(request, tree, study.wording, lit=found.node_weights, node_url=study.node_url),
