@@ -71,8 +71,7 @@ class ColumnsForm(forms.Form):
                 initial=column.meaning,
             )
         for each in outline.questions:
-            # PostgreSQL reorders a stored object's keys. The answers that throw cells away belong last.
-            choices = [("", "–"), *sorted(each.options.items(), key=lambda option: option[0] in ("skip", "column"))]
+            choices = [("", "–"), *dict(each.options).items()]
             self.fields[each.key] = forms.ChoiceField(label=each.text, label_suffix="", choices=choices, required=False)
 
     @property

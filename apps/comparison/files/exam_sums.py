@@ -81,7 +81,8 @@ class CellQuestion(msgspec.Struct):
 
     key: str
     text: str
-    options: dict[str, str]
+    # Pairs, since PostgreSQL reorders an object's keys. An earlier version's draft has an object.
+    options: list[tuple[str, str]] | dict[str, str]
 
 
 class ReadingChoices(Document):
@@ -149,7 +150,7 @@ def outline_list(sheets: Sequence[Sheet], labels: Sequence[str], reading: Readin
         obstacles=list(dict.fromkeys(map(say, _find_obstacles(book, labels)))),
         questions=[
             CellQuestion(
-                each.key, say(each.text), {key: say(text) for key, text in each.options.items() if key != ONE_BY_ONE}
+                each.key, say(each.text), [(key, say(text)) for key, text in each.options.items() if key != ONE_BY_ONE]
             )
             for each in book.questions
             if isinstance(each, Question) and each.example
