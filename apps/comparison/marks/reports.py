@@ -107,8 +107,12 @@ def check_strictness(chosen: Selection) -> Report:
         *columns.shaded_columns(0, _("Report mark"), "report"),
         *columns.shaded_columns(1, _("Exam mark"), "exam"),
         columns.picture_column(axis, lambda line: draw_gap(axis, *line.figures.mean[line.row].tolist())),
-        _gap_column(_("Report minus exam"), "gap", 0, 1),
-        Column("±", lambda line: math.hypot(*line.figures.margin[line.row]), decimals=DECIMALS),
+        gap := _gap_column(_("Report minus exam"), "gap", 0, 1),
+        Column(
+            "±",
+            lambda line: None if gap.read(line) is None else math.hypot(*line.figures.margin[line.row]),
+            decimals=DECIMALS,
+        ),
     ]
     return table.report(_("Report against exam"), shown, [name, grade_name(chosen.grade), f"{report} / {exam}"], "-gap")
 
