@@ -1,5 +1,6 @@
 """From one province-wide exam list to a comparison."""
 
+from datetime import date
 from statistics import mean
 
 import pytest
@@ -146,6 +147,39 @@ def test_only_a_list_with_an_earlier_ones_marks_is_taken_for_its_correction(uplo
     settle(page, "all")
     (kept,) = ExamList.objects.all()
     assert (kept.file_name, kept.period.term, kept.period.exam) == ("Bản sửa.xlsx", "year", "Lần 1")
+
+
+def offered_exam(page):
+    said = dict(page.page.xpath("//form[.//button[@id='confirm']]")[0].form_values())
+    return said.get("exam", ""), int(said["year"]), said["term"]
+
+
+@pytest.mark.parametrize(
+    ("title", "name", "exam"),
+    [
+        ("KẾT QUẢ KỲ THI TỐT NGHIỆP THPT NĂM 2024", "kq.xlsx", ("Thi tốt nghiệp THPT", 2023, "2")),
+        ("Điểm thi TN THPT năm học 2023-2024", "kq.xlsx", ("Thi tốt nghiệp THPT", 2023, "2")),
+        ("", "Điểm thi tốt nghiệp 2024.xlsx", ("Thi tốt nghiệp THPT", 2023, "2")),
+        ("THI THỬ TỐT NGHIỆP THPT LẦN 1 NĂM 2024", "Thi thử.xlsx", ("Thi thử", 2023, "2")),
+        ("KẾT QUẢ TUYỂN SINH LỚP 10 NĂM 2024", "kq.xlsx", ("", 2024, "2")),
+        ("KẾT QUẢ KỲ THI TỐT NGHIỆP THPT", "kq.xlsx", ("Thi tốt nghiệp THPT", 2025, "2")),
+        ("KẾT QUẢ TUYỂN SINH LỚP 10", "kq.xlsx", ("", 2026, "2")),
+        ("KẾT QUẢ KHẢO SÁT", "Khảo sát.xlsx", ("Khảo sát", 2025, "2")),
+    ],
+)
+def test_a_summer_exam_is_offered_under_its_own_school_year(upload, monkeypatch, title, name, exam):
+    monkeypatch.setattr("apps.comparison.files.exam_forms.timezone.localdate", lambda *_: date(2026, 7, 16))
+    assert offered_exam(upload(xlsx([[title], HEADER, *ROWS]), name=name)) == exam
+
+
+def test_a_correction_is_known_in_the_year_that_was_chosen_by_hand(upload):
+    upload(xlsx([HEADER, *ROWS])).confirm(year=YEAR - 2, term="2")
+    assert offered_exam(upload(xlsx([HEADER, *ROWS[1:]]), name="Phúc khảo.xlsx")) == ("Thi thử", YEAR - 2, "2")
+
+
+def test_a_questions_answers_keep_their_order(upload):
+    page = upload(xlsx([HEADER, *([*row[:4], "xyz" if at < 20 else row[4], *row[5:]] for at, row in enumerate(ROWS))]))
+    assert page.page.xpath("//select[starts-with(@name, 'cells:')]/option/@value") == ["", "-", "Miễn", "Đ", "CĐ"]
 
 
 def test_a_misnamed_subject_is_not_counted_again(upload):

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from django.db.models import Q
 from django_scopes import scopes_disabled
 
 from apps.comparison.files.exam_sending import withdraw_marks
@@ -22,6 +23,7 @@ from apps.imports.models import Draft, Import
 from apps.schools.school_names import name_key
 
 WHOLE_LIST = "all"
+RECENT_LISTS = 5
 
 FigureKey = tuple[str, int, str]  # a school's name, a grade and a subject
 
@@ -146,7 +148,7 @@ def find_earlier_lists(department_id: int, period: Period, new: NewList) -> list
 
 
 @scopes_disabled()
-def find_exams(department_id: int, year: int, outline: Outline) -> dict[ExamList, bool]:
+def find_exams(department_id: int, year: int, outline: Outline, *, is_year_sure: bool) -> dict[ExamList, bool]:
     """The year's lists, newest first, and whether each has the very marks of at least half of the outline's figures."""
     summed: dict[FigureKey, Sums] = {}
     for group in outline.groups:
@@ -155,7 +157,9 @@ def find_exams(department_id: int, year: int, outline: Outline) -> dict[ExamList
             summed[key] = summed[key] + sums if key in summed else sums
     marks = {_fingerprint(sum(sums.counts), sums.total, sums.squares) for sums in summed.values()}
     marks = {each for each in marks if each[0] >= FEWEST}
-    stored = ExamFigure.objects.filter(school__department=department_id, year=year)
+    # Where the file gives no year, the list that it corrects may have been given another by hand.
+    recent = [] if is_year_sure else list(ExamList.objects.filter(department=department_id)[:RECENT_LISTS])
+    stored = ExamFigure.objects.filter(Q(year=year) | Q(exam_list__in=recent), school__department=department_id)
     repeated = Counter[int]()
     for list_id, students, total, squares in stored.values_list("exam_list", "numbers", "total", "squares").distinct():
         repeated[list_id] += _fingerprint(students, total, squares) in marks

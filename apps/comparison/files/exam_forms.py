@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.comparison.files.earlier_lists import WHOLE_LIST, EarlierList, find_exams
-from apps.comparison.files.exam_sums import ENTRANCE, NO_GRADE, Outline, ReadingChoices
+from apps.comparison.files.exam_sums import ENTRANCE, GRADUATION, NO_GRADE, Outline, ReadingChoices, read_summer_exam
 from apps.comparison.marks.selection import NAMES, grade_name
 from apps.comparison.marks.small_groups import FEWEST
 from apps.core.documents import Document
@@ -105,23 +105,24 @@ class ExamForm(forms.Form):
     )
 
     def __init__(self, data: QueryDict | None, outline: Outline, file_name: str, department_id: int) -> None:
-        stated = outline.stated
         stem = "" if re.search(r"\.\w{3,4}, ", file_name) else PurePath(file_name).stem  # unless there are several
+        stated = read_summer_exam([stem], outline.stated.get("kind")) | outline.stated
         initial: dict[str, Any] = {
             "kind": stated["kind"] if stated.get("kind") in EXAM_KINDS else Kind.EXTERNAL.value,
             "exam": (stated.get("exam") or stem)[:LONGEST_EXAM_NAME],
-            "year": int(stated["year"][:4]) if "year" in stated else year_of_today(),
+            "year": int(stated["year"][:4]) if "year" in stated else _guess_year(stated),
             "term": stated.get("term") or (Term.SECOND if 2 <= timezone.localdate().month <= 7 else Term.FIRST).value,
+            "grade": stated.get("grade"),
         }
         if initial["kind"] == ADMISSION:  # Unnamed, it is one exam with the schools' own copies and other years'.
             initial["exam"] = ""
-        lists = find_exams(department_id, initial["year"], outline)
+        lists = find_exams(department_id, initial["year"], outline, is_year_sure="year" in outline.stated)
         self.earlier_exams = {each.period_label: each.period for each in lists}
         # Only its marks show that a file is a correction: its name may be any, and a new exam's may be alike.
         self.corrected = next((each for each, is_repeated in lists.items() if is_repeated), None)
         if self.corrected and (period := self.corrected.period):
             initial |= period._asdict() | ({"kind": ADMISSION} if self.corrected.is_entrance else {})
-            initial["term"] = stated.get("term") or period.term  # The term may be what was corrected.
+            initial["term"] = outline.stated.get("term") or period.term  # The term may be what was corrected.
         super().__init__(data, initial=initial)
         self.fields["exam"].widget.attrs |= {"list": "exams", "autocomplete": "off"}
         years = {*range(year_of_today() - YEARS_BACK, year_of_today() + 2), initial["year"]}
@@ -146,6 +147,15 @@ class ExamForm(forms.Form):
         else:
             period = Period(said["year"], said["term"], said["kind"], said["exam"] * (said["kind"] == Kind.EXTERNAL))
         return ExamDetails(period=period, is_entrance=is_entrance, grade=grade, schools=schools, is_sent=is_sent)
+
+
+def _guess_year(stated: dict[str, str]) -> int:
+    """Results come out in June and July, on either side of the day on which the school year changes."""
+    today = timezone.localdate()
+    last_summer = today.year - (today.month < 6)
+    if stated.get("kind") == ADMISSION:
+        return last_summer
+    return last_summer - 1 if stated.get("exam") == GRADUATION else today.year - (today.month <= 7)
 
 
 class SchoolRow(NamedTuple):

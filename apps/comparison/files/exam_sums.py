@@ -15,8 +15,10 @@ from apps.comparison.marks.progress import PairSums, sum_pairs
 from apps.core.documents import Document
 from apps.core.marks import OFFICIAL_CUTS, TOP_MARK, read_number
 from apps.core.messages import BadInput, Message
+from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import words
 from apps.imports.gradebook.parts import (
+    ADMISSION,
     ColumnChoice,
     Corrections,
     Gradebook,
@@ -39,9 +41,14 @@ CELLS_NAMED = 5
 # What a column can be taken for, besides a `Role` and a subject's key.
 ENTRANCE = "entrance"
 NO_GRADE = 0
+GRADUATION = "Thi tốt nghiệp THPT"  # the same every year, so that the years can be compared
 _WHEN = ("year", "term", "kind", "exam")
 # In headings about admission, such as “Nguyện vọng trúng tuyển”.
 _NO_MARKS = re.compile(r"\b(truong|nv|nguyen vong|dien|nam(?! hoc)|ngay|sbd|bao danh|diem chuan|uu tien|year|date)\b")
+_GRADUATION = re.compile(r"(thi|diem) (thu )?tot nghiep(?! thcs)|\b(tot nghiep|tn) ?(thpt|trung hoc pho|20\d\d)")
+_MOCK = re.compile(r"\b(thu|khao sat|kscl|on (thi|tap))\b")
+# Neither half of a school year, nor the end of a date.
+_CALENDAR_YEAR = re.compile(r"(?<!\d{4} )(?<!\b\d )(?<!\d nam )(?<!\d)(20\d\d)\b(?! \d)")
 
 
 class Sums(msgspec.Struct, array_like=True):
@@ -97,7 +104,7 @@ class Outline(Document):
     reading: ReadingChoices
     columns: list[ListedColumn]
     groups: list[ListedGroup]
-    stated: dict[str, str]  # the year, term, kind and exam, as far as the file says
+    stated: dict[str, str]  # the year, term, kind, exam and grade, as far as the file says
     obstacles: list[str]  # what would make the figures wrong, in the uploader's language
     questions: list[CellQuestion]
     rows_without_school: int
@@ -159,6 +166,20 @@ def outline_list(sheets: Sequence[Sheet], labels: Sequence[str], reading: Readin
         bad_cells=len(faults),
         first_bad_cells=_name_first_cells(faults, labels),
     )
+
+
+def read_summer_exam(titles: Sequence[str], kind: str | None) -> dict[str, str]:
+    """The summer's exams go by a calendar year: graduation ends a school year, and entrance begins one."""
+    is_entrance = kind == ADMISSION
+    for title in map(words, titles):
+        if is_about_entrance(title) if is_entrance else kind in (None, Kind.EXTERNAL) and _GRADUATION.search(title):
+            years = _CALENDAR_YEAR.findall(re.sub(r"\b(lop|khoi|vao|sinh|ts|lan|dot) ?\d\d?\b", "", title))
+            said = {"year": year_label(int(years[0]) - (not is_entrance))} if len(years) == 1 else {}
+            if not is_entrance and not _MOCK.search(title):
+                said |= {"exam": GRADUATION, "term": Term.SECOND.value, "grade": "12"}
+            if said:
+                return said
+    return {}
 
 
 def corrections_for(reading: ReadingChoices) -> Corrections:
@@ -230,7 +251,8 @@ def _find_stated(book: Gradebook) -> dict[str, str]:
     clash = any(isinstance(each, Question) and each.example and each.table for each in book.questions)
     if clash or any(len(said[name]) > 1 for name in ("year", "term", "kind")):
         raise BadInput("This file holds marks of different exams. Upload each exam in a file of its own.")
-    return {name: str(*values) for name, values in said.items() if len(values) == 1}
+    stated = {name: str(*values) for name, values in said.items() if len(values) == 1}
+    return read_summer_exam(book.tables[0].titles, stated.get("kind")) | stated
 
 
 def _read_scales(book: Gradebook) -> dict[str | None, float]:
