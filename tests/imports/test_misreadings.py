@@ -269,6 +269,23 @@ def test_statistics_and_unused_rows_are_no_students(footer):
     assert (told(book, "name"), problems(book)) == ([(name,) for name in (*NAMES, "Cao Văn Mới")], [])
 
 
+@pytest.mark.parametrize("gap", ["", "\n"])
+@pytest.mark.parametrize(
+    "footer",
+    [
+        "|Thống kê|Tốt|3|25%\n||Khá|9|75%\n||Chưa đạt|0|0%",
+        "||Kết quả học tập|Tốt|3|0.25\n|||Khá|9|0.75",
+        "||Mức Tốt|||3|3\n||Mức Khá|||1|1",
+        "||Học sinh xuất sắc||2\n||Được lên lớp||3",
+        "||Nam|1\n||Nữ|2",
+    ],
+)
+def test_a_tally_under_the_names_and_birth_dates_adds_no_students(gap, footer):
+    rows = "1|A01|Lê Văn|An|02/03/2011|7|8\n2|A02|Vũ Thị|Hà|03/03/2011|7|8\n||Đỗ Gia|Đạt|04/03/2011\n"
+    book = read("STT|Mã học sinh|Họ và tên||Ngày sinh|Toán|Văn\n" + rows + gap + footer)
+    assert told(book, "name") == [("Lê Văn An",), ("Vũ Thị Hà",), ("Đỗ Gia Đạt",)]
+
+
 def test_a_page_with_only_row_numbers_is_not_dropped_in_silence():
     book = read(table("Toán|Văn", "7|7") + "Trang 1\nSTT|Lý|Hóa|Sinh\n" + "".join(f"{at}|5|5|5\n" for at in range(9)))
     assert problems(book, "warning") == ["The marks from row 7 on have no names, so they are left out."]

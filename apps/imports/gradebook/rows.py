@@ -21,7 +21,9 @@ _SECTION = r"(điểm )?((giữa |cuối )?(học )?k[ìỳ] ?(\d\d?|[iv]{1,4})|
 _SUMMARY = re.compile(
     r"(tổng|cộng|thống kê|danh sách|điểm|đtb|tb|tỉ lệ|tỷ lệ|số (lượng|học sinh|hs|bài)|sĩ số|xếp loại|loại"
     r"|trên|dưới|từ \d|giáo viên|gvcn|gvbm|gv|(phó )?hiệu trưởng|người (lập|nhập)|ban giám hiệu|xác nhận"
-    r"|ghi chú|lưu ý|ngày|lớp|khối|trung bình (môn|lớp|chung|cộng)|(học sinh|hs) (giỏi|khá|yếu)"
+    r"|ghi chú|lưu ý|ngày|lớp|khối|trung bình (môn|lớp|chung|cộng)"
+    r"|(học sinh|hs) (giỏi|khá|yếu|xuất sắc|tiên tiến)|kết quả|học lực|hạnh kiểm|rèn luyện|danh hiệu|mức"
+    r"|(được )?lên lớp|ở lại"
     r"|hệ số|thang điểm|độ lệch|trung vị|bình quân|(toàn|cả) (lớp|khối|trường)"
     r"|xếp (thứ|hạng)|chỉ tiêu|chênh lệch|số dự thi|so với"
     rf"|{_GROUP}|{_SECTION}|total|average|class|signature|notes?)\b.*"
@@ -159,7 +161,8 @@ class RowSorter:
             return self._has_row_number(row) or self._has_code(row)
 
         name = self._name(cells)
-        is_whole = " " in name and (_looks_like_name(name) or name.count(" ") > 1)
+        label = name.rstrip("0123456789.,% ")  # A count may stand in the column of given names.
+        is_whole = " " in label and not _is_summary(label) and (_looks_like_name(label) or label.count(" ") > 1)
         has_whole_names = is_listed(first_student) and " " in self._name(first_student)
         return bool(name) and has_whole_names and not (is_listed(cells) or is_whole)
 
