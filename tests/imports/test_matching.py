@@ -89,7 +89,7 @@ def test_known_codes_need_no_class_and_a_student_is_never_moved(upload, cast):
     visit = upload(gradebook("Mã HS,Lớp,Sử", ["HS001", "9Z", 5]))
     assert "Another class" in visit.text
     visit.press("Save the answers", {"0-0-2": str(cast.student.pk)})
-    assert "keep their class" in visit.text
+    assert "keep their class" in visit.text and f"(1): {cast.student.full_name} (9A)." in visit.text
     visit.confirm()
     assert cast.student.enrolments.get().school_class == cast.class_9a
     assert marks_of(cast.student)[0].keys() == {"math", "literature", "foreign_language", "history"}

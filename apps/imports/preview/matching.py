@@ -42,13 +42,13 @@ def is_adrift(person: Person, student: KnownStudent) -> bool:
     return student.id is None and not (person.is_placed or student.classes)
 
 
-def count_in_other_classes(matches: Matches[Person]) -> int:
-    return sum(
-        own != name and not is_whole_grade(own) and not is_whole_grade(name)
+def list_in_other_classes(matches: Matches[Person]) -> list[str]:
+    return [
+        f"{student.name} ({own})"
         for person, student in matches.students.items()
         for year, name in person.classes.items()
-        if (own := student.classes.get(year))
-    )
+        if (own := student.classes.get(year)) and own != name and not is_whole_grade(own) and not is_whole_grade(name)
+    ]
 
 
 def find_unlike_classes(matches: Matches[Person], roster: Collection[KnownStudent]) -> list[str]:

@@ -13,7 +13,7 @@ from apps.core.periods import Period, year_label
 from apps.imports.gradebook.parts import ADMISSION, Gradebook, Record, SheetProblem, SheetTable
 from apps.imports.gradebook.titles import find_entry_grade
 from apps.imports.models import Draft, GradebookAnswers, ImportSummary
-from apps.imports.preview.matching import count_in_other_classes, find_unlike_classes, is_adrift, match_people
+from apps.imports.preview.matching import find_unlike_classes, is_adrift, list_in_other_classes, match_people
 from apps.imports.preview.people import Person, drop_class_numbers, find_classes_to_join, gather_people, period_of
 from apps.imports.preview.permits import Permit
 from apps.schools.erasures import ErasedStudents
@@ -25,6 +25,8 @@ from apps.students.identity.matching import Matches
 from apps.students.identity.people import KnownStudent, load_roster_for
 from apps.students.marks.cards import Card, CardKey, load_cards
 from apps.students.models import LockedTerm, SchoolClass, Subject
+
+NAMES_LISTED = 10
 
 
 class ChangedMark(NamedTuple):
@@ -207,8 +209,13 @@ def _match(plan: GradebookPlan, permit: Permit) -> None:
     classless = {person.records[0].table for person in unsettled if not person.is_placed}
     if tables := [table for table in plan.missing.pop("class_name", []) if table.key in classless]:
         plan.missing["class_name"] = tables
-    if moved := count_in_other_classes(matches):
-        message = Message("Students who keep their class, though the file gives another: {count}.", count=moved)
+    if moved := list_in_other_classes(matches):
+        message = Message(
+            "Students who keep their class, though the file gives another ({count}): {names}. Reports count them"
+            " there until the principal moves them.",
+            count=len(moved),
+            names=", ".join(moved[:NAMES_LISTED]) + (", …" if len(moved) > NAMES_LISTED else ""),
+        )
         plan.problems.append(SheetProblem("warning", message))
 
 
