@@ -156,7 +156,14 @@ def test_a_page_for_parents_is_of_one_student(cast, sign_in):
     first, second = (" ".join(" ".join(sheet.itertext()).split()) for sheet in sheets)
     assert cast.student.full_name in first and "Math 7 8.5 −1.5 5.5" in first and other.full_name not in first
     assert "(HS001)" in first, "namesakes' pages differ only in the code"
-    assert other.full_name in second and "Math 4 – – 5.5" in second and cast.student.full_name not in second
+    assert other.full_name in second and "Math 4 5.5" in second and cast.student.full_name not in second
+
+
+def test_a_subject_with_no_earlier_marks_has_no_columns_for_them(cast, sign_in):
+    give_marks({cast.student: {"physics": 7.0}}, TERM_2)
+    for page in ("students:report", "students:for_parents"):
+        text = Screen(sign_in(cast.teacher), page).page.text_content()
+        assert "Physics" in text and "Since last term" not in text and "The change is from" not in text
 
 
 def test_namesakes_are_told_apart_and_a_leaver_has_no_page_for_parents(cast, sign_in):

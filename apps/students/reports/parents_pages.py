@@ -28,6 +28,7 @@ class ParentsPage(NamedTuple):
     name: str
     class_name: str
     lines: list[PrintedLine]
+    has_last_marks: bool
 
 
 def parents_pages(report: MarksReport, rows: Iterable[int]) -> list[ParentsPage]:
@@ -58,6 +59,6 @@ def parents_pages(report: MarksReport, rows: Iterable[int]) -> list[ParentsPage]
     def page_of(row: int) -> ParentsPage:
         member = marks.members[row]
         name = f"{member.name} ({member.code})" if member.code else report.names[row]
-        return ParentsPage(name, names[member.class_id], list(lines_of(row)))
+        return ParentsPage(name, names[member.class_id], list(lines_of(row)), report.has_last_marks([row]))
 
     return list(map(page_of, rows))

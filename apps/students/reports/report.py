@@ -1,7 +1,7 @@
 """Which report the reader asked for, within their rights, and what it says."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
 from typing import NamedTuple
@@ -147,6 +147,15 @@ class MarksReport(ReportChoice):
     def is_of_part(self) -> bool:
         """Whether the grade has marks beyond this class's, to set beside them."""
         return any(line.own.marked < line.grade.marked for line in self.subject_lines)
+
+    def has_last_marks(self, rows: Iterable[int]) -> bool:
+        """The grade's last term may have been imported only for other students or subjects."""
+        return any(subject.key in self.marks.last_cards[row] for row in rows for subject in self.subjects)
+
+    @property
+    def has_changes(self) -> bool:
+        """Whether a line of the summary has one. In one subject, its lines are the whole grade's."""
+        return any((line.grade if self.subject else line.own).change is not None for line in self.subject_lines)
 
     @property
     def has_parents_pages(self) -> bool:

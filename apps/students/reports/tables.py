@@ -31,7 +31,7 @@ def summary_table(report: MarksReport) -> Listing[SummaryLine]:
     is_beside_grade = report.is_of_part and not report.subject
     if is_beside_grade:
         columns.append(Column(_("Grade's mean"), "grade.mean", decimals=2, css="number muted"))
-    if report.marks.last_period:
+    if report.has_changes:
         columns.append(Column(_("Since last term"), "own.change", decimals=2, show=signed))
     columns.append(Column(_("Share of students"), "own.bands", show=draw_bands, css="picture", only="page"))
     for band in range(len(LEVELS)):
@@ -76,7 +76,7 @@ def marks_table(report: MarksReport) -> Listing[int]:
     if not report.group.school_class and len(set(marks.classes.tolist())) > 1:
         columns.append(Column(_("Class"), lambda row: report.class_names.get(marks.members[row].class_id), key="class"))
     columns += [_mark_column(marks, column) for column in report.columns]
-    if report.subject and marks.last_period:
+    if report.subject and report.has_last_marks(report.rows.tolist()):
         last = partial(_for_file, marks.last_cards, report.subject.key)
         change = _number_in(marks.changes[:, report.columns[0]])
         columns += [
