@@ -22,10 +22,11 @@ LEAST_FREE_BYTES = 2**20
 @allow(*STAFF, DEPARTMENT)
 def job(request: UserRequest, job_id: UUID) -> HttpResponse:
     found = _own_job(request, job_id)
-    if found.state == Job.State.DONE:
+    if not found.is_active and request.htmx.current_url_abs_path == request.path:
         # A reload puts the result in this page's place in the browser's history, so that Back does not lead here.
-        is_own_page = request.htmx.current_url_abs_path == request.path
-        return HttpResponseClientRefresh() if is_own_page else go_to(request, found.result_url)
+        return HttpResponseClientRefresh()
+    if found.state == Job.State.DONE:
+        return go_to(request, found.result_url)
     context = {"job": found, "title": KINDS[found.kind].title, "place": place_in_line(found)}
     if found.is_interrupted and shutil.disk_usage(settings.DATA_DIR).free < LEAST_FREE_BYTES:
         # On a full disk the worker may be unable to store even that.

@@ -74,6 +74,9 @@ def test_a_job_that_raises_stores_nothing_and_only_a_fault_is_retried(cast, sign
     assert (state_of(job), classes_added()) == (state, 0)
     page = client.get(job.get_absolute_url(), headers={"HX-Request": "true", "HX-Target": "progress"}).text
     assert (shown in page, "Try again" in page) == (True, state == "errored")
+    poll = {"HX-Request": "true", "HX-Current-URL": f"http://testserver{job.get_absolute_url()}"}
+    assert client.get(job.get_absolute_url(), headers=poll).headers["HX-Refresh"] == "true"
+    assert "This was not done" in client.get(job.get_absolute_url()).text, "its heading said that it was running"
     client.post(reverse("jobs:retry", args=[job.pk]))
     run_jobs()
     assert (state_of(job), classes_added()) == (("done", 1) if state == "errored" else ("failed", 0))
