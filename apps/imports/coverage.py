@@ -14,6 +14,7 @@ from apps.students.subjects.names import subjects_of
 from apps.students.visibility import Reach
 
 NEARLY_ALL = 0.9  # An elective that more of a class takes is the whole class's.
+ELECTIVES_TAKEN = 4
 
 
 @dataclass
@@ -51,8 +52,17 @@ def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
         student__enrolments__school_class__in=classes,
     )
     in_terms: defaultdict[int, defaultdict[str, Counter[str]]] = defaultdict(lambda: defaultdict(Counter))
-    for class_id, term, marks in cards.values_list("student__enrolments__school_class", "term", "marks"):
-        in_terms[class_id][term].update(marks.keys())
+    marked = list(cards.values_list("student", "grade", "student__enrolments__school_class", "term", "marks"))
+    # One who has all their electives in this term lacks none of those that they took in their former class.
+    have_electives = {
+        student
+        for student, grade, _class_id, term, marks in marked
+        if term == period.term and grade >= FIRST_UPPER_GRADE
+        if sum(marks.get(key, "exempt") != "exempt" for key in UPPER_SECONDARY_ELECTIVES) >= ELECTIVES_TAKEN
+    }
+    for student, _grade, class_id, term, marks in marked:
+        is_settled = term != period.term and student in have_electives
+        in_terms[class_id][term].update(marks.keys() - UPPER_SECONDARY_ELECTIVES if is_settled else marks.keys())
     teachers = defaultdict(list)
     assignments = Assignment.objects.filter(school_class__year=period.year)
     for class_id, subject, name in assignments.values_list("school_class", "subject", "teacher__full_name"):
@@ -69,7 +79,7 @@ def measure_coverage(school: School, reach: Reach, period: Period) -> Coverage:
             return Square("hidden")
         terms, size = in_terms[school_class.pk], sizes[school_class.pk]
         count, names = terms[period.term][subject], ", ".join(teachers[school_class.pk, subject])
-        takers = max(marked[subject] for marked in terms.values())
+        takers = max(counts[subject] for counts in terms.values())
         is_elective = school_class.grade >= FIRST_UPPER_GRADE and subject in UPPER_SECONDARY_ELECTIVES
         if count:
             expected = takers if is_elective and takers <= NEARLY_ALL * size else size

@@ -3,6 +3,7 @@
 import pytest
 from lxml import html
 
+from apps.core.periods import Period
 from apps.students.models import Assignment, SchoolClass, Student
 from tests.imports.support import TITLE, gradebook, marks_of
 from tests.support.cast import add_class, add_student, give_marks
@@ -101,6 +102,12 @@ def test_the_grid_of_missing_marks_shows_each_their_own(cast, sign_in):
     give_marks({tenth[0]: {"math": 5, "physics": 5}})
     assert grid(cast.principal)[-1] == ["10B (1)", "Missing", "·", "·"]
     assert grid(cast.idle_teacher, "?year=x") == []
+    # The student has moved from a class with physics to one with four other electives.
+    others = dict.fromkeys(("math", "chemistry", "biology", "geography"), 5)
+    give_marks({tenth[0]: others}, Period(2026, "2"))
+    assert "Missing" in grid(cast.principal, "?term=2")[-2]
+    give_marks({tenth[0]: {"informatics": 5}}, Period(2026, "2"))
+    assert "Missing" not in grid(cast.principal, "?term=2")[-2]
 
 
 @pytest.mark.parametrize("final", ["", 7])
