@@ -161,6 +161,7 @@ def offered_exam(page):
         ("Điểm thi TN THPT năm học 2023-2024", "kq.xlsx", ("Thi tốt nghiệp THPT", 2023, "2")),
         ("", "Điểm thi tốt nghiệp 2024.xlsx", ("Thi tốt nghiệp THPT", 2023, "2")),
         ("THI THỬ TỐT NGHIỆP THPT LẦN 1 NĂM 2024", "Thi thử.xlsx", ("Thi thử", 2023, "2")),
+        ("KỲ THI TỐT NGHIỆP THPT NĂM 2024|KẾT QUẢ KHẢO SÁT", "Lần 1.xlsx", ("Lần 1", 2023, "2")),
         ("KẾT QUẢ TUYỂN SINH LỚP 10 NĂM 2024", "kq.xlsx", ("", 2024, "2")),
         ("KẾT QUẢ KỲ THI TỐT NGHIỆP THPT", "kq.xlsx", ("Thi tốt nghiệp THPT", 2025, "2")),
         ("KẾT QUẢ TUYỂN SINH LỚP 10", "kq.xlsx", ("", 2026, "2")),
@@ -169,7 +170,7 @@ def offered_exam(page):
 )
 def test_a_summer_exam_is_offered_under_its_own_school_year(upload, monkeypatch, title, name, exam):
     monkeypatch.setattr("apps.comparison.files.exam_forms.timezone.localdate", lambda *_: date(2026, 7, 16))
-    assert offered_exam(upload(xlsx([[title], HEADER, *ROWS]), name=name)) == exam
+    assert offered_exam(upload(xlsx([*([line] for line in title.split("|")), HEADER, *ROWS]), name=name)) == exam
 
 
 def test_a_correction_is_known_in_the_year_that_was_chosen_by_hand(upload):

@@ -46,7 +46,7 @@ _WHEN = ("year", "term", "kind", "exam")
 # In headings about admission, such as “Nguyện vọng trúng tuyển”.
 _NO_MARKS = re.compile(r"\b(truong|nv|nguyen vong|dien|nam(?! hoc)|ngay|sbd|bao danh|diem chuan|uu tien|year|date)\b")
 _GRADUATION = re.compile(r"(thi|diem) (thu )?tot nghiep(?! thcs)|\b(tot nghiep|tn) ?(thpt|trung hoc pho|20\d\d)")
-_MOCK = re.compile(r"\b(thu|khao sat|kscl|on (thi|tap))\b")
+_MOCK = re.compile(r"\b(thi thu|khao sat|kscl|on (thi|tap))\b")
 # Neither half of a school year, nor the end of a date.
 _CALENDAR_YEAR = re.compile(r"(?<!\d{4} )(?<!\b\d )(?<!\d nam )(?<!\d)(20\d\d)\b(?! \d)")
 
@@ -175,7 +175,7 @@ def read_summer_exam(titles: Sequence[str], kind: str | None) -> dict[str, str]:
         if is_about_entrance(title) if is_entrance else kind in (None, Kind.EXTERNAL) and _GRADUATION.search(title):
             years = _CALENDAR_YEAR.findall(re.sub(r"\b(lop|khoi|vao|sinh|ts|lan|dot) ?\d\d?\b", "", title))
             said = {"year": year_label(int(years[0]) - (not is_entrance))} if len(years) == 1 else {}
-            if not is_entrance and not _MOCK.search(title):
+            if not is_entrance and not _MOCK.search(words(" ".join(titles))):
                 said |= {"exam": GRADUATION, "term": Term.SECOND.value, "grade": "12"}
             if said:
                 return said
