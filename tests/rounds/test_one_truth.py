@@ -8,7 +8,7 @@ from django.urls import reverse
 from apps.core.messages import BadInput
 from apps.rounds.models import Change
 from apps.rounds.offer.options import save_option
-from apps.rounds.publishing.classes import find_strays, move_to_class, sections_of, split_into_classes
+from apps.rounds.publishing.classes import class_lists, find_strays, move_to_class, sections_of, split_into_classes
 from apps.rounds.publishing.late_changes import approve, request_change
 from apps.rounds.roster import Roster
 from apps.rounds.seating.decisions import accept_suggestions, decide, suggestions_for
@@ -102,6 +102,31 @@ def test_a_second_intake_fills_what_is_left(cast, seated, pupils):
     change = request_change(seated.entry(pupils[0]), seated.options["TH2"], "Xin chuyển", seated.principal)
     with pytest.raises(BadInput, match="TH2 is full"):
         approve(change, seated.principal, reason="Đồng ý", make_up=[], has_commitment=False)
+
+
+def test_the_first_intake_may_ask_for_the_seats_that_a_second_added(cast, seated, pupils, principal):
+    seated.publish()
+    newcomers = [add_student(cast.class_9a, f"Hồ Đợt Hai {at}") for at in range(3)]
+    second = Scene(cast, name="Đợt 2")
+    second.change_option("TH1", greatest_size=4)
+    second.change_option("TH3", classes=2)
+    sizes = {"classes": 1, "least_size": 1, "greatest_size": 2}
+    subjects = ["physics", "chemistry", "music", "fine_arts"]
+    second.options["TH4"] = second.round.options.create(school=cast.school, name="TH4", subjects=subjects, **sizes)
+    second.open(dict(zip(newcomers, ["TH1", "TH3", "TH4"], strict=True))).seat().publish()
+
+    def lists(scene):
+        return [(str(each.section), len(each.members), each.is_large) for each in class_lists(Roster(scene.round))]
+
+    assert lists(seated) == lists(second)
+    for pupil, name, class_name in ((0, "TH3", "10A4"), (1, "TH4", "10A5"), (3, "TH1", "10A1")):
+        option = seated.round.options.get(name=name)
+        change = request_change(seated.entry(pupils[pupil]), option, "Xin chuyển", seated.principal)
+        approve(change, seated.principal, reason="Đồng ý", make_up=[], has_commitment=False)
+        assert classes()[pupils[pupil].pk] == class_name
+    assert find_strays(Roster(seated.round)) == find_strays(Roster(second.round)) == []
+    for page in ("offer", "wishes", "seats", "lists"):
+        assert principal.get(reverse(f"rounds:{page}", args=[seated.round.pk]), follow=True).status_code == 200
 
 
 def test_an_earlier_run_cannot_undo_a_change_to_the_number_of_classes(scene, pupils, press):

@@ -269,9 +269,29 @@ def publish(round: Round, actor: User) -> None:
         for option in roster.options:
             round.options.filter(pk=option.pk).update(classes=opened[option.pk])
         enrol(round)
+        _share_classes(round)
         round.state, round.published_at = State.PUBLISHED, timezone.now()
         round.save()
         log_round(round, actor, log_events.PUBLISHED)
+
+
+def _share_classes(round: Round) -> None:
+    """An earlier intake's requests are decided in its own round, which so needs the seats that this one added."""
+    for earlier in round.other_intakes():
+        for option in round.options.exclude(classes=0):
+            sections = list(option.sections.exclude(school_class=None))
+            if (twin := earlier.options.filter(name=option.name).first()) is None:
+                twin = option
+                twin.pk, twin.round = None, earlier
+                twin.save()
+            elif set(twin.subjects) != set(option.subjects):
+                continue
+            for section in sections:
+                made = {"school_id": round.school_id, "name": section.name}
+                twin.sections.get_or_create(school_class_id=section.school_class_id, defaults=made)
+            twin.classes = twin.count_formed_classes()
+            twin.least_size, twin.greatest_size = option.least_size, option.greatest_size
+            twin.save()
 
 
 def enrol(round: Round) -> None:
