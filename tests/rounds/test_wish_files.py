@@ -148,6 +148,15 @@ def test_namesakes_are_told_apart_by_birth_date_or_by_the_principal(cast, scene,
     assert (scene.wishes(twin), scene.wishes(cast.student)) == (["TH1"], ["TH2"])
 
 
+def test_namesakes_who_both_answer_by_name_are_asked_about_row_by_row(cast, scene, principal, run_jobs):
+    twin = add_student(cast.class_9a, cast.student.full_name, birth_date=date(2012, 8, 9))
+    rows = "".join(f"\n2026-07-13T15:3{at}:00,{twin},9A,TH{at}" for at in (1, 2, 3))
+    page = preview_wishes(principal, scene.open().round, f"Dấu thời gian,Họ và tên,Lớp,NV1{rows}")
+    chosen = {"row-2": cast.student.pk, "row-3": twin.pk, "row-4": cast.student.pk}
+    confirm_wishes(principal, run_jobs, principal.post(page.request["PATH_INFO"], chosen, follow=True))
+    assert (scene.wishes(twin), scene.wishes(cast.student)) == (["TH2"], ["TH3"])
+
+
 @pytest.mark.parametrize("language", ["vi", "en"])
 def test_the_list_to_fill_in_changes_only_what_was_filled_in(cast, scene, upload, pupils, sign_in, language):
     untouched, edited, both, _, blank = pupils

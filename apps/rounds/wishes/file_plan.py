@@ -1,6 +1,6 @@
 """Matching a file's rows to a round's students, and saying what importing them would change."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -102,7 +102,7 @@ def _match_rows(plan: WishPlan, chosen: Mapping[str, str]) -> dict[int, list[int
     codes = {code for student in known for record in (student, *student.merged) for code in record.codes}
     classes = {class_key(name): name for name in plan.roster.class_names.values()}
     distinct: dict[tuple[str | None, ...], Mention] = {}
-    mentions = []
+    own, shared = [], []  # for each row: its own mention, and that of the first row which says the same
     for row in plan.file.rows:
         code, number, class_name = row.code, row.candidate_number, class_key(row.class_name).removeprefix("lop")
         if round.is_for_admitted and not number and code_key(code) not in codes:
@@ -115,8 +115,14 @@ def _match_rows(plan: WishPlan, chosen: Mapping[str, str]) -> dict[int, list[int
             classes={round.group.year: classes.get(class_name, class_name)} if class_name and classes else {},
             entrances={round.year: Entrance(number)} if number else {},
         )
-        mentions.append(distinct.setdefault((row.name, code, number, row.birth_date, class_name), mention))
-    matches = match_students(list(distinct.values()), known, chosen)
+        own.append(mention)
+        shared.append(distinct.setdefault((row.name, code, number, row.birth_date, class_name), mention))
+    # Rows that say the same are one student's answers, unless they fit namesakes, who may each have answered.
+    repeated = [mention for mention, count in Counter(shared).items() if count > 1]
+    doubts = match_students(repeated, known).doubts if repeated else {}
+    of_namesakes = {mention for mention, candidates in doubts.items() if sum(bool(each.id) for each in candidates) > 1}
+    mentions = [mine if first in of_namesakes else first for mine, first in zip(own, shared, strict=True)]
+    matches = match_students(list(dict.fromkeys(mentions)), known, chosen)
     students = {mention: student.id for mention, student in matches.students.items()}
     for mention, candidates in matches.doubts.items():
         candidates = [each for each in candidates if each.id]
