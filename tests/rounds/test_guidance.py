@@ -125,8 +125,13 @@ def test_no_option_is_clearly_better_by_electives_that_the_advice_calls_about_eq
         return {is_listed, *("fits clearly better" in principal.get(url).text for url in pages)}
 
     assert says_clearly_better() == {True}
-    Recommendation.objects.update(outlooks={key: replace(each, tier=EQUAL) for key, each in outlooks.items()})
+    equal = {key: replace(each, tier=EQUAL, chances=(0, 0, 0, 1, 0)) for key, each in outlooks.items()}
+    Recommendation.objects.update(outlooks=equal)
     assert says_clearly_better() == {False}
+    page = principal.get(reverse("electives:student", args=[cast.student.pk]))
+    assert "about equally well in these options" in page.text and "Best fit" not in page.text
+    Recommendation.objects.update(outlooks=equal | {"geography": replace(outlooks["geography"], tier=EQUAL)})
+    assert list(ranked(principal.get(scene.entry(cast.student).get_absolute_url()))) == ["TH1 Best fit", "TH2", "TH3"]
     Recommendation.objects.update(decision=Decision.OVERRIDDEN, chosen=["physics", "chemistry", "biology"])
     assert says_clearly_better() == {True}
 

@@ -114,10 +114,7 @@ class Guide:
 
     def best_options(self, member: Member) -> list[Option]:
         """The contenders that are about as good as the best, and free of risk if any is. None if all options are."""
-        if not (fits := self._fits_by_option(member)):
-            return []
-        contenders = sorted(self._contenders(member), key=lambda option: -fits[option.pk])
-        best = [option for option in contenders if fits[contenders[0].pk] - fits[option.pk] < CLEAR_GAP / 2]
+        best = self._about_as_good(member)
         if len(best) > 1 and (risky := self._at_risk(member)):
             best = [option for option in best if risky.isdisjoint(option.subjects)] or best
         return best if len(best) < len(self.compared(member)) else []
@@ -164,7 +161,7 @@ class Guide:
         if silent := listed(roster.names, dict.fromkeys(untold)):
             lines.append(_("The marks say nothing about %(electives)s: go by interest.") % {"electives": silent})
         fits = self._fits_by_option(member)
-        others = [option for option in self._contenders(member) if best and option not in best]
+        others = [option for option in self._about_as_good(member) if option not in best] if best else []
         if riskier := [option.name for option in others if fits[option.pk] >= fits[best[-1].pk]]:
             sentence = _("%(options)s would fit about as well as %(best)s, but with a risk of a mark under 5.")
             lines.append(sentence % {"options": ", ".join(riskier), "best": best[0].name})
@@ -208,6 +205,17 @@ class Guide:
             offered = {subject for option in roster.within_reach(member) for subject in option.subjects}
             if missed := listed(roster.names, (subject for subject in favourites if subject in offered)):
                 yield Message("The first wish has none of the favourite electives: {subjects}.", subjects=missed)
+
+    def _about_as_good(self, member: Member) -> list[Option]:
+        if not (fits := self._fits_by_option(member)):
+            return []
+        contenders = sorted(self._contenders(member), key=lambda option: -fits[option.pk])
+        return [
+            option
+            for option in contenders
+            if fits[contenders[0].pk] - fits[option.pk] < CLEAR_GAP / 2
+            or not self._tells_apart(member, contenders[0], option)
+        ]
 
     def _tells_apart(self, member: Member, one: Option, other: Option) -> bool:
         """Not where they differ only in electives that the school's advice calls about equal."""
