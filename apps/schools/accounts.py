@@ -5,7 +5,7 @@ from datetime import timedelta
 from axes.utils import reset as lift_lockout
 from django.contrib.auth.tokens import PasswordResetTokenGenerator
 from django.db import transaction
-from django.db.models import F, QuerySet
+from django.db.models import F, QuerySet, Subquery
 from django.urls import reverse
 from django.utils import timezone
 
@@ -135,7 +135,14 @@ def switch_off_two_step(person: User, by: User | None) -> None:
 def recent_access_changes(principal: User) -> QuerySet[AuditEntry]:
     """What others lately did to the school's principals' accounts. It cannot be dismissed, or an intruder would."""
     entries = AuditEntry.objects.filter(topic=Topic.ACCESS, at__gte=timezone.now() - ACCESS_SHOWN_FOR)
-    return entries.exclude(actor=principal).select_related("actor")
+    joined = AuditEntry.objects.filter(actor=principal, topic=Topic.STAFF, message__code=log_events.PASSWORD_SET.code)
+    own_invitation = AuditEntry.objects.filter(
+        topic=Topic.ACCESS,
+        message__code=log_events.LINK_ISSUED.code,
+        message__values__username=principal.username,
+        pk__lt=Subquery(joined.order_by("pk").values("pk")[:1]),
+    )
+    return entries.exclude(actor=principal).exclude(pk__in=own_invitation).select_related("actor")
 
 
 def _refuse_own_account(person: User, by: User) -> None:

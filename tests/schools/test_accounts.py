@@ -97,6 +97,19 @@ def test_a_principals_home_page_says_who_made_a_way_into_their_account(cast, sig
     assert "Recent changes" not in sign_in(deputy).get("/").text
 
 
+def test_a_deputy_is_not_warned_of_their_own_invitation(cast, sign_in):
+    admin, deputy = sign_in(User.objects.get(username="admin")), sign_in(None)
+    invite = reverse("schools:invite_principal", args=[cast.school.pk])
+    link = link_in(admin.post(invite, {"full_name": "Cầm Thị Phó", "username": "pho"}))
+    User.objects.update(link_held_since=None)
+    home = deputy.post(link, NEW_PASSWORD, follow=True).text
+    assert "Cầm Thị Phó" in home and "Recent changes" not in home
+    assert "Made a password link for pho." in sign_in(cast.principal).get("/").text
+
+    admin.post(reverse("schools:link", args=[User.objects.get(username="pho").pk]))
+    assert deputy.get("/").text.count("Made a password link for pho.") == 1
+
+
 def test_a_mistyped_name_can_be_corrected(cast, sign_in):
     screen = Screen(sign_in(cast.principal), "schools:person", cast.teacher.pk)
     assert "Lê Thị Đúng" in screen.press("Save the name", full_name="Lê Thị Đúng").text
