@@ -1,8 +1,8 @@
 """What each role has done so far, and so what they should do next."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from django.db.models import Count, F, Q
+from django.db.models import Count, F, Q, QuerySet
 from django.urls import reverse
 from django.utils.translation import gettext as _
 
@@ -60,8 +60,11 @@ def principal_steps(school: School, reach: Reach) -> list[Step]:
         .exclude(state=Round.State.PUBLISHED, year__lt=school.year + F("years_ahead"))  # last year's work
         .first()
     )
-    if latest_round and latest_round.is_published and has_intake and _has_unplaced(max(intake_years)):
-        latest_round = None
+    seating = _round_step(latest_round, has_intake)
+    if has_intake and not latest_round:
+        seating = _placed_without_round(seating, max(intake_years))
+    elif latest_round and latest_round.is_published and has_intake and _has_unplaced(max(intake_years)):
+        seating = _round_step(None, has_intake)
     can_go_on = bool(advice["all"] or cohort or has_intake or latest_round)
     if can_go_on and period:
         about_marks = _("Latest marks: %(period)s.") % {"period": period.label(intake_years)}
@@ -74,7 +77,7 @@ def principal_steps(school: School, reach: Reach) -> list[Step]:
     marks = Step(
         "upload", _("Bring in the marks"), about_marks, _("Upload marks"), reverse("imports:upload"), can_go_on
     )
-    later = [_advice_step(advice["all"], advice["waiting"], cohort), _round_step(latest_round, has_intake)]
+    later = [_advice_step(advice["all"], advice["waiting"], cohort), seating]
     if has_intake:  # Three exam marks say little, and their wishes cannot wait.
         later[0].is_optional = True
         later.reverse()
@@ -208,11 +211,24 @@ def _given_by_teachers(school: School) -> Q:
     return Q(year=school.year) & ~Q(kind=Kind.EXTERNAL)
 
 
+def _admitted_for(year: int) -> QuerySet[Student]:
+    return Student.objects.filter(admissions__admission_list__year=year, left_on=None)
+
+
+def _placed_without_round(step: Step, year: int) -> Step:
+    """A school may upload class lists of its own making. Most is enough, since some of the admitted never come."""
+    admitted = _admitted_for(year)
+    counts = {"all": admitted.count(), "placed": admitted.filter(enrolments__year=year).count()}
+    if counts["placed"] <= counts["all"] / 2:
+        return step
+    text = _("Admitted students who have a class: %(placed)s of %(all)s.") % counts
+    return replace(step, text=text, is_done=True)
+
+
 def _has_unplaced(year: int) -> bool:
     """Whether anyone admitted for that year is still in no class and no round, as after a second admission list."""
-    admitted = Student.objects.filter(admissions__admission_list__year=year, left_on=None)
     in_rounds = Entry.objects.filter(round__year=year).values("student")
-    return admitted.exclude(enrolments__year=year).exclude(pk__in=in_rounds).exists()
+    return _admitted_for(year).exclude(enrolments__year=year).exclude(pk__in=in_rounds).exists()
 
 
 def _count_advice(since: int) -> dict[str, int]:

@@ -12,7 +12,7 @@ from apps.students.models import Admission, AdmissionList, MarkHistogram, Studen
 from tests.comparison.support import plant
 from tests.electives.support import give_advice
 from tests.rounds.support import Scene
-from tests.support.cast import YEAR, add_class, add_student, add_user, assign, give_marks
+from tests.support.cast import YEAR, add_class, add_student, add_user, assign, enrol, give_marks
 from tests.support.clients import client_of
 
 
@@ -147,6 +147,20 @@ def test_students_admitted_after_publishing_lead_to_another_round(cast, sign_in)
     newcomer = add_student(add_class(cast.school, "9X", 9, YEAR - 1), "Lê Mới")
     Admission.objects.create(school=cast.school, admission_list=listed, student=newcomer)
     assert next_url(principal) == reverse("rounds:new")
+
+
+def test_an_intake_placed_without_a_round_is_not_asked_for_wishes(cast, sign_in):
+    principal, listed = sign_in(cast.principal), AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
+    give_marks({cast.student: {"math": 7.0}})
+    admitted = [Student.objects.create(school=cast.school, full_name=f"Lê {name}") for name in ("An", "Bình", "Chi")]
+    for student in admitted:
+        Admission.objects.create(school=cast.school, admission_list=listed, student=student)
+    new_class = add_class(cast.school, "10A1", 10, YEAR + 1)
+    enrol(admitted[0], new_class)
+    assert next_url(principal) == reverse("rounds:new")
+    enrol(admitted[1], new_class)
+    assert next_url(principal) is None
+    assert "Admitted students who have a class: 2 of 3." in principal.get("/").text
 
 
 def test_an_elective_of_part_of_a_class_is_not_missing_and_a_leaver_is_not_counted(cast, sign_in):
