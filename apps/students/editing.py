@@ -81,6 +81,8 @@ def move_student(student: Student, school_class: SchoolClass, actor: User) -> No
     lock_school(student.school_id)
     if _reread(student).enrolments.filter(school_class=school_class).exists():
         return
+    if school_class.year >= student.school.year and not student.enrolments.filter(year__gte=school_class.year).exists():
+        change_student(student, {"left_on": None}, actor)  # As in an upload, a leaver with a later class is back.
     Enrolment.objects.update_or_create(
         school=student.school, student=student, year=school_class.year, defaults={"school_class": school_class}
     )

@@ -172,8 +172,22 @@ def test_editing_and_moving_a_student_refiles_their_marks_and_logs_no_name(cast,
     screen.press("Save", full_name="Tôn Nữ Quỳnh Giao", school_class=grade_8.pk)
     assert Student.objects.get(pk=cast.student.pk).search_name == "ton nu quynh giao"
     assert cast.student.cards.get().grade == 8
-    assert logged() == ["Put the student in class 8A for 2026-2027.", "Changed the student's details: Full name."]
+    assert logged() == ["Changed the student's details: Full name.", "Put the student in class 8A for 2026-2027."]
     assert_histograms_equal_cards()
+
+
+def test_a_leaver_who_is_given_a_class_in_a_new_year_is_back(cast, sign_in):
+    left_on, principal = date(YEAR, 5, 31), sign_in(cast.principal)
+    leaver = add_student(add_class(cast.school, "8A", 8, YEAR - 1), "Lê Về", left_on=left_on)
+    other_old_class = add_class(cast.school, "8B", 8, YEAR - 1)
+    for school_class, expected in ((other_old_class, left_on), (cast.class_9a, None)):
+        Screen(principal, "students:edit", leaver.pk).press("Save", school_class=school_class.pk)
+        assert Student.objects.get(pk=leaver.pk).left_on == expected
+
+    next_year = add_class(cast.school, "9A", 9, YEAR + 1)
+    Screen(principal, "students:edit", leaver.pk).press("Save", school_class=next_year.pk, left_on=f"{YEAR}-10-01")
+    Screen(principal, "students:edit", leaver.pk).press("Save", school_class=cast.class_9b.pk)
+    assert Student.objects.get(pk=leaver.pk).left_on == date(YEAR, 10, 1)
 
 
 @pytest.mark.parametrize("view", ["list", "export", "classes", "assignments", "new_year"])

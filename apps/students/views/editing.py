@@ -41,9 +41,9 @@ def edit_student(request: StaffRequest, student_id: int) -> HttpResponse:
     form = StudentForm(request.POST or None, request.school, _open_classes(reach), student)
     if form.is_valid():
         with refusal_shown(form), transaction.atomic():
-            editing.change_student(student, form.changed_details, request.user)
             if form.chosen_class and "school_class" in form.changed_data:
                 editing.move_student(student, form.chosen_class, request.user)
+            editing.change_student(student, form.changed_details, request.user)  # last, so a typed day of leaving holds
             messages.success(request, _("The changes have been saved."))
             return redirect(student)
     return render(request, "students/edit.html", {"form": form, "student": student})
