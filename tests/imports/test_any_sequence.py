@@ -64,6 +64,7 @@ class Preview:
     counts: tuple
     changes_then: int
     by: object
+    repeated: list = field(default_factory=list)  # the piles on which it found its own mark
 
 
 class School:
@@ -186,6 +187,8 @@ class School:
             for cell, mark in marks.items():
                 new += record.mark(cell) is None
                 changed += record.mark(cell) not in (None, mark)
+                if record.mark(cell) == mark:
+                    preview.repeated.append(record.marks[cell])
                 self.write(record, cell, preview, mark)
         assert (new, changed) == preview.counts
         self.imports.append(preview)
@@ -200,9 +203,11 @@ class School:
             assert source.by in self.teachers and source.changes_then < self.changes_at_new_year
             return
         is_covered = any(pile[-1][0] is not source for pile in piles)
-        assert bool(source.visit.undo().failure) == is_covered, source.visit.failure
-        if is_covered:
+        repeated = {id(pile) for later in self.imports[self.imports.index(source) + 1 :] for pile in later.repeated}
+        if source.visit.undo().failure:
+            assert is_covered or (piles and repeated), source.visit.failure
             return
+        assert not is_covered and repeated.isdisjoint(map(id, piles))
         for pile in piles:
             pile.pop()
         self.imports.remove(source)

@@ -68,6 +68,16 @@ def test_the_preview_shows_what_will_change_and_a_blank_erases_nothing(upload, c
     assert AuditEntry.objects.filter(topic="import").count() == 1
 
 
+def test_an_undo_takes_no_marks_from_a_later_import_that_repeated_them(upload, cast, own_row):
+    first = upload(gradebook(HEADER, [*own_row, 9, 6.1])).confirm()
+    whole = upload(gradebook(HEADER, [*own_row, 9, 6.1, 7]), name="ca-truong.xlsx").confirm()
+    upload(gradebook(HEADER, [*own_row, "", 6.1])).confirm()
+    assert "ca-truong.xlsx" in first.undo().failure
+    assert marks_of(cast.student) == [{"math": 9, "literature": 6.1, "foreign_language": 7}]
+    assert not whole.undo().failure and not first.undo().failure
+    assert marks_of(cast.student) == [{"math": 8.5, "literature": 6.1}]
+
+
 def test_kinds_do_not_overwrite_each_other(upload, cast, own_row):
     visit = upload(gradebook(HEADER, [*own_row, 2], title=["Học kỳ 1 năm học 2026-2027"]))
     assert visit.questions == {"kind"}

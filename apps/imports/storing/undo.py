@@ -3,9 +3,11 @@
 from collections import defaultdict
 from collections.abc import Collection, Mapping
 
+from django.db.models import F
 from django.utils import timezone
 
 from apps.core.messages import BadInput
+from apps.core.periods import Period
 from apps.db.bulk import in_batches
 from apps.imports import log_events
 from apps.imports.models import DetailChanges, Import, ImportSummary, Layout, StudentChange
@@ -20,6 +22,7 @@ from apps.students.models import (
     Admission,
     AdmissionList,
     Assignment,
+    CardChange,
     Enrolment,
     MarkHistogram,
     ReportCard,
@@ -51,10 +54,13 @@ def undo_import(upload: Import, user: User) -> None:
     rows = list(upload.student_changes.values_list("student", "is_new", "changes"))
     changes = {pk: change for pk, _, change in rows}
     _refuse_if_overwritten(upload, changes)
+    repeating = _find_repeating(upload)
     try:
         undo_marks(upload.revision)
     except Superseded as later:
         raise _blocked_by(later.revision_ids) from later
+    if repeating:
+        raise _blocked_by(repeating)
     upload.student_changes.all().delete()
 
     added = {pk for pk, is_new, _ in rows if is_new}
@@ -89,6 +95,28 @@ def _refuse_if_overwritten(upload: Import, changes: Mapping[int, DetailChanges])
         raise _blocked_by(revision_ids)
 
 
+def _find_repeating(upload: Import) -> set[int]:
+    """The revisions of later imports that found this one's marks stored already, and would lose them with it.
+
+    Marks that an import left unchanged are not listed, so they are known by their period, class and subject.
+    """
+    imports = Import.objects.filter(state=Import.State.APPLIED, revision__gt=upload.revision_id)
+    if not (later := [each for each in imports if each.summary.unchanged_marks]):
+        return set()
+    changes = CardChange.objects.filter(revision=upload.revision_id, student__enrolments__year=F("year"))
+    written = defaultdict(set)
+    for class_id, before, *period in changes.values_list(
+        "student__enrolments__school_class", "before", *Period._fields
+    ):
+        written[Period(*period), class_id].update(before)
+    return {
+        each.revision_id or 0
+        for each in later
+        for period in each.summary.list_periods()
+        if any(written[period, class_id].intersection(subjects) for class_id, subjects in each.summary.taught)
+    }
+
+
 def _blocked_by(revision_ids: Collection[int]) -> BadInput:
     revision = Revision.objects.select_related("author").get(pk=max(revision_ids))
     who, when = str(revision.author or ""), f"{timezone.localtime(revision.at):%H:%M %d/%m/%Y}"
@@ -101,7 +129,7 @@ def _blocked_by(revision_ids: Collection[int]) -> BadInput:
             when=when,
         )
     return BadInput(
-        "A later import changed the same students: {files}, by {who} at {when}. Undo that one first.",
+        "A later import is of the same students: {files}, by {who} at {when}. Undo that one first.",
         files=revision.origin,
         who=who,
         when=when,
