@@ -8,6 +8,8 @@ from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 
 from apps.core.periods import Period
+from apps.imports.gradebook.workbook import read_gradebook
+from apps.sheets import read_sheets
 from apps.students.models import SchoolClass, Student
 from tests.imports.support import Visit, gradebook
 from tests.students.support import Screen, count_queries, logged, sheets_of
@@ -201,3 +203,32 @@ def test_an_exam_that_the_first_version_stored_without_a_name_is_not_called_the_
     give_marks({cast.student: {"math": 7.0}}, unnamed := Period(YEAR, "1", "external"))
     page = sign_in(cast.principal).get(reverse("students:report"), {"period": unnamed.key}).text
     assert "Term 1 2026-2027 · Outside exam" in page and "Entrance exam" not in page
+
+
+def test_the_entrance_exam_has_a_report_once_its_students_have_classes(cast, sign_in, run_jobs):
+    client = sign_in(cast.principal)
+    upload(client, run_jobs, 1, two_terms(0)[0])
+    title = [f"Danh sách trúng tuyển vào lớp 10 năm học {YEAR + 1}-{YEAR + 2}"]
+    Visit(client, run_jobs, gradebook("SBD,Họ và tên,Toán,Tổng điểm", ["120", "Hà Mới", 7, 21], title=title)).confirm()
+    school_class = SchoolClass.objects.create(school=cast.school, year=YEAR + 1, grade=10, name="10A1")
+    page = client.get(reverse("students:report")).text
+    assert "exam" not in page and "has no marks" not in page
+
+    student = Student.objects.get(full_name="Hà Mới")
+    student.enrolments.create(school=cast.school, year=YEAR + 1, school_class=school_class)
+    page = client.get(reverse("students:report")).text
+    assert f"Entrance exam {YEAR + 1}-{YEAR + 2}" in page and "Outside exam" not in page and "Hà Mới" in page
+
+
+@pytest.mark.parametrize("subject", ["", "math"])
+@pytest.mark.parametrize("language", ["vi", "en"])
+def test_only_the_students_marks_are_read_from_a_reports_own_file(cast, sign_in, run_jobs, language, subject):
+    client = sign_in(cast.principal)
+    for term, rows in enumerate(two_terms(0), start=1):
+        upload(client, run_jobs, term, rows)
+    client.cookies["django_language"] = language
+    book = read_gradebook(read_sheets(client.get(reverse("students:export_report"), {"subject": subject}).content))
+    assert [table.sheet for table in book.tables] == [1]
+    second = {row[0]: row[3] for row in two_terms(0)[1] if is_number(row[3])}
+    assert {each.code: each.marks["math"] for each in book.records if each.code in second} == second
+    assert len(book.records) <= 45

@@ -228,7 +228,8 @@ def _settle_lookalikes(columns: list[SheetColumn], samples: Samples) -> None:
         elif lowest == "ts" and column.is_numeric:
             column.role = Role.IGNORED  # tổng số
         elif column.role is Role.NAME and column.is_numeric:
-            column.role = Role.CODE
+            is_count = any("%" in each.header for each in columns) and columns[0].role in (Role.CLASS, Role.SUBJECT)
+            column.role = Role.IGNORED if is_count else Role.CODE  # Statistics count each class's students.
         elif (
             lowest == "hk" and column.role is Role.TERM and not mostly(texts, read_term_cell) and not column.is_numeric
         ):

@@ -18,7 +18,7 @@ from apps.core.periods import Kind, Period
 from apps.mining.outlook.marks import mean_of_present
 from apps.schools.models import School
 from apps.students.classes.groups import Group, groups_of
-from apps.students.models import MarkHistogram, Subject
+from apps.students.models import AdmissionList, MarkHistogram, ReportCard, Subject
 from apps.students.reports.grade_marks import GradeMarks, GradeMember, SubjectTally
 from apps.students.subjects.names import subjects_of
 from apps.students.visibility import Reach
@@ -87,10 +87,15 @@ class ReportChoice:
         grades = {(group.year, group.grade) for group in groups}
         stored = MarkHistogram.objects.values_list("grade", *Period._fields).distinct()
         marked = {(Period(*period), grade) for grade, *period in stored if (period[0], grade) in grades}
+        marked = {(period, grade) for period, grade in marked if _is_in_classes(period, grade)}
         if not marked:
             raise NoMarks("No marks yet")
         periods = sorted({period for period, _grade in marked}, key=newest_first, reverse=True)
-        self.period = self.filters.choose("period", _("Term"), {each: str(each) for each in periods}, key=option_key)
+        has_exam = any(each.kind == Kind.EXTERNAL for each in periods)
+        admission_years = set(AdmissionList.objects.values_list("year", flat=True) if has_exam else ())
+        labels = {each: each.label(admission_years) for each in periods}
+        self.period = self.filters.choose("period", _("Term"), labels, key=option_key)
+        self.period_label = labels[self.period]
         self.groups = [each for each in groups if each.year == self.period.year and (self.period, each.grade) in marked]
         # A class that stands for its whole grade would be listed twice.
         names = {each: each.name for each in self.groups if not (reach.whole_school and each.stands_for_grade)}
@@ -98,7 +103,7 @@ class ReportChoice:
         self.group = self.filters.choose("group", _("Class or grade"), names, homeroom, key=option_key)
 
     def title(self, subject: Subject | None) -> str:
-        return " · ".join(str(part) for part in (self.group.name, subject, self.period) if part)
+        return " · ".join(str(part) for part in (self.group.name, subject, self.period_label) if part)
 
     def may_see(self, group: Group, subject: Subject) -> bool:
         return group.school_class is None or self.reach.may_mark(group.school_class.pk, subject.key)
@@ -250,6 +255,13 @@ class MarksReport(ReportChoice):
         if group.school_class:
             return np.flatnonzero(self.marks.classes == group.school_class.pk)
         return np.arange(len(self.marks.members))
+
+
+def _is_in_classes(period: Period, grade: int) -> bool:
+    """The entrance exam is filed under its grade before any of its students has a class."""
+    if period.kind != Kind.EXTERNAL or period.exam:
+        return True
+    return ReportCard.objects.filter(grade=grade, student__enrolments__year=period.year, **period._asdict()).exists()
 
 
 def newest_first(period: Period) -> tuple[int, str, bool, Period]:
