@@ -106,6 +106,8 @@ class PooledModel(DepartmentRecord):
     outlook = DocumentField[Outlook | None](Outlook, null=True)
     tree = DocumentField[PooledTree | None](PooledTree, null=True)
 
+    is_adopted = False  # by the school that is looking at it
+
     def get_absolute_url(self) -> str:
         return reverse("comparison:pooled_model", args=[self.pk])
 

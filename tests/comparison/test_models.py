@@ -104,6 +104,31 @@ def test_the_departments_outlook_reaches_a_school_with_only_an_admission_list(ca
     assert middling.outlooks["physics"].expected == pytest.approx(8, abs=0.3)
 
 
+def test_a_new_offer_replaces_the_last_and_is_adopted_only_if_the_school_has_those_very_forecasts(cast, admin, sign_in):
+    principal = sign_in(cast.principal)
+
+    def make(*seeds):
+        for seed in seeds:
+            add_intake(add_school(cast.department, f"Trường {seed}"), 6, seed)
+        pooled = pooling.pool_outlook(cast.admin, 10, True, lambda share, step: None)
+        pooled.save()
+        return pooled
+
+    def offer_and_adopt(pooled):
+        """Whether the principal was asked to."""
+        admin.post(reverse("comparison:offer_model", args=[pooled.pk]), {"offer": ""})
+        assert PooledModel.objects.get(is_offered=True) == pooled
+        is_asked = pooled.get_absolute_url() in principal.get("/").text
+        assert is_asked == ("Adopt for my school" in principal.get(pooled.get_absolute_url()).text)
+        principal.post(reverse("comparison:adopt_model", args=[pooled.pk]))
+        assert pooled.get_absolute_url() not in principal.get("/").text
+        return is_asked
+
+    first = make(0, 1, 2)
+    assert offer_and_adopt(first) and not offer_and_adopt(make())
+    assert offer_and_adopt(make(3)) and offer_and_adopt(first)
+
+
 def test_pooling_needs_two_schools(cast, admin, run_jobs):
     for school, seed, state in ((cast.school, 0, "failed"), (cast.other_school, 1, "done")):
         add_intake(school, 6, seed)

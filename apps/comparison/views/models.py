@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
 from apps.comparison import jobs
-from apps.comparison.across_schools.adoption import adopt, pooled_for
+from apps.comparison.across_schools.adoption import adopt, is_adopted, pooled_for, set_offered
 from apps.comparison.across_schools.cross_tests import find_testable, list_trials
 from apps.comparison.across_schools.model_summaries import list_models, read_summaries
 from apps.comparison.forms import PoolForm
@@ -98,8 +98,10 @@ def pool(request: UserRequest) -> HttpResponse:
 @allow(DEPARTMENT, PRINCIPAL)
 def pooled_model(request: UserRequest, pooled_id: int) -> HttpResponse:
     pooled = _visible(request, pooled_id)
-    if request.user.school and not pooled.is_offered:
-        return _say_not_offered(request)
+    if school := request.user.school:
+        if not pooled.is_offered:
+            return _say_not_offered(request)
+        pooled.is_adopted = is_adopted(pooled, school)
     if pooled.outlook:
         shown = ShownTest(pooled.outlook, NAMES)
         return render(request, "comparison/pooled_outlook.html", {"pooled": pooled, "shown": shown})
@@ -122,8 +124,7 @@ def pooled_model(request: UserRequest, pooled_id: int) -> HttpResponse:
 @require_POST
 def offer_model(request: UserRequest, pooled_id: int) -> HttpResponse:
     pooled = _visible(request, pooled_id)
-    pooled.is_offered = "offer" in request.POST and pooled.may_be_offered
-    pooled.save(update_fields=["is_offered"])
+    set_offered(pooled, is_offered="offer" in request.POST and pooled.may_be_offered)
     return redirect(pooled)
 
 
