@@ -15,7 +15,7 @@ from apps.comparison.marks.small_groups import FEWEST, round_count, round_percen
 from apps.comparison.models import SentFile
 from apps.comparison.stored_counts import Count
 from apps.electives.display.tallies import tally_by_school
-from apps.electives.models import Batch, Recommendation
+from apps.electives.models import Batch, Recommendation, recommendations_to_show
 from apps.rounds.models import Entry, Round
 from apps.rounds.offer.demand import demand_by_school
 from apps.schools.models import School
@@ -72,7 +72,7 @@ def read_intakes(school_ids: Collection[int]) -> list[tuple[int, int]]:
 @scopes_disabled()
 def read_counts(school_ids: Collection[int], year: int, grade: int) -> dict[int, Counts]:
     exact: defaultdict[int, dict[str, int]] = defaultdict(dict)
-    advice = Recommendation.objects.filter(school__in=school_ids, year=year, batch__grade=grade)
+    advice = recommendations_to_show().filter(school__in=school_ids, year=year, batch__grade=grade)
     for school, tally in tally_by_school(advice).items():
         exact[school] |= {
             "advised": tally.students,

@@ -1,4 +1,8 @@
+from datetime import date
+
+from apps.electives.models import Recommendation
 from apps.rounds.models import Entry, Option, Round, Wish
+from apps.students.models import Student
 from tests.comparison.support import add_school, add_students, sheets_of
 from tests.electives.support import give_advice
 from tests.support.cast import YEAR
@@ -47,6 +51,13 @@ def test_advice_wishes_seats_and_overrides_are_counted_to_the_nearest_ten(cast, 
     assert schools["Whole province"]["Schools covered"] == "2 of 3 schools"
     row = decisions[cast.school.name]
     assert (row["Overridden"], row["Share overridden (≈ %)"], row["Got their first wish (≈ %)"]) == (10, 25, 60)
+
+
+def test_advice_is_counted_as_the_school_sees_it_without_leavers_who_were_never_decided_on(cast, admin):
+    advise(cast.school, accepted=20, overridden=10)
+    Recommendation.objects.filter(decision="overridden").update(decision="waiting", chosen=[])
+    Student.objects.filter(recommendations__decision="waiting").update(left_on=date(YEAR, 10, 1))
+    assert sheets_of(admin, "electives")[2][cast.school.name]["Students advised"] == 20
 
 
 def test_a_pass_mark_forecast_is_not_the_default_intake(cast, admin):
