@@ -158,6 +158,13 @@ def test_an_elective_is_complete_when_all_who_take_it_have_a_mark(cast, admin):
     assert completeness() == "About 20%"
 
 
+def test_the_entrance_exam_does_not_make_one_classs_elective_complete(cast, admin):
+    students = plant(cast.school, bell(90, 6), period=Period(YEAR, "1", "external"))
+    for subject in ("math", "physics"):
+        mark_each(students, bell(45, 7), subject)
+        assert rows_of(admin, subject=subject, period=TERM.key)[cast.school.name]["Completeness"] == "About 50%"
+
+
 def test_exempt_students_are_uploaded_but_in_no_mean(cast, admin):
     plant(cast.school, [6] * 12 + ["exempt"] * 12)
     row = rows_of(admin)[cast.school.name]

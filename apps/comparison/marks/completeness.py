@@ -15,7 +15,7 @@ from apps.comparison.marks.slices import Slice
 from apps.comparison.marks.small_groups import COMPLETE_FROM, coarse_upload
 from apps.core.periods import Kind, Period, Term
 from apps.students.models import Enrolment, MarkHistogram
-from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, UPPER_SECONDARY_ELECTIVES
 
 TAKEN_BY_ALL = "math"
 MARKS_GIVEN_BY = {Term.FIRST: (1, 18), Term.SECOND: (5, 25)}  # month and day
@@ -79,7 +79,10 @@ def _read_entries(part: Slice, wanted: Bools, *, whole_years: bool) -> Floats:
     keys = [own[at] for at in wanted.nonzero()[0]]
     keys += [(period, TAKEN_BY_ALL) for period, _subject in keys]
     distinct = list(dict.fromkeys(keys))
-    read = partial(replace(part, columns=distinct).table, MarkHistogram, where="TRUE")
+    # A whole intake sits the entrance exam, which says nothing of the classes whose marks have been uploaded since.
+    is_entrance = f"grade = {FIRST_UPPER_GRADE} AND term = '{Term.FIRST.value}' AND kind = '{Kind.EXTERNAL.value}'"
+    where = f"NOT (subject = '{TAKEN_BY_ALL}' AND {is_entrance})" if whole_years else "TRUE"
+    read = partial(replace(part, columns=distinct).table, MarkHistogram, where=where)
     differs = f"MAX(entries) > MIN(entries) OR subject = '{TAKEN_BY_ALL}'"
     found = read("MAX(entries)", per_year=differs) if whole_years else read("entries")
     tables = np.zeros((2, *part.shape))
