@@ -1,6 +1,6 @@
 from datetime import date
 
-from apps.electives.models import Recommendation
+from apps.electives.models import Decision, Recommendation
 from apps.rounds.models import Entry, Option, Round, Wish
 from apps.students.models import Student
 from tests.comparison.support import add_school, add_students, sheets_of
@@ -55,8 +55,8 @@ def test_advice_wishes_seats_and_overrides_are_counted_to_the_nearest_ten(cast, 
 
 def test_advice_is_counted_as_the_school_sees_it_without_leavers_who_were_never_decided_on(cast, admin):
     advise(cast.school, accepted=20, overridden=10)
-    Recommendation.objects.filter(decision="overridden").update(decision="waiting", chosen=[])
-    Student.objects.filter(recommendations__decision="waiting").update(left_on=date(YEAR, 10, 1))
+    Recommendation.objects.filter(decision="overridden").update(decision=Decision.WAITING, chosen=[])
+    Student.objects.filter(recommendations__decision=Decision.WAITING).update(left_on=date(YEAR, 10, 1))
     assert sheets_of(admin, "electives")[2][cast.school.name]["Students advised"] == 20
 
 
