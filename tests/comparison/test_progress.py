@@ -120,3 +120,12 @@ def test_a_principal_sees_progress_first_once_three_other_schools_have_it(
     progress, means, *_ = sheets_of(principal, "own_school")
     assert progress["Math"]["Progress"] == rows_of(admin)[cast.school.name]["Progress"] == 0.5
     assert means["Math"]["Against the overall mean"] == "Clearly below"
+
+
+def test_entrance_marks_are_asked_for_except_on_the_entrance_exam_itself(cast, admin):
+    exam = TERM._replace(kind="external")
+    for period in (TERM, exam):
+        plant(cast.school, [6] * 12, period=period)
+    AdmissionList.objects.create(school=cast.school, year=YEAR, grade=10)
+    pages = [admin.get(reverse("comparison:marks"), {"period": period.key}).text for period in (TERM, exam)]
+    assert ["with a column of entrance marks" in page for page in pages] == [True, False]

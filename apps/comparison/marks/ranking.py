@@ -113,7 +113,7 @@ def rank_schools(chosen: Selection) -> Report:
         "source": standings.source,
         "province": _sum_up(totals[0]),
         "is_all": is_all,
-        "has_progress": has_progress,
+        "lacks_entrance_marks": not has_progress and not chosen.period.is_entrance_exam(chosen.admission_years),
         "kinds": [(kind.value, kind.label, schools.kinds[kind]) for kind in School.Kind if schools.kinds[kind]],
         "hint": _count_unranked(int(ranking.ranked), partial, len(group.rows), totals[-1].out_of),
         "paragraph": _write_paragraph(totals[-1], ranking) if ranking.lowest else "",
@@ -145,8 +145,8 @@ def _count_unranked(ranked: int, partial: int, shown: int, expected: int) -> str
 def _write_paragraph(total: Line, ranking: SchoolRanking) -> str:
     if ranking.by_progress:
         text = _(
-            "Over %(coverage)s, the mean is %(mean)s. Clearly below students who entered other schools with the same "
-            "marks: %(schools)s."
+            "Over %(coverage)s, the mean is %(mean)s. Least progress, and clearly below students who entered other "
+            "schools with the same marks: %(schools)s."
         )
     else:
         text = _("Over %(coverage)s, the mean is %(mean)s. Lowest, and clearly below it: %(schools)s.")
