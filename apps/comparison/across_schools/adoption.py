@@ -18,7 +18,7 @@ def pooled_for(school: School) -> QuerySet[PooledModel]:
 
 
 def is_adopted(pooled: PooledModel, school: School) -> bool:
-    """By content, not by date: forecasts may be made again from the same marks, or offered long after they were made."""
+    """By content, not by date: forecasts may be made again from the same marks, or offered much later."""
     adopted = _own_outlooks(pooled, school).filter(origin=Origin.DEPARTMENT).only("outlook").last()
     return adopted is not None and adopted.outlook == pooled.outlook
 
