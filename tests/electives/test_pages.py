@@ -78,6 +78,9 @@ def test_an_admission_list_is_advised_from_its_entrance_marks(cast, sign_in, run
     run_jobs()
     assert students[0].recommendations.get().advised[:2] == ["geography", "economics_law"]
     assert "There are no marks to go by" in text(client.get(page_of(students[-1])))
+    for student, has_forecasts in ((students[0], True), (students[-1], False)):
+        for url in (page_of(student), reverse("electives:slip", args=[student.pk])):
+            assert ("So the forecasts" in text(client.get(url))) == has_forecasts
     students[0].admissions.update(candidate_number="05036")
     assert "05036" in text(client.get(reverse("electives:group", args=[asked["group"]])))
     book = openpyxl.load_workbook(BytesIO(client.get(reverse("electives:export", args=[asked["group"]])).content))

@@ -77,6 +77,9 @@ def check_why(text, elective, expected, marks, history):
     alike = [later[subject] for before, later in history if subject in later and before and meets(before, conditions)]
     assert subject == elective and meets(marks, conditions)
     assert (int(count), int(reached)) == (len(alike), sum(each >= float(cut) for each in alike))
+    lower = re.search(rf"own marks point lower than that, to about {N}\.", text)
+    is_lower = expected < float(cut) and 2 * int(reached) >= int(count)
+    assert (lower and float(lower[1])) == (expected if is_lower else None)
 
 
 def check_notes(text, advised, chart, marks):

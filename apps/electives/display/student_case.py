@@ -17,13 +17,15 @@ from apps.electives.display.wording import describe_basis, listed, names_in
 from apps.electives.models import Batch, Decision, Doubt, Recommendation, recommendations_to_show
 from apps.mining.rules import Rule, rule_at
 from apps.modeling.display.wording import Wording
-from apps.modeling.outlooks.band_trees import AVERAGE, count_rule, find_node, with_average, word_rule
+from apps.modeling.outlooks.band_trees import AVERAGE, CountedRule, count_rule, find_node, with_average, word_rule
 from apps.modeling.outlooks.forecasts import AHEAD, BEHIND, EQUAL, ElectiveOutlook
 from apps.schools.models import School
 from apps.students.models import Student
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.components import percent, signed
 from apps.ui.filters import FilterForm
+
+WordedRules = dict[tuple[int, str, int], tuple[CountedRule, str]]
 
 
 class ElectiveReasons(NamedTuple):
@@ -40,8 +42,8 @@ class Advice:
 
     recommendation: Recommendation
     names: SubjectNames
-    # Counted rules in words, by batch, elective and node. Students who are shown together share it.
-    worded_rules: dict[tuple[int, str, int], str] = field(default_factory=dict)
+    # Counted rules and their words, by batch, elective and node. Students who are shown together share it.
+    worded_rules: WordedRules = field(default_factory=dict)
 
     @property
     def batch(self) -> Batch:
@@ -79,8 +81,8 @@ class Advice:
 
     @property
     def basis(self) -> str:
-        """What kind of advice this is, so that no one takes it for more."""
-        return describe_basis(self.batch)
+        """What kind of advice this is, so that no one takes it for more. Nothing where the marks gave none."""
+        return describe_basis(self.batch) if self.recommendation.advised or self.batch.is_retired else ""
 
     @property
     def chart(self) -> SafeString:
@@ -225,8 +227,14 @@ class Advice:
         key = (self.batch.pk, elective, find_node(stored.trees[elective], self.latest_marks))
         if key not in self.worded_rules:
             rule, subject = count_rule(stored.trees[elective], key[2]), stored.band_trees[elective].subject
-            self.worded_rules[key] = word_rule(rule, subject, self.names, of_earlier=stored.is_of_earlier_students)
-        return self.worded_rules[key]
+            words = word_rule(rule, subject, self.names, of_earlier=stored.is_of_earlier_students)
+            self.worded_rules[key] = rule, words
+        (rule, words), outlook = self.worded_rules[key], self.recommendation.outlooks[elective]
+        # A rule takes in a wide range of marks, so its count would reassure a student at the bottom of it.
+        if outlook.expected < rule.mark and 2 * rule.reached >= rule.students:
+            caution = _("But this student's own marks point lower than that, to about %(expected)s.")
+            return f"{words} {caution % {'expected': show_mark(outlook.expected)}}"
+        return words
 
     def _tier(self, tier: int) -> list[str]:
         """The best first. An aptitude is in none, since no standing has placed it."""
@@ -303,7 +311,7 @@ class Advice:
 def read_advice(school: School, recommendations: Iterable[Recommendation]) -> list[Advice]:
     subjects = subject_names(school)
     names = cache(lambda batch: names_in(batch, subjects))
-    worded_rules: dict[tuple[int, str, int], str] = {}
+    worded_rules: WordedRules = {}
     return [Advice(each, names(each.batch), worded_rules) for each in recommendations]
 
 

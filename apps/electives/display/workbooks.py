@@ -1,7 +1,6 @@
 """A group's advice as Excel tables."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 from django.http import QueryDict
@@ -12,7 +11,7 @@ from apps.electives import log_events
 from apps.electives.display.group_list import GroupAdvice
 from apps.electives.display.student_case import read_advice
 from apps.electives.display.tallies import AdviceTally
-from apps.electives.display.wording import describe_basis, listed, names_in
+from apps.electives.display.wording import listed, names_in
 from apps.electives.models import Decision
 from apps.schools.audit import Topic, log
 from apps.schools.models import User
@@ -42,7 +41,7 @@ def _tally_table(tally: AdviceTally, electives: Sequence[str], names: SubjectNam
 
 
 def _columns(advice: GroupAdvice, foreseen: Sequence[str], names: SubjectNames) -> list[Column[Any]]:
-    decisions, basis, stale = {each: str(each.label) for each in Decision}, cache(describe_basis), _("Out of date")
+    decisions, stale = {each: str(each.label) for each in Decision}, _("Out of date")
 
     def figure(heading: str, key: str, name: str) -> Column[Any]:
         heading %= {"subject": names[key]}
@@ -62,5 +61,5 @@ def _columns(advice: GroupAdvice, foreseen: Sequence[str], names: SubjectNames) 
         Column(_("Decided by"), lambda row: getattr(row.recommendation.decided_by, "full_name", None)),
         Column(_("Decided on"), lambda row: (at := row.recommendation.decided_at) and timezone.localdate(at)),
         Column(stale, lambda row: stale if row.recommendation.is_outdated else None),
-        Column(_("Based on"), lambda row: basis(row.batch)),
+        Column(_("Based on"), lambda row: row.basis or None),
     ]

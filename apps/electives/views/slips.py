@@ -1,7 +1,6 @@
 """The printed page for each family."""
 
 from collections.abc import Sequence
-from functools import cache
 from typing import Any
 
 from django.http import Http404, HttpResponse, QueryDict
@@ -16,7 +15,6 @@ from apps.electives import log_events
 from apps.electives.display.extras import draw_extras
 from apps.electives.display.group_list import GroupAdvice, find_group_advice
 from apps.electives.display.student_case import find_advice, read_advice
-from apps.electives.display.wording import describe_basis
 from apps.electives.views.groups import siblings_of
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
@@ -60,7 +58,7 @@ def _render_slips(
     """Each slip's words are made here, where hundreds take a fraction of the time that they would in the template."""
     cases = read_advice(request.school, advice.load(ids))
     extras = draw_extras(request, [case.recommendation.student for case in cases], advice.year, "slip")
-    basis, zone, cohort_name = cache(describe_basis), timezone.get_current_timezone(), advice.group.name
+    zone, cohort_name = timezone.get_current_timezone(), advice.group.name
     in_class, born, reviewed = _("Class %(name)s"), _("Born %(day)s"), _("Reviewed on %(day)s")
     shown, candidate = [], _("Candidate number")
     for case in cases:
@@ -83,7 +81,7 @@ def _render_slips(
                 "notes": " ".join(case.notes),
                 "chart": case.chart,
                 "reasons": case.first_reasons,
-                "basis": basis(found.batch),
+                "basis": case.basis,
                 "extras": extras[student.pk],
                 "reviewed": found.decided_at and reviewed % {"day": f"{found.decided_at.astimezone(zone):%d/%m/%Y}"},
                 "reviewer": found.decided_by and found.decided_by.full_name,
