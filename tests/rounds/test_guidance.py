@@ -235,6 +235,13 @@ def test_the_principals_choice_outranks_reported_marks(admitted, report):
     assert next(iter(ranked(page))) == "TH1 Best fit" and "the principal advises" in page.text
 
 
+def test_the_marks_are_not_said_to_be_silent_on_a_subject_whose_outlook_is_shown(admitted, report):
+    give_advice(admitted[0], {})
+    Recommendation.objects.update(decision="overridden", chosen=["biology"])
+    silent = re.search(r"The marks say nothing about (.+?):", report(history_geography="7").text)[1].split(", ")
+    assert "Geography" not in silent and "Physics" in silent
+
+
 def test_a_report_changes_nothing_that_seats_are_given_by(intake, admitted, report):
     give_advice(admitted[0], SCIENCES)
     Round.objects.update(period_key="2026:year:average", tie_subjects=["math"])

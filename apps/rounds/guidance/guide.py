@@ -158,7 +158,9 @@ class Guide:
                 equals = ", ".join(option.name for option in best)
                 lines.append(_("%(options)s fit about equally well: choose by interest.") % {"options": equals})
         untold = (key for option in roster.open_options if option.pk in unknown for key in option.subjects)
-        if silent := listed(roster.names, dict.fromkeys(untold)):
+        # An override sets reported marks aside in the order, but their outlooks are still shown.
+        shown = self.outlooks(member) if unknown else {}
+        if silent := listed(roster.names, (key for key in dict.fromkeys(untold) if key not in shown)):
             lines.append(_("The marks say nothing about %(electives)s: go by interest.") % {"electives": silent})
         fits = self._fits_by_option(member)
         others = [option for option in self._about_as_good(member) if option not in best] if best else []
