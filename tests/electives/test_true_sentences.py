@@ -80,6 +80,8 @@ def check_why(text, elective, expected, marks, history):
     lower = re.search(rf"own marks point lower than that, to about {N}\.", text)
     is_lower = expected < float(cut) and 2 * int(reached) >= int(count)
     assert (lower and float(lower[1])) == (expected if is_lower else None)
+    if higher := re.search(rf"own marks point well above that, to about {N}\.", text):
+        assert float(higher[1]) == expected >= float(cut) + 1.5
 
 
 def check_notes(text, advised, chart, marks):

@@ -10,7 +10,7 @@ from django.http import QueryDict
 from django.utils.safestring import SafeString
 from django.utils.translation import gettext as _
 
-from apps.core.marks import PASS_MARK, show_band, show_mark
+from apps.core.marks import OFFICIAL_CUTS, PASS_MARK, show_band, show_mark
 from apps.electives.computing.scores import APTITUDE_SCORE, in_order
 from apps.electives.display.chart import draw_outlooks
 from apps.electives.display.wording import describe_basis, listed, names_in
@@ -230,11 +230,14 @@ class Advice:
             words = word_rule(rule, subject, self.names, of_earlier=stored.is_of_earlier_students)
             self.worded_rules[key] = rule, words
         (rule, words), outlook = self.worded_rules[key], self.recommendation.outlooks[elective]
-        # A rule takes in a wide range of marks, so its count would reassure a student at the bottom of it.
+        # A rule takes in a wide range of marks, so its count would mislead a student at either end of it.
         if outlook.expected < rule.mark and 2 * rule.reached >= rule.students:
             caution = _("But this student's own marks point lower than that, to about %(expected)s.")
-            return f"{words} {caution % {'expected': show_mark(outlook.expected)}}"
-        return words
+        elif any(rule.mark < cut <= outlook.low for cut in OFFICIAL_CUTS):
+            caution = _("This student's own marks point well above that, to about %(expected)s.")
+        else:
+            return words
+        return f"{words} {caution % {'expected': show_mark(outlook.expected)}}"
 
     def _tier(self, tier: int) -> list[str]:
         """The best first. An aptitude is in none, since no standing has placed it."""
