@@ -34,12 +34,13 @@ def begin_session(request: HttpRequest, person: User, then: str) -> HttpResponse
 
 
 def awaited(request: HttpRequest) -> tuple[User, str] | None:
-    """Who has just given their password in this browser, and where they were going."""
+    """Who has just given their password in this browser, and where they were going, while a code is asked of them."""
     if "awaiting_code" not in request.session:
         return None
     user_id, password_hash, since, then = request.session["awaiting_code"]
     person = User.objects.filter(pk=user_id, is_active=True).first()
-    if person and person.get_session_auth_hash() == password_hash and time.time() - since < SECONDS_TO_ENTER_CODE:
+    is_recent = time.time() - since < SECONDS_TO_ENTER_CODE
+    if person and person.get_session_auth_hash() == password_hash and is_recent and has_two_step(person):
         return person, then
     return None
 

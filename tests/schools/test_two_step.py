@@ -54,7 +54,9 @@ def test_the_key_is_not_shown_again(used_code, cast, sign_in):
 
 
 def test_the_principal_helps_after_a_lost_phone(used_code, cast, sign_in, client):
+    give_password(client)
     sign_in(cast.principal).post(reverse("schools:lost_phone", args=[cast.teacher.pk]))
+    assert client.get(CODE_PAGE).url == reverse("schools:sign_in")
     assert give_password(client) == "/"
 
 
