@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
+from datetime import date
 from typing import Any, NamedTuple
 
 from django.db import models, transaction
@@ -22,7 +23,7 @@ from apps.schools.audit import Topic, log_each
 from apps.schools.models import AuditEntry, School, User
 from apps.students.identity.evidence import either_way
 from apps.students.marks.cards import merge_marks
-from apps.students.models import CardChange, FormerIdentity, ReportCard, Student
+from apps.students.models import Admission, CardChange, Enrolment, FormerIdentity, ReportCard, Student
 from apps.students.subjects.names import SubjectNames, subject_names
 
 IDENTITY = ("full_name", "code", "id_hash")
@@ -60,9 +61,13 @@ class Merge:
         return Consent.WITHDRAWN in (self.kept.consent, self.duplicate.consent)
 
     @property
+    def has_leaver(self) -> bool:
+        return bool(self.kept.left_on or self.duplicate.left_on)
+
+    @property
     def gains(self) -> list[tuple[str, str | int]]:
         shown = Student(**self.details)
-        fields = [each for each in Student._meta.fields if each.name in self.details]
+        fields = [each for each in Student._meta.fields if self.details.get(each.name)]
         return [
             *(
                 (str(each.verbose_name), in_words(read_field(shown, each, SubjectNames()), SubjectNames()))
@@ -79,8 +84,9 @@ def plan_merges(school: School, pairs: Sequence[tuple[int, int]]) -> list[Merge]
     students = Student.objects.filter(school=school).in_bulk(ids)
     merges = [Merge(students[kept], students[other]) for kept, other in pairs if {kept, other} <= students.keys()]
     names = subject_names(school)
+    last_seen = _last_seen([each.pk for merge in merges if merge.has_leaver for each in (merge.kept, merge.duplicate)])
     for merge in merges:
-        _plan_details(merge, names)
+        _plan_details(merge, _day_of_leaving(merge, last_seen), names)
     _plan_marks(merges, ids, names)
     for table in student_tables():
         if "__" not in table.path and table.model not in (ReportCard, CardChange, StudentChange):
@@ -145,13 +151,32 @@ def _keep_only_admissions_undoable(merges: list[Merge]) -> None:
     StudentChange.objects.bulk_create(admitting, ROWS_PER_UPDATE)
 
 
-def _plan_details(merge: Merge, names: SubjectNames) -> None:
+def _last_seen(ids: list[int]) -> dict[int, tuple[int, bool]]:
+    """By record, the last year in which it has a class, an admission or a mark, and whether it has a class then."""
+    seen = dict.fromkeys(ids, (0, False))
+    for model, year in ((Enrolment, "year"), (Admission, "admission_list__year"), (ReportCard, "year")):
+        for pk, when in model.objects.filter(student__in=ids).values_list("student", year):
+            seen[pk] = max(seen[pk], (when, model is Enrolment))
+    return seen
+
+
+def _day_of_leaving(merge: Merge, last_seen: dict[int, tuple[int, bool]]) -> date | None:
+    """The record that goes on longer knows. Of two that end together, one may be marked only to get it off a list."""
+    if not merge.has_leaver:
+        return None
+    records = (merge.kept, merge.duplicate)
+    end = max(last_seen[each.pk] for each in records)
+    days = [each.left_on for each in records if last_seen[each.pk] == end]
+    return max(filter(None, days)) if all(days) else None
+
+
+def _plan_details(merge: Merge, left_on: date | None, names: SubjectNames) -> None:
     kept, duplicate = merge.kept, merge.duplicate
-    # A refusal in either record holds, and the student has left only if both say so.
+    # A refusal in either record holds.
     consents = (Consent.WITHDRAWN, Consent.GIVEN, Consent.UNKNOWN)
     values = {name: getattr(kept, name) or getattr(duplicate, name) for name in DETAILS} | {
         "consent": min(kept.consent, duplicate.consent, key=consents.index),
-        "left_on": max(kept.left_on, duplicate.left_on) if kept.left_on and duplicate.left_on else None,
+        "left_on": left_on,
     }
     merge.details = {name: value for name, value in values.items() if value != getattr(kept, name)}
     merged = Student(**values)

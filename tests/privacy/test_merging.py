@@ -204,3 +204,27 @@ def test_the_pages_queries_do_not_grow_with_the_pairs(cast, sign_in, view):
         arguments = [AdmissionList.objects.get().pk] if view == "privacy:link_codes" else []
         counts.append(count_queries(partial(Screen, client, view, *arguments)))
     assert counts[0] == counts[1]
+
+
+@pytest.mark.parametrize("keeps_leaver", [True, False])
+@pytest.mark.parametrize(
+    ("other", "has_left"),
+    [("admitted this year", True), ("last year's class", True), ("this class", False), ("admitted next year", False)],
+)
+def test_the_record_that_goes_on_longer_says_whether_the_student_has_left(cast, sign_in, other, has_left, keeps_leaver):
+    day = date(YEAR, 12, 20)
+    leaver = add_student(cast.class_9a, "Lò Thị Mơ", left_on=day)
+    if other.startswith("admitted"):
+        twin = admit(cast.school, leaver.full_name, YEAR + ("next" in other))
+        give_marks({twin: {"math": 7.0}})
+    else:
+        its_class = cast.class_9a if other == "this class" else add_class(cast.school, "8A", 8, YEAR - 1)
+        twin = add_student(its_class, leaver.full_name)
+    kept, duplicate = (leaver, twin) if keeps_leaver else (twin, leaver)
+
+    screen = Screen(sign_in(cast.principal), "privacy:merge", kept.pk, duplicate.pk)
+    assert screen.text.count("Left on") == (not (has_left and keeps_leaver))
+    screen.press("merge")
+
+    kept.refresh_from_db()
+    assert kept.left_on == (day if has_left else None)
