@@ -82,6 +82,9 @@ _read_columns = attrgetter(*(name.replace("__", ".") for name in _COLUMNS))
 # Every family's page reads these.
 _read_options = prepared(lambda round_id: Option.objects.filter(round=round_id))
 _read_wishes = prepared(lambda entry_id: Wish.objects.filter(entry=entry_id).values_list("option", flat=True))
+_read_classes = prepared(
+    lambda round_id: Section.objects.filter(option__round=round_id).values_list("school_class", flat=True)
+)
 _read_groups = prepared(lambda school_id: AdmissionGroup.objects.filter(school=school_id))
 _read_fields = prepared(lambda school_id: StudyField.objects.filter(school=school_id))
 
@@ -153,7 +156,7 @@ class Roster:
     @cached_property
     def classmates(self) -> list[Member]:
         """Those of another intake, or added by hand, who hold seats in this round's classes."""
-        if not any(section.school_class_id for section in self.sections.values()):
+        if not any(_read_classes(self.round.pk)):
             return []
         own = self.round.entries.all() if self.round.follows_classes else self.round.active_entries()
         enrolments = self.round.class_enrolments().exclude(student__in=own.values("student"))
@@ -253,8 +256,8 @@ class Roster:
         return [option for option in self._with_rules if not self.meets_rule(member, option)]
 
     def within_reach(self, member: Member) -> list[Option]:
-        barred = self.barred(member)
-        return [option for option in self.open_options if option not in barred] if barred else self.open_options
+        shut = self.barred(member) + self.full_options
+        return [option for option in self.open_options if option not in shut] if shut else self.open_options
 
     def fit(self, member: Member) -> tuple[int, ...]:
         """For each option. Empty without advice."""
@@ -292,6 +295,11 @@ class Roster:
     def seats_left(self, option: Option) -> int:
         """For this round's students to share."""
         return max(option.seats - self.held[option.pk], 0)
+
+    @cached_property
+    def full_options(self) -> list[Option]:
+        """An earlier intake holds all their seats. They can still be wished for, since a student may leave."""
+        return [option for option in self.open_options if not self.seats_left(option)]
 
     def url_of(self, member: Member) -> str:
         return f"{reverse('rounds:student', args=[member.student_id])}?round={self.round.pk}"

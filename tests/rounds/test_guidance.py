@@ -24,6 +24,7 @@ from apps.students.subjects.catalogue import UPPER_SECONDARY_ELECTIVES
 from tests.electives.support import give_advice
 from tests.rounds.state_machine.checks import read_page, read_rows, text_of
 from tests.rounds.support import Scene
+from tests.support.cast import add_student
 from tests.support.clients import client_of
 
 SCIENCES = {
@@ -90,6 +91,25 @@ def test_options_are_ranked_with_the_outlook_in_each_subject_and_groups_in_words
     assert "Closes C00 (Literature, History, Geography)" in options["TH1 Best fit"]
     at_risk = [name for name, text in options.items() if "under 5: Geography" in text]
     assert outlooks["geography"].is_at_risk and at_risk == ["TH2", "TH3"]
+
+
+def test_an_option_that_an_earlier_intake_filled_is_marked_and_not_advised(cast, scene, pupils, principal, sign_in, rf):
+    scene.open(dict(zip(pupils, ["TH1", "TH1", "TH2", "TH3", "TH3"], strict=True))).seat().publish()
+    assert "Mean priority score" in principal.get(reverse("rounds:lists", args=[scene.round.pk])).text
+    newcomer = add_student(cast.class_9a, "Hồ Đợt Hai")
+    give_advice(newcomer, SCIENCES)
+    second = Scene(cast, name="Đợt 2")
+    second.change_option("TH3", classes=2)
+    url = reverse("rounds:family", args=[second.open({newcomer: "TH1"}).entry(newcomer).token])
+    page = sign_in(None).get(url)
+    assert list(ranked(page)) == ["TH1 Full", "TH2 Best fit", "TH3"]
+    assert "TH1 (Full): Physics" in page.text and "TH1 is full" in page.text
+    assert principal.get(reverse("rounds:wish_forms", args=[second.round.pk])).text.count("(Full)") == 1
+    with translation.override("en"):
+        assert draw_sections(rf.get("/"), [newcomer], 2027, "slip")[newcomer.pk].count("Full.") == 1
+
+    Student.objects.filter(pk=pupils[0].pk).update(left_on=timezone.localdate())
+    assert list(ranked(sign_in(None).get(url))) == ["TH1 Best fit", "TH2", "TH3"]
 
 
 def test_options_that_the_marks_cannot_tell_apart_are_left_to_interest(cast, scene, principal):

@@ -33,10 +33,11 @@ class WishesForm(forms.Form):
         self.round, self.member, self.is_required = roster.round, member, is_required
         self.seen = _write_ids(member.wishes) if data is None else data.get("seen", "")
         self.choices = [
-            (str(option.pk), subjects if subjects == option.name else f"{option.name}: {subjects}")
+            (str(option.pk), name if subjects == option.name else f"{name}: {subjects}")
             for option in roster.options
             if option.classes or option.pk in member.wishes
             for subjects in [listed(roster.names, option.subjects)]
+            for name in [f"{option.name} ({gettext('Full')})" if option in roster.full_options else option.name]
         ]
         for rank in range(1, min(roster.round.most_wishes, len(self.choices)) + 1):
             self.fields[f"wish_{rank}"] = forms.TypedChoiceField(

@@ -49,12 +49,12 @@ def _slip_drawer(request: HttpRequest, guide: Guide) -> Callable[[Member], SafeS
     groups = next(iter(guide.options.values())).admissions.groups
     heading, legend = escape(_("The school's combinations")), escape("; ".join(map(str, groups)))
     best, barred, at_risk, then = _("Best fit"), _("Entry rule not met"), _("At risk"), _("Then")
-    scan = describe_link(round)
+    full, scan = _("Full"), describe_link(round)
 
     def draw_ranking(member: Member) -> str:
         ranked, items = guide.rank(member), []
         for each in ranked[:OPTIONS_ON_A_SLIP]:
-            flags = [best * each.is_best, barred * (not each.meets_rule)]
+            flags = [best * each.is_best, barred * (not each.meets_rule), full * each.named.is_full]
             flags += [f"{at_risk}: {', '.join(each.at_risk)}"] if each.at_risk else []
             flagged = escape("".join(f"{flag}. " for flag in flags if flag))
             subjects, admissions = lines[each.named.option.pk]

@@ -50,6 +50,11 @@ def _score_with_advice(student_ids: list[int], year: int) -> dict[int, dict[str,
     return scores
 
 
+def _name_equals(options: Iterable[Option]) -> str:
+    names = ", ".join(option.name for option in options)
+    return _("%(options)s fit about equally well: choose by interest.") % {"options": names}
+
+
 class RankedOption(NamedTuple):
     named: NamedOption
     meets_rule: bool
@@ -146,8 +151,12 @@ class Guide:
         unknown = self._unknown(member)
         if self._is_overridden(member.student_id):
             lines.append(_("The order follows the electives that the principal advises."))
-        elif not best and len(self.compared(member)) > 1:
-            lines.append(_("The student should do about equally well in these options: choose by interest."))
+        elif not best and len(compared := self.compared(member)) > 1:
+            lines.append(
+                _("The student should do about equally well in these options: choose by interest.")
+                if len(roster.within_reach(member)) == len(roster.open_options)
+                else _name_equals(compared)
+            )
         elif len(roster.open_options) - len(unknown) > 1 or not unknown:
             lines.append(
                 _("The order follows the student's aptitude first, and then where they would stand among classmates.")
@@ -155,8 +164,7 @@ class Guide:
                 else _("The order follows where the student would stand among classmates in each option.")
             )
             if len(best) > 1:
-                equals = ", ".join(option.name for option in best)
-                lines.append(_("%(options)s fit about equally well: choose by interest.") % {"options": equals})
+                lines.append(_name_equals(best))
         untold = (key for option in roster.open_options if option.pk in unknown for key in option.subjects)
         # An override sets reported marks aside in the order, but their outlooks are still shown.
         shown = self.outlooks(member) if unknown else {}
@@ -185,13 +193,15 @@ class Guide:
         return lines
 
     def disagreements(self, member: Member) -> Iterator[Message]:
-        """What speaks against the student's wishes: an entry rule, their outlook, or their interests."""
+        """What speaks against the student's wishes: an entry rule, a lack of seats, their outlook or interests."""
         if not member.wishes:
             return
         roster, first = self.roster, self.roster.option_by_id[member.wishes[0]]
         for option in roster.barred(member):
             if option.pk in member.wishes:
                 yield Message("The student does not meet the entry rule of {option}.", option=option.name)
+        if first in roster.full_options:
+            yield Message("{option} is full: all {seats} seats are taken.", option=first.name, seats=first.seats)
         fits = self._fits.get(member.student_id)
         if fits and max(fits) >= (clearly_better := fits[roster.positions[first.pk]] + CLEAR_GAP):
             others = (option for option in self._contenders(member) if self._tells_apart(member, option, first))

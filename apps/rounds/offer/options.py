@@ -38,6 +38,7 @@ class NamedOption:
     clusters: str
     entry_rule: str
     admissions: Admissions
+    is_full: bool
 
     @property
     def more_than_name(self) -> str:
@@ -68,6 +69,7 @@ def list_options(roster: Roster) -> list[NamedOption]:
             listed(roster.names, option.clusters),
             _describe_entry_rule(roster, option),
             admissions,
+            option in roster.full_options,
         )
         for option, admissions in zip(roster.options, found, strict=True)
     ]

@@ -127,8 +127,9 @@ def list_classes(round: Round, lists: Sequence[ClassList], names: ClassNamesForm
     if any(each.girls or each.boys for each in lists):
         columns += [Column(_("Female"), "girls", decimals=0), Column(_("Male"), "boys", decimals=0)]
     url, see = reverse("rounds:print_lists", args=[round.pk]), _("See the list")
+    level = _("Average of marks") if round.score == Round.Score.LOT else _("Mean priority score")
     columns += [
-        Column(_("Mean score"), "level", decimals=2),
+        Column(level, "level", decimals=2),
         Column("", lambda each: see, link=lambda each: f"{url}?class={each.section.pk}", css="number"),
     ]
     return Listing(_("Class lists"), columns, lists, page_size=None)
