@@ -1,5 +1,6 @@
 """Advice, wishes and seats in each school, as rounded counts."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
 from typing import Any, NamedTuple
@@ -11,7 +12,7 @@ from django_scopes import scopes_disabled
 from apps.comparison.marks.columns import coverage_column, name_column, school_columns
 from apps.comparison.marks.lines import write_coverage
 from apps.comparison.marks.selection import NAMES, SchoolFilter, SchoolInfo, levels_teaching
-from apps.comparison.marks.small_groups import FEWEST, round_count, round_percent
+from apps.comparison.marks.small_groups import FEWEST, count_range, round_count
 from apps.comparison.models import SentFile
 from apps.comparison.stored_counts import Count
 from apps.electives.display.tallies import tally_by_school
@@ -152,9 +153,9 @@ def list_electives(
         _count_column(_("Students advised"), "advised"),
         _count_column(_("Decided"), "decided"),
         _count_column(_("Overridden"), "overridden"),
-        _share_column(_("Share overridden"), "overridden"),
+        _share_column(_("Share overridden"), "overridden", counts.values()),
         _count_column(_("Students seated"), "seated"),
-        _share_column(_("Got their first wish"), "first_wish"),
+        _share_column(_("Got their first wish"), "first_wish", counts.values()),
     ]
     answered = _count_column(_("Students with wishes"), "answered")
     return [
@@ -186,11 +187,22 @@ def _count_column(heading: str, measure: str, *, with_bar: bool = False) -> Colu
     return Column(heading, value, key=measure, order=lambda row: row.of(measure), decimals=0)
 
 
-def _share_column(heading: str, measure: str) -> Column[CountedLine]:
-    """It is of rounded counts: 65 of 120 shows as 58."""
+def _share_column(heading: str, measure: str, everyone: Collection[Counts]) -> Column[CountedLine]:
+    """All that the rounded counts allow. Their own share would mislead: 76 of 94 is 81%, and 80 of 90 is 89%."""
+    base = BASES[measure]
 
-    def percent(row: CountedLine) -> int | None:
-        count = row.of(measure)
-        return round_percent(count / row.counts[BASES[measure]]) if count else None
+    def ends(row: CountedLine) -> tuple[int, int] | None:
+        if not row.of(measure):
+            return None
+        schools = [row.counts] if row.school else [each for each in everyone if base in each]
+        ranges = ((*count_range(each.get(measure, 0)), *count_range(each[base])) for each in schools)
+        fewest, most, of_fewest, of_most = map(sum, zip(*ranges, strict=True))
+        return 100 * fewest // of_most, min(math.ceil(100 * most / of_fewest), 100)
 
-    return Column(f"{heading} (≈ %)", percent, key=f"{measure}_share", decimals=0)
+    return Column(
+        f"{heading} (%)",
+        lambda row: (found := ends(row)) and "{}–{}".format(*found),
+        key=f"{measure}_share",
+        order=lambda row: (found := ends(row)) and sum(found),
+        css="number",
+    )

@@ -50,7 +50,14 @@ def test_advice_wishes_seats_and_overrides_are_counted_to_the_nearest_ten(cast, 
     assert figures(subjects["Out of these students"]) == [40, 70, 50, 50]
     assert schools["Whole province"]["Schools covered"] == "2 of 3 schools"
     row = decisions[cast.school.name]
-    assert (row["Overridden"], row["Share overridden (≈ %)"], row["Got their first wish (≈ %)"]) == (10, 25, 60)
+    assert (row["Overridden"], row["Share overridden (%)"], row["Got their first wish (%)"]) == (10, "22–40", "46–76")
+
+
+def test_a_share_is_a_range_that_holds_the_true_one(cast, admin):
+    add_round(cast.school, {("science", "science"): 76, ("science", "humanities"): 18})
+    add_round(cast.other_school, {("science", "science"): 9, ("science", "humanities"): 3})
+    shares = {name: row["Got their first wish (%)"] for name, row in sheets_of(admin, "electives")[2].items()}
+    assert shares == {"Whole province": "69–98", cast.school.name: "79–99", cast.other_school.name: None}
 
 
 def test_advice_is_counted_as_the_school_sees_it_without_leavers_who_were_never_decided_on(cast, admin):

@@ -230,6 +230,19 @@ def test_a_totals_bound_is_no_lower_than_its_bands_show(cast, admin):
     assert rows_of(admin)[PROVINCE]["5 or above (%)"] == "> 69"
 
 
+def test_ten_students_get_no_bound_that_says_nothing(cast, admin):
+    plant(cast.school, [4] + [7] * 9)
+    plant(cast.other_school, [4] * 10)
+    rows = rows_of(admin)
+    assert [rows[school.name]["5 or above (%)"] for school in (cast.school, cast.other_school)] == [None, None]
+
+
+def test_a_change_names_its_years_across_a_gap(cast, admin):
+    plant(cast.school, [7] * 10)
+    plant(cast.school, [5] * 10, period=Period(YEAR - 3, "1"))
+    assert rows_of(admin, "trends")[PROVINCE][f"{YEAR}-{YEAR + 1} against {YEAR - 3}-{YEAR - 2}"] == 2
+
+
 def test_filters_years_and_schools_side_by_side(cast, admin):
     north = add_school(cast.department, "North", area="Hills", kind="private")
     south = add_school(cast.department, "South", area="Coast")
@@ -241,7 +254,7 @@ def test_filters_years_and_schools_side_by_side(cast, admin):
     assert list(rows_of(admin, type="private")) == [PROVINCE, "All schools of this type", "North"]
     assert rows_of(admin, area="Hills", type="public") == {}
     trends = rows_of(admin, "trends")
-    assert [row["Change in the last year"] for row in trends.values()] == [0.75, 2, -0.5]
+    assert [row[f"{YEAR}-{YEAR + 1} against {YEAR - 1}-{YEAR}"] for row in trends.values()] == [0.75, 2, -0.5]
     assert [(row["Math"], row["Physics"]) for row in rows_of(admin, "heat_map").values()] == [
         (6.5, 7.5),
         (7, 8),

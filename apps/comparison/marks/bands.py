@@ -93,7 +93,9 @@ class Bands:
             (is_alone & self.is_exact, "<", few),
         ]
         conditions, signs, percents = zip(*cases, strict=True)
-        return np.select(conditions, signs, ""), np.select(conditions, percents, np.nan)
+        sign, percent = np.select(conditions, signs, ""), np.select(conditions, percents, np.nan)
+        says_nothing = (sign != "") & np.isin(percent, (0, 100))  # of exactly ten students
+        return np.where(says_nothing, "", sign), np.where(says_nothing, np.nan, percent)
 
     @property
     def _passed(self) -> Ints:

@@ -75,7 +75,9 @@ def follow_years(chosen: Selection) -> Report:
     years = {at: year for at, year in enumerate(chosen.years) if table.group.totals[at]}
     shown = [each for at, year in years.items() for each in columns.shaded_columns(at, year_label(year), str(year))]
     if len(years) > 1:
-        shown.append(_gap_column(_("Change in the last year"), "change", list(years)[-1], list(years)[-2]))
+        *_earlier, before, last = years
+        compared = {"last": year_label(years[last]), "before": year_label(years[before])}  # Years may lie between.
+        shown.append(_gap_column(_("%(last)s against %(before)s") % compared, "change", last, before))
     drawn = [table.totals[-1], *(line for line in table.lines if line.school in table.schools.picked)]
     when = [Term(chosen.period.term).label, chosen.period.kind_label]
     if chosen.period.is_entrance_exam(chosen.admission_years):

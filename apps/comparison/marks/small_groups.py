@@ -37,6 +37,11 @@ def round_count(students: int) -> int | None:
     return (students + FEWEST // 2) // FEWEST * FEWEST if students >= FEWEST else None
 
 
+def count_range(rounded: int) -> tuple[int, int]:
+    """The fewest and the most students that `round_count` can stand for, with 0 for a hidden count."""
+    return (max(rounded - FEWEST // 2, FEWEST), rounded + FEWEST // 2 - 1) if rounded else (0, FEWEST - 1)
+
+
 def round_percent(share: float) -> int:
     """Half up, as the school's own pages show it."""
     return int(round_half_up(100 * share, 0))
