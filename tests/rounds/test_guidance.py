@@ -106,7 +106,8 @@ def test_an_option_that_an_earlier_intake_filled_is_marked_and_not_advised(cast,
     assert "TH1 (Full): Physics" in page.text and "TH1 is full" in page.text
     assert principal.get(reverse("rounds:wish_forms", args=[second.round.pk])).text.count("(Full)") == 1
     with translation.override("en"):
-        assert draw_sections(rf.get("/"), [newcomer], 2027, "slip")[newcomer.pk].count("Full.") == 1
+        slip = draw_sections(rf.get("/"), [newcomer], 2027, "slip")[newcomer.pk]
+    assert re.findall("<li><b>(.*?)<", slip) == ["TH2", "TH3"] and "Full: TH1." in slip
 
     Student.objects.filter(pk=pupils[0].pk).update(left_on=timezone.localdate())
     assert list(ranked(sign_in(None).get(url))) == ["TH1 Best fit", "TH2", "TH3"]

@@ -49,18 +49,20 @@ def _slip_drawer(request: HttpRequest, guide: Guide) -> Callable[[Member], SafeS
     groups = next(iter(guide.options.values())).admissions.groups
     heading, legend = escape(_("The school's combinations")), escape("; ".join(map(str, groups)))
     best, barred, at_risk, then = _("Best fit"), _("Entry rule not met"), _("At risk"), _("Then")
-    full, scan = _("Full"), describe_link(round)
+    scan, full = describe_link(round), ", ".join(names[option.pk] for option in guide.roster.full_options)
+    # Only named, or they could take every line from the options that have seats.
+    no_seats = f"{_('Full')}: {full}. " * bool(full)
 
     def draw_ranking(member: Member) -> str:
-        ranked, items = guide.rank(member), []
+        ranked, items = [each for each in guide.rank(member) if not each.named.is_full], []
         for each in ranked[:OPTIONS_ON_A_SLIP]:
-            flags = [best * each.is_best, barred * (not each.meets_rule), full * each.named.is_full]
+            flags = [best * each.is_best, barred * (not each.meets_rule)]
             flags += [f"{at_risk}: {', '.join(each.at_risk)}"] if each.at_risk else []
             flagged = escape("".join(f"{flag}. " for flag in flags if flag))
             subjects, admissions = lines[each.named.option.pk]
             items.append(f"<li><b>{names[each.named.option.pk]}</b>: {subjects} <b>{flagged}</b>{admissions}</li>")
         rest = ", ".join(names[each.named.option.pk] for each in ranked[OPTIONS_ON_A_SLIP:])
-        notes = f"{then}: {rest}. " * bool(rest) + escape(" ".join(guide.explain_ranking(member)))
+        notes = f"{then}: {rest}. " * bool(rest) + no_seats + escape(" ".join(guide.explain_ranking(member)))
         return f'<h3>{heading}</h3><ol>{"".join(items)}</ol><p>{notes}</p><p class="muted">{legend}</p>'
 
     def draw(member: Member) -> SafeString:
