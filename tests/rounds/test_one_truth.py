@@ -85,7 +85,7 @@ def test_a_late_applicant_is_on_the_admission_list_only_once_approved(cast, prin
     assert late.admissions.exists() == (late.left_on is None) == (verdict == "approve")
 
 
-def test_a_second_intake_fills_what_is_left(cast, seated, pupils):
+def test_a_second_intake_fills_what_is_left(cast, seated, pupils, principal):
     seated.publish()
     before, newcomers = classes(), [add_student(cast.class_9a, f"Hồ Đợt Hai {at}") for at in range(3)]
     second = Scene(cast, name="Đợt 2")
@@ -94,7 +94,10 @@ def test_a_second_intake_fills_what_is_left(cast, seated, pupils):
         and sum(map(Roster(second.round).seats_left, second.options.values())) == 1
     )
     second.change_option("TH3", classes=2)
-    second.open(dict.fromkeys(newcomers, "TH1 TH2 TH3")).seat().publish()
+    second.open(dict.fromkeys(newcomers, "TH1 TH2 TH3")).seat()
+    page = principal.get(reverse("rounds:classes", args=[second.round.pk])).text
+    assert "may be uneven" in page and "are balanced" not in page
+    second.publish()
     assert classes().items() >= before.items()
     assert sorted(classes()[each.pk] for each in newcomers) == ["10A2", "10A4", "10A4"]
     assert all("Wish 1, TH1: all its seats had already been taken" in second.reasons(each) for each in newcomers)

@@ -116,6 +116,7 @@ def render_step(
 
 
 def count_genders(roster: Roster) -> dict[str, int]:
-    """For `_genders.html`, which says how far classes can be balanced by gender."""
+    """For `_genders.html`, which says how far classes can be balanced."""
     known = sum(bool(member.gender) for member in roster.members)
-    return {"known_genders": known, "unknown_genders": len(roster.members) - known}
+    is_later_intake = not roster.round.is_published and bool(roster.classmates)
+    return {"known_genders": known, "unknown_genders": len(roster.members) - known, "is_later_intake": is_later_intake}
