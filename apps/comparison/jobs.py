@@ -26,7 +26,7 @@ def pool(run: Run) -> None:
 def cross(run: Run) -> None:
     models = find_testable(**run.arguments)
     if not models:
-        raise BadInput("None of these schools has a tree of its own that predicts from marks.")
+        raise BadInput("None of these schools has a tree that can be tested. A tree from an aggregates file cannot be.")
     run.report(0, Message("Reading each school's marks…"))
     test = cross_test(run.owner, models, run.report)
     with run.finishing():

@@ -57,6 +57,11 @@ def test_a_model_is_listed_and_tested_on_other_schools(cast, admin, run_jobs):
     assert "▼" in text_of(admin.get(test.get_absolute_url()))
 
 
+def test_with_no_tree_to_test_the_admin_is_told_that_a_files_tree_does_not_count(admin):
+    page = admin.post(reverse("comparison:start_cross_test", args=[8]), follow=True)
+    assert "A tree from an aggregates file cannot be" in page.content.decode()
+
+
 def add_intake(school, strength, seed):
     """This year's grade 10. Term 1's physics follows the entrance mark in math, whatever the school."""
     random = Random(seed)

@@ -70,7 +70,8 @@ def start_cross_test(request: UserRequest, grade: int) -> HttpResponse:
     testable = find_testable([school.id for school in schools.picked] or list(schools.matching), grade)
     largest = sorted(testable, key=lambda model: -model.students)[:MOST_SIDE_BY_SIDE]
     if not largest:
-        messages.warning(request, _("None of these schools has a tree of its own that predicts from marks."))
+        why = _("None of these schools has a tree that can be tested. A tree from an aggregates file cannot be.")
+        messages.warning(request, why)
         return redirect(back_url)
     school_ids = [model.school_id for model in largest]
     return redirect(start_job(jobs.cross, request.user, back_url=back_url, grade=grade, school_ids=school_ids))
