@@ -289,7 +289,7 @@ def test_a_locked_term_is_refused_in_the_preview_and_again_in_the_worker(upload,
     visit = upload(gradebook(HEADER, [*own_row, 1])).press("Confirm and import")
     LockedTerm.objects.create(school=cast.school, year=2026, term="1")
     assert "changed since the preview" in visit.finish().failure
-    assert "locked term" in visit.text
+    assert "locked term 1 of 2026-2027" in visit.text
     assert marks_of(cast.student)[0]["math"] == 8.5
 
 

@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from apps.core.marks import Mark
 from apps.core.messages import Message
-from apps.core.periods import Period, year_label
+from apps.core.periods import Period
 from apps.imports.gradebook.parts import ADMISSION, Gradebook, Record, SheetProblem, SheetTable
 from apps.imports.gradebook.titles import find_entry_grade
 from apps.imports.models import Draft, GradebookAnswers, ImportSummary
@@ -23,8 +23,8 @@ from apps.sheets import Role
 from apps.students.classes.names import class_key, grade_in
 from apps.students.identity.matching import Matches
 from apps.students.identity.people import KnownStudent, load_roster_for
-from apps.students.marks.cards import Card, CardKey, load_cards
-from apps.students.models import LockedTerm, SchoolClass, Subject
+from apps.students.marks.cards import Card, CardKey, load_cards, refuse_locked
+from apps.students.models import SchoolClass, Subject
 
 NAMES_LISTED = 10
 
@@ -260,11 +260,8 @@ def _compare_with_stored(plan: GradebookPlan) -> None:
         plan.changed_marks += changed
         plan.new_marks += len(marks) - len(common)
         plan.unchanged_marks += len(common) - len(changed)
-    for year in sorted({year for year, _ in touched & set(LockedTerm.objects.values_list("year", "term"))}):
-        message = Message(
-            "These marks belong to a locked term of {year}. The principal can unlock it.", year=year_label(year)
-        )
-        plan.refuse(message)
+    for refusal in refuse_locked(plan.school.pk, touched):
+        plan.refuse(refusal.message)
 
 
 def _find_new_classes(plan: GradebookPlan) -> None:

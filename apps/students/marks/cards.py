@@ -12,7 +12,7 @@ from msgspec.json import encode
 
 from apps.core.marks import WORD_MARKS, Mark
 from apps.core.messages import BadInput
-from apps.core.periods import Period, year_label
+from apps.core.periods import Period, Term, year_label
 from apps.db.bulk import in_batches, insert_rows
 from apps.db.locks import lock_school
 from apps.students.marks.histograms import change_histograms
@@ -141,6 +141,22 @@ def load_cards(keys: Collection[CardKey]) -> dict[CardKey, Card]:
     return _cards_of({student_id for student_id, _ in keys}, {period.year for _, period in keys})
 
 
+def refuse_locked(school_id: int, terms: Set[tuple[int, str]]) -> list[BadInput]:
+    """One for each of these years and terms that is locked. A file of term 2 may have a column of term 1."""
+    locked = LockedTerm.objects.filter(school=school_id).order_by("year", "term").values_list("year", "term")
+    return [_locked(year_label(year), term) for year, term in locked if (year, term) in terms]
+
+
+def _locked(year: str, term: str) -> BadInput:
+    if term == Term.YEAR:
+        return BadInput("The whole-year marks of {year} are locked. The principal can unlock them.", year=year)
+    return BadInput(
+        "This would change marks in the locked term {term} of {year}. The principal can unlock it.",
+        term=term,
+        year=year,
+    )
+
+
 def _cards_of(student_ids: Collection[int], years: Collection[int] | None = None) -> dict[CardKey, Card]:
     cards = ReportCard.objects.all() if years is None else ReportCard.objects.filter(year__in=years)
     columns = ("student_id", *Period._fields, "id", "grade", "marks", "sources")
@@ -228,10 +244,5 @@ def _check_marks(school_id: int, marks: Iterable[tuple[str, Mark | None]]) -> No
 
 
 def _check_unlocked(school_id: int, keys: Iterable[CardKey]) -> None:
-    locked = set(LockedTerm.objects.filter(school=school_id).values_list("year", "term"))
-    for period in sorted({period for _, period in keys}):
-        if (period.year, period.term) in locked:
-            raise BadInput(
-                "These marks belong to a locked term of {year}. The principal can unlock it.",
-                year=year_label(period.year),
-            )
+    if refusals := refuse_locked(school_id, {(period.year, period.term) for _, period in keys}):
+        raise refusals[0]
