@@ -217,6 +217,11 @@ def test_a_column_of_another_kind_is_left_out_aloud_and_no_average_takes_its_pla
     assert "Column D" in problems(book, "warning")[0]
 
 
+def test_the_test_at_the_end_of_the_year_is_term_twos():
+    book = read("Điểm kiểm tra cuối năm\nHọ tên|Toán\nLê An|7", "Kết quả học tập cuối năm\nHọ tên|Toán\nLê An|8")
+    assert told(book, "term", "kind") == [("2", "final"), ("year", "average")]
+
+
 def test_averages_round_half_up():
     book = read("Môn Toán\nHọ tên|TX1|TX2|TX3|GK|CK\nLê Văn An|7|7|9|7|7")  # 58 / 8 = 7.25
     assert told(book, "marks") == [({"math": 7.3},)]
@@ -406,6 +411,12 @@ def test_a_table_with_a_title_of_its_own_does_not_take_the_kind_of_the_one_above
         ("Họ tên|M|15'|1T|HK|TBM\nLê An|10|10|5|8", [7.7]),
         ("Họ tên|Hệ số 1||Hệ số 2|Hệ số 3|TBM\nLê An|10|10|5|8", [7.7]),
         ("Họ tên|TX1|TX2|Dự án|GK|CK\nLê An|10|10|1|5|8", [None]),
+        ("Họ tên|ĐĐGtx|ĐĐGgk|ĐĐGck|ĐTBmhk\nLê An|8 9 10|5|5", [6.5]),
+        ("Họ tên|Miệng|15 phút|1 tiết|Học kỳ|TBM\nLê An|5|9; 10; 10|5 6,5|5", [6.5]),
+        ("Họ tên|Hệ số 1||Hệ số 2|Hệ số 3|TBM\nLê An|5|10 10|5|5", [6.3]),
+        ("Họ tên|TX1|TX2|Dự án|GK|CK\nLê An|10|10|1 2|5|8", [None]),
+        ("Họ tên|ĐĐGtx|||GK|CK\n|1|2|CĐ\nLê An|5|5|10|5|5", [5.6]),
+        ("Họ tên|TX1|TX2|CĐ|GK|CK\nLê An|5|5|10|5|5", [None]),
         ("Họ tên|TBM|HK1|CN\nLê An|8|5|7", [8, 5, 7]),
         ("Họ tên|Mã đề|Trắc nghiệm|Tự luận|Tổng điểm\nLê An|101|3|4|7", [7]),
         ("Họ tên|Điểm|\n|Bằng số|Bằng chữ\nLê An|7|Bảy", [7]),

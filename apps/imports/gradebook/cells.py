@@ -15,6 +15,7 @@ T = TypeVar("T")
 
 USUAL_SCALES = (10, 20, 100, 300, 1000)
 _NO_MARK = re.compile(r"[-–—_.…]*|n/?a|nan|null|none|v|v[ắa]ng( thi)?|absent|(tuy[ểe]n th[ẳa]ng)", re.IGNORECASE)
+_BETWEEN_MARKS = re.compile(r"[,;|]? |[;|]")
 _DATE = re.compile(r"'?(\d{1,4}) ?[-/.] ?(\d{1,2}) ?[-/.] ?(\d{1,4})(?:[ T]\d.*)?", re.ASCII)
 _LOOSE_DATE = re.compile(r"\D*(\d\d?)\D+(\d\d?)\D+(\d{4})", re.ASCII)  # ngày 13 tháng 4 năm 2011
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
@@ -48,10 +49,16 @@ def read_marks(cell: Cell, scale: float) -> tuple[Mark, ...] | Message | None:
     whole = read_mark(cell, scale)
     if not isinstance(whole, Message):
         return None if whole is None else (whole,)
-    pieces = [read_mark(piece, scale) for piece in re.split(r"[,;|]? |[;|]", cell_text(cell))]
+    pieces = [read_mark(piece, scale) for piece in _BETWEEN_MARKS.split(cell_text(cell))]
     if any(isinstance(piece, Message) for piece in pieces):
         return whole
     return tuple(piece for piece in pieces if isinstance(piece, float | str))
+
+
+def has_numbers(text: str) -> bool:
+    """Whether it is one number or several, on any scale."""
+    pieces = list(filter(None, _BETWEEN_MARKS.split(text)))
+    return bool(pieces) and None not in map(read_number, pieces)
 
 
 def suggest_scale(cells: Sequence[Cell], scale: float) -> int | None:

@@ -10,7 +10,7 @@ from msgspec.structs import asdict
 from apps.core.marks import TOP_MARK, read_number
 from apps.core.periods import Kind
 from apps.core.vietnamese import fold, squeeze, words
-from apps.imports.gradebook.cells import is_mark, suggest_scale
+from apps.imports.gradebook.cells import has_numbers, is_mark, suggest_scale
 from apps.imports.gradebook.headings import PIECE, read_heading, split_words
 from apps.imports.gradebook.mark_columns import (
     Samples,
@@ -42,8 +42,11 @@ def identify_columns(
     stacks: list[list[str]], samples: Samples, subjects: Mapping[str, str], hidden: Collection[int] = ()
 ) -> list[SheetColumn]:
     columns = [_read_stack(index, stack, subjects) for index, stack in enumerate(stacks)]
+    may_hold_several = False  # as in “7 8,5 9”; so may the unknown columns that follow
     for column in columns:
-        column.is_numeric = mostly(samples[column.index], lambda text: read_number(text) is not None)
+        if column.role is not Role.UNKNOWN:
+            may_hold_several = column.part in (Part.REGULAR, Part.MIDTERM)
+        column.is_numeric = mostly(samples[column.index], has_numbers if may_hold_several else _is_number)
         column.is_hidden = column.index in hidden
         column.is_piece = bool(PIECE.search(split_words(column.lowest_heading)))
     _settle_attendance(columns)
@@ -276,6 +279,10 @@ def _settle_spanned(name: SheetColumn, following: list[SheetColumn], samples: Sa
     for piece in pieces:
         is_given = piece is pieces[0] and mostly(samples[piece.index], str.isalpha)
         piece.role = Role.GIVEN_NAME if is_given else Role.IGNORED
+
+
+def _is_number(text: str) -> bool:
+    return read_number(text) is not None
 
 
 def _is_vietnamese_name(text: str) -> bool:

@@ -8,6 +8,7 @@ from statistics import fmean
 
 from apps.core.marks import read_number, read_word_mark
 from apps.core.vietnamese import squeeze, words
+from apps.imports.gradebook.cells import has_numbers
 from apps.imports.gradebook.headings import PIECE, is_run_of_grades, read_heading
 from apps.imports.gradebook.parts import Part, SheetColumn
 from apps.imports.gradebook.titles import find_term
@@ -148,10 +149,14 @@ def _settle_parts(columns: list[SheetColumn], samples: Samples) -> None:
         if squeeze(lowest) == "cn" and not left.subject and find_term(left_lowest) == "2":
             right.role, right.subject, right.term = left.role, None, "year"
         elif holds_marks and left.part in (Part.REGULAR, Part.MIDTERM):
-            if samples[right.index] and not (right.is_numeric or mostly(samples[right.index], _is_pass_or_fail)):
+            texts = samples[right.index]
+            if texts and not (mostly(texts, has_numbers) or mostly(texts, _is_pass_or_fail)):
                 continue
             if not lowest:
                 right.role, right.subject, right.part, right.term = Role.MARK, left.subject, left.part, left.term
+            elif lowest.casefold() == "cđ" and right.is_numeric and left.part is Part.REGULAR:
+                # Chuyên đề, and not chưa đạt. Under a heading of its own, the teacher says whether it counts.
+                right.role = Role.MARK if right.part else Role.UNKNOWN
             elif squeeze(lowest).removeprefix("diem") in ("hk", "hocky", "hocki", "thi"):
                 right.role, right.subject, right.part, right.term = Role.MARK, left.subject, Part.FINAL, left.term
 

@@ -22,6 +22,8 @@ TERM = re.compile(
     r"|\b(first|second|1st|2nd) (?:term|semester)\b"
 )
 WHOLE_YEAR = re.compile(r"\b(ca ?nam|cuoi nam|(whole|full|all) year|annual|year end)\b")
+# The year has no test of its own: the one at its end is term 2's.
+_LAST_TEST = re.compile(r"\b(thi|kiem tra|kt)( dinh k[yi]| danh gia| chat luong| chung)? cuoi nam\b")
 SECOND_LANGUAGE = re.compile(r"\b(ngoai ngu|nn) ?2\b")
 _TERM_NUMBERS = {"mot": 1, "first": 1, "1st": 1, "hai": 2, "second": 2, "2nd": 2}
 _TERM_NUMBERS |= {roman: at for at, roman in enumerate(("i", "ii", "iii", "iv", "v", "vi", "vii", "viii"), start=1)}
@@ -115,7 +117,7 @@ def find_year(text: str, *, may_be_short: bool = True) -> str | None:
 
 def find_term(text: str) -> str | None:
     """None also where the text names several. A history counts its terms on past 2."""
-    folded = words(text)
+    folded = _LAST_TEST.sub("hk2", words(text))
     terms = {str(_TERM_NUMBERS.get(name) or int(name)) for name in map("".join, TERM.findall(folded))}
     if WHOLE_YEAR.search(folded):
         terms.add("year")
