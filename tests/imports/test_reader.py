@@ -222,6 +222,30 @@ def test_the_test_at_the_end_of_the_year_is_term_twos():
     assert told(book, "term", "kind") == [("2", "final"), ("year", "average")]
 
 
+@pytest.mark.parametrize("saved", ["", "5.6"])
+@pytest.mark.parametrize(
+    "header",
+    [
+        "TX1 (Lý)|TX2 (Hóa)|TX3 (Sinh)|GK|CK|TBM",
+        "TX1|TX2|TX3 (Sinh)|GK|CK|TBM",
+        "ĐĐGtx|||ĐĐGgk|ĐĐGck|ĐTBmhk\n|Lý|Hóa|Sinh",
+    ],
+)
+def test_regular_marks_may_name_the_strands_of_their_subject(header, saved):
+    book = read(f"Môn KHTN\nHọ tên|{header}\nLê An|5|5|10|5|5|{saved}")
+    assert told(book, "marks") == [({"natural_science": 5.6},)]
+
+
+def test_a_final_test_in_strands_keeps_the_average_beside_it():
+    book = read("Môn KHTN\nHọ tên|TX1|TX2|GK|CK Lý|CK Hóa|CK Sinh|ĐTBmhk\nLê An|5|5|5|2|3|3|6.3")
+    assert told(book, "kind", "marks") == [("average", {"natural_science": 6.3})]
+
+
+def test_arts_has_one_result_for_music_and_fine_arts():
+    book = read("Môn Nghệ thuật\nHọ tên|Âm nhạc||Mĩ thuật||Kết quả\n|TX|CK|TX|CK\nLê An|Đ|Đ|Đ|CĐ|CĐ")
+    assert told(book, "marks") == [({"arts": "fail"},)]
+
+
 def test_averages_round_half_up():
     book = read("Môn Toán\nHọ tên|TX1|TX2|TX3|GK|CK\nLê Văn An|7|7|9|7|7")  # 58 / 8 = 7.25
     assert told(book, "marks") == [({"math": 7.3},)]
@@ -417,6 +441,11 @@ def test_a_table_with_a_title_of_its_own_does_not_take_the_kind_of_the_one_above
         ("Họ tên|TX1|TX2|Dự án|GK|CK\nLê An|10|10|1 2|5|8", [None]),
         ("Họ tên|ĐĐGtx|||GK|CK\n|1|2|CĐ\nLê An|5|5|10|5|5", [5.6]),
         ("Họ tên|TX1|TX2|CĐ|GK|CK\nLê An|5|5|10|5|5", [None]),
+        ("Họ tên|TX1|TX2|TX3 (CĐ)|GK|CK\nLê An|5|5|10|5|5", [5.6]),
+        ("Họ tên|Miệng|15 phút|GK|CK\nLê An|5|8,9,10|5|5", [None]),
+        ("Họ tên|Miệng|15 phút|GK|CK\nLê An|8-9-10|5|5|5", [None]),
+        ("Họ tên|TX1|TX2|TB TX|GK|CK\nLê An|10|10|10|5|8", [7.7]),
+        ("Họ tên|ĐĐGtx|||GK|CK|TBM\n|1|2|TB\nLê An|10|10|10|5|8", [7.7]),
         ("Họ tên|TBM|HK1|CN\nLê An|8|5|7", [8, 5, 7]),
         ("Họ tên|Mã đề|Trắc nghiệm|Tự luận|Tổng điểm\nLê An|101|3|4|7", [7]),
         ("Họ tên|Điểm|\n|Bằng số|Bằng chữ\nLê An|7|Bảy", [7]),

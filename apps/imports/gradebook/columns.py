@@ -166,6 +166,9 @@ def _read_stack(index: int, stack: list[str], subjects: Mapping[str, str]) -> Sh
             if column.subject and squeeze(text) == "cn":
                 column.term = "year"
                 continue
+            if column.part is Part.REGULAR and squeeze(text) in ("tb", "dtb", "trungbinh"):
+                column.role = Role.IGNORED  # of the regular marks alone
+                continue
             # "HK1" under an unknown subject is not a mark of the table's subject.
             column.role = Role.UNKNOWN if is_under_unknown and not heading.subject else Role.MARK
             column.subject = heading.subject or column.subject

@@ -67,6 +67,8 @@ def read_heading(text: str, subjects: Mapping[str, str]) -> HeadingMeaning:
     heading = HeadingMeaning(Role.MARK, subject) if subject else _read_mark_heading(text, subjects)
     if heading.subject in SUBJECT_NAMES and _OTHER_WORDS.search(text.partition("(")[0]):
         return HeadingMeaning(Role.UNKNOWN)
+    if heading.part is Part.REGULAR and heading.subject == "civics" and "cđ" in text.casefold():
+        return heading._replace(subject=None)  # chuyên đề
     if heading.role is Role.UNKNOWN and "(" in text:
         before = _read_mark_heading(text.partition("(")[0], subjects)
         if before.subject and SECOND_LANGUAGE.search(words(text)):
@@ -111,5 +113,7 @@ def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> HeadingMeaning
         subject = subjects.get(squeeze(rest))
     if rest and not subject:
         return HeadingMeaning(Role.UNKNOWN)
+    if parts == [Part.AVERAGE, Part.REGULAR]:
+        return HeadingMeaning(Role.IGNORED)  # The regular marks' mean is not the term's.
     found = parts[0] if parts else Part.FINAL if is_exam else None
     return HeadingMeaning(Role.MARK, subject, found, year, term, int(grade[1]) if grade else None)

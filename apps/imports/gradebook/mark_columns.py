@@ -17,6 +17,7 @@ from apps.students.subjects.aliases import OTHER_LANGUAGE
 from apps.students.subjects.catalogue import COMPONENTS
 
 _WEIGHTS = {f"{word}{at}": part for word in ("heso", "hs") for at, part in enumerate(list(Part)[:3], start=1)}
+_TESTS = (Part.REGULAR, Part.MIDTERM, Part.FINAL)
 _TERM_RUNS = re.compile("(i ii|k1 k2)( cn| nam| canam)?|1 2 (cn|nam|canam)")
 _RESULT = re.compile(
     r"(xeploai|xl|ketqua|kq|(muc|ketqua)?danhgia|(kq)?dg|nhanxet)(m?hk|hock[yi]|mon|cn|canam)?[12i]{0,2}"
@@ -28,6 +29,7 @@ def settle_mark_columns(columns: list[SheetColumn], samples: Samples, subjects: 
     _settle_groups(columns)
     _settle_parts(columns, samples)
     _settle_unknown_parts(columns, subjects)
+    _settle_strands(columns)
     _settle_subjects(columns, subjects)
     _settle_numbered_tests(columns)
     _settle_components(columns, samples)
@@ -49,6 +51,11 @@ def settle_results(columns: Sequence[SheetColumn], samples: Samples, has_subject
         own = [each for each in marks if each.subject == column.subject and each.term in (term, None)]
         has_numbers = any(each.is_numeric or each.part is Part.AVERAGE for each in own)
         is_of_one_subject = column.subject or not any(each.subject for each in marks)
+        are_arts = all(each.subject in ("music", "fine_arts") and each.part in _TESTS for each in marks)
+        if has_subject and are_arts and not is_of_one_subject:  # Arts has one result for both its strands.
+            for each in marks:
+                each.role = Role.IGNORED
+            is_of_one_subject = True
         if is_of_one_subject and not has_numbers and (own or column.subject or has_subject):
             column.role, column.part, column.term = Role.MARK, Part.AVERAGE, term
 
@@ -84,6 +91,19 @@ def settle_components_of(subject: str, columns: Sequence[SheetColumn]) -> None:
         column.role, column.subject, column.is_piece = Role.IGNORED if sums else Role.MARK, None, True
     for column in sums[-1:]:
         column.role, column.part = Role.MARK, None
+
+
+def _settle_strands(columns: list[SheetColumn]) -> None:
+    """Beside tests of the whole subject, Lý, Hóa and Sinh say only which strand of natural science a test was in."""
+    marks = [column for column in columns if column.role is Role.MARK]
+    named = [column for column in marks if column.subject and squeeze(column.lowest_heading) != "cn"]
+    if (
+        any(column.part in _TESTS and not column.subject for column in marks)
+        and all(column.part in _TESTS for column in named)
+        and any({column.subject for column in named} <= strands for strands in COMPONENTS.values())
+    ):
+        for column in named:
+            column.subject, column.is_piece = None, True
 
 
 def _settle_numbered_tests(columns: list[SheetColumn]) -> None:

@@ -200,7 +200,9 @@ def _read_subject(cells: TableCells, columns: list[SheetColumn]) -> Marks:
         for row_marks, cell_marks in zip(found[column.part], values, strict=True):
             row_marks += cell_marks or ()
     for column in table.columns_of(Role.UNKNOWN):
-        if column.is_numeric and parts[0].index < column.index < parts[-1].index:
+        # Its heading may be a test's, and its cells unreadable, as 8,9,10 is.
+        is_unread = column.part and any(str(cell)[:1].isdigit() for cell in cells.columns[column.index])
+        if (column.is_numeric or is_unread) and parts[0].index - bool(is_unread) <= column.index < parts[-1].index:
             message = Message(
                 "No average is worked out until you say which mark column {column} holds.",
                 column=column_letters(column.index),
