@@ -16,7 +16,7 @@ PART_PATTERNS = {
     Part.REGULAR: r"(ddg|dg|kt|kttx|ktdg)? ?(tx|thuong xuyen) ?\d?|mieng ?\d?|15 ?(p|ph|phut)?( \d)?"
     r"|regular ?\d?|quiz ?\d?",
     Part.MIDTERM: r"(ddg|dg|kt|ktdg)? ?(gk|giua)|(1|mot) tiet( \d)?|1t( \d)?|45 ?(p|ph|phut)?|mid ?term|mid"
-    r"|kt ?dk|(kt|kiem tra) dinh k[yi](?! cuoi| giua)",
+    r"|kt ?dk|((kt|kiem tra) )?dinh k[yi](?! cuoi| giua)",
     Part.FINAL: r"(ddg|dg|kt|ktdg)? ?(ck|cuoi)|final",
 }
 FILLER = re.compile(
@@ -29,6 +29,7 @@ _JOINED = re.compile(
     r"\b(d?tb ?m?)(?=hk|cn)|\b(diem|mon)(?=[a-z]{2})|\B(?=hk(?:\d|ii?)\b)|\b(?:kt)?[gc]k\d?(?=t[nhl]\b|lt\b)"
 )
 _GRADE = re.compile(r"(?:\b(?:lop |khoi |l|k)?|(?<=[a-z])k?)(1[0-2]|[6-9])$")
+_DAY_OF_TEST = re.compile(r"(?<=.)\(\d\d?/\d\d?(/\d+)?\)")
 # As databases write them: "10.Toán HK I", "Toan_1_10".
 _GRADE_FIRST = re.compile(r"^(1[0-2]|[6-9]) (?!p\b|ph)(\D.*)")
 _TERM_AND_GRADE = re.compile(r"(?<!\bk[yi])(?<!hk)(?<!ngu) ([12]) (1[0-2]|[6-9])$")
@@ -87,7 +88,7 @@ def split_words(text: str) -> str:
 
 
 def _read_mark_heading(text: str, subjects: Mapping[str, str]) -> HeadingMeaning:
-    rest = split_words(text)
+    rest = split_words(_DAY_OF_TEST.sub("", text))
     if not rest:
         return HeadingMeaning(Role.UNKNOWN)
     rest = _TERM_AND_GRADE.sub(r" hk\1 lop \2", _GRADE_FIRST.sub(r"\2 lop \1", rest))

@@ -97,11 +97,10 @@ def _settle_strands(columns: list[SheetColumn]) -> None:
     """Beside tests of the whole subject, Lý, Hóa and Sinh say only which strand of natural science a test was in."""
     marks = [column for column in columns if column.role is Role.MARK]
     named = [column for column in marks if column.subject and squeeze(column.lowest_heading) != "cn"]
-    if (
-        any(column.part in _TESTS and not column.subject for column in marks)
-        and all(column.part in _TESTS for column in named)
-        and any({column.subject for column in named} <= strands for strands in COMPONENTS.values())
-    ):
+    subjects, parts = {column.subject for column in named}, {column.part for column in named}
+    are_strands = parts <= set(_TESTS) and any(subjects <= strands for strands in COMPONENTS.values())
+    is_own_strand = len(subjects) == 1 and parts == {Part.REGULAR}  # Literature has one called Văn.
+    if (are_strands or is_own_strand) and any(column.part in _TESTS and not column.subject for column in marks):
         for column in named:
             column.subject, column.is_piece = None, True
 
