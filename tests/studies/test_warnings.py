@@ -94,7 +94,7 @@ def test_teachers_see_their_own_students_and_no_marks_beyond_their_subject(cast,
     assert f"another subject: {of_math.context['unnamed']}." in text_of(of_math, "unnamed")
     export = sign_in(cast.idle_teacher).get(reverse("studies:export", args=[study.pk]))
     [row] = list(load_workbook(BytesIO(export.content)).active.values)[1:]
-    assert (row[:3], row[4:]) == (("HS002", cast.student_9b.full_name, "9B"), (None, None, None))
+    assert (row[:3], row[4:]) == (("HS002", cast.student_9b.full_name, "9B"), (None, "Ask the homeroom teacher", None))
 
 
 def test_a_mark_that_is_high_enough_is_no_reason():
@@ -111,6 +111,9 @@ def test_a_student_who_is_already_failing_is_told_so_without_a_sign(cast, failur
     give_marks({cast.student: {"chemistry": 3.5}, cast.student_9b: {"chemistry": 5.0}})
     set_size(principal, "2")
     assert flagged(principal) == {cast.student: ["Chemistry under 5 (3.5)"], cast.student_9b: []}
+    export = principal.get(reverse("studies:export", args=[Study.objects.get().pk]))
+    whys = [row[5] for row in load_workbook(BytesIO(export.content)).active.values]
+    assert whys == ["Why", "Chemistry under 5 (3.5)", "No one sign: all the marks together"]
 
 
 def test_a_warning_for_the_next_grade_shows_the_last_known_mark_and_follows_its_students(cast, sign_in, run_jobs):

@@ -124,7 +124,7 @@ def _flag_table(flags: Sequence[Flag]) -> Listing[Flag]:
         Column(_("Chance of failing (%)"), lambda flag: int(round_half_up(100 * flag.chance, 0)), only="file"),
         if_any(_("Latest mark"), "latest_mark"),
         Column(_("Why"), draw=_draw_reasons, only="page"),
-        Column(_("Why"), lambda flag: "; ".join(flag.reasons or []), only="file"),
+        Column(_("Why"), lambda flag: "; ".join(flag.reasons or [_why_no_reason(flag)]), only="file"),
         if_any(_("Actual mark"), "later_mark"),
     ]
     return Listing(_("Students to help"), columns, flags, page_size=None, row_css=lambda flag: "nowrap")
@@ -133,5 +133,8 @@ def _flag_table(flags: Sequence[Flag]) -> Listing[Flag]:
 def _draw_reasons(flag: Flag) -> str:
     if flag.reasons:
         return f"<td>{'<br>'.join(escape(capfirst(reason)) for reason in flag.reasons)}</td>"
-    text = _("Ask the homeroom teacher") if flag.reasons is None else _("No one sign: all the marks together")
-    return f'<td class="muted">{escape(text)}</td>'
+    return f'<td class="muted">{escape(_why_no_reason(flag))}</td>'
+
+
+def _why_no_reason(flag: Flag) -> str:
+    return _("Ask the homeroom teacher") if flag.reasons is None else _("No one sign: all the marks together")
