@@ -20,3 +20,4 @@ def erase_leavers(run: Run) -> None:
             raise BadInput("The list changed after you saw it, so no one was erased. Go back and check it again.")
         count = erase_students(run.school, due)
         log(run.school, run.owner, Topic.PRIVACY, log_events.LEAVERS_ERASED(count=count))
+        run.result_url += f"?erased={count}"

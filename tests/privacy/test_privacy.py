@@ -197,6 +197,8 @@ def test_leavers_go_after_five_years_on_a_principals_word_unless_they_came_back(
     erase_due(cast.principal, sign_in, run_jobs)
     assert set(Student.objects.exclude(left_on=None)) == {recent, back, elsewhere}
     assert logged(school=cast.school) == ["Erased former students whose time had run out: 1."]
+    result = sign_in(cast.principal).get(Job.objects.get().get_absolute_url(), follow=True)
+    assert "Former students erased for good: 1." in result.text
 
 
 def test_erasing_leavers_leaves_a_colleagues_upload_alone(cast, sign_in, run_jobs):

@@ -111,6 +111,9 @@ def notice(request: StaffRequest) -> HttpResponse:
 @allow(PRINCIPAL)
 def keeping(request: StaffRequest) -> HttpResponse:
     school = request.school
+    if (erased := request.GET.get("erased", "")).isdecimal():
+        messages.success(request, _("Former students erased for good: %(count)s.") % {"count": erased})
+        return redirect("privacy:retention")
     form = RetentionForm(
         request.POST if "years" in request.POST else None, initial={"years": retention.years_kept(school)}
     )
