@@ -73,7 +73,9 @@ def test_a_class_with_no_next_name_leaves_and_those_without_a_class_only_if_aske
     unplaced = Student.objects.create(school=cast.school, full_name="Không Lớp")
     screen = Screen(sign_in(cast.principal), "students:new_year")
     assert "0 Leaves the school" in screen.press("Preview").text
-    screen.press("Preview", {f"class-{cast.class_9b.pk}": "", "unplaced_leave": "on"}).press("Start")
+    preview = screen.press("Preview", {f"class-{cast.class_9b.pk}": "", "unplaced_leave": "on"})
+    assert "2 Leaves the school" in preview.text and "Without a class this year – – – 1" in preview.text
+    preview.press("Start")
     assert leavers() == {cast.student_9b, unplaced}
 
 

@@ -87,6 +87,10 @@ class NewYearPlan:
         return [(each, self.sizes[key]) for key, each in ordered]
 
     @property
+    def unplaced_leavers(self) -> int:
+        return len(self.leavers) - sum(len(each.leaving) for each in self.classes)
+
+    @property
     def totals(self) -> dict[str, int]:
         return {
             "rising": sum(len(each.rising) for each in self.classes),
