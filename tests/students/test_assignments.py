@@ -102,12 +102,12 @@ def test_each_usual_layout_is_previewed_and_then_saved(cast, sign_in, hoa, layou
 
 
 def test_classes_may_share_their_beginning_and_cn_is_homeroom_in_that_column(cast, sign_in, hoa, run_jobs):
-    for name in ("8A1", "8A2", "8A3", "8A4", "7/1", "7/2"):
+    for name in ("8A1", "8A2", "8A3", "8A4", "7/1", "7/2", "6A", "6B", "6C"):
         add_class(cast.school, name, int(name[0]))
-    rows = [["Giáo viên", "Môn", "Lớp", "Chủ nhiệm"], ["hoa", "Toán", "8A1,A2, 3 (4); 7/1,2, 9A", "CN 9B"]]
+    rows = [["Giáo viên", "Môn", "Lớp", "Chủ nhiệm"], ["hoa", "Toán", "6A,B, C; 8A1,A2, 3 (4); 7/1,2, 9A", "CN 9B"]]
     preview(sign_in(cast.principal), xlsx(rows)).press("Save")
     run_jobs()
-    taught = {(name, "math") for name in ("8A1", "8A2", "8A3", "7/1", "7/2", "9A")}
+    taught = {(name, "math") for name in ("6A", "6B", "6C", "8A1", "8A2", "8A3", "7/1", "7/2", "9A")}
     assert duties(hoa) == taught | {("9B", "")}
 
 

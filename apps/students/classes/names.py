@@ -6,6 +6,7 @@ from apps.core.vietnamese import fold
 
 LEADING_GRADE = re.compile(r"(1[0-2]|[1-9])(?![0-9])")
 SHORT_CLASS_LIST = re.compile(r"\b(\d\d?([A-Za-z]{1,3}|/))\d\d?(?:, ?\2?\d\d?(?= ?(?:[,;+()]|$)))+")
+LETTER_CLASS_LIST = re.compile(r"\b(\d\d?)[A-Za-z](?:, ?[A-Za-z](?= ?(?:[,;+)]|\.?$)))+")
 
 
 def class_key(name: str) -> str:
@@ -14,7 +15,8 @@ def class_key(name: str) -> str:
 
 
 def spell_out_classes(text: str) -> str:
-    """“9A1,2,3” and “9A1, A2, A3” are 9A1, 9A2 and 9A3."""
+    """“9A1,2,3” and “9A1, A2, A3” are 9A1, 9A2 and 9A3; “7A,B” is 7A and 7B."""
+    text = LETTER_CLASS_LIST.sub(lambda found: re.sub(r", ?", f",{found[1]}", found[0]), text)
     return SHORT_CLASS_LIST.sub(lambda found: re.sub(r", ?\D*", f",{found[1]}", found[0]), text)
 
 
