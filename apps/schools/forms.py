@@ -8,7 +8,7 @@ from django.utils.translation import gettext_lazy as _
 
 from apps.schools.models import Role, School, User
 from apps.schools.school_list import lock_school_list
-from apps.schools.school_names import code_key, name_key
+from apps.schools.school_names import code_key, find_level, name_key
 from apps.schools.two_step import refuse_code
 from apps.ui.filters import FilterForm
 from apps.ui.forms import EditForm, NameField
@@ -97,6 +97,13 @@ class SchoolForm(EditForm, forms.ModelForm[School]):
         if "name" in self.changed_data and name_key(name) in map(name_key, self._of_the_others("name")):
             raise ValidationError(_("There is already a school of this name."))
         return name
+
+    def clean_level(self) -> Any:
+        """Upper secondary is preselected. Left so by mistake, it moves grade 9 up to grade 10 in the new year."""
+        level = self.cleaned_data["level"]
+        if level == School.Level.UPPER and find_level(self.cleaned_data.get("name", "")) == School.Level.LOWER:
+            raise ValidationError(_("The name is that of a lower secondary school. Choose its level."))
+        return level
 
     def clean_code(self) -> Any:
         code = self.cleaned_data["code"]

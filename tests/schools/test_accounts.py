@@ -164,6 +164,12 @@ def test_changing_a_password_signs_out_other_browsers(cast, sign_in):
     assert [client.get("/").status_code for client in (here, elsewhere)] == [200, 302]
 
 
+def test_a_lower_secondary_school_is_not_added_under_the_preselected_level(cast, sign_in):
+    form, admin = {"name": "THCS Kim Đồng", "level": "upper", "kind": "public"}, sign_in(cast.admin)
+    assert "Choose its level" in admin.post(reverse("schools:add_school"), form).text
+    assert admin.post(reverse("schools:add_school"), form | {"level": "lower"}).status_code == 302
+
+
 def test_a_department_adds_a_school_once(cast, sign_in):
     form = {"name": "Trường Hoa Ban", "level": "upper", "kind": "public"}
     admin = sign_in(cast.admin)
