@@ -7,6 +7,7 @@ from django.urls import reverse
 from django.utils.translation import gettext as _
 
 from apps.comparison.marks.queries import read_periods
+from apps.comparison.models import ExamList
 from apps.core.periods import Kind, Period, Term
 from apps.electives.computing.batch_plan import first_to_advise
 from apps.electives.models import Decision, recommendations_to_show
@@ -188,13 +189,15 @@ def department_steps(department: Department) -> list[Step]:
     )
     if schools == 1:
         return [inviting]
+    has_figures = bool(read_periods(department.pk))
     uploading = Step(
         "upload",
         _("Upload an exam list"),
         _("One file for the whole province. The schools that it names are added, and need no accounts."),
         _("Upload an exam list"),
         reverse("comparison:upload_exam_list"),
-        is_done=bool(read_periods(department.pk)),
+        is_done=has_figures and ExamList.objects.filter(department=department).exists(),
+        is_optional=has_figures,  # The schools' own marks can be compared too.
     )
     comparing = Step(
         "chart-column",

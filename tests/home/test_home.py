@@ -119,6 +119,7 @@ def test_a_department_is_led_from_one_exam_list_to_comparing_schools(cast, sign_
     assert next_url(admin) == reverse("comparison:upload_exam_list")
     plant(school, [6] * 10)
     assert next_url(admin) == reverse("comparison:marks")
+    assert not admin.get("/").context["steps"][0].is_done  # These figures are the school's own.
 
 
 def test_files_that_wait_are_shown_to_whoever_must_confirm_them(cast, sign_in):
