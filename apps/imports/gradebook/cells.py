@@ -61,6 +61,13 @@ def has_numbers(text: str) -> bool:
     return bool(pieces) and None not in map(read_number, pieces)
 
 
+def resembles_marks(cell: Cell) -> bool:
+    """Even if they cannot be read, as 8,9,10 cannot."""
+    if (number := read_number(cell)) is not None:
+        return 0 <= number <= 100
+    return bool(re.fullmatch(r"\d\d?([ ,;.+-]+\d\d?)*\D{0,5}", cell_text(cell)))
+
+
 def suggest_scale(cells: Sequence[Cell], scale: float) -> int | None:
     """A wider scale, if a quarter of the marks are too high: too many to be slips of the hand."""
     sample = cells[:: len(cells) // 1000 + 1]

@@ -6,7 +6,7 @@ from itertools import compress, groupby, pairwise
 from math import isclose
 from statistics import fmean
 
-from apps.core.marks import read_number, read_word_mark
+from apps.core.marks import TOP_MARK, read_number, read_word_mark
 from apps.core.vietnamese import squeeze, words
 from apps.imports.gradebook.cells import has_numbers
 from apps.imports.gradebook.headings import PIECE, is_run_of_grades, read_heading
@@ -30,8 +30,10 @@ def settle_mark_columns(columns: list[SheetColumn], samples: Samples, subjects: 
     _settle_parts(columns, samples)
     _settle_unknown_parts(columns, subjects)
     _settle_strands(columns)
+    _settle_only_subject(columns)
     _settle_subjects(columns, subjects)
     _settle_numbered_tests(columns)
+    _settle_strays(columns, samples)
     _settle_components(columns, samples)
 
 
@@ -103,6 +105,38 @@ def _settle_strands(columns: list[SheetColumn]) -> None:
     if (are_strands or is_own_strand) and any(column.part in _TESTS and not column.subject for column in marks):
         for column in named:
             column.subject, column.is_piece = None, True
+
+
+def _settle_only_subject(columns: list[SheetColumn]) -> None:
+    """A subject's book may name it in one heading alone, as TBM Toán after TX, GK and CK."""
+    marks = [column for column in columns if column.role is Role.MARK]
+    named = [column for column in marks if column.subject and squeeze(column.lowest_heading) != "cn"]
+    parts, others = {each.part for each in named}, {each.part for each in marks if not each.subject}
+    if len({each.subject for each in named}) == 1 and Part.REGULAR in others and parts.isdisjoint({None, *others}):
+        for column in marks:
+            column.term = "year" if squeeze(column.lowest_heading) == "cn" else column.term
+            column.subject = named[0].subject
+
+
+def _settle_strays(columns: list[SheetColumn], samples: Samples) -> None:
+    """Only the teacher knows whether marks under another heading, such as Kiểm tra or Chuyên cần, are regular ones."""
+    regular = [column for column in columns if column.role is Role.MARK and column.part is Part.REGULAR]
+    for column in columns if regular else ():
+        if column.role is Role.MARK and not column.part and column.is_numeric:
+            key = _subject_and_period(column)
+            own = [each for each in columns if each.role is Role.MARK and _subject_and_period(each) == key]
+            is_no_average = any(each.part is Part.AVERAGE or (each.part and each.index > column.index) for each in own)
+            if is_no_average and any(each.part is Part.REGULAR for each in own):
+                column.role = Role.UNKNOWN
+        elif column.role is Role.IGNORED and any(abs(each.index - column.index) == 1 for each in regular):
+            # Days absent, a team's number and bonus points are mostly lower.
+            are_marks = mostly(samples[column.index], lambda text: TOP_MARK / 2 <= (read_number(text) or 0) <= TOP_MARK)
+            if are_marks and not re.search("tb|trungbinh", squeeze(column.header)):
+                column.role = Role.UNKNOWN
+
+
+def _subject_and_period(column: SheetColumn) -> tuple[object, ...]:
+    return column.subject, column.year, column.term, column.grade
 
 
 def _settle_numbered_tests(columns: list[SheetColumn]) -> None:
@@ -219,6 +253,7 @@ def _settle_subjects(columns: list[SheetColumn], subjects: Mapping[str, str]) ->
         elif named and not column.subject and (heads_groups or not has_parts):
             # An average of all subjects; or marks of some other subject, which are left out aloud.
             is_known = read_heading(column.lowest_heading, subjects).role is Role.MARK or not column.lowest_heading
-            column.role = Role.IGNORED if (column.part or column.term) and is_known else Role.UNKNOWN
+            is_overall = (column.part or column.term) and is_known and column.part is not Part.REGULAR
+            column.role = Role.IGNORED if is_overall else Role.UNKNOWN
         if column.grade and not column.year:
             column.years_later = column.grade - last_grade

@@ -10,7 +10,7 @@ from typing import Literal, TypeVar
 from apps.core.marks import DECIMALS, TOP_MARK, Mark, average_term, average_year, read_number
 from apps.core.messages import Message
 from apps.core.periods import Kind
-from apps.imports.gradebook.cells import is_error, read_mark, read_marks
+from apps.imports.gradebook.cells import is_error, read_mark, read_marks, resembles_marks
 from apps.imports.gradebook.parts import ADMISSION, ColumnPeriod, Part, SheetColumn, SheetProblem, SheetTable
 from apps.sheets import Cell, Sheet, column_letters
 from apps.sheets.lost_letters import is_spoiled_name
@@ -199,17 +199,14 @@ def _read_subject(cells: TableCells, columns: list[SheetColumn]) -> Marks:
         values = cells.read(column, partial(read_marks, scale=column.scale))
         for row_marks, cell_marks in zip(found[column.part], values, strict=True):
             row_marks += cell_marks or ()
-    for column in table.columns_of(Role.UNKNOWN):
-        # Its heading may be a test's, and its cells unreadable, as 8,9,10 is.
-        is_unread = column.part and any(str(cell)[:1].isdigit() for cell in cells.columns[column.index])
-        if (column.is_numeric or is_unread) and parts[0].index - bool(is_unread) <= column.index < parts[-1].index:
+    if unknown := _find_unknown_marks(cells, parts[0]):
+        for column in unknown if None in saved else ():
             message = Message(
                 "No average is worked out until you say which mark column {column} holds.",
                 column=column_letters(column.index),
             )
-            if None in saved:
-                cells.warn(message)
-            return saved
+            cells.warn(message)
+        return saved
     faulty_rows = {problem.row for problem in cells.problems[before:]}
     has_finals = any(found[Part.FINAL])
     fewest = min(FEWEST_REGULAR_MARKS, sum(column.part is Part.REGULAR for column in parts))
@@ -226,6 +223,17 @@ def _read_subject(cells: TableCells, columns: list[SheetColumn]) -> Marks:
         elif isinstance(mark, float) and average is not None and abs(mark - average) > 0.051:
             cells.warn(Message("This average is kept, though the marks give {average}.", average=average), place, main)
     return saved
+
+
+def _find_unknown_marks(cells: TableCells, part: SheetColumn) -> list[SheetColumn]:
+    """Wherever they stand they may count in the average, unless they are headed as another subject's or term's."""
+    return [
+        column
+        for column in cells.table.columns_of(Role.UNKNOWN)
+        if not (column.subject and part.subject and column.subject != part.subject)
+        if not (column.term and part.term and column.term != part.term)
+        if any(map(resembles_marks, set(cells.columns[column.index])))
+    ]
 
 
 def _complete_years(marks: dict[ColumnPeriod, dict[str | None, Marks]], table_term: str | None) -> None:
