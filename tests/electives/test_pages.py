@@ -220,6 +220,26 @@ def test_a_student_who_has_left_stays_listed_only_if_decided(cast, principal):
     assert cast.student.full_name in text(principal.get(page_of(cast.student, "slip")))
 
 
+def test_a_leaver_is_marked_and_asks_for_no_update(cast, principal):
+    decide(principal, cast.student, "accept")
+    give_marks({cast.student: {"natural_science": 1.0}})
+    Student.objects.filter(pk=cast.student.pk).update(left_on=date(YEAR, 12, 1))
+    for page in (LIST, page_of(cast.student)):
+        shown = text(principal.get(page))
+        assert shown.count("Left the school") == 1 and "out of date" not in shown.lower()
+    response = principal.get(reverse("electives:export", args=[NINTH.key]), {"show": "accepted"})
+    header, row = openpyxl.load_workbook(BytesIO(response.content)).active.values
+    assert row[header.index("Left on")].date() == date(YEAR, 12, 1)
+
+
+def test_the_exports_totals_count_its_own_rows(cast, principal):
+    cast.student.recommendations.update(doubt="missing")
+    decide(principal, cast.student, "accept")
+    response = principal.get(reverse("electives:export", args=[NINTH.key]), {"show": "accepted"})
+    _header, *rows = openpyxl.load_workbook(BytesIO(response.content))["Electives"].values
+    assert {row[0]: row[1:3] for row in rows if row[1]} == dict.fromkeys(ADVISED.split(", "), (1, 1))
+
+
 def test_a_doubt_that_is_decided_needs_no_closer_look(cast, principal):
     Recommendation.objects.update(doubt="")
     cast.student.recommendations.update(doubt="missing")
@@ -309,6 +329,17 @@ def test_a_list_names_each_source_of_its_rows(cast, principal, give):
     listed = text(principal.get(LIST))
     assert "For 1 of the students: The school has too few earlier marks" in listed
     assert "For 41 of the students: The school has too few marks from grade 10" in listed
+
+
+def test_sources_that_read_alike_are_named_once(cast, principal, give):
+    add_years(cast.school, 40, YEAR - 2, [8, 9])
+    give()
+    decide(principal, cast.student, "accept")
+    add_years(cast.school, 40, YEAR - 3, [8, 9])
+    give()
+    assert Batch.objects.values("outlook").distinct().count() == 2
+    listed = text(principal.get(LIST))
+    assert listed.count("The school has too few marks from grade 10") == 1 and "of the students:" not in listed
 
 
 def test_advice_from_a_retired_way_is_read_but_not_accepted(cast, principal):

@@ -17,7 +17,7 @@ def is_outdated() -> Q:
     """Of the recommendations of the school in scope.
 
     Waiting advice from a way that is no longer offered counts too. A decision never does once the student has moved
-    up into the electives' year, whose marks say nothing about it.
+    up into the electives' year, whose marks say nothing about it. Nor does a leaver's, which no update would renew.
     """
     waits = Q(decision=Decision.WAITING)
     batches = list(Batch.objects.all())
@@ -27,7 +27,7 @@ def is_outdated() -> Q:
     )
     has_changed = ~Q(cards_version=F("student__cards_version")) | Q(batch__in=_with_another_offer(batches))
     is_retired = Q(batch__in=[batch.pk for batch in batches if batch.is_retired])
-    return (has_changed & (waits | ~has_moved_up)) | (waits & is_retired)
+    return Q(student__left_on=None) & ((has_changed & (waits | ~has_moved_up)) | (waits & is_retired))
 
 
 def overlook_later_years(students: list[int], first_year: int, **_signal: object) -> None:

@@ -12,7 +12,7 @@ from apps.electives.display.group_list import GroupAdvice
 from apps.electives.display.student_case import read_advice
 from apps.electives.display.tallies import AdviceTally
 from apps.electives.display.wording import listed, names_in
-from apps.electives.models import Decision
+from apps.electives.models import Decision, Doubt
 from apps.schools.audit import Topic, log
 from apps.schools.models import User
 from apps.students.subjects.names import SubjectNames, subject_names
@@ -31,7 +31,11 @@ def export_advice(user: User, advice: GroupAdvice) -> list[Table]:
     log(user.school, user, Topic.EXPORT, exported)
     foreseen = [key for key in advice.electives if any(key in case.recommendation.outlooks for case in cases)]
     listing = Listing(_("Advice"), _columns(advice, foreseen, names), cases)
-    return [listing.as_table(QueryDict()), _tally_table(advice.tally, advice.electives, names)]
+    # It counts the first table's rows, where a doubtful student's electives are named too.
+    tally = AdviceTally()
+    for each in (case.recommendation for case in cases):
+        tally.add(each.advised, Doubt.NONE, each.decision, each.chosen, 1)
+    return [listing.as_table(QueryDict()), _tally_table(tally, advice.electives, names)]
 
 
 def _tally_table(tally: AdviceTally, electives: Sequence[str], names: SubjectNames) -> Table:
@@ -61,5 +65,6 @@ def _columns(advice: GroupAdvice, foreseen: Sequence[str], names: SubjectNames) 
         Column(_("Decided by"), lambda row: getattr(row.recommendation.decided_by, "full_name", None)),
         Column(_("Decided on"), lambda row: (at := row.recommendation.decided_at) and timezone.localdate(at)),
         Column(stale, lambda row: stale if row.recommendation.is_outdated else None),
+        Column(_("Left on"), "recommendation.student.left_on"),
         Column(_("Based on"), lambda row: row.basis or None),
     ]

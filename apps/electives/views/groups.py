@@ -43,17 +43,17 @@ def group_list(request: StaffRequest, key: str) -> HttpResponse:
         "elective", _("Elective"), {"": _("Any elective")} | {key: names[key] for key in advice.electives}
     )
     counts = [tally.students, tally.waiting, tally.accepted, tally.overridden, advice.counts["outdated"]]
-    # Batches that were learned alike are one source to the reader.
-    sizes, sources = Counter[object](), dict[object, Batch]()
-    for batch, count in advice.batches:
-        sizes[source := (batch.basis, batch.outlook_id, batch.model_id)] += count
-        sources.setdefault(source, batch)
+    # Batches that are described alike are one source to the reader, whose links are those of the largest.
+    sizes, sources = Counter[str](), dict[str, Batch]()
+    for batch, count in sorted(advice.batches, key=lambda each: -each[1]):
+        sizes[basis := describe_basis(batch)] += count
+        sources.setdefault(basis, batch)
     context = {
         "advice": advice,
         "filters": advice.filters,
         "group": group,
         "siblings": siblings_of(request, group),
-        "sources": [(batch, describe_basis(batch), sizes[source]) for source, batch in sources.items()],
+        "sources": [(batch, basis, sizes[basis]) for basis, batch in sources.items()],
         "tally": tally,
         "year_label": advice.years[advice.year],
         "slips_url": reverse("electives:slips", args=[key], query={"year": advice.year}),
