@@ -122,6 +122,10 @@ class Round(SchoolRecord):
         return self.kind == self.Kind.CLASSES
 
     @property
+    def is_by_lot(self) -> bool:
+        return self.score == self.Score.LOT
+
+    @property
     def is_published(self) -> bool:
         return self.state == self.State.PUBLISHED
 
@@ -300,6 +304,11 @@ class Allocation(SchoolRecord):
     def get_absolute_url(self) -> str:
         return reverse("rounds:allocation", args=[self.pk])
 
+    @property
+    def method_name(self) -> str:
+        is_by_lot = self.method == self.Method.PRIORITY and self.round.is_by_lot
+        return str(_("By lot number")) if is_by_lot else self.get_method_display()
+
 
 class Outcome(SchoolRecord):
     """How an option ended in a run."""
@@ -313,10 +322,6 @@ class Outcome(SchoolRecord):
 
     class Meta:
         ordering = ["option_id"]
-
-    @property
-    def least_filled(self) -> int:
-        return self.classes * self.option.least_size
 
 
 class RefusedWish(NamedTuple):

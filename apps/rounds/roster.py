@@ -222,13 +222,13 @@ class Roster:
     def score(self, member: Member) -> float | None:
         if member.student_id not in self._scores:
             earned = self.earned_score(member)
-            has_none = earned is None and self.round.score != Round.Score.LOT
+            has_none = earned is None and not self.round.is_by_lot
             self._scores[member.student_id] = member.given_score if has_none else earned
         return self._scores[member.student_id]
 
     def missing_marks(self, member: Member) -> list[str]:
         """The names of what the student lacks for their score, for ties, and for the entry rules of their wishes."""
-        has_no_score = self.score(member) is None and self.round.score != Round.Score.LOT
+        has_no_score = self.score(member) is None and not self.round.is_by_lot
         if not (has_no_score or self.round.tie_subjects or self._with_rules):
             return []
         needed = [*self.score_subjects] if has_no_score and self.round.score == Round.Score.MARKS else []

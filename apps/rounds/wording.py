@@ -35,7 +35,7 @@ def describe_rule(roster: Roster) -> list[str]:
     """The order of priority, as it is printed before wishes open."""
     round, names = roster.round, roster.names
     period = {"period": round.period and round.name_period(round.period)}
-    if round.score == Round.Score.LOT:
+    if round.is_by_lot:
         return [_("Each student has a lot number, drawn at random before wishes open. The lower number goes first.")]
     if round.score == Round.Score.ENTRANCE:
         lines = [_("The higher entrance score goes first.")]

@@ -62,7 +62,7 @@ def test_best_can_choose_the_classes_within_a_cap(crowded, pupils, press):
 
 def test_what_if_shows_one_more_class_beside_the_run_and_closing_is_proposed(crowded, pupils, press, principal):
     run = crowded.run()
-    ((empty, classes),) = principal.get(run.get_absolute_url()).context["too_small"]
+    ((empty, _needed, classes),) = principal.get(run.get_absolute_url()).context["too_small"]
     assert (empty.option.name, classes) == ("TH3", 0)
     page = press(reverse("rounds:what_if", args=[run.outcomes.first().pk, 2]))
     assert [summary.shares[0].students for summary in page.context["summaries"]] == [4, 2]
@@ -153,6 +153,29 @@ def test_a_later_intakes_run_counts_all_of_an_overfilled_option(cast, scene, pup
     later.change_option("TH1", greatest_size=1)
     outcome = later.open().run().outcomes.get(option__name="TH1")
     assert (outcome.filled, outcome.seats) == (2, 1)
+
+
+def test_a_later_intakes_run_flags_a_new_class_that_its_newcomers_cannot_fill(cast, scene, pupils, principal):
+    scene.change_option("TH1", greatest_size=3)
+    scene.open(dict.fromkeys(pupils[:3], "TH1")).seat().publish()
+    newcomer = add_student(cast.class_9a, "Lê Muộn")
+    later = Scene(cast, name="Đợt 2")
+    later.change_option("TH1", classes=2, least_size=2)
+    page = principal.get(later.open({newcomer: "TH1"}).run().get_absolute_url()).text
+    assert "it has 4 of the 5 students that it needs" in page and "Open only 1 and run again" in page
+
+
+def test_a_round_by_lot_names_no_score(cast, scene, pupils, principal):
+    principal.post(reverse("rounds:rule", args=[scene.round.pk]), {"score": "lot", "most_wishes": 3})
+    scene.round.refresh_from_db()
+    scene.open(dict.fromkeys(pupils, "TH1"))
+    runs = [scene.run(method=method) for method in ("priority", "best")]
+    choose_run(runs[0], cast.principal)
+    urls = [reverse(f"rounds:{page}", args=[scene.round.pk]) for page in ("seats", "decisions")]
+    pages = [principal.get(url).text for url in (*urls, *(run.get_absolute_url() for run in runs))]
+    for page in pages:
+        assert "score" not in html.fromstring(page).find(".//main").text_content()
+    assert pages[0].count("By lot number") == 2 and "Run 1: By lot number" in pages[2]
 
 
 def test_a_student_barred_from_an_empty_option_is_not_told_that_it_is_full(scene, pupils, principal):

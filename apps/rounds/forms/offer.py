@@ -187,7 +187,7 @@ class OptionForm(forms.ModelForm[Option]):
         own = [key for key in names if key not in SUBJECTS]
         usual = [*UPPER_SECONDARY_ELECTIVES, "second_language", *own] if round.forms_classes else [*names, *SUBJECTS]
         electives = [*usual, *advised, *(instance.subjects or ())]
-        by_score = [] if round.score == Round.Score.LOT else [(self.BY_SCORE, gettext("Priority score"))]
+        by_score = [] if round.is_by_lot else [(self.BY_SCORE, gettext("Priority score"))]
         by_mark = subject_choices(names or SUBJECTS, names) if round.period else []
         set_choices(
             self,

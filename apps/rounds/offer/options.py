@@ -88,7 +88,7 @@ def save_rule(round: Round, actor: User, **fields: Any) -> None:
     with changing(round, Round.State.OFFER):
         vars(round).update(fields)
         for option in round.options.exclude(entry_minimum=None):
-            if round.period is None if option.entry_subject else round.score == Round.Score.LOT:
+            if round.period is None if option.entry_subject else round.is_by_lot:
                 raise BadInput(
                     "The entry rule of {option} needs the marks or score that you removed.", option=option.name
                 )

@@ -330,6 +330,4 @@ def _names_in_other_use(round: Round) -> set[str]:
 
 
 def _level(roster: Roster, member: Member) -> float | None:
-    return (
-        roster.average(member, roster.marks(member)) if roster.round.score == Round.Score.LOT else roster.score(member)
-    )
+    return roster.average(member, roster.marks(member)) if roster.round.is_by_lot else roster.score(member)

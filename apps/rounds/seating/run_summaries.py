@@ -1,7 +1,7 @@
 """Stored runs, summed up for comparing."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -9,6 +9,7 @@ from django.db.models import Count
 from django.utils.translation import gettext as _
 
 from apps.rounds.models import Allocation, Outcome, Placement
+from apps.rounds.roster import Roster
 from apps.rounds.seating.solvers.cut_offs import Refusal
 
 RANKS_SHOWN = 3
@@ -56,11 +57,21 @@ def summarise(runs: Sequence[Allocation]) -> list[RunSummary]:
     return list(summaries.values())
 
 
-def too_small(summary: RunSummary) -> list[tuple[Outcome, int]]:
-    """The options that ended under their least size, each with the number of classes that it can fill."""
-    small = (outcome for outcome in summary.outcomes.values() if outcome.filled < outcome.least_filled)
-    fewer = [(outcome, outcome.filled // outcome.option.least_size) for outcome in small]
-    return [(outcome, classes) for outcome, classes in fewer if classes >= outcome.option.count_formed_classes()]
+def too_small(summary: RunSummary) -> Iterator[tuple[Outcome, int, int]]:
+    """The options with a class too many, each with the students that it needs and the classes that it can fill."""
+    roster = Roster(summary.run.round)
+    sizes = Counter(member.section_id for member in roster.classmates)
+    for outcome in summary.outcomes.values():
+        least = outcome.option.least_size
+        # An earlier intake's students stay in their classes, so however many they are, they fill no new one.
+        formed = [
+            max(sizes[section.pk], least)
+            for section in roster.sections.values()
+            if section.option_id == outcome.option_id and section.school_class_id
+        ]
+        fillable = len(formed) + max(outcome.filled - sum(formed), 0) // least
+        if fillable < outcome.classes:
+            yield outcome, sum(formed) + (outcome.classes - len(formed)) * least, fillable
 
 
 def lost_to_lower_scores(placement: Placement) -> list[tuple[str, float | None]]:

@@ -153,6 +153,6 @@ def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResp
                 for section in (roster.sections.values() if member.section_id else ())
                 if section.option_id == member.seat_id and section.pk != member.section_id
             ]
-            if round.score != Round.Score.LOT and roster.earned_score(member) is None:
+            if not round.is_by_lot and roster.earned_score(member) is None:
                 context["score_form"] = ScoreForm(entry)
     return render(request, "rounds/entry.html", context | bound_forms)

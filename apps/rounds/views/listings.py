@@ -104,7 +104,9 @@ def list_seats(roster: Roster, members: list[Member], suggestions: Mapping[int, 
 
     columns: list[Column[Member]] = [
         Column(_("Student"), "full_name", link=roster.url_of, is_row_heading=True, css="nowrap"),
-        Column(_("Priority score"), lambda member: scores[member.pk], show=number, css="number"),
+        Column(_("Lot number"), lambda member: str(member.lot), css="number")
+        if roster.round.is_by_lot
+        else Column(_("Priority score"), lambda member: scores[member.pk], show=number, css="number"),
         Column(_("Wishes, in order"), lambda member: " › ".join(map(str, roster.wished(member))) or _("No wishes")),
         Column(_("Seat"), offer_seats, template=f"{CELLS}#seat"),
     ]
@@ -127,7 +129,7 @@ def list_classes(round: Round, lists: Sequence[ClassList], names: ClassNamesForm
     if any(each.girls or each.boys for each in lists):
         columns += [Column(_("Female"), "girls", decimals=0), Column(_("Male"), "boys", decimals=0)]
     url, see = reverse("rounds:print_lists", args=[round.pk]), _("See the list")
-    level = _("Average of marks") if round.score == Round.Score.LOT else _("Mean priority score")
+    level = _("Average of marks") if round.is_by_lot else _("Mean priority score")
     columns += [
         Column(level, "level", decimals=2),
         Column("", lambda each: see, link=lambda each: f"{url}?class={each.section.pk}", css="number"),

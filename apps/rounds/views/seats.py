@@ -53,7 +53,7 @@ def allocation_page(request: StaffRequest, allocation_id: int) -> HttpResponse:
     context = {
         "run": run,
         "summary": summary,
-        "too_small": too_small(summary),
+        "too_small": list(too_small(summary)),
         "passed_over": list_passed_over(run),
         "unanswered": run.placements.filter(option=None, refusals=[]).count(),
         "has_chosen": round.allocations.filter(is_chosen=True).exists(),
