@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from datetime import date
 from functools import partial
+from itertools import compress
 
 import numpy as np
 from django.db.models import Count
@@ -76,17 +77,20 @@ def _read_entries(part: Slice, wanted: Bools, *, whole_years: bool) -> Floats:
     Over whole years, the first is 0 where every period has as many.
     """
     own = [(Period(period.year, "") if whole_years else period, subject) for period, subject in part.columns]
-    keys = [own[at] for at in wanted.nonzero()[0]]
-    keys += [(period, TAKEN_BY_ALL) for period, _subject in keys]
-    distinct = list(dict.fromkeys(keys))
+    own = list(compress(own, wanted))
+
+    def read(keys: list[tuple[Period, str]], **over_a_year: str) -> Floats:
+        distinct = list(dict.fromkeys(keys))
+        table = partial(replace(part, columns=distinct).table, MarkHistogram, where="TRUE")
+        found = table("MAX(entries)", **over_a_year) if whole_years else table("entries")
+        return found[:, [distinct.index(key) for key in keys]]
+
     # A whole intake sits the entrance exam, which says nothing of the classes whose marks have been uploaded since.
     is_entrance = f"grade = {FIRST_UPPER_GRADE} AND term = '{Term.FIRST.value}' AND kind = '{Kind.EXTERNAL.value}'"
-    where = f"NOT (subject = '{TAKEN_BY_ALL}' AND {is_entrance})" if whole_years else "TRUE"
-    read = partial(replace(part, columns=distinct).table, MarkHistogram, where=where)
-    differs = f"MAX(entries) > MIN(entries) OR subject = '{TAKEN_BY_ALL}'"
-    found = read("MAX(entries)", per_year=differs) if whole_years else read("entries")
     tables = np.zeros((2, *part.shape))
-    tables[:, :, wanted] = np.hsplit(found[:, [distinct.index(key) for key in keys]], 2)
+    # Read apart from math, the subjects need only an index, which has no term or kind.
+    tables[0][:, wanted] = read(own, per_year="MAX(entries) > MIN(entries)")
+    tables[1][:, wanted] = read([(key[0], TAKEN_BY_ALL) for key in own], per_year="TRUE", where=f"NOT ({is_entrance})")
     return tables
 
 
