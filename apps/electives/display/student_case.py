@@ -239,18 +239,19 @@ class Advice:
             return words
         return f"{words} {caution % {'expected': show_mark(outlook.expected)}}"
 
-    def _tier(self, tier: int) -> list[str]:
-        """The best first. An aptitude is in none, since no standing has placed it."""
+    @cached_property
+    def _tiers(self) -> dict[int, list[str]]:
+        """The best first in each. An aptitude is in none, since no standing has placed it."""
         found = self.recommendation
-        return [
-            key
-            for key in in_order(self.batch.electives, found.scores)
-            if key in found.outlooks and found.outlooks[key].tier == tier and found.scores[key] < APTITUDE_SCORE
-        ]
+        tiers: dict[int, list[str]] = {AHEAD: [], EQUAL: [], BEHIND: []}
+        for key in in_order(self.batch.electives, found.scores):
+            if key in found.outlooks and found.scores[key] < APTITUDE_SCORE:
+                tiers[found.outlooks[key].tier].append(key)
+        return tiers
 
     def _ranking(self) -> list[str]:
         """Where the test cannot tell some that are advised from some that are not: which, and what it can tell."""
-        if len({key in self.recommendation.advised for key in self._tier(EQUAL)}) < 2:
+        if len({key in self.recommendation.advised for key in self._tiers[EQUAL]}) < 2:
             return []
         sentences = {
             AHEAD: _("The marks speak most for %(electives)s."),
@@ -259,14 +260,11 @@ class Advice:
             ),
             BEHIND: _("The marks speak less for %(electives)s."),
         }
-        names = self.names
-        return [
-            text % {"electives": listed(names, keys)} for tier, text in sentences.items() if (keys := self._tier(tier))
-        ]
+        return [sentences[tier] % {"electives": listed(self.names, keys)} for tier, keys in self._tiers.items() if keys]
 
     def _led_to(self) -> list[str]:
         """The electives with an outlook that a family is led to: those taken, and those that are about equal."""
-        keys = dict.fromkeys([*self.electives, *self._tier(EQUAL)])
+        keys = dict.fromkeys([*self.electives, *self._tiers[EQUAL]])
         return [key for key in keys if key in self.recommendation.outlooks]
 
     def _candidates(self, *, at_risk: bool) -> list[str]:
@@ -279,7 +277,7 @@ class Advice:
             sentence = _("There is a real risk of a mark under %(mark)s in %(electives)s.")
             yield sentence % {"mark": PASS_MARK, "electives": listed(names, at_risk)}
         safer = [key for key in self._candidates(at_risk=False) if key not in taken]
-        if safer and taken.intersection(at_risk, self._tier(EQUAL)):
+        if safer and taken.intersection(at_risk, self._tiers[EQUAL]):
             sentence = _("The risk is lower in %(electives)s, where the student would stand about as high.")
             yield sentence % {"electives": listed(names, safer)}
 
