@@ -46,6 +46,7 @@ def test_the_preview_shows_conflicts_and_the_merge_loses_nothing(cast, sign_in):
     assert "two different students" in Screen(client, "privacy:merge", kept.pk, stranger.pk).text
     screen.press("merge")
     screen.press("merge")
+    assert client.get(screen.url).url == kept.get_absolute_url()
 
     kept.refresh_from_db()
     assert not Student.objects.filter(pk=twin.pk).exists()

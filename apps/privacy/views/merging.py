@@ -4,7 +4,7 @@ from django.contrib import messages
 from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Count, Q
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.utils.translation import override
@@ -56,10 +56,8 @@ def merge(request: StaffRequest, kept_id: int, duplicate_id: int) -> HttpRespons
     kept = get_object_or_404(Student.objects.exclude(pk=duplicate_id), pk=kept_id)
     pair = kept_id, duplicate_id
     merges = plan_merges(request.school, [pair]) if Student.objects.filter(pk=duplicate_id).exists() else []
-    if not merges:
-        if request.method == "POST":  # a second press
-            return redirect(kept)
-        raise Http404
+    if not merges:  # a second press, or Back
+        return redirect(kept)
     is_told_apart = ToldApart.objects.filter(student__in=pair, namesake__in=pair).exists()
     with override("en"):  # The language may be switched while the page is open.
         shown = plan_merges(request.school, [pair])[0]
