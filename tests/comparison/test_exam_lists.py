@@ -182,6 +182,13 @@ def test_a_questions_answers_keep_their_order(upload):
     page = upload(xlsx([HEADER, *([*row[:4], "xyz" if at < 20 else row[4], *row[5:]] for at, row in enumerate(ROWS))]))
     assert page.page.xpath("//select[starts-with(@name, 'cells:')]/option/@value") == ["", "-", "Miễn", "Đ", "CĐ"]
 
+    draft = Draft.objects.get()  # as an earlier version stored it
+    (question,) = draft.answers["outline"]["questions"]
+    question["options"] = dict(question["options"])
+    draft.save()
+    offered = page.open(page.path).page.xpath("//select[starts-with(@name, 'cells:')]/option/@value")
+    assert sorted(offered) == sorted(["", "-", "Miễn", "Đ", "CĐ"])
+
 
 def test_a_misnamed_subject_is_not_counted_again(upload):
     upload(xlsx([[*HEADER[:4], "Vật lí"], *(row[:5] for row in ROWS)])).confirm()
