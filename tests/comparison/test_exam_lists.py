@@ -437,6 +437,17 @@ def test_an_entrance_list_that_is_sent_is_the_schools_own_with_its_scores(cast, 
     assert [card.period.is_entrance_exam([YEAR]) for card in ReportCard.objects.filter(kind="external")] == [True] * 2
 
 
+def test_an_entrance_list_reaches_a_lower_secondary_school_as_its_leavers_last_exam(cast, principal, run_jobs, upload):
+    cast.department.schools.update(level="lower")
+    rows = [[cast.student.code, cast.student.full_name, cast.school.name, 6, 21.5]]
+    header = ["Mã học sinh", "Họ và tên", "Trường THPT", "Toán", "Điểm xét tuyển"]
+    upload(xlsx([["KẾT QUẢ TUYỂN SINH"], header, *rows])).confirm(is_sent="on", year=YEAR + 1)
+    confirm_as_principal(principal, run_jobs, cast.school)
+    card = ReportCard.objects.get(kind="external")
+    assert (card.student, card.period) == (cast.student, (YEAR, "2", "external", "Tuyển sinh vào lớp 10"))
+    assert not Admission.objects.exists()
+
+
 def test_entrance_lists_are_one_exam_over_the_years_whatever_their_files_are_called(admin, upload):
     for year in (YEAR - 1, YEAR):
         rows = [[f"KẾT QUẢ TUYỂN SINH NĂM HỌC {year}-{year + 1}"], ["Họ và tên", "Trường THPT", "Toán"]]

@@ -371,6 +371,16 @@ def test_admission_lists_are_undone_in_turn(upload):
     assert snapshot() == before
 
 
+@pytest.mark.parametrize("title", ["Tuyển sinh vào lớp 10 năm học 2027-2028", "Tuyển sinh năm học 2027-2028"])
+def test_a_lower_secondary_school_admits_nobody_to_grade_10(upload, cast, title):
+    cast.department.schools.update(level="lower")
+    visit = upload(gradebook("SBD,Họ tên,Toán,Tổng điểm", ["1", "Lê An", 7, 20], title=[title]))
+    if "10" not in title:
+        visit.press("Continue", grade="10")
+    assert "admits to grade 10, which the school does not teach" in visit.text
+    assert visit.page.xpath("//button[@id='confirm'][@disabled]")
+
+
 def test_an_imported_entrance_exam_goes_by_its_name(upload):
     title = ["Danh sách trúng tuyển vào lớp 10 năm học 2027-2028"]
     done = upload(gradebook("SBD,Họ tên,Toán,Tổng điểm", ["1", "Lê An", 7, 20], title=title)).confirm()

@@ -7,6 +7,7 @@ from typing import NamedTuple
 from django.db.models import QuerySet
 from msgspec.structs import replace
 
+from apps.core.periods import Kind, Term, year_label
 from apps.imports.drafts import blank_erased_rows, offer_import
 from apps.imports.flow.drafts import abandon, changing, load_sheets, set_sheets
 from apps.imports.gradebook.parts import ADMISSION, Context, Corrections, Record, SheetTable
@@ -38,12 +39,15 @@ def send_to_schools(
                 records[owners[record.school]].append(record)
         for school, own in records.items():
             own_tables[school].append((table, own))
-    import_ids, titles = [], [ENTRANCE_TITLE] * (period.get("kind") == ADMISSION)
+    import_ids = []
     for school, tables in own_tables.items():
+        own_period = _as_sat_at(school, period)
+        titles = [ENTRANCE_TITLE] * (own_period.get("kind") == ADMISSION)
         with school_scope(school.pk):
             sheets = [_cut(read.sheets[table.sheet], table, school, own, titles) for table, own in tables]
             contexts = {
-                f"{at}-0": table.context | period | {"school": school.name} for at, (table, _own) in enumerate(tables)
+                f"{at}-0": table.context | own_period | {"school": school.name}
+                for at, (table, _own) in enumerate(tables)
             }
             import_ids.append(
                 offer_import(school, sender, file_name, sheets, replace(read.corrections, tables=contexts)).pk
@@ -82,6 +86,14 @@ def withdraw_marks(
                 set_sheets(draft, sheets)
             draft.pages.all().delete()
     abandon(sent.filter(pk__in=emptied))
+
+
+def _as_sat_at(school: School, period: Context) -> Context:
+    """To a lower secondary school the entrance exam admits nobody: it ends its leavers' last year."""
+    if period.get("kind") != ADMISSION or school.level != School.Level.LOWER:
+        return period
+    year = year_label(int(period["year"][:4]) - 1)
+    return Context(year=year, term=Term.SECOND.value, kind=Kind.EXTERNAL.value, exam=ENTRANCE_TITLE)
 
 
 def _cut(sheet: Sheet, table: SheetTable, school: School, records: Sequence[Record], titles: Sequence[str]) -> Sheet:

@@ -274,7 +274,16 @@ def _find_new_classes(plan: GradebookPlan) -> None:
     lacks_grade = any(grade_in(name) is None for _, name in plan.new_classes)
     stated = find_entry_grade([line for table in plan.book.tables for line in table.titles])
     plan.grade = plan.answers.grade or (stated if stated in plan.school.grades and not lacks_grade else 0)
-    plan.needs_grade = (admits or lacks_grade) and not plan.grade
+    if admits and (entered := plan.answers.grade or stated) > plan.school.grades[-1]:
+        # It lists the school's leavers, whom an admission would make present again.
+        message = Message(
+            "This list admits to grade {grade}, which the school does not teach. To keep its marks, correct it to an "
+            "outside exam in the students' last term at the school.",
+            grade=entered,
+        )
+        plan.refuse(message)
+    else:
+        plan.needs_grade = (admits or lacks_grade) and not plan.grade
 
 
 def _problems_that_matter(plan: GradebookPlan, permit: Permit) -> list[SheetProblem]:
