@@ -437,9 +437,10 @@ def test_an_entrance_list_that_is_sent_is_the_schools_own_with_its_scores(cast, 
     assert [card.period.is_entrance_exam([YEAR]) for card in ReportCard.objects.filter(kind="external")] == [True] * 2
 
 
-def test_an_entrance_list_reaches_a_lower_secondary_school_as_its_leavers_last_exam(cast, principal, run_jobs, upload):
-    cast.department.schools.update(level="lower")
-    rows = [[cast.student.code, cast.student.full_name, cast.school.name, 6, 21.5]]
+@pytest.mark.parametrize("level", ["lower", "both"])
+def test_an_entrance_list_by_former_school_arrives_as_the_leavers_last_exam(cast, principal, run_jobs, upload, level):
+    cast.department.schools.update(level=level)
+    rows = [[cast.student.code, cast.student.full_name, cast.school.name, 6, 21.5], ["X1", "Vũ Hà", "THCS Kim Đồng", 7]]
     header = ["Mã học sinh", "Họ và tên", "Trường THPT", "Toán", "Điểm xét tuyển"]
     upload(xlsx([["KẾT QUẢ TUYỂN SINH"], header, *rows])).confirm(is_sent="on", year=YEAR + 1)
     confirm_as_principal(principal, run_jobs, cast.school)

@@ -39,9 +39,9 @@ def send_to_schools(
                 records[owners[record.school]].append(record)
         for school, own in records.items():
             own_tables[school].append((table, own))
-    import_ids = []
+    import_ids, is_by_former_school = [], any(school.level == School.Level.LOWER for school in own_tables)
     for school, tables in own_tables.items():
-        own_period = _as_sat_at(school, period)
+        own_period = _as_leavers_exam(period) if is_by_former_school and school.level != School.Level.UPPER else period
         titles = [ENTRANCE_TITLE] * (own_period.get("kind") == ADMISSION)
         with school_scope(school.pk):
             sheets = [_cut(read.sheets[table.sheet], table, school, own, titles) for table, own in tables]
@@ -88,9 +88,9 @@ def withdraw_marks(
     abandon(sent.filter(pk__in=emptied))
 
 
-def _as_sat_at(school: School, period: Context) -> Context:
-    """To a lower secondary school the entrance exam admits nobody: it ends its leavers' last year."""
-    if period.get("kind") != ADMISSION or school.level != School.Level.LOWER:
+def _as_leavers_exam(period: Context) -> Context:
+    """To the school that the candidates came from, the entrance exam admits nobody: it ends their grade 9."""
+    if period.get("kind") != ADMISSION:
         return period
     year = year_label(int(period["year"][:4]) - 1)
     return Context(year=year, term=Term.SECOND.value, kind=Kind.EXTERNAL.value, exam=ENTRANCE_TITLE)
