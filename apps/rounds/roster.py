@@ -289,6 +289,10 @@ class Roster:
         return Counter(member.seat_id for member in self.classmates)
 
     @property
+    def most_wishes(self) -> int:
+        return min(self.round.most_wishes, len(self.open_options))
+
+    @property
     def options_in_use(self) -> list[Option]:
         return [option for option in self.options if option.classes or self.taken[option.pk]]
 

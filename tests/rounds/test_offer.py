@@ -33,6 +33,11 @@ def test_demand_counts_wishes_and_never_advice(scene, pupils):
     assert [(each.expected, each.any_wishes) for each in count_demand(Roster(scene.round))] == [(0, 1), (1, 1), (1, 1)]
 
 
+def test_no_more_wishes_are_promised_than_there_are_options(scene, principal):
+    assert scene.round.most_wishes == 4
+    assert "up to 3 wishes" in principal.get(reverse("rounds:offer", args=[scene.round.pk])).text
+
+
 def test_the_sample_combinations_hold_only_what_the_school_teaches(cast, scene, principal):
     taught = ["physics", "biology", "geography", "economics_law", "informatics"]
     Offer.objects.create(school=cast.school, grade=10, electives=taught, takes=4)

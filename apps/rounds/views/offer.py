@@ -31,6 +31,7 @@ def offer_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "unanswered": sum(not member.wishes for member in members),
         "unscored": sum(roster.score(member) is None for member in members),
         "rule": describe_rule(roster),
+        "limit": roster.most_wishes or roster.round.most_wishes,
         "opening": OpeningForm(initial={"closes_on": roster.round.closes_on}),
     }
     return render_step(request, roster.round, "offer", "rounds/offer.html", context)

@@ -78,5 +78,5 @@ def _describe_offer(roster: Roster) -> dict[str, Any]:
         "words": words_of(roster.round),
         "options": [each for each in list_options(roster) if each.option.classes],
         "rule": describe_rule(roster),
-        "limit": min(roster.round.most_wishes, len(roster.open_options)),
+        "limit": roster.most_wishes,
     }
