@@ -172,6 +172,15 @@ def test_a_sheet_can_be_left_out_and_a_hidden_one_taken_in(upload):
     assert list(SchoolClass.objects.filter(grade=6).values_list("name", flat=True)) == ["6B"]
 
 
+def test_namesakes_are_told_apart_among_the_replaced_marks(upload):
+    def marks(*given):
+        names = zip(("A1", "A2", "A3"), ("Lê An", "Lê An", "Vũ Hà"), given, strict=True)
+        return gradebook(HEADER, *([code, name, "6A", mark] for code, name, mark in names))
+
+    upload(marks(5, 5, 5)).confirm()
+    assert upload(marks(5, 6, 7)).page.xpath("//details[@open]//th[@scope='row']/text()") == ["Lê An (A2)", "Vũ Hà"]
+
+
 def test_a_wrong_year_is_corrected_for_every_file_at_once(upload):
     visit = upload(*(gradebook(HEADER, [name, "Lê An", name, 5]) for name in ("6A", "6B")))
     visit.follow("Correct class").press("Save", year="2024-2025", for_all="on").confirm()

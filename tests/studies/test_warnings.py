@@ -53,6 +53,14 @@ def test_as_many_as_usually_fail_are_listed_and_the_list_follows_the_marks(cast,
     assert cast.student_9b not in flagged(principal)
 
 
+def test_a_listed_student_can_be_told_from_a_namesake(cast, failures, sign_in, run_jobs):
+    principal = sign_in(cast.principal)
+    Student.objects.update(birth_date=None)
+    assert cast.student.code in run_warning(principal, run_jobs).text
+    Student.objects.filter(pk=cast.student.pk).update(birth_date="2012-03-04")
+    assert "04/03/2012" in principal.get(Study.objects.get().get_absolute_url()).text
+
+
 def test_the_school_chooses_how_many_it_can_help(cast, failures, sign_in, run_jobs):
     principal = sign_in(cast.principal)
     run_warning(principal, run_jobs)
@@ -94,7 +102,8 @@ def test_teachers_see_their_own_students_and_no_marks_beyond_their_subject(cast,
     assert f"another subject: {of_math.context['unnamed']}." in text_of(of_math, "unnamed")
     export = sign_in(cast.idle_teacher).get(reverse("studies:export", args=[study.pk]))
     [row] = list(load_workbook(BytesIO(export.content)).active.values)[1:]
-    assert (row[:3], row[4:]) == (("HS002", cast.student_9b.full_name, "9B"), (None, "Ask the homeroom teacher", None))
+    assert row[:4] == ("HS002", cast.student_9b.full_name, None, "9B")
+    assert row[5:] == (None, "Ask the homeroom teacher", None)
 
 
 def test_a_mark_that_is_high_enough_is_no_reason():
@@ -112,7 +121,7 @@ def test_a_student_who_is_already_failing_is_told_so_without_a_sign(cast, failur
     set_size(principal, "2")
     assert flagged(principal) == {cast.student: ["Chemistry under 5 (3.5)"], cast.student_9b: []}
     export = principal.get(reverse("studies:export", args=[Study.objects.get().pk]))
-    whys = [row[5] for row in load_workbook(BytesIO(export.content)).active.values]
+    whys = [row[6] for row in load_workbook(BytesIO(export.content)).active.values]
     assert whys == ["Why", "Chemistry under 5 (3.5)", "No one sign: all the marks together"]
 
 

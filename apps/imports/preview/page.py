@@ -15,7 +15,7 @@ from apps.imports.forms import subject_suggestions
 from apps.imports.gradebook.marks import pick_tests
 from apps.imports.gradebook.parts import Corrections, SheetProblem, SheetTable
 from apps.imports.models import Draft, GradebookAnswers
-from apps.imports.preview.grid import describe_columns, describe_context, draw_rows
+from apps.imports.preview.grid import describe_columns, describe_context, draw_rows, show_cell
 from apps.imports.preview.identity_questions import ask_about
 from apps.imports.preview.plan import GradebookPlan
 from apps.imports.preview.questions import next_questions
@@ -24,6 +24,7 @@ from apps.schools.access import UserRequest
 from apps.sheets import Role
 from apps.students.classes.groups import class_order
 from apps.students.classes.names import is_whole_grade
+from apps.students.identity.people import KnownStudent
 from apps.students.subjects.names import SubjectNames
 from apps.students.visibility import reach_of
 from apps.ui.filters import FilterForm
@@ -64,8 +65,14 @@ def show_plan(request: UserRequest, draft: Draft, plan: GradebookPlan, context: 
 
 def _describe_plan(plan: GradebookPlan, names: SubjectNames) -> dict[str, Any]:
     changes = find_changes(plan)
+    namesakes = Counter(student.name for student in set(plan.matches.students.values()))
+
+    def name(student: KnownStudent) -> str:
+        detail = namesakes[student.name] > 1 and (student.code or show_cell(student.birth_date or ""))
+        return f"{student.name} ({detail})" if detail else student.name
+
     aptitudes = [
-        (student.name, *(names[value] for value in change.fields["aptitude"]))
+        (name(student), *(names[value] for value in change.fields["aptitude"]))
         for student, change in changes.items()
         if change.fields.get("aptitude", ("",))[0]
     ]
@@ -88,7 +95,7 @@ def _describe_plan(plan: GradebookPlan, names: SubjectNames) -> dict[str, Any]:
         ],
         "has_numbered": any(person.is_numbered for person in plan.matches.students),
         "changed_marks": [
-            (change.student.name, names[change.subject], change.period, show_mark(change.old), show_mark(change.new))
+            (name(change.student), names[change.subject], change.period, show_mark(change.old), show_mark(change.new))
             for change in plan.changed_marks[:MOST_LISTED]
         ],
         "changed_aptitudes": aptitudes[:MOST_LISTED],

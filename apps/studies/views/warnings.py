@@ -116,9 +116,12 @@ def _flag_table(flags: Sequence[Flag]) -> Listing[Flag]:
         is_shown = any(getattr(flag, name) is not None for flag in flags)
         return Column(heading, name, css="number", only="" if is_shown else "file")
 
+    # The list is printed, and a student on it may have a namesake in their class who is not.
+    has_births, has_codes = (any(getattr(flag.student, name) for flag in flags) for name in ("birth_date", "code"))
     columns: list[Column[Flag]] = [
-        Column(_("Student code"), "student.code", only="file"),
+        Column(_("Student code"), "student.code", only="" if has_codes and not has_births else "file"),
         Column(_("Full name"), "student", link=lambda flag: flag.student.get_absolute_url(), is_row_heading=True),
+        Column(_("Date of birth"), "student.birth_date", only="" if has_births else "file"),
         Column(_("Class"), "student.class_name"),
         Column(_("Chance of failing"), "chance", show=percent, css="number", only="page"),
         Column(_("Chance of failing (%)"), lambda flag: int(round_half_up(100 * flag.chance, 0)), only="file"),

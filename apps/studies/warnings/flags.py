@@ -131,7 +131,7 @@ class WatchList:
             if not found and isinstance(mark, float | int) and mark < self.question.pass_mark:
                 found.append(f"{self.study.wording.label(MISSED)} ({show_mark(mark)})")
         class_year = max(year, min(self.school.year, year + self.question.later.offset))
-        named = with_class_name(students.only("code", "full_name"), class_year).order_by().in_bulk()
+        named = with_class_name(students.only("code", "full_name", "birth_date"), class_year).order_by().in_bulk()
         return [
             Flag(
                 named[each],
