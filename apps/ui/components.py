@@ -14,6 +14,7 @@ from django.core.paginator import Page
 from django.forms.utils import flatatt
 from django.http import QueryDict
 from django.template import Engine
+from django.template.base import Parser, Token
 from django.template.loader_tags import BLOCK_CONTEXT_KEY
 from django.utils.formats import get_format, localize
 from django.utils.html import format_html
@@ -91,6 +92,25 @@ def table(content: SafeString, label: str, classes: str = "") -> SafeString:
         classes,
         content,
     )
+
+
+@register.tag("drawn_once")
+class DrawnOnce(template.Node):
+    """In a long loop, a part that depends on nothing but the tag's arguments. It is drawn once for each of them."""
+
+    def __init__(self, parser: Parser, token: Token) -> None:
+        self.arguments = [parser.compile_filter(each) for each in token.split_contents()[1:]]
+        self.nodelist = parser.parse(["enddrawn_once"])
+        parser.delete_first_token()
+
+    def render(self, context: template.Context) -> str:
+        if self not in context.render_context:
+            context.render_context[self] = {}
+        drawn = context.render_context[self]
+        key = tuple(each.resolve(context) for each in self.arguments)
+        if key not in drawn:
+            drawn[key] = self.nodelist.render(context)
+        return drawn[key]
 
 
 @register.simple_tag

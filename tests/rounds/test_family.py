@@ -7,6 +7,7 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
 from django.utils import timezone
+from lxml import html
 
 from apps.rounds.models import LinkUse, Round
 from apps.rounds.views import family as family_views
@@ -94,6 +95,23 @@ def test_a_link_is_the_same_when_reprinted_and_dead_once_revoked(cast, scene, fa
     assert old not in principal.get(reverse("rounds:wish_forms", args=[scene.round.pk])).text
     principal.post(switch, {"renew": ""})
     assert (family.get(old).status_code, family.get(link(scene, cast.student)).status_code) == (404, 200)
+
+
+def test_each_printed_form_has_its_own_students_wishes(scene, pupils, principal):
+    scene.open({pupils[0]: "TH2 TH1", pupils[1]: "TH1"})
+    page = html.fromstring(principal.get(reverse("rounds:wish_forms", args=[scene.round.pk])).text)
+    printed = {
+        form.findtext(".//dd/b"): {
+            row.text_content().split(":")[0].strip(): row[1].text for row in form.xpath(".//tbody/tr")
+        }
+        for form in page.xpath("//article")
+    }
+    blank = dict.fromkeys(scene.options)
+    assert [printed[each.full_name] for each in pupils[:3]] == [
+        blank | {"TH2": "1", "TH1": "2"},
+        blank | {"TH1": "1"},
+        blank,
+    ]
 
 
 def test_one_busy_link_does_not_lock_out_others_at_the_same_address(cast, scene, family, monkeypatch):
