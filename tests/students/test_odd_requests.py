@@ -28,7 +28,7 @@ def test_each_odd_request_has_its_answer(make_site):
         f"/students/{student}/": (200, 200),
         f"/students/{student}/marks/": (200, 302),
         f"/students/{student}/merge/": (200, 200),
-        f"/students/{student}/merge/{HUGE}/": (404, 302),  # as after a second press
+        f"/students/{student}/merge/{HUGE}/": (302, 302),  # as after Back or a second press
         f"/students/{student}/is-not/{HUGE}/": (405, 404),
         f"/students/admitted/{admitted}/codes/": (200, 302),
         "/school/": (200, 302),
