@@ -20,6 +20,7 @@ from apps.modeling.training.reports import TreeReport
 from apps.modeling.training.verdicts import Source, TreeVerdict
 from apps.schools.models import SchoolRecord, User
 from apps.students.classes.groups import Group
+from apps.students.subjects.catalogue import LAST_GRADE
 from apps.students.subjects.names import SubjectNames, subject_names
 from apps.ui.pages import say
 
@@ -87,10 +88,18 @@ class StoredOutlook(Purpose):
         """Where the forecasts come from, in words for a family."""
         if self.origin == Origin.NEAREST_STEP:
             grades = [cohort.grade for cohort in self.cohorts]
+            step = {"before": min(grades), "after": max(grades) + 1}
+            if self.grade >= LAST_GRADE:
+                return (
+                    gettext(
+                        "The forecasts follow how this school's students did from grade %(before)s to grade %(after)s."
+                    )
+                    % step
+                )
             return gettext(
                 "The school has too few marks from grade %(next)s to learn from. So the forecasts follow how its "
                 "students did from grade %(before)s to grade %(after)s, and the new grade may be marked differently."
-            ) % {"next": self.grade + 1, "before": min(grades), "after": max(grades) + 1}
+            ) % {"next": self.grade + 1, **step}
         if self.origin == Origin.TYPICAL:
             return gettext(
                 "The school has too few earlier marks to learn from. So the forecasts use weights that are typical "

@@ -109,6 +109,13 @@ def test_a_small_school_joins_its_steps_and_counts_no_one_twice(school, learn):
     assert "from grade 6 to grade 9" in learned.basis and not learned.is_of_earlier_students
 
 
+@translation.override("en")
+def test_the_last_grade_is_told_of_no_grade_after_it(school, learn):
+    add_years(school, 60, YEAR, [11, 12], last_terms="1")
+    learned = learn(Group(YEAR, 12))
+    assert learned.basis == "The forecasts follow how this school's students did from grade 11 to grade 12."
+
+
 def test_an_admission_list_learns_from_last_years_intake(school, learn):
     random, admitted = Random(0), Group(YEAR + 1, 10, is_admission_list=True)
     new = Student.objects.bulk_create(Student(school=school, full_name=f"Em {at}") for at in range(30))
