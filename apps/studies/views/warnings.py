@@ -120,13 +120,19 @@ def _flag_table(flags: Sequence[Flag]) -> Listing[Flag]:
     has_births, has_codes = (any(getattr(flag.student, name) for flag in flags) for name in ("birth_date", "code"))
     columns: list[Column[Flag]] = [
         Column(_("Student code"), "student.code", only="" if has_codes and not has_births else "file"),
-        Column(_("Full name"), "student", link=lambda flag: flag.student.get_absolute_url(), is_row_heading=True),
+        Column(
+            _("Full name"),
+            "student",
+            link=lambda flag: flag.student.get_absolute_url(),
+            css="name",
+            is_row_heading=True,
+        ),
         Column(_("Date of birth"), "student.birth_date", only="" if has_births else "file"),
         Column(_("Class"), "student.class_name"),
         Column(_("Chance of failing"), "chance", show=percent, css="number", only="page"),
         Column(_("Chance of failing (%)"), lambda flag: int(round_half_up(100 * flag.chance, 0)), only="file"),
         if_any(_("Latest mark"), "latest_mark"),
-        Column(_("Why"), draw=_draw_reasons, only="page"),
+        Column(_("Why"), draw=_draw_reasons, css="why", only="page"),
         Column(_("Why"), lambda flag: "; ".join(flag.reasons or [_why_no_reason(flag)]), only="file"),
         if_any(_("Actual mark"), "later_mark"),
     ]
@@ -135,8 +141,8 @@ def _flag_table(flags: Sequence[Flag]) -> Listing[Flag]:
 
 def _draw_reasons(flag: Flag) -> str:
     if flag.reasons:
-        return f"<td>{'<br>'.join(escape(capfirst(reason)) for reason in flag.reasons)}</td>"
-    return f'<td class="muted">{escape(_why_no_reason(flag))}</td>'
+        return f'<td class="why">{"<br>".join(escape(capfirst(reason)) for reason in flag.reasons)}</td>'
+    return f'<td class="why muted">{escape(_why_no_reason(flag))}</td>'
 
 
 def _why_no_reason(flag: Flag) -> str:
