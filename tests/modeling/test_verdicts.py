@@ -1,7 +1,10 @@
+from types import SimpleNamespace
+
 import numpy as np
 import pytest
 from scipy.stats import binomtest
 
+from apps.modeling.display.results import Results
 from apps.modeling.training.verdicts import Source, judge, leads, score
 
 
@@ -49,3 +52,13 @@ def test_a_tree_that_is_ahead_of_the_best_mark_only_by_a_little_does_not_advise(
     actual = np.arange(300) % 3
     tree, best = (np.where(np.arange(300) < right, actual, (actual + 1) % 3) for right in (203, 200))
     assert judge(actual, tree, best).source == Source.BEST_MARK
+
+
+@pytest.mark.parametrize(
+    ("tree_right", "marked"), [(260, [Source.TREE]), (203, []), (200, [Source.BEST_MARK]), (190, [Source.BEST_MARK])]
+)
+def test_no_way_is_marked_as_the_best_beside_a_higher_figure(tree_right, marked):
+    actual = np.arange(300) % 3
+    tree, best = (np.where(np.arange(300) < right, actual, (actual + 1) % 3) for right in (tree_right, 200))
+    results = Results(SimpleNamespace(verdict=judge(actual, tree, best)), wording=None)
+    assert [each.name for each in results.contenders if each.is_chosen] == [way.label for way in marked]

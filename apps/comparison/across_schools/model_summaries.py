@@ -63,7 +63,7 @@ def list_models(summaries: Mapping[int, TreeSummary], schools: SchoolFilter) -> 
     columns: list[Column[SchoolModel]] = [
         *school_columns(schools),
         Column(_("Learns from"), lambda row: adopted if row.summary.is_adopted else row.summary.labels.label),
-        Column(_("Does best"), "summary.source.label", key="source"),
+        Column(_("Verdict of the test"), "summary.source.label", key="source"),
         Column(_("Students"), "summary.students", key="students", decimals=0),
         _percent_column(_("Accuracy (%)"), lambda summary: next(iter(summary.accuracy or ()), None), "accuracy"),
         Column(_("95% interval"), interval),

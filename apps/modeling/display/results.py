@@ -96,7 +96,13 @@ class Results:
             Source.BEST_MARK: verdict.best_mark,
             Source.MOST_COMMON: verdict.most_common,
         }
-        return [Contender(str(way.label), score, way == verdict.source) for way, score in scores.items() if score]
+        # The verdict also goes to the best mark where the tree is ahead of it, though not clearly.
+        top = max(score.accuracy for score in scores.values() if score)
+        return [
+            Contender(str(way.label), score, way == verdict.source and score.accuracy == top)
+            for way, score in scores.items()
+            if score
+        ]
 
     @property
     def methods(self) -> list[Contender]:

@@ -19,7 +19,7 @@ MOSTLY = 2 / 3
 
 
 class Source(models.TextChoices):
-    """Which way did best in a test. Only a tree that did gives advice."""
+    """Which way a test found for. The tree must clearly lead the others, and only then gives advice."""
 
     TREE = "tree", _("The decision tree")
     BEST_MARK = "best_mark", _("Each student's best mark")
