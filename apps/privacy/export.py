@@ -4,13 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from django.utils import timezone
-from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
 from apps.core.marks import Mark, show_mark
 from apps.core.periods import year_label
 from apps.imports.models import StudentChange
-from apps.privacy.student_rows import StudentTable, in_subject_order, in_words, read_field, student_tables
+from apps.privacy.student_rows import StudentTable, heading_of, in_subject_order, in_words, read_field, student_tables
 from apps.schools.models import AuditEntry
 from apps.students.models import CardChange, ReportCard, Revision, Student
 from apps.students.subjects.names import SubjectNames, subject_names
@@ -39,7 +38,7 @@ def _without_empty_columns(table: Table) -> Table:
 
 def _table(table: StudentTable, student: Student, names: SubjectNames) -> Table:
     rows = [[read_field(row, field, names) for field in table.fields] for row in table.rows([student.pk])]
-    header = [str(capfirst(field.verbose_name)) for field in table.fields]
+    header = [heading_of(field) for field in table.fields]
     if table.model is not Student and student_tables(table.model):
         # The sheets of the rows that hang from these refer to them by number.
         numbers = table.rows([student.pk]).values_list("pk", flat=True)

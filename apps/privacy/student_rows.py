@@ -59,6 +59,12 @@ def student_tables(parent: type[models.Model] = Student) -> list[StudentTable]:
     return found
 
 
+def heading_of(field: Any) -> str:
+    """A link that has no translated name of its own is called after the rows that it leads to."""
+    is_unnamed_link = field.is_relation and isinstance(field.verbose_name, str)
+    return str(capfirst((field.related_model._meta if is_unnamed_link else field).verbose_name))
+
+
 def read_field(row: models.Model, field: Any, names: SubjectNames) -> Any:
     """A field's value as a person would read it in a spreadsheet."""
     value = getattr(row, field.name)
@@ -78,7 +84,7 @@ def read_field(row: models.Model, field: Any, names: SubjectNames) -> Any:
 def in_words(value: Any, names: SubjectNames) -> str:
     if isinstance(value, dict):
         return "; ".join(f"{names[key]}: {in_words(item, names)}" for key, item in in_subject_order(value, names))
-    if isinstance(value, list | tuple):
+    if isinstance(value, list | tuple) and type(value).__str__ is object.__str__:
         return ", ".join(in_words(item, names) for item in value)
     if isinstance(value, bool):
         return _("Yes") if value else _("No")
@@ -109,7 +115,5 @@ def _lines(table: StudentTable, row: models.Model, names: SubjectNames) -> Itera
 def _line(table: StudentTable, row: models.Model, names: SubjectNames) -> str:
     values = [(field, read_field(row, field, names)) for field in table.fields if field.name != table.path]
     return "; ".join(
-        f"{capfirst(field.verbose_name)}: {in_words(value, names)}"
-        for field, value in values
-        if value not in (None, "")
+        f"{heading_of(field)}: {in_words(value, names)}" for field, value in values if value not in (None, "")
     )

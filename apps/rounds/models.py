@@ -8,6 +8,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from apps.core.marks import show_mark
 from apps.core.messages import Message
 from apps.core.periods import Period, year_label
 from apps.db.documents import DocumentField
@@ -333,7 +334,14 @@ class RefusedWish(NamedTuple):
     option_id: int
 
     def __str__(self) -> str:
-        return self.option_name
+        """In brief, for a student's export."""
+        reasons = {
+            Refusal.CLOSED: _("Not opened"),
+            Refusal.ENTRY_RULE: _("Entry rule not met"),
+            Refusal.LEAST_SIZE: _("The student's own class needs them"),
+        }
+        cut_off = "" if self.cut_off is None else f"; {_('Cut-off score')}: {show_mark(self.cut_off)}"
+        return f"{self.option_name} ({reasons.get(self.refusal, _('Full'))}{cut_off})"
 
 
 class Placement(SchoolRecord):

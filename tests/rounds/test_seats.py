@@ -2,10 +2,14 @@ import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.urls import reverse
+from django.utils import translation
+from django.utils.translation import gettext
 from lxml import html
 
 from apps.core.messages import BadInput
 from apps.jobs.models import Job
+from apps.privacy.export import tables_of
+from apps.privacy.student_rows import heading_of, student_tables
 from apps.rounds.publishing.classes import split_into_classes
 from apps.rounds.seating.decisions import decide
 from apps.rounds.seating.runs import choose_run
@@ -34,6 +38,17 @@ def test_priority_seats_by_score_and_tells_each_student_why(crowded, pupils):
     assert "This is wish 2" in reasons[2] and "own score, 7.3, and the printed rule for ties" in reasons[2]
     assert "cut-off of 7.3, and the student's score was 5.5" in reasons[3]
     assert "No wishes had been given" in reasons[4]
+
+
+def test_a_students_export_tells_of_a_refused_wish_in_vietnamese(crowded, pupils):
+    crowded.seat()
+    with translation.override("vi"):
+        tables = {table.title: table for table in tables_of(pupils[3])}
+        headings = [heading_of(field) for table in student_tables() for field in table.fields if "entry" in table.path]
+        run, place = tables[gettext("Result of a run")], gettext("Place in a round")
+    assert run.rows[0][-1] == "TH1 (Hết chỗ; Điểm chuẩn: 7,3)"
+    assert place in run.header
+    assert [heading for heading in headings if heading.isascii()] == []
 
 
 def test_a_run_changes_nothing_and_a_second_press_makes_no_second_run(crowded, pupils, press):
