@@ -1,7 +1,7 @@
 import secrets
 from collections import Counter
 from datetime import date, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import models
 from django.urls import reverse
@@ -74,7 +74,13 @@ class Round(SchoolRecord):
         return reverse("rounds:round", args=[self.pk])
 
     def active_entries(self) -> models.QuerySet["Entry"]:
-        return self.entries.filter(is_withdrawn=False).exclude(student__left_on__lt=self.year_ends_on)
+        entries = self.entries.filter(is_withdrawn=False).exclude(student__left_on__lt=self.year_ends_on)
+        return entries.exclude(student__in=self.repeaters())
+
+    def repeaters(self) -> models.QuerySet[Enrolment, Any]:
+        """The students who chose a year ahead, and were then kept in their grade."""
+        kept = Enrolment.objects.filter(school=self.school_id, year=self.year, school_class__grade=self.group.grade)
+        return (kept if self.years_ahead else kept.none()).values("student")
 
     def class_enrolments(self) -> models.QuerySet[Enrolment]:
         """Of whoever is now in one of the school's classes that this round made or goes on filling."""

@@ -28,6 +28,7 @@ class Status(StrEnum):
     WAITING = "waiting"  # for a seat
     WITHDRAWN = "withdrawn"  # takes none
     LEFT = "left"  # the school
+    REPEATS = "repeats"  # the grade
 
 
 _TAKING_PART = {Status.SEATED, Status.WAITING}
@@ -316,18 +317,23 @@ class Roster:
             sections = {section.school_class_id: section for section in self.sections.values()}
             enrolments = Enrolment.objects.filter(student__in=self.student_ids, year=round.year)
             enrolled = {pk: sections.get(key) for pk, key in enrolments.values_list("student", "school_class")}
+        repeaters = {each["student"] for each in round.repeaters()} if round.years_ahead else set()
         for member in everyone:
             member.recorded_seat_id = member.seat_id
             if section := enrolled.get(member.student_id):
                 member.section_id = section.pk
                 if follows_classes:
                     member.seat_id, member.is_withdrawn = section.option_id, False
-            has_left = (member.left_on or end) < end
-            if has_left or member.is_withdrawn:
-                member.status = Status.LEFT if has_left else Status.WITHDRAWN
-                member.seat_id = member.section_id = None
+            if (member.left_on or end) < end:
+                member.status = Status.LEFT
+            elif member.student_id in repeaters:
+                member.status = Status.REPEATS
+            elif member.is_withdrawn:
+                member.status = Status.WITHDRAWN
             elif member.seat_id is None:
                 member.status = Status.WAITING
+            if not member.takes_part:
+                member.seat_id = member.section_id = None
         return everyone
 
     @cached_property

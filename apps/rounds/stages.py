@@ -105,9 +105,9 @@ def periods_with_marks(round: Round) -> list[Period]:
 
 
 def _choosers(round: Round) -> QuerySet[Student]:
-    """Those of the grade or admission list who are still at the school, and have no seat from another intake."""
+    """Those of the grade or admission list, but for leavers, repeaters and holders of another intake's seats."""
     students = round.group.students().filter(school=round.school_id).exclude(left_on__lt=round.year_ends_on)
-    return students.exclude(pk__in=seated_elsewhere(round).values("student"))
+    return students.exclude(pk__in=round.repeaters()).exclude(pk__in=seated_elsewhere(round).values("student"))
 
 
 def seated_elsewhere(round: Round) -> QuerySet[Entry]:

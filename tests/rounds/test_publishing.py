@@ -225,6 +225,28 @@ def test_a_student_who_leaves_after_publishing_frees_their_seat(seated, pupils):
     assert {member.student_id for member in listed} == {pupils[1].pk, pupils[2].pk}
 
 
+@pytest.mark.parametrize("kind", ["groups", "classes"])
+def test_a_student_who_repeats_the_grade_after_publishing_frees_their_seat(cast, pupils, principal, kind):
+    scene = Scene(cast, kind=kind).open(dict.fromkeys(pupils[:2], "TH1") | {pupils[2]: "TH2"}).seat().publish()
+    Enrolment.objects.filter(student=pupils[0], year=2027).delete()
+    enrol(pupils[0], add_class(cast.school, "9A", 9, 2027))
+    assert [member.student_id for member in class_lists(Roster(scene.round))[0].members] == [pupils[1].pk]
+    assert scene.reasons(pupils[0]) == "The student repeats the grade, and holds no seat."
+    assert "Repeats the grade" in principal.get(reverse("rounds:wishes", args=[scene.round.pk])).text
+    assert demand_by_school([cast.school.pk], 2027, 10)[cast.school.pk].seated == 4
+    with pytest.raises(BadInput, match="repeats the grade"):
+        request_change(scene.entry(pupils[0]), scene.options["TH2"], "Xin chuyển", scene.principal)
+    change = request_change(scene.entry(pupils[2]), scene.options["TH1"], "Xin chuyển", scene.principal)
+    approve(change, scene.principal, **APPROVAL)
+    assert scene.seats()[pupils[2].pk] == "TH1"
+
+
+def test_publishing_does_not_move_up_a_student_who_repeats_the_grade(cast, seated, pupils):
+    enrol(pupils[0], add_class(cast.school, "9A", 9, 2027))
+    seated.publish()
+    assert classes_in(2027)[pupils[0].pk] == "9A" and seated.seats()[pupils[0].pk] is None
+
+
 def test_demand_counts_seats_only_once_they_are_published(cast, seated):
     def demand():
         return demand_by_school([cast.school.pk, cast.other_school.pk], 2027, 10)[cast.school.pk]

@@ -10,6 +10,7 @@ from apps.core.messages import BadInput
 from apps.jobs.models import Job
 from apps.privacy.export import tables_of
 from apps.privacy.student_rows import heading_of, student_tables
+from apps.rounds.models import Round
 from apps.rounds.publishing.classes import split_into_classes
 from apps.rounds.seating.decisions import decide
 from apps.rounds.seating.runs import choose_run
@@ -38,6 +39,14 @@ def test_priority_seats_by_score_and_tells_each_student_why(crowded, pupils):
     assert "This is wish 2" in reasons[2] and "own score, 7.3, and the printed rule for ties" in reasons[2]
     assert "cut-off of 7.3, and the student's score was 5.5" in reasons[3]
     assert "No wishes had been given" in reasons[4]
+
+
+def test_a_round_by_lot_asks_for_no_score_where_an_entry_rule_lacks_a_mark(scene, pupils, principal):
+    Round.objects.update(score="lot", tie_subjects=[])
+    scene.change_option("TH1", entry_subject="math", entry_minimum=5)
+    scene.open({pupils[4]: "TH1"})
+    page = principal.get(reverse("rounds:seats", args=[scene.round.pk])).text
+    assert "a mark that an entry rule needs: 1" in page and "set a score" not in page
 
 
 def test_a_students_export_tells_of_a_refused_wish_in_vietnamese(crowded, pupils):

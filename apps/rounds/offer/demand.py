@@ -4,9 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass, field
 
-from django.db.models import Count, FilteredRelation, Q
+from django.db.models import Count, Exists, FilteredRelation, OuterRef, Q
 
 from apps.rounds.models import Entry, Option, Round
+from apps.students.models import Enrolment
 
 
 @dataclass
@@ -38,6 +39,8 @@ def demand_by_school(school_ids: Collection[int], year: int, grade: int) -> dict
 
     entries = Entry.objects.filter(round__in=rounds, is_withdrawn=False)
     entries = entries.exclude(student__left_on__lt=Round(year=year).year_ends_on)
+    repeats = Enrolment.objects.filter(student=OuterRef("student"), year=year, school_class__grade=grade - 1)
+    entries = entries.filter(Q(round__years_ahead=0) | ~Exists(repeats))
     entries = entries.alias(first=FilteredRelation("wishes", condition=Q(wishes__rank=1)))
     tallies = entries.values_list("school", "round__state", "first__option", "seat").annotate(Count("pk"))
     for school_id, state, wish, seat, count in tallies:

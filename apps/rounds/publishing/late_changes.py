@@ -123,6 +123,8 @@ def _has_left(entry: Entry) -> bool:
 def _check_may_ask(entry: Entry, *, is_late: bool) -> None:
     if not is_late and _has_left(entry):
         raise BadInput("This student has left the school. If they are back, record a late admission.")
+    if entry.round.repeaters().filter(student=entry.student_id).exists():
+        raise BadInput("This student repeats the grade, so takes no seat in this round.")
     if other := seated_elsewhere(entry.round).filter(student=entry.student_id).first():
         raise BadInput("This student has a seat in “{round}”. Record the request there.", round=other.round.name)
 

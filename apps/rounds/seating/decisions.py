@@ -49,7 +49,7 @@ def decide(
     round = entry.round
     with changing(round, *UNPUBLISHED):
         entry.refresh_from_db()
-        if entry.has_left or Roster.of_entry(entry).everyone[0].status == Status.LEFT:
+        if entry.has_left or Roster.of_entry(entry).everyone[0].status in (Status.LEFT, Status.REPEATS):
             raise BadInput("This student is no longer on the round's list.")
         before = _decided(entry)
         if is_excused is not None and is_excused != entry.is_excused:

@@ -59,6 +59,8 @@ class StudentState:
                 return _("The request for a late admission waits for the principal's decision.")
             case Change.Decision.REFUSED:
                 return _("The request for a late admission was refused.")
+        if self.member.status == Status.REPEATS:
+            return _("The student repeats the grade, and holds no seat.")
         if self.member.status == Status.LEFT:
             return _("The student has left the school, and holds no seat.")
         return _("The student takes no seat in this round.")

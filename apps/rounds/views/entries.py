@@ -143,7 +143,7 @@ def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResp
     }
     if round.state in (Round.State.WISHES, Round.State.SEATS) and member.takes_part:
         context["wishes_form"] = WishesForm(roster, member)
-    if request.user.is_principal and member.status != Status.LEFT:
+    if request.user.is_principal and member.status not in (Status.LEFT, Status.REPEATS):
         if round.is_published:
             context["request_form"] = RequestForm(round)
         elif not entry.has_left:
