@@ -57,7 +57,14 @@ def _mark_tables(student: Student, names: SubjectNames) -> Iterator[Table]:
         shown = show_mark(mark) if isinstance(mark, str) else mark
         origin = revision.origin or _("Typed by hand")
         at = timezone.make_naive(revision.at).replace(microsecond=0)
-        return [str(card.period), names[subject], shown, origin, str(revision.author or ""), at]
+        return [
+            card.period.label(student.admission_years),
+            names[subject],
+            shown,
+            origin,
+            str(revision.author or ""),
+            at,
+        ]
 
     header = [_("Term"), _("Subject"), _("Mark")]
     marks = [

@@ -191,12 +191,15 @@ def _plan_marks(merges: list[Merge], ids: list[int], names: SubjectNames) -> Non
     cards: defaultdict[int, dict[Period, Any]] = defaultdict(dict)
     for card in ReportCard.objects.filter(student__in=ids):
         cards[card.student_id][card.period] = card.marks
+    admission_years = set(Admission.objects.filter(student__in=ids).values_list("admission_list__year", flat=True))
     for merge in merges:
         for period, marks in sorted(cards[merge.duplicate.pk].items()):
             kept = cards[merge.kept.pk].get(period, {})
             merge.marks_gained += len(marks.keys() - kept.keys())
             differing = [
-                Conflict(f"{names[subject]}, {period}", show_mark(kept[subject]), show_mark(mark))
+                Conflict(
+                    f"{names[subject]}, {period.label(admission_years)}", show_mark(kept[subject]), show_mark(mark)
+                )
                 for subject, mark in marks.items()
                 if kept.get(subject, mark) != mark
             ]

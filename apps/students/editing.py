@@ -110,7 +110,7 @@ def change_marks(student: Student, period: Period, marks: Mapping[str, Mark | No
     entries = [
         log_events.MARK_CHANGED(
             subject=partial(names.__getitem__, subject),
-            period=partial(str, period),
+            period=partial(period.label, student.admission_years),
             old=partial(show_mark, old.get(subject)),
             new=partial(show_mark, mark),
         )

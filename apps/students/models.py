@@ -1,3 +1,4 @@
+from functools import cached_property
 from typing import Any
 
 from django.db import models
@@ -91,6 +92,11 @@ class Student(SchoolRecord):
 
     def get_absolute_url(self) -> str:
         return address("students:student", self.pk)
+
+    @cached_property
+    def admission_years(self) -> set[int]:
+        """By which `Period.label` knows their entrance exam."""
+        return set(self.admissions.values_list("admission_list__year", flat=True))
 
     def set_name(self, full_name: str) -> None:
         """Set the name with its forms for searching and sorting. Call it before a bulk write."""

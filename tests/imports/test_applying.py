@@ -395,7 +395,12 @@ def test_an_imported_entrance_exam_goes_by_its_name(upload):
     done = upload(gradebook("SBD,Họ tên,Toán,Tổng điểm", ["1", "Lê An", 7, 20], title=title)).confirm()
     assert "Entrance exam 2027-2028" in done.text
     assert "Entrance exam 2027-2028" in done.open("/imports/history/").text
-    assert "2027-2028 Entrance exam" in done.open(Admission.objects.get().student.get_absolute_url()).text
+    student = Admission.objects.get().student
+    assert "2027-2028 Entrance exam" in done.open(student.get_absolute_url()).text
+    editing = f"{student.get_absolute_url()}marks/?year=2027&term=1&kind=external"
+    assert "Entrance exam 2027-2028" in done.open(editing).text
+    again = upload(gradebook("SBD,Họ tên,Toán,Tổng điểm", ["1", "Lê An", 8, 21], title=title))
+    assert "Math Entrance exam 2027-2028 7" in again.text
 
 
 def test_the_preview_writes_dates_day_first_and_no_scale_for_a_subject_that_is_only_passed(upload):

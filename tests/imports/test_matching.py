@@ -84,6 +84,18 @@ def test_one_file_links_its_own_years_by_birth_date(upload, cast):
     assert Student.objects.get(full_name="Lê An").enrolments.count() == 2
 
 
+@pytest.mark.parametrize(("year", "is_named"), [("2025-2026", False), ("2026-2027", True)])
+def test_the_preview_names_a_leaver_whom_this_years_file_still_lists(upload, cast, year, is_named):
+    Student.objects.filter(pk=cast.student.pk).update(left_on="2026-11-02")
+    visit = upload(gradebook("Mã HS,Lớp,Sử", ["HS001", "9A", 5], title=[f"Bảng điểm tổng kết học kỳ 1 năm học {year}"]))
+    assert (f"still in this file (1): {cast.student.full_name}." in visit.text) == is_named
+
+
+def test_a_file_of_aptitudes_alone_is_not_told_that_it_lacks_subjects(upload):
+    visit = upload(gradebook("Mã HS,Năng khiếu", ["HS001", "Vật lí"]))
+    assert visit.is_ready and "No column was recognised" not in visit.text
+
+
 def test_known_codes_need_no_class_and_a_student_is_never_moved(upload, cast):
     upload(gradebook("Mã HS,Anh", ["HS001", 4])).confirm()
     visit = upload(gradebook("Mã HS,Lớp,Sử", ["HS001", "9Z", 5]))

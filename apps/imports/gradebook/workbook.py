@@ -142,7 +142,7 @@ def _find_table_problems(table: SheetTable, body: Body, sheet: Sheet) -> Iterato
         yield SheetProblem("error", message, table.sheet)
     elif not table.is_understood:
         yield SheetProblem("error", Message("No column of names or of marks was recognised."), table.sheet)
-    elif not marks:
+    elif not marks and not table.columns_of(Role.LABEL):
         yield SheetProblem("warning", Message("No column was recognised as a subject."), table.sheet)
     elif table.lacks_subject:
         yield SheetProblem("error", Message("The sheet does not say which subject these marks are for."), table.sheet)

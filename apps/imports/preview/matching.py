@@ -51,6 +51,15 @@ def list_in_other_classes(matches: Matches[Person]) -> list[str]:
     ]
 
 
+def list_leavers(matches: Matches[Person], year: int) -> list[str]:
+    """Those who have left the school, and whom the file puts in a class of this year or a later one."""
+    return [
+        student.name
+        for person, student in matches.students.items()
+        if student.left_on and max(person.classes, default=0) >= year
+    ]
+
+
 def find_unlike_classes(matches: Matches[Person], roster: Collection[KnownStudent]) -> list[str]:
     """Those in which the file has many new students and lacks many of the present ones."""
     listed = set(matches.students.values())

@@ -95,8 +95,8 @@ def _describe_plan(plan: GradebookPlan, names: SubjectNames) -> dict[str, Any]:
         ],
         "has_numbered": any(person.is_numbered for person in plan.matches.students),
         "changed_marks": [
-            (name(change.student), names[change.subject], change.period, show_mark(change.old), show_mark(change.new))
-            for change in plan.changed_marks[:MOST_LISTED]
+            (name(student), names[subject], period.label(student.entrances), show_mark(old), show_mark(new))
+            for student, period, subject, old, new in plan.changed_marks[:MOST_LISTED]
         ],
         "changed_aptitudes": aptitudes[:MOST_LISTED],
         "changed_aptitude_count": len(aptitudes),

@@ -13,7 +13,13 @@ from apps.core.periods import Period
 from apps.imports.gradebook.parts import ADMISSION, Gradebook, Record, SheetProblem, SheetTable
 from apps.imports.gradebook.titles import find_entry_grade
 from apps.imports.models import Draft, GradebookAnswers, ImportSummary
-from apps.imports.preview.matching import find_unlike_classes, is_adrift, list_in_other_classes, match_people
+from apps.imports.preview.matching import (
+    find_unlike_classes,
+    is_adrift,
+    list_in_other_classes,
+    list_leavers,
+    match_people,
+)
 from apps.imports.preview.people import Person, drop_class_numbers, find_classes_to_join, gather_people, period_of
 from apps.imports.preview.permits import Permit
 from apps.schools.erasures import ErasedStudents
@@ -209,14 +215,26 @@ def _match(plan: GradebookPlan, permit: Permit) -> None:
     classless = {person.records[0].table for person in unsettled if not person.is_placed}
     if tables := [table for table in plan.missing.pop("class_name", []) if table.key in classless]:
         plan.missing["class_name"] = tables
+    if gone := list_leavers(matches, plan.school.year):
+        message = Message(
+            "Students who have left the school, and are still in this file ({count}): {names}. Their rows are read"
+            " too, and one who gets a class in a new year counts as back at the school.",
+            count=len(gone),
+            names=_list_some(gone),
+        )
+        plan.problems.append(SheetProblem("warning", message))
     if moved := list_in_other_classes(matches):
         message = Message(
             "Students who keep their class, though the file gives another ({count}): {names}. Reports count them"
             " there until the principal moves them.",
             count=len(moved),
-            names=", ".join(moved[:NAMES_LISTED]) + (", …" if len(moved) > NAMES_LISTED else ""),
+            names=_list_some(moved),
         )
         plan.problems.append(SheetProblem("warning", message))
+
+
+def _list_some(names: list[str]) -> str:
+    return ", ".join(names[:NAMES_LISTED]) + (", …" if len(names) > NAMES_LISTED else "")
 
 
 def _collect_marks(plan: GradebookPlan, permit: Permit) -> None:

@@ -71,6 +71,7 @@ def edit_marks(request: StaffRequest, student_id: int) -> HttpResponse:
         "student": student,
         "form": form,
         "period": period,
+        "period_label": period.label(student.admission_years),
         "filters": filters,
         "is_locked": LockedTerm.objects.filter(year=period.year, term=period.term).exists(),
     }
