@@ -258,6 +258,23 @@ def test_a_school_that_keeps_its_marks_here_is_not_offered(cast, admin, run_jobs
     assert preview.page.xpath("//main//option[@value!='']/text()") == [cast.other_school.name]
 
 
+@pytest.mark.parametrize("exam", [Period(YEAR, "1", "external", "Khảo sát"), Period(YEAR, "1", "final")])
+def test_a_school_that_confirmed_an_exam_list_here_can_still_correct_its_file(cast, admin, take_in, exam):
+    def file(mean):
+        figure = {"year": YEAR, "term": "1", "grade": 10, "subject": "math", "upload": 100}
+        figure |= {"mean": mean, "deviation": 1.5, "bands": [[0, 10, 30]]}
+        marks = [figure | {"kind": "average"}, figure | {"kind": exam.kind, "exam": exam.exam}]
+        sent = {"format": "nangkhieu-aggregates", "version": 1, "school": cast.school.name}
+        return json.dumps(sent | {"marks": marks, "electives": [], "models": []}).encode()
+
+    take_in(admin, file(6))
+    plant(cast.school, [4, 6] * 10, period=exam)
+    take_in(admin, file(7))
+    for period, expected in ((Period(YEAR, "1"), (30, 7)), (exam, (20, 5))):
+        row = rows_of(admin, period=period.key, grade=10, subject="math")[cast.school.name]
+        assert (row["Students"], row["Mean"]) == expected
+
+
 def test_a_file_of_the_first_release_is_taken_in(cast, admin, take_in):
     content = (STORED / "aggregates-1.json").read_bytes()
     school = add_school(cast.department, json.loads(content)["school"])

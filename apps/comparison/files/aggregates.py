@@ -105,7 +105,8 @@ def _find_refusal(school: School, twin: School | None) -> BadInput | None:
 
 
 def _own_marks() -> QuerySet[MarkHistogram]:
-    return MarkHistogram.objects.filter(numbers__gte=FEWEST)
+    """Report averages only, since a school with its own installation may confirm the department's exam lists here."""
+    return MarkHistogram.objects.filter(kind=Kind.AVERAGE, numbers__gte=FEWEST)
 
 
 @scopes_disabled()
