@@ -55,6 +55,24 @@ def test_elective_groups_leave_homerooms_alone(cast):
     assert classes_in(2026) == before
 
 
+@pytest.mark.parametrize("kind", ["groups", "classes"])
+def test_a_published_elective_group_can_be_changed_for_another_of_the_same_elective(cast, pupils, sign_in, kind):
+    scene = Scene(cast, kind=kind, size=3)
+    scene.change_option("TH1", classes=2)
+    scene.open(dict.fromkeys(pupils, "TH1")).seat().publish()
+
+    def groups():
+        return {member.student_id: each.section for each in class_lists(Roster(scene.round)) for member in each.members}
+
+    before, homerooms, entry = groups(), classes_in(2026), scene.entry(pupils[0])
+    (other,) = set(before.values()) - {before[entry.student_id]}
+    url, principal = reverse("rounds:move_to_class", args=[entry.pk, other.pk]), sign_in(cast.principal)
+    assert (url in principal.get(entry.get_absolute_url()).text) == (kind == "groups")
+    principal.post(url)
+    assert groups() == before | ({entry.student_id: other} if kind == "groups" else {})
+    assert classes_in(2026) == homerooms
+
+
 def test_students_who_were_already_promoted_are_moved_to_their_new_classes(cast, seated, pupils):
     promoted = add_class(cast.school, "10A1", 10, 2027)
     for student in pupils:

@@ -192,8 +192,12 @@ def rename_classes(round: Round, names: Mapping[int, str]) -> None:
 
 
 def move_to_class(entry: Entry, section: Section, actor: User) -> None:
-    """Within the student's option. Publishing checks the sizes, so that two students can change places."""
-    with changing(entry.round, State.SEATS):
+    """Within the student's option. Sizes are checked only by publishing, so that two students can change places.
+
+    Published classes are the school's own, and are changed there. Elective groups have no other home than the round.
+    """
+    states = [State.SEATS] if entry.round.forms_classes else [State.SEATS, State.PUBLISHED]
+    with changing(entry.round, *states):
         seated = entry.round.active_entries().filter(pk=entry.pk, seat=section.option_id)
         if not seated.exists():
             raise BadInput("The round changed while you were working. Please start again.")

@@ -148,11 +148,12 @@ def _render(request: StaffRequest, entry: Entry, **bound_forms: Any) -> HttpResp
             context["request_form"] = RequestForm(round)
         elif not entry.has_left:
             context["seat_form"] = SeatForm(entry)
+            if not round.is_by_lot and roster.earned_score(member) is None:
+                context["score_form"] = ScoreForm(entry)
+        if not (round.forms_classes if round.is_published else entry.has_left):
             context["other_sections"] = [
                 section
                 for section in (roster.sections.values() if member.section_id else ())
                 if section.option_id == member.seat_id and section.pk != member.section_id
             ]
-            if not round.is_by_lot and roster.earned_score(member) is None:
-                context["score_form"] = ScoreForm(entry)
     return render(request, "rounds/entry.html", context | bound_forms)
