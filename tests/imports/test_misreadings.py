@@ -278,6 +278,8 @@ def test_statistics_and_unused_rows_are_no_students(footer):
         "||Mức Tốt|||3|3\n||Mức Khá|||1|1",
         "||Học sinh xuất sắc||2\n||Được lên lớp||3",
         "||Nam|1\n||Nữ|2",
+        "|Tốt|5|Khá|20",
+        "|Tốt|5|Khá|20\n|Đạt|3|Chưa đạt|1",
     ],
 )
 def test_a_tally_under_the_names_and_birth_dates_adds_no_students(gap, footer):

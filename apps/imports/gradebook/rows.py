@@ -161,7 +161,7 @@ class RowSorter:
             return self._has_row_number(row) or self._has_code(row)
 
         name = self._name(cells)
-        label = name.rstrip("0123456789.,% ")  # A count may stand in the column of given names.
+        label = name.strip("0123456789.,% ")  # A count may stand in either column of a split name.
         is_whole = " " in label and not _is_summary(label) and (_looks_like_name(label) or label.count(" ") > 1)
         has_whole_names = is_listed(first_student) and " " in self._name(first_student)
         return bool(name) and has_whole_names and not (is_listed(cells) or is_whole)
