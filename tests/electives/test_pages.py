@@ -12,6 +12,7 @@ from apps.electives.models import Basis, Batch, Comment, Doubt, Offer, Recommend
 from apps.electives.offer import links_of
 from apps.jobs.models import JobFile
 from apps.modeling.dataset.relative_periods import ENTRANCE_EXAM
+from apps.modeling.models import StoredOutlook
 from apps.schools.models import AuditEntry, Role
 from apps.students.classes.groups import Group
 from apps.students.models import Admission, AdmissionList, Student
@@ -392,3 +393,14 @@ def test_queries_do_not_grow_with_students(cast, principal, give, name):
     give_marks({each: dict.fromkeys(LOWER, 7.0) for each in add_cohort(cast.school, 6, grade=9, name="9Y")})
     give()
     assert count() == few
+
+
+def test_an_untested_outlook_asks_for_the_files_that_it_would_learn_from(cast, principal, give):
+    admitted = AdmissionList.objects.create(school=cast.school, year=YEAR + 1)
+    students = Student.objects.bulk_create(Student(school=cast.school, full_name=f"Em {at}") for at in range(5))
+    Admission.objects.bulk_create(Admission(school=cast.school, admission_list=admitted, student=s) for s in students)
+    give_marks({each: {"math": 5.0 + at} for at, each in enumerate(students)}, ENTRANCE_EXAM.period(YEAR + 1))
+    give(Group(YEAR + 1, 10, is_admission_list=True))
+    of_grade, of_list = (text(principal.get(each.get_absolute_url())) for each in StoredOutlook.objects.all())
+    assert "Upload the marks of earlier years" in of_grade
+    assert "Upload earlier years’ admission lists with their exam marks" in of_list
