@@ -17,7 +17,7 @@ NEARLY_ALL = 0.9  # An elective that more of a class takes is the whole class's.
 ELECTIVES_TAKEN = 4
 
 
-@dataclass
+@dataclass(frozen=True)
 class Square:
     state: str  # complete, partial, missing, untaught, or hidden from this teacher
     marked: int = 0

@@ -65,6 +65,22 @@ def _option(choice: dict[str, Any]) -> str:
     return f'<option value="{escape(str(choice["value"]))}"{attributes}>{label}</option>'
 
 
+@register.simple_tag
+def inputs(groups: list[tuple[str | None, list[dict[str, Any]], int]]) -> SafeString:
+    """A field's tick boxes or radio buttons. Django would include four templates for each."""
+    drawn = []
+    for name, choices, _index in groups:
+        inside = SafeString("".join(map(_input, choices)))
+        drawn.append(format_html("<div><label>{}</label>{}</div>", name, inside) if name else inside)
+    return SafeString("".join(drawn))
+
+
+def _input(choice: dict[str, Any]) -> str:
+    attributes = {"type": choice["type"], "name": choice["name"], "value": str(choice["value"]), **choice["attrs"]}
+    target = f' for="{escape(attributes["id"])}"' if attributes.get("id") else ""
+    return f"<div><label{target}><input{flatatt(attributes)}> {_html(localize(choice['label']))}</label></div>"
+
+
 def _html(value: object) -> str:
     """Django's `conditional_escape`, in a fifth of its time."""
     return value if isinstance(value, SafeString) else escape(str(value))

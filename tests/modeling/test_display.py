@@ -131,7 +131,7 @@ def test_cards_never_overlap_however_the_tree_is_unfolded(rf, seed):
     tree = fit(Table.from_frame(frame.assign(y=random.integers(3, size=150))), TreeOptions("id3")).tree
     unfolded = [0, *np.flatnonzero(random.random(len(tree)) < 0.85)]
     drawing = draw_tree(rf.get("/", {"open": ".".join(map(str, unfolded))}), tree, Wording())
-    for layout in drawing.layouts:
+    for layout in (drawing.wide, drawing.narrow):
         assert len(layout.boxes) > 2
         for one, other in combinations(layout.boxes, 2):
             apart_across = one.x + one.width <= other.x or other.x + other.width <= one.x

@@ -44,6 +44,7 @@ class Advice:
     names: SubjectNames
     # Counted rules and their words, by batch, elective and node. Students who are shown together share it.
     worded_rules: WordedRules = field(default_factory=dict)
+    wordings: dict[int, Wording] = field(default_factory=dict)  # by batch, and shared likewise
 
     @property
     def batch(self) -> Batch:
@@ -145,7 +146,9 @@ class Advice:
     @property
     def aptitude_wording(self) -> Wording:
         assert self.batch.model is not None
-        return self.batch.model.wording(self.names)
+        if self.batch.pk not in self.wordings:
+            self.wordings[self.batch.pk] = self.batch.model.wording(self.names)
+        return self.wordings[self.batch.pk]
 
     @cached_property
     def aptitude(self) -> str:
@@ -313,7 +316,8 @@ def read_advice(school: School, recommendations: Iterable[Recommendation]) -> li
     subjects = subject_names(school)
     names = cache(lambda batch: names_in(batch, subjects))
     worded_rules: WordedRules = {}
-    return [Advice(each, names(each.batch), worded_rules) for each in recommendations]
+    wordings: dict[int, Wording] = {}
+    return [Advice(each, names(each.batch), worded_rules, wordings) for each in recommendations]
 
 
 def find_advice(student: Student, query: QueryDict) -> Advice | None:

@@ -5,9 +5,11 @@ from dataclasses import dataclass
 
 from django import forms
 from django.http import HttpRequest
+from django.utils.safestring import SafeString
 
 from apps.mining.trees.stored import Tree
 from apps.modeling.display.blend import Blend, add_up_leaves
+from apps.modeling.display.card_svg import draw_cards
 from apps.modeling.display.cards import NodeUrl, Share, make_cards, shares_at
 from apps.modeling.display.layouts import TreeLayout, lay_out_narrow, lay_out_wide
 from apps.modeling.display.wording import Wording
@@ -42,8 +44,8 @@ class Drawing:
     blend: Blend | None
 
     @property
-    def layouts(self) -> tuple[TreeLayout, TreeLayout]:
-        return self.wide, self.narrow
+    def layouts(self) -> list[tuple[TreeLayout, SafeString]]:
+        return [(layout, draw_cards(layout, foldable=True)) for layout in (self.wide, self.narrow)]
 
     @property
     def is_whole(self) -> bool:

@@ -13,6 +13,7 @@ from django.utils.translation import gettext as _
 from apps.jobs.downloads import Workbook
 from apps.mining.rules import Rules
 from apps.mining.trees.stored import Tree
+from apps.modeling.display.card_svg import draw_cards
 from apps.modeling.display.cards import make_cards, shares_at
 from apps.modeling.display.layouts import LETTER_WIDTH, LINE_HEIGHT, MARGIN, lay_out_wide
 from apps.modeling.display.rule_list import RuleFilter
@@ -47,6 +48,7 @@ def _draw_whole(tree: Tree, wording: Wording, name: str) -> bytes:
     top = legend[-1][0] + 36
     context = {
         "layout": layout,
+        "cards": draw_cards(layout),
         "legend": legend,
         "notes": [(top + LINE_HEIGHT * at, line) for at, line in enumerate(lines)],
         "height": top + LINE_HEIGHT * len(lines),
