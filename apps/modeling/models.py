@@ -97,12 +97,12 @@ class StoredOutlook(Purpose):
                     % step
                 )
             return gettext(
-                "The school has too few marks from grade %(next)s to learn from. So the forecasts follow how its "
+                "The school had too few marks from grade %(next)s to learn from. So the forecasts follow how its "
                 "students did from grade %(before)s to grade %(after)s, and the new grade may be marked differently."
             ) % {"next": self.grade + 1, **step}
         if self.origin == Origin.TYPICAL:
             return gettext(
-                "The school has too few earlier marks to learn from. So the forecasts use weights that are typical "
+                "The school had too few earlier marks to learn from. So the forecasts use weights that are typical "
                 "elsewhere, and have not been tested here."
             )
         if self.origin == Origin.DEPARTMENT:

@@ -97,6 +97,16 @@ def test_the_list_is_searched_and_filtered(cast, principal):
     assert text(principal.get(LIST, {"year": "x", "page": "-1", "show": "?", "q": "\0"}))
 
 
+def test_the_list_tells_namesakes_apart(cast, principal):
+    name = cast.student.full_name
+    Student.objects.filter(pk=cast.student.pk).update(birth_date=date(2012, 3, 4))
+    Student.objects.filter(pk=cast.student_9b.pk).update(
+        full_name=name, search_name=cast.student.search_name, birth_date=None, code="HS9"
+    )
+    found = text(principal.get(LIST, {"q": name}))
+    assert f"{name} (04/03/2012)" in found and f"{name} (HS9)" in found
+
+
 def test_the_queue_puts_the_doubtful_first_and_leads_from_one_to_the_next(cast, principal, give):
     give_marks({cast.student_9b: {"natural_science": None}})
     give()
@@ -328,8 +338,8 @@ def test_a_list_names_each_source_of_its_rows(cast, principal, give):
     add_years(cast.school, 40, YEAR - 2, [8, 9])
     give()
     listed = text(principal.get(LIST))
-    assert "For 1 of the students: The school has too few earlier marks" in listed
-    assert "For 41 of the students: The school has too few marks from grade 10" in listed
+    assert "For 1 of the students: The school had too few earlier marks" in listed
+    assert "For 41 of the students: The school had too few marks from grade 10" in listed
 
 
 def test_sources_that_read_alike_are_named_once(cast, principal, give):
@@ -340,7 +350,7 @@ def test_sources_that_read_alike_are_named_once(cast, principal, give):
     give()
     assert Batch.objects.values("outlook").distinct().count() == 2
     listed = text(principal.get(LIST))
-    assert listed.count("The school has too few marks from grade 10") == 1 and "of the students:" not in listed
+    assert listed.count("The school had too few marks from grade 10") == 1 and "of the students:" not in listed
 
 
 def test_advice_from_a_retired_way_is_read_but_not_accepted(cast, principal):

@@ -146,6 +146,20 @@ def test_the_export_calls_an_option_what_its_round_does(cast, principal, kind, h
     assert next(load_workbook(BytesIO(sent.content)).active.values) == (heading,)
 
 
+@pytest.mark.parametrize("kind", ["classes", "groups"])
+def test_a_groups_list_names_each_students_homeroom(cast, principal, kind):
+    scene = Scene(cast, kind=kind).open({cast.student: "TH2"}).seat().publish()
+    printed = principal.get(reverse("rounds:print_lists", args=[scene.round.pk])).text
+    form = principal.get(reverse("rounds:export", args=[scene.round.pk])).context["form"]
+    assert ("<td>9A</td>" in printed) == bool(form["place_former_class"].initial) == (kind == "groups")
+
+
+def test_the_list_of_wishes_tells_namesakes_apart(cast, pupils, principal):
+    add_student(cast.class_9a, "Lê Văn An", birth_date=date(2012, 3, 4))
+    page = principal.get(reverse("rounds:wishes", args=[Scene(cast).open().round.pk])).text
+    assert all(f">{name}<" in page for name in ("Lê Văn An (0071)", "Lê Văn An (04/03/2012)", "Trần Thị Hà"))
+
+
 def test_a_change_moves_no_one_else_and_records_what_must_be_made_up(seated, pupils):
     seated.publish()
     before = classes_in(2027)

@@ -26,6 +26,7 @@ from apps.jobs.downloads import Workbook, send_workbook
 from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.models import User
 from apps.students.classes.groups import Group
+from apps.students.identity.namesakes import Namesakes
 from apps.students.subjects.names import subject_names
 from apps.students.visibility import reach_of
 from apps.ui.listings import Column, Listing
@@ -122,12 +123,15 @@ def _list_students(request: StaffRequest, advice: GroupAdvice, *, can_tick: bool
         comments = dict(about.order_by().values_list("student").annotate(Count("pk")))
         for each in read_advice(request.school, advice.attach_batches(rows)):
             vars(each.recommendation).update(advice=each, comments=comments.get(each.recommendation.student_id))
+        namesakes = Namesakes(row.student.full_name for row in rows)
+        for row in rows:
+            row.name = namesakes.name(row.student.full_name, row.student.birth_date, row.student.code)
 
     queue = f"&queue={advice.group.key}" if advice.show == ListFilter.QUEUE else ""
     cells = "electives/_cells.html#"
     ticks: list[Column[Any]] = [Column("", template=f"{cells}tick", heading_template=f"{cells}tick_all", css="tick")]
     columns: list[Column[Any]] = [
-        Column(_("Student"), "student.full_name", link=lambda row: row.get_absolute_url() + queue, is_row_heading=True),
+        Column(_("Student"), "name", link=lambda row: row.get_absolute_url() + queue, is_row_heading=True),
         advice.place_column(),
         Column(_("Advice"), template=f"{cells}electives"),
         Column(_("Decision"), template=f"{cells}state"),

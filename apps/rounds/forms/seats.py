@@ -78,8 +78,9 @@ class ExportForm(forms.Form):
         super().__init__(data)
         earlier = (each.export_columns for each in Round.objects.filter(kind=round.kind) if each.export_columns)
         saved = dict(round.export_columns or next(earlier, []))
-        # A single elective is usually named after its subject, which would then stand twice.
-        order = list(saved) or [key for key in USUAL_COLUMNS if round.forms_classes or key != "option"]
+        # A single elective is usually named after its subject, and its group is drawn from several homerooms.
+        instead = {} if round.forms_classes else {"option": "former_class"}
+        order = list(saved) or [instead.get(key, key) for key in USUAL_COLUMNS]
         self.keys = list(dict.fromkeys([*order, *COLUMNS]))
         for key in self.keys:
             label = words_of(round).option if key == "option" else str(COLUMNS[key].heading)

@@ -66,9 +66,14 @@ def print_lists(request: StaffRequest, round_id: int) -> HttpResponse:
     options = {each.option.pk: each for each in list_options(roster)}
     section_id = FilterForm(request.GET).choose("class", "", dict.fromkeys([None, *roster.sections]))
     asked = (each for each in class_lists(roster) if section_id in (None, each.section.pk))
-    lists = [(each, options[each.section.option_id]) for each in asked]
+    homerooms = {} if roster.round.forms_classes else roster.class_names
+    lists = [
+        (each, options[each.section.option_id], [(member, homerooms.get(member.student_id)) for member in each.members])
+        for each in asked
+    ]
     log_round(roster.round, request.user, log_events.CLASS_LISTS_OPENED, topic=Topic.EXPORT)
-    return render(request, "rounds/print_lists.html", {"round": roster.round, "lists": lists})
+    context = {"round": roster.round, "lists": lists, "has_homerooms": bool(homerooms)}
+    return render(request, "rounds/print_lists.html", context)
 
 
 def _describe_offer(roster: Roster) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Which report the reader asked for, within their rights, and what it says."""
 
-from collections import Counter
 from collections.abc import Collection, Iterable, Sequence
 from functools import cached_property
 from itertools import pairwise
@@ -18,6 +17,7 @@ from apps.core.periods import Kind, Period
 from apps.mining.outlook.marks import mean_of_present
 from apps.schools.models import School
 from apps.students.classes.groups import Group, groups_of
+from apps.students.identity.namesakes import Namesakes
 from apps.students.models import AdmissionList, MarkHistogram, ReportCard, Subject
 from apps.students.reports.grade_marks import GradeMarks, GradeMember, SubjectTally
 from apps.students.subjects.names import subjects_of
@@ -138,15 +138,10 @@ class MarksReport(ReportChoice):
 
     @cached_property
     def names(self) -> dict[int, str]:
-        """By row. A namesake's has their birth date, or else their code."""
+        """By row."""
         members = {row: self.marks.members[row] for row in self.rows.tolist()}
-        counts = Counter(each.name for each in members.values())
-
-        def tell_apart(member: GradeMember) -> str:
-            detail = f"{member.birth_date:%d/%m/%Y}" if member.birth_date else member.code
-            return f"{member.name} ({detail})" if detail else member.name
-
-        return {row: tell_apart(each) if counts[each.name] > 1 else each.name for row, each in members.items()}
+        namesakes = Namesakes(each.name for each in members.values())
+        return {row: namesakes.name(each.name, each.birth_date, each.code) for row, each in members.items()}
 
     @property
     def is_of_part(self) -> bool:
