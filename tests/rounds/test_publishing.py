@@ -273,6 +273,26 @@ def test_a_student_who_repeats_the_grade_after_publishing_frees_their_seat(cast,
     assert scene.seats()[pupils[2].pk] == "TH1"
 
 
+@pytest.mark.parametrize("kind", ["classes", "groups"])
+def test_one_who_joins_the_grade_in_the_year_it_chose_for_can_be_admitted_late(cast, pupils, principal, kind):
+    scene = Scene(cast, kind=kind).open(dict.fromkeys(pupils, "TH1 TH2 TH3")).seat().publish()
+    homeroom = add_class(cast.school, "10B", 10, 2027)
+    if kind == "groups":
+        for student in pupils:
+            enrol(student, homeroom)
+    joined, left = add_student(homeroom, "Lò Văn Muộn"), add_student(homeroom, "Lò Thị Đi")
+    Student.objects.filter(pk=left.pk).update(left_on=date(2027, 10, 1))
+    add_student(add_class(cast.school, "11B", 11, 2027), "Vũ Khối Khác")
+    url = reverse("rounds:late_admission", args=[scene.round.pk])
+    assert list(principal.get(url).context["form"].fields["known"].queryset) == [joined]
+
+    form = {"known": joined.pk, "option": scene.options["TH2"].pk, "request": "Chuyển trường"}
+    principal.post(principal.post(url, form).url, {"approve": "", "reason": "Nhận", "may_overfill": "on"})
+    assert scene.seats()[joined.pk] == "TH2"
+    assert (classes_in(2027)[joined.pk] == "10B") == (kind == "groups")
+    assert not principal.get(url).context["form"].fields["known"].queryset
+
+
 def test_publishing_does_not_move_up_a_student_who_repeats_the_grade(cast, seated, pupils):
     enrol(pupils[0], add_class(cast.school, "9A", 9, 2027))
     seated.publish()

@@ -14,6 +14,7 @@ from apps.rounds.seating.decisions import check_seat
 from apps.rounds.stages import State, add_entries, changing, log_round, newcomers, seated_elsewhere
 from apps.schools.audit import Event
 from apps.schools.models import User
+from apps.students.classes.groups import Group
 from apps.students.identity.matching import match_students
 from apps.students.identity.people import Mention, load_roster
 from apps.students.models import Admission, AdmissionList, Student
@@ -45,6 +46,9 @@ def request_change(entry: Entry, option: Option, request: str, actor: User) -> C
 def late_candidates(round: Round) -> QuerySet[Student]:
     """Those with no seat: newcomers to the round's grade, admission list or classes, and its students who left."""
     enrolled = Student.objects.filter(pk__in=round.class_enrolments().values("student"))
+    # In the year of teaching, the grade may have students who were not in it when it chose.
+    grade = Group(round.year, round.grade).students().filter(school=round.school_id)
+    enrolled |= Student.objects.filter(pk__in=grade.exclude(left_on__lt=round.year_ends_on).values("pk"))
     for seated in (round.entries.exclude(seat=None), seated_elsewhere(round)):
         enrolled = enrolled.exclude(pk__in=seated.values("student"))
     gone = Student.objects.filter(pk__in=round.entries.values("student"), left_on__lt=round.year_ends_on)
