@@ -141,6 +141,11 @@ class ExamList(DepartmentRecord):
         return self._largest_figure.period if self._largest_figure else None
 
     @property
+    def grade(self) -> int:
+        """That of its largest figure, or 0 if it has none."""
+        return self._largest_figure.grade if self._largest_figure else 0
+
+    @property
     def period_label(self) -> str:
         return period.label([period.year] * self.is_entrance) if (period := self.period) else ""
 

@@ -5,7 +5,7 @@ from statistics import mean
 
 import pytest
 from django.urls import reverse
-from django_scopes import scope
+from django_scopes import scope, scopes_disabled
 
 from apps.comparison.models import ExamFigure, ExamList
 from apps.imports.drafts import read_draft
@@ -315,11 +315,36 @@ def test_a_spelling_that_was_taken_for_another_school_can_be_set_apart(admin, up
     assert students_and_means(admin) == {PROVINCE: (20, 5), "THPT Tân Bình": (10, 5), "THPT Tấn Bình": (10, 5)}
 
 
-def test_an_entrance_list_by_former_school_leaves_those_schools_lower_secondary(cast, upload):
-    rows = [[f"Em {at}", "THCS Xa", 6] for at in range(10)]
+@pytest.mark.parametrize("name", ["THCS Xa", "Hồ Sen"])
+def test_an_entrance_list_by_former_school_leaves_those_schools_lower_secondary(cast, upload, name):
+    rows = [[f"Em {at}", name, 6] for at in range(10)]
     page = upload(xlsx([["KẾT QUẢ TUYỂN SINH VÀO LỚP 10"], ["Họ và tên", "Trường THCS", "Toán"], *rows]))
     page.press("Read again", {"column-1": "school"}).confirm()
-    assert cast.department.schools.get(name="THCS Xa").level == "lower"
+    assert cast.department.schools.get(name=name).level == "lower"
+    with scopes_disabled():
+        assert ExamFigure.objects.get().grade == 9
+
+
+@pytest.mark.parametrize(("title", "exam"), [(f"NĂM {YEAR + 1}", ""), ("", ""), (f"NĂM {YEAR + 1}", "Đợt 1")])
+def test_an_entrance_exam_by_former_and_by_admitting_school_counts_each_mark_once(admin, upload, title, exam):
+    def listed(schools, last=7):
+        rows = [[f"Em {at}", schools[at // 10], 4 + at // 10, 15 + at] for at in range(40)]
+        rows[-1][2] = last
+        header = ["Họ và tên", "Trường THPT", "Toán", "Điểm tuyển sinh"]
+        return upload(xlsx([[f"KẾT QUẢ TUYỂN SINH VÀO LỚP 10 {title}"], header, *rows]))
+
+    former = ["THCS Xa", "THCS Gần", "THCS Cao", "THCS Thấp"]
+    listed(["THPT Đông"] * 2 + ["THPT Tây"] * 2).confirm(year=YEAR + 1)
+    listed(former).confirm(year=YEAR + 1, exam=exam)
+    entered = students_and_means(admin, period=f"{YEAR + 1}:1:external", grade=10)
+    assert entered == {PROVINCE: (40, 5.5), "THPT Đông": (20, 4.5), "THPT Tây": (20, 6.5)}
+
+    settle(listed(former, last=9).confirm(), "all")
+    left = students_and_means(admin, period=f"{YEAR}:2:external:{exam or 'Tuyển sinh vào lớp 10'}", grade=9)
+    assert set(left) == {PROVINCE, *former} and left[PROVINCE] == (40, 5.55)
+    assert sorted(ExamList.objects.values_list("is_entrance", flat=True)) == [False, True]
+    with scopes_disabled():
+        assert not ExamFigure.objects.exclude(entrance_sums=None).exists()
 
 
 def test_spellings_of_a_school_are_one_school_whose_type_follows_from_its_name(cast, admin, upload):

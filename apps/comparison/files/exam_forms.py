@@ -1,6 +1,7 @@
 """What a department confirms about an exam list: its columns, which exam it is, its schools, and earlier lists."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Any, NamedTuple
 
@@ -11,9 +12,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from apps.comparison.files.earlier_lists import WHOLE_LIST, EarlierList, find_exams
+from apps.comparison.files.exam_sending import ENTRANCE_TITLE
 from apps.comparison.files.exam_sums import ENTRANCE, GRADUATION, NO_GRADE, Outline, ReadingChoices, read_summer_exam
 from apps.comparison.marks.selection import NAMES, grade_name
 from apps.comparison.marks.small_groups import FEWEST
+from apps.comparison.models import ExamList
 from apps.core.documents import Document
 from apps.core.periods import LONGEST_EXAM_NAME, Kind, Period, Term, year_label
 from apps.core.vietnamese import fold
@@ -48,6 +51,19 @@ class ExamDetails(Document):
 
     def grade_of(self, listed: int) -> int:
         return self.grade if self.is_entrance else listed or self.grade
+
+    @property
+    def admits(self) -> bool:
+        """Whether its schools are those that the candidates entered."""
+        return self.is_entrance and self.grade == ENTERED_GRADE
+
+    def for_schools(self, schools: Iterable[School]) -> "ExamDetails":
+        """By former school, the entrance exam ends grade 9. In grade 10, the admitting schools count the same marks."""
+        levels = list({school.name: school.level for school in schools}.values())
+        if not self.admits or levels.count(School.Level.LOWER) <= levels.count(School.Level.UPPER):
+            return self
+        period = Period(self.period.year - 1, Term.SECOND.value, self.period.kind, self.period.exam or ENTRANCE_TITLE)
+        return msgspec.structs.replace(self, period=period, grade=ENTERED_GRADE - 1)
 
 
 class ColumnsForm(forms.Form):
@@ -116,6 +132,7 @@ class ExamForm(forms.Form):
         }
         if initial["kind"] == ADMISSION:  # Unnamed, it is one exam with the schools' own copies and other years'.
             initial["exam"] = ""
+        admission_year = initial["year"]
         lists = find_exams(department_id, initial["year"], outline, is_year_sure="year" in outline.stated)
         self.earlier_exams = {each.period_label: each.period for each in lists}
         # Only its marks show that a file is a correction: its name may be any, and a new exam's may be alike.
@@ -123,6 +140,8 @@ class ExamForm(forms.Form):
         if self.corrected and (period := self.corrected.period):
             initial |= period._asdict() | ({"kind": ADMISSION} if self.corrected.is_entrance else {})
             initial["term"] = outline.stated.get("term") or period.term  # The term may be what was corrected.
+        if stated.get("kind") == ADMISSION and not (self.corrected and self.corrected.is_entrance):
+            initial |= self._correct_leavers_exam(department_id, admission_year, outline, lists)
         super().__init__(data, initial=initial)
         self.fields["exam"].widget.attrs |= {"list": "exams", "autocomplete": "off"}
         years = {*range(year_of_today() - YEARS_BACK, year_of_today() + 2), initial["year"]}
@@ -131,6 +150,16 @@ class ExamForm(forms.Form):
             del self.fields["grade"]
         elif any(group.grade for group in outline.groups):
             self.fields["grade"].label = _("Grade of the rows without a class")
+
+    def _correct_leavers_exam(
+        self, department_id: int, year: int, outline: Outline, lists: dict[ExamList, bool]
+    ) -> dict[str, Any]:
+        """An entrance list by former school is stored under the year before the one that it is uploaded as."""
+        for each, is_repeated in (lists | find_exams(department_id, year - 1, outline, is_year_sure=True)).items():
+            if is_repeated and (period := each.period) and period.term == Term.SECOND and each.grade < ENTERED_GRADE:
+                self.corrected, exam = each, "" if period.exam == ENTRANCE_TITLE else period.exam
+                return {"kind": ADMISSION, "year": period.year + 1, "exam": exam}
+        return {}
 
     def clean(self) -> None:
         said = self.cleaned_data

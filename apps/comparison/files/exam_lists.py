@@ -31,7 +31,8 @@ from apps.imports.models import Draft
 from apps.schools.access import DEPARTMENT, UserRequest
 from apps.schools.models import Department, School, User
 from apps.schools.school_list import lock_school_list
-from apps.schools.school_names import Directory, guess_level
+from apps.schools.school_names import Directory, find_level, guess_level
+from apps.sheets import Role
 from apps.ui.pages import say
 
 FIGURE_COLUMNS = "exam_list_id year term kind exam school_id grade subject numbers total squares counts entrance_sums"
@@ -104,8 +105,9 @@ class ExamLists(FileKind[ListPlan]):
         schools = SchoolsForm(posted, outline, request.user.department)
         if all(form.is_valid() for form in (columns, exam, schools)) and outline.is_settled:
             details = exam.details(schools.schools(), is_sent=schools.cleaned_data["is_sent"])
-            details = _with_known_name(details, request.user.department)
-            new = _sum_list(draft, outline, details, _find_schools(request.user.department, outline, details))
+            owners = _find_schools(request.user.department, outline, details)
+            details = _with_known_name(details.for_schools(owners.values()), request.user.department)
+            new = _sum_list(draft, outline, details, owners)
             earlier = EarlierListsForm(
                 request.POST, find_earlier_lists(request.user.department_id, details.period, new)
             )
@@ -149,7 +151,7 @@ class ExamLists(FileKind[ListPlan]):
             department=user.department,
             author=user,
             file_name=new.file_name,
-            is_entrance=details.is_entrance,
+            is_entrance=details.admits,
         )
         has_figures = _store_figures(exam_list, new, details, owners)
         if plan.to_send:
@@ -181,11 +183,15 @@ def _with_known_name(details: ExamDetails, department: Department) -> ExamDetail
 def _find_schools(department: Department, outline: Outline, details: ExamDetails) -> dict[str, School]:
     """By the file's name for each. The new ones are not saved yet."""
     directory = Directory(department.schools.all())
+    heading = " ".join(column.header for column in outline.columns if column.meaning == Role.SCHOOL)
     owners = {}
     for listed, named in details.schools.items():
         if not (school := directory.find(named.name)):
             grades = [details.grade_of(group.grade) for group in outline.groups if group.school == listed]
-            level = guess_level(named.name, [] if details.is_entrance else grades)  # It may list where they came from.
+            if details.is_entrance:  # It may list where they came from, so its grade says nothing of them.
+                level = find_level(named.name) or guess_level(heading)
+            else:
+                level = guess_level(named.name, grades)
             school = directory.add(School(department=department, name=named.name, kind=named.kind, level=level))
         owners[listed] = school
     return owners
@@ -219,6 +225,6 @@ def _store_figures(exam_list: ExamList, new: NewList, details: ExamDetails, owne
 
 def _context(details: ExamDetails) -> Context:
     year, term, kind, exam = details.period
-    if details.is_entrance:  # A school knows its entrance exam as the one without a name.
+    if details.admits:  # A school knows its entrance exam as the one without a name.
         kind, exam = ADMISSION, ""
     return Context(year=year_label(year), term=term, kind=kind, exam=exam)
