@@ -293,6 +293,14 @@ def test_one_who_joins_the_grade_in_the_year_it_chose_for_can_be_admitted_late(c
     assert not principal.get(url).context["form"].fields["known"].queryset
 
 
+def test_a_repeater_in_a_published_class_is_not_said_to_have_been_moved_there(cast, seated, principal):
+    seated.publish()
+    repeater = add_student(add_class(cast.school, "10A1", 10, 2026), "Tạ Văn Lưu")
+    enrol(repeater, SchoolClass.objects.get(name="10A1", year=2027))
+    page = principal.get(reverse("rounds:lists", args=[seated.round.pk])).text
+    assert repeater.full_name in page and "when repeating the grade" in page and "move them back" not in page
+
+
 def test_publishing_does_not_move_up_a_student_who_repeats_the_grade(cast, seated, pupils):
     enrol(pupils[0], add_class(cast.school, "9A", 9, 2027))
     seated.publish()
