@@ -124,12 +124,18 @@ def subjects_in(counts: Iterable[Counts]) -> list[str]:
     return [key for key in SUBJECTS if key in found] + sorted(found - SUBJECTS.keys())
 
 
+def counts_to_add(counts: Mapping[int, Counts], schools: SchoolFilter, grade: int) -> Mapping[int, Counts]:
+    """Of the schools that teach the grade, if any has some: the school before may have advised the same students."""
+    return {id: each for id, each in counts.items() if schools.all[id].level in levels_teaching(grade)} or counts
+
+
 def list_electives(
     counts: Mapping[int, Counts], schools: SchoolFilter, subject: str, grade: int
 ) -> list[Listing[CountedLine]]:
     """The subjects over all the schools, and then each school in one subject."""
     total: Counter[str] = Counter()
-    for each in counts.values():
+    added = counts_to_add(counts, schools, grade)
+    for each in added.values():
         total.update(each)
     measures = [
         _count_column(heading, measure)
@@ -137,7 +143,7 @@ def list_electives(
             SUBJECT_MEASURES, (_("Recommended"), _("In the first wish"), _("Granted"), _("Unmet")), strict=True
         )
     ]
-    by_subject = [CountedLine(NAMES[key], total, key) for key in subjects_in(counts.values())]
+    by_subject = [CountedLine(NAMES[key], total, key) for key in subjects_in(added.values())]
     # Schools are at different steps, so each column counts other students.
     out_of = CountedLine(
         _("Out of these students"), {**total, **{f"{each}:": total[BASES[each]] for each in SUBJECT_MEASURES}}
@@ -147,15 +153,15 @@ def list_electives(
         CountedLine(each.name, counts[id], subject, each) for id, each in schools.matching.items() if id in counts
     ]
     levels = levels_teaching(grade)
-    out_of_schools = sum(id in counts or each.level in levels for id, each in schools.matching.items())
-    totals = [CountedLine(schools.total_name, total, subject, coverage=write_coverage(len(by_school), out_of_schools))]
+    out_of_schools = sum(id in added or each.level in levels for id, each in schools.matching.items())
+    totals = [CountedLine(schools.total_name, total, subject, coverage=write_coverage(len(added), out_of_schools))]
     decisions = [
         _count_column(_("Students advised"), "advised"),
         _count_column(_("Decided"), "decided"),
         _count_column(_("Overridden"), "overridden"),
-        _share_column(_("Share overridden"), "overridden", counts.values()),
+        _share_column(_("Share overridden"), "overridden", added.values()),
         _count_column(_("Students seated"), "seated"),
-        _share_column(_("Got their first wish"), "first_wish", counts.values()),
+        _share_column(_("Got their first wish"), "first_wish", added.values()),
     ]
     answered = _count_column(_("Students with wishes"), "answered")
     return [

@@ -1,5 +1,7 @@
 from datetime import date
 
+from django.urls import reverse
+
 from apps.electives.models import Decision, Recommendation
 from apps.rounds.models import Entry, Option, Round, Wish
 from apps.students.models import Student
@@ -84,3 +86,19 @@ def test_a_few_unmet_wishes_cannot_be_counted_by_subtraction(cast, admin):
         shown.append(sheets_of(admin, "electives", subject="physics"))
     assert shown[0] == shown[1] == shown[2]
     assert figures(shown[0][1][cast.school.name]) == [None, 30, 30, "< 10"]
+
+
+def test_advice_by_the_school_before_is_not_added_to_that_of_the_school_that_teaches_the_grade(cast, admin):
+    lower, upper = cast.school, cast.other_school
+    for school, level in ((lower, "lower"), (upper, "upper")):
+        cast.department.schools.filter(pk=school.pk).update(level=level, name=level)
+    url, note = reverse("comparison:electives"), "left out of the totals"
+    advise(lower, accepted=20, overridden=20)
+    subjects, *_ = sheets_of(admin, "electives")
+    assert subjects["Out of these students"]["Recommended"] == 40 and note not in admin.get(url).text
+
+    advise(upper, accepted=30, overridden=0)
+    subjects, schools, decisions, _ = sheets_of(admin, "electives", subject="physics")
+    assert subjects["Out of these students"]["Recommended"] == 30 and note in admin.get(url).text
+    assert [schools[name]["Recommended"] for name in ("lower", "upper", "Whole province")] == [40, 30, 30]
+    assert (decisions["Whole province"]["Students advised"], decisions["Whole province"]["Overridden"]) == (30, None)

@@ -1,7 +1,7 @@
 from django.http import HttpResponse
 from django.utils.translation import gettext as _
 
-from apps.comparison.elective_counts import ELECTIVES, list_electives, read_intakes, subjects_in
+from apps.comparison.elective_counts import ELECTIVES, counts_to_add, list_electives, read_intakes, subjects_in
 from apps.comparison.marks.lines import Report
 from apps.comparison.marks.selection import NAMES, SchoolFilter, grade_name, read_schools
 from apps.comparison.views.answers import answer, waits_for_counts
@@ -25,4 +25,5 @@ def electives(request: UserRequest) -> HttpResponse:
     subject = filters.choose("subject", _("Subject"), subjects) if subjects else ""
     filters.order_fields(["intake", "subject"])
     report = Report(list_electives(counts, schools, subject, intake[1]), [intakes[intake], *schools.caption])
-    return answer(request, "comparison/electives.html", filters, report, counted_at=counted_at)
+    has_apart = len(counts_to_add(counts, schools, intake[1])) < len(counts)
+    return answer(request, "comparison/electives.html", filters, report, counted_at=counted_at, has_apart=has_apart)
