@@ -103,7 +103,7 @@ def test_leavers_are_not_missing_marks(cast, admin, principal):
     students = add_students(cast.school, 60)
     mark_each(students, bell(45, 4), period=Period(YEAR, "2"))
     leavers = Student.objects.filter(pk__in=[each.pk for each in students[45:]])
-    for left_on, expected in ((date(YEAR + 1, 7, 1), (None, "About 70%")), (date(YEAR + 1, 3, 1), (1, "Complete"))):
+    for left_on, expected in ((date(YEAR + 1, 7, 1), (None, "70–80%")), (date(YEAR + 1, 3, 1), (1, "Complete"))):
         leavers.update(left_on=left_on)
         row = rows_of(admin, period=f"{YEAR}:2:average")[cast.school.name]
         assert (row["Rank"], row["Completeness"]) == expected
@@ -137,10 +137,10 @@ def test_a_partial_upload_is_shown_but_not_ranked(cast, admin):
         assert list(rows)[-1] == cast.other_school.name
     for page in ("heat_map", "distribution", "trends"):
         for query in ({}, {"sort": "-school"}):
-            assert "About 40%" in text_of(admin.get(reverse(f"comparison:{page}"), query))
-        assert "About 40%" in rows_of(admin, page)[cast.other_school.name].values()
+            assert "40–50%" in text_of(admin.get(reverse(f"comparison:{page}"), query))
+        assert "40–50%" in rows_of(admin, page)[cast.other_school.name].values()
     partial = rows[cast.other_school.name]
-    assert (partial["Rank"], partial["Students"], partial["Completeness"]) == (None, 27, "About 40%")
+    assert (partial["Rank"], partial["Students"], partial["Completeness"]) == (None, 27, "40–50%")
     assert (rows[cast.school.name]["Rank"], rows[cast.school.name]["Completeness"]) == (1, "Complete")
 
 
@@ -153,16 +153,16 @@ def test_an_elective_is_complete_when_all_who_take_it_have_a_mark(cast, admin):
 
     assert completeness() == "Complete"
     mark_each(students, bell(60, 7), "physics", Period(YEAR, "1", "final"))
-    assert completeness() == "About 50%"
+    assert completeness() == "50–60%"
     add_students(cast.school, 90)
-    assert completeness() == "About 20%"
+    assert completeness() == "20–30%"
 
 
 def test_the_entrance_exam_does_not_make_one_classs_elective_complete(cast, admin):
     students = plant(cast.school, bell(90, 6), period=Period(YEAR, "1", "external"))
     for subject in ("math", "physics"):
         mark_each(students, bell(45, 7), subject)
-        assert rows_of(admin, subject=subject, period=TERM.key)[cast.school.name]["Completeness"] == "About 50%"
+        assert rows_of(admin, subject=subject, period=TERM.key)[cast.school.name]["Completeness"] == "50–60%"
 
 
 def test_exempt_students_are_uploaded_but_in_no_mean(cast, admin):

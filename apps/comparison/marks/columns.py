@@ -48,7 +48,7 @@ def share_passed(line: Line) -> float | str | None:
 def write_upload(figure: Figure) -> str:
     if figure.is_complete:
         return _("Complete")
-    return _("About %(percent)s%%") % {"percent": figure.upload} if figure.upload else _("Partial")
+    return f"{figure.upload}–{figure.upload + 10}%" if figure.upload else _("Partial")
 
 
 def name_column(heading: str) -> Column[Any]:

@@ -127,7 +127,7 @@ class LateAdmissionForm(RequestForm):
         self.school = round.school
         field: Any = self.fields["known"]
         field.queryset = late_candidates(round).distinct()
-        field.label_from_instance = lambda student: f"{student} {student.code}"
+        field.label_from_instance = _describe_candidate
 
     def clean(self) -> None:
         given = self.cleaned_data
@@ -140,6 +140,12 @@ class LateAdmissionForm(RequestForm):
             self.student = Student(school=self.school, **details)
         else:
             raise forms.ValidationError(gettext("Either choose a student, or give a new one's name and date of birth."))
+
+
+def _describe_candidate(student: Student) -> str:
+    born = f"{student.birth_date:%d/%m/%Y}" if student.birth_date else ""
+    facts = [student.full_name, student.code or born, gettext("Has left the school") if student.left_on else ""]
+    return " · ".join(filter(None, facts))
 
 
 class VerdictForm(forms.Form):
