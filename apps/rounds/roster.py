@@ -20,6 +20,7 @@ from apps.rounds.models import AdmissionGroup, Entry, Option, Round, Section, St
 from apps.rounds.seating.solvers.priority import priority_key
 from apps.rounds.seating.solvers.problem import Applicant, OptionLimits
 from apps.students.models import Admission, Enrolment, ReportCard, Student, Subject
+from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, UPPER_SECONDARY_ELECTIVES
 from apps.students.subjects.names import SubjectNames, subject_names
 
 
@@ -32,6 +33,7 @@ class Status(StrEnum):
 
 
 _TAKING_PART = {Status.SEATED, Status.WAITING}
+_ELECTIVES = {*UPPER_SECONDARY_ELECTIVES, "second_language"}
 
 
 @dataclass(slots=True)
@@ -174,7 +176,11 @@ class Roster:
             return self.round.score_subjects
         cards = (self if self._among is None else Roster(self.round))._marks.values()
         counts = Counter(subject for marks in cards for subject in marks)
-        return [subject for subject in self.names if 2 * counts[subject] > len(cards)]
+        usual = [subject for subject in self.names if 2 * counts[subject] > len(cards)]
+        if self.round.is_for_admitted or self.round.group.grade < FIRST_UPPER_GRADE:
+            return usual
+        # Those who do not take an elective would have no score, and no one need take all the popular ones.
+        return [subject for subject in usual if subject not in _ELECTIVES or counts[subject] == len(cards)]
 
     @cached_property
     def names(self) -> SubjectNames:

@@ -3,9 +3,9 @@ from django.urls import reverse
 
 from apps.jobs.models import Job
 from apps.rounds.roster import Roster
-from apps.students.models import Admission, AdmissionList, Student
+from apps.students.models import Admission, AdmissionList, SchoolClass, Student
 from tests.rounds.support import Scene
-from tests.support.cast import give_marks
+from tests.support.cast import YEAR, add_student, give_marks
 
 
 def order(scene):
@@ -28,6 +28,22 @@ def test_a_student_with_only_their_best_subject_does_not_jump_the_queue(scene, p
         principal.post(reverse("rounds:give_score", args=[scene.entry(student).pk]), {"score": "9,5"})
     assert order(scene) == [pupils[at].pk for at in (4, 0, 1, 2, 3)]
     assert principal.post(reverse("rounds:seats", args=[scene.round.pk]), {"method": "priority"}).status_code == 302
+
+
+def test_electives_that_only_some_take_leave_no_one_without_a_score(cast):
+    school_class = SchoolClass.objects.create(school=cast.school, year=YEAR, grade=10, name="10A9")
+    an, binh, chi = (add_student(school_class, f"Đỗ {name}") for name in ("An", "Bình", "Chi"))
+    give_marks(
+        {
+            an: {"math": 6, "informatics": 7, "physics": 9, "geography": 9},
+            binh: {"math": 9, "informatics": 8, "physics": 5, "second_language": 5},
+            chi: {"math": 7, "informatics": 8, "geography": 5, "second_language": 5},
+        }
+    )
+    scene = Scene(cast, grade=11).open()
+    roster = Roster(scene.round)
+    assert scene.round.score_subjects == ["math", "informatics"]
+    assert {each.student_id: roster.score(each) for each in roster.members} == {an.pk: 6.5, binh.pk: 8.5, chi.pk: 7.5}
 
 
 def test_marks_that_arrive_after_wishes_open_do_not_change_the_printed_rule(scene, pupils):

@@ -100,7 +100,10 @@ class RuleForm(forms.Form):
     )
     score_subjects = forms.MultipleChoiceField(
         label=_("Subjects in the average"),
-        help_text=_("Everyone is ranked on the same subjects. Tick none for all in which most students have a mark."),
+        help_text=_(
+            "Everyone is ranked on the same subjects. Tick none for all in which most students have a mark. "
+            "From grade 10, that leaves out electives that only some take."
+        ),
         required=False,
         widget=forms.CheckboxSelectMultiple(attrs={"class": "ticks"}),
     )
