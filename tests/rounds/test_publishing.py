@@ -13,14 +13,14 @@ from apps.core.periods import Period
 from apps.rounds.models import Change
 from apps.rounds.offer.demand import demand_by_school
 from apps.rounds.publishing.classes import class_lists, publish, rename_classes, sections_of
-from apps.rounds.publishing.late_changes import approve, refuse, request_change
+from apps.rounds.publishing.late_changes import approve, refuse, request_change, request_late_seat
 from apps.rounds.roster import Roster
 from apps.rounds.seating.decisions import decide
 from apps.rounds.stages import update_entries
 from apps.schools.models import AuditEntry
 from apps.students.classes.editing import change_class
 from apps.students.editing import move_student
-from apps.students.models import Enrolment, SchoolClass, Student
+from apps.students.models import Admission, AdmissionList, Enrolment, SchoolClass, Student
 from tests.rounds.support import Scene
 from tests.support.cast import add_class, add_student, enrol, give_marks
 
@@ -299,6 +299,21 @@ def test_a_repeater_in_a_published_class_is_not_said_to_have_been_moved_there(ca
     enrol(repeater, SchoolClass.objects.get(name="10A1", year=2027))
     page = principal.get(reverse("rounds:lists", args=[seated.round.pk])).text
     assert repeater.full_name in page and "when repeating the grade" in page and "move them back" not in page
+
+
+@pytest.mark.parametrize(("former_grade", "is_admitted"), [(9, True), (10, False)])
+def test_a_late_seat_does_not_put_a_repeater_on_the_admission_list(cast, former_grade, is_admitted):
+    admitted = AdmissionList.objects.create(school=cast.school, year=2027)
+    first = Student.objects.create(school=cast.school, full_name="Đỗ An")
+    Admission.objects.create(school=cast.school, admission_list=admitted, student=first, total=24.75)
+    scene = Scene(cast, years_ahead=0, is_for_admitted=True).open({first: "TH1"}).seat().publish()
+    late = add_student(add_class(cast.school, f"{former_grade}C", former_grade, 2026), "Lò Văn Muộn")
+
+    change = request_late_seat(scene.round, late, scene.options["TH1"], "Xin học", cast.principal)
+    approve(change, cast.principal, **APPROVAL)
+    assert Admission.objects.filter(student=late).exists() == is_admitted
+    assert [member.seat_id for member in Roster(scene.round).members] == [scene.options["TH1"].pk] * 2
+    assert classes_in(2027)[late.pk] == classes_in(2027)[first.pk]
 
 
 def test_publishing_does_not_move_up_a_student_who_repeats_the_grade(cast, seated, pupils):

@@ -17,7 +17,7 @@ from apps.schools.models import User
 from apps.students.classes.groups import Group
 from apps.students.identity.matching import match_students
 from apps.students.identity.people import Mention, load_roster
-from apps.students.models import Admission, AdmissionList, Student
+from apps.students.models import Admission, AdmissionList, Enrolment, Student
 
 
 def request_change(entry: Entry, option: Option, request: str, actor: User) -> Change:
@@ -137,7 +137,9 @@ def _admit(entry: Entry) -> None:
     round = entry.round
     Student.objects.filter(pk=entry.student_id, left_on__lt=round.year_ends_on).update(left_on=None)
     lists = AdmissionList.objects.filter(school=round.school_id, year=round.year, grade=round.grade)
-    if round.is_for_admitted and (admission_list := lists.first()):
+    # One who repeats the grade takes a seat among the admitted, but was admitted in an earlier year.
+    repeats = Enrolment.objects.filter(student=entry.student_id, year=round.year - 1, school_class__grade=round.grade)
+    if round.is_for_admitted and not repeats.exists() and (admission_list := lists.first()):
         Admission.objects.get_or_create(
             school_id=round.school_id, admission_list=admission_list, student_id=entry.student_id
         )
