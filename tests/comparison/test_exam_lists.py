@@ -495,6 +495,15 @@ def test_schools_are_sent_the_cells_as_the_department_settled_them(upload):
     assert list(waiting_marks().values()) == [{"literature": 8.4}] * 3
 
 
+def test_those_admitted_without_the_exam_do_not_lower_a_mean_by_their_zeros(upload, admin):
+    rows = [[row[1], row[2], *([0, 0] if at % 15 == 0 else [6, 7])] for at, row in enumerate(ROWS)]
+    title = f"KẾT QUẢ TUYỂN SINH NĂM HỌC {YEAR}-{YEAR + 1}"
+    page = upload(xlsx([[title], ["Họ và tên", "Trường THPT", "Toán", "Văn"], *rows]))
+    page.press("Read again", {"rows-of-zeros": "-"})
+    page.confirm()
+    assert rows_of(admin, "marks", subject="math")[PROVINCE]["Mean"] == 6
+
+
 def test_an_erased_student_leaves_a_waiting_list_and_is_not_in_it_when_sent_again(cast, sign_in, run_jobs, upload):
     rows = [
         [each.code, each.full_name, "Hoa Sen", name, 7]

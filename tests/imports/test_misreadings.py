@@ -356,6 +356,22 @@ def test_zeros_are_asked_about_since_formulas_give_them_for_electives_not_taken(
     assert (first_marks(book), book.questions) == ([marks], [])
 
 
+ADMITTED = """Danh sách trúng tuyển lớp 10 năm học 2026-2027
+SBD|Họ tên|Toán|Ngữ văn|Tổng điểm
+1|Lê Văn An|0|0|0
+2|Vũ Thị Hà|0|6|6
+3|Đỗ Gia Nam|5|8|13"""
+
+
+@pytest.mark.parametrize(("answer", "marks"), [("-", {}), ("0", {"math": 0, "literature": 0})])
+def test_a_row_of_zeros_in_an_exam_is_asked_about_and_a_single_zero_is_a_mark(answer, marks):
+    [question] = read(ADMITTED).questions
+    assert question.example.cell == "C3"
+    book = read(ADMITTED, answers={question.key: answer})
+    assert [record.marks for record in book.tables[0].records][:2] == [marks, {"math": 0, "literature": 6}]
+    assert book.questions == []
+
+
 @pytest.mark.parametrize(("count", "questions"), [(3, []), (4, ["zeros"])])
 def test_a_few_zeros_in_a_test_are_true_marks(count, questions):
     rows = "".join(f"\nA{at}|{0 if at < count else 7}" for at in range(9))

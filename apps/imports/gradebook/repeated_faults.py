@@ -11,7 +11,16 @@ from apps.core.messages import Message
 from apps.core.periods import Kind, Term, year_label
 from apps.core.vietnamese import squeeze
 from apps.imports.gradebook.marks import find_source
-from apps.imports.gradebook.parts import Context, Gradebook, Question, SheetColumn, SheetProblem, SheetTable
+from apps.imports.gradebook.parts import (
+    ADMISSION,
+    Context,
+    Gradebook,
+    Question,
+    Record,
+    SheetColumn,
+    SheetProblem,
+    SheetTable,
+)
 from apps.sheets import cell_text
 from apps.sheets.vocabulary import NAME_ROLES, Role
 from apps.students.subjects.aliases import SUBJECT_NAMES
@@ -64,15 +73,7 @@ def ask_about_zeros(book: Gradebook) -> dict[str, str]:
     kinds = (Kind.AVERAGE, Kind.MIDTERM, Kind.FINAL)
     records = [(table, record) for table in book.tables for record in table.records if record.kind in kinds]
     message = Message("A formula often gives 0 for a subject that the student does not take.")
-    zeros = [
-        SheetProblem("warning", message, table.sheet, record.row, column.index)
-        for table, record in records
-        if 0 in record.marks.values()
-        for subject, mark in record.marks.items()
-        if mark == 0 and subject in SUBJECT_NAMES
-        if (column := find_source(table, subject, record.period, record.kind))
-        if read_number(book.sheets[table.sheet].rows[record.row][column.index]) == 0
-    ]
+    zeros = _find_zeros(book, records, message)
     marks = (mark for _, record in records for mark in record.marks.values())
     # A missed test gets 0, but a whole term hardly does.
     in_averages = any(record.kind == Kind.AVERAGE and 0 in record.marks.values() for _, record in records)
@@ -80,8 +81,42 @@ def ask_about_zeros(book: Gradebook) -> dict[str, str]:
     if are_few or len(zeros) <= sum(isinstance(mark, float) and 0 < mark < VERY_LOW_MARK for mark in marks):
         return {}
     text = Message("Marks of 0 in this file: {count}. What do they mean?", count=len(zeros))
+    return _settle_zeros(book, "zeros", text, zeros)
+
+
+def ask_about_rows_of_zeros(book: Gradebook) -> dict[str, str]:
+    """In an exam one 0 is a mark, but 0 in every subject hardly is."""
+    records = [
+        (table, record)
+        for table in book.tables
+        for record in table.records
+        if record.kind in (Kind.EXTERNAL, ADMISSION) and 0 in record.marks.values()
+        if len(marks := [mark for subject, mark in record.marks.items() if subject in SUBJECT_NAMES]) > 1
+        if all(mark == 0 for mark in marks)
+    ]
+    message = Message("A list often gives 0 to a student who was absent, or was admitted without the exam.")
+    if not (zeros := _find_zeros(book, records, message)):
+        return {}
+    rows = {(zero.sheet, zero.row) for zero in zeros}
+    text = Message("Rows with 0 in every subject of the exam: {count}. What do these zeros mean?", count=len(rows))
+    return _settle_zeros(book, "rows-of-zeros", text, zeros)
+
+
+def _find_zeros(book: Gradebook, records: Iterable[tuple[SheetTable, Record]], why: Message) -> list[SheetProblem]:
+    return [
+        SheetProblem("warning", why, table.sheet, record.row, column.index)
+        for table, record in records
+        if 0 in record.marks.values()
+        for subject, mark in record.marks.items()
+        if mark == 0 and subject in SUBJECT_NAMES
+        if (column := find_source(table, subject, record.period, record.kind))
+        if read_number(book.sheets[table.sheet].rows[record.row][column.index]) == 0
+    ]
+
+
+def _settle_zeros(book: Gradebook, key: str, text: Message, zeros: list[SheetProblem]) -> dict[str, str]:
     options = {"-": Message("No mark"), "0": Message("They really are marks of 0")}
-    answer = book.ask(Question("zeros", text, options, zeros[0].sheet, zeros[0]))
+    answer = book.ask(Question(key, text, options, zeros[0].sheet, zeros[0]))
     return {zero.address: answer for zero in zeros} if answer == "-" else {}
 
 

@@ -19,6 +19,7 @@ from apps.imports.gradebook.records import read_records
 from apps.imports.gradebook.repeated_faults import (
     ask_about_bad_cells,
     ask_about_clashing_sheets,
+    ask_about_rows_of_zeros,
     ask_about_zeros,
     shorten_warnings,
 )
@@ -46,7 +47,8 @@ def read_gradebook(
     _read(book, school_subjects)
     ask_about_clashing_sheets(book)
     # An answer about many cells is applied as the fixes that it stands for.
-    if (fixes := corrections.cells | ask_about_bad_cells(book) | ask_about_zeros(book)) != corrections.cells:
+    fixes = corrections.cells | ask_about_bad_cells(book) | ask_about_zeros(book) | ask_about_rows_of_zeros(book)
+    if fixes != corrections.cells:
         return read_gradebook(sheets, replace(corrections, cells=fixes), school_subjects, remembered)
     book.problems = shorten_warnings(book.problems)
     book.problems.sort(key=lambda p: (p.sheet or 0, -1 if p.row is None else p.row, p.column or 0))
