@@ -19,6 +19,7 @@ from apps.rounds.seating.decisions import decide
 from apps.rounds.stages import update_entries
 from apps.schools.models import AuditEntry
 from apps.students.classes.editing import change_class
+from apps.students.classes.new_year import Choices, start_new_year
 from apps.students.editing import move_student
 from apps.students.models import Admission, AdmissionList, Enrolment, SchoolClass, Student
 from tests.rounds.support import Scene
@@ -53,6 +54,17 @@ def test_elective_groups_leave_homerooms_alone(cast):
     scene = Scene(cast, kind="groups", year=2026, grade=9, years_ahead=0).open({cast.student: "TH2"}).seat().publish()
     assert scene.entry(cast.student).section.name == "TH2 1"
     assert classes_in(2026) == before
+
+
+def test_those_who_leave_when_the_new_year_is_started_early_stay_in_the_old_years_lists(cast, monkeypatch):
+    scene = Scene(cast, kind="groups", year=2026, grade=9, years_ahead=0).open({cast.student: "TH2"}).seat().publish()
+    monkeypatch.setattr("django.utils.timezone.localdate", lambda: date(2027, 4, 20))
+    start_new_year(cast.school, 2027, Choices(next_names={cast.class_9a.pk: ""}), cast.principal)
+    assert Student.objects.get(pk=cast.student.pk).left_on == date(2027, 5, 31)
+    assert cast.student.pk in [
+        member.student_id for each in class_lists(Roster(scene.round)) for member in each.members
+    ]
+    assert demand_by_school([cast.school.pk], 2026, 9)[cast.school.pk].got_first_wish == 1
 
 
 @pytest.mark.parametrize("kind", ["groups", "classes"])

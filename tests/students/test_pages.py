@@ -199,6 +199,14 @@ def test_queries_do_not_grow_with_students_or_classes(cast, sign_in, view):
     assert count_queries(lambda: client.get(reverse(f"students:{view}"))) == before
 
 
+def test_a_stored_leaving_day_that_is_still_to_come_does_not_stop_an_edit(cast, sign_in):
+    leaver = add_student(cast.class_9a, "Lê Đi", left_on=date(2099, 5, 31))
+    screen = Screen(sign_in(cast.principal), "students:edit", leaver.pk)
+    assert "in the future" in screen.press("Save", left_on="2099-06-01").text
+    screen.press("Save", code="HS777")
+    assert Student.objects.get(code="HS777").left_on == date(2099, 5, 31)
+
+
 def test_a_stale_form_does_not_take_back_a_colleagues_move_or_correction(cast, sign_in):
     stale = Screen(sign_in(cast.principal, "vi"), "students:edit", cast.student.pk)
     stale.press("Lưu", school_class=cast.class_9b.pk, birth_date="2012-04-03")

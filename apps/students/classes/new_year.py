@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass, field
+from datetime import date
 from enum import StrEnum
 from typing import NamedTuple
 
@@ -161,8 +162,10 @@ def start_new_year(school: School, year: int, choices: Choices, actor: User) -> 
         [(school.pk, student_id, plan.next_classes[key].pk, year) for student_id, key in plan.seats.items()],
     )
     regrade(school.pk, plan.seats, year)
+    # They finished the old year however early the new one is started, so they stay in its lists and counts.
+    left_on = max(timezone.localdate(), date(year, 5, 31))
     for ids in in_batches(plan.leavers):
-        Student.objects.filter(pk__in=ids).update(left_on=timezone.localdate())
+        Student.objects.filter(pk__in=ids).update(left_on=left_on)
     if choices.homerooms_follow:
         _carry_homerooms(school, plan)
     school.year = year

@@ -65,6 +65,8 @@ class StudentForm(EditForm):
         self.fields["school_class"].required = False
         self.fields["school_class"].help_text = _("Choose another class to move the student, with their marks.")
         self.initial = {name: getattr(student, name) for name in self.fields if name != "school_class"}
+        if student.left_on and not self.fields["left_on"].has_changed(student.left_on, self["left_on"].data):
+            self.fields["left_on"].validators = []  # A new year that was started early gave a day still to come.
         if enrolment := student.enrolments.filter(year=school.year).first():
             self.initial["school_class"] = str(enrolment.school_class_id)
 
