@@ -19,6 +19,7 @@ from apps.rounds.guidance.fits import advised_scores, find_fits, read_recommenda
 from apps.rounds.models import AdmissionGroup, Entry, Option, Round, Section, StudyField, Wish
 from apps.rounds.seating.solvers.priority import priority_key
 from apps.rounds.seating.solvers.problem import Applicant, OptionLimits
+from apps.students.identity.namesakes import Namesakes
 from apps.students.models import Admission, Enrolment, ReportCard, Student, Subject
 from apps.students.subjects.catalogue import FIRST_UPPER_GRADE, UPPER_SECONDARY_ELECTIVES
 from apps.students.subjects.names import SubjectNames, subject_names
@@ -311,6 +312,13 @@ class Roster:
     def full_options(self) -> list[Option]:
         """An earlier intake holds all their seats. They can still be wished for, since a student may leave."""
         return [option for option in self.open_options if not self.seats_left(option)]
+
+    def name_of(self, member: Member) -> str:
+        return self._namesakes.name(member.full_name, member.birth_date, member.code)
+
+    @cached_property
+    def _namesakes(self) -> Namesakes:
+        return Namesakes(member.full_name for member in self.everyone)
 
     def url_of(self, member: Member) -> str:
         return f"{reverse('rounds:student', args=[member.student_id])}?round={self.round.pk}"

@@ -110,6 +110,20 @@ def test_a_corrected_list_takes_the_place_of_the_rows_that_still_wait(admin, upl
     assert sorted(waiting) == [("THPT Số 1", 9), ("THPT Số 2", ROWS[30][4]), ("THPT Số 3", ROWS[60][4])]
 
 
+def test_a_principal_is_told_where_a_replaced_lists_successor_waits(cast, sign_in, upload):
+    def send(mark):
+        rows = [[f"Em {at}", cast.school.name, "12A", mark] for at in range(10)]
+        page = upload(xlsx([["Họ và tên", "Trường", "Lớp", "Toán"], *rows]))
+        return page.confirm(is_sent="on", exam="Thi thử")
+
+    send(5)
+    replaced = Draft.everywhere.get().upload
+    settle(send(6), "all")
+    principal = sign_in(cast.principal)
+    assert "it waits on the upload page" in text_of(principal.get(replaced.get_absolute_url()))
+    assert Draft.everywhere.get().upload.get_absolute_url() in principal.get(reverse("imports:upload")).text
+
+
 def test_a_correction_that_is_not_sent_takes_back_the_wrong_rows(upload):
     upload(xlsx([HEADER, *ROWS])).confirm(is_sent="on")
     settle(upload(xlsx([HEADER, *([*row[:4], 9, *row[5:]] for row in ROWS[:30])])).confirm(), "keep")

@@ -15,7 +15,7 @@ from apps.schools.models import User
 from apps.students.identity.evidence import Fact, weigh_evidence
 from apps.students.identity.matching import LEAVE_OUT, NEW
 from apps.students.identity.people import Identity, KnownStudent
-from apps.students.models import Enrolment, ReportCard
+from apps.students.models import AdmissionList, Enrolment, ReportCard
 from apps.students.subjects.names import SubjectNames
 from apps.students.visibility import reach_of
 
@@ -97,11 +97,11 @@ def _describe_latest_marks(ids: Collection[int], user: User, names: SubjectNames
     enrolments = Enrolment.objects.filter(student__in=ids, school_class__in=reach.class_ids)
     class_ids = dict(enrolments.values_list("student", "school_class"))
     cards = ReportCard.objects.filter(student__in=ids).order_by("year", "term", "-kind")  # a term's average last
-    latest = {}
+    admission_years, latest = AdmissionList.objects.values_list("year", flat=True), {}
     for pk, marks, *period in cards.values_list("student", "marks", *Period._fields):
         visible = {subject: mark for subject, mark in marks.items() if reach.may_mark(class_ids.get(pk, 0), subject)}
         if visible:
-            latest[pk] = f"{Period(*period)}: {_describe_marks(visible, names)}"
+            latest[pk] = f"{Period(*period).label(admission_years)}: {_describe_marks(visible, names)}"
     return latest
 
 

@@ -1,6 +1,6 @@
 """The tables on a round's pages."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 from django.db.models import QuerySet
@@ -14,7 +14,6 @@ from apps.rounds.publishing.classes import ClassList, Stray, find_strays
 from apps.rounds.roster import Member, Roster
 from apps.rounds.seating.run_summaries import lost_to_lower_scores
 from apps.rounds.wording import words_of
-from apps.students.identity.namesakes import Namesakes
 from apps.ui.components import number
 from apps.ui.listings import Column, Listing
 from apps.ui.pages import say
@@ -45,7 +44,7 @@ def list_wishes(roster: Roster, members: list[Member], *, only_types: bool) -> L
         return " · ".join(str(part) for part in (roster.section(member), roster.seat(member)) if part) or None
 
     columns: list[Column[Member]] = [
-        _name_column(roster, url_of),
+        Column(_("Student"), roster.name_of, link=url_of, is_row_heading=True, css="nowrap"),
         Column(_("Candidate number"), lambda member: guides[member.pk].roster.admitted(member).candidate_number)
         if round.is_for_admitted
         else Column(_("Class"), lambda member: roster.class_names.get(member.student_id)),
@@ -62,18 +61,9 @@ def list_wishes(roster: Roster, members: list[Member], *, only_types: bool) -> L
     return Listing(_("Wishes"), columns, members, prepare=read_only)
 
 
-def _name_column(roster: Roster, link: Callable[[Member], str]) -> Column[Member]:
-    namesakes = Namesakes(member.full_name for member in roster.everyone)
-
-    def name(member: Member) -> str:
-        return namesakes.name(member.full_name, member.birth_date, member.code)
-
-    return Column(_("Student"), name, link=link, is_row_heading=True, css="nowrap")
-
-
 def list_missing_marks(roster: Roster) -> Listing[Any]:
     columns: list[Column[Any]] = [
-        Column(_("Student"), lambda row: row[0].full_name, link=lambda row: roster.url_of(row[0])),
+        Column(_("Student"), lambda row: roster.name_of(row[0]), link=lambda row: roster.url_of(row[0])),
         Column(_("What is missing"), lambda row: ", ".join(row[1])),
     ]
     lacking = [(member, marks) for member in roster.members if (marks := roster.missing_marks(member))]
@@ -113,7 +103,7 @@ def list_seats(roster: Roster, members: list[Member], suggestions: Mapping[int, 
         return {"choices": [undecided, *(free | own).items()], "suggestion": suggestions.get(member.pk)}
 
     columns: list[Column[Member]] = [
-        _name_column(roster, roster.url_of),
+        Column(_("Student"), roster.name_of, link=roster.url_of, is_row_heading=True, css="nowrap"),
         Column(_("Lot number"), lambda member: str(member.lot), css="number")
         if roster.round.is_by_lot
         else Column(_("Priority score"), lambda member: scores[member.pk], show=number, css="number"),

@@ -79,7 +79,7 @@ def _list_answers(plan: WishPlan, title: str, answers: Sequence[FileAnswer], pre
         return " › ".join(plan.roster.option_by_id[wish].name for wish in wishes) or None
 
     columns: list[Column[FileAnswer]] = [
-        Column(_("Student"), "member.full_name", is_row_heading=True),
+        Column(_("Student"), lambda each: plan.roster.name_of(each.member), is_row_heading=True),
         Column(_("Stored now"), lambda each: in_order(each.member.wishes)),
         Column(_("In the file"), lambda each: in_order(each.wishes)),
     ]

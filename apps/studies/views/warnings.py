@@ -19,6 +19,7 @@ from apps.schools.access import PRINCIPAL, STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.schools.models import User
 from apps.students.classes.groups import groups_of
+from apps.students.models import AdmissionList
 from apps.students.visibility import reach_of
 from apps.studies import log_events
 from apps.studies.jobs import find_warning
@@ -59,13 +60,14 @@ def flagged(request: StaffRequest, study_id: int) -> HttpResponse:
     named, year = watched.named_to(reach), watched.group.year
     page = paginate(request, named, STUDENTS_ON_A_PAGE)
     page.object_list = flags = watched.flags(list(page), reach)
+    admission_years = AdmissionList.objects.filter(grade=question.grade).values_list("year", flat=True)
     context = {
         "study": study,
         "watched": watched,
         "catches": watched.catches,
         "subject": study.wording.column(question.subject),
         "later": str(question.later.period(year)),
-        "earlier": ", ".join(map(str, question.inputs.periods(year))),
+        "earlier": ", ".join(each.label(admission_years) for each in question.inputs.periods(year)),
         "signs": [
             (show_rule(study.tree, sign.rule, study.wording, study.node_url(sign.rule.leaf)), sign.failed)
             for sign in find_signs(study.tree)

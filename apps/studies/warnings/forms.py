@@ -12,6 +12,7 @@ from apps.modeling.dataset.recipes import MISSED, Recipe
 from apps.modeling.dataset.relative_periods import Slot
 from apps.schools.models import School
 from apps.students.classes.groups import Group, group_choices
+from apps.students.models import AdmissionList
 from apps.students.subjects.names import subject_names
 from apps.studies.warnings.prospects import find_prospects, suggest
 from apps.ui.forms import CHOICE_IS_GONE, EditForm, NumberField
@@ -100,4 +101,5 @@ class ListSizeForm(EditForm):
 
 
 def _choices(slots: Iterable[Slot], group: Group) -> list[tuple[str, str]]:
-    return [(slot.key, str(slot.period(group.year))) for slot in slots]
+    admission_years = AdmissionList.objects.filter(grade=group.grade).values_list("year", flat=True)
+    return [(slot.key, slot.period(group.year).label(admission_years)) for slot in slots]
