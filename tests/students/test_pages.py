@@ -190,6 +190,17 @@ def test_a_leaver_who_is_given_a_class_in_a_new_year_is_back(cast, sign_in):
     assert Student.objects.get(pk=leaver.pk).left_on == date(YEAR, 10, 1)
 
 
+@pytest.mark.parametrize(
+    ("left_on", "classes"),
+    [(date(YEAR + 1, 1, 6), ["9A"]), (date(YEAR + 1, 10, 1), ["10A3", "9A"]), (None, ["10A3", "9A"])],
+)
+def test_a_leavers_page_names_no_class_of_a_year_that_began_after_they_left(cast, sign_in, left_on, classes):
+    student = add_student(cast.class_9a, "Lê Đi", left_on=left_on)
+    enrol(student, add_class(cast.school, "10A3", 10, YEAR + 1))
+    page = sign_in(cast.principal).get(student.get_absolute_url())
+    assert [school_class.name for _, school_class in page.context["classes"]] == classes
+
+
 @pytest.mark.parametrize("view", ["list", "export", "classes", "assignments", "new_year"])
 def test_queries_do_not_grow_with_students_or_classes(cast, sign_in, view):
     client = sign_in(cast.principal)

@@ -1,5 +1,7 @@
 """The list of students, and one student's page."""
 
+from datetime import date
+
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -9,6 +11,7 @@ from apps.jobs.downloads import Workbook, send_workbook
 from apps.schools.access import STAFF, StaffRequest, allow
 from apps.schools.audit import Topic, log
 from apps.schools.models import User
+from apps.schools.years import FIRST_MONTH
 from apps.students import log_events
 from apps.students.marks.chart import draw_chart
 from apps.students.marks.transcript import lay_out, visible_cards
@@ -63,6 +66,8 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
     kinds = [kind for kind in Kind if any(card.kind == kind for card in cards)]
     kind = FilterForm(request.GET).choose("kind", "", {each: each.label for each in kinds or Kind})
     enrolments = student.enrolments.select_related("school_class").order_by("-year")
+    # A leaver's class in a later year is kept in case they return, but they were never in it.
+    attended = [each for each in enrolments if date(each.year, FIRST_MONTH, 1) <= (student.left_on or date.max)]
     admissions = Admission.objects.filter(student=student).select_related("admission_list")
     admission_years = [each.admission_list.year for each in admissions]
     transcript = lay_out([card for card in cards if card.kind == kind], subjects, admission_years)
@@ -70,7 +75,7 @@ def student_page(request: StaffRequest, student_id: int) -> HttpResponse:
         "student": student,
         "sees_all": allowed is None,
         "aptitude": subject_names(request.school)[student.aptitude],
-        "classes": [(year_label(each.year), each.school_class) for each in enrolments],
+        "classes": [(year_label(each.year), each.school_class) for each in attended],
         "admissions": [(year_label(each.admission_list.year), each) for each in admissions if allowed is None],
         "kinds": kinds,
         "kind": kind,
