@@ -17,8 +17,8 @@ def stamp_of(shown: object) -> str:
     return hashlib.sha256(str(shown).encode()).hexdigest()
 
 
-def refuse_unseen(request: HttpRequest, stamp: str) -> None:
-    if request.POST.get("seen", stamp) != stamp:
+def refuse_unseen(request: HttpRequest, stamp: str, field: str = "seen") -> None:
+    if request.POST.get(field, stamp) != stamp:
         raise BadInput("This changed after you opened the page, so nothing was done. Check it again as it is now.")
 
 

@@ -63,6 +63,17 @@ def test_class_names_are_neither_put_back_nor_dropped_in_silence(opened, open_fo
     assert "were not saved" not in send(publish="", **{f"name_{section.pk}": "10 Toán"})
 
 
+def test_classes_that_changed_since_their_page_was_opened_are_not_published(opened, pupils, open_form, run_jobs):
+    send = open_form(url_of(opened.seat().split(), "classes"))
+    decide(opened.entry(pupils[0]), opened.principal, None, is_withdrawn=True)
+    assert "This changed after you opened the page" in send(publish="")
+    run_jobs()
+    assert not Round.objects.get().is_published
+    open_form(url_of(opened, "classes"))(publish="")
+    run_jobs()
+    assert Round.objects.get().is_published
+
+
 def test_settings_are_not_overwritten(cast, scene, pupils, open_form):
     pages = [url_of(scene, name) for name in ("rule", "admission_groups")]
     forms = [open_form(url) for url in pages]

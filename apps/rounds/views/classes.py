@@ -23,6 +23,7 @@ from apps.rounds.views.listings import list_changes, list_classes, list_strays
 from apps.schools.access import PRINCIPAL, StaffRequest, allow
 from apps.schools.audit import Topic
 from apps.schools.models import User
+from apps.schools.refusals import refuse_unseen, stamp_of
 
 
 @allow(PRINCIPAL)
@@ -33,15 +34,18 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
         if form.has_other_names():
             messages.error(request, _("These classes were published meanwhile. The names on your page were not saved."))
         return redirect("rounds:lists", round.pk)
+    roster = Roster(round)
+    lists = classes.class_lists(roster)
+    stamp = stamp_of([(each.section.pk, [member.student_id for member in each.members]) for each in lists])
     if form.is_valid():
         with reporting(request):
+            if "publish" in request.POST:
+                refuse_unseen(request, stamp, "seen_lists")
             # Publishing takes the names as they are typed, saved or not.
             classes.rename_classes(round, form.names())
             if "publish" not in request.POST:
                 return redirect("rounds:classes", round.pk)
             return redirect(start_job(jobs.publish_round, request.user, back_url=request.path, round_id=round.pk))
-    roster = Roster(round)
-    lists = classes.class_lists(roster)
     is_split = any(member.section_id for member in roster.members)
     if round.is_published:
         obstacles = []
@@ -53,6 +57,7 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
         "classes": list_classes(round, lists if is_split else [], None if round.is_published else form),
         "form": form,
         "obstacles": obstacles,
+        "seen_lists": stamp,
         **count_genders(roster),
     }
     return render_step(request, round, "classes", "rounds/classes.html", context)
