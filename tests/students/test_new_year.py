@@ -69,6 +69,17 @@ def test_a_student_who_was_placed_and_then_left_is_not_counted_in_the_class(cast
     assert sizes == {"10A": 1, "10B": 1}
 
 
+def test_the_new_years_teacher_does_not_reach_one_who_was_placed_and_left_before_it(cast, sign_in):
+    next_class = add_class(cast.school, "10A", 10, NEXT)
+    gone, left_later = (add_student(cast.class_9a, "Đã Đi", left_on=date(NEXT, month, 1)) for month in (1, 9))
+    for student in (gone, left_later):
+        enrol(student, next_class)
+    start_new_year(cast.school, NEXT, Choices(homerooms_follow=False), cast.principal)
+    Assignment.objects.create(school=cast.school, teacher=cast.teacher, school_class=next_class)
+    statuses = [sign_in(cast.teacher).get(each.get_absolute_url()).status_code for each in (gone, left_later)]
+    assert statuses == [404, 200] and class_in(gone, YEAR) == "9A"
+
+
 def test_a_class_with_no_next_name_leaves_and_those_without_a_class_only_if_asked(cast, sign_in):
     unplaced = Student.objects.create(school=cast.school, full_name="Không Lớp")
     screen = Screen(sign_in(cast.principal), "students:new_year")

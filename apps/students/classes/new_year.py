@@ -18,6 +18,7 @@ from apps.db.locks import lock_school
 from apps.db.planner import refresh_statistics
 from apps.schools.audit import Topic, log, log_each
 from apps.schools.models import School, User
+from apps.schools.years import FIRST_MONTH
 from apps.students import log_events
 from apps.students.classes.editing import LONGEST_NAME, check_length
 from apps.students.classes.groups import class_order
@@ -162,6 +163,9 @@ def start_new_year(school: School, year: int, choices: Choices, actor: User) -> 
         [(school.pk, student_id, plan.next_classes[key].pk, year) for student_id, key in plan.seats.items()],
     )
     regrade(school.pk, plan.seats, year)
+    # Placed early and gone since, they never join that class, and its teachers have no need to see them.
+    gone = Enrolment.objects.filter(school=school, year=year, student__left_on__lt=date(year, FIRST_MONTH, 1))
+    gone.exclude(student__cards__year=year).delete()
     # They finished the old year however early the new one is started, so they stay in its lists and counts.
     left_on = max(timezone.localdate(), date(year, 5, 31))
     for ids in in_batches(plan.leavers):
