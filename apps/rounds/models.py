@@ -79,8 +79,8 @@ class Round(SchoolRecord):
 
     def repeaters(self) -> models.QuerySet[Enrolment, Any]:
         """The students who chose a year ahead, and were then kept in their grade."""
-        kept = Enrolment.objects.filter(school=self.school_id, year=self.year, school_class__grade=self.group.grade)
-        return (kept if self.years_ahead else kept.none()).values("student")
+        kept = {"school": self.school_id, "year": self.year, "school_class__grade": self.group.grade}
+        return (Enrolment.objects.filter(**kept) if self.years_ahead else Enrolment.objects.none()).values("student")
 
     def class_enrolments(self) -> models.QuerySet[Enrolment]:
         """Of whoever is now in one of the school's classes that this round made or goes on filling."""

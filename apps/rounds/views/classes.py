@@ -3,6 +3,7 @@
 from functools import partial
 
 from django.contrib import messages
+from django.db.models import Sum
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect
 from django.urls import reverse
@@ -34,9 +35,8 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
         if form.has_other_names():
             messages.error(request, _("These classes were published meanwhile. The names on your page were not saved."))
         return redirect("rounds:lists", round.pk)
-    roster = Roster(round)
-    lists = classes.class_lists(roster)
-    stamp = stamp_of([(each.section.pk, [member.student_id for member in each.members]) for each in lists])
+    # The sum of a class's ids stands for who is in it, so that a press need not read every student.
+    stamp = stamp_of([*round.active_entries().values_list("section").annotate(Sum("pk")).order_by("section")])
     if form.is_valid():
         with reporting(request):
             if "publish" in request.POST:
@@ -46,6 +46,8 @@ def classes_page(request: StaffRequest, round_id: int) -> HttpResponse:
             if "publish" not in request.POST:
                 return redirect("rounds:classes", round.pk)
             return redirect(start_job(jobs.publish_round, request.user, back_url=request.path, round_id=round.pk))
+    roster = Roster(round)
+    lists = classes.class_lists(roster)
     is_split = any(member.section_id for member in roster.members)
     if round.is_published:
         obstacles = []
