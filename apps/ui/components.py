@@ -11,7 +11,6 @@ from zipfile import ZipFile
 
 from django import template
 from django.core.paginator import Page
-from django.forms.utils import flatatt
 from django.http import QueryDict
 from django.template import Engine
 from django.template.base import Parser, Token
@@ -60,9 +59,8 @@ def options(groups: list[tuple[str | None, list[dict[str, Any]], int]]) -> SafeS
 
 
 def _option(choice: dict[str, Any]) -> str:
-    attributes = flatatt(choice["attrs"]) if choice["attrs"] else ""
     label = _html(localize(choice["label"]))
-    return f'<option value="{escape(str(choice["value"]))}"{attributes}>{label}</option>'
+    return f'<option value="{escape(str(choice["value"]))}"{_attributes(choice["attrs"])}>{label}</option>'
 
 
 @register.simple_tag
@@ -78,7 +76,13 @@ def inputs(groups: list[tuple[str | None, list[dict[str, Any]], int]]) -> SafeSt
 def _input(choice: dict[str, Any]) -> str:
     attributes = {"type": choice["type"], "name": choice["name"], "value": str(choice["value"]), **choice["attrs"]}
     target = f' for="{escape(attributes["id"])}"' if attributes.get("id") else ""
-    return f"<div><label{target}><input{flatatt(attributes)}> {_html(localize(choice['label']))}</label></div>"
+    return f"<div><label{target}><input{_attributes(attributes)}> {_html(localize(choice['label']))}</label></div>"
+
+
+def _attributes(values: dict[str, Any]) -> str:
+    """Django's `flatatt`, which would take half of a page of tick boxes."""
+    given = ((name, value) for name, value in values.items() if value is not None and value is not False)
+    return "".join(f" {name}" if value is True else f' {name}="{_html(value)}"' for name, value in given)
 
 
 def _html(value: object) -> str:

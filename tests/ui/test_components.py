@@ -35,9 +35,20 @@ def test_numbers_of_any_size_are_written():
         ]
 
 
-@pytest.mark.parametrize(("widget", "chosen"), [(forms.Select, 2026), (forms.SelectMultiple, ['"a"', 1.5])])
+@pytest.mark.parametrize(
+    ("widget", "chosen"),
+    [
+        (forms.Select, 2026),
+        (forms.SelectMultiple, ['"a"', 1.5]),
+        (forms.RadioSelect, 2026),
+        (forms.CheckboxSelectMultiple, ['"a"', 1.5]),
+    ],
+)
 def test_lists_are_drawn_as_django_draws_them(widget, chosen):
-    field = widget({"class": "short"}, [("", "–"), ("<Years>", [(2026, "<b>"), (1.5, 1.5)]), ('"a"', "A")])
+    field = widget(
+        {"class": "short", "id": "x", "title": '"<', "required": True, "disabled": False},
+        [("", "–"), ("<Years>", [(2026, "<b>"), (1.5, 1.5)]), ('"a"', "A")],
+    )
     ours, djangos = (field.render("name", chosen, renderer=each) for each in (Renderer(), DjangoTemplates()))
     assert ours != djangos
     assert parse_html(ours) == parse_html(djangos)
