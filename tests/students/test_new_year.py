@@ -80,6 +80,17 @@ def test_the_new_years_teacher_does_not_reach_one_who_was_placed_and_left_before
     assert statuses == [404, 200] and class_in(gone, YEAR) == "9A"
 
 
+def test_entrance_marks_do_not_keep_the_class_of_one_who_left_before_the_year(cast):
+    next_class = add_class(cast.school, "10A", 10, NEXT)
+    never_came, marked = (add_student(next_class, "Đã Đi", left_on=date(NEXT, 1, 1)) for _ in range(2))
+    give_marks({never_came: {"math": 7.0}, marked: {"math": 7.0}}, Period(NEXT, "1", "external"))
+    give_marks({marked: {"math": 6.0}}, Period(NEXT, "1"))
+    start_new_year(cast.school, NEXT, Choices(), cast.principal)
+    assert [class_in(each, NEXT) for each in (never_came, marked)] == [None, "10A"]
+    assert never_came.cards.get().marks == {"math": 7.0}
+    assert_histograms_equal_cards()
+
+
 def test_a_class_with_no_next_name_leaves_and_those_without_a_class_only_if_asked(cast, sign_in):
     unplaced = Student.objects.create(school=cast.school, full_name="Không Lớp")
     screen = Screen(sign_in(cast.principal), "students:new_year")
