@@ -2,7 +2,7 @@
 
 import threading
 import zlib
-from datetime import timedelta
+from datetime import date, timedelta
 from itertools import permutations
 
 import pytest
@@ -36,6 +36,7 @@ from apps.students.models import (
     Subject,
 )
 from tests.imports.support import TITLE, Visit, gradebook, marks_of
+from tests.rounds.support import Scene
 from tests.sheets.files import delimited, xlsx
 from tests.support.cast import assign, give_marks
 
@@ -459,6 +460,44 @@ def test_an_admission_list_that_is_undone_before_its_students_marks_leaves_nothi
     second = upload(gradebook(f"{header}Lớp,Toán", ["N1", "Lê An", "1/2/2012", "10Z", 5], title=title)).confirm()
     assert not first.undo().failure and not second.undo().failure
     assert snapshot() == before
+
+
+def admit_with_entrance_marks(upload):
+    title = ["Danh sách trúng tuyển vào lớp 10 năm học 2026-2027"]
+    upload(gradebook("Mã HS,Họ tên,Toán,Tổng điểm", ["N1", "Lê An", 7, 20], title=title)).confirm()
+    return Student.objects.get(code="N1")
+
+
+def place_in_class(upload):
+    title = ["Tổng kết học kỳ 1 năm học 2026-2027"]
+    return upload(gradebook("Mã HS,Họ tên,Lớp,Toán", ["N1", "Lê An", "10Z", 5], title=title)).confirm()
+
+
+def test_entrance_marks_do_not_keep_a_student_in_the_class_of_an_undone_import(upload):
+    admit_with_entrance_marks(upload)
+    before = snapshot()
+    assert not place_in_class(upload).undo().failure
+    assert not SchoolClass.objects.filter(name="10Z").exists()
+    assert snapshot() == before
+
+
+def test_an_admitted_student_stays_in_the_class_of_an_undone_import_that_a_round_has_published(upload, cast):
+    student = admit_with_entrance_marks(upload)
+    placed = place_in_class(upload)
+    option = Scene(cast).options["TH1"]
+    option.sections.create(school=cast.school, name="10Z", school_class=SchoolClass.objects.get(name="10Z"))
+    assert not placed.undo().failure
+    assert student.enrolments.get().school_class.name == "10Z"
+
+
+@pytest.mark.parametrize(("left_on", "then"), [(date(2026, 6, 20), None), (date(2026, 11, 1), date(2026, 11, 1))])
+def test_an_admitted_student_who_left_before_the_year_is_back_with_a_class_in_it(upload, left_on, then):
+    student = admit_with_entrance_marks(upload)
+    Student.objects.filter(pk=student.pk).update(left_on=left_on)
+    placed = place_in_class(upload)
+    assert Student.objects.get(pk=student.pk).left_on == then
+    assert not placed.undo().failure
+    assert Student.objects.get(pk=student.pk).left_on == left_on
 
 
 @pytest.mark.parametrize("write", [xlsx, delimited])

@@ -14,6 +14,7 @@ from apps.imports.models import DetailChanges, Import, StudentChange
 from apps.imports.preview.people import Person, find_classes_to_join
 from apps.imports.preview.plan import GradebookPlan
 from apps.schools.models import School
+from apps.schools.years import FIRST_MONTH
 from apps.students.classes.names import grade_in, is_whole_grade
 from apps.students.identity.people import Entrance, KnownStudent
 from apps.students.marks.cards import regrade
@@ -133,7 +134,11 @@ def regrade_placed(school_id: int, changes: Mapping[int, DetailChanges]) -> None
 def _find_leaving_date(student: KnownStudent, change: DetailChanges, school: School) -> str | None:
     """Those whom a file adds from years gone by are former students, until a later year shows otherwise."""
     years = [*change.classes, *change.entrances]
+    # An admission to a year that began after they left is no sign that they were ever in it.
+    admitted = [year for year in student.entrances if f"{year}-{FIRST_MONTH:02}-01" <= (student.left_on or "")]
     is_later = max(years, default=0) > max([*student.classes, *student.entrances], default=0)
+    joined = max(change.classes, default=0)
+    is_later |= joined in student.entrances and joined > max([*student.classes, *admitted], default=0)
     if not years or (student.id and not (student.left_on and is_later)):
         return student.left_on
     last = max(years)

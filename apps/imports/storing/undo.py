@@ -17,7 +17,7 @@ from apps.imports.storing.unused_rows import delete_unused, find_in_use
 from apps.schools.audit import Topic, log
 from apps.schools.models import School, User
 from apps.students.identity.people import Entrance
-from apps.students.marks.cards import Superseded, undo_marks
+from apps.students.marks.cards import Superseded, cards_from_classes, undo_marks
 from apps.students.models import (
     Admission,
     AdmissionList,
@@ -161,9 +161,18 @@ def _restore_whole_grades(school: School, changes: Mapping[int, DetailChanges]) 
 
 
 def _restore_places(changes: Mapping[int, DetailChanges]) -> None:
-    """A student stays in a class in which they have other marks, or to which they have been moved."""
+    """A student stays in a class in which they have other marks, or to which they have been moved.
+
+    Entrance marks count only in a class that a round has published, since the round may have put them there too.
+    """
+    classes = list(SchoolClass.objects.values_list("pk", flat=True))
+    published = find_in_use(SchoolClass, classes, besides=(Enrolment, Assignment))
+    in_published = ReportCard.objects.filter(
+        student__enrolments__school_class__in=published, student__enrolments__year=F("year")
+    )
     for ids in in_batches(list(changes)):
-        marked = set(ReportCard.objects.filter(student__in=ids).values_list("student", "year"))
+        marked = set(cards_from_classes().filter(student__in=ids).values_list("student", "year"))
+        marked.update(in_published.filter(student__in=ids).values_list("student", "year"))
         enrolments = Enrolment.objects.filter(student__in=ids).values_list(
             "pk", "student", "year", "school_class__name"
         )

@@ -12,7 +12,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from apps.core.messages import BadInput
-from apps.core.periods import Kind, Term, year_label
+from apps.core.periods import year_label
 from apps.db.bulk import in_batches, insert_rows
 from apps.db.locks import lock_school
 from apps.db.planner import refresh_statistics
@@ -23,8 +23,8 @@ from apps.students import log_events
 from apps.students.classes.editing import LONGEST_NAME, check_length
 from apps.students.classes.groups import class_order
 from apps.students.classes.names import LEADING_GRADE, class_key, grade_in
-from apps.students.marks.cards import regrade
-from apps.students.models import Assignment, Enrolment, ReportCard, SchoolClass, Student
+from apps.students.marks.cards import cards_from_classes, regrade
+from apps.students.models import Assignment, Enrolment, SchoolClass, Student
 
 
 class Fate(StrEnum):
@@ -165,8 +165,7 @@ def start_new_year(school: School, year: int, choices: Choices, actor: User) -> 
     regrade(school.pk, plan.seats, year)
     # Placed early and gone since, they never join that class, and its teachers have no need to see them.
     gone = Enrolment.objects.filter(school=school, year=year, student__left_on__lt=date(year, FIRST_MONTH, 1))
-    # The entrance exam is stored under this year, but was sat before it.
-    marked = ReportCard.objects.filter(school=school, year=year).exclude(term=Term.FIRST, kind=Kind.EXTERNAL, exam="")
+    marked = cards_from_classes().filter(school=school, year=year)
     gone.exclude(student__in=marked.values("student")).delete()
     # They finished the old year however early the new one is started, so they stay in its lists and counts.
     left_on = max(timezone.localdate(), date(year, 5, 31))

@@ -6,13 +6,13 @@ from collections.abc import Collection, Iterable, Mapping, Set
 from typing import NamedTuple
 
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.dispatch import Signal
 from msgspec.json import encode
 
 from apps.core.marks import WORD_MARKS, Mark
 from apps.core.messages import BadInput
-from apps.core.periods import Period, Term, year_label
+from apps.core.periods import Kind, Period, Term, year_label
 from apps.db.bulk import in_batches, insert_rows
 from apps.db.locks import lock_school
 from apps.students.marks.histograms import change_histograms
@@ -102,6 +102,11 @@ def remove_marks(school_id: int, student_ids: Collection[int]) -> None:
     _store(school_id, cards, {key: dict.fromkeys(card.sources, (None, None)) for key, card in cards.items()})
     for ids in in_batches(list(student_ids)):
         CardChange.objects.filter(student__in=ids).delete()
+
+
+def cards_from_classes() -> QuerySet[ReportCard]:
+    """Without the entrance exam, which is stored under the year of admission but is sat before any class is joined."""
+    return ReportCard.objects.exclude(term=Term.FIRST, kind=Kind.EXTERNAL, exam="")
 
 
 @transaction.atomic
