@@ -328,6 +328,18 @@ def test_a_late_seat_does_not_put_a_repeater_on_the_admission_list(cast, former_
     assert classes_in(2027)[late.pk] == classes_in(2027)[first.pk]
 
 
+def test_one_who_is_back_after_the_new_year_is_named_until_they_have_a_class(cast, seated, pupils, principal):
+    lists, back = reverse("rounds:lists", args=[seated.publish().round.pk]), Student.objects.filter(pk=pupils[0].pk)
+    back.update(left_on=date(2027, 1, 5))
+    start_new_year(cast.school, 2027, Choices(), cast.principal)
+    assert "a seat but no class" not in principal.get(lists).text
+    back.update(left_on=None)
+    page = principal.get(lists).text
+    assert "a seat but no class" in page and reverse("students:edit", args=[pupils[0].pk]) in page
+    enrol(pupils[0], SchoolClass.objects.get(name="10A1"))
+    assert "a seat but no class" not in principal.get(lists).text
+
+
 def test_publishing_does_not_move_up_a_student_who_repeats_the_grade(cast, seated, pupils):
     enrol(pupils[0], add_class(cast.school, "9A", 9, 2027))
     seated.publish()

@@ -106,6 +106,15 @@ def find_strays(roster: Roster) -> list[Stray]:
     ]
 
 
+def find_classless(roster: Roster) -> list[Member]:
+    """Those with a published seat and no class of the school, as one who left before its year and is back."""
+    outside = [member for member in roster.members if member.seat_id and not member.section_id]
+    if not (outside and roster.round.follows_classes):
+        return []
+    enrolled = set(Enrolment.objects.filter(year=roster.round.year).values_list("student", flat=True))
+    return [member for member in outside if member.student_id not in enrolled]
+
+
 def split_into_classes(round: Round, actor: User) -> None:
     """Names, moves made by hand and an earlier intake's students all stay as they are."""
     update_entries(round)

@@ -89,6 +89,7 @@ def lists_page(request: StaffRequest, round_id: int) -> HttpResponse:
     context = {
         "classes": list_classes(round, classes.class_lists(roster)),
         "strays": list_strays(roster),
+        "classless": classes.find_classless(roster),
         "changes": list_changes(Change.objects.filter(entry__round=round)),
     }
     return render_step(request, round, "lists", "rounds/lists.html", context)
