@@ -481,13 +481,27 @@ def test_entrance_marks_do_not_keep_a_student_in_the_class_of_an_undone_import(u
     assert snapshot() == before
 
 
-def test_an_admitted_student_stays_in_the_class_of_an_undone_import_that_a_round_has_published(upload, cast):
+@pytest.mark.parametrize(
+    ("published", "approved", "stays"), [(1, None, True), (-1, None, False), (-2, 1, True), (-2, -1, False)]
+)
+def test_undo_leaves_a_student_in_a_class_only_if_a_round_has_placed_them_since(
+    upload, cast, published, approved, stays
+):
+    """`published` and `approved` are in days after the import."""
     student = admit_with_entrance_marks(upload)
-    placed = place_in_class(upload)
-    option = Scene(cast).options["TH1"]
+    placed, scene, now = place_in_class(upload), Scene(cast), timezone.now()
+    round, option = scene.round, scene.options["TH1"]
+    round.year, round.published_at = 2026, now + timedelta(days=published)
+    round.save()
     option.sections.create(school=cast.school, name="10Z", school_class=SchoolClass.objects.get(name="10Z"))
+    entry = round.entries.create(school=cast.school, student=student, seat=option, lot=1)
+    if approved:
+        decided_at = now + timedelta(days=approved)
+        entry.changes.create(
+            school=cast.school, new_option=option, make_up=[], decision="approved", decided_at=decided_at
+        )
     assert not placed.undo().failure
-    assert student.enrolments.get().school_class.name == "10Z"
+    assert student.enrolments.filter(school_class__name="10Z").exists() == stays
 
 
 @pytest.mark.parametrize(("left_on", "then"), [(date(2026, 6, 20), None), (date(2026, 11, 1), date(2026, 11, 1))])

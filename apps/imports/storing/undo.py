@@ -1,7 +1,8 @@
 """Putting back what an import changed."""
 
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
+from datetime import datetime
 
 from django.db.models import F
 from django.utils import timezone
@@ -25,13 +26,15 @@ from apps.students.models import (
     CardChange,
     Enrolment,
     MarkHistogram,
-    ReportCard,
     Revision,
     SchoolClass,
     Student,
     Subject,
 )
 from apps.students.visibility import reach_of
+
+# An app that gives classes appends to this when it starts. Each returns the (student id, year) placed after a moment.
+PLACED_SINCE: list[Callable[[datetime], Iterable[tuple[int, int]]]] = []
 
 
 def may_undo(user: User, upload: Import) -> bool:
@@ -71,7 +74,7 @@ def undo_import(upload: Import, user: User) -> None:
         changes[pk].fields.pop("left_on", None)  # A former student who is kept stays a former student.
     _restore_fields({pk: change for pk, change in changes.items() if pk not in added or pk in in_use})
     _restore_whole_grades(upload.school, changes)
-    _restore_places({pk: change for pk, change in changes.items() if pk not in in_use})
+    _restore_places({pk: change for pk, change in changes.items() if pk not in in_use}, upload.revision.at)
     delete_unused(Student, added - in_use)
     regrade_placed(upload.school.pk, {pk: change for pk, change in changes.items() if pk not in added})
     _remove_unused(upload.summary)
@@ -160,26 +163,18 @@ def _restore_whole_grades(school: School, changes: Mapping[int, DetailChanges]) 
         Enrolment.objects.filter(student__in=ids, year=year, school_class__name=name).update(school_class=whole_grade)
 
 
-def _restore_places(changes: Mapping[int, DetailChanges]) -> None:
-    """A student stays in a class in which they have other marks, or to which they have been moved.
-
-    Entrance marks count only in a class that a round has published, since the round may have put them there too.
-    """
-    classes = list(SchoolClass.objects.values_list("pk", flat=True))
-    published = find_in_use(SchoolClass, classes, besides=(Enrolment, Assignment))
-    in_published = ReportCard.objects.filter(
-        student__enrolments__school_class__in=published, student__enrolments__year=F("year")
-    )
+def _restore_places(changes: Mapping[int, DetailChanges], imported_at: datetime) -> None:
+    """A student stays in a class in which they have other marks, or in which they have been placed since."""
+    placed = {pair for find in PLACED_SINCE for pair in find(imported_at)}
     for ids in in_batches(list(changes)):
-        marked = set(cards_from_classes().filter(student__in=ids).values_list("student", "year"))
-        marked.update(in_published.filter(student__in=ids).values_list("student", "year"))
+        staying = placed.union(cards_from_classes().filter(student__in=ids).values_list("student", "year"))
         enrolments = Enrolment.objects.filter(student__in=ids).values_list(
             "pk", "student", "year", "school_class__name"
         )
         joined = [
             pk
             for pk, student, year, name in enrolments
-            if changes[student].classes.get(year) == name and (student, year) not in marked
+            if changes[student].classes.get(year) == name and (student, year) not in staying
         ]
         admissions = Admission.objects.filter(student__in=ids)
         admitted, restored = [], {}

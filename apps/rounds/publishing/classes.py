@@ -3,18 +3,19 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from datetime import datetime
 from itertools import count, islice
 from statistics import fmean
 from typing import NamedTuple
 
-from django.db.models import Count, QuerySet
+from django.db.models import Count, Q, QuerySet
 from django.utils import timezone
 
 from apps.core.messages import BadInput, Message
 from apps.core.vietnamese import name_order
 from apps.db.bulk import update_column
 from apps.rounds import log_events
-from apps.rounds.models import Entry, Option, Round, Section
+from apps.rounds.models import Change, Entry, Option, Round, Section
 from apps.rounds.roster import Member, Roster, for_solver
 from apps.rounds.seating.solvers.even_classes import classes_needed, split_evenly
 from apps.rounds.stages import State, changing, is_list_outdated, log_round, seated_elsewhere, update_entries
@@ -328,6 +329,13 @@ def enrol(round: Round) -> None:
     )
     entries.update(section=None)
     regrade(round.school_id, class_ids, round.year)
+
+
+def find_placed_since(moment: datetime) -> list[tuple[int, int]]:
+    """The student id and year of those whom publishing, or an approved request, has enrolled after this moment."""
+    approved = Q(changes__decision=Change.Decision.APPROVED, changes__decided_at__gt=moment)
+    entries = Entry.objects.filter(Q(round__published_at__gt=moment) | approved, round__kind=Round.Kind.CLASSES)
+    return list(entries.exclude(seat=None).values_list("student", "round__year"))
 
 
 def _names_in_other_use(round: Round) -> set[str]:
